@@ -1,0 +1,6 @@
+import { execFileSync } from "node:child_process";
+
+/** Tests run the bundled command, so it must match the source. */
+export default function build() {
+  execFileSync(process.execPath, ["build.mjs"], { stdio: "inherit" });
+}
