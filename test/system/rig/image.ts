@@ -1,0 +1,67 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import type { Machine } from "./machine.js";
+import { tool } from "./tools.js";
+
+export interface Image {
+  /** Programs of this machine, by name, copied to /usr/bin with their libraries. They hide busybox's. */
+  programs?: string[];
+  /** Executable files, by their path in the image. */
+  files?: Record<string, string>;
+  /** Dockerfile instructions, such as `ENTRYPOINT ["vllm", "serve"]`. */
+  changes?: string[];
+}
+
+/** Builds an image from busybox and this machine's programs, with no registry. */
+export async function buildImage(
+  machine: Machine,
+  tag: string,
+  { programs = [], files = {}, changes = [] }: Image = {},
+): Promise<void> {
+  const root = mkdtempSync(join(machine.dir, "image-"));
+  const place = (path: string) => {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    return join(root, path);
+  };
+  for (const name of ["busybox", ...programs]) {
+    copyFileSync(tool(name), place(`/usr/bin/${name}`));
+    for (const library of librariesOf(tool(name)))
+      copyFileSync(library, place(library));
+  }
+  for (const [path, text] of Object.entries(files))
+    writeFileSync(place(path), text, { mode: 0o755 });
+  const applets = execFileSync(tool("busybox"), ["--list"]).toString();
+  for (const applet of applets.trim().split("\n")) {
+    if (!existsSync(place(`/usr/bin/${applet}`)))
+      symlinkSync("busybox", place(`/usr/bin/${applet}`));
+  }
+  for (const name of new Set([...applets.trim().split("\n"), ...programs])) {
+    if (!existsSync(place(`/bin/${name}`)))
+      symlinkSync(`../usr/bin/${name}`, place(`/bin/${name}`));
+  }
+  await machine.must([
+    "bash",
+    "-ec",
+    'chmod 755 "$0"; mkdir -p -m 1777 "$0/tmp"; tar -C "$0" -c . | docker import "$@"',
+    root,
+    ...changes.flatMap((change) => ["--change", change]),
+    "-",
+    tag,
+  ]);
+  rmSync(root, { recursive: true });
+}
+
+/** Empty for a static program or a script. */
+function librariesOf(program: string): string[] {
+  const { stdout } = spawnSync("ldd", [program], { encoding: "utf8" });
+  return stdout.match(/\/\S+(?= \(0x)/g) ?? [];
+}
