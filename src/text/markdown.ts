@@ -1,0 +1,47 @@
+import { displayWidth, visible } from "./plain.js";
+
+/** Users' text as inline code, where no Markdown or HTML in it has any effect. */
+export function markdownCode(text: string): string {
+  const shown = visible(text.trim() === "" ? `"${text}"` : text);
+  const runs = new Set(shown.match(/`+/g));
+  let fence = "`";
+  while (runs.has(fence)) fence += "`";
+  const pad = /^`|`$|^ .* $/.test(shown) ? " " : "";
+  return fence + pad + shown + pad + fence;
+}
+
+export function markdownBlock(language: string, text: string): string {
+  let fence = "```";
+  while (text.includes(fence)) fence += "`";
+  return `${fence}${language}\n${text}\n${fence}`;
+}
+
+/** A table padded as Prettier pads it. Cells are Markdown: pass users' text through `markdownCode`. */
+export function markdownTable(
+  header: readonly string[],
+  rows: readonly (readonly string[])[],
+): string {
+  const [head = [], ...body] = [header, ...rows].map((row) =>
+    row.map(escapeCell),
+  );
+  const widths = head.map((title, column) =>
+    body.reduce(
+      (widest, row) => Math.max(widest, displayWidth(row[column] ?? "")),
+      Math.max(3, displayWidth(title)),
+    ),
+  );
+  const line = (row: readonly string[]): string => {
+    const cells = widths.map((width, column) => {
+      const cell = row[column] ?? "";
+      return cell + " ".repeat(width - displayWidth(cell));
+    });
+    return `| ${cells.join(" | ")} |`;
+  };
+  const rule = widths.map((width) => "-".repeat(width));
+  return [head, rule, ...body].map(line).join("\n");
+}
+
+// A backslash before a bar would undo the bar's escape, so it is doubled first.
+function escapeCell(cell: string): string {
+  return cell.includes("|") ? cell.replaceAll(/(\\*)\|/g, "$1$1\\|") : cell;
+}
