@@ -1,0 +1,52 @@
+import { join, relative } from "node:path";
+import { Option, type Command } from "commander";
+import { hasErrors } from "../../diagnostics/diagnostic.js";
+import { formatGithub, formatJson } from "../../diagnostics/format.js";
+import { DiagnosticLog } from "../../diagnostics/log.js";
+import { loadFrom } from "../../project/load.js";
+import { planProject } from "../../project/plan.js";
+import { folderDisk } from "../../recipe/disk.js";
+import {
+  EXIT,
+  examples,
+  printDiagnostics,
+  projectDir,
+  tally,
+} from "../terminal.js";
+
+const FORMATS = ["text", "json", "github"] as const;
+type Format = (typeof FORMATS)[number];
+
+export function addValidate(program: Command): void {
+  program
+    .command("validate")
+    .description("report the recipes' errors and warnings, and write nothing")
+    .addOption(
+      new Option("--format <FORMAT>", "json and github go to standard output")
+        .choices(FORMATS)
+        .default("text"),
+    )
+    .addHelpText("after", examples("validate", "validate --format github"))
+    .action(({ format }: { format: Format }, command: Command) => {
+      process.exitCode = validate(projectDir(command), format);
+    });
+}
+
+function validate(dir: string, format: Format): number {
+  const { diagnostics } = planProject(
+    loadFrom(folderDisk(dir), new DiagnosticLog()),
+  );
+  if (format === "json") process.stdout.write(formatJson(diagnostics));
+  else if (format === "github") {
+    // Annotations name files from the repository's root, where the workflow runs.
+    const fromHere = diagnostics.map((diagnostic) => ({
+      ...diagnostic,
+      file: relative(".", join(dir, diagnostic.file)),
+    }));
+    process.stdout.write(formatGithub(fromHere));
+  } else {
+    printDiagnostics(diagnostics);
+    console.log(`${tally(diagnostics)}.`);
+  }
+  return hasErrors(diagnostics) ? EXIT.errors : EXIT.fine;
+}

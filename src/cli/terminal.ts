@@ -1,0 +1,33 @@
+import { resolve } from "node:path";
+import type { Command } from "commander";
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import { formatText } from "../diagnostics/format.js";
+import { plural } from "../text/plain.js";
+
+export const EXIT = { fine: 0, errors: 1, usage: 2 } as const;
+
+/** The folder that `-C` names. */
+export function projectDir(command: Command): string {
+  return resolve(command.optsWithGlobals<{ directory: string }>().directory);
+}
+
+/** Help text that shows a command in use. */
+export function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  $ rigsmith ${line}`).join("\n")}`;
+}
+
+export function printDiagnostics(diagnostics: readonly Diagnostic[]): void {
+  if (diagnostics.length === 0) return;
+  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
+  const wanted = FORCE_COLOR
+    ? FORCE_COLOR !== "0"
+    : process.stderr.isTTY && TERM !== "dumb";
+  process.stderr.write(formatText(diagnostics, wanted && !NO_COLOR));
+}
+
+/** `2 errors, 1 warning`. */
+export function tally(diagnostics: readonly Diagnostic[]): string {
+  const errors = diagnostics.filter((d) => d.severity === "error").length;
+  const warnings = diagnostics.length - errors;
+  return `${plural(errors, "error")}, ${plural(warnings, "warning")}`;
+}

@@ -1,0 +1,13 @@
+import { defineCodes } from "../diagnostics/diagnostic.js";
+
+export const outputCodes = defineCodes({
+  "foreign-file": [
+    "error",
+    "Something that rigsmith did not write is in the way of a generated file.",
+  ],
+  "bad-manifest": [
+    "error",
+    "`out/.rigsmith.json`, the record of generated files, cannot be read or trusted.",
+  ],
+  "cannot-write": ["error", "The system refused to write a file."],
+});

@@ -1,0 +1,106 @@
+import { lstatSync, readFileSync, type Stats } from "node:fs";
+import { posix } from "node:path";
+import {
+  DiagnosticError,
+  diagnose,
+  type Diagnostic,
+} from "../diagnostics/diagnostic.js";
+import { outputCodes } from "./codes.js";
+import { plainFile, type FileMap, type OutputFile } from "./files.js";
+import { MANIFEST, manifestText, parseManifest } from "./manifest.js";
+
+/** A file that is not as it should be. Without `before` it is missing; without `after`, an orphan. */
+export interface Change {
+  readonly path: string;
+  readonly before?: OutputFile;
+  readonly after?: OutputFile;
+}
+
+/**
+ * What it takes to make `outDir` hold `files`. Recorded files outside `inScope` are left alone.
+ * Throws where that would replace something that rigsmith did not write.
+ */
+export function compareOut(
+  outDir: string,
+  files: FileMap,
+  inScope: (path: string) => boolean = () => true,
+): Change[] {
+  const folder = new OutFolder(outDir);
+  const manifest = folder.read(MANIFEST);
+  const recorded = new Set(manifest ? parseManifest(manifest.text) : []);
+  const changes: Change[] = [];
+
+  for (const [path, after] of files) {
+    const before = folder.read(path);
+    if (before && before.text !== after.text && !recorded.has(path)) {
+      folder.refuse(path, "exists, and rigsmith did not write it");
+    } else if (before?.text !== after.text || before.mode !== after.mode) {
+      changes.push({ path, before, after });
+    }
+  }
+  const kept = [...files.keys()];
+  for (const path of recorded) {
+    if (files.has(path)) continue;
+    if (!inScope(path)) kept.push(path);
+    else {
+      const before = folder.read(path);
+      if (before) changes.push({ path, before });
+    }
+  }
+  if (folder.obstacles.length > 0) {
+    throw new DiagnosticError(...folder.obstacles.slice(0, 100));
+  }
+
+  const after = plainFile(manifestText(kept));
+  if (manifest ? manifest.text !== after.text : kept.length > 0) {
+    changes.push({ path: MANIFEST, before: manifest, after });
+  }
+  return changes;
+}
+
+/** Reads below `out/` without following links, which could lead anywhere. */
+class OutFolder {
+  readonly obstacles: Diagnostic[] = [];
+  readonly #root: string;
+  readonly #folders = new Map([[".", true]]);
+
+  constructor(root: string) {
+    this.#root = root;
+  }
+
+  read(path: string): OutputFile | undefined {
+    const stats = this.#stat(path);
+    if (!stats) return undefined;
+    if (!stats.isFile()) return this.refuse(path, "is not a plain file");
+    // Git keeps one executable bit and leaves the rest to the umask, so only that bit counts.
+    const mode = stats.mode & 0o100 ? 0o755 : 0o644;
+    return { text: readFileSync(`${this.#root}/${path}`, "utf8"), mode };
+  }
+
+  refuse(path: string, reason: string): undefined {
+    this.obstacles.push(
+      diagnose(
+        outputCodes["foreign-file"],
+        `out/${path}`,
+        `out/${path} ${reason}`,
+        "move it away or delete it, then generate again",
+      ),
+    );
+  }
+
+  #stat(path: string): Stats | undefined {
+    if (!this.#isFolder(posix.dirname(path))) return undefined;
+    return lstatSync(`${this.#root}/${path}`, { throwIfNoEntry: false });
+  }
+
+  #isFolder(path: string): boolean {
+    let known = this.#folders.get(path);
+    if (known === undefined) {
+      const stats = this.#stat(path);
+      known = stats?.isDirectory() ?? false;
+      if (stats && !known) this.refuse(path, "is not a plain folder");
+      this.#folders.set(path, known);
+    }
+    return known;
+  }
+}

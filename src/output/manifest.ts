@@ -1,0 +1,46 @@
+import { DiagnosticError, diagnose } from "../diagnostics/diagnostic.js";
+import { jsonText } from "../text/json.js";
+import { outputCodes } from "./codes.js";
+import { isOutputPath } from "./files.js";
+
+/** The record of what rigsmith wrote. It holds no hashes, so that branches merge cleanly. */
+export const MANIFEST = ".rigsmith.json";
+const FORMAT = 1;
+
+export function manifestText(paths: Iterable<string>): string {
+  return jsonText({ format: FORMAT, files: [...new Set(paths)].sort() });
+}
+
+export function parseManifest(text: string): string[] {
+  let record: { format?: unknown; files?: unknown } | null;
+  try {
+    record = JSON.parse(text.replace(/^\ufeff/, "")) as typeof record;
+  } catch {
+    throw refusal(
+      "the record of generated files is not valid JSON",
+      "after a merge conflict, keep the lines of both sides; else restore it from git",
+    );
+  }
+  if (typeof record?.format === "number" && record.format > FORMAT) {
+    throw refusal(
+      `the record has format ${record.format}, and this rigsmith reads format ${FORMAT}`,
+      "upgrade rigsmith",
+    );
+  }
+  if (!Array.isArray(record?.files)) {
+    throw refusal("the record has no list of files", "restore it from git");
+  }
+  return record.files.map((path: unknown) => {
+    if (typeof path === "string" && isOutputPath(path)) return path;
+    throw refusal(
+      `the record lists ${JSON.stringify(path)}, which rigsmith cannot have written`,
+      "remove that entry, or restore the record from git",
+    );
+  });
+}
+
+function refusal(message: string, hint: string): DiagnosticError {
+  return new DiagnosticError(
+    diagnose(outputCodes["bad-manifest"], `out/${MANIFEST}`, message, hint),
+  );
+}

@@ -1,0 +1,10 @@
+import type { Code } from "../diagnostics/diagnostic.js";
+import { outputCodes } from "../output/codes.js";
+import { recipeCodes } from "../recipe/codes.js";
+
+/** Every code that rigsmith reports, under the headings of the page that lists them. */
+export const CODE_GROUPS: Record<string, Record<string, Code>> = {
+  "Reading recipes": recipeCodes,
+
+  "Writing files": outputCodes,
+};

@@ -1,0 +1,72 @@
+import { diagnose } from "../diagnostics/diagnostic.js";
+import type { DiagnosticLog } from "../diagnostics/log.js";
+import { didYouMean, nearest } from "../diagnostics/suggest.js";
+import { recipeCodes } from "../recipe/codes.js";
+import type { Disk } from "../recipe/disk.js";
+import { RECIPE_FOLDERS, RecipeReader } from "../recipe/reader.js";
+import type { Recipe } from "../recipe/recipe.js";
+import { CODE_GROUPS } from "./codes.js";
+
+/** A project's recipes, read and validated. Those too broken to plan are left out. */
+export interface Project {
+  readonly log: DiagnosticLog;
+}
+
+export function loadFrom(disk: Disk, log: DiagnosticLog): Project {
+  checkFolders(disk, log);
+  const reader = new RecipeReader(disk, log);
+  for (const recipe of reader.opened) checkAllowed(recipe);
+  return { log };
+}
+
+function checkFolders(disk: Disk, log: DiagnosticLog): void {
+  const entries = disk.list("recipes");
+  if (!entries) {
+    log.add(
+      diagnose(
+        recipeCodes["no-recipes"],
+        "recipes",
+        "there is no recipes/ folder here",
+        "run `rigsmith init` to start one, or name the project with `-C DIR`",
+      ),
+    );
+  }
+  for (const entry of entries ?? []) {
+    const meant = nearest(entry, RECIPE_FOLDERS);
+    if (!meant || entries?.includes(meant)) continue;
+    log.add(
+      diagnose(
+        recipeCodes["ignored-file"],
+        `recipes/${entry}`,
+        `recipes/${entry} is not read`,
+        `did you mean recipes/${meant}?`,
+      ),
+    );
+  }
+}
+
+function checkAllowed(recipe: Recipe): void {
+  for (const { id, path } of recipe.allowed()) {
+    const codes = Object.values(CODE_GROUPS).flatMap((g) => Object.values(g));
+    const code = codes.find((known) => known.id === id);
+    if (code?.severity === "error") {
+      recipe.report(
+        recipeCodes["bad-value"],
+        path,
+        `\`${id}\` is an error, and only warnings can be allowed`,
+        "mend its cause, and remove it from `allow`",
+      );
+    } else if (!code) {
+      const warnings = codes.filter(({ severity }) => severity === "warning");
+      recipe.report(
+        recipeCodes["unknown-name"],
+        path,
+        `there is no warning \`${id}\``,
+        didYouMean(
+          id,
+          warnings.map((warning) => warning.id),
+        ),
+      );
+    }
+  }
+}
