@@ -3,6 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { startDocker } from "./docker.js";
 import { buildImage } from "./image.js";
 import { Machine } from "./machine.js";
+import { Slurm } from "./slurm.js";
 import { startSshd } from "./sshd.js";
 
 const COMPOSE = `
@@ -35,4 +36,20 @@ test("a machine runs Compose behind ssh and sudo, and leaves nothing", async () 
 
   await machine.stop();
   expect([machine.dir, "/opt/rig-stack"].filter(existsSync)).toEqual([]);
+});
+
+test("Slurm gives each task a node of its own, and shows what a job leaves", async () => {
+  const slurm = await Slurm.start(2);
+  onTestFinished(() => slurm.stop());
+  const task = 'echo "$(hostname) $(hostname -i) $CUDA_VISIBLE_DEVICES"';
+  const srun = ["srun", "-N2", "--gres=gpu:2", "bash", "-c", task];
+  expect((await slurm.login.must(srun)).trim().split("\n").sort()).toEqual([
+    "node1 10.77.0.2 0,1",
+    "node2 10.77.0.3 0,1",
+  ]);
+
+  const sbatch = ["sbatch", "--parsable", "--wrap", "sleep 500 & exit 1"];
+  const id = (await slurm.login.must(sbatch)).trim();
+  expect(await slurm.finalState(id)).toBe("FAILED");
+  expect(slurm.strayProcesses()).toEqual(["node1: sleep 500"]);
 });

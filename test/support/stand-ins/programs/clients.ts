@@ -1,0 +1,109 @@
+/** The benchmark clients and lm-eval. Each sends a few real requests and writes a result of the real shape. */
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { post } from "./server.js";
+import {
+  die,
+  faultOf,
+  flag,
+  record,
+  recordStart,
+  stayAlive,
+  worldFile,
+} from "./world.js";
+
+const SAMPLE = 4;
+
+/** The share of a few requests that were answered. */
+async function answered(url: string, body: object): Promise<number> {
+  let good = 0;
+  for (let sent = 0; sent < SAMPLE; sent++) {
+    const answer = await post(url, body).catch(() => undefined);
+    if (answer?.ok && (await answer.text()).includes("choices")) good++;
+  }
+  return good / SAMPLE;
+}
+
+/** Acts out a fault; false when the client is to go no further. */
+function survives(fault: string | undefined): boolean {
+  if (fault === "crash") die("Traceback: the client broke", 2);
+  if (fault === "hang") {
+    writeFileSync(worldFile("mid-sweep"), "");
+    stayAlive();
+  }
+  return fault !== "hang" && fault !== "no-result";
+}
+
+function resultOf(prompts: number, completed: number, concurrency: number) {
+  const latencies = { ttft: 40, tpot: 10, itl: 10, e2el: 900 };
+  const statistics = Object.entries(latencies).flatMap(([metric, ms]) =>
+    ["mean", "median", "std", "p90", "p99"].map((statistic) => [
+      `${statistic}_${metric}_ms`,
+      ms + concurrency,
+    ]),
+  );
+  return {
+    backend: "openai",
+    model_id: flag("--model"),
+    num_prompts: prompts,
+    request_rate: "inf",
+    max_concurrency: concurrency,
+    duration: 2,
+    completed,
+    failed: prompts - completed,
+    total_input_tokens: completed * 100,
+    total_output_tokens: completed * 50,
+    request_throughput: completed / 2,
+    output_throughput: completed * 25,
+    total_token_throughput: completed * 75,
+    ...Object.fromEntries(statistics),
+  };
+}
+
+/** Reads the flags of `vllm bench serve`, or those of InferenceX's `run_benchmark_serving`. */
+export async function client(): Promise<void> {
+  recordStart("client");
+  const concurrency = Number(flag("--max-concurrency"));
+  const fault = faultOf("client", concurrency);
+  if (!survives(fault)) return;
+
+  const base = flag("--base-url") ?? `http://127.0.0.1:${flag("--port")}`;
+  const body = { model: flag("--model"), prompt: "bench", stream: true };
+  let share = await answered(`${base}/v1/completions`, body);
+  if (fault === "complete-none") share = 0;
+  if (fault === "complete-90-percent") share = 0.9;
+
+  const prompts = Number(flag("--num-prompts"));
+  const result = resultOf(prompts, Math.floor(prompts * share), concurrency);
+  const name = flag("--result-filename") + (flag("--base-url") ? "" : ".json");
+  writeFileSync(
+    join(flag("--result-dir") ?? ".", name),
+    JSON.stringify(result),
+  );
+  record("end", Date.now());
+}
+
+export async function lmEval(): Promise<void> {
+  recordStart("lm_eval");
+  if (!survives(faultOf("lm_eval"))) return;
+  const pairs = flag("--model_args")!
+    .split(",")
+    .map((pair) => pair.split("="));
+  const { base_url, model } = Object.fromEntries(pairs);
+  const messages = [{ role: "user", content: "2 + 2?" }];
+  if ((await answered(base_url, { model, messages })) < 1)
+    die("API request failed");
+
+  const tasks = flag("--tasks")!.split(",");
+  const scores = {
+    "exact_match,strict-match": 0.5,
+    "exact_match_stderr,strict-match": 0.01,
+  };
+  const results = Object.fromEntries(tasks.map((task) => [task, scores]));
+  const folder = join(flag("--output_path")!, model.replaceAll("/", "__"));
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(
+    join(folder, "results_2026-01-01T00-00-00.json"),
+    JSON.stringify({ results }),
+  );
+}

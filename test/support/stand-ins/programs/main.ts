@@ -1,0 +1,30 @@
+/** Every stand-in, in one program whose first argument says which to be. */
+import { client, lmEval } from "./clients.js";
+import { engine } from "./engine.js";
+import { envoy } from "./envoy.js";
+import { epp } from "./epp.js";
+import { sidecar } from "./sidecar.js";
+import { argv, faultOf } from "./world.js";
+
+function nvidiaSmi(): void {
+  const fault = faultOf("nvidia-smi");
+  if (fault === "no-driver") {
+    console.log("NVIDIA-SMI has failed: it cannot reach the driver.");
+    process.exit(9);
+  }
+  const lists = argv.includes("-L") || argv.includes("--list-gpus");
+  for (let gpu = 0; gpu < (fault === "two-gpus" ? 2 : 8); gpu++)
+    console.log(lists ? `GPU ${gpu}: Stand-in (UUID: GPU-${gpu})` : `${gpu}`);
+}
+
+const PROGRAMS: Record<string, () => unknown> = {
+  vllm: argv[0] === "bench" ? client : engine,
+  "pd-sidecar": sidecar,
+  epp,
+  envoy,
+  lm_eval: lmEval,
+  "nvidia-smi": nvidiaSmi,
+  "bench-client": client,
+};
+
+PROGRAMS[process.argv[2]!]!();

@@ -1,0 +1,27 @@
+import { boot, forward, listen, post } from "./server.js";
+import { bindAddress, flag, localAddress } from "./world.js";
+
+/** `pd-sidecar`: sends a request to the prefill engine that a header names, then to its own engine. */
+export function sidecar(): void {
+  boot("pd-sidecar");
+  const engine = `${localAddress}:${flag("--vllm-port")}`;
+  listen(bindAddress, flag("--port"), async (incoming, text, response) => {
+    // Like the real one, it is "healthy" whatever the state of its engine.
+    if (incoming.url === "/health") return response.end();
+    const prefill = incoming.headers["x-prefiller-host-port"] as string;
+    if (!prefill || !text) return forward(engine, incoming, text, response);
+
+    const body = JSON.parse(text);
+    const answer = await post(`http://${prefill}${incoming.url}`, {
+      ...body,
+      stream: false,
+      max_tokens: 1,
+      kv_transfer_params: { do_remote_decode: true },
+    });
+    if (!answer.ok)
+      return response.writeHead(answer.status).end(await answer.text());
+    const { kv_transfer_params } = (await answer.json()) as any;
+    const handedOver = JSON.stringify({ ...body, kv_transfer_params });
+    return forward(engine, incoming, handedOver, response);
+  });
+}
