@@ -1,0 +1,79 @@
+// Field types that host files and observed files share.
+import type * as z from "zod";
+import { integer, number, oneOrMany, scalar } from "../recipe/fields.js";
+import {
+  MIB,
+  Refusal,
+  ambiguous,
+  badValue,
+  readNumber,
+  readSize,
+} from "../recipe/scalars.js";
+import { grouped } from "../text/plain.js";
+
+/** How a seat's KV cache is asked for. */
+export type KvRequest =
+  | { readonly kind: "bytes"; readonly bytes: number }
+  | { readonly kind: "tokens"; readonly tokens: number }
+  | { readonly kind: "fill" };
+
+export const gpuIndex = integer({ min: 0, max: 255 });
+export const gpuList = oneOrMany(gpuIndex);
+export const utilization = number({ min: 0, aboveMin: true, max: 1 });
+
+/** nvidia-smi counts in MiB, so a small bare number is a forgotten unit, not bytes. */
+function readGpuMemory(typed: string): number | Refusal {
+  const bytes = readSize(typed);
+  if (bytes instanceof Refusal) return bytes;
+  if (bytes > 0 && bytes < MIB && !/[a-z]\s*$/i.test(typed)) {
+    return ambiguous(
+      `is \`${typed}\`, which without a unit is ${grouped(bytes)} bytes`,
+      `add the unit: \`${bytes} ${bytes < 256 ? "GiB" : "MiB"}\``,
+    );
+  }
+  return bytes;
+}
+
+/** In bytes. */
+export const gpuMemory = scalar<number, string | number>(
+  "a size such as `22 GiB`",
+  readGpuMemory,
+  { type: ["string", "integer"] },
+);
+
+function readPositiveMemory(typed: string): number | Refusal {
+  const bytes = readGpuMemory(typed);
+  return bytes === 0 ? badValue("must be above 0") : bytes;
+}
+
+export const positiveGpuMemory = scalar<number, string | number>(
+  "a size such as `22 GiB`",
+  readPositiveMemory,
+  { type: ["string", "integer"] },
+);
+
+const KV_FORMS = "write a size such as `22 GiB`, or `77056 tokens`, or `fill`";
+
+function readKvRequest(typed: string): KvRequest | Refusal {
+  if (/^\s*fill\s*$/i.test(typed)) return { kind: "fill" };
+  const amount = /^(.*?)\s*tokens?\s*$/is.exec(typed)?.[1];
+  if (amount === undefined) {
+    const bytes = readPositiveMemory(typed);
+    return bytes instanceof Refusal
+      ? new Refusal(bytes.code, bytes.reason, bytes.hint ?? KV_FORMS)
+      : { kind: "bytes", bytes };
+  }
+  const tokens = readNumber(amount);
+  return typeof tokens === "number" && Number.isInteger(tokens) && tokens > 0
+    ? { kind: "tokens", tokens }
+    : badValue(
+        `must be a whole number of tokens, but is \`${typed}\``,
+        KV_FORMS,
+      );
+}
+
+export const kvRequest: z.ZodType<KvRequest, string | number> = scalar(
+  "a size, a number of tokens or `fill`",
+  readKvRequest,
+  { type: ["string", "integer"] },
+);

@@ -1,0 +1,159 @@
+import { diagnose } from "../diagnostics/diagnostic.js";
+import { didYouMean } from "../diagnostics/suggest.js";
+import { recipeCodes } from "../recipe/codes.js";
+import type { RecipeReader } from "../recipe/reader.js";
+import type { Recipe } from "../recipe/recipe.js";
+import { childOf } from "../recipe/tree.js";
+import { readRecipe } from "../recipe/validate.js";
+import { loadModelConfig } from "../vllm/model-config.js";
+import type { Host, Observed, Seat, Stack, Tenant } from "./model.js";
+import {
+  defaultKvCacheKey,
+  defaultService,
+  defaultUtilizationKey,
+} from "./names.js";
+import { observedSchema } from "./observed-schema.js";
+import { hostSchema, type HostSettings } from "./schema.js";
+
+/** Every host of a project, each with its observed file. */
+export function loadHosts(reader: RecipeReader): Host[] {
+  const paths = reader.list("hosts");
+  const observedPaths = reader.list("observed");
+  for (const [name, path] of observedPaths) {
+    if (paths.has(name)) continue;
+    const message = `${path} is not read, as there is no host \`${name}\``;
+    const hint = didYouMean(name, paths.keys());
+    reader.log.add(diagnose(recipeCodes["ignored-file"], path, message, hint));
+  }
+  return [...paths].flatMap(
+    ([name, path]) => loadHost(reader, path, observedPaths.get(name)) ?? [],
+  );
+}
+
+/** Figures may still be missing: planning asks for those. Undefined after a reported fault. */
+export function loadHost(
+  reader: RecipeReader,
+  path: string,
+  observedPath?: string,
+): Host | undefined {
+  const observed = observedPath
+    ? loadObserved(reader, observedPath)
+    : undefined;
+  const recipe = reader.open(path, hostSchema);
+  const settings =
+    recipe && readRecipe(recipe, hostSchema, { gpus: [{ index: 0 }] });
+  if (!recipe || !settings) return undefined;
+
+  const stacks = inFileOrder(recipe, "stacks", settings.stacks).map(
+    ([name, stack]): Stack => ({
+      name,
+      settings: stack,
+      ownCompose: reader.attachment(recipe, ["stacks", name, "compose"]),
+    }),
+  );
+  const tenants = tenantsOf(recipe, settings);
+  return {
+    name: recipe.name,
+    recipe,
+    address: settings.address,
+    sudo: settings.sudo,
+    cards: settings.gpus.map((card, position) => ({
+      index: card.index,
+      path: ["gpus", position],
+      memory: card.memory,
+      reserved: card.reserved,
+      keepFree: card["keep-free"],
+      keepClear: card["keep-clear"],
+    })),
+    stacks,
+    seats: tenants
+      .filter((tenant) => tenant.settings.kind === "vllm")
+      .flatMap((tenant) => seatOf(reader, recipe, tenant, stacks) ?? []),
+    neighbours: tenants.filter(({ settings }) => settings.kind !== "vllm"),
+    observed,
+  };
+}
+
+export function loadObserved(
+  reader: RecipeReader,
+  path: string,
+): Observed | undefined {
+  const recipe = reader.open(path, observedSchema);
+  const settings = recipe && readRecipe(recipe, observedSchema);
+  return recipe && settings && { ...settings, recipe };
+}
+
+// An object would put names such as `7` first.
+function inFileOrder<Value>(
+  recipe: Recipe,
+  section: string,
+  values: Record<string, Value>,
+): [string, Value][] {
+  const tree = childOf(recipe.tree, section);
+  const names = tree?.kind === "map" ? [...tree.entries.keys()] : [];
+  return names
+    .filter((name) => Object.hasOwn(values, name))
+    .map((name) => [name, values[name] as Value]);
+}
+
+function tenantsOf(recipe: Recipe, { seats }: HostSettings): Tenant[] {
+  return inFileOrder(recipe, "seats", seats)
+    .filter(([name]) => recipe.isSound(["seats", name, "kind"]))
+    .map(([name, settings]) => ({
+      name,
+      path: ["seats", name],
+      container:
+        settings.container ??
+        (settings.kind === "vllm" ? defaultService(name) : name),
+      gpus: settings.gpus,
+      settings,
+    }));
+}
+
+function seatOf(
+  reader: RecipeReader,
+  recipe: Recipe,
+  tenant: Tenant,
+  stacks: readonly Stack[],
+): Seat | undefined {
+  const { name, path, settings } = tenant;
+  const stack = stacks.find((candidate) => candidate.name === settings.stack);
+  if (!stack) {
+    reportNoStack(recipe, tenant, stacks);
+    recipe.discard([...path, "stack"]);
+    return undefined;
+  }
+  return {
+    ...tenant,
+    stack,
+    service: settings.service ?? defaultService(name),
+    kvCacheKey: settings["kv-cache-key"] ?? defaultKvCacheKey(name),
+    utilizationKey: settings["utilization-key"] ?? defaultUtilizationKey(name),
+    config: loadModelConfig(reader, recipe, [...path, "model", "config"]),
+  };
+}
+
+function reportNoStack(
+  recipe: Recipe,
+  { name, path, settings }: Tenant,
+  stacks: readonly Stack[],
+): void {
+  const at = [...path, "stack"];
+  const names = stacks.map((stack) => stack.name);
+  if (!recipe.isSound(at, ["stacks", settings.stack ?? name])) return;
+  if (settings.stack === undefined) {
+    recipe.report(
+      recipeCodes["missing-key"],
+      at,
+      `\`seats.${name}.stack\` is missing`,
+      "name one of `stacks`, or set `kind: container` for a neighbour that is only counted",
+    );
+  } else {
+    recipe.report(
+      recipeCodes["unknown-name"],
+      at,
+      `there is no stack \`${settings.stack}\``,
+      didYouMean(settings.stack, names) ?? "add it under `stacks`",
+    );
+  }
+}

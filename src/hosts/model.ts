@@ -1,0 +1,61 @@
+// A host as its recipe describes it, with defaults filled in. Sizes are bytes, durations seconds.
+import type { TextFile } from "../recipe/decode.js";
+import type { Recipe } from "../recipe/recipe.js";
+import type { Path } from "../recipe/tree.js";
+import type { ModelConfig } from "../vllm/model-config.js";
+import type { ObservedSettings } from "./observed-schema.js";
+import type { SeatSettings, StackSettings } from "./schema.js";
+
+export interface Host {
+  readonly name: string;
+  readonly recipe: Recipe;
+  readonly address: string | undefined;
+  readonly sudo: boolean;
+  readonly cards: readonly Card[];
+  readonly stacks: readonly Stack[];
+  /** The vLLM seats, in file order. */
+  readonly seats: readonly Seat[];
+  readonly neighbours: readonly Neighbour[];
+  readonly observed: Observed | undefined;
+}
+
+export interface Card {
+  readonly index: number;
+  /** Where the host file describes it. */
+  readonly path: Path;
+  /** Unknown in a host that was imported and not yet observed. */
+  readonly memory: number | undefined;
+  readonly reserved: number;
+  readonly keepFree: number;
+  readonly keepClear: boolean;
+}
+
+export interface Stack {
+  readonly name: string;
+  readonly settings: StackSettings;
+  /** The user's own compose file. */
+  readonly ownCompose: TextFile | undefined;
+}
+
+/** Anything that takes GPU memory. */
+export interface Tenant {
+  readonly name: string;
+  readonly path: Path;
+  readonly container: string;
+  readonly gpus: readonly number[];
+  readonly settings: SeatSettings;
+}
+
+export type Neighbour = Tenant;
+
+export interface Seat extends Tenant {
+  readonly stack: Stack;
+  readonly service: string;
+  readonly kvCacheKey: string;
+  readonly utilizationKey: string;
+  readonly config: ModelConfig | undefined;
+}
+
+export interface Observed extends ObservedSettings {
+  readonly recipe: Recipe;
+}

@@ -1,0 +1,224 @@
+import * as z from "zod";
+import {
+  VARIABLE_RULE,
+  anyText,
+  boolean,
+  commonKeys,
+  duration,
+  json,
+  mapOf,
+  matching,
+  number,
+  oneOf,
+  oneOrMany,
+  port,
+  text,
+  type KeyRule,
+} from "../recipe/fields.js";
+import {
+  gpuIndex,
+  gpuList,
+  gpuMemory,
+  kvRequest,
+  positiveGpuMemory,
+  utilization,
+} from "./fields.js";
+
+/** Seats and stacks lend their names to folders, services and containers. */
+export const SEAT_NAME_RULE = {
+  pattern: /^[A-Za-z0-9][\w.-]{0,99}$/,
+  form: "up to 100 letters, digits, `.`, `_` and `-`, starting with a letter or digit",
+} satisfies KeyRule;
+
+const dockerName = matching(
+  /^\w[\w.-]*$/,
+  "a Docker name of letters, digits, `.`, `_` and `-`",
+);
+const variable = matching(VARIABLE_RULE.pattern, VARIABLE_RULE.form);
+// Scripts read paths back from programs, which end each with a line break.
+const absolutePath = matching(/^\/[^\n]*$/, "an absolute path on one line");
+
+const card = z.strictObject({
+  index: gpuIndex.describe("The card's index in `nvidia-smi`."),
+  memory: positiveGpuMemory
+    .optional()
+    .describe(
+      "The card's `memory.total` in `nvidia-smi`. `observe --adopt` fills it in.",
+    ),
+  reserved: gpuMemory
+    .default(0)
+    .describe("The driver's share: `memory.reserved` in `nvidia-smi`."),
+  "keep-free": gpuMemory
+    .default(0)
+    .describe("Memory that no seat may be given, for bursts and creep."),
+  "keep-clear": boolean
+    .default(false)
+    .describe("Whether the card must hold no seat at all."),
+});
+
+const stack = z.strictObject({
+  dir: absolutePath.describe("The stack's folder on the host."),
+  compose: text
+    .optional()
+    .describe(
+      "Your own compose file, relative to this one, to upload as it is. Without it, one is generated.",
+    ),
+  file: matching(/^(?!\.)[^/\n]+$/, "a file name without a folder")
+    .default("compose.yaml")
+    .describe("The name of the compose file in `dir`."),
+  project: matching(
+    /^[a-z0-9][a-z0-9_-]*$/,
+    "lower-case letters, digits, `_` and `-`",
+  )
+    .optional()
+    .describe(
+      "The Compose project, where the stack was started with `--project-name`.",
+    ),
+  owner: matching(/^\w[\w.$@-]*(?::\w[\w.$@-]*)?$/, "`user` or `user:group`")
+    .optional()
+    .describe(
+      "Who owns the compose file, and a folder or `.env` that the rollout creates. An existing `.env` keeps its owner.",
+    ),
+  "gpu-access": oneOf(["reservation", "cdi", "none"])
+    .default("reservation")
+    .describe(
+      "How a generated service gets its GPUs: a device reservation, CDI devices, or only `NVIDIA_VISIBLE_DEVICES`.",
+    ),
+});
+
+const model = z.strictObject({
+  name: matching(/^[^-\s]/, "a name that does not start with `-` or a space")
+    .optional()
+    .describe("The model's Hugging Face name, under which it is served."),
+  path: absolutePath
+    .optional()
+    .describe(
+      "A folder on the host that holds the weights. It is mounted read-only.",
+    ),
+  config: text
+    .optional()
+    .describe(
+      "The model's `config.json`, relative to this file, for sizing the KV cache in tokens.",
+    ),
+});
+
+const environmentValue = z.union([anyText, z.strictObject({ expand: text })]);
+
+const seat = z.strictObject({
+  kind: oneOf(["vllm", "container"])
+    .default("vllm")
+    .describe("A `container` is a neighbour: counted, never touched."),
+  gpus: gpuList.describe("The indices of the cards that it runs on."),
+  container: dockerName
+    .optional()
+    .describe(
+      "The container's name. By default `vllm-<seat>`, or a neighbour's own name.",
+    ),
+  port: port.optional().describe("The host's port that it serves on."),
+  bind: matching(/^\d{1,3}(?:\.\d{1,3}){3}$/, "an IPv4 address")
+    .optional()
+    .describe("The host's address to publish the port on. By default, all."),
+  memory: gpuMemory
+    .optional()
+    .describe("For a neighbour: the most that it takes of each of its cards."),
+  stack: text.optional().describe("The stack whose compose file runs it."),
+  service: dockerName
+    .optional()
+    .describe("The Compose service. By default `vllm-<seat>`."),
+  image: matching(/^\S+$/, "an image name without spaces")
+    .optional()
+    .describe("An image whose entrypoint is `vllm serve`."),
+  model: z
+    .union([
+      model,
+      text.transform((name): z.output<typeof model> => ({ name })),
+    ])
+    .optional()
+    .describe("The model, or just its name."),
+  "vllm-version": text
+    .optional()
+    .describe("Picks the flag catalogue. By default, the image's tag."),
+  "kv-cache": kvRequest
+    .optional()
+    .describe(
+      "The KV cache on each GPU: a size, `N tokens`, or `fill` for what the card has left. Without it the seat is unpinned.",
+    ),
+  "fill-weight": number({ min: 0, aboveMin: true })
+    .optional()
+    .describe(
+      "This seat's share among those that `fill` a card. By default 1.",
+    ),
+  overhead: positiveGpuMemory
+    .optional()
+    .describe(
+      "All that it takes of each GPU besides KV cache: weights, activations, graphs, context. `observe --adopt` measures it.",
+    ),
+  "gpu-memory-utilization": utilization
+    .optional()
+    .describe(
+      "For a pinned seat, only vLLM's boot check. By default, the next hundredth above the footprint.",
+    ),
+  "kv-cache-key": variable
+    .optional()
+    .describe(
+      "The `.env` key of the pin. By default `<SEAT>_KV_CACHE_MEMORY`.",
+    ),
+  "utilization-key": variable
+    .optional()
+    .describe(
+      "The `.env` key of the utilization. By default `<SEAT>_GPU_MEM_UTIL`.",
+    ),
+  args: mapOf(json).optional().describe("vLLM's flags."),
+  "extra-args": anyText
+    .optional()
+    .describe("More flags, as on a command line."),
+  env: mapOf(environmentValue, VARIABLE_RULE)
+    .optional()
+    .describe(
+      "The container's environment. Values are literal; `{expand: \"${NAME}\"}` takes one from the stack's `.env`.",
+    ),
+  volumes: oneOrMany(text)
+    .optional()
+    .describe("Compose volumes, as `source:target[:mode]`."),
+  "service-options": mapOf(json)
+    .optional()
+    .describe(
+      "More keys for the generated Compose service, such as `ulimits`. Each replaces the generated key of its name.",
+    ),
+  "ready-timeout": duration
+    .optional()
+    .describe("How long it may take to boot. By default 20m."),
+  "drain-timeout": duration
+    .optional()
+    .describe(
+      "How long its running requests may take to finish before a restart. By default 1m.",
+    ),
+  "check-kv-log": boolean
+    .optional()
+    .describe(
+      "Set to false where the seat logs too little to confirm its pin.",
+    ),
+});
+
+export const hostSchema = z.strictObject({
+  ...commonKeys,
+  address: matching(/^[^-\s]\S*$/, "an ssh destination such as `ops@gpu1`")
+    .optional()
+    .describe("Where `ssh` reaches the host."),
+  sudo: boolean
+    .default(true)
+    .describe(
+      "Whether the steps need root to write the stacks and run Docker.",
+    ),
+  gpus: z.array(card).min(1).describe("The host's cards."),
+  stacks: mapOf(stack, SEAT_NAME_RULE)
+    .default({})
+    .describe("The Compose stacks that run the seats."),
+  seats: mapOf(seat, SEAT_NAME_RULE)
+    .default({})
+    .describe("Everything that takes GPU memory."),
+});
+
+export type HostSettings = z.output<typeof hostSchema>;
+export type SeatSettings = z.output<typeof seat>;
+export type StackSettings = z.output<typeof stack>;
