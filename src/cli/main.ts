@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
 import { addGenerate } from "./commands/generate.js";
+import { addKv } from "./commands/kv.js";
 import { addValidate } from "./commands/validate.js";
 import { EXIT, examples, printDiagnostics } from "./terminal.js";
 
@@ -22,6 +23,8 @@ function createProgram(): Command {
   addGenerate(program);
 
   addValidate(program);
+
+  addKv(program);
 
   program
     .command("import")

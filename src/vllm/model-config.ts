@@ -188,11 +188,12 @@ function nativeLengthOf(
   };
   const type = firstText(rope.rope_type, rope.type) ?? "";
   // These state their length as already scaled.
-  if (/^(?:su|longrope|llama3)$/.test(type) || modelType.includes("gemma3")) {
-    return length;
-  }
+  const isScaled = /^(?:su|longrope|llama3|deepseek_\w+)$/.test(type);
+  if (isScaled || modelType.includes("gemma3")) return length;
+  // Releases of vLLM differ on YaRN: take the longer reading.
   const base = type === "yarn" && Number(rope.original_max_position_embeddings);
-  return Math.floor((base || length) * (Number(rope.factor) || 1));
+  const scaled = Math.floor((base || length) * (Number(rope.factor) || 1));
+  return Math.max(length, scaled);
 }
 
 function declaredKvDtype(settings: Settings): string | undefined {

@@ -1,0 +1,25 @@
+import { existsSync } from "node:fs";
+import { relative, resolve } from "node:path";
+import { InvalidArgumentError, type Command } from "commander";
+import { Refusal } from "../recipe/scalars.js";
+import { projectDir } from "./terminal.js";
+
+/** A parser for commander from one of the readers that recipes use. */
+export function optionValue<Value>(
+  read: (typed: string) => Value | Refusal,
+): (typed: string) => Value {
+  return (typed) => {
+    const value = read(typed);
+    if (!(value instanceof Refusal)) return value;
+    const hint = value.hint ? `: ${value.hint}` : "";
+    throw new InvalidArgumentError(`It ${value.reason}${hint}.`);
+  };
+}
+
+/** A file named on the command line: from the current folder, or failing that from the one that `-C` names. */
+export function inputPath(command: Command, typed: string): string {
+  const inProject = resolve(projectDir(command), typed);
+  return !existsSync(typed) && existsSync(inProject)
+    ? relative(".", inProject)
+    : typed;
+}
