@@ -1,11 +1,14 @@
 import type { Code } from "../diagnostics/diagnostic.js";
 import { outputCodes } from "../output/codes.js";
 import { recipeCodes } from "../recipe/codes.js";
+import { vllmCodes } from "../vllm/codes.js";
 import { modelCodes } from "../vllm/model-codes.js";
 
 /** Every code that rigsmith reports, under the headings of the page that lists them. */
 export const CODE_GROUPS: Record<string, Record<string, Code>> = {
   "Reading recipes": recipeCodes,
+
+  "vLLM flags": vllmCodes,
 
   "Model configurations": modelCodes,
 

@@ -1,0 +1,32 @@
+import * as z from "zod";
+import { anyText, mapOf, matching, oneOrMany } from "../../recipe/fields.js";
+
+/** `--max_model_len` is `max-model-len`. What follows a dot is a JSON key, and stays. */
+export function spellFlag(typed: string): string {
+  return typed
+    .replace(/^-+/, "")
+    .replace(/^[^.]*/, (name) => name.replaceAll("_", "-"));
+}
+
+/** The keys of a role or a seat that hold vLLM's flags. */
+export const flagKeys = {
+  args: mapOf(z.unknown(), { spell: spellFlag })
+    .optional()
+    .describe(
+      "Flags of `vllm serve`, by name. `false` becomes `--no-flag`, a map becomes JSON, and a list becomes several values.",
+    ),
+  "extra-args": oneOrMany(anyText)
+    .optional()
+    .describe(
+      "More flags, as on a command line. JSON needs no quotes, and nothing is expanded.",
+    ),
+};
+
+export type FlagSettings = z.output<z.ZodObject<typeof flagKeys>>;
+
+export const VERSION_PATTERN = /^v?\d+\.\d+[\w.+-]{0,80}$/;
+
+export const vllmVersion = matching(
+  VERSION_PATTERN,
+  "a version such as `0.26` or `v0.26.0`",
+);
