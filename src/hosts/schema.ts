@@ -15,6 +15,7 @@ import {
   text,
   type KeyRule,
 } from "../recipe/fields.js";
+import { flagKeys, vllmVersion } from "../vllm/flags/index.js";
 import {
   gpuIndex,
   gpuList,
@@ -37,6 +38,11 @@ const dockerName = matching(
 const variable = matching(VARIABLE_RULE.pattern, VARIABLE_RULE.form);
 // Scripts read paths back from programs, which end each with a line break.
 const absolutePath = matching(/^\/[^\n]*$/, "an absolute path on one line");
+
+const volume = matching(
+  /^(?:[^:\0]+:)?\/[^:]*(?::[a-zA-Z,]+)?$/,
+  "`source:/target` or `source:/target:mode`",
+);
 
 const card = z.strictObject({
   index: gpuIndex.describe("The card's index in `nvidia-smi`."),
@@ -135,7 +141,7 @@ const seat = z.strictObject({
     ])
     .optional()
     .describe("The model, or just its name."),
-  "vllm-version": text
+  "vllm-version": vllmVersion
     .optional()
     .describe("Picks the flag catalogue. By default, the image's tag."),
   "kv-cache": kvRequest
@@ -147,6 +153,11 @@ const seat = z.strictObject({
     .optional()
     .describe(
       "This seat's share among those that `fill` a card. By default 1.",
+    ),
+  "kv-bytes-per-token": number({ min: 1 })
+    .optional()
+    .describe(
+      "A measured size of one token on each GPU, for a hybrid or sliding-window model, whose `config.json` does not give it. It holds for one `max-model-len`.",
     ),
   overhead: positiveGpuMemory
     .optional()
@@ -168,16 +179,13 @@ const seat = z.strictObject({
     .describe(
       "The `.env` key of the utilization. By default `<SEAT>_GPU_MEM_UTIL`.",
     ),
-  args: mapOf(json).optional().describe("vLLM's flags."),
-  "extra-args": anyText
-    .optional()
-    .describe("More flags, as on a command line."),
+  ...flagKeys,
   env: mapOf(environmentValue, VARIABLE_RULE)
     .optional()
     .describe(
       "The container's environment. Values are literal; `{expand: \"${NAME}\"}` takes one from the stack's `.env`.",
     ),
-  volumes: oneOrMany(text)
+  volumes: oneOrMany(volume)
     .optional()
     .describe("Compose volumes, as `source:target[:mode]`."),
   "service-options": mapOf(json)

@@ -1,4 +1,5 @@
 import type { Code } from "../diagnostics/diagnostic.js";
+import { hostCodes } from "../hosts/codes.js";
 import { outputCodes } from "../output/codes.js";
 import { recipeCodes } from "../recipe/codes.js";
 import { vllmCodes } from "../vllm/codes.js";
@@ -11,6 +12,8 @@ export const CODE_GROUPS: Record<string, Record<string, Code>> = {
   "vLLM flags": vllmCodes,
 
   "Model configurations": modelCodes,
+
+  Seats: hostCodes,
 
   "Writing files": outputCodes,
 };

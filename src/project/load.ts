@@ -1,22 +1,29 @@
 import { diagnose } from "../diagnostics/diagnostic.js";
 import type { DiagnosticLog } from "../diagnostics/log.js";
 import { didYouMean, nearest } from "../diagnostics/suggest.js";
+import { loadHosts } from "../hosts/load.js";
+import type { Host } from "../hosts/model.js";
 import { recipeCodes } from "../recipe/codes.js";
 import type { Disk } from "../recipe/disk.js";
 import { RECIPE_FOLDERS, RecipeReader } from "../recipe/reader.js";
 import type { Recipe } from "../recipe/recipe.js";
+import { Catalogues } from "../vllm/flags/index.js";
 import { CODE_GROUPS } from "./codes.js";
 
 /** A project's recipes, read and validated. Those too broken to plan are left out. */
 export interface Project {
   readonly log: DiagnosticLog;
+  readonly catalogues: Catalogues;
+  readonly hosts: readonly Host[];
 }
 
 export function loadFrom(disk: Disk, log: DiagnosticLog): Project {
   checkFolders(disk, log);
   const reader = new RecipeReader(disk, log);
+  const catalogues = new Catalogues(reader);
+  const hosts = loadHosts(reader);
   for (const recipe of reader.opened) checkAllowed(recipe);
-  return { log };
+  return { log, catalogues, hosts };
 }
 
 function checkFolders(disk: Disk, log: DiagnosticLog): void {

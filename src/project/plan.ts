@@ -1,11 +1,14 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import { planHost, type HostPlan } from "../hosts/plan/host.js";
 import type { Project } from "./load.js";
 
 export interface ProjectPlan {
   /** Of loading and planning together. With an error among them, the plans are not to be used. */
   readonly diagnostics: readonly Diagnostic[];
+  readonly hosts: readonly HostPlan[];
 }
 
 export function planProject(project: Project): ProjectPlan {
-  return { diagnostics: project.log.list() };
+  const hosts = project.hosts.map((h) => planHost(h, project.catalogues));
+  return { diagnostics: project.log.list(), hosts };
 }

@@ -1,5 +1,6 @@
 import { DiagnosticError, hasErrors } from "../diagnostics/diagnostic.js";
-import type { FileMap } from "../output/files.js";
+import { renderHost } from "../hosts/render/host.js";
+import { addFolder, type FileMap } from "../output/files.js";
 import type { ProjectPlan } from "./plan.js";
 
 /** The files of `out/`. Throws a `DiagnosticError` for a plan with errors. */
@@ -8,5 +9,8 @@ export function renderProject(plan: ProjectPlan): FileMap {
     throw new DiagnosticError(...plan.diagnostics);
   }
   const files: FileMap = new Map();
+  for (const host of plan.hosts) {
+    addFolder(files, `hosts/${host.host.name}`, renderHost(host));
+  }
   return files;
 }

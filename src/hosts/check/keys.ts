@@ -1,0 +1,112 @@
+// Which keys a seat needs and may have depends on its kind and its stack.
+import { recipeCodes } from "../../recipe/codes.js";
+import type { Recipe } from "../../recipe/recipe.js";
+import { pathText, type Path } from "../../recipe/tree.js";
+import { listed } from "../../text/plain.js";
+import { hostCodes } from "../codes.js";
+import type { Host, Neighbour, Seat } from "../model.js";
+
+const NEIGHBOUR_KEYS = ["kind", "gpus", "container", "port", "bind", "memory"];
+const GENERATED_ONLY_KEYS = ["env", "volumes", "service-options"];
+/** Keys of a generated service that the plan must know, each with the seat's key that sets it. */
+const PLANNED_SERVICE_KEYS = {
+  image: "image",
+  container_name: "container",
+  command: "args",
+  environment: "env",
+  volumes: "volumes",
+};
+
+export function checkKeys(host: Host): void {
+  for (const neighbour of host.neighbours)
+    checkNeighbour(host.recipe, neighbour);
+  for (const seat of host.seats) checkSeat(host.recipe, seat);
+  checkFigures(host);
+}
+
+function checkNeighbour(recipe: Recipe, { path, settings }: Neighbour): void {
+  for (const key of Object.keys(settings)) {
+    if (NEIGHBOUR_KEYS.includes(key)) continue;
+    refuseKey(
+      recipe,
+      [...path, key],
+      "a `container` is only counted, never touched",
+      `remove it; a neighbour takes ${listed(NEIGHBOUR_KEYS.slice(1))}`,
+    );
+  }
+}
+
+function checkSeat(recipe: Recipe, { path, settings, stack }: Seat): void {
+  refuseKey(
+    recipe,
+    [...path, "memory"],
+    "a vLLM seat's memory is its `kv-cache` and its `overhead`",
+    "use those, or set `kind: container` for a neighbour",
+  );
+  const fills = settings["kv-cache"]?.kind === "fill";
+  if (!fills && recipe.isSound([...path, "kv-cache"])) {
+    const why = "the seat's `kv-cache` is not `fill`";
+    refuseKey(recipe, [...path, "fill-weight"], why, "remove it");
+  }
+  if (stack.settings.compose !== undefined) {
+    for (const key of GENERATED_ONLY_KEYS) {
+      const why = `stack \`${stack.name}\` has a compose file of your own`;
+      refuseKey(recipe, [...path, key], why, "set it in that file");
+    }
+  } else if (recipe.isSound(["stacks", stack.name, "compose"])) {
+    for (const [key, instead] of Object.entries(PLANNED_SERVICE_KEYS)) {
+      const at = [...path, "service-options", key];
+      refuseKey(
+        recipe,
+        at,
+        "the plan sets it",
+        `use the seat's \`${instead}\``,
+      );
+    }
+    const hint = `the compose file of stack \`${stack.name}\` is generated, and needs it`;
+    requireKey(recipe, [...path, "image"], hint);
+    requireKey(recipe, [...path, "port"], hint);
+    if (!settings.model?.name && !settings.model?.path) {
+      const key = settings.model ? ["model", "name"] : ["model"];
+      requireKey(recipe, [...path, ...key], hint);
+    }
+  }
+}
+
+/** The figures that `import compose` cannot know. */
+function checkFigures({ name, recipe, cards, seats, neighbours }: Host): void {
+  const pinned = seats.filter(({ settings }) => settings["kv-cache"]);
+  const figures = [
+    ...cards.map(({ path }) => [...path, "memory"]),
+    ...pinned.map(({ path }) => [...path, "overhead"]),
+    ...neighbours.map(({ path }) => [...path, "memory"]),
+  ];
+  for (const path of figures) {
+    if (recipe.has(path) || !recipe.isSound(path)) continue;
+    recipe.report(
+      hostCodes["missing-figure"],
+      path,
+      `\`${pathText(path)}\` is missing, and the ledger needs it`,
+      `run \`rigsmith observe ${name} --adopt\` to measure it, or write it in`,
+    );
+  }
+}
+
+function refuseKey(
+  recipe: Recipe,
+  path: Path,
+  why: string,
+  hint: string,
+): void {
+  if (!recipe.has(path)) return;
+  const message = `\`${pathText(path)}\` has no effect: ${why}`;
+  recipe.report(recipeCodes["conflicting-keys"], path, message, hint, {
+    key: true,
+  });
+}
+
+function requireKey(recipe: Recipe, path: Path, hint: string): void {
+  if (recipe.has(path) || !recipe.isSound(path)) return;
+  const message = `\`${pathText(path)}\` is missing`;
+  recipe.report(recipeCodes["missing-key"], path, message, hint);
+}

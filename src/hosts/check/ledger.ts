@@ -1,0 +1,121 @@
+import type { Recipe } from "../../recipe/recipe.js";
+import type { Path } from "../../recipe/tree.js";
+import { listed } from "../../text/plain.js";
+import { hostCodes } from "../codes.js";
+import { CONTEXT_BYTES, amount, inMib, shareOf } from "../memory.js";
+import type { Tenant } from "../model.js";
+import {
+  accountsOf,
+  bookedBy,
+  freeAtBoot,
+  highestUtilization,
+  type Account,
+  type Ledger,
+} from "../plan/ledger.js";
+import type { SizedSeat } from "../plan/sizes.js";
+
+/** Whether every card holds its seats, and every seat can boot. */
+export function checkLedger(
+  recipe: Recipe,
+  ledger: Ledger,
+  seats: readonly SizedSeat[],
+): boolean {
+  const cards = [...ledger.values()].map((a) => checkAccount(recipe, a));
+  const boots = seats.map((sized) => {
+    if (sized.kvBytes === undefined) checkUnpinned(recipe, ledger, sized);
+    return checkBoot(recipe, ledger, sized);
+  });
+  return [...cards, ...boots].every(Boolean);
+}
+
+function checkAccount(recipe: Recipe, account: Account): boolean {
+  const { card, capacity, bookings, free } = account;
+  if (free >= card.keepFree) return true;
+
+  const terms = bookings.map((b) => `${b.tenant.name} ${amount(b.bytes)}`);
+  const total = inMib(capacity - free);
+  const booked = terms.length > 0 ? `${terms.join(" + ")} = ${total}` : total;
+  const reserved = card.reserved
+    ? ` (${amount(card.memory ?? 0)} - ${amount(card.reserved)} reserved)`
+    : "";
+  const sums = `${booked} of ${inMib(capacity)}${reserved}`;
+  const hint = `take ${inMib(card.keepFree - free)} off the card's pins, or move a seat to another card`;
+  if (free < 0) {
+    const [largest] = bookings.toSorted((a, b) => b.bytes - a.bytes);
+    recipe.report(
+      hostCodes["gpu-overbooked"],
+      largest ? sizePath(recipe, largest.tenant) : [...card.path, "reserved"],
+      `GPU ${card.index} is overbooked by ${inMib(-free)}: ${sums}`,
+      hint,
+    );
+  } else {
+    recipe.report(
+      hostCodes["gpu-keep-free"],
+      [...card.path, "keep-free"],
+      `GPU ${card.index} keeps ${inMib(free)} free, under its keep-free of ${inMib(card.keepFree)}: ${sums}`,
+      hint,
+    );
+  }
+  return false;
+}
+
+/** The setting that decides most of what a seat takes. */
+function sizePath(recipe: Recipe, { path }: Tenant): Path {
+  const paths = ["kv-cache", "memory", "gpu-memory-utilization"].map((key) => [
+    ...path,
+    key,
+  ]);
+  return paths.find((candidate) => recipe.has(candidate)) ?? path;
+}
+
+function checkBoot(recipe: Recipe, ledger: Ledger, sized: SizedSeat): boolean {
+  const { seat, utilization } = sized;
+  // An overbooked card has been reported, and fails every boot check.
+  const account = accountsOf(ledger, seat).find(
+    (a) =>
+      a.free >= 0 && freeAtBoot(a, seat) < shareOf(a.capacity, utilization),
+  );
+  if (!account) return true;
+
+  const { card, capacity, free } = account;
+  const needs = `${utilization} x ${amount(capacity)} = ${inMib(shareOf(capacity, utilization))}`;
+  const finds = `${amount(free)} free + ${amount(bookedBy(account, seat))} own - ${amount(CONTEXT_BYTES)} context = ${inMib(freeAtBoot(account, seat))}`;
+  const highest = highestUtilization(ledger, seat);
+  recipe.report(
+    hostCodes["boot-check"],
+    [...seat.path, "gpu-memory-utilization"],
+    `seat \`${seat.name}\` would fail vLLM's boot check on GPU ${card.index}: its utilization needs ${needs}, but a restart finds ${finds}`,
+    highest > 0
+      ? `set \`gpu-memory-utilization: ${highest}\` or lower${sized.kvBytes ? "; with a pin, it does not change the cache" : ""}`
+      : "free memory on the card",
+  );
+  return false;
+}
+
+function checkUnpinned(recipe: Recipe, ledger: Ledger, sized: SizedSeat): void {
+  const { seat, utilization } = sized;
+  const accounts = accountsOf(ledger, seat);
+  const { overhead = 0 } = seat.settings;
+  const starved = accounts.find(
+    (account) => bookedBy(account, seat) <= overhead,
+  );
+  if (starved) {
+    recipe.report(
+      hostCodes["kv-too-small"],
+      [...seat.path, "gpu-memory-utilization"],
+      `seat \`${seat.name}\` gets no KV cache: ${utilization} x ${amount(starved.capacity)} = ${inMib(bookedBy(starved, seat))}, and its overhead is ${inMib(overhead)}`,
+      "raise the utilization, or pin the cache with `kv-cache`",
+    );
+  }
+  const shared = accounts.find(({ bookings }) => bookings.length > 1);
+  if (!shared) return;
+  const others = shared.bookings
+    .filter(({ tenant }) => tenant !== seat)
+    .map(({ tenant }) => tenant.name);
+  recipe.report(
+    hostCodes["unpinned-seat"],
+    seat.path,
+    `seat \`${seat.name}\` is not pinned, and shares GPU ${shared.card.index} with ${listed(others)}: vLLM counts what a neighbour takes during its boot as its own, so the cache differs from boot to boot`,
+    "set `kv-cache` and `overhead`",
+  );
+}

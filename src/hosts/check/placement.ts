@@ -1,0 +1,127 @@
+// Whether seats are on cards that exist, and whether two things claim what only one can have.
+import { posix } from "node:path";
+import { recipeCodes } from "../../recipe/codes.js";
+import type { Path } from "../../recipe/tree.js";
+import { hostCodes } from "../codes.js";
+import type { Host, Tenant } from "../model.js";
+
+interface Claim {
+  /** Reads as the subject of "is used by". */
+  readonly what: string;
+  readonly by: string;
+  readonly path: Path;
+}
+
+export function checkPlacement(host: Host): void {
+  const tenants = [...host.seats, ...host.neighbours];
+  for (const tenant of tenants) checkCards(host, tenant);
+  checkClaims(host, claimsOf(host, tenants));
+}
+
+function checkCards({ recipe, cards }: Host, tenant: Tenant): void {
+  const { name, gpus } = tenant;
+  const path = [...tenant.path, "gpus"];
+  if (gpus.length === 0) {
+    const message = `seat \`${name}\` is on no GPU`;
+    recipe.report(recipeCodes["bad-value"], path, message, "name its cards");
+  }
+  for (const [position, gpu] of gpus.entries()) {
+    const at = recipe.has([...path, position]) ? [...path, position] : path;
+    const card = cards.find(({ index }) => index === gpu);
+    if (gpus.indexOf(gpu) < position) {
+      const message = `seat \`${name}\` names GPU ${gpu} twice`;
+      recipe.report(hostCodes["used-twice"], at, message, "name each once");
+    } else if (card?.keepClear) {
+      recipe.report(
+        hostCodes["gpu-keep-clear"],
+        at,
+        `seat \`${name}\` is on GPU ${gpu}, which is \`keep-clear\``,
+        "move the seat to another card",
+      );
+    } else if (!card && recipe.isSound(["gpus"])) {
+      recipe.report(
+        hostCodes["unknown-gpu"],
+        at,
+        `seat \`${name}\` is on GPU ${gpu}, which is not under \`gpus\``,
+        `use one of ${cards.map(({ index }) => index).join(", ")}, or add the card`,
+      );
+    }
+  }
+}
+
+function claimsOf(host: Host, tenants: readonly Tenant[]): Claim[] {
+  return [
+    ...host.cards.map(({ index, path }) => ({
+      what: `GPU index ${index}`,
+      by: `gpus[${path[1]}]`,
+      path: [...path, "index"],
+    })),
+    ...host.stacks.map(({ name, settings }) => ({
+      what: `the folder ${posix.resolve(settings.dir)}`,
+      by: `stack ${name}`,
+      path: ["stacks", name, "dir"],
+    })),
+    ...tenants.map(({ name, container, path }) => ({
+      what: `the container ${container}`,
+      by: `seat ${name}`,
+      path: [...path, "container"],
+    })),
+    ...host.seats.flatMap(({ name, path, stack, ...seat }) =>
+      [
+        ["service", `the service ${seat.service}`],
+        ["kv-cache-key", `the key ${seat.kvCacheKey}`],
+        ["utilization-key", `the key ${seat.utilizationKey}`],
+      ].map(([key = "", what]) => ({
+        what: `${what} of stack ${stack.name}`,
+        by: `seat ${name}`,
+        path: [...path, key],
+      })),
+    ),
+  ];
+}
+
+function checkClaims({ recipe }: Host, claims: readonly Claim[]): void {
+  const firstClaims = new Map<string, Claim>();
+  for (const claim of claims) {
+    const first = firstClaims.get(claim.what);
+    if (!first) firstClaims.set(claim.what, claim);
+    else if (recipe.isSound(first.path, claim.path)) {
+      recipe.report(
+        hostCodes["used-twice"],
+        claim.path,
+        `${claim.what} is used by both ${first.by} and ${claim.by}`,
+        `give one of them another \`${claim.path.at(-1)}\``,
+      );
+    }
+  }
+}
+
+/** `served` has the port that each seat serves on, where it is known. */
+export function checkPorts(
+  { recipe }: Host,
+  served: readonly { tenant: Tenant; port: number | undefined }[],
+): void {
+  const byPort = new Map<number, Tenant[]>();
+  const line = ({ tenant }: (typeof served)[number]): number =>
+    recipe.placeOf(tenant.path).offset;
+  for (const { tenant, port } of served.toSorted((a, b) => line(a) - line(b))) {
+    if (port === undefined) continue;
+    const earlier = byPort.get(port) ?? [];
+    const rival = earlier.find((other) => shareAddress(tenant, other));
+    byPort.set(port, [...earlier, tenant]);
+    if (!rival) continue;
+    let free = port;
+    while (served.some((other) => other.port === free)) free += 1;
+    recipe.report(
+      hostCodes["port-in-use"],
+      [...tenant.path, "port"],
+      `port ${port} is used by both \`${rival.name}\` and \`${tenant.name}\``,
+      `give one of them another port, such as ${free}`,
+    );
+  }
+}
+
+function shareAddress(...tenants: [Tenant, Tenant]): boolean {
+  const binds = tenants.map(({ settings }) => settings.bind ?? "0.0.0.0");
+  return binds[0] === binds[1] || binds.includes("0.0.0.0");
+}

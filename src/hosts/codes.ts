@@ -1,0 +1,53 @@
+import { defineCodes } from "../diagnostics/diagnostic.js";
+
+export const hostCodes = defineCodes({
+  "missing-figure": [
+    "error",
+    "A card's size or a pinned seat's overhead is not in the host file yet.",
+  ],
+  "unknown-gpu": ["error", "A seat names a card that the host does not list."],
+  "used-twice": [
+    "error",
+    "A card, container, service, folder or `.env` key is given to two things.",
+  ],
+  "port-in-use": ["error", "Two seats of a host serve on the same port."],
+  "gpu-keep-clear": ["error", "A seat is on a card that must stay clear."],
+  "gpu-overbooked": ["error", "A card's seats need more memory than it has."],
+  "gpu-keep-free": ["error", "A card's seats leave less than its `keep-free`."],
+  "boot-check": [
+    "error",
+    "vLLM would refuse a seat's utilization when it restarts beside its neighbours.",
+  ],
+  "seat-parallelism": [
+    "error",
+    "A seat's parallel sizes do not suit its GPUs or its model.",
+  ],
+  "kv-too-small": [
+    "error",
+    "A seat's KV cache cannot hold one request of `max-model-len`, or nothing is left for it.",
+  ],
+  "no-safe-order": [
+    "error",
+    "No order of restarts leads from the observed state to the wanted one.",
+  ],
+  "unpinned-seat": [
+    "warning",
+    "A seat on a shared card sizes its KV cache by utilization, and so by luck.",
+  ],
+  "kv-may-be-too-small": [
+    "warning",
+    "By the observed tokens, a seat's new pin holds less than one request of `max-model-len`.",
+  ],
+  "compose-mismatch": [
+    "warning",
+    "Your own compose file does not seem to do what the host file says of a seat.",
+  ],
+  "tight-step": [
+    "warning",
+    "A step of the rollout fits, but leaves a card under its `keep-free`.",
+  ],
+  "observed-mismatch": [
+    "warning",
+    "The observed file shows a seat or a use of memory that the host file does not account for.",
+  ],
+});

@@ -1,0 +1,129 @@
+// What a seat asks of vLLM, apart from memory.
+import type { Recipe } from "../../recipe/recipe.js";
+import { plural } from "../../text/plain.js";
+import {
+  flagOf,
+  readFlags,
+  type Catalogues,
+  type Flag,
+} from "../../vllm/flags/index.js";
+import { readVllmSize } from "../../vllm/flags/numbers.js";
+import { VERSION_PATTERN } from "../../vllm/flags/settings.js";
+import { hostCodes } from "../codes.js";
+import type { Seat } from "../model.js";
+import { flagIn, ownService, type OwnService } from "./own-service.js";
+
+export const KV_FLAG = "kv-cache-memory-bytes";
+export const UTILIZATION_FLAG = "gpu-memory-utilization";
+
+const OWNED_FLAGS = {
+  [KV_FLAG]: "use the seat's `kv-cache`",
+  "num-gpu-blocks-override": "use the seat's `kv-cache`",
+  [UTILIZATION_FLAG]: "use the seat's own `gpu-memory-utilization` key",
+  model: "use the seat's `model`",
+  port: "use the seat's `port`",
+  host: "use the seat's `bind`",
+  headless: "remove it: a seat serves requests itself",
+};
+
+export interface SeatCommand {
+  readonly seat: Seat;
+  readonly version: string | undefined;
+  /** From `args` and `extra-args`. */
+  readonly flags: readonly Flag[];
+  readonly own: OwnService | undefined;
+  readonly port: number | undefined;
+  readonly tp: number;
+  readonly pp: number;
+  /** Where it is a stated number. */
+  readonly maxModelLen: number | undefined;
+  /** A flag's value in the host file, else in the user's compose file. "" where it is set but unknown. */
+  readonly valueOf: (flag: string) => string | undefined;
+}
+
+export function readCommand(
+  recipe: Recipe,
+  seat: Seat,
+  catalogues: Catalogues,
+): SeatCommand {
+  const { path, settings } = seat;
+  const own = ownService(recipe, seat);
+  const version =
+    settings["vllm-version"] ?? versionOf(settings.image ?? own?.image);
+  const catalogue = catalogues.for(version);
+  const flags = readFlags(recipe, path, settings, catalogue, OWNED_FLAGS);
+  const valueOf = (name: string): string | undefined => {
+    const flag = flagOf(flags, name);
+    if (flag) return flag.refused ? "" : String(flag.value);
+    const found = own?.words && flagIn(own.words, name);
+    return found && (found.fallback ?? "");
+  };
+  const length = readVllmSize(valueOf("max-model-len") ?? "");
+  const command = {
+    seat,
+    version,
+    flags,
+    own,
+    port: settings.port ?? own?.port,
+    ...parallelSizes(recipe, seat, flags, valueOf),
+    maxModelLen: length !== undefined && length > 0 ? length : undefined,
+    valueOf,
+  };
+  checkModel(recipe, command);
+  return command;
+}
+
+/** Only vLLM's own images are tagged with its version; others count their own releases. */
+function versionOf(image: string | undefined): string | undefined {
+  const tag = /vllm[^:]*:([^:/@]+)(?:@.*)?$/.exec(image ?? "")?.[1];
+  const version =
+    tag && VERSION_PATTERN.test(tag) && /^v?(0\.\d+(?:\.\d+)?)/.exec(tag);
+  return version ? version[1] : undefined;
+}
+
+/** Tensor parallelism takes the GPUs that the other sizes leave. */
+function parallelSizes(
+  recipe: Recipe,
+  { name, path, gpus }: Seat,
+  flags: readonly Flag[],
+  valueOf: SeatCommand["valueOf"],
+): { tp: number; pp: number } {
+  const names = ["tensor", "pipeline", "data"].map((k) => `${k}-parallel-size`);
+  const [asked, pp = 1, dp = 1] = names.map(
+    (flag) => Number(valueOf(flag)) || undefined,
+  );
+  const tp = asked ?? Math.max(1, Math.floor(gpus.length / (pp * dp)));
+  if (tp * pp * dp !== gpus.length && gpus.length > 0) {
+    const flag = flags.find((given) => names.includes(given.name));
+    recipe.report(
+      hostCodes["seat-parallelism"],
+      flag?.path ?? [...path, "gpus"],
+      `seat \`${name}\` is on ${plural(gpus.length, "GPU")}, but its engine takes tp ${tp} x pp ${pp} x dp ${dp} = ${tp * pp * dp}`,
+      "list as many `gpus`, or leave the tensor parallel size to the plan",
+      flag?.focus,
+    );
+  }
+  return { tp, pp };
+}
+
+function checkModel(recipe: Recipe, { seat, flags, tp }: SeatCommand): void {
+  const heads = seat.config?.attentionHeads;
+  if (heads && heads % tp !== 0) {
+    recipe.report(
+      hostCodes["seat-parallelism"],
+      [...seat.path, "gpus"],
+      `the model's ${heads} attention heads cannot be split over ${tp} GPUs`,
+      "use a number of GPUs that divides them, or `pipeline-parallel-size` in `args`",
+    );
+  }
+  const experts = flagOf(flags, "enable-expert-parallel");
+  if (experts?.value === true && seat.config?.isMixtureOfExperts === false) {
+    recipe.report(
+      hostCodes["seat-parallelism"],
+      experts.path,
+      "expert parallel is on, but the model has no experts",
+      "remove `enable-expert-parallel`",
+      experts.focus,
+    );
+  }
+}

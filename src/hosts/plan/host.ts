@@ -1,0 +1,177 @@
+import { createHash } from "node:crypto";
+import type { Catalogues } from "../../vllm/flags/index.js";
+import { checkKeys } from "../check/keys.js";
+import { checkLedger } from "../check/ledger.js";
+import { checkOwnCompose } from "../check/own-compose.js";
+import { checkPlacement, checkPorts } from "../check/placement.js";
+import type { Host, Stack } from "../model.js";
+import { readCommand } from "./command.js";
+import { dotenvOf } from "./dotenv.js";
+import { accountsOf, bookedBy, type Ledger } from "./ledger.js";
+import { startingPoint, type Holdings, type Transition } from "./observed.js";
+import { orderSeats } from "./order.js";
+import {
+  composeFile,
+  readySeconds,
+  serviceOf,
+  type Service,
+} from "./service.js";
+import { sizeSeats, type SizedSeat } from "./sizes.js";
+import { rollbackOf, rolloutOf, type Procedure } from "./steps.js";
+
+const DEFAULT_DRAIN_SECONDS = 60;
+
+export interface SeatPlan extends SizedSeat {
+  readonly container: string;
+  /** On each GPU; the largest, where its cards differ. */
+  readonly footprint: number;
+  readonly dotenv: Readonly<Record<string, string>>;
+  /** Undefined in a stack with the user's own compose file. */
+  readonly service: Service | undefined;
+  /** A digest of all that makes the container. */
+  readonly definition: string;
+  readonly readySeconds: number;
+  readonly drainSeconds: number;
+  /** Undefined without an observed file. */
+  readonly transition: Transition | undefined;
+}
+
+export interface StackPlan {
+  readonly stack: Stack;
+  /** The user's own file as text, or the generated one's content. */
+  readonly compose: string | object;
+}
+
+export interface HostPlan {
+  readonly host: Host;
+  /** Names the wanted state, whatever the order in which it is reached. */
+  readonly id: string;
+  readonly ledger: Ledger;
+  readonly observedFree: Holdings | undefined;
+  /** In file order. */
+  readonly seats: readonly SeatPlan[];
+  readonly order: readonly SeatPlan[];
+  /** Only those with a vLLM seat: the others are never touched. */
+  readonly stacks: readonly StackPlan[];
+  readonly rollout: Procedure;
+  readonly rollback: Procedure;
+}
+
+/** Reports every fault that it finds. After an error, the plan is not to be used. */
+export function planHost(host: Host, catalogues: Catalogues): HostPlan {
+  const { recipe, observed } = host;
+  const commands = host.seats.map((s) => readCommand(recipe, s, catalogues));
+  const { seats: sized, ledger } = sizeSeats(host, commands);
+  const fits = checkHost(host, ledger, sized);
+
+  const start =
+    observed && fits ? startingPoint(host, observed, ledger, sized) : undefined;
+  const seats = sized.map((seat, position) =>
+    planSeat(seat, sized, ledger, start?.transitions[position]),
+  );
+  const order = start
+    ? orderSeats(host, ledger, start).flatMap((step) =>
+        seats.filter(({ transition }) => transition === step),
+      )
+    : seats;
+  const stacks = host.stacks.flatMap((stack) => planStack(stack, seats) ?? []);
+  return {
+    host,
+    id: digest([
+      stacks.map(({ stack }) => [
+        stack.settings.file,
+        stack.ownCompose?.verbatim,
+      ]),
+      seats.map(({ definition }) => definition).sort(),
+    ]),
+    ledger,
+    observedFree: start?.free,
+    seats,
+    order,
+    stacks,
+    rollout: rolloutOf(order),
+    rollback: rollbackOf(order),
+  };
+}
+
+/** Whether the wanted state is whole and fits, so that a way to it can be looked for. */
+function checkHost(
+  host: Host,
+  ledger: Ledger,
+  seats: readonly SizedSeat[],
+): boolean {
+  const { recipe } = host;
+  checkKeys(host);
+  checkPlacement(host);
+  checkPorts(host, [
+    ...seats.map(({ seat, command }) => ({ tenant: seat, port: command.port })),
+    ...host.neighbours.map((tenant) => ({
+      tenant,
+      port: tenant.settings.port,
+    })),
+  ]);
+  for (const seat of seats) checkOwnCompose(recipe, seat);
+  const sound = seats.filter(
+    ({ seat, kvBytes }) =>
+      kvBytes !== 0 && recipe.isSound([...seat.path, "gpu-memory-utilization"]),
+  );
+  const isWhole = seats.every(
+    ({ seat, kvBytes }) =>
+      accountsOf(ledger, seat).length === seat.gpus.length &&
+      (kvBytes === undefined || (kvBytes > 0 && seat.settings.overhead)),
+  );
+  return checkLedger(recipe, ledger, sound) && isWhole && recipe.isSound([]);
+}
+
+function planSeat(
+  sized: SizedSeat,
+  all: readonly SizedSeat[],
+  ledger: Ledger,
+  transition: Transition | undefined,
+): SeatPlan {
+  const { seat, command } = sized;
+  const { compose, dir, project } = seat.stack.settings;
+  const service = compose === undefined ? serviceOf(sized) : undefined;
+  const figures = [sized.kvBytes, sized.setsUtilization && sized.utilization];
+  return {
+    ...sized,
+    container:
+      seat.settings.container ?? command.own?.container ?? seat.container,
+    footprint: Math.max(
+      0,
+      ...accountsOf(ledger, seat).map((a) => bookedBy(a, seat)),
+    ),
+    dotenv: dotenvOf(sized, all),
+    service,
+    definition: digest([
+      dir,
+      project,
+      seat.service,
+      service ?? command.own?.data,
+      figures,
+    ]),
+    readySeconds: readySeconds(seat),
+    drainSeconds: seat.settings["drain-timeout"] ?? DEFAULT_DRAIN_SECONDS,
+    transition,
+  };
+}
+
+function planStack(
+  stack: Stack,
+  all: readonly SeatPlan[],
+): StackPlan | undefined {
+  const seats = all.filter(({ seat }) => seat.stack === stack);
+  if (seats.length === 0) return undefined;
+  const services = seats.flatMap(({ seat, service }): [string, Service][] =>
+    service ? [[seat.service, service]] : [],
+  );
+  return {
+    stack,
+    compose: stack.ownCompose?.verbatim ?? composeFile(services),
+  };
+}
+
+function digest(value: unknown): string {
+  const hash = createHash("sha256").update(JSON.stringify(value));
+  return hash.digest("hex").slice(0, 12);
+}

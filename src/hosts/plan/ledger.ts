@@ -1,0 +1,88 @@
+// The ledger: what each seat takes of each card. All sizes are bytes.
+import type { Card, Neighbour, Tenant } from "../model.js";
+import { CONTEXT_BYTES, shareOf } from "../memory.js";
+
+/** How much of a card a vLLM seat takes: a pin and its overhead, or else a utilization. */
+export type Demand =
+  | { readonly kvBytes: number; readonly overhead: number }
+  | { readonly utilization: number };
+
+export interface Booking {
+  readonly tenant: Tenant;
+  readonly bytes: number;
+}
+
+export interface Account {
+  readonly card: Card;
+  /** The total that CUDA reports: the card's memory less the driver's share. */
+  readonly capacity: number;
+  readonly bookings: readonly Booking[];
+  readonly free: number;
+}
+
+/** By card index. Cards of unknown size have no account. */
+export type Ledger = ReadonlyMap<number, Account>;
+
+export function footprintOn(capacity: number, demand: Demand): number {
+  return "kvBytes" in demand
+    ? demand.kvBytes + demand.overhead
+    : shareOf(capacity, demand.utilization);
+}
+
+export function buildLedger(
+  cards: readonly Card[],
+  seats: ReadonlyMap<Tenant, Demand>,
+  neighbours: readonly Neighbour[],
+): Ledger {
+  const ledger = new Map<number, Account>();
+  for (const card of cards) {
+    if (card.memory === undefined || ledger.has(card.index)) continue;
+    const capacity = card.memory - card.reserved;
+    const bookings = [
+      ...[...seats].map(([tenant, demand]) => ({
+        tenant,
+        bytes: footprintOn(capacity, demand),
+      })),
+      ...neighbours.map((tenant) => ({
+        tenant,
+        bytes: tenant.settings.memory ?? 0,
+      })),
+    ].filter(({ tenant }) => tenant.gpus.includes(card.index));
+    const free = capacity - sum(bookings.map(({ bytes }) => bytes));
+    ledger.set(card.index, { card, capacity, bookings, free });
+  }
+  return ledger;
+}
+
+export function accountsOf(ledger: Ledger, { gpus }: Tenant): Account[] {
+  return gpus.flatMap((gpu) => ledger.get(gpu) ?? []);
+}
+
+export function bookedBy({ bookings }: Account, tenant: Tenant): number {
+  return bookings.find((booking) => booking.tenant === tenant)?.bytes ?? 0;
+}
+
+/** The free memory that vLLM sees when the seat restarts beside all the others. */
+export function freeAtBoot(account: Account, tenant: Tenant): number {
+  return account.free + bookedBy(account, tenant) - CONTEXT_BYTES;
+}
+
+/** The highest utilization, in hundredths, whose boot check passes on all of a seat's cards. */
+export function highestUtilization(ledger: Ledger, tenant: Tenant): number {
+  const hundredths = accountsOf(ledger, tenant).map((account) =>
+    Math.floor((freeAtBoot(account, tenant) * 100) / account.capacity),
+  );
+  return Math.min(100, ...hundredths) / 100;
+}
+
+/** The next hundredth above the seat's footprint, on its smallest card. */
+export function coveringUtilization(ledger: Ledger, tenant: Tenant): number {
+  const hundredths = accountsOf(ledger, tenant).map((account) =>
+    Math.ceil((bookedBy(account, tenant) * 100) / account.capacity),
+  );
+  return Math.min(100, Math.max(1, ...hundredths)) / 100;
+}
+
+export function sum(values: readonly number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}

@@ -1,0 +1,145 @@
+// The generated Compose service of a seat, and the file that holds a stack's services.
+import {
+  composeData,
+  composeTemplate,
+  composeText,
+} from "../../text/compose.js";
+import type { Json } from "../../text/json.js";
+import { flagOf } from "../../vllm/flags/index.js";
+import { versionRank } from "../../vllm/version.js";
+import type { Seat } from "../model.js";
+import type { SeatCommand } from "./command.js";
+import { figuresOf } from "./dotenv.js";
+import type { SizedSeat } from "./sizes.js";
+
+export type Service = Record<string, Json | undefined>;
+
+const DEFAULT_READY_SECONDS = 20 * 60;
+const MODEL_CACHE = "/root/.cache/huggingface";
+
+export function readySeconds({ settings }: Seat): number {
+  return settings["ready-timeout"] ?? DEFAULT_READY_SECONDS;
+}
+
+/** What the image's entrypoint is given, but for the pin and the utilization. */
+export function fixedWords({
+  seat,
+  flags,
+  tp,
+  version,
+}: SeatCommand): string[] {
+  const { model: { name, path } = {}, port } = seat.settings;
+  const unless = (flag: string, value: string | false | undefined): string[] =>
+    value && !flagOf(flags, flag) ? [`--${flag}`, value] : [];
+  // Older images start the API server's module, which takes no positional argument.
+  const isOld = version && versionRank(version) < versionRank("0.11.1");
+  return [
+    ...(isOld ? ["--model"] : []),
+    path ?? name ?? "",
+    ...unless("served-model-name", path && name),
+    ...unless("port", String(port)),
+    ...unless("tensor-parallel-size", tp > 1 && String(tp)),
+    ...flags.flatMap(({ argv }) => argv),
+  ];
+}
+
+export function serviceOf(sized: SizedSeat): Service {
+  const { seat, command } = sized;
+  const { image, port, bind, "service-options": options = {} } = seat.settings;
+  const access = seat.stack.settings["gpu-access"];
+  const ids = seat.gpus.map(String);
+  const environment = {
+    ...(access === "none" && { NVIDIA_VISIBLE_DEVICES: ids.join(",") }),
+    ...environmentOf(seat),
+  };
+  const device = { driver: "nvidia", device_ids: ids, capabilities: ["gpu"] };
+  return {
+    image: composeData(image ?? ""),
+    container_name: seat.container,
+    command: [
+      ...fixedWords(command).map(composeText),
+      // The default keeps the pin where .env has lost it.
+      ...figuresOf(sized).flatMap(({ flag, key, value }) => [
+        `--${flag}`,
+        `\${${key}:-${value}}`,
+      ]),
+    ],
+    environment: Object.keys(environment).length > 0 ? environment : undefined,
+    ports: options.network_mode
+      ? undefined
+      : [[bind ?? [], port, port].flat().join(":")],
+    volumes: composeData(volumesOf(seat)),
+    // PyTorch's workers talk through shared memory.
+    ipc: "host",
+    restart: "unless-stopped",
+    healthcheck: healthCheck(seat),
+    devices:
+      access === "cdi" ? ids.map((id) => `nvidia.com/gpu=${id}`) : undefined,
+    deploy:
+      access === "reservation"
+        ? { resources: { reservations: { devices: [device] } } }
+        : undefined,
+    ...(composeData(options) as Service),
+  };
+}
+
+function environmentOf({ settings }: Seat): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(settings.env ?? {}).map(([name, value]) => [
+      name,
+      typeof value === "string"
+        ? composeText(value)
+        : composeTemplate(value.expand),
+    ]),
+  );
+}
+
+function volumesOf({ settings }: Seat): Json[] {
+  const { volumes = [], model: { path } = {} } = settings;
+  const needed = path ?? MODEL_CACHE;
+  const isMounted = volumes.some((volume) => {
+    const target = volume.split(":")[1] ?? volume;
+    return `${needed}/`.startsWith(target.replace(/\/*$/, "/"));
+  });
+  if (isMounted) return volumes;
+  // Without a cache, every restart would download the model again.
+  return [
+    ...volumes,
+    path
+      ? { type: "bind", source: path, target: path, read_only: true }
+      : `huggingface:${MODEL_CACHE}`,
+  ];
+}
+
+// Images differ in which of these clients they have.
+function healthCheck(seat: Seat): Json {
+  const url = `http://127.0.0.1:${seat.settings.port}/health`;
+  const clients = [
+    `curl -fsS ${url}`,
+    `wget -qO- ${url}`,
+    `python3 -c "import urllib.request as r; r.urlopen('${url}')"`,
+  ];
+  const ready = readySeconds(seat);
+  return {
+    test: ["CMD-SHELL", clients.join(" || ")],
+    interval: `${Math.min(5, Math.ceil(ready / 60))}s`,
+    timeout: "10s",
+    retries: 6,
+    start_period: `${ready}s`,
+  };
+}
+
+/** A compose file's content. Compose wants every named volume declared. */
+export function composeFile(services: readonly [string, Service][]): object {
+  const named = services
+    .flatMap(([, { volumes }]) => volumes as Json[])
+    .flatMap(
+      (volume) =>
+        (typeof volume === "string" && /^(\w[\w.-]*):/.exec(volume)?.[1]) || [],
+    );
+  return {
+    services: new Map(services),
+    volumes:
+      named.length > 0 ? new Map(named.map((name) => [name, {}])) : undefined,
+  };
+}

@@ -1,0 +1,166 @@
+// Each seat's pin and utilization, and the ledger that follows from them.
+import { MIB, Refusal } from "../../recipe/scalars.js";
+import { bytesForTokens, tokensInBytes } from "../../vllm/kv.js";
+import { hostCodes } from "../codes.js";
+import { DEFAULT_UTILIZATION, amount, inMib } from "../memory.js";
+import type { Host, Seat, Tenant } from "../model.js";
+import { UTILIZATION_FLAG, type SeatCommand } from "./command.js";
+import { fillCards } from "./fill.js";
+import {
+  accountsOf,
+  buildLedger,
+  coveringUtilization,
+  highestUtilization,
+  type Demand,
+  type Ledger,
+} from "./ledger.js";
+import { seenAs } from "./observed.js";
+import { flagIn } from "./own-service.js";
+import {
+  checkHoldsOneRequest,
+  reportUnknownTokens,
+  tokenSizeOf,
+  type TokenSize,
+} from "./tokens.js";
+
+export interface SizedSeat {
+  readonly seat: Seat;
+  readonly command: SeatCommand;
+  /** On each GPU. Undefined for an unpinned seat. */
+  readonly kvBytes: number | undefined;
+  readonly kvTokens: number | undefined;
+  readonly utilization: number;
+  /** False where the figure is only a guess at what the user's compose file will do. */
+  readonly setsUtilization: boolean;
+}
+
+interface Draft {
+  readonly command: SeatCommand;
+  readonly size: TokenSize | undefined;
+  kvBytes: number | undefined;
+}
+
+export function sizeSeats(
+  host: Host,
+  commands: readonly SeatCommand[],
+): { seats: SizedSeat[]; ledger: Ledger } {
+  const drafts = commands.map((command) => draftOf(host, command));
+  fill(host, drafts);
+  const ledger = ledgerOf(host, drafts);
+  const seats = drafts.map(({ command, size, kvBytes }): SizedSeat => {
+    const { seat } = command;
+    if (kvBytes) {
+      const seen = seenAs(host.observed, seat);
+      checkHoldsOneRequest(host.recipe, command, kvBytes, size, seen);
+    }
+    const given = givenUtilization(command);
+    return {
+      seat,
+      command,
+      kvBytes,
+      kvTokens:
+        kvBytes && size && tokensInBytes(kvBytes, size.bytes, size.block),
+      utilization: given ?? derivedUtilization(ledger, seat),
+      setsUtilization:
+        given === undefined ||
+        seat.settings["gpu-memory-utilization"] !== undefined ||
+        seat.stack.settings.compose === undefined,
+    };
+  });
+  return { seats, ledger };
+}
+
+/** A cache that is still to be filled, or could not be sized, counts as 0. */
+function draftOf({ recipe, observed }: Host, command: SeatCommand): Draft {
+  const { seat } = command;
+  const request = seat.settings["kv-cache"];
+  const known = tokenSizeOf(command);
+  const size = known instanceof Refusal ? undefined : known;
+  if (!request) {
+    const wasRefused = !recipe.isSound([...seat.path, "kv-cache"]);
+    return { command, size, kvBytes: wasRefused ? 0 : undefined };
+  }
+  if (request.kind === "bytes")
+    return { command, size, kvBytes: request.bytes };
+  if (request.kind === "fill") return { command, size, kvBytes: 0 };
+  if (known instanceof Refusal) {
+    reportUnknownTokens(recipe, command, known, seenAs(observed, seat));
+    return { command, size, kvBytes: 0 };
+  }
+  const kvBytes = bytesForTokens(request.tokens, known.bytes, known.block);
+  return { command, size, kvBytes };
+}
+
+function ledgerOf(host: Host, drafts: readonly Draft[]): Ledger {
+  const demands = drafts.map(({ command, kvBytes }): [Tenant, Demand] => {
+    const { seat } = command;
+    const isSound = host.recipe.isSound([
+      ...seat.path,
+      "gpu-memory-utilization",
+    ]);
+    return [
+      seat,
+      kvBytes === undefined
+        ? { utilization: isSound ? (givenUtilization(command) ?? 0) : 0 }
+        : { kvBytes, overhead: seat.settings.overhead ?? 0 },
+    ];
+  });
+  return buildLedger(host.cards, new Map(demands), host.neighbours);
+}
+
+function fills({ settings }: Tenant): boolean {
+  return settings["kv-cache"]?.kind === "fill";
+}
+
+function fill(host: Host, drafts: readonly Draft[]): void {
+  const fillers = drafts.filter(({ command }) => fills(command.seat));
+  if (fillers.length === 0) return;
+  const ledger = ledgerOf(host, drafts);
+  const pins = fillCards(
+    ledger,
+    fillers.map(({ command: { seat }, size }) => ({
+      tenant: seat,
+      weight: seat.settings["fill-weight"] ?? 1,
+      // Where a block's size is unknown, vLLM rounds down by itself.
+      blockBytes: size ? Math.ceil(size.bytes * size.block) : MIB,
+    })),
+  );
+  for (const draft of fillers) {
+    const { seat } = draft.command;
+    draft.kvBytes = pins.get(seat) ?? 0;
+    const [tightest] = accountsOf(ledger, seat).sort(
+      (a, b) => a.free - a.card.keepFree - (b.free - b.card.keepFree),
+    );
+    if (draft.kvBytes > 0 || !tightest) continue;
+    host.recipe.report(
+      hostCodes["kv-too-small"],
+      [...seat.path, "kv-cache"],
+      `nothing is left for \`${seat.name}\` to fill on GPU ${tightest.card.index}: of ${inMib(tightest.capacity)}, pins and overheads take ${amount(tightest.capacity - tightest.free)} and keep-free ${amount(tightest.card.keepFree)}`,
+      "lower another seat's pin, or move a seat to another card",
+    );
+  }
+}
+
+/** Undefined where the plan is to derive it. */
+function givenUtilization({ seat, own }: SeatCommand): number | undefined {
+  const stated = seat.settings["gpu-memory-utilization"];
+  if (stated !== undefined) return stated;
+  const isPinned = seat.settings["kv-cache"] !== undefined;
+  if (!own?.words) return isPinned ? undefined : DEFAULT_UTILIZATION;
+
+  const { variable, fallback } = flagIn(own.words, UTILIZATION_FLAG) ?? {};
+  if (isPinned && variable === seat.utilizationKey) return undefined;
+  return (
+    Number(fallback) || (isPinned && variable ? undefined : DEFAULT_UTILIZATION)
+  );
+}
+
+// A card that is filled to the brim has no room for the next hundredth.
+function derivedUtilization(ledger: Ledger, seat: Seat): number {
+  const covering = coveringUtilization(ledger, seat);
+  const isFilled = accountsOf(ledger, seat).some(({ bookings }) =>
+    bookings.some(({ tenant }) => fills(tenant)),
+  );
+  if (!isFilled) return covering;
+  return Math.max(0.01, Math.min(covering, highestUtilization(ledger, seat)));
+}

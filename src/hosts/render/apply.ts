@@ -1,0 +1,129 @@
+import applyTemplate from "../../../templates/hosts/apply.sh.eta?raw";
+import backup from "../../../templates/hosts/backup.sh?raw";
+import base from "../../../templates/hosts/base.sh?raw";
+import compose from "../../../templates/hosts/compose.sh?raw";
+import container from "../../../templates/hosts/container.sh?raw";
+import dotenv from "../../../templates/hosts/dotenv.sh?raw";
+import facts from "../../../templates/hosts/facts.sh?raw";
+import lock from "../../../templates/hosts/lock.sh?raw";
+import main from "../../../templates/hosts/main.sh?raw";
+import memory from "../../../templates/hosts/memory.sh?raw";
+import neighbours from "../../../templates/hosts/neighbours.sh?raw";
+import rollback from "../../../templates/hosts/rollback.sh?raw";
+import rollout from "../../../templates/hosts/rollout.sh?raw";
+import { bashCommand, bashWord } from "../../text/bash.js";
+import { template } from "../../text/template.js";
+import { CONTEXT_BYTES, DEFAULT_UTILIZATION, mibUp } from "../memory.js";
+import type { HostPlan, SeatPlan } from "../plan/host.js";
+import type { Procedure } from "../plan/steps.js";
+
+type Facts = Record<string, string | number | boolean | undefined>;
+
+/** From the steps down to the details, which is the order to read them in. */
+const LIBRARY = [
+  rollout,
+  rollback,
+  memory,
+  compose,
+  container,
+  neighbours,
+  backup,
+  dotenv,
+  lock,
+  facts,
+  base,
+  main,
+];
+
+const render = template(applyTemplate);
+
+export function applyScript(plan: HostPlan, notice: string): string {
+  return render({
+    notice,
+    host: plan.host.name,
+    id: plan.id,
+    needsRoot: String(plan.host.sudo),
+    contextMib: mibUp(CONTEXT_BYTES),
+    defaultUtilization: DEFAULT_UTILIZATION,
+    facts: functionBody(factGroups(plan)),
+    rollout: functionBody(stepGroups(plan.rollout)),
+    rollback: functionBody(stepGroups(plan.rollback)),
+    library: LIBRARY.map(asSection).join("\n"),
+  });
+}
+
+function asSection(source: string): string {
+  return source.replace(/^(?:# shellcheck .*\n)+/, `# ${"-".repeat(78)}\n`);
+}
+
+function functionBody(groups: readonly (readonly string[])[]): string {
+  const paragraphs = groups
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.map((line) => `  ${line}`).join("\n"));
+  return paragraphs.join("\n\n") || "  :";
+}
+
+function factGroups({ host, stacks, order }: HostPlan): string[][] {
+  return [
+    host.cards.map(({ index, keepFree, keepClear }) =>
+      call(["card", `${index}`], {
+        "keep-free-mib": keepClear ? undefined : mibUp(keepFree),
+        "keep-clear": keepClear || undefined,
+      }),
+    ),
+    stacks.map(({ stack: { name, settings } }) => {
+      const { dir, file, project, owner } = settings;
+      return call(["stack", name], { dir, file, project, owner });
+    }),
+    ...order.map(seatFacts),
+    host.neighbours.map(({ name, container }) =>
+      call(["neighbour", name], { container }),
+    ),
+  ];
+}
+
+function seatFacts(plan: SeatPlan): string[] {
+  const { seat, command, kvBytes, dotenv } = plan;
+  const { bind = "127.0.0.1", ...settings } = seat.settings;
+  // A measured size of a token is too rough to hold the log to.
+  const promisesTokens =
+    settings["kv-cache"]?.kind === "tokens" && !settings["kv-bytes-per-token"];
+  const lines = [
+    call(["seat", seat.name], {
+      stack: seat.stack.name,
+      service: seat.service,
+      container: plan.container,
+      endpoint: command.port && `${bind}:${command.port}`,
+    }),
+    call([], {
+      gpus: seat.gpus.join(","),
+      "kv-bytes": kvBytes,
+      "kv-tokens": promisesTokens ? plan.kvTokens : undefined,
+      "footprint-mib": kvBytes && mibUp(plan.footprint),
+      utilization: plan.setsUtilization ? plan.utilization : undefined,
+      "ready-seconds": plan.readySeconds,
+      "drain-seconds": plan.drainSeconds,
+      "check-kv-log": settings["check-kv-log"],
+    }),
+  ];
+  return [
+    `${lines[0]} \\`,
+    `  ${lines[1]}`,
+    call(["dotenv", seat.name], dotenv),
+  ];
+}
+
+function call(words: readonly string[], values: Facts): string {
+  const pairs = Object.entries(values).flatMap(([key, value]) =>
+    value === undefined ? [] : `${key}=${bashWord(String(value))}`,
+  );
+  return [...words.map(bashWord), ...pairs].join(" ");
+}
+
+function stepGroups({ steps, verify }: Procedure): string[][] {
+  return [...steps, verify].map((group) =>
+    group.map(({ name, seat = "-", title }) =>
+      bashCommand(["step", name, seat, title]),
+    ),
+  );
+}

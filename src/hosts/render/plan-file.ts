@@ -1,0 +1,93 @@
+import { MIB } from "../../recipe/scalars.js";
+import { mibDown, mibUp } from "../memory.js";
+import { figuresOf, ownSettings } from "../plan/dotenv.js";
+import type { HostPlan, SeatPlan } from "../plan/host.js";
+import { observedFreeOn } from "../plan/observed.js";
+import { fixedWords } from "../plan/service.js";
+import type { HostPlanFile, PlannedSeat } from "../plan/types.js";
+
+export function planFile(plan: HostPlan): HostPlanFile {
+  const { host, ledger } = plan;
+  return {
+    format: 1,
+    host: host.name,
+    address: host.address ?? null,
+    rollout: plan.id,
+    order: plan.order.map(({ seat }) => seat.name),
+    seats: plan.seats.map(plannedSeat),
+    neighbours: host.neighbours.map(({ name, container, gpus, settings }) => ({
+      name,
+      container,
+      gpus,
+      memoryMiB: mibUp(settings.memory ?? 0),
+    })),
+    gpus: [...ledger.values()].map(({ card, free }) => {
+      const before = observedFreeOn(
+        host.observed,
+        plan.observedFree,
+        card.index,
+      );
+      return {
+        index: card.index,
+        memoryMiB: (card.memory ?? 0) / MIB,
+        reservedMiB: card.reserved / MIB,
+        keepFreeMiB: card.keepFree / MIB,
+        keepClear: card.keepClear,
+        freeMiB: mibDown(free),
+        observedFreeMiB: before === undefined ? null : mibDown(before),
+      };
+    }),
+    stacks: plan.stacks.map(({ stack }) => ({
+      name: stack.name,
+      dir: stack.settings.dir,
+      generated: !stack.ownCompose,
+    })),
+  };
+}
+
+function plannedSeat(plan: SeatPlan): PlannedSeat {
+  const { seat, command } = plan;
+  const { image, overhead, env = {} } = seat.settings;
+  return {
+    name: seat.name,
+    stack: seat.stack.name,
+    service: seat.service,
+    container: plan.container,
+    gpus: seat.gpus,
+    port: command.port ?? null,
+    image: command.own?.image ?? image ?? null,
+    kvBytes: plan.kvBytes ?? null,
+    kvTokens: plan.kvTokens ?? null,
+    gpuMemoryUtilization: plan.utilization,
+    overheadMiB: overhead === undefined ? null : mibUp(overhead),
+    footprintMiB: mibUp(plan.footprint),
+    argv: argvOf(plan),
+    env: Object.fromEntries(
+      Object.entries(env).map(([name, value]) => [
+        name,
+        typeof value === "string" ? value : value.expand,
+      ]),
+    ),
+    dotenv: plan.dotenv,
+    definition: plan.definition,
+    change: plan.transition?.change ?? "unknown",
+  };
+}
+
+function argvOf(plan: SeatPlan): string[] {
+  if (plan.service) {
+    const figures = figuresOf(plan).flatMap((f) => [
+      `--${f.flag}`,
+      `${f.value}`,
+    ]);
+    return [...fixedWords(plan.command), ...figures];
+  }
+  const settings = new Map(Object.entries(ownSettings(plan)));
+  return (plan.command.own?.words ?? []).map((word) =>
+    word.replaceAll(
+      /\$\{(\w+)[^}]*\}|\$(\w+)/g,
+      (whole, braced?: string, bare?: string) =>
+        settings.get(braced ?? bare ?? "") ?? whole,
+    ),
+  );
+}

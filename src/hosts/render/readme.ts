@@ -1,0 +1,160 @@
+import readmeTemplate from "../../../templates/hosts/README.md.eta?raw";
+import { bashWord } from "../../text/bash.js";
+import {
+  markdownBlock,
+  markdownCode,
+  markdownTable,
+} from "../../text/markdown.js";
+import { grouped } from "../../text/plain.js";
+import { template } from "../../text/template.js";
+import { amount, exactSize, inMib } from "../memory.js";
+import type { HostPlan, SeatPlan } from "../plan/host.js";
+import type { Account, Booking } from "../plan/ledger.js";
+import { observedFreeOn } from "../plan/observed.js";
+import type { SeatChange } from "../plan/types.js";
+
+const BAR_WIDTH = 72;
+const MARKS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+const CHANGES: Record<SeatChange, string> = {
+  unknown: "restarts if it differs",
+  new: "starts, as it was not seen running",
+  none: "none seen",
+  shrink: "shrinks",
+  grow: "grows",
+  move: "moves",
+  restart: "restarts",
+};
+
+const render = template(readmeTemplate);
+
+export function hostReadme(plan: HostPlan, notice: string): string {
+  const { host } = plan;
+  const inventory = bashWord(`${host.address ?? host.name},`);
+  const ansible = `ansible-playbook -i ${inventory} ansible.yaml`;
+  const forms = [
+    [
+      "On the host",
+      "./apply.sh --dry-run",
+      "./apply.sh",
+      "./apply.sh --rollback",
+    ],
+    ["Ansible", "… --check", ansible, "… --tags rollback"],
+    ["A step runner", "", "playbook.yaml", "rollback.yaml"],
+  ];
+  return render({
+    notice: notice.replaceAll("--", "- -"),
+    name: markdownCode(host.name),
+    id: plan.id,
+    observed: host.observed && markdownCode(host.observed.recipe.file.path),
+    changes: plan.order.length > 0 && changeTable(plan),
+    cards: [...plan.ledger.values()].map((account) => cardView(plan, account)),
+    forms: markdownTable(
+      ["Form", "Look first", "Roll out", "Undo"],
+      forms.map(([form = "", ...commands]) => [
+        form,
+        ...commands.map((command) => command && markdownCode(command)),
+      ]),
+    ),
+  });
+}
+
+function changeTable({ order }: HostPlan): string {
+  return markdownTable(
+    [
+      "Order",
+      "Seat",
+      "GPUs",
+      "Change",
+      "KV cache",
+      "Utilization",
+      "MiB per GPU",
+    ],
+    order.map((plan, position) => [
+      String(position + 1),
+      markdownCode(plan.seat.name),
+      ...changeCells(plan),
+    ]),
+  );
+}
+
+function changeCells(plan: SeatPlan): string[] {
+  const { seat, kvBytes, kvTokens, transition } = plan;
+  const { seen, before, change = "unknown" } = transition ?? {};
+  const held = before?.size && change !== "none" ? before : undefined;
+  const seenKv = seen?.["kv-cache"];
+  const wasPinned = seen?.pinned === false ? ", unpinned" : "";
+  const kv = kvBytes ? exactSize(kvBytes) : "unpinned";
+  return [
+    fromTo(held && [...held.keys()].join(", "), seat.gpus.join(", ")),
+    CHANGES[change],
+    fromTo(seenKv && held && exactSize(seenKv) + wasPinned, kv) +
+      (kvTokens ? ` (${grouped(kvTokens)} tokens)` : ""),
+    fromTo(seen?.["gpu-memory-utilization"], plan.utilization),
+    fromTo(held && amount(Math.max(...held.values())), amount(plan.footprint)),
+  ];
+}
+
+function fromTo(
+  before: string | number | undefined,
+  after: string | number,
+): string {
+  return before && before !== after ? `${before} → ${after}` : String(after);
+}
+
+function cardView(plan: HostPlan, account: Account): object {
+  const { card, capacity, bookings, free } = account;
+  const before = observedFreeOn(
+    plan.host.observed,
+    plan.observedFree,
+    card.index,
+  );
+  const rows = [
+    ...bookings.map((booking, position) => ({
+      mark: MARKS[position % MARKS.length] ?? "",
+      cells: bookingCells(plan, booking),
+      bytes: booking.bytes,
+    })),
+    { mark: ".", cells: ["free to give", "", ""], bytes: free - card.keepFree },
+    { mark: "-", cells: ["kept free", "", ""], bytes: card.keepFree },
+  ].filter(({ mark, bytes }) => bytes > 0 || mark !== "-");
+  return {
+    index: card.index,
+    capacity: inMib(capacity),
+    reserved: card.reserved > 0 && inMib(card.reserved),
+    keepClear: card.keepClear,
+    free: fromTo(before === undefined ? before : amount(before), amount(free)),
+    bar: markdownBlock("text", bar(rows, capacity)),
+    table: markdownTable(
+      ["Mark", "Holder", "KV cache", "Overhead", "MiB"],
+      rows.map(({ mark, cells, bytes }) => [
+        markdownCode(mark),
+        ...cells,
+        amount(bytes),
+      ]),
+    ),
+  };
+}
+
+function bookingCells(
+  { seats }: HostPlan,
+  { tenant, bytes }: Booking,
+): string[] {
+  const plan = seats.find(({ seat }) => seat === tenant);
+  const name = markdownCode(tenant.name);
+  if (!plan) return [`${name} (neighbour)`, "", ""];
+  if (!plan.kvBytes) return [name, "unpinned", ""];
+  return [name, amount(plan.kvBytes), amount(bytes - plan.kvBytes)];
+}
+
+// Rounding the running total keeps every bar the same width.
+function bar(
+  parts: readonly { mark: string; bytes: number }[],
+  capacity: number,
+): string {
+  let [text, total] = ["", 0];
+  for (const { mark, bytes } of parts) {
+    total += bytes;
+    text = text.padEnd(Math.round((total / capacity) * BAR_WIDTH), mark);
+  }
+  return `[${text}]`;
+}

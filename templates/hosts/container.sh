@@ -1,0 +1,119 @@
+# shellcheck shell=bash
+# A seat's container: its health, its requests and its log.
+
+inspect() { docker inspect --type container --format "$2" "$1" 2>/dev/null; }
+label() { inspect "$CONTAINER" "{{index .Config.Labels \"com.docker.compose.$1\"}}"; }
+
+# Sets CONTAINER to an id, or to nothing. Compose knows the container by its
+# service where the name is about to change, or a killed run left a temporary one.
+find_container() {
+  CONTAINER=$(inspect "$CONTAINER_NAME" '{{.Id}}') || CONTAINER=$(compose ps --all --quiet "$SERVICE") || CONTAINER=''
+  CONTAINER=${CONTAINER%%$'\n'*}
+}
+
+# container_state CONTAINER: absent, Docker's status, or for a running one its health if it has a check.
+container_state() {
+  local state
+  state=$(inspect "$1" '{{.State.Status}} {{if .State.Health}}{{.State.Health.Status}}{{end}}') || state=absent
+  if [[ $state == 'running '?* ]]; then echo "${state#* }"; else echo "${state%% *}"; fi
+}
+
+# Without a health check, "running" says nothing of a model that is still loading.
+seat_state() {
+  local state
+  state=$(container_state "$CONTAINER")
+  if [[ $state != running ]]; then
+    echo "$state"
+  elif [[ $(ask_seat /health) =~ ^HTTP/[0-9.]+\ ([0-9]+) ]]; then
+    [[ ${BASH_REMATCH[1]} == 200 ]] && echo healthy || echo starting
+  else
+    [[ $(boot_log | grep -cF 'Application startup complete') != 0 ]] && echo healthy || echo starting
+  fi
+}
+
+# ask_seat PATH: asks where the running container listens, which the rollout may be about to change.
+ask_seat() {
+  local address addresses
+  addresses=$(docker port "$CONTAINER" 2>/dev/null | grep -oE '[0-9.]{7,}:[0-9]+$') || addresses=$ENDPOINT
+  [[ -z $ENDPOINT || $addresses$'\n' != *":${ENDPOINT##*:}"$'\n'* ]] || addresses=$(grep ":${ENDPOINT##*:}\$" <<<"$addresses")
+  for address in $addresses; do
+    ! http_get "${address/#0.0.0.0/127.0.0.1}" "$1" || return 0
+  done
+}
+
+# Prints nothing where the metrics do not show them.
+running_requests() {
+  local count total=''
+  while read -r count; do
+    total=$((total + 10#$count))
+  done < <(ask_seat /metrics | grep -E '^vllm[:_]num_requests_running[{ ]' | grep -oE ' [0-9]+(\.[0-9]+)?\s*$' | tr -d ' \r' | cut -d . -f 1)
+  echo "$total"
+}
+
+drain_requests() {
+  local running deadline=$((SECONDS + DRAIN_SECONDS))
+  [[ $(container_state "$CONTAINER") =~ ^(running|healthy|unhealthy|starting)$ ]] || return 0
+  running=$(running_requests)
+  [[ -n $running ]] || say 'its metrics show no request count, so there is nothing to wait for'
+  ((running == 0)) || say "waiting for $running running requests"
+  while ((running > 0 && SECONDS < deadline)); do
+    sleep 1
+    running=$(running_requests)
+  done
+  ((running == 0)) || warn "$running requests still run after $DRAIN_SECONDS s, and will be cut off"
+}
+
+# A restart keeps the old log. Docker stamps the start a moment after the first
+# lines, so this boot's log is all that follows the previous exit.
+boot_log() {
+  local exited since=()
+  exited=$(inspect "$CONTAINER" '{{.State.FinishedAt}}') || return 0
+  [[ $exited == 0001-* ]] || since=(--since "$exited")
+  docker logs "${since[@]}" "$CONTAINER" 2>&1 | tr -d '\0' || true
+}
+
+boot_failed() {
+  echo "    the end of its log:" >&2
+  { docker logs --tail 30 "$CONTAINER" 2>&1 || true; } | redact >&2
+  die "$SEAT: $1"
+}
+
+await_health() {
+  local state restarts started=$SECONDS
+  while state=$(seat_state) && [[ $state != healthy ]]; do
+    [[ $state != absent ]] || die "$SEAT: its container is gone"
+    restarts=$(inspect "$CONTAINER" '{{.RestartCount}}') || restarts=0
+    [[ $state != restarting && $restarts == 0 ]] || boot_failed 'it crashed while booting, and Docker is restarting it'
+    [[ $state != exited && $state != dead ]] ||
+      boot_failed "it exited with status $(inspect "$CONTAINER" '{{.State.ExitCode}}') while booting"
+    ((SECONDS - started < READY_SECONDS)) || boot_failed "it is still $state after $READY_SECONDS s (ready-timeout)"
+    sleep 1
+  done
+  say "healthy after $((SECONDS - started)) s"
+}
+
+# logged PATTERN: the number in this boot's last line that matches.
+logged() {
+  { grep -oiE "$1" "$SCRATCH/boot.log" || true; } | tail -n 1 | tr -d , | { grep -oE '[0-9]+(\.[0-9]+)?' || true; }
+}
+
+confirm_kv_size() {
+  local gib tokens difference
+  boot_log >"$SCRATCH/boot.log"
+  tokens=$(logged 'GPU KV cache size: [0-9,]+ tokens')
+  gib=$(logged 'reserved [0-9.]+ ?GiB memory for KV cache')
+  [[ -n $gib ]] || gib=$(logged 'Available KV cache memory: [0-9.]+ ?GiB|reserved for KV cache is [0-9.]+ ?GiB')
+  say "KV cache in this boot's log: ${gib:-?} GiB, ${tokens:-?} tokens"
+  [[ -n $KV_BYTES && $CHECK_KV_LOG == true ]] || return 0
+
+  [[ -n $gib || (-n $tokens && -n $KV_TOKENS) ]] ||
+    boot_failed "this boot's log does not confirm the pin (if the seat logs too little, set check-kv-log: false)"
+  if [[ -n $gib ]]; then
+    # vLLM rounds to hundredths of a GiB.
+    difference=$(($(scaled "$gib" 4) - KV_BYTES * 10000 / 2 ** 30))
+    ((${difference#-} <= 51)) || die "$SEAT: it booted with $gib GiB of KV cache, but the pin is $KV_BYTES bytes"
+  fi
+  # The logged count leaves out a block or so, or a smaller rank's share.
+  [[ -z $tokens || -z $KV_TOKENS ]] || ((tokens * 100 >= KV_TOKENS * 98)) ||
+    die "$SEAT: its KV cache holds $tokens tokens, but the plan says $KV_TOKENS"
+}

@@ -1,0 +1,118 @@
+# shellcheck shell=bash
+# Reading and editing .env as Compose reads it. Lines are not records there: a
+# quoted value may span lines, and another assignment may follow its last quote.
+
+# dotenv_read FILE: splits it so that HEADS[0] VALUES[0] HEADS[1] ... TAIL is
+# every byte again. A value is without its quotes and its comment. A missing
+# file is an empty one. Fails with DOTENV_ERROR, which never quotes the file.
+dotenv_read() {
+  local LC_ALL=C rest='' head='' value blank=$' \t\r\v\f' nl=$'\n'
+  local skipped="^([$blank$nl]+|#[^$nl]*)"
+  local name="[][A-Za-z0-9_."$'\x80-\xff'"-]+"
+  local assignment="^(export[$blank]+)?($name)[$blank]*[=:][$blank]*"
+  local inherited="^(export[$blank]+)?${name}[$blank]*($nl|\$)"
+  local double='^"(([^"\]|\\.)*)"' single="^'(([^'\\]|\\\\.)*)'"
+  DOTENV_KEYS=() DOTENV_HEADS=() DOTENV_VALUES=() DOTENV_TAIL='' DOTENV_TEXT=''
+
+  if [[ -e $1 && ! -r $1 ]]; then
+    DOTENV_ERROR="$1 cannot be read by this user"
+    return 1
+  elif [[ -e $1 ]] && IFS= read -r -d '' DOTENV_TEXT <"$1"; then
+    DOTENV_ERROR="$1 holds NUL bytes, as UTF-16 does; save it as UTF-8"
+    return 1
+  fi
+  rest=${DOTENV_TEXT#$'\xef\xbb\xbf'}
+  head=${DOTENV_TEXT:0:${#DOTENV_TEXT}-${#rest}}
+
+  while [[ -n $rest ]]; do
+    if [[ $rest =~ $skipped || $rest =~ $inherited ]]; then
+      head+=${BASH_REMATCH[0]} rest=${rest:${#BASH_REMATCH[0]}}
+      continue
+    fi
+    [[ $rest =~ $assignment ]] || dotenv_fault "$1" "${#rest}" 'is not KEY=VALUE' || return
+    DOTENV_KEYS+=("${BASH_REMATCH[2]}")
+    head+=${BASH_REMATCH[0]} rest=${rest:${#BASH_REMATCH[0]}}
+
+    if [[ $rest == [\"\']* ]]; then
+      [[ $rest =~ $double || $rest =~ $single ]] ||
+        dotenv_fault "$1" "${#rest}" 'opens a quote that is never closed' || return
+      value=${BASH_REMATCH[1]}
+      DOTENV_HEADS+=("$head${rest:0:1}")
+      head=${rest:0:1} rest=${rest:${#value}+2}
+    else
+      value=${rest%%"$nl"*} value=${value%% \#*}
+      value=${value%"${value##*[!"$blank"]}"}
+      # "KEY=" before a CRLF: the carriage return belongs after the value.
+      if [[ -z $value && $head == *$'\r' ]]; then head=${head%?} rest=$'\r'$rest; fi
+      DOTENV_HEADS+=("$head")
+      head='' rest=${rest:${#value}}
+    fi
+    DOTENV_VALUES+=("$value")
+  done
+  DOTENV_TAIL=$head
+}
+
+# dotenv_fault FILE BYTES_LEFT WHAT
+dotenv_fault() {
+  local before=${DOTENV_TEXT:0:${#DOTENV_TEXT}-$2}
+  before=${before//[!$'\n']/}
+  DOTENV_ERROR="line $((${#before} + 1)) of $1 $3"
+  return 1
+}
+
+# dotenv_edit FILE KEY=VALUE...: prints FILE with those keys set and every other
+# byte as it was. The values are numbers, so they suit any quotes around them.
+dotenv_edit() {
+  local setting i text='' newline=$'\n'
+  local -A wanted=() found=()
+  dotenv_read "$1" || die "$DOTENV_ERROR" 'Mend it by hand: rigsmith does not edit a file that it cannot read for certain.'
+  shift
+  for setting; do wanted[${setting%%=*}]=${setting#*=}; done
+
+  for i in "${!DOTENV_KEYS[@]}"; do
+    if [[ ${DOTENV_KEYS[i]} =~ ^[A-Za-z0-9_]+$ && -n ${wanted[${DOTENV_KEYS[i]}]-} ]]; then
+      found[${DOTENV_KEYS[i]}]=1
+      DOTENV_VALUES[i]=${wanted[${DOTENV_KEYS[i]}]}
+    fi
+    text+=${DOTENV_HEADS[i]}${DOTENV_VALUES[i]}
+  done
+  text+=$DOTENV_TAIL
+
+  [[ $text != *$'\r\n'* ]] || newline=$'\r\n'
+  for setting; do
+    [[ -z ${found[${setting%%=*}]-} ]] || continue
+    [[ -z ${text#$'\xef\xbb\xbf'} || $text == *$'\n' ]] || text+=$newline
+    text+=$setting$newline
+  done
+  printf '%s' "$text"
+}
+
+# dotenv_secrets FILE: the pieces of its values that output must not show, one to
+# a line. A program prints a value after Compose has expanded it, so values are
+# cut wherever expansion could change them.
+dotenv_secrets() {
+  local i piece shortest
+  dotenv_read "$1" || return 0
+  for i in "${!DOTENV_KEYS[@]}"; do
+    [[ " ${MANAGED_KEYS[*]} " != *" ${DOTENV_KEYS[i]} "* ]] || continue
+    shortest=6
+    [[ ! ${DOTENV_KEYS[i]^^} =~ KEY|TOKEN|SECRET|PASS|AUTH|CRED ]] || shortest=3
+    while IFS= read -r piece; do
+      ((${#piece} < shortest)) || printf '%d %s\n' "${#piece}" "$piece"
+    done < <(
+      printf '%s\n' "${DOTENV_VALUES[i]}" | tr -d '\r'
+      printf '%s\n' "${DOTENV_VALUES[i]//\\[nrt]/$}" | tr "\\\\\${}\"'\r" '\n'
+    )
+  done | sort -rn | cut -d ' ' -f 2-
+}
+
+# redact: copies its input, indented, without the values of the stack's .env.
+# vLLM logs its arguments, the API key among them.
+redact() {
+  local text secret
+  text=$(tr -d '\0')
+  while IFS= read -r secret; do
+    text=${text//"$secret"/'[hidden]'}
+  done < <(dotenv_secrets "$ENV_PATH")
+  [[ -z $text ]] || printf '    | %s\n' "${text//$'\n'/$'\n    | '}"
+}

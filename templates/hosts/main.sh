@@ -1,0 +1,94 @@
+# shellcheck shell=bash
+# The command line, and how a step is run.
+
+usage() {
+  cat <<USAGE
+Usage: apply.sh [--dry-run] [--rollback]
+
+Rolls out the seats of this host, one at a time. It is safe to run again.
+
+  --dry-run     parse the files and check live memory, and change nothing
+  --rollback    bring back the files and containers from before this rollout
+  --take-over   adopt the lock and backups of another rollout that did not finish
+  --step NAME [SEAT]   run one step, as the playbooks do
+USAGE
+}
+
+# run_step NAME [SEAT]
+run_step() {
+  local function=step_${1//-/_}
+  declare -F "$function" >/dev/null || die "no step is named '$1'"
+  [[ $DRY_RUN == true || $1 == begin* ]] || hold_locks
+  if (($# > 1)); then
+    use_seat "$2"
+    [[ $1 == gate ]] || ! noted "$SEAT.done" || return 0
+  fi
+  "$function"
+}
+
+# step NAME SEAT TITLE: one line of the lists above; SEAT is - for the whole host.
+step() {
+  [[ $DRY_RUN == false || $1 == begin* || $1 == gate ]] || return 0
+  if [[ $2 == - ]]; then
+    echo "==> $3"
+    run_step "$1"
+  elif [[ $1 == gate ]] || ! is_done "$2"; then
+    echo "==> $3"
+    run_step "$1" "$2"
+  fi
+}
+
+is_done() { use_seat "$1" && noted "$SEAT.done"; }
+
+on_exit() {
+  local status=$?
+  rm -rf -- "$SCRATCH"
+  ((status == 0)) || after_failure
+}
+
+prepare() {
+  if [[ $NEEDS_ROOT == true && $EUID != 0 ]]; then exec sudo -- bash "$BUNDLE/${0##*/}" "$@"; fi
+  SCRATCH=$(mktemp -d)
+  trap on_exit EXIT
+  trap 'exit 130' INT
+  trap 'exit 143' TERM HUP
+}
+
+main() {
+  local option action=rollout
+  shopt -s inherit_errexit
+  BUNDLE=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
+  DRY_RUN=false
+  describe_host
+
+  case ${1-}/$# in
+    --is-done/2)
+      is_done "$2"
+      return
+      ;;
+    --step/[23])
+      # The playbook's own sudo, or become, has already been applied.
+      NEEDS_ROOT=false prepare
+      run_step "${@:2}"
+      return
+      ;;
+  esac
+
+  for option; do
+    case $option in
+      --dry-run) DRY_RUN=true ;;
+      --rollback) action=rollback ;;
+      --take-over) action=take_over ;;
+      -h | --help) usage && return ;;
+      *) usage >&2 && return 2 ;;
+    esac
+  done
+  [[ $action != take_over || $# == 1 ]] || { usage >&2 && return 2; }
+  if ((${#SEATS[@]} == 0)); then
+    echo 'This host has no vLLM seat, so there is nothing to do.'
+    return
+  fi
+  prepare "$@"
+  "$action"
+  [[ $DRY_RUN == true ]] && echo 'Dry run: nothing was changed.' || echo 'Done.'
+}

@@ -1,0 +1,80 @@
+# shellcheck shell=bash
+# Live GPU memory, in MiB.
+
+# What a dry run expects the earlier seats to free on each card.
+declare -A WOULD_FREE=()
+
+# read_card INDEX: sets CARD_USED, CARD_FREE and CARD_TOTAL. The total is the one
+# that vLLM sees, without the driver's reserved share.
+read_card() {
+  local answer index
+  answer=$(nvidia-smi --query-gpu=index,memory.used,memory.free --format=csv,noheader,nounits 2>&1) ||
+    die "nvidia-smi failed: $answer"
+  while IFS=$', \r' read -r index CARD_USED CARD_FREE _; do
+    [[ $index == "$1" ]] || continue
+    [[ $CARD_USED =~ ^[0-9]+$ && $CARD_FREE =~ ^[0-9]+$ ]] ||
+      die "nvidia-smi gives no memory figures for GPU $1 (used: $CARD_USED, free: $CARD_FREE)"
+    CARD_TOTAL=$((CARD_USED + CARD_FREE))
+    return 0
+  done <<<"$answer"
+  die "nvidia-smi lists no GPU $1" 'Is this the right host?'
+}
+
+# own_memory INDEX: what the seat's present container holds on that card.
+own_memory() {
+  local pids answer pid used own=0
+  if [[ -n $CONTAINER ]] && pids=$(docker top "$CONTAINER" -eo pid 2>/dev/null); then
+    answer=$(nvidia-smi -i "$1" --query-compute-apps=pid,used_memory --format=csv,noheader,nounits 2>&1) ||
+      die "nvidia-smi failed: $answer"
+    while IFS=$', \r' read -r pid used _; do
+      [[ $used =~ ^[0-9]+$ && " ${pids//[[:space:]]/ } " == *" $pid "* ]] || continue
+      own=$((own + used))
+    done <<<"$answer"
+  fi
+  echo "$own"
+}
+
+# share_of_card: the seat's utilization of the card last read, rounded up.
+share_of_card() {
+  echo $(((CARD_TOTAL * $(scaled "$BOOT_UTILIZATION" 6) + 999999) / 1000000))
+}
+
+# vLLM checks the utilization at boot even when the cache is pinned, and never checks that the pin fits.
+gate_memory() {
+  local gpu free own need advice='Nothing of this seat was changed. Free memory on the card, or lower the figure.'
+  for gpu in "${SEAT_GPUS[@]}"; do
+    read_card "$gpu"
+    free=$((CARD_FREE + ${WOULD_FREE[$gpu]-0})) own=$(own_memory "$gpu") need=$(share_of_card)
+    local sum="$free free + $own own - $CONTEXT_MIB context = $((free + own - CONTEXT_MIB)) MiB"
+    local share="$BOOT_UTILIZATION x $CARD_TOTAL = $need MiB"
+    ((free + own - CONTEXT_MIB >= need)) || die "$SEAT would fail its boot check on GPU $gpu: $sum, below $share" "$advice"
+    ((free + own >= ${FOOTPRINT_MIB:-0})) ||
+      die "$SEAT does not fit GPU $gpu: $free free + $own own = $((free + own)) MiB, below its $FOOTPRINT_MIB MiB of KV cache and overhead" "$advice"
+    say "GPU $gpu: $sum, enough for $share"
+  done
+}
+
+# A dry run restarts nothing, so later gates must be told what this restart would do.
+pretend_restart() {
+  local gpu change
+  for gpu in "${CARDS[@]}"; do
+    read_card "$gpu"
+    change=$(own_memory "$gpu")
+    [[ " ${SEAT_GPUS[*]} " != *" $gpu "* ]] || change=$((change - ${FOOTPRINT_MIB:-$(share_of_card)}))
+    WOULD_FREE[$gpu]=$((${WOULD_FREE[$gpu]-0} + change))
+  done
+}
+
+verify_cards() {
+  local gpu floor faults=()
+  for gpu in "${CARDS[@]}"; do
+    read_card "$gpu"
+    floor=${FACTS[card/$gpu/keep-free-mib]-0}
+    say "GPU $gpu: $CARD_USED MiB used, $CARD_FREE MiB free"
+    ((CARD_FREE >= floor)) || faults+=("GPU $gpu has $CARD_FREE MiB free, below its keep-free of $floor MiB")
+    # An idle card shows a few MiB; any CUDA process takes some hundreds.
+    [[ -z ${FACTS[card/$gpu/keep-clear]-} ]] || ((CARD_USED < 256)) ||
+      faults+=("GPU $gpu should be clear, but $CARD_USED MiB of it are in use")
+  done
+  ((${#faults[@]} == 0)) || die 'free memory is not as planned' "${faults[@]}"
+}
