@@ -9,6 +9,7 @@ import typing
 
 import real_parser
 import vllm
+from vllm.distributed.kv_transfer.kv_connector.factory import KVConnectorFactory
 from vllm.engine import arg_utils
 
 BOUNDS = {"ge": "min", "le": "max", "gt": "above", "lt": "below"}
@@ -86,6 +87,8 @@ def keys_of(sides, depth=0):
 
 def describe_key(config, name, depth):
     sides = sides_of(config, name)
+    if name == "kv_connector":
+        return {"kind": "text", "choices": sorted(KVConnectorFactory._registry), "open": True}
     if all(typing.get_origin(side) is typing.Literal for side in sides):
         choices = {str(choice) for side in sides for choice in typing.get_args(side)}
         return {"kind": "text", "choices": sorted(choices)}

@@ -20,6 +20,15 @@ vllm.platforms._current_platform = CudaWithoutDriver()
 from vllm.utils.argparse_utils import FlexibleArgumentParser
 
 
+def bench_parser():
+    """The parser of `vllm bench serve`."""
+    from vllm.benchmarks.serve import add_cli_args
+
+    parser = FlexibleArgumentParser(prog="vllm bench serve")
+    add_cli_args(parser)
+    return parser
+
+
 def serve_parsers():
     """The parser of `vllm`, and below it that of `vllm serve`."""
     from vllm.entrypoints.cli.serve import ServeSubcommand

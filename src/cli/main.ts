@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
 import { addGenerate } from "./commands/generate.js";
+import { addImportVllmHelp } from "./commands/import-vllm-help.js";
 import { addKv } from "./commands/kv.js";
 import { addValidate } from "./commands/validate.js";
 import { EXIT, examples, printDiagnostics } from "./terminal.js";
@@ -10,7 +11,6 @@ import { EXIT, examples, printDiagnostics } from "./terminal.js";
 function createProgram(): Command {
   const program = new Command("rigsmith")
     .description(manifest.description)
-    .version(manifest.version)
     .option(
       "-C, --directory <DIR>",
       "the folder that holds recipes/ and out/",
@@ -19,6 +19,8 @@ function createProgram(): Command {
     .addHelpText("after", examples("init", "generate", "generate --help"))
     .showHelpAfterError("(add --help for usage)")
     .exitOverride();
+  // Commander gives the program its options wherever they stand, and this command has a --version too.
+  if (!process.argv.includes("vllm-help")) program.version(manifest.version);
 
   addGenerate(program);
 
@@ -26,9 +28,11 @@ function createProgram(): Command {
 
   addKv(program);
 
-  program
+  const importer = program
     .command("import")
     .description("write recipes from files that you already have");
+
+  addImportVllmHelp(importer);
 
   return program;
 }

@@ -1,9 +1,15 @@
+/** Also a file's name, so it has no slash. A name without numbers, such as `nightly`, is the newest. */
+export const VERSION = {
+  pattern: /^(?:v?\d+\.\d+|nightly|latest|main|dev)[\w.+-]{0,80}$/,
+  form: "a version such as `0.26`, `v0.26.0` or `nightly`",
+};
+
+const NEWEST = 1e12;
+
 /** A number that orders versions: `v0.26.1rc1` comes after `0.26` and before `0.27`. */
 export function versionRank(version: string): number {
-  const [major = 0, minor = 0, patch = 0] = (
-    /\d+(?:\.\d+){0,2}/.exec(version)?.[0] ?? ""
-  )
-    .split(".")
-    .map(Number);
-  return major * 1e6 + minor * 1e3 + patch;
+  const [, major, minor, patch = 0] =
+    /^v?(\d+)\.(\d+)(?:\.(\d+))?/.exec(version) ?? [];
+  if (major === undefined) return NEWEST;
+  return Number(major) * 1e6 + Number(minor) * 1e3 + Number(patch);
 }

@@ -26,6 +26,11 @@ const shipped = new Map(
   ]),
 );
 
+/** The shipped catalogue that is closest to a version. */
+export function shippedCatalogue(version: string): Catalogue {
+  return closestTo(version, shipped);
+}
+
 /** The shipped catalogues, and a project's own from `recipes/vllm/`. */
 export class Catalogues {
   readonly #byVersion: Map<string, Catalogue>;
@@ -55,17 +60,24 @@ export class Catalogues {
 
   /** The catalogue of a version, else the closest one. With no version, all of them as one. */
   for(version: string | undefined): Catalogue {
-    if (version === undefined) return this.#any;
-    let closest = this.#byVersion.get(version.replace(/^v/, ""));
-    if (closest) return closest;
-    let least = Infinity;
-    for (const [other, catalogue] of this.#byVersion) {
-      const gap = Math.abs(versionRank(other) - versionRank(version));
-      // On a tie the later one wins, which is the user's own or the newer.
-      if (gap <= least) [closest, least] = [catalogue, gap];
-    }
-    return closest ?? this.#any;
+    return version === undefined
+      ? this.#any
+      : closestTo(version, this.#byVersion);
   }
+}
+
+function closestTo(
+  version: string,
+  catalogues: ReadonlyMap<string, Catalogue>,
+): Catalogue {
+  const exact = catalogues.get(version.replace(/^v/, ""));
+  if (exact) return exact;
+  const gapTo = (other: string): number =>
+    Math.abs(versionRank(other) - versionRank(version));
+  // On a tie the later one wins, which is the user's own or the newer.
+  return [...catalogues].reduce((best, next) =>
+    gapTo(next[0]) <= gapTo(best[0]) ? next : best,
+  )[1];
 }
 
 function joinAll(catalogues: Catalogue[]): FlagSpecs {

@@ -77,7 +77,8 @@ function checkItem(item: Json, slot: Slot): Fault[] {
   if (item === null || typeof item === "boolean") return [];
   const text = typeof item === "string" ? item : JSON.stringify(item);
   const { spec } = slot;
-  const kind = spec.kind === "integer" ? "size" : spec.kind;
+  const isSize = spec.kind === "integer" && /\d[kmgt]$/i.test(text);
+  const kind = isSize ? "size" : spec.kind;
   const fault = checkScalar(text, { ...slot, spec: { ...spec, kind } });
   return fault ? [fault] : [];
 }

@@ -2,7 +2,7 @@ import { listed } from "../../text/plain.js";
 import { vllmCodes } from "../codes.js";
 import type { Catalogue, Meaning } from "./catalogue.js";
 import { ADD_YOUR_BUILD, type Fault } from "./fault.js";
-import { slipOf } from "./typos.js";
+import { isInOtherRelease, longhandOf, slipOf } from "./typos.js";
 
 /** A flag's name as far as it can be told. There is no spec for a flag that no catalogue has. */
 export interface Resolution extends Omit<Meaning, "spec"> {
@@ -32,6 +32,9 @@ function resolveInexact(spelling: string, catalogue: Catalogue): Resolution {
   const elsewhere = everyRelease.find(spelling);
   if (elsewhere) return { ...elsewhere, fault: unknown(spelling, catalogue) };
 
+  if (isInOtherRelease(spelling.replace(/^--no-/, "--")))
+    return unknownFlag(spelling, catalogue);
+
   const longer = [...catalogue.meanings].filter(([other]) =>
     other.startsWith(spelling),
   );
@@ -47,14 +50,19 @@ function resolveInexact(spelling: string, catalogue: Catalogue): Resolution {
     const fault = misspelt(spelling, `did you mean \`${meant}\`?`);
     return { ...meaning, fault };
   }
-  const name = spelling.replace(/^--?(?:no-)?/, "");
-  const negated = spelling.startsWith("--no-");
+  const stranger = unknownFlag(spelling, catalogue);
+  if (longer.length < 2) return stranger;
   const names = longer.slice(0, 6).map(([other]) => `\`${other}\``);
-  const fault =
-    longer.length > 1
-      ? misspelt(spelling, `write it in full: ${listed(names, "or")}`)
-      : unknown(spelling, catalogue);
-  return { name, negated, fault };
+  const hint = `write it in full, such as ${listed(names, "or")}`;
+  return { ...stranger, fault: misspelt(spelling, hint) };
+}
+
+function unknownFlag(spelling: string, catalogue: Catalogue): Resolution {
+  return {
+    name: spelling.replace(/^--?(?:no-)?/, ""),
+    negated: spelling.startsWith("--no-"),
+    fault: unknown(spelling, catalogue),
+  };
 }
 
 function meantSpelling(
@@ -63,7 +71,10 @@ function meantSpelling(
 ): string | undefined {
   const positive = spelling.replace(/^--no-/, "--");
   if (catalogue.find(positive)) return positive;
-  return slipOf(spelling, catalogue.meanings.keys());
+  // `--tp` is `-tp` with a dash too many.
+  if (catalogue.find(spelling.slice(1))) return spelling.slice(1);
+  const known = [...catalogue.meanings.keys()];
+  return slipOf(spelling, known) ?? longhandOf(spelling, known);
 }
 
 function misspelt(spelling: string, hint: string): Fault {

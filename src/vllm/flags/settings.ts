@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { anyText, mapOf, matching, oneOrMany } from "../../recipe/fields.js";
+import { VERSION } from "../version.js";
 
 /** `--max_model_len` is `max-model-len`. What follows a dot is a JSON key, and stays. */
-export function spellFlag(typed: string): string {
+function spellFlag(typed: string): string {
   return typed
     .replace(/^-+/, "")
     .replace(/^[^.]*/, (name) => name.replaceAll("_", "-"));
@@ -24,9 +25,4 @@ export const flagKeys = {
 
 export type FlagSettings = z.output<z.ZodObject<typeof flagKeys>>;
 
-export const VERSION_PATTERN = /^v?\d+\.\d+[\w.+-]{0,80}$/;
-
-export const vllmVersion = matching(
-  VERSION_PATTERN,
-  "a version such as `0.26` or `v0.26.0`",
-);
+export const vllmVersion = matching(VERSION.pattern, VERSION.form);

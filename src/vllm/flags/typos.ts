@@ -1,29 +1,103 @@
+// Tells a typo, which is an error, from a name that some other build of vLLM may really have.
 import { distance } from "fastest-levenshtein";
 import { nearest } from "../../diagnostics/suggest.js";
+import otherReleases from "./catalogues/other-releases.json?raw";
 
-/**
- * The known name that `typed` is a slip of the fingers away from. Names that differ in a number or
- * in a whole short word are relatives, not slips: `deepseek_v4` and `deepseek_v3`, `min` and `max`.
- */
-export function slipOf(
-  typed: string,
-  known: Iterable<string>,
-): string | undefined {
-  return nearest(
-    typed,
-    [...known].filter((name) => !areRelatives(typed, name)),
+const TYPE_SHORTHANDS = new Map([
+  ["bf16", "bfloat16"],
+  ["fp16", "float16"],
+  ["fp32", "float32"],
+  ["float8", "fp8"],
+]);
+const BIT_WIDTH = /(?:fp|float|int)(\d+)/;
+const REAL_BIT_WIDTHS = new Set(["2", "3", "4", "6", "8", "16", "32", "64"]);
+
+let otherNames: Set<string> | undefined;
+
+/** Whether a release that has no catalogue here has this flag, JSON key or choice. */
+export function isInOtherRelease(name: string): boolean {
+  otherNames ??= new Set(
+    (JSON.parse(otherReleases) as { names: string[] }).names,
   );
+  return otherNames.has(name);
 }
 
-function areRelatives(a: string, b: string): boolean {
-  if (a.replaceAll(/\D/g, "") !== b.replaceAll(/\D/g, "")) return true;
+/** The known name that `typed` is a slip of the fingers away from. */
+export function slipOf(
+  typed: string,
+  known: readonly string[],
+): string | undefined {
+  const spelt = TYPE_SHORTHANDS.get(typed.toLowerCase());
+  if (spelt && known.includes(spelt)) return spelt;
+  const near = known.filter((name) => nearest(typed, [name]));
+  const slips = near.filter(
+    (name) => !differInNumber(typed, name) && !differInWord(typed, name),
+  );
+  const meant = nearest(typed, slips);
+  // Case and separators are a slip even where a release spells another setting's choice that way.
+  const isRespelt =
+    meant && wordsOf(meant).join("") === wordsOf(typed).join("");
+  return isRespelt || !isInOtherRelease(typed) ? meant : undefined;
+}
+
+/** The known flag that has one of the words of `typed` at another length: `len` and `length`. */
+export function longhandOf(
+  typed: string,
+  known: readonly string[],
+): string | undefined {
+  return known.find((name) => {
+    if (wordsOf(name).length !== wordsOf(typed).length) return false;
+    const [[a = "", ...moreA], [b = "", ...moreB]] = unshared(typed, name);
+    const [short = "", long = ""] = [a, b].sort((x, y) => x.length - y.length);
+    const stem = short.replace(/s$/, "");
+    return (
+      moreA.length + moreB.length === 0 &&
+      stem.length >= 3 &&
+      long.startsWith(stem)
+    );
+  });
+}
+
+/** `deepseek_v4` is no slip for `deepseek_v3`, nor `fp4` for `fp8`. But no type has 61 bits. */
+function differInNumber(typed: string, name: string): boolean {
+  const digitsOf = (text: string): string => text.replaceAll(/\D/g, "");
+  if (digitsOf(typed) === digitsOf(name)) return false;
+  const bits = BIT_WIDTH.exec(typed)?.[1];
+  if (bits !== undefined && !REAL_BIT_WIDTHS.has(bits)) return false;
+  const isCutShort = /\D\d$/.test(name) && typed === name.slice(0, -1);
+  return !isCutShort && typed.replaceAll("0", "o") !== name;
+}
+
+// vLLM is full of such pairs, and a new name is often the other half of one.
+const SIBLINGS =
+  /^(?:m[ahlqs]a|[cdgnks][dhsq]a|[cdept]p|[dp]cp|[cgtx]pu|kv|ec|(?:en|de)coder?|(?:in|out)puts?|min|max|[kmg]b)$/;
+
+/** `--min-num-seqs` is no slip for `--max-num-seqs`: most of a word is different, or all of it. */
+function differInWord(typed: string, name: string): boolean {
+  const [a = "", b = ""] = unshared(typed, name).map((words) => words.join(""));
+  if (SIBLINGS.test(a) && SIBLINGS.test(b)) return true;
+  const isShuffled =
+    a.split("").sort().join("") === b.split("").sort().join("");
+  return !isShuffled && distance(a, b) * 2 > Math.max(a.length, b.length);
+}
+
+function unshared(a: string, b: string): [string[], string[]] {
   const [wordsOfA, wordsOfB] = [wordsOf(a), wordsOf(b)];
-  const onlyA = wordsOfA.filter((word) => !wordsOfB.includes(word)).join("");
-  const onlyB = wordsOfB.filter((word) => !wordsOfA.includes(word)).join("");
-  const edits = distance(onlyA, onlyB);
-  return edits * 2 > Math.max(onlyA.length, onlyB.length);
+  return [without(wordsOfA, wordsOfB), without(wordsOfB, wordsOfA)];
+}
+
+function without(words: string[], others: string[]): string[] {
+  const left = [...others];
+  return words.filter((word) => {
+    const index = left.indexOf(word);
+    if (index >= 0) left.splice(index, 1);
+    return index < 0;
+  });
 }
 
 function wordsOf(name: string): string[] {
-  return name.toLowerCase().split(/[-_]+/);
+  return name
+    .toLowerCase()
+    .split(/[-_\s]+/)
+    .filter(Boolean);
 }

@@ -44,6 +44,10 @@ export function checkScalar(value: string, slot: Slot): Fault | undefined {
     const message = `\`${label}\` must be ${form}, but is ${value === "" ? "empty" : `\`${value}\``}`;
     return badValue(message, numberHint(value, spec));
   }
+  if (spec.kind === "size" && number < (spec.auto ? 1 : 0)) {
+    const rule = spec.auto ? "above 0, or `auto`" : "at least 0";
+    return badValue(`\`${label}\` must be ${rule}, but is ${value}`);
+  }
   if (spec.choices?.includes(String(number)) === false) {
     const choices = spec.choices.toSorted((a, b) => Number(a) - Number(b));
     const hint = `use one of: ${choices.join(", ")}`;
