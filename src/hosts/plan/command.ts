@@ -8,7 +8,7 @@ import {
   type Flag,
 } from "../../vllm/flags/index.js";
 import { readVllmSize } from "../../vllm/flags/numbers.js";
-import { VERSION_PATTERN } from "../../vllm/flags/settings.js";
+import { VERSION } from "../../vllm/version.js";
 import { hostCodes } from "../codes.js";
 import type { Seat } from "../model.js";
 import { flagIn, ownService, type OwnService } from "./own-service.js";
@@ -77,7 +77,7 @@ export function readCommand(
 function versionOf(image: string | undefined): string | undefined {
   const tag = /vllm[^:]*:([^:/@]+)(?:@.*)?$/.exec(image ?? "")?.[1];
   const version =
-    tag && VERSION_PATTERN.test(tag) && /^v?(0\.\d+(?:\.\d+)?)/.exec(tag);
+    tag && VERSION.pattern.test(tag) && /^v?(0\.\d+(?:\.\d+)?)/.exec(tag);
   return version ? version[1] : undefined;
 }
 

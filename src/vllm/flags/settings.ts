@@ -3,7 +3,7 @@ import { anyText, mapOf, matching, oneOrMany } from "../../recipe/fields.js";
 import { VERSION } from "../version.js";
 
 /** `--max_model_len` is `max-model-len`. What follows a dot is a JSON key, and stays. */
-function spellFlag(typed: string): string {
+export function spellFlag(typed: string): string {
   return typed
     .replace(/^-+/, "")
     .replace(/^[^.]*/, (name) => name.replaceAll("_", "-"));
