@@ -1,5 +1,6 @@
 import type { Code } from "../diagnostics/diagnostic.js";
 import { hostCodes } from "../hosts/codes.js";
+import { jobCodes } from "../jobs/codes.js";
 import { outputCodes } from "../output/codes.js";
 import { recipeCodes } from "../recipe/codes.js";
 import { vllmCodes } from "../vllm/codes.js";
@@ -8,6 +9,8 @@ import { modelCodes } from "../vllm/model-codes.js";
 /** Every code that rigsmith reports, under the headings of the page that lists them. */
 export const CODE_GROUPS: Record<string, Record<string, Code>> = {
   "Reading recipes": recipeCodes,
+
+  Jobs: jobCodes,
 
   "vLLM flags": vllmCodes,
 

@@ -3,6 +3,7 @@ import type { DiagnosticLog } from "../diagnostics/log.js";
 import { didYouMean, nearest } from "../diagnostics/suggest.js";
 import { loadHosts } from "../hosts/load.js";
 import type { Host } from "../hosts/model.js";
+import { loadJobs, type Job } from "../jobs/load.js";
 import { recipeCodes } from "../recipe/codes.js";
 import type { Disk } from "../recipe/disk.js";
 import { RECIPE_FOLDERS, RecipeReader } from "../recipe/reader.js";
@@ -14,6 +15,7 @@ import { CODE_GROUPS } from "./codes.js";
 export interface Project {
   readonly log: DiagnosticLog;
   readonly catalogues: Catalogues;
+  readonly jobs: readonly Job[];
   readonly hosts: readonly Host[];
 }
 
@@ -21,9 +23,10 @@ export function loadFrom(disk: Disk, log: DiagnosticLog): Project {
   checkFolders(disk, log);
   const reader = new RecipeReader(disk, log);
   const catalogues = new Catalogues(reader);
+  const jobs = loadJobs(reader, catalogues);
   const hosts = loadHosts(reader);
   for (const recipe of reader.opened) checkAllowed(recipe);
-  return { log, catalogues, hosts };
+  return { log, catalogues, jobs, hosts };
 }
 
 function checkFolders(disk: Disk, log: DiagnosticLog): void {

@@ -1,14 +1,18 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { planHost, type HostPlan } from "../hosts/plan/host.js";
+import { planJob } from "../jobs/plan/job.js";
+import type { JobPlan } from "../jobs/plan/types.js";
 import type { Project } from "./load.js";
 
 export interface ProjectPlan {
   /** Of loading and planning together. With an error among them, the plans are not to be used. */
   readonly diagnostics: readonly Diagnostic[];
+  readonly jobs: readonly JobPlan[];
   readonly hosts: readonly HostPlan[];
 }
 
 export function planProject(project: Project): ProjectPlan {
+  const jobs = project.jobs.flatMap((job) => planJob(job) ?? []);
   const hosts = project.hosts.map((h) => planHost(h, project.catalogues));
-  return { diagnostics: project.log.list(), hosts };
+  return { diagnostics: project.log.list(), jobs, hosts };
 }

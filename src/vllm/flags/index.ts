@@ -3,3 +3,4 @@ export { Catalogues } from "./catalogues.js";
 export { flagOf, readTokenCount, type Flag } from "./flag.js";
 export { readFlags } from "./read.js";
 export { flagKeys, vllmVersion, type FlagSettings } from "./settings.js";
+export { splitWords } from "./words.js";

@@ -1,0 +1,119 @@
+import { diagnose } from "../diagnostics/diagnostic.js";
+import { didYouMean } from "../diagnostics/suggest.js";
+import { recipeCodes } from "../recipe/codes.js";
+import { LIMITS } from "../recipe/limits.js";
+import type { RecipeReader } from "../recipe/reader.js";
+import { Recipe } from "../recipe/recipe.js";
+import { childOf, filterKeys, isNull, type MapTree } from "../recipe/tree.js";
+import { readRecipe } from "../recipe/validate.js";
+import { grouped } from "../text/plain.js";
+import type { Catalogue, Catalogues } from "../vllm/flags/index.js";
+import { loadModelConfig, type ModelConfig } from "../vllm/model-config.js";
+import { expandMatrix } from "./matrix.js";
+import { clusterSchema, siteKeys } from "./schema/cluster.js";
+import { jobSchema, type JobSettings } from "./schema/job.js";
+
+/** One job, or one point of a matrix, with all that it needs from other files. */
+export interface Job {
+  readonly recipe: Recipe;
+  /** The job's own, merged over those that it inherits from its cluster. */
+  readonly settings: JobSettings;
+  /** Undefined after a reported fault in the cluster. */
+  readonly gpusPerNode: number | undefined;
+  readonly catalogue: Catalogue;
+  readonly modelConfig: ModelConfig | undefined;
+  readonly setupScript: { path: string; text: string } | undefined;
+}
+
+interface Cluster {
+  readonly gpusPerNode: number | undefined;
+  readonly inherited: MapTree;
+}
+
+/** By name. A cluster that could not be read is there, but undefined. */
+type Clusters = Map<string, Cluster | undefined>;
+
+// These let the rest of a job be checked when its cluster or model is at fault.
+const STAND_INS = { cluster: "unknown", model: { name: "unknown" } };
+
+export function loadJobs(reader: RecipeReader, catalogues: Catalogues): Job[] {
+  const clusters: Clusters = new Map();
+  for (const [name, path] of reader.list("clusters")) {
+    clusters.set(name, loadCluster(reader, path));
+  }
+  return openJobs(reader).flatMap((own) => {
+    const cluster = clusterOf(own, clusters);
+    const layers = cluster ? [cluster.inherited, ...own.layers] : own.layers;
+    const recipe = new Recipe(own.name, own.file, layers, own.log, own.note);
+    const settings = readRecipe(recipe, jobSchema, STAND_INS);
+    if (!settings) return [];
+    return {
+      recipe,
+      settings,
+      gpusPerNode: cluster?.gpusPerNode,
+      catalogue: catalogues.for(settings["vllm-version"]),
+      modelConfig: loadModelConfig(reader, recipe, ["model", "config"]),
+      setupScript: reader.attachment(recipe, ["setup-script"]),
+    };
+  });
+}
+
+function loadCluster(reader: RecipeReader, path: string): Cluster | undefined {
+  const recipe = reader.open(path, clusterSchema);
+  if (!recipe) return undefined;
+  const settings = readRecipe(recipe, clusterSchema, { "gpus-per-node": 1 });
+  const isSized = recipe.isSound(["gpus-per-node"]);
+  return {
+    gpusPerNode: isSized ? settings?.["gpus-per-node"] : undefined,
+    inherited: filterKeys(recipe.tree, (k) => k in siteKeys || k === "allow"),
+  };
+}
+
+/** Every job's recipe, with matrices expanded. None where there are too many to plan. */
+function openJobs(reader: RecipeReader): Recipe[] {
+  const paths = [...reader.list("jobs").values()];
+  const recipes = new Map<string, Recipe>();
+  let counted = paths.length;
+  for (const path of paths) {
+    const recipe = counted <= LIMITS.jobs && reader.open(path, jobSchema);
+    const points = recipe ? expandMatrix(recipe) : [];
+    counted += Math.max(0, points.length - 1);
+    if (counted > LIMITS.jobs) {
+      const message = `the project has at least ${grouped(counted)} jobs, past the limit of ${grouped(LIMITS.jobs)}`;
+      const hint = "split it into several projects";
+      reader.log.add(diagnose(recipeCodes["over-limit"], path, message, hint));
+      return [];
+    }
+    for (const point of points) {
+      const twin = recipes.get(point.name.toLowerCase());
+      if (twin) reportTwins(point, twin);
+      else recipes.set(point.name.toLowerCase(), point);
+    }
+  }
+  return [...recipes.values()];
+}
+
+function reportTwins(recipe: Recipe, twin: Recipe): void {
+  recipe.report(
+    recipeCodes["duplicate-name"],
+    [],
+    `${twin.file.path} already makes a job named \`${twin.name}\``,
+    "rename one of the files, or list each value of an axis once",
+  );
+}
+
+function clusterOf(recipe: Recipe, clusters: Clusters): Cluster | undefined {
+  const name = childOf(recipe.tree, "cluster");
+  // The schema reports a name that is missing or no text.
+  if (name?.kind !== "scalar" || isNull(name)) return undefined;
+  if (!clusters.has(name.text)) {
+    recipe.report(
+      recipeCodes["unknown-name"],
+      ["cluster"],
+      `there is no cluster \`${name.text}\``,
+      didYouMean(name.text, clusters.keys()) ??
+        `describe it in recipes/clusters/${name.text}.yaml`,
+    );
+  }
+  return clusters.get(name.text);
+}

@@ -1,0 +1,35 @@
+import { toJson, typedText } from "../../recipe/fields.js";
+import { splitWords, type FlagSettings } from "../../vllm/flags/index.js";
+import type { FlagWords } from "./word.js";
+
+/** A client's default flags with the user's after them. A flag of the user's replaces the default of its name. */
+export function withUserFlags(
+  defaults: readonly FlagWords[],
+  { args = {}, "extra-args": extra = [] }: FlagSettings,
+): FlagWords[] {
+  const given: string[][] = [];
+  for (const [name, value] of Object.entries(args)) {
+    const data = toJson(value);
+    if (data === true) given.push([`--${name}`]);
+    else if (data !== false) given.push([`--${name}`, ...valuesOf(value)]);
+  }
+  for (const { text } of extra.flatMap(splitWords)) {
+    const open = text.startsWith("--") ? undefined : given.at(-1);
+    if (open) open.push(text);
+    else given.push([text]);
+  }
+  const replaced = new Set([...Object.keys(args), ...given.map(flagName)]);
+  return [
+    ...defaults.filter((flag) => !replaced.has(flagName(flag))),
+    ...given,
+  ];
+}
+
+export function flagName([first]: FlagWords): string {
+  const word = typeof first === "string" ? first : "";
+  return word.replace(/^--|=.*/gs, "").replaceAll("_", "-");
+}
+
+function valuesOf(value: unknown): string[] {
+  return [value].flat().map((v) => typedText(v) ?? JSON.stringify(toJson(v)));
+}

@@ -1,0 +1,95 @@
+import { checkJob } from "../check/index.js";
+import type { Job } from "../load.js";
+import { checkBenchmark } from "./benchmark.js";
+import { checkContainer, planContainer } from "./container.js";
+import { variablesOf } from "./environment.js";
+import { planEppConfig } from "./epp-config.js";
+import { placeEngines } from "./placement.js";
+import { assignPorts, checkPorts } from "./ports.js";
+import { planRole, transfersKv } from "./processes.js";
+import {
+  checkLayout,
+  checkRoleSet,
+  readRoles,
+  type RoleInput,
+} from "./roles.js";
+import { planRouter } from "./router.js";
+import { checkSlurm, planSlurm } from "./slurm.js";
+import type { JobPlan } from "./types.js";
+import { expanded } from "./word.js";
+import { checkWorkload, planWorkload } from "./workload.js";
+
+const DEFAULT_LOGS_DIR = { expand: "${HOME}/benchmark-logs" };
+
+type Engines = Pick<
+  JobPlan,
+  "gpusPerNode" | "nodes" | "coordinator" | "roles" | "processes"
+>;
+
+/** Makes every decision about a job, and reports every mistake. Undefined where it cannot be placed. */
+export function planJob(job: Job): JobPlan | undefined {
+  const { recipe, settings } = job;
+  const inputs = readRoles(job);
+  const eppConfig = planEppConfig(settings);
+  checkWorkload(job);
+  checkBenchmark(job);
+  checkSlurm(job);
+  checkContainer(job);
+  checkJob(job, inputs, eppConfig);
+
+  const engines = checkRoleSet(job, inputs) && planEngines(job, inputs);
+  if (!engines) return undefined;
+
+  const { roles, processes, nodes, gpusPerNode } = engines;
+  const workload = planWorkload(job, roles, inputs.at(-1)?.flags ?? []);
+  const peak = Math.max(
+    workload.eval?.concurrency ?? 1,
+    ...(settings.benchmark?.concurrency ?? []),
+  );
+  const env = variablesOf(settings.env);
+  const { model, timeouts, "logs-dir": logsDir = DEFAULT_LOGS_DIR } = settings;
+  return {
+    name: recipe.name,
+    source: recipe.file.path,
+    cluster: settings.cluster,
+    model: { name: model.name, path: model.path ?? model.name },
+    ...engines,
+    ...workload,
+    env,
+    router: planRouter(settings, processes, eppConfig, peak),
+    timeouts: { ...timeouts, eval: timeouts.eval ?? timeouts.benchmark },
+    networkInterface: settings.network?.interface,
+    logsDir: typeof logsDir === "string" ? logsDir : expanded(logsDir.expand),
+    setupScript: job.setupScript,
+    slurm: planSlurm(job, nodes, gpusPerNode),
+    container: planContainer(job, [...env, ...roles.flatMap((r) => r.env)]),
+  };
+}
+
+function planEngines(job: Job, inputs: RoleInput[]): Engines | undefined {
+  const { recipe, settings, gpusPerNode } = job;
+  const demands = inputs.flatMap(({ demand }) => demand ?? []);
+  if (gpusPerNode === undefined || demands.length < inputs.length)
+    return undefined;
+
+  const layout = placeEngines(demands, gpusPerNode, settings["share-nodes"]);
+  if (!checkLayout(job, demands, layout, gpusPerNode)) return undefined;
+
+  const withKv = new Set(inputs.filter(transfersKv).map(({ role }) => role));
+  const placements = assignPorts(layout.placements, settings.ports, withKv);
+  const coordinator =
+    placements.find((p) => p.shape.role !== "prefill")?.node ?? 0;
+  checkPorts(recipe, placements, settings.ports, coordinator);
+
+  const planned = inputs.flatMap((input) => {
+    const own = placements.filter(({ shape }) => shape.role === input.role);
+    return input.demand ? planRole(job, input, input.demand.shape, own) : [];
+  });
+  return {
+    gpusPerNode,
+    nodes: layout.nodes,
+    coordinator,
+    roles: planned.map(({ role }) => role),
+    processes: planned.flatMap(({ processes }) => processes),
+  };
+}

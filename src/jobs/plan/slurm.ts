@@ -1,0 +1,113 @@
+import { formatDuration } from "../../text/plain.js";
+import { treeAt } from "../../recipe/tree.js";
+import { jobCodes } from "../codes.js";
+import type { Job } from "../load.js";
+import type { SlurmOptions, SlurmPlan } from "./types.js";
+
+type Options = Record<string, string | boolean | undefined>;
+
+const BY_PLACEMENT = "remove it: it follows from the roles' `nodes`";
+const OWNED: Record<string, string> = {
+  nodes: BY_PLACEMENT,
+  ntasks: BY_PLACEMENT,
+  "ntasks-per-node": BY_PLACEMENT,
+  array: "use `matrix`",
+  wrap: "remove it: `job.slurm` is the script",
+  time: "set `slurm.time-limit`",
+  "time-limit": "move it up, to `slurm.time-limit`",
+  partition: "set `slurm.partition`",
+  account: "set `slurm.account`",
+};
+const OWNED_BY_SRUN: Record<string, string> = {
+  ...Object.fromEntries(
+    ["input", "output", "label"].map((option) => [
+      option,
+      "remove it: the batch script talks to the nodes through srun's streams",
+    ]),
+  ),
+  "container-image": "set `container.image`",
+  "container-mounts": "set `container.mounts`",
+};
+
+/** Each default, and the options of the user's that take its place. */
+const YIELDS_TO: Record<string, string[]> = {
+  gres: ["gpus", "gpus-per-node", "gpus-per-task"],
+  exclusive: ["oversubscribe"],
+  "no-requeue": ["requeue"],
+};
+
+export function planSlurm(
+  job: Job,
+  nodes: number,
+  gpusPerNode: number,
+): SlurmPlan {
+  const { slurm = {} } = job.settings;
+  const own: Options = slurm.options ?? {};
+  const defaults: Options = {
+    "job-name": job.recipe.name,
+    partition: slurm.partition,
+    account: slurm.account,
+    time: slurm["time-limit"]?.text,
+    nodes: `${nodes}`,
+    "ntasks-per-node": "1",
+    gres: `gpu:${gpusPerNode}`,
+    exclusive: true,
+    "no-requeue": true,
+    output: "slurm-%j.out",
+  };
+  for (const [option, others] of Object.entries(YIELDS_TO)) {
+    if (others.some((other) => own[other])) defaults[option] = false;
+  }
+  // Since Slurm 22.05, srun no longer takes this from the allocation.
+  const cpus = own["cpus-per-task"];
+  return {
+    timeLimitSeconds: slurm["time-limit"]?.seconds,
+    sbatch: given({ ...defaults, ...own }),
+    srun: given({
+      nodes: `${nodes}`,
+      "ntasks-per-node": "1",
+      "cpus-per-task": cpus,
+      "kill-on-bad-exit": "1",
+      export: "ALL",
+      ...slurm["srun-options"],
+    }),
+  };
+}
+
+export function checkSlurm({ recipe, settings }: Job): void {
+  const sections = {
+    options: OWNED,
+    "srun-options": { ...OWNED, ...OWNED_BY_SRUN },
+  };
+  for (const section of ["options", "srun-options"] as const) {
+    for (const option of Object.keys(settings.slurm?.[section] ?? {})) {
+      if (!Object.hasOwn(sections[section], option)) continue;
+      recipe.report(
+        jobCodes["owned-setting"],
+        ["slurm", section, option],
+        `the plan decides Slurm's \`--${option}\``,
+        sections[section][option],
+        { key: true },
+      );
+    }
+  }
+
+  const path = ["slurm", "time-limit"];
+  const seconds = settings.slurm?.["time-limit"]?.seconds;
+  const typed = treeAt(recipe.tree, path);
+  if (seconds && seconds <= 24 * 60 && typed?.kind === "scalar") {
+    if (!/^\d+(?::\d+)?$/.test(typed.text)) return;
+    recipe.report(
+      jobCodes["short-time-limit"],
+      path,
+      `Slurm reads \`${typed.text}\` as ${formatDuration(seconds)}, not as hours`,
+      "write all three parts: `HH:MM:SS`",
+    );
+  }
+}
+
+function given(options: Options): SlurmOptions {
+  return Object.entries(options).filter(
+    (entry): entry is [string, string | true] => Boolean(entry[1]),
+  );
+}

@@ -1,0 +1,89 @@
+import type { Json } from "../text/json.js";
+
+/**
+ * A job's `plan.json`. Released keys never change their meaning; others may be added.
+ * What is known only at run time is written `<node-0>`, `<interface>`, `<run>` or `${NAME}`.
+ */
+export interface StoredJobPlan {
+  format: 1;
+  name: string;
+  source: string;
+  cluster: string;
+  model: { name: string; path: string };
+  nodes: number;
+  gpusPerNode: number;
+  coordinator: number;
+  roles: {
+    role: "prefill" | "decode" | "aggregated";
+    workers: number;
+    tp: number;
+    pp: number;
+    dp: number;
+    expertParallel: boolean;
+    /** Of all its engines together. */
+    gpus: number;
+    /** The variables of `env` that yield to the image or the submitting shell. */
+    defaults: string[];
+  }[];
+  processes: {
+    name: string;
+    role: "prefill" | "decode" | "aggregated";
+    worker: number;
+    node: number;
+    gpus: readonly number[];
+    headless: boolean;
+    ports: Partial<
+      Record<
+        "http" | "sidecar" | "nixl" | "rpc" | "master" | "internal",
+        number
+      >
+    >;
+    argv: string[];
+    env: Record<string, string>;
+  }[];
+  /** Of every program that is no engine. */
+  env: Record<string, string>;
+  router: {
+    listen: string;
+    adminListen: string;
+    ports: Record<string, number>;
+    circuitBreaker: number;
+    endpoints: { name: string; address: string; port: number; role: string }[];
+    sidecarFlags?: readonly string[];
+    eppArgv: readonly string[];
+    eppConfig: Record<string, Json | undefined>;
+  };
+  benchmark?: {
+    client: string;
+    isl: number;
+    osl: number;
+    randomRangeRatio: number;
+    argv: string[];
+    points: {
+      concurrency: number;
+      prompts: number;
+      minCompleted: number;
+      result: string;
+      /** Follows the benchmark's. */
+      argv: readonly string[];
+    }[];
+  };
+  eval?: { tasks: readonly string[]; concurrency: number; argv: string[] };
+  serve: boolean;
+  timeoutSeconds: Record<"ready" | "benchmark" | "eval", number>;
+  logsDir: string;
+  networkInterface?: string;
+  /** The recipe's file. Its text is in `setup.sh`. */
+  setupScript?: string;
+  slurm: {
+    timeLimitSeconds?: number;
+    sbatch: Record<string, string | true>;
+    srun: Record<string, string | true>;
+  };
+  container?: {
+    runtime: string;
+    image: string;
+    options: readonly string[];
+    mounts: readonly string[];
+  };
+}
