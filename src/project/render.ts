@@ -1,5 +1,6 @@
 import { DiagnosticError, hasErrors } from "../diagnostics/diagnostic.js";
 import { renderHost } from "../hosts/render/host.js";
+import { renderJob } from "../jobs/render/index.js";
 import { addFolder, type FileMap } from "../output/files.js";
 import type { ProjectPlan } from "./plan.js";
 
@@ -9,6 +10,9 @@ export function renderProject(plan: ProjectPlan): FileMap {
     throw new DiagnosticError(...plan.diagnostics);
   }
   const files: FileMap = new Map();
+  for (const job of plan.jobs) {
+    addFolder(files, `jobs/${job.name}`, renderJob(job));
+  }
   for (const host of plan.hosts) {
     addFolder(files, `hosts/${host.host.name}`, renderHost(host));
   }

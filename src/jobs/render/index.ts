@@ -1,0 +1,45 @@
+import {
+  generatedNotice,
+  plainFile,
+  script,
+  type FileMap,
+} from "../../output/files.js";
+import { jsonText } from "../../text/json.js";
+import { yamlText } from "../../text/yaml.js";
+import type { JobPlan } from "../plan/types.js";
+import { envoyConfig } from "./envoy.js";
+import { storedPlan } from "./plan-json.js";
+import { jobReadme } from "./readme.js";
+import { jobScripts } from "./scripts.js";
+
+/** The files of `out/jobs/<name>/`. */
+export function renderJob(plan: JobPlan): FileMap {
+  const header = `# ${generatedNotice(plan.source)}\n`;
+  const files: FileMap = new Map([
+    ["envoy.yaml", plainFile(header + sharedYaml(envoyConfig(plan.router)))],
+    ["epp-config.yaml", plainFile(header + sharedYaml(plan.router.eppConfig))],
+    ["plan.json", plainFile(jsonText(storedPlan(plan)))],
+    ["README.md", plainFile(jobReadme(plan))],
+  ]);
+  if (plan.setupScript) {
+    const { path, text } = plan.setupScript;
+    const notice = `# ${generatedNotice(path)}\n`;
+    const [shebang = "#!/usr/bin/env bash\n"] = /^#!.*\n/.exec(text) ?? [];
+    const body = text.startsWith(shebang) ? text.slice(shebang.length) : text;
+    files.set("setup.sh", script(shebang + notice + body));
+  }
+  for (const [name, text] of jobScripts(plan, [...files.keys()])) {
+    files.set(name, script(text));
+  }
+  return files;
+}
+
+const yamlByContent = new Map<string, string>();
+
+// Most jobs of a project have the same router, and serialising it is the dearest part of a job.
+function sharedYaml(config: object): string {
+  const key = JSON.stringify(config);
+  const text = yamlByContent.get(key) ?? yamlText(config);
+  if (yamlByContent.size < 100) yamlByContent.set(key, text);
+  return text;
+}

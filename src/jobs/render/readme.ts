@@ -1,0 +1,149 @@
+import { generatedNotice } from "../../output/files.js";
+import { bashWord } from "../../text/bash.js";
+import {
+  markdownBlock,
+  markdownCode,
+  markdownTable,
+} from "../../text/markdown.js";
+import { formatDuration, grouped, listed, plural } from "../../text/plain.js";
+import { engineSize } from "../plan/shape.js";
+import type { JobPlan, ProcessPlan, RolePlan } from "../plan/types.js";
+import { wordText, type FlagWords } from "../plan/word.js";
+
+const MOST_ROWS = 32;
+const MOST_ENGINES_DRAWN = 6;
+
+/** What a reviewer needs of a job, to read in a minute. */
+export function jobReadme(plan: JobPlan): string {
+  const sections = [
+    `<!-- ${generatedNotice(plan.source)} -->`,
+    `# ${markdownCode(plan.name)}`,
+    summary(plan),
+    "To run it, copy this folder to a login node and call `./submit.sh`. Its arguments go to `sbatch`.",
+    "## Topology",
+    markdownBlock("mermaid", diagram(plan)),
+    "## Ranks",
+    rankTable(plan),
+    ...plan.roles.flatMap((role) => roleSection(plan, role)),
+  ];
+  return `${sections.join("\n\n")}\n`;
+}
+
+function summary(plan: JobPlan): string {
+  const { benchmark, container, slurm, router } = plan;
+  const used = plan.roles.reduce((sum, r) => sum + r.workers * r.gpus, 0);
+  const held = plan.nodes * plan.gpusPerNode;
+  const limit = slurm.timeLimitSeconds;
+  const points = benchmark?.points.map(({ concurrency }) => `${concurrency}`);
+  const items = {
+    Model: `${markdownCode(plan.model.name)}, from ${markdownCode(plan.model.path)}`,
+    Size: `${plural(plan.nodes, "node")} of ${markdownCode(plan.cluster)}, with ${grouped(used)} of ${grouped(held)} GPUs in use${limit ? `, for at most ${formatDuration(limit)}` : ""}`,
+    Programs: container
+      ? `${markdownCode(container.image)}, under ${container.runtime}`
+      : "on the nodes' `PATH`",
+    "Set-up": plan.setupScript && "`setup.sh`, on each node",
+    Benchmark:
+      benchmark &&
+      `up to ${grouped(benchmark.isl)} tokens in and ${grouped(benchmark.osl)} out, at concurrency ${listed(points ?? [])}, with the ${markdownCode(benchmark.client)} client`,
+    Evaluation:
+      plan.eval &&
+      `${listed(plan.eval.tasks.map(markdownCode))}, at concurrency ${plan.eval.concurrency}`,
+    Serving:
+      plan.serve &&
+      `until cancelled, on ${markdownCode(`${router.listen}:${router.ports.envoy}`)} of node ${plan.coordinator}`,
+    Results: `a new folder for each run, in ${markdownCode(wordText(plan.logsDir))}`,
+  };
+  return Object.entries(items)
+    .filter(([, text]) => text)
+    .map(([label, text]) => `- **${label}:** ${text}`)
+    .join("\n");
+}
+
+function diagram(plan: JobPlan): string {
+  const client = plan.serve
+    ? "clients"
+    : plan.benchmark
+      ? "benchmark"
+      : "lm-eval";
+  const lines = [
+    "flowchart LR",
+    `  client(["${client}"]) --> envoy["Envoy + EPP<br/>node ${plan.coordinator}"]`,
+  ];
+  for (const role of plan.roles) {
+    const drawn = Math.min(role.workers, MOST_ENGINES_DRAWN);
+    const own = plan.processes.filter((p) => p.role === role.role);
+    lines.push(`  subgraph ${role.role}`);
+    for (let worker = 0; worker < drawn; worker++) {
+      const parts = own.slice(worker * role.span, (worker + 1) * role.span);
+      const where = `${role.span > 1 ? "nodes" : "node"} ${range(parts.map((p) => p.node))}`;
+      lines.push(
+        `    ${role.role}${worker}["engine ${worker}<br/>${where}, ${plural(role.gpus, "GPU")}"]`,
+      );
+    }
+    if (role.workers > drawn) {
+      lines.push(
+        `    ${role.role}More["${grouped(role.workers - drawn)} more"]`,
+      );
+    }
+    lines.push("  end");
+  }
+  const links = plan.router.sidecarFlags
+    ? [
+        "envoy -->|sidecar| decode",
+        "decode -->|prompt| prefill",
+        "prefill -.->|KV cache| decode",
+      ]
+    : ["envoy --> aggregated"];
+  return [...lines, ...links.map((link) => `  ${link}`)].join("\n");
+}
+
+function rankTable(plan: JobPlan): string {
+  const shown = plan.roles.flatMap(({ role }) =>
+    plan.processes.filter((p) => p.role === role).slice(0, MOST_ROWS),
+  );
+  const rows = shown.map((process) => [
+    `${process.node}`,
+    process.name,
+    `${process.worker}`,
+    range(process.gpus),
+    servesText(process),
+    process.flags.length > 0
+      ? markdownCode(process.flags.flat().map(wordText).join(" "))
+      : "",
+  ]);
+  const header = ["Node", "Process", "Engine", "GPUs", "Serves", "Own flags"];
+  const hidden = plan.processes.length - shown.length;
+  const rest =
+    hidden > 0 ? ` \`plan.json\` lists ${grouped(hidden)} more processes.` : "";
+  return `${markdownTable(header, rows)}\n\nNode ${plan.coordinator} also runs EPP, Envoy and the clients.${rest}`;
+}
+
+function servesText({ headless, ports }: ProcessPlan): string {
+  if (headless) return "headless";
+  return ports.sidecar
+    ? `${ports.http}, sidecar ${ports.sidecar}`
+    : `${ports.http}`;
+}
+
+function roleSection(plan: JobPlan, role: RolePlan): string[] {
+  const title = role.role.replace(/^./, (letter) => letter.toUpperCase());
+  const experts = role.expertParallel ? ", with expert parallel" : "";
+  const command = [["vllm", "serve", plan.model.path], ...role.flags];
+  return [
+    `## ${title}`,
+    `${plural(role.workers, "engine")} of ${engineSize(role)}${experts}. Each process runs this, with its own flags from the table:`,
+    markdownBlock("bash", command.map(flagText).join(" \\\n  ")),
+  ];
+}
+
+function flagText(flag: FlagWords): string {
+  return flag
+    .map((word) => (typeof word === "string" ? bashWord(word) : wordText(word)))
+    .join(" ");
+}
+
+function range(numbers: readonly number[]): string {
+  return numbers.length > 1
+    ? `${numbers[0]}-${numbers.at(-1)}`
+    : numbers.join("");
+}

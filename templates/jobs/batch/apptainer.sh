@@ -1,0 +1,5 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+prepare_launch() {
+  add_own_mounts || return
+  launch=(apptainer exec "${container_options[@]}" "${mounts[@]/#/--bind=}" "$image" bash "$RUN_DIR/server.sh")
+}

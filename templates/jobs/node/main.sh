@@ -1,0 +1,65 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# --- How a node runs ---
+
+main() {
+  if [[ ${1-} == address ]]; then
+    echo "${SLURM_PROCID:-0} $(own_address)"
+    return
+  fi
+  trap stop_children EXIT
+  trap 'exit 143' TERM HUP
+  trap 'exit 130' INT
+
+  find_my_place
+  [[ -z $setup_script ]] || run_setup
+  check_node
+  wait_for_all_nodes
+
+  ready_deadline=$((SECONDS + ready_seconds))
+  for_my_processes start_engine
+  if ((NODE_RANK == coordinator)); then
+    start_router
+    start_child coordinator coordinate
+  fi
+  watch_children
+}
+
+coordinate() {
+  adopt_no_children
+  wait_until_ready
+  work
+}
+
+find_my_place() {
+  NODE_RANK=${NODE_RANK:-${SLURM_PROCID:-0}}
+  [[ $NODE_RANK =~ ^(0|[1-9][0-9]*)$ && $NODE_RANK -lt $node_count ]] ||
+    fail server.sh "NODE_RANK is '$NODE_RANK', but the job's ranks are 0 to $((node_count - 1))"
+  ((node_count > 1)) || : "${ALL_IPS:=127.0.0.1}"
+  IFS=, read -r -a node_ips <<<"${ALL_IPS-}"
+  ((${#node_ips[@]} >= node_count)) ||
+    fail server.sh "ALL_IPS lists ${#node_ips[@]} addresses, but the job has $node_count nodes"
+  NODE_IP=${node_ips[NODE_RANK]}
+  : "${node_interface:=$(interface_towards "$NODE_IP")}"
+
+  local folder
+  folder=$(dirname -- "$(realpath -- "${BASH_SOURCE[0]}")")
+  if ((supervised)); then
+    cd -- "$folder" && RUN_DIR=$PWD
+  else
+    enter_new_run_dir "$folder"
+  fi || fail server.sh "cannot make a run folder in ${BENCHMARK_LOGS_DIR:-$logs_dir}"
+  export NODE_RANK NODE_IP RUN_DIR MODEL_DIR=${MODEL_DIR:-$model_path}
+  # A site's web proxy must not get between the nodes.
+  if [[ -n ${http_proxy-}${HTTP_PROXY-} ]]; then
+    export no_proxy="localhost,127.0.0.1,$ALL_IPS,${no_proxy:-${NO_PROXY-}}"
+    export NO_PROXY=$no_proxy
+  fi
+  job_settings
+  say "$HOSTNAME is $NODE_IP on $node_interface; logs are in $RUN_DIR/logs"
+}
+
+run_setup() {
+  local name=setup-$NODE_RANK
+  run_step "$name" "$ready_seconds" exec_in_job_env "$BASH" "$setup_script" ||
+    fail setup.sh "$step_outcome" "$name"
+}

@@ -1,0 +1,56 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# --- Talking to job.slurm ---
+# srun carries this script's output to job.slurm, and job.slurm's words to every node's input,
+# so nothing waits for a shared file system. Started by hand, the script only prints.
+
+supervised=${RIGSMITH_SUPERVISED:-0}
+listening=0
+
+say() { printf '[node %s] %s\n' "$NODE_RANK" "$*"; }
+
+tell() { # EVENT FIELD...
+  local IFS=$'\x1f'
+  ((!supervised)) || printf '@rigsmith\x1f%s\x1f%s\n' "$NODE_RANK" "${*//$'\n'/ }"
+}
+
+phase() { # NAME NEWS
+  tell phase "$1"
+  say "$2"
+}
+
+fail() { # PROGRAM REASON [LOG [NODE]]
+  local log=${3:+${RUN_DIR-}/logs/$3.log} node=${4:-$NODE_RANK} line lines=()
+  # Progress bars rewrite their line, and srun splits long ones.
+  [[ ! -r $log ]] || mapfile -t lines < <(tail -c 65536 -- "$log" | tr -s '\r' '\n' | tr -cd '\n -~' | cut -c -400 | tail -n 20)
+  if ((supervised)); then
+    for line in "${lines[@]}"; do tell log "$line"; done
+    tell failed "$node" "$1" "$2" "$log"
+  else
+    printf '%s\n' "FAILED on node $node: $1: $2" ${log:+"The end of $log:"} "${lines[@]}" >&2
+  fi
+  exit 1
+}
+
+# No node loads weights until all have passed their checks, unless one is slow to start.
+wait_for_all_nodes() {
+  ((supervised)) || return 0
+  local word=''
+  tell checked
+  read -r -t 20 word
+  (($? == 1)) || listening=1
+  [[ $word != stop ]] || exit 0
+}
+
+# Sleeps. job.slurm ends the run by closing the input.
+pause() { # SECONDS
+  ((listening)) || { sleep "$1" && return; }
+  read -r -t "$1" _ || (($? > 128)) || exit 0
+}
+
+# The engines stay up until job.slurm knows, so that no other node takes their end for a fault.
+finish() {
+  local tick
+  say "finished; results are in $RUN_DIR"
+  tell finished
+  for ((tick = 0; listening && tick < 30; tick++)); do pause 0.1; done
+}

@@ -1,0 +1,26 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+main() {
+  local folder answer status
+  folder=$(dirname -- "$(realpath -- "${BASH_SOURCE[0]}")")
+  if ! command -v sbatch >/dev/null; then
+    echo "submit.sh: sbatch is not on PATH; run this on a login node" >&2
+    return 1
+  fi
+  if ! enter_new_run_dir "$folder"; then
+    echo "submit.sh: cannot make a run folder in ${BENCHMARK_LOGS_DIR:-$logs_dir}" >&2
+    return 1
+  fi
+  # job.slurm takes the folder by removing this mark, so that no two runs share it.
+  mkdir .unclaimed
+
+  answer=$(sbatch --parsable "$@" "$RUN_DIR/job.slurm")
+  status=$?
+  if [[ ${answer##*$'\n'} =~ ^(Submitted batch job )?([0-9]+) ]]; then
+    echo "Logs and results: $RUN_DIR" >&2
+    echo "${BASH_REMATCH[2]}"
+  else
+    [[ -z $answer ]] || echo "$answer" >&2
+    rmdir .unclaimed logs 2>/dev/null && rm -f -- "${job_files[@]}" && rmdir -- "$RUN_DIR"
+  fi
+  return "$status"
+}
