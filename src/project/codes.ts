@@ -1,9 +1,11 @@
 import type { Code } from "../diagnostics/diagnostic.js";
 import { hostCodes } from "../hosts/codes.js";
+import { checkCodes, eppCodes } from "../jobs/check/codes.js";
 import { jobCodes } from "../jobs/codes.js";
 import { outputCodes } from "../output/codes.js";
 import { recipeCodes } from "../recipe/codes.js";
 import { vllmCodes } from "../vllm/codes.js";
+import { engineCodes } from "../vllm/engine-codes.js";
 import { modelCodes } from "../vllm/model-codes.js";
 
 /** Every code that rigsmith reports, under the headings of the page that lists them. */
@@ -13,6 +15,12 @@ export const CODE_GROUPS: Record<string, Record<string, Code>> = {
   Jobs: jobCodes,
 
   "vLLM flags": vllmCodes,
+
+  "vLLM engines": engineCodes,
+
+  "Workload, prefill and decode": checkCodes,
+
+  EPP: eppCodes,
 
   "Model configurations": modelCodes,
 

@@ -12,6 +12,8 @@ export const LIMITS = {
   extendsDepth: 16,
   /** Files that one recipe is merged from. */
   extendsFiles: 64,
+  /** vLLM flags of one role or seat. */
+  flags: 1000,
   /** Nodes in one job. */
   nodes: 4096,
   /** vLLM processes in one job. */

@@ -134,3 +134,9 @@ test.each([
   const { flags } = flagsOf(`args: {max-model-len: ${typed}}`);
   expect(readTokenCount(flags[0])).toBe(tokens);
 });
+
+test("refuses more flags than the limit", () => {
+  expect(flagsOf(`extra-args: ${"--a 1 ".repeat(1001)}`).codes).toEqual([
+    "over-limit",
+  ]);
+});

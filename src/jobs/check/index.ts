@@ -1,13 +1,51 @@
 import type { Job } from "../load.js";
 import type { RoleInput } from "../plan/roles.js";
 import type { EppConfig } from "../schema/router.js";
+import { checkEpp } from "./epp/index.js";
+import { checkPairing } from "./pairing.js";
+import { checkRole, type RoleEngine } from "./role.js";
 
-/**
- * Reports mistakes that need no placement to be seen. `eppConfig` is what EPP will read: the recipe's
- * keys at their own paths, with defaults and file discovery added where they were absent.
- */
+/** Reports what vLLM, NIXL or EPP would refuse after the queue, or get wrong without a word. */
 export function checkJob(
-  _job: Job,
-  _roles: readonly RoleInput[],
-  _eppConfig: EppConfig,
-): void {}
+  job: Job,
+  inputs: readonly RoleInput[],
+  eppConfig: EppConfig,
+): void {
+  const { settings } = job;
+  const engines = inputs.map((input) => engineOf(job, input));
+  for (const engine of engines) checkRole(engine, settings.benchmark);
+  const [prefill, decode] = engines;
+  if (prefill?.role === "prefill" && decode?.role === "decode") {
+    checkPairing(prefill, decode, settings["vllm-version"]);
+  }
+  checkEpp(job, eppConfig);
+}
+
+function engineOf(
+  { recipe, settings, modelConfig }: Job,
+  { role, flags, demand, settings: own }: RoleInput,
+): RoleEngine {
+  const paths = {
+    tp: [role, "tp"],
+    pp: [role, "pp"],
+    expertParallel: [role, "enable-expert-parallel"],
+  };
+  return {
+    recipe,
+    role,
+    section: [role],
+    paths,
+    flags,
+    hasAllFlags: recipe.isSound([role, "args"], [role, "extra-args"]),
+    hasSizes: recipe.isSound(...Object.values(paths)),
+    workers: own.workers,
+    tp: own.tp,
+    pp: own.pp,
+    dp: demand?.shape.dp,
+    expertParallel: own["enable-expert-parallel"],
+    shape: demand?.shape,
+    config: modelConfig,
+    variables: Object.keys({ ...settings.env, ...own.env }),
+    kvRole: own["kv-role"],
+  };
+}

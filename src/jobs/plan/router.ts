@@ -4,7 +4,7 @@ import type { ProcessPlan, RouterPlan } from "./types.js";
 
 // It only labels logs and metrics. This is the name under which InferenceX's tools know the pool.
 const NAMESPACE = "inferencex";
-const ROLE_LABELS = {
+export const ROLE_LABELS = {
   prefill: "prefill",
   decode: "decode",
   aggregated: "prefill-decode",

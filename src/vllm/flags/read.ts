@@ -1,5 +1,8 @@
+import { recipeCodes } from "../../recipe/codes.js";
+import { LIMITS } from "../../recipe/limits.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import { treeAt, type Path } from "../../recipe/tree.js";
+import { grouped } from "../../text/plain.js";
 import { vllmCodes } from "../codes.js";
 import type { Catalogue } from "./catalogue.js";
 import type { Fault } from "./fault.js";
@@ -24,6 +27,7 @@ export function readFlags(
   catalogue: Catalogue,
   owned: Readonly<Record<string, string>>,
 ): Flag[] {
+  if (isOverLimit(recipe, section, settings)) return [];
   const byName = new Map<string, Mention[]>();
   for (const mention of mentionsIn(recipe, section, settings, catalogue)) {
     if (!checkName(recipe, mention, owned)) continue;
@@ -37,6 +41,25 @@ export function readFlags(
     const flag = { name, ...joined(mentions) };
     return sound.includes(false) ? { ...flag, refused: true } : flag;
   });
+}
+
+function isOverLimit(
+  recipe: Recipe,
+  section: Path,
+  { args = {}, "extra-args": extra = [] }: FlagSettings,
+): boolean {
+  const typed = extra.join(" ").match(/(?<!\S)--?[A-Za-z]/g) ?? [];
+  const count = Object.keys(args).length + typed.length;
+  if (count <= LIMITS.flags) return false;
+  const message = `there are ${grouped(count)} flags here, past the limit of ${grouped(LIMITS.flags)}`;
+  recipe.report(
+    recipeCodes["over-limit"],
+    section,
+    message,
+    "check that this is the right text",
+  );
+  recipe.discard([...section, "args"]);
+  return true;
 }
 
 function mentionsIn(

@@ -76,9 +76,12 @@ const SIBLINGS =
 function differInWord(typed: string, name: string): boolean {
   const [a = "", b = ""] = unshared(typed, name).map((words) => words.join(""));
   if (SIBLINGS.test(a) && SIBLINGS.test(b)) return true;
-  const isShuffled =
-    a.split("").sort().join("") === b.split("").sort().join("");
-  return !isShuffled && distance(a, b) * 2 > Math.max(a.length, b.length);
+  if (a.split("").sort().join("") === b.split("").sort().join("")) return false;
+  const edits = distance(a, b);
+  // Two slips seldom take in the first letter: `plamo3` is no `olmo3`.
+  return (
+    edits * 2 > Math.max(a.length, b.length) || (edits > 1 && a[0] !== b[0])
+  );
 }
 
 function unshared(a: string, b: string): [string[], string[]] {
