@@ -22,7 +22,7 @@ export const gpuList = oneOrMany(gpuIndex);
 export const utilization = number({ min: 0, aboveMin: true, max: 1 });
 
 /** nvidia-smi counts in MiB, so a small bare number is a forgotten unit, not bytes. */
-function readGpuMemory(typed: string): number | Refusal {
+export function readGpuMemory(typed: string): number | Refusal {
   const bytes = readSize(typed);
   if (bytes instanceof Refusal) return bytes;
   if (bytes > 0 && bytes < MIB && !/[a-z]\s*$/i.test(typed)) {
