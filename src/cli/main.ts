@@ -3,8 +3,10 @@ import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
 import { addGenerate } from "./commands/generate.js";
+import { addImportCompose } from "./commands/import-compose.js";
 import { addImportVllmHelp } from "./commands/import-vllm-help.js";
 import { addKv } from "./commands/kv.js";
+import { addObserve } from "./commands/observe.js";
 import { addValidate } from "./commands/validate.js";
 import { EXIT, examples, printDiagnostics } from "./terminal.js";
 
@@ -26,11 +28,15 @@ function createProgram(): Command {
 
   addValidate(program);
 
+  addObserve(program);
+
   addKv(program);
 
   const importer = program
     .command("import")
     .description("write recipes from files that you already have");
+
+  addImportCompose(importer);
 
   addImportVllmHelp(importer);
 

@@ -1,4 +1,5 @@
 import type { Code } from "../diagnostics/diagnostic.js";
+import { adoptionCodes } from "../hosts/adoption-codes.js";
 import { hostCodes } from "../hosts/codes.js";
 import { checkCodes, eppCodes } from "../jobs/check/codes.js";
 import { jobCodes } from "../jobs/codes.js";
@@ -25,6 +26,8 @@ export const CODE_GROUPS: Record<string, Record<string, Code>> = {
   "Model configurations": modelCodes,
 
   Seats: hostCodes,
+
+  "Adopting a host": adoptionCodes,
 
   "Writing files": outputCodes,
 };

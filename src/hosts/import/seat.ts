@@ -1,0 +1,175 @@
+// One seat's entry in the host file. Only values of a known, harmless form are copied, so no secret is.
+import { readVllmFloat, readVllmSize } from "../../vllm/flags/numbers.js";
+import { sizeText } from "../recipe-text.js";
+import {
+  defaultKvCacheKey,
+  defaultService,
+  defaultUtilizationKey,
+} from "../names.js";
+import { DEFAULT_UTILIZATION } from "../memory.js";
+import { KV_FLAG, UTILIZATION_FLAG } from "../plan/command.js";
+import { SIZING_FLAGS } from "../sizing-flags.js";
+import {
+  additionNote,
+  noteAt,
+  replacementNote,
+  type Note,
+  type Wiring,
+} from "./advice.js";
+import { publishedPort } from "./devices.js";
+import type { Service } from "./service.js";
+import type { FoundTenant } from "./tenant.js";
+import type { VllmCommand } from "./vllm-command.js";
+
+export interface SeatContext {
+  readonly name: string;
+  readonly stack: string;
+  readonly container: string;
+  /** The other tenants of its stack. */
+  readonly others: readonly FoundTenant[];
+}
+
+export interface ImportedSeat {
+  readonly settings: Record<string, unknown>;
+  /** What to change in the compose file before the seat can be pinned. */
+  readonly edits: readonly Note[];
+  readonly unknowns: readonly Note[];
+}
+
+const VLLM_PORT = 8000;
+const PLAIN_NAME = /^(?!.*:\/\/)[\w./][\w./:@+-]*$/;
+
+export function importSeat(
+  { service, gpus, vllm }: FoundTenant,
+  context: SeatContext,
+): ImportedSeat {
+  const doubts = gpus.doubt ? [gpus.doubt] : [];
+  if (Number(service.text("deploy", "replicas") ?? service.text("scale")) > 1) {
+    doubts.push("it has several replicas, and only the first is counted");
+  }
+  if (service.tree("profiles")) {
+    doubts.push("it runs only under a profile; remove the seat if that is off");
+  }
+  const { container, name, stack } = context;
+  const keys = vllm && keysOf(service, vllm, context);
+  const settings = vllm
+    ? {
+        stack,
+        service: unless(defaultService(name), service.name),
+        container: unless(defaultService(name), container),
+        gpus: gpus.indices,
+        ...vllmSettings(service, vllm, doubts),
+        ...keys?.settings,
+      }
+    : { kind: "container", container, gpus: gpus.indices };
+  const named = (note: Note): Note => ({
+    ...note,
+    text: `${name}: ${note.text}`,
+  });
+  return {
+    settings,
+    edits: keys?.edits.map(named) ?? [],
+    unknowns: doubts.map((doubt) => named(noteAt(service.place, doubt))),
+  };
+}
+
+/** Adds what it cannot read to `doubts`. */
+function vllmSettings(
+  service: Service,
+  { flags, model }: VllmCommand,
+  doubts: string[],
+): Record<string, unknown> {
+  const read = <Value>(
+    flag: string,
+    parse: (text: string) => Value | undefined,
+  ): Value | undefined => {
+    const given = flags.get(flag);
+    const value = given && parse(given.text);
+    if (given && value === undefined) {
+      doubts.push(
+        given.text === "" && given.variable
+          ? `--${flag} reads ${given.variable}, which no .env here sets`
+          : `the value of --${flag} cannot be read`,
+      );
+    }
+    return value;
+  };
+  const inner = flags.has("port") ? read("port", readVllmSize) : VLLM_PORT;
+  const published = inner ? publishedPort(service, inner) : undefined;
+  const pin = read(KV_FLAG, readVllmSize) ?? 0;
+  const args = Object.entries(SIZING_FLAGS).flatMap(([flag, form]) => {
+    const value = read(flag, (text) => form.exec(text)?.[0]);
+    return value ? [[flag, /^\d+$/.test(value) ? Number(value) : value]] : [];
+  });
+  if (inner && !published) {
+    doubts.push(`its port ${inner} is published on no fixed port of the host`);
+  }
+  if (!plain(model)) doubts.push("its command does not show the model");
+  if (flags.has("config")) doubts.push("the flags in its --config file");
+  return {
+    image: plain(service.text("image")),
+    model: plain(model) && { name: model },
+    ...published,
+    "kv-cache": pin > 0 ? sizeText(pin) : undefined,
+    [UTILIZATION_FLAG]: read(UTILIZATION_FLAG, readUtilization),
+    args: args.length > 0 ? Object.fromEntries(args) : undefined,
+  };
+}
+
+/** The `.env` keys that the two flags read, and the edits where they read none of their own. */
+function keysOf(
+  service: Service,
+  vllm: VllmCommand,
+  { name, others }: SeatContext,
+): { settings: Record<string, unknown>; edits: Note[] } {
+  const taken = others.flatMap((other) =>
+    [...(other.vllm?.flags.values() ?? [])].map(({ variable }) => variable),
+  );
+  const settings: Record<string, unknown> = {};
+  const [edits, missing]: [Note[], Wiring[]] = [[], []];
+  for (const [flag, key, defaultKey, unset] of [
+    // To vLLM a pin of 0 is no pin, so the edit changes nothing until a rollout sets the key.
+    [KV_FLAG, "kv-cache-key", defaultKvCacheKey(name), 0],
+    [
+      UTILIZATION_FLAG,
+      "utilization-key",
+      defaultUtilizationKey(name),
+      DEFAULT_UTILIZATION,
+    ],
+  ] as const) {
+    const { text = "", variable } = vllm.flags.get(flag) ?? {};
+    if (variable && !taken.includes(variable)) {
+      settings[key] = unless(defaultKey, variable);
+      continue;
+    }
+    const now = /^[\d.]+[kmgt]?$/i.test(text) ? text : unset;
+    const wiring = [flag, `\${${defaultKey}:-${now}}`] as const;
+    if (vllm.flags.has(flag)) edits.push(replacementNote(service, wiring));
+    else missing.push(wiring);
+  }
+  if (missing.length > 0) edits.push(additionNote(service, vllm, missing));
+  const command = service.tree("command");
+  const sharer = others.find((o) => o.service.tree("command") === command);
+  if (!command || !sharer) return { settings, edits };
+  const first = `first give it a copy of the \`command\` that it shares with ${sharer.service.name}; in that copy`;
+  return {
+    settings,
+    edits: edits.map((edit) => ({ ...edit, text: `${first}, ${edit.text}` })),
+  };
+}
+
+function readUtilization(text: string): number | undefined {
+  const value = readVllmFloat(text);
+  return value && value > 0 && value <= 1 ? value : undefined;
+}
+
+/** Not an image such as `vllm:`, whose tag is an unset variable, nor a URL, which may hold a password. */
+function plain(name: string | undefined): string | undefined {
+  return name && PLAIN_NAME.test(name) && !/[:@]$/.test(name)
+    ? name
+    : undefined;
+}
+
+function unless(usual: string, value: string): string | undefined {
+  return value === usual ? undefined : value;
+}

@@ -1,0 +1,152 @@
+// Decides which figures the host file lacks, and what to write for them.
+import { posix } from "node:path";
+import { diagnose, type Diagnostic } from "../../diagnostics/diagnostic.js";
+import { MIB } from "../../recipe/scalars.js";
+import { pathText, type Path } from "../../recipe/tree.js";
+import { yamlString } from "../../text/yaml.js";
+import { adoptionCodes } from "../adoption-codes.js";
+import { projectOfFolder } from "../import/host.js";
+import { mibUp } from "../memory.js";
+import type { Host, Stack } from "../model.js";
+import { ASSUMED, indexListText, mibText } from "../recipe-text.js";
+import { editYaml, type Setting } from "./edit-yaml.js";
+import type { CardRecord } from "./records.js";
+import {
+  isUp,
+  measuredOverhead,
+  mostUsed,
+  type LiveTenant,
+  type Snapshot,
+} from "./snapshot.js";
+
+export interface Adoption {
+  /** The host file, with all that could be written. */
+  readonly text: string;
+  /** A line for each figure written. */
+  readonly written: readonly string[];
+  readonly faults: readonly Diagnostic[];
+}
+
+/** A setting, or why there is no figure for it. */
+type Wish = Setting | { path: Path; why: string };
+
+// A seat's memory creeps after boot, as its allocator meets new request shapes.
+const MARGIN_SHARE = 0.03;
+const LEAST_MARGIN = 256 * MIB;
+const LABEL = "Config/Labels/com.docker.compose.project";
+
+/** `text` is the host file as it is on disk. `margin` replaces the default one. */
+export function adopt(
+  host: Host,
+  text: string,
+  snapshot: Snapshot,
+  margin?: number,
+): Adoption {
+  const wishes = [
+    ...cardWishes(host, snapshot),
+    ...host.stacks.flatMap((stack) => stackWishes(host, stack, snapshot)),
+    ...snapshot.tenants.flatMap((live) => tenantWishes(live, margin)),
+  ];
+  const [written, faults]: [string[], Diagnostic[]] = [[], []];
+  const refuse = (path: Path, message: string, hint: string): void => {
+    const place = host.recipe.placeOf(path);
+    faults.push(diagnose(adoptionCodes["cannot-adopt"], place, message, hint));
+  };
+  for (const wish of wishes) {
+    const name = pathText(wish.path);
+    if ("why" in wish) {
+      const message = `\`${name}\` cannot be measured: ${wish.why}`;
+      refuse(wish.path, message, "restart the seat, or write the figure in");
+      continue;
+    }
+    const line = `${name}: ${wish.value}${wish.comment ? ` (${wish.comment})` : ""}`;
+    const edited = editYaml(text, wish);
+    if (edited === undefined) {
+      const message = `\`${name}\` belongs in a part that an alias or \`extends\` brings in`;
+      refuse(wish.path, message, `write it in: ${line}`);
+    } else written.push(line);
+    text = edited ?? text;
+  }
+  return { text, written, faults };
+}
+
+function cardWishes(host: Host, { cards, tenants }: Snapshot): Wish[] {
+  const figures = (path: Path, { memory, reserved }: CardRecord): Wish[] =>
+    Object.entries({ memory, reserved }).flatMap(([key, bytes]) =>
+      bytes && !host.recipe.has([...path, key])
+        ? { path: [...path, key], value: mibText(bytes) }
+        : [],
+    );
+  // A file that sizes its cards has chosen which of them to list.
+  const isNew = host.cards.every(({ memory }) => memory === undefined);
+  const unlisted = cards.filter(
+    ({ index }) =>
+      !host.cards.some((card) => card.index === index) &&
+      (isNew || tenants.some(({ used }) => used.has(index))),
+  );
+  return [
+    ...host.cards.flatMap(({ index, path }) => {
+      const card = cards.find((seen) => seen.index === index);
+      return card ? figures(path, card) : [];
+    }),
+    ...unlisted.flatMap((card, count) => {
+      const path = ["gpus", host.cards.length + count];
+      const index = { path: [...path, "index"], value: String(card.index) };
+      return [index, ...figures(path, card)];
+    }),
+  ];
+}
+
+/** Where the import could only guess a stack's folder, Compose's labels tell it. */
+function stackWishes(host: Host, stack: Stack, { tenants }: Snapshot): Wish[] {
+  const path = ["stacks", stack.name];
+  const { file, offset, length } = host.recipe.placeOf([...path, "dir"]);
+  const isAssumed = file.text.startsWith(` ${ASSUMED}`, offset + length);
+  const seats = host.seats.filter((seat) => seat.stack === stack);
+  const fields = tenants
+    .filter(({ tenant }) => seats.some((seat) => seat === tenant))
+    .map(({ record }) => record.fields)
+    .find((labels) => labels.get(`${LABEL}.working_dir`)?.startsWith("/"));
+  if (!isAssumed || !fields) return [];
+  const dir = fields.get(`${LABEL}.working_dir`) ?? "";
+  const [first = ""] = fields.get(`${LABEL}.config_files`)?.split(",") ?? [];
+  const name = posix.basename(first);
+  const project = fields.get(LABEL);
+  const changes = {
+    file: posix.dirname(first) === dir && name !== stack.settings.file && name,
+    project:
+      !stack.settings.project && project !== projectOfFolder(dir) && project,
+  };
+  return [
+    { path: [...path, "dir"], value: yamlString(dir), drop: ` ${ASSUMED}` },
+    ...Object.entries(changes).flatMap(([key, value]) =>
+      value ? { path: [...path, key], value: yamlString(value) } : [],
+    ),
+  ];
+}
+
+function tenantWishes(live: LiveTenant, margin: number | undefined): Wish[] {
+  const { path, gpus, settings } = live.tenant;
+  const wishes: Wish[] = [];
+  if (gpus.length === 0 && live.used.size > 0) {
+    const value = indexListText([...live.used.keys()]);
+    wishes.push({ path: [...path, "gpus"], value });
+  }
+  const key = settings.kind === "vllm" ? "overhead" : "memory";
+  if (settings[key] !== undefined) return wishes;
+  const at = [...path, key];
+  const bytes = key === "memory" ? mostUsed(live) : measuredOverhead(live);
+  if (!isUp(live) || !bytes) return [...wishes, { path: at, why: why(live) }];
+  const measured = mibUp(bytes);
+  const extra = mibUp(margin ?? Math.max(LEAST_MARGIN, bytes * MARGIN_SHARE));
+  const comment = `measured ${measured} MiB + ${extra} MiB margin`;
+  return [...wishes, { path: at, value: `${measured + extra} MiB`, comment }];
+}
+
+function why(live: LiveTenant): string {
+  if (!isUp(live)) return `the seat is ${live.health}`;
+  if (live.used.size === 0) return "it holds no GPU memory at present";
+  return live.kvBytes === undefined
+    ? "the seat has no pin, and this boot's log no longer gives its KV size"
+    : "the seat holds less memory than its KV cache";
+}

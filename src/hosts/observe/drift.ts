@@ -1,0 +1,196 @@
+// Compares the live host with the wanted state.
+import { createHash } from "node:crypto";
+import { posix } from "node:path";
+import type { FileMap } from "../../output/files.js";
+import { typedText } from "../../recipe/fields.js";
+import { readVllmSize } from "../../vllm/flags/numbers.js";
+import { LOG_ROUNDING } from "../../vllm/log.js";
+import { exactSize, inMib } from "../memory.js";
+import type { Card, Host, Seat } from "../model.js";
+import { seenAs } from "../plan/observed.js";
+import type { HostPlan, SeatPlan } from "../plan/host.js";
+import { SIZING_FLAGS } from "../sizing-flags.js";
+import { whyDown } from "./faults.js";
+import {
+  isUp,
+  measuredOverhead,
+  mostUsed,
+  type LiveTenant,
+  type Snapshot,
+} from "./snapshot.js";
+import { strayText } from "./summary.js";
+
+/** What only planning knows. Without it, the host file's own figures are compared. */
+export interface Planned {
+  readonly plan: HostPlan;
+  readonly files: FileMap;
+}
+
+type Finding = string | false | undefined;
+
+/** One sentence for each difference. */
+export function driftOf(
+  host: Host,
+  snapshot: Snapshot,
+  planned?: Planned,
+): string[] {
+  const findings = [
+    ...host.cards.flatMap((card) =>
+      about(`GPU ${card.index}`, cardDrift(card, snapshot)),
+    ),
+    ...snapshot.tenants.flatMap((live) => {
+      const seat = host.seats.find((candidate) => candidate === live.tenant);
+      return about(live.tenant.name, [
+        ...tenantDrift(live),
+        ...(seat && isUp(live) ? seatDrift(host, seat, live, planned) : []),
+      ]);
+    }),
+    ...host.seats.flatMap((seat) =>
+      about(`stack ${seat.stack.name}`, [fileDrift(seat, snapshot, planned)]),
+    ),
+    // A stray in the observed file has been seen and reviewed.
+    ...snapshot.strays
+      .filter(({ gpu, name }) =>
+        (host.observed?.strays ?? []).every(
+          (known) => known.gpu !== gpu || known.name !== name,
+        ),
+      )
+      .map(strayText),
+  ];
+  return [...new Set(findings)];
+}
+
+function about(subject: string, findings: readonly Finding[]): string[] {
+  return findings.flatMap((text) => (text ? `${subject}: ${text}` : []));
+}
+
+/** Nothing where either side is unknown. */
+function differs(what: string, live: unknown, wanted: unknown): Finding {
+  const [is, should] = [typedText(live), typedText(wanted)];
+  return (
+    !!is &&
+    !!should &&
+    is !== should &&
+    `${what} is ${is}, but should be ${should}`
+  );
+}
+
+function cardDrift(
+  card: Card,
+  { cards, tenants, strays }: Snapshot,
+): Finding[] {
+  const seen = cards.find(({ index }) => index === card.index);
+  if (!seen) return ["nvidia-smi does not list it"];
+  const { memory = 0, used = 0, free = 0 } = seen;
+  const isTaken =
+    tenants.some((live) => live.used.has(card.index)) ||
+    strays.some(({ gpu }) => gpu === card.index);
+  return [
+    memory < (card.memory ?? 0) &&
+      `has ${inMib(memory)}, but the host file says ${inMib(card.memory ?? 0)}`,
+    free < card.keepFree &&
+      `has ${inMib(free)} free, below its keep-free of ${inMib(card.keepFree)}`,
+    card.keepClear && isTaken && `is keep-clear, but ${inMib(used)} are in use`,
+  ];
+}
+
+function tenantDrift(live: LiveTenant): Finding[] {
+  if (!isUp(live)) return [whyDown(live)];
+  const { gpus, settings } = live.tenant;
+  const { memory = Infinity } = settings;
+  const seen = [...live.used.keys()];
+  // A neighbour may leave a card that it was given unused.
+  const isPlaced =
+    seen.every((gpu) => gpus.includes(gpu)) &&
+    (settings.kind !== "vllm" || seen.length === gpus.length);
+  return [
+    live.health === "unhealthy" && "is unhealthy",
+    !isPlaced &&
+      `is on GPU ${seen.join(", ") || "none"}, but should be on GPU ${gpus.join(", ") || "none"}`,
+    mostUsed(live) > memory &&
+      `holds ${inMib(mostUsed(live))}, above its memory of ${inMib(memory)}`,
+  ];
+}
+
+function seatDrift(
+  host: Host,
+  { name, settings }: Seat,
+  live: LiveTenant,
+  planned: Planned | undefined,
+): Finding[] {
+  const plan = planned?.plan.seats.find(({ seat }) => seat.name === name);
+  const { overhead = Infinity, model, args = {} } = settings;
+  const utilization =
+    settings["gpu-memory-utilization"] ??
+    (live.pinned || live.utilization ? plan?.utilization : undefined);
+  const taken = measuredOverhead(live) ?? 0;
+  const liveModel = live.record.flags.get("model");
+  return [
+    settings["kv-cache"] ? pinDrift(live, plan) : unpinnedDrift(host, live),
+    differs("gpu-memory-utilization", live.utilization ?? "unset", utilization),
+    taken > overhead + LOG_ROUNDING &&
+      `holds ${inMib(taken)} besides KV cache, above its overhead of ${inMib(overhead)}`,
+    differs("the image", live.image, settings.image),
+    differs("the port", live.port, settings.port),
+    // Weights from a folder go by a path inside the container.
+    !model?.path && differs("the model", liveModel, model?.name),
+    ...Object.keys(SIZING_FLAGS).map((flag) =>
+      differs(
+        flag,
+        asNumber(live.record.flags.get(flag) ?? "unset"),
+        asNumber(typedText(args[flag])),
+      ),
+    ),
+  ];
+}
+
+function asNumber(text: string | undefined): number | string | undefined {
+  return readVllmSize(text ?? "") ?? text;
+}
+
+function pinDrift(
+  { tenant, kvBytes, pinned }: LiveTenant,
+  plan: SeatPlan | undefined,
+): Finding {
+  const request = tenant.settings["kv-cache"];
+  const wanted = request?.kind === "bytes" ? request.bytes : plan?.kvBytes;
+  const pin = wanted ? exactSize(wanted) : undefined;
+  if (pinned) return differs("kv-cache", exactSize(kvBytes ?? 0), pin);
+  const size = kvBytes ? ` (it took ${inMib(kvBytes)})` : "";
+  return `kv-cache is not pinned${size}, but should be ${pin ?? "pinned"}`;
+}
+
+/** With no pin to hold it to, a cache is held to its last observed size. */
+function unpinnedDrift(host: Host, live: LiveTenant): Finding {
+  const { kvBytes = 0, pinned, utilization } = live;
+  if (pinned) {
+    return `kv-cache is pinned at ${exactSize(kvBytes)}, but the host file has no pin`;
+  }
+  const seen = seenAs(host.observed, live.tenant);
+  const before = seen?.["kv-cache"];
+  if (!kvBytes || !before || seen.pinned) return undefined;
+  return (
+    seen["gpu-memory-utilization"] === utilization &&
+    Math.abs(kvBytes - before) > Math.max(before / 100, LOG_ROUNDING) &&
+    `its unpinned kv-cache is ${inMib(kvBytes)}, and was ${inMib(before)} when last observed`
+  );
+}
+
+function fileDrift(
+  seat: Seat,
+  { tenants }: Snapshot,
+  planned: Planned | undefined,
+): Finding {
+  const { name, settings, ownCompose } = seat.stack;
+  const wanted =
+    ownCompose?.verbatim ??
+    planned?.files.get(`stacks/${name}/compose.yaml`)?.text;
+  const live = tenants.find(({ tenant }) => tenant === seat);
+  const digest = live?.record.composeDigest;
+  return (
+    !!wanted &&
+    !!digest &&
+    digest !== createHash("sha256").update(wanted).digest("hex") &&
+    `${posix.join(settings.dir, settings.file)} differs from ${ownCompose?.path ?? "the generated file"}`
+  );
+}

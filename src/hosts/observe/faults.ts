@@ -1,0 +1,92 @@
+// What keeps a reading of the host from being trusted.
+import { diagnose, type Diagnostic } from "../../diagnostics/diagnostic.js";
+import { listed } from "../../text/plain.js";
+import { adoptionCodes } from "../adoption-codes.js";
+import type { Host } from "../model.js";
+import type { Records } from "./records.js";
+import { isUp, type LiveTenant, type Snapshot } from "./snapshot.js";
+
+const NO_FIGURE =
+  "nvidia-smi gives none for MIG, for cards with unified memory, under WSL, or without permission; write the observed file by hand, or try `--sudo`";
+
+/** Faults of the host's programs, and figures that they withhold. */
+export function readingFaults(host: Host, records: Records): Diagnostic[] {
+  const fault = (message: string, hint: string, at?: number): Diagnostic[] => {
+    const card = host.cards.find(({ index }) => index === at);
+    const where = card ? host.recipe.placeOf(card.path) : host.recipe.file.path;
+    return [diagnose(adoptionCodes["host-unreadable"], where, message, hint)];
+  };
+  if (records.fault) {
+    const { program, said } = records.fault;
+    const message = `\`${program}\` failed on ${host.name}: ${said}`;
+    return fault(message, hintFor(program, said));
+  }
+  if (records.cards.length === 0) {
+    return fault(`nvidia-smi lists no GPU on ${host.name}`, "check the driver");
+  }
+  return host.cards.flatMap(({ index }) => {
+    const card = records.cards.find((seen) => seen.index === index);
+    if (!card) return [];
+    const pids = records.processes
+      .filter((p) => p.gpu === index && p.used === undefined)
+      .map(({ pid }) => `process ${pid}`);
+    const isBlank = [card.memory, card.used, card.free].includes(undefined);
+    if (!isBlank && pids.length === 0) return [];
+    const whose = isBlank ? "" : `${listed(pids)} on `;
+    const message = `nvidia-smi gives [N/A] for the memory of ${whose}GPU ${index}`;
+    return fault(message, NO_FIGURE, index);
+  });
+}
+
+function hintFor(program: string, said: string): string {
+  if (/permission|denied/i.test(said)) {
+    const group = program === "docker" ? "join the `docker` group, or " : "";
+    return `the user lacks permission: ${group}use \`--sudo\``;
+  }
+  return `check that \`${program}\` works there, in a shell that is not interactive`;
+}
+
+/** Seats whose memory would be recorded wrongly. */
+export function seatFaults(
+  host: Host,
+  { tenants }: Snapshot,
+  allowStopped: boolean,
+): Diagnostic[] {
+  return tenants.flatMap((live) => {
+    const { name, path, settings } = live.tenant;
+    const fault = (what: string, hint: string): Diagnostic =>
+      diagnose(
+        adoptionCodes["seat-not-running"],
+        host.recipe.placeOf(path),
+        `seat \`${name}\` ${what}`,
+        hint,
+      );
+    if (!isUp(live)) {
+      return allowStopped ? [] : fault(whyDown(live), hintWhenDown(live));
+    }
+    if (settings.kind !== "vllm" || live.used.size > 0) return [];
+    return fault(
+      "runs, but nvidia-smi lists none of its processes",
+      "wait if it is booting; and observe from the host itself, as a container sees other process ids",
+    );
+  });
+}
+
+/** Reads on from the seat's name. */
+export function whyDown({ health, tenant, record, log }: LiveTenant): string {
+  if (health === "absent") {
+    return `is not running: there is no container ${tenant.container}`;
+  }
+  if (health === "starting") return "is still starting";
+  const status = record.fields.get("State/Status") ?? "stopped";
+  const exit = Number(record.fields.get("State/ExitCode"));
+  const cause = log.failure ? `; by its log, ${log.failure}` : "";
+  return `is stopped: its container is ${status}${exit ? `, with exit status ${exit}` : ""}${cause}`;
+}
+
+function hintWhenDown({ health, record }: LiveTenant): string {
+  const [namesake] = record.namesakes;
+  if (namesake) return `if it is ${namesake}, set \`container: ${namesake}\``;
+  const first = health === "starting" ? "wait until it is healthy" : "start it";
+  return `${first}, or record it as it is with \`--allow-stopped\``;
+}

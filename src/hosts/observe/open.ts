@@ -1,0 +1,43 @@
+import {
+  DiagnosticError,
+  diagnose,
+  hasErrors,
+} from "../../diagnostics/diagnostic.js";
+import { didYouMean } from "../../diagnostics/suggest.js";
+import { recipeCodes } from "../../recipe/codes.js";
+import type { RecipeReader } from "../../recipe/reader.js";
+import { loadHost } from "../load.js";
+import type { Host } from "../model.js";
+import { ownService } from "../plan/own-service.js";
+
+/** One host, whose figures may still be missing. Throws a `DiagnosticError` if its file has other faults. */
+export function openHost(
+  reader: RecipeReader,
+  name: string,
+  observedPath?: string,
+): Host {
+  const paths = reader.list("hosts");
+  const path = paths.get(name);
+  if (!path) {
+    throw new DiagnosticError(
+      diagnose(
+        recipeCodes["unknown-name"],
+        `recipes/hosts/${name}.yaml`,
+        `there is no host \`${name}\``,
+        didYouMean(name, paths.keys()) ??
+          "write its file with `rigsmith import compose`",
+      ),
+    );
+  }
+  const host = loadHost(reader, path, observedPath);
+  const seats = host?.seats.map((seat) => ({
+    ...seat,
+    container:
+      seat.settings.container ??
+      ownService(host.recipe, seat)?.container ??
+      seat.container,
+  }));
+  const diagnostics = reader.log.list();
+  if (host && seats && !hasErrors(diagnostics)) return { ...host, seats };
+  throw new DiagnosticError(...diagnostics);
+}

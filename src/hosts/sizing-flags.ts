@@ -1,0 +1,17 @@
+const COUNT = /^[1-9][0-9]*$/;
+const TYPE = /^(auto|half|b?float[0-9]*|(nv|mx)?fp[0-9][a-z0-9_]*)$/;
+
+/**
+ * The flags that bear on a seat's KV cache, each with the form of its value. `import compose` and
+ * `observe` copy these out of a command, and leave the rest, which may hold secrets.
+ */
+export const SIZING_FLAGS: Readonly<Record<string, RegExp>> = {
+  "max-model-len": /^(auto|-1|[0-9][0-9.]*[kmgKMG]?)$/,
+  "max-num-seqs": COUNT,
+  "tensor-parallel-size": COUNT,
+  "pipeline-parallel-size": COUNT,
+  "data-parallel-size": COUNT,
+  "block-size": COUNT,
+  "kv-cache-dtype": TYPE,
+  dtype: TYPE,
+};

@@ -1,0 +1,197 @@
+# shellcheck shell=bash
+# Reads a host for `rigsmith observe`, which sends this to bash with calls after it.
+# It changes nothing and writes no file. Commands, environments and logs may hold
+# secrets, so only values of a known form are reported.
+export LC_ALL=C
+set -f
+
+# By flag name: the form that a value must have to be reported.
+declare -A FORMS=()
+declare -A FIELDS=() REPORTED=()
+COMMAND=() PIDS=()
+
+# report KIND VALUE...: the prefix tells a record from a login banner.
+report() {
+  local IFS=$'\t' values=("${@//[$'\t\r\n']/ }")
+  printf '@rigsmith\t%s\n' "${values[*]}"
+}
+
+# fail PROGRAM ITS_WORDS
+fail() {
+  report fault "$1" "${2:0:500}"
+  report end
+  exit 0
+}
+
+# report_lines KIND TEXT [PREFIX]
+report_lines() {
+  local line
+  while IFS= read -r line; do
+    [[ -z $line ]] || report "$1" "${3-}$line"
+  done <<<"$2"
+}
+
+check_programs() {
+  local program answer
+  for program in nvidia-smi docker; do
+    command -v "$program" >/dev/null || fail "$program" 'command not found'
+  done
+  answer=$(docker ps 2>&1 >/dev/null) || fail docker "$answer"
+}
+
+query() { nvidia-smi "$@" --format=csv,noheader,nounits 2>&1; }
+
+report_gpus() {
+  local cards uuids processes index
+  # Drivers before 510 have no memory.reserved.
+  if cards=$(query --query-gpu=index,name,memory.total,memory.reserved,memory.used,memory.free); then
+    report_lines card "$cards"
+  else
+    cards=$(query --query-gpu=index,name,memory.total,memory.used,memory.free) || fail nvidia-smi "$cards"
+    report_lines old-card "$cards"
+  fi
+  if uuids=$(query --query-gpu=index,uuid) && [[ $uuids == *GPU-* ]] &&
+    processes=$(query --query-compute-apps=gpu_uuid,pid,used_memory); then
+    report_lines uuid "$uuids"
+    report_lines process "$processes"
+  else
+    while IFS=', ' read -r index _; do
+      [[ $index =~ ^[0-9]+$ ]] || continue
+      processes=$(query -i "$index" --query-compute-apps=pid,used_memory </dev/null) || fail nvidia-smi "$processes"
+      report_lines process "$processes" "$index, "
+    done <<<"$cards"
+  fi
+}
+
+# A program's name, without its arguments.
+report_programs() {
+  local pid name
+  while IFS=', ' read -r pid _; do
+    [[ $pid =~ ^[0-9]+$ ]] && read -r name 2>/dev/null <"/proc/$pid/comm" && report program "$pid" "$name"
+  done < <(query --query-compute-apps=pid,used_memory)
+}
+
+json_tokens() { grep -aoE '"([^"\]|\\.)*"|[][{}:]|[^][{}:,"[:space:]]+'; }
+
+# read_fields: from the JSON of `docker inspect`, sets FIELDS by path, such as
+# State/Status, and COMMAND. Strings keep their escapes.
+read_fields() {
+  local token previous='' key='' path='' above=()
+  FIELDS=() COMMAND=()
+  while IFS= read -r token; do
+    token=${token#\"}
+    case $token in
+      :) key=$previous ;;
+      '{' | '[') above+=("$path") path+=${key:+$key/} key='' ;;
+      '}' | ']') path=${above[${#above[@]} - 1]} && unset 'above[${#above[@]}-1]' ;;
+      *)
+        previous=${token%\"}
+        if [[ $path$key =~ ^(Path|Args/|Config/(Entrypoint|Cmd)/)$ ]]; then
+          COMMAND+=("$previous")
+        elif [[ -n $key ]]; then
+          FIELDS[$path$key]=$previous
+        fi
+        key=''
+        ;;
+    esac
+  done < <(json_tokens)
+}
+
+report_fields() {
+  local path
+  for path in "${!FIELDS[@]}"; do
+    case $path in
+      State/Status | State/Running | State/ExitCode | State/Health/Status | State/Pid | Config/Image | \
+        HostConfig/PortBindings/*/HostPort | Config/Labels/com.docker.compose.project | \
+        Config/Labels/com.docker.compose.project.working_dir | Config/Labels/com.docker.compose.project.config_files)
+        report field "$path" "${FIELDS[$path]}"
+        ;;
+    esac
+  done
+}
+
+# report_flags TEXT: a command line, which may be a line of a shell script.
+report_flags() {
+  local text=${1//\\[nt]/ } word name=''
+  for word in ${text//[=\"\'\\;]/ }; do
+    if [[ -n $name && -n ${FORMS[$name]-} && $word =~ ${FORMS[$name]} ]]; then report flag "$name" "$word"; fi
+    case $word in
+      serve) name=model ;;
+      --kv[-_]cache[-_]memory) name=kv-cache-memory-bytes ;;
+      -tp) name=tensor-parallel-size ;;
+      -pp) name=pipeline-parallel-size ;;
+      -dp) name=data-parallel-size ;;
+      --?*) name=${word#--} name=${name//_/-} ;;
+      *) name='' ;;
+    esac
+    [[ $name =~ ^[a-z-]+$ ]] || name=''
+  done
+}
+
+pids_of() {
+  local listing
+  listing=$(docker top "$1" -eo pid 2>/dev/null) || return 0
+  grep -oE '^ *[0-9]+' <<<"$listing" | tr -d ' '
+}
+
+# What a script or the environment adds shows only in the running process.
+report_live_flags() {
+  local pid line
+  for pid; do
+    line=$(tr '\0' ' ' 2>/dev/null <"/proc/$pid/cmdline")
+    [[ $line != *'vllm serve '* && $line != *vllm.entrypoints* ]] || report_flags "$line"
+  done
+}
+
+# A restart keeps the old log, and Docker stamps the start a moment after the first
+# lines. So a running container's boot is what follows its previous exit.
+report_boot_log() {
+  local since=${FIELDS[State/FinishedAt]-${FIELDS[State/StartedAt]-}} options=()
+  if [[ ${FIELDS[State/Status]-running} != running ]]; then
+    options=(--tail 500)
+  elif [[ $since == [1-9]* ]]; then
+    options=(--since "$since")
+  fi
+  report_lines log "$(docker logs "${options[@]}" "$1" 2>&1 | head -n 50000 | grep -aoE -e "$2")"
+}
+
+# report_container NAME: fails where there is no such container.
+report_container() {
+  local json
+  report container "$1"
+  REPORTED[$1]=true
+  if ! json=$(docker inspect "$1" 2>&1); then
+    [[ ${json,,} != *denied* && ${json,,} != *'cannot connect'* ]] || fail docker "$json"
+    return 1
+  fi
+  read_fields <<<"$json"
+  # An image or a volume of that name has no state.
+  [[ -n ${FIELDS[State/Status]-}${FIELDS[State/Running]-} ]] || return 1
+  report_fields
+  mapfile -t PIDS < <(pids_of "$1")
+  report pids "${PIDS[@]}"
+}
+
+# report_seat CONTAINER SERVICE COMPOSE_FILE LOG_PATTERN
+report_seat() {
+  local sum
+  if report_container "$1"; then
+    report_flags "${COMMAND[*]}"
+    report_live_flags "${PIDS[@]}"
+    report_boot_log "$1" "$4"
+  else
+    report_lines namesake "$(docker ps --filter "label=com.docker.compose.service=$2" --format '{{.Names}}' 2>/dev/null)"
+  fi
+  if sum=$(sha256sum 2>/dev/null <"$3"); then report compose-digest "${sum%% *}"; fi
+}
+
+# So that a process which belongs to no seat can be named by its container.
+report_other_containers() {
+  local name pids
+  for name in $(docker ps --format '{{.Names}}' 2>/dev/null); do
+    [[ $name =~ ^[A-Za-z0-9][A-Za-z0-9_.-]*$ && -z ${REPORTED[$name]-} ]] || continue
+    mapfile -t pids < <(pids_of "$name")
+    report container "$name"
+    report pids "${pids[@]}"
+  done
+}

@@ -1,0 +1,266 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { format } from "prettier";
+import { describe, expect, test } from "vitest";
+import { parse, stringify } from "yaml";
+import type { Note } from "../../../src/hosts/import/advice.js";
+import { importHost } from "../../../src/hosts/import/host.js";
+import { memoryDisk } from "../../../src/recipe/disk.js";
+import {
+  ROOT,
+  readTree,
+  rigsmith,
+  tempProject,
+} from "../../support/project.js";
+
+const fixture = (path: string) =>
+  readFileSync(join(ROOT, "test/fixtures/adopt", path), "utf8");
+const STACKS = {
+  "stacks/llm/docker-compose.yml": fixture("llm/docker-compose.yml"),
+  "stacks/llm/.env": fixture("llm/dotenv"),
+  "stacks/media/compose.yaml": fixture("media/compose.yaml"),
+};
+const IMPORT = ["import", "compose", "--host", "gpu1"];
+const BOTH = [...IMPORT, "stacks/llm/docker-compose.yml", "stacks/media"];
+const HOST_FILE = "recipes/hosts/gpu1.yaml";
+
+describe("the command", () => {
+  test("writes a host file that lacks only measured figures", async () => {
+    const dir = tempProject(STACKS);
+    const { status, stdout } = rigsmith(dir, BOTH);
+    const text = readTree(dir)[HOST_FILE]!;
+
+    expect(status).toBe(0);
+    expect(parse(text)).toEqual({
+      address: "gpu1",
+      gpus: [0, 1, 2, 3].map((index) => ({ index })),
+      stacks: {
+        llm: {
+          dir: join(dir, "stacks/llm"),
+          compose: "../../stacks/llm/docker-compose.yml",
+          file: "docker-compose.yml",
+        },
+      },
+      seats: {
+        chat: {
+          stack: "llm",
+          container: "chat",
+          gpus: [1],
+          image: "vllm/vllm-openai:v0.26.0",
+          model: { name: "org/chat-7b" },
+          port: 8011,
+          bind: "127.0.0.1",
+          "gpu-memory-utilization": 0.52,
+          "utilization-key": "CHAT_UTIL",
+          args: { "max-model-len": 32_768 },
+        },
+        coder: {
+          stack: "llm",
+          service: "coder",
+          container: "llm-coder-1",
+          gpus: [2, 3],
+          image: "vllm/vllm-openai:v0.26.0",
+          model: { name: "org/coder" },
+          port: 8012,
+          "kv-cache": 1_104_674_816,
+          "kv-cache-key": "CODER_PIN",
+          "gpu-memory-utilization": 0.1,
+          args: { "tensor-parallel-size": 2, "kv-cache-dtype": "fp8" },
+        },
+        speech: { kind: "container", container: "media-speech-1", gpus: [0] },
+      },
+    });
+    expect(await format(text, { parser: "yaml" })).toBe(text);
+    expect(stdout).toContain(
+      "docker-compose.yml:16: chat: after this line, add:\n      --kv-cache-memory-bytes=${CHAT_KV_CACHE_MEMORY:-0}\n",
+    );
+    expect(stdout).toContain("proxy: left out");
+    expect(text + stdout).not.toMatch(/not.to.be.seen/);
+
+    const found = rigsmith(dir, ["validate", "--format", "json"]).stdout;
+    const errors = JSON.parse(found).filter((d: any) => d.severity === "error");
+    expect(new Set(errors.map((d: any) => d.code))).toEqual(
+      new Set(["missing-figure"]),
+    );
+  });
+
+  test("replaces a host file only with --force", () => {
+    const dir = tempProject({ ...STACKS, "recipes/hosts/gpu1.yml": "# mine" });
+    const before = readTree(dir);
+    const refused = rigsmith(dir, BOTH);
+    expect([refused.status, readTree(dir)]).toEqual([1, before]);
+    expect(refused.stderr).toContain("--force");
+
+    rigsmith(dir, [...BOTH, "--force"]);
+    expect(readTree(dir)["recipes/hosts/gpu1.yml"]).toContain("coder:");
+  });
+
+  test.each([
+    [{ "s/.env": 'A=1\nKEY="hidden\n' }, "s/.env:2:5: error[bad-compose]"],
+    [{ "s/compose.yaml": "a: b: hidden" }, "compose.yaml:1:4: error[yaml"],
+    [{ "s/compose.yaml": "name: x" }, "has no `services`"],
+    [{ "s/compose.yaml": "services: {a: {extends: a}}" }, "in a loop"],
+    [{ "s/compose.yaml": "services: {a: {image: x}}" }, "no service runs"],
+  ])("refuses %j, and quotes none of it", (files, message) => {
+    const dir = tempProject({ "s/compose.yaml": "services: {}", ...files });
+    const { status, stderr } = rigsmith(dir, [...IMPORT, "s/compose.yaml"]);
+    expect([status, readTree(dir)[HOST_FILE]]).toEqual([1, undefined]);
+    expect(stderr).toContain(message);
+    expect(stderr).not.toContain("hidden");
+  });
+
+  test.each([["--host=../x"], ["--address=-V"]])("refuses %s", (option) => {
+    expect(rigsmith(tempProject(STACKS), [...BOTH, option]).status).toBe(2);
+  });
+});
+
+function imported(service: string | object, others = {}) {
+  const compose =
+    typeof service === "string"
+      ? `services:\n  a:\n    image: vllm/vllm-openai\n    ${service}`
+      : stringify({
+          services: { a: { image: "vllm/vllm-openai", ...service } },
+        });
+  const files = { "s/compose.yaml": compose, ...others };
+  const paths = Object.keys(files).filter((path) => /compose/.test(path));
+  const disk = memoryDisk(new Map(Object.entries(files)));
+  const host = importHost(disk, { root: "/p", paths, address: "h" });
+  const { seats } = parse(host.text);
+  return { ...host, compose, seats, seat: seats.a };
+}
+
+const reserving = (device: object) => ({
+  deploy: {
+    resources: {
+      reservations: { devices: [{ capabilities: ["gpu"], ...device }] },
+    },
+  },
+});
+const cuda = (list: string) => ({
+  environment: { CUDA_VISIBLE_DEVICES: list },
+});
+
+test.each([
+  [reserving({ device_ids: ["${GPU:-2}"] }), [2]],
+  [{ ...reserving({ device_ids: ["2", "3"] }), ...cuda("1") }, [3]],
+  [{ ...reserving({ count: "all" }), ...cuda("3") }, [3]],
+  [{ ...reserving({ device_ids: ["0,1,2"] }), command: "m -tp 2" }, [0, 1]],
+  [{ gpus: [{ device_ids: ["4"] }] }, [4]],
+  [{ devices: ["/dev/x:/dev/x", "nvidia.com/gpu=5"] }, [5]],
+  [{ env_file: "gpu.env" }, [6]],
+  [{ command: "sh -c 'CUDA_VISIBLE_DEVICES=7 vllm serve m'" }, [7]],
+])("the GPUs of %j", (service, gpus) => {
+  const others = { "s/gpu.env": "NVIDIA_VISIBLE_DEVICES=6" };
+  expect(imported(service, others).seat.gpus).toEqual(gpus);
+});
+
+test.each([
+  [reserving({ count: 1 }), "which of the host's GPUs"],
+  [reserving({ device_ids: ["GPU-12ab"] }), "not named by index"],
+  [{ command: "m --max-model-len ${LEN}" }, "reads LEN"],
+  [{ command: "--config /c.yaml" }, "--config"],
+  [{ ports: ["8000"] }, "no fixed port"],
+])("lists what %j leaves open", (service, doubt) => {
+  const { unknowns, seat } = imported(service);
+  expect(unknowns.map(({ text }) => text).join()).toContain(doubt);
+  expect(seat.gpus).toEqual([]);
+});
+
+test.each([
+  [["9090:9090", "8011:8000/tcp"], 8011],
+  [[{ target: 8000, published: "8012" }], 8012],
+  [["8010-8020:7997-8007"], 8013],
+  [["[::1]:8014:8000"], 8014],
+])("the port of %j", (ports, port) => {
+  expect(imported({ ports }).seat.port).toBe(port);
+});
+
+test("follows a variable through a shell script", () => {
+  const { seat, edits } = imported({
+    entrypoint: ["/bin/bash", "-lc"],
+    environment: { PIN: "${MY_PIN:-2G}" },
+    command: [
+      'pip install x # --port 1\nexec vllm serve "org/m" \\\n  --kv-cache-memory-bytes "$$PIN" \\\n  --gpu-memory-utilization ${U:-.3} 2>&1 | tee --dtype half',
+    ],
+  });
+  expect(seat).toMatchObject({
+    model: { name: "org/m" },
+    "kv-cache": "2 GiB",
+    "kv-cache-key": "MY_PIN",
+    "utilization-key": "U",
+  });
+  expect([seat.args, edits]).toEqual([undefined, []]);
+});
+
+test("joins what a service extends, and its override file", () => {
+  const { seats } = imported(
+    { extends: { file: "../base.yaml", service: "b" } },
+    {
+      "base.yaml": "services: {b: {command: m, ports: ['81:8000']}}",
+      "s/compose.override.yaml": "services: {a: {container_name: one}}",
+    },
+  );
+  expect(Object.values(seats)).toMatchObject([{ port: 81, container: "one" }]);
+});
+
+test("tells apart services of one name in two stacks", () => {
+  const text = "services: {a: {image: vllm/vllm-openai}}";
+  const { seats } = imported({}, { "t/compose.yaml": text });
+  expect(Object.keys(seats)).toEqual(["a", "t-a"]);
+});
+
+test("copies no secret that is written out, and points to it", () => {
+  const host = imported({
+    command: "--api-key hidden --model https://me:hidden@localhost/m",
+    environment: ["HF_TOKEN=hidden"],
+  });
+  const { text, edits, unknowns, remarks } = host;
+  expect(JSON.stringify([text, edits, unknowns, remarks])).not.toContain(
+    "hidden",
+  );
+  expect(remarks).toHaveLength(2);
+});
+
+/** Does as a note says, word for word. */
+function follow(compose: string, { line, text, paste }: Note) {
+  const lines = compose.split("\n");
+  const added = /(?:add|and): (.*)/.exec(text)?.[1];
+  const old = lines[line - 1]!;
+  if (paste) lines.splice(line, 0, ...paste);
+  else if (text.includes("last item")) {
+    lines[line - 1] = old.replace(/(?=[,\]]$)/, () => added!);
+  } else {
+    const end = text.includes("closing quote") ? /(?=["']$)/ : /$/;
+    lines[line - 1] = old.replace(end, () => ` ${added}`);
+  }
+  return lines.join("\n");
+}
+
+test.each([
+  "command:\n      - m\n      - --port=1 # why\n\n    # next\n    init: true",
+  "command:\n    - m\n    init: true",
+  "command: [m, --enforce-eager]",
+  'command: [\n      "m",\n    ]',
+  "command: >-\n        m\n        --port 1\n\n    init: true",
+  "command: |\n      m\n",
+  "command: m\n      --port 1",
+  'command: "m --port 1"',
+])("after the advice for %j, nothing is left to edit", (command) => {
+  const { compose, edits } = imported(command);
+  expect(edits).toHaveLength(1);
+  const after = imported({}, { "s/compose.yaml": follow(compose, edits[0]!) });
+  expect(after.edits).toEqual([]);
+  expect(after.seat.model).toEqual({ name: "m" });
+});
+
+test("a figure that is written out, or shared, needs a key of its own", () => {
+  const { edits, seat } = imported(`command: &c
+      - --kv-cache-memory-bytes=5.5g
+      - --gpu-memory-utilization=\${UTIL:-0.4}
+  b: {image: vllm/vllm-openai, command: *c}`);
+  expect(seat["kv-cache"]).toBe(5_500_000_000);
+  expect(edits.slice(0, 2)).toMatchObject([
+    { line: 5, text: expect.stringContaining("${A_KV_CACHE_MEMORY:-5.5g}") },
+    { line: 6, text: expect.stringMatching(/with b.*A_GPU_MEM_UTIL:-0.4}/) },
+  ]);
+});
