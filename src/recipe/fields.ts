@@ -137,13 +137,16 @@ export const boolean = scalar<boolean, boolean>("true or false", readBoolean, {
 });
 
 /** In seconds. */
-export const duration = scalar("a duration such as `30m`", readDuration);
+export const duration = scalar("a duration such as `30m`", readDuration, {
+  title: "duration",
+  type: "string",
+});
 
 /** In bytes. */
 export const size = scalar<number, string | number>(
   "a size such as `22 GiB`",
   readSize,
-  { type: ["string", "integer"] },
+  { title: "size", type: ["string", "integer"] },
 );
 
 export function oneOf<const Choice extends string>(

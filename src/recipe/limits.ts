@@ -16,7 +16,7 @@ export const LIMITS = {
   flags: 1000,
   /** Nodes in one job. */
   nodes: 4096,
-  /** vLLM processes in one job. */
+  /** vLLM processes of one role. */
   processes: 8192,
   /** Jobs in one project, counting each point of a matrix. */
   jobs: 5000,

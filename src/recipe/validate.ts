@@ -111,17 +111,17 @@ function reportIssues(
   for (const issue of issues.slice(0, 1000)) {
     const path = issue.path as Path;
     if (issue.code === "unrecognized_keys") continue;
+    const about = describe(schema, path);
     if (recipe.has(path) || typeof path.at(-1) === "number") {
       const { code, reason, hint } = refusalOf(issue, recipe);
-      const about = hint ?? describe(schema, path);
-      recipe.report(code, path, `\`${pathText(path)}\` ${reason}`, about);
+      const mend = hint ?? `correct the value${about ? `. ${about}` : ""}`;
+      recipe.report(code, path, `\`${pathText(path)}\` ${reason}`, mend);
     } else if (recipe.isSound(path)) {
-      const about = describe(schema, path);
       recipe.report(
         recipeCodes["missing-key"],
         path,
         `\`${pathText(path)}\` is missing`,
-        `add \`${path.at(-1)}\`${about ? `. ${about}` : ""}`,
+        `add it${about ? `. ${about}` : ""}`,
       );
     }
   }
@@ -175,5 +175,8 @@ function refusalOf(issue: Issue, recipe: Recipe): Refusal {
 }
 
 function describe(schema: z.ZodType, path: Path): string | undefined {
-  return (schemaAt(schema, path) as z.ZodType | undefined)?.description;
+  const key = path.findLast((part) => typeof part === "string") ?? "";
+  const setting = path.slice(0, path.lastIndexOf(key) + 1);
+  const { description } = (schemaAt(schema, setting) ?? {}) as z.ZodType;
+  return description && `\`${key}\`: ${description}`;
 }

@@ -7,7 +7,7 @@ import type { Job } from "../load.js";
 import { ROLES, type Role, type RoleSettings } from "../schema/role.js";
 import { OWNED_FLAGS } from "./engine.js";
 import type { Layout } from "./placement.js";
-import { engineSize, sizeRole, type RoleDemand } from "./shape.js";
+import { engineSize, sizeRole, sizeSetting, type RoleDemand } from "./shape.js";
 
 /** A role as its recipe describes it, before it is placed. */
 export interface RoleInput {
@@ -87,7 +87,7 @@ export function checkLayout(
   if (idle > 0) {
     recipe.report(
       jobCodes["idle-gpus"],
-      [shape.role, "nodes"],
+      sizeSetting(recipe, shape.role),
       `${grouped(idle)} of the job's ${grouped(held)} GPUs stay idle: ${shape.role} has ${plural(shape.workers, "engine")} of ${engineSize(shape)}, on nodes of ${gpusPerNode}`,
       "change `nodes`, `workers` or the parallel sizes, set `share-nodes: true`, or add `allow: [idle-gpus]`",
     );

@@ -1,6 +1,7 @@
 import { recipeCodes } from "../../recipe/codes.js";
 import { LIMITS } from "../../recipe/limits.js";
 import type { Recipe } from "../../recipe/recipe.js";
+import type { Path } from "../../recipe/tree.js";
 import { grouped, plural } from "../../text/plain.js";
 import { jobCodes } from "../codes.js";
 import type { Role, RoleSettings } from "../schema/role.js";
@@ -39,16 +40,25 @@ export function sizeRole(
   const shape = { role, workers, tp, pp, dp, expertParallel, gpus, span };
   const nodes = settings.nodes ?? fewestNodes(workers, gpus, gpusPerNode);
 
+  // Too few GPUs is the plainer cause; with enough of them, an uneven span is.
+  const isShort = workers * gpus > nodes * gpusPerNode;
   const isValid =
     withinLimits(recipe, shape, nodes) &&
-    fits(recipe, shape, nodes, gpusPerNode) &&
-    spansEvenly(recipe, shape, gpusPerNode);
+    (isShort || spansEvenly(recipe, shape, gpusPerNode)) &&
+    fits(recipe, shape, nodes, gpusPerNode);
   return isValid ? { shape, nodes, spread } : undefined;
 }
 
 /** `8 GPUs (tp 2 × pp 1 × dp 4)`. */
 export function engineSize({ gpus, tp, pp, dp }: EngineShape): string {
   return `${plural(gpus, "GPU")} (tp ${tp} × pp ${pp} × dp ${dp})`;
+}
+
+/** The size to blame for a role's shape: of those set nearest the job, the first. */
+export function sizeSetting(recipe: Recipe, role: Role): Path {
+  return ["tp", "dp", "pp", "workers", "nodes"]
+    .map((key) => [role, key])
+    .reduce((a, b) => (recipe.layerOf(b) > recipe.layerOf(a) ? b : a));
 }
 
 function fewestNodes(
@@ -85,7 +95,7 @@ function withinLimits(
   if (excess) {
     recipe.report(
       recipeCodes["over-limit"],
-      [shape.role, "nodes"],
+      sizeSetting(recipe, shape.role),
       `${shape.role} would have ${excess}`,
       "check `nodes`, `workers` and the parallel sizes",
     );
@@ -105,7 +115,7 @@ function fits(
   const available = `${plural(nodes, "node")} of ${gpusPerNode} GPUs (${grouped(nodes * gpusPerNode)} in all)`;
   recipe.report(
     jobCodes["does-not-fit"],
-    [role, "nodes"],
+    sizeSetting(recipe, role),
     `${role} has ${available}, too few for ${plural(workers, "engine")} of ${engineSize(shape)}`,
     `set \`nodes: ${needed}\`, or make the engines smaller or fewer`,
   );

@@ -24,7 +24,7 @@ export const nodePath = field.matching(
 
 // Only a real boolean is a switch: `exclusive: user` and `comment: "no"` have values.
 const optionValue = z.preprocess(
-  (input) =>
+  (input: unknown) =>
     input instanceof Literal && typeof input.value === "boolean"
       ? input.value
       : input,
