@@ -1,14 +1,15 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { DiagnosticError } from "../diagnostics/diagnostic.js";
 import { addGenerate } from "./commands/generate.js";
 import { addImportCompose } from "./commands/import-compose.js";
 import { addImportVllmHelp } from "./commands/import-vllm-help.js";
+import { addInit } from "./commands/init.js";
 import { addKv } from "./commands/kv.js";
 import { addObserve } from "./commands/observe.js";
+import { addSchema } from "./commands/schema.js";
 import { addValidate } from "./commands/validate.js";
-import { EXIT, examples, printDiagnostics } from "./terminal.js";
+import { EXIT, examples, reportFailure } from "./terminal.js";
 
 function createProgram(): Command {
   const program = new Command("rigsmith")
@@ -24,9 +25,11 @@ function createProgram(): Command {
   // Commander gives the program its options wherever they stand, and this command has a --version too.
   if (!process.argv.includes("vllm-help")) program.version(manifest.version);
 
+  addInit(program);
   addGenerate(program);
 
   addValidate(program);
+  addSchema(program);
 
   addObserve(program);
 
@@ -34,7 +37,11 @@ function createProgram(): Command {
 
   const importer = program
     .command("import")
-    .description("write recipes from files that you already have");
+    .description("write recipes from files that you already have")
+    .addHelpText(
+      "after",
+      examples("import srt-slurm --help", "import compose --help"),
+    );
 
   addImportCompose(importer);
 
@@ -47,14 +54,14 @@ function exitStatusOf(error: unknown): number {
   if (error instanceof CommanderError) {
     return error.exitCode === 0 ? EXIT.fine : EXIT.usage;
   }
-  if (error instanceof DiagnosticError) printDiagnostics(error.diagnostics);
-  else if (process.env.RIGSMITH_DEBUG) console.error(error);
-  else {
-    const message = error instanceof Error ? error.message : String(error);
-    console.error(`rigsmith: error: ${message}`);
-  }
+  reportFailure(error);
   return EXIT.errors;
 }
+
+// A reader that has seen enough, such as `head`, is no error.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") process.exitCode = exitStatusOf(error);
+});
 
 try {
   await createProgram().parseAsync();

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import { DiagnosticError, type Diagnostic } from "../diagnostics/diagnostic.js";
 import { formatText } from "../diagnostics/format.js";
 import { plural } from "../text/plain.js";
 
@@ -30,4 +30,14 @@ export function tally(diagnostics: readonly Diagnostic[]): string {
   const errors = diagnostics.filter((d) => d.severity === "error").length;
   const warnings = diagnostics.length - errors;
   return `${plural(errors, "error")}, ${plural(warnings, "warning")}`;
+}
+
+/** Says why a command stopped. Only `RIGSMITH_DEBUG=1` shows a stack trace. */
+export function reportFailure(error: unknown): void {
+  if (error instanceof DiagnosticError) printDiagnostics(error.diagnostics);
+  else if (process.env.RIGSMITH_DEBUG) console.error(error);
+  else {
+    const message = error instanceof Error ? error.message : String(error);
+    console.error(`rigsmith: error: ${message}`);
+  }
 }

@@ -6,7 +6,12 @@ import {
   type Diagnostic,
 } from "../diagnostics/diagnostic.js";
 import { outputCodes } from "./codes.js";
-import { plainFile, type FileMap, type OutputFile } from "./files.js";
+import {
+  isOutputPath,
+  plainFile,
+  type FileMap,
+  type OutputFile,
+} from "./files.js";
 import { MANIFEST, manifestText, parseManifest } from "./manifest.js";
 
 /** A file that is not as it should be. Without `before` it is missing; without `after`, an orphan. */
@@ -31,6 +36,7 @@ export function compareOut(
   const changes: Change[] = [];
 
   for (const [path, after] of files) {
+    if (!isOutputPath(path)) throw new Error(`${path} is not a path in out/`);
     const before = folder.read(path);
     if (before && before.text !== after.text && !recorded.has(path)) {
       folder.refuse(path, "exists, and rigsmith did not write it");

@@ -32,8 +32,12 @@ export function isOutputPath(path: string): boolean {
 export function addFolder(all: FileMap, folder: string, files: FileMap): void {
   for (const [name, file] of files) {
     const path = `${folder}/${name}`;
-    if (!isOutputPath(path)) throw new Error(`${path} is outside out/`);
     if (all.has(path)) throw new Error(`${path} was rendered twice`);
     all.set(path, file);
   }
+}
+
+/** `jobs/<name>` or `hosts/<name>`. */
+export function folderOf(path: string): string {
+  return path.split("/", 2).join("/");
 }

@@ -1,5 +1,5 @@
 import { diagnose } from "../diagnostics/diagnostic.js";
-import type { DiagnosticLog } from "../diagnostics/log.js";
+import { DiagnosticLog } from "../diagnostics/log.js";
 import { didYouMean, nearest } from "../diagnostics/suggest.js";
 import { loadHosts } from "../hosts/load.js";
 import type { Host } from "../hosts/model.js";
@@ -19,7 +19,7 @@ export interface Project {
   readonly hosts: readonly Host[];
 }
 
-export function loadFrom(disk: Disk, log: DiagnosticLog): Project {
+export function loadFrom(disk: Disk, log = new DiagnosticLog()): Project {
   checkFolders(disk, log);
   const reader = new RecipeReader(disk, log);
   const catalogues = new Catalogues(reader);

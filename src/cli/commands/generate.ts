@@ -1,35 +1,114 @@
 import { join } from "node:path";
-import type { Command } from "commander";
+import { Option, type Command } from "commander";
 import { hasErrors } from "../../diagnostics/diagnostic.js";
-import { DiagnosticLog } from "../../diagnostics/log.js";
-import { compareOut } from "../../output/compare.js";
-import { describeChange } from "../../output/patch.js";
+import { compareOut, type Change } from "../../output/compare.js";
+import { folderOf, type FileMap } from "../../output/files.js";
+import { MANIFEST } from "../../output/manifest.js";
 import { writeChanges } from "../../output/write.js";
 import { loadFrom } from "../../project/load.js";
-import { planProject } from "../../project/plan.js";
+import { planProject, type ProjectPlan } from "../../project/plan.js";
 import { renderProject } from "../../project/render.js";
-import { folderDisk } from "../../recipe/disk.js";
-import { EXIT, printDiagnostics, projectDir, tally } from "../terminal.js";
+import { loadSelection } from "../../project/selection.js";
+import { folderDisk, type Disk } from "../../recipe/disk.js";
+import { listed, plural } from "../../text/plain.js";
+import {
+  EXIT,
+  examples,
+  printDiagnostics,
+  projectDir,
+  tally,
+} from "../terminal.js";
+
+interface Options {
+  check?: boolean;
+  watch?: boolean;
+}
 
 export function addGenerate(program: Command): void {
   program
     .command("generate")
     .description("write out/ from recipes/")
+    .argument("[NAME...]", "only these jobs and hosts")
     .option("--check", "write nothing; show what is stale, and exit 1 if any")
-    .action((options: { check?: boolean }, command: Command) => {
-      process.exitCode = generate(projectDir(command), options.check ?? false);
+    .addOption(
+      new Option(
+        "--watch",
+        "generate again whenever a recipe changes",
+      ).conflicts("check"),
+    )
+    .addHelpText(
+      "after",
+      examples(
+        "generate",
+        "generate --check",
+        "generate --watch mid-curve gpu1",
+      ),
+    )
+    .action(async (names: string[], options: Options, command: Command) => {
+      const dir = projectDir(command);
+      const run = (disk: Disk): Promise<number> =>
+        generate(dir, disk, names, options);
+      if (options.watch) (await import("../watch.js")).watch(dir, run);
+      else process.exitCode = await run(folderDisk(dir));
     });
 }
 
-function generate(dir: string, check: boolean): number {
-  const plan = planProject(loadFrom(folderDisk(dir), new DiagnosticLog()));
+async function generate(
+  dir: string,
+  disk: Disk,
+  names: string[],
+  { check }: Options,
+): Promise<number> {
+  const plan = planProject(
+    names.length > 0 ? loadSelection(disk, names) : loadFrom(disk),
+  );
   printDiagnostics(plan.diagnostics);
   if (hasErrors(plan.diagnostics)) {
-    console.error(`${tally(plan.diagnostics)}; out/ was left as it was.`);
+    console.error(`${tally(plan.diagnostics)}. out/ was left as it was.`);
     return EXIT.errors;
   }
-  const changes = compareOut(join(dir, "out"), renderProject(plan));
-  if (!check) writeChanges(join(dir, "out"), changes);
-  else process.stdout.write(changes.map(describeChange).join(""));
-  return check && changes.length > 0 ? EXIT.errors : EXIT.fine;
+
+  const outDir = join(dir, "out");
+  const files = renderProject(plan);
+  const folders = new Set(
+    names.length > 0 ? [...files.keys()].map(folderOf) : [],
+  );
+  const changes = compareOut(
+    outDir,
+    files,
+    (path) => names.length === 0 || folders.has(folderOf(path)),
+  );
+  if (check && changes.length > 0) {
+    const { describeChange } = await import("../../output/patch.js");
+    process.stdout.write(changes.map(describeChange).join(""));
+    console.error(
+      `out/ is stale in ${plural(changes.length, "file")}. Run: npm run generate`,
+    );
+    return EXIT.errors;
+  }
+  writeChanges(outDir, changes);
+  console.log(closingLine(plan, files, changes));
+  return EXIT.fine;
+}
+
+function closingLine(
+  { jobs, hosts }: ProjectPlan,
+  files: FileMap,
+  changes: readonly Change[],
+): string {
+  const own = changes.filter(({ path }) => path !== MANIFEST);
+  const written = own.filter(({ after }) => after).length;
+  const removed = own.length - written;
+  const scope = listed([
+    plural(jobs.length, "job"),
+    plural(hosts.length, "host"),
+  ]);
+  if (own.length === 0)
+    return `out/ is up to date: ${plural(files.size, "file")} for ${scope}.`;
+  const rest = [
+    removed > 0 && `${removed} removed`,
+    written < files.size && `${files.size - written} unchanged`,
+  ].filter(Boolean);
+  const others = rest.length > 0 ? ` (${rest.join(", ")})` : "";
+  return `Wrote ${plural(written, "file")} to out/ for ${scope}${others}.`;
 }

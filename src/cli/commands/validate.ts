@@ -2,7 +2,6 @@ import { join, relative } from "node:path";
 import { Option, type Command } from "commander";
 import { hasErrors } from "../../diagnostics/diagnostic.js";
 import { formatGithub, formatJson } from "../../diagnostics/format.js";
-import { DiagnosticLog } from "../../diagnostics/log.js";
 import { loadFrom } from "../../project/load.js";
 import { planProject } from "../../project/plan.js";
 import { folderDisk } from "../../recipe/disk.js";
@@ -33,9 +32,7 @@ export function addValidate(program: Command): void {
 }
 
 function validate(dir: string, format: Format): number {
-  const { diagnostics } = planProject(
-    loadFrom(folderDisk(dir), new DiagnosticLog()),
-  );
+  const { diagnostics } = planProject(loadFrom(folderDisk(dir)));
   if (format === "json") process.stdout.write(formatJson(diagnostics));
   else if (format === "github") {
     // Annotations name files from the repository's root, where the workflow runs.

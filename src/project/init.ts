@@ -1,0 +1,88 @@
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import cluster from "../../templates/init/cluster.yaml?raw";
+import host from "../../templates/init/host.yaml?raw";
+import job from "../../templates/init/job.yaml?raw";
+import workflow from "../../templates/init/workflow.yaml?raw";
+
+/** What became of one file, as a word for the terminal. */
+export interface InitStep {
+  readonly outcome: "created" | "added to" | "kept" | "could not read";
+  readonly path: string;
+}
+
+const ATTRIBUTE = "out/** -text";
+const ATTRIBUTE_LINES = `# Generated files keep their bytes: bash cannot run a script with CRLF line ends.\n${ATTRIBUTE}\n`;
+
+/** Starts a project in `dir`, or completes one. `packageDir` is where rigsmith is installed. */
+export function initProject(dir: string, packageDir: string): InitStep[] {
+  const recipes = Object.entries({ cluster, job, host }).map(([kind, text]) => {
+    const path = `recipes/${kind}s/example.yaml`;
+    if (existsSync(join(dir, path.replace(/yaml$/, "yml")))) {
+      return { outcome: "kept", path } as const;
+    }
+    return create(dir, path, schemaLine(dir, packageDir, kind) + text);
+  });
+  return [
+    ...recipes,
+    addScript(dir),
+    addAttributes(dir),
+    create(dir, ".github/workflows/rigsmith.yaml", workflow),
+  ];
+}
+
+function schemaLine(dir: string, packageDir: string, kind: string): string {
+  const local = join(dir, "node_modules/rigsmith");
+  const schema = join(
+    existsSync(local) ? local : packageDir,
+    `docs/schemas/${kind}.json`,
+  );
+  const path = relative(join(dir, `recipes/${kind}s`), schema);
+  return `# yaml-language-server: $schema=${path.replaceAll(sep, "/")}\n`;
+}
+
+function create(dir: string, path: string, text: string): InitStep {
+  mkdirSync(dirname(join(dir, path)), { recursive: true });
+  try {
+    writeFileSync(join(dir, path), text, { flag: "wx" });
+    return { outcome: "created", path };
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+    return { outcome: "kept", path };
+  }
+}
+
+function addAttributes(dir: string): InitStep {
+  const step = create(dir, ".gitattributes", ATTRIBUTE_LINES);
+  const text = readFileSync(join(dir, step.path), "utf8");
+  if (text.includes(ATTRIBUTE)) return step;
+  const newline = /[^\n]$/.test(text) ? "\n" : "";
+  appendFileSync(join(dir, step.path), newline + ATTRIBUTE_LINES);
+  return { ...step, outcome: "added to" };
+}
+
+function addScript(dir: string): InitStep {
+  const scripts = { generate: "rigsmith generate" };
+  const fresh = `${JSON.stringify({ private: true, scripts }, null, 2)}\n`;
+  const step = create(dir, "package.json", fresh);
+  const text = readFileSync(join(dir, step.path), "utf8");
+  let manifest: { scripts?: Record<string, string> };
+  try {
+    manifest = JSON.parse(text.replace(/^\ufeff/, "")) as typeof manifest;
+    if (manifest.scripts?.generate !== undefined) return step;
+    manifest.scripts = { ...manifest.scripts, ...scripts };
+  } catch {
+    return { ...step, outcome: "could not read" };
+  }
+  const indent = /^[ \t]+/m.exec(text)?.[0] ?? "  ";
+  const newline = text.includes("\r\n") ? "\r\n" : "\n";
+  const updated = `${JSON.stringify(manifest, null, indent)}\n`;
+  writeFileSync(join(dir, step.path), updated.replaceAll("\n", newline));
+  return { ...step, outcome: "added to" };
+}

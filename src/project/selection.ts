@@ -1,0 +1,56 @@
+// Generating only some of a project's jobs and hosts.
+import { posix } from "node:path";
+import { diagnose, hasErrors } from "../diagnostics/diagnostic.js";
+import { didYouMean } from "../diagnostics/suggest.js";
+import { recipeCodes } from "../recipe/codes.js";
+import type { Disk } from "../recipe/disk.js";
+import { YAML_EXTENSION } from "../recipe/reader.js";
+import { loadFrom, type Project } from "./load.js";
+
+const NAMED_FOLDERS = /^recipes\/(?:jobs|hosts|observed)$/;
+
+/** Loads the jobs and hosts of these names. The name of a matrix's file stands for all of its points. */
+export function loadSelection(disk: Disk, names: readonly string[]): Project {
+  // A point's name starts with its file's.
+  const mayMatch = (entry: string): boolean =>
+    names.some((name) => `${name}-`.startsWith(`${stemOf(entry)}-`));
+  const project = loadFrom({
+    read: (path, maxBytes) => disk.read(path, maxBytes),
+    list: (folder) =>
+      disk
+        .list(folder)
+        ?.filter((e) => !NAMED_FOLDERS.test(folder) || mayMatch(e)),
+  });
+
+  const namesOf = ({ recipe }: Project["jobs" | "hosts"][number]): string[] => [
+    recipe.name,
+    stemOf(recipe.file.path),
+  ];
+  const found = [...project.jobs, ...project.hosts].flatMap(namesOf);
+  // A recipe too broken to load has been reported already.
+  const unknown = hasErrors(project.log.list())
+    ? []
+    : names.filter((name) => !found.includes(name));
+  for (const name of unknown) {
+    const files = ["jobs", "hosts"].flatMap(
+      (f) => disk.list(`recipes/${f}`) ?? [],
+    );
+    const hint = didYouMean(name, new Set([...found, ...files.map(stemOf)]));
+    const message = `there is no job or host \`${name}\``;
+    project.log.add(
+      diagnose(recipeCodes["unknown-name"], "recipes", message, hint),
+    );
+  }
+
+  const isChosen = (item: Parameters<typeof namesOf>[0]): boolean =>
+    namesOf(item).some((name) => names.includes(name));
+  return {
+    ...project,
+    jobs: project.jobs.filter(isChosen),
+    hosts: project.hosts.filter(isChosen),
+  };
+}
+
+function stemOf(path: string): string {
+  return posix.basename(path).replace(YAML_EXTENSION, "");
+}

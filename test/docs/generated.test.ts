@@ -1,0 +1,51 @@
+// `npm run docs` rewrites what these tests compare.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { RECIPE_SCHEMAS, editorSchema } from "../../src/project/json-schema.js";
+import { jsonText } from "../../src/text/json.js";
+import { ROOT } from "../support/project.js";
+import { codeTables, keyTable, limitTable } from "./pages.js";
+
+const AS_IN_CLUSTER = "Its keys are the cluster's, and override them.";
+const AS_PREFILL = "Its keys are those of `prefill`.";
+
+const BLOCKS: Record<string, () => string> = {
+  codes: codeTables,
+  limits: limitTable,
+  cluster: () => keyTable("cluster"),
+  job: () =>
+    keyTable("job", {
+      decode: AS_PREFILL,
+      aggregated: AS_PREFILL,
+      slurm: AS_IN_CLUSTER,
+      container: AS_IN_CLUSTER,
+      network: AS_IN_CLUSTER,
+      "logs-dir": "",
+      env: "",
+    }),
+  host: () => keyTable("host"),
+  observed: () => keyTable("observed"),
+};
+
+test.each(["docs/diagnostics.md", "docs/recipes.md"])(
+  "%s is current",
+  async (path) => {
+    const page = readFileSync(join(ROOT, path), "utf8");
+    const filled = page.replaceAll(
+      /(<!-- generated: (\w+) -->\n)[^]*?(<!-- end -->)/g,
+      (_, open, name, close) => `${open}\n${BLOCKS[name]!()}\n\n${close}`,
+    );
+    expect(page).toContain("<!-- generated: ");
+    await expect(filled).toMatchFileSnapshot(join(ROOT, path));
+  },
+);
+
+test.each(Object.keys(RECIPE_SCHEMAS))(
+  "the %s schema is current",
+  async (kind: any) => {
+    await expect(jsonText(editorSchema(kind))).toMatchFileSnapshot(
+      join(ROOT, `docs/schemas/${kind}.json`),
+    );
+  },
+);

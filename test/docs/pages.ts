@@ -1,0 +1,90 @@
+// The pages of the manual that are made from the code.
+import { CODE_GROUPS } from "../../src/project/codes.js";
+import { modelSchema } from "../../src/project/json-schema.js";
+import { LIMITS } from "../../src/recipe/limits.js";
+import { markdownCode, markdownTable } from "../../src/text/markdown.js";
+import { grouped } from "../../src/text/plain.js";
+
+export function codeTables() {
+  return Object.entries(CODE_GROUPS)
+    .map(([title, codes]) => {
+      const rows = Object.values(codes).map(({ id, severity, summary }) => [
+        markdownCode(id),
+        severity,
+        summary,
+      ]);
+      return `### ${title}\n\n${markdownTable(["Code", "Severity", "Meaning"], rows)}`;
+    })
+    .join("\n\n");
+}
+
+export function limitTable() {
+  const limits: Record<keyof typeof LIMITS, string> = {
+    recipeBytes: "Bytes in a recipe",
+    attachmentBytes: "Bytes in a file that a recipe names",
+    nesting: "Levels of nesting",
+    expandedSize: "Characters in a recipe once its aliases are expanded",
+    extendsDepth: "Files in one chain of `extends`",
+    extendsFiles: "Files merged into one recipe",
+    nodes: "Nodes in a job",
+    processes: "vLLM processes in a role",
+    jobs: "Jobs in a project, counting each point of a matrix",
+  };
+  const rows = Object.entries(LIMITS).map(([key, most]) => [
+    limits[key as keyof typeof LIMITS],
+    grouped(most),
+  ]);
+  return markdownTable(["What", "At most"], rows);
+}
+
+/** `sameAs` names sections that are described elsewhere, so that each key stands once. */
+export function keyTable(kind: any, sameAs: Record<string, string> = {}) {
+  const rows = rowsOf(modelSchema(kind), "", sameAs);
+  return markdownTable(["Key", "Takes", "Meaning"], rows);
+}
+
+function rowsOf(
+  schema: any,
+  path: string,
+  sameAs: Record<string, string>,
+): string[][] {
+  if (schema.anyOf)
+    return schema.anyOf.flatMap((side: any) => rowsOf(side, path, sameAs));
+  if (schema.items) return rowsOf(schema.items, `${path}[]`, sameAs);
+  if (typeof schema.additionalProperties === "object") {
+    return rowsOf(schema.additionalProperties, `${path}.NAME`, sameAs);
+  }
+  return Object.entries<any>(schema.properties ?? {}).flatMap(
+    ([key, child]) => {
+      const at = path ? `${path}.${key}` : key;
+      const notes = [
+        child.description,
+        schema.required?.includes(key) && "Required.",
+        child.default !== undefined &&
+          child.default.length !== 0 &&
+          !/default/i.test(child.description) &&
+          `Default: ${markdownCode(String(child.default))}.`,
+        sameAs[at],
+      ];
+      const row = [
+        markdownCode(at),
+        kindOf(child),
+        notes.filter(Boolean).join(" "),
+      ];
+      return at in sameAs ? [row] : [row, ...rowsOf(child, at, sameAs)];
+    },
+  );
+}
+
+function kindOf(schema: any): string {
+  if (schema.enum) return schema.enum.map(markdownCode).join(", ");
+  if (schema.anyOf) return [...new Set(schema.anyOf.map(kindOf))].join(" or ");
+  const words: Record<string, string> = {
+    string: "text",
+    integer: "whole number",
+    object: "map",
+    array: "list",
+  };
+  const type = [schema.type ?? "anything"].flat()[0];
+  return schema.title ?? words[type] ?? type;
+}
