@@ -1,6 +1,6 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { planHost, type HostPlan } from "../hosts/plan/host.js";
-import { planJob } from "../jobs/plan/job.js";
+import { planJobs } from "../jobs/plan/job.js";
 import type { JobPlan } from "../jobs/plan/types.js";
 import type { Project } from "./load.js";
 
@@ -12,7 +12,7 @@ export interface ProjectPlan {
 }
 
 export function planProject(project: Project): ProjectPlan {
-  const jobs = project.jobs.flatMap((job) => planJob(job) ?? []);
+  const jobs = planJobs(project.jobs);
   const hosts = project.hosts.map((h) => planHost(h, project.catalogues));
   return { diagnostics: project.log.list(), jobs, hosts };
 }

@@ -4,6 +4,8 @@ export const LIMITS = {
   recipeBytes: 256 * 1024,
   /** Bytes in a file that a recipe names, such as a model's `config.json`. */
   attachmentBytes: 8 * 1024 * 1024,
+  /** Keys, values and punctuation in one YAML file. */
+  tokens: 100_000,
   /** Maps and lists inside each other. */
   nesting: 64,
   /** Characters of keys and values in one file, once its aliases are expanded. */
@@ -18,6 +20,8 @@ export const LIMITS = {
   nodes: 4096,
   /** vLLM processes of one role. */
   processes: 8192,
+  /** Nodes of all jobs together. */
+  projectNodes: 50_000,
   /** Jobs in one project, counting each point of a matrix. */
   jobs: 5000,
 } as const;

@@ -93,11 +93,20 @@ function onlyDocument(file: SourceFile): ParsedNode | undefined {
   return roots[0];
 }
 
-/** Stops at too deep a nesting before anything recurses into it. */
+/** Stops at too many tokens or too deep a nesting, before anything recurses into them. */
 function tokens(file: SourceFile): CST.Token[] {
   const parser = new Parser();
   const all: CST.Token[] = [];
+  let count = 0;
   for (const lexeme of new Lexer().lex(file.text)) {
+    if (++count > LIMITS.tokens) {
+      refuse(
+        recipeCodes["over-limit"],
+        { file, offset: parser.offset, length: 1 },
+        `the file goes past the limit of ${grouped(LIMITS.tokens)} YAML tokens`,
+        "check that this is the right file",
+      );
+    }
     for (const token of parser.next(lexeme)) all.push(token);
     if (parser.stack.length > LIMITS.nesting + 2) {
       refuseNesting({ file, offset: parser.offset - 1, length: 1 });

@@ -22,6 +22,8 @@ export function limitTable() {
   const limits: Record<keyof typeof LIMITS, string> = {
     recipeBytes: "Bytes in a recipe",
     attachmentBytes: "Bytes in a file that a recipe names",
+    tokens: "YAML tokens in a recipe",
+    projectNodes: "Nodes of all jobs together",
     nesting: "Levels of nesting",
     expandedSize: "Characters in a recipe once its aliases are expanded",
     extendsDepth: "Files in one chain of `extends`",

@@ -1,3 +1,6 @@
+import { recipeCodes } from "../../recipe/codes.js";
+import { LIMITS } from "../../recipe/limits.js";
+import { grouped } from "../../text/plain.js";
 import { checkJob } from "../check/index.js";
 import type { Job } from "../load.js";
 import { checkBenchmark } from "./benchmark.js";
@@ -26,10 +29,29 @@ type Engines = Pick<
   "gpusPerNode" | "nodes" | "coordinator" | "roles" | "processes"
 >;
 
-/** Makes every decision about a job, and reports every mistake. Undefined where it cannot be placed. */
-export function planJob(job: Job): JobPlan | undefined {
+/** Makes every decision about each job, and reports every mistake. Jobs that cannot be placed are left out. */
+export function planJobs(jobs: readonly Job[]): JobPlan[] {
+  const sized: [Job, RoleInput[]][] = [];
+  let nodes = 0;
+  for (const job of jobs) {
+    const inputs = readRoles(job);
+    sized.push([job, inputs]);
+    for (const { demand } of inputs) nodes += demand?.nodes ?? 0;
+    if (nodes > LIMITS.projectNodes) {
+      job.recipe.report(
+        recipeCodes["over-limit"],
+        [],
+        `the project's jobs go past the limit of ${grouped(LIMITS.projectNodes)} nodes in all`,
+        "split it into several projects",
+      );
+      return [];
+    }
+  }
+  return sized.flatMap(([job, inputs]) => planJob(job, inputs) ?? []);
+}
+
+function planJob(job: Job, inputs: RoleInput[]): JobPlan | undefined {
   const { recipe, settings } = job;
-  const inputs = readRoles(job);
   const eppConfig = planEppConfig(settings);
   checkWorkload(job);
   checkBenchmark(job);
