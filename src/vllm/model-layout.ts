@@ -29,9 +29,16 @@ export function whyNotUniform(
   if (sliding) {
     return `uses sliding-window attention (\`${sliding}\`), whose layers keep only the latest tokens`;
   }
+  if (/bert|^mpnet$/.test(modelType)) {
+    return `is an encoder (\`${modelType}\`), which keeps no KV cache`;
+  }
+  if (modelType === "minicpm3") {
+    return "has latent attention that vLLM caches unpacked";
+  }
   const uneven =
     set("block_configs", "num_kv_shared_layers", "cross_attention_layers") ??
     set("is_encoder_decoder", "num_key_value_heads_per_layer", "use_cla") ??
+    set("per_layer_config") ??
     ["num_key_value_heads", "num_attention_heads"].find((key) =>
       Array.isArray(settings[key]),
     );

@@ -32,11 +32,10 @@ report_lines() {
 }
 
 check_programs() {
-  local program answer
+  local program
   for program in nvidia-smi docker; do
     command -v "$program" >/dev/null || fail "$program" 'command not found'
   done
-  answer=$(docker ps 2>&1 >/dev/null) || fail docker "$answer"
 }
 
 query() { nvidia-smi "$@" --format=csv,noheader,nounits 2>&1; }
@@ -129,9 +128,11 @@ report_flags() {
 }
 
 pids_of() {
-  local listing
-  listing=$(docker top "$1" -eo pid 2>/dev/null) || return 0
-  grep -oE '^ *[0-9]+' <<<"$listing" | tr -d ' '
+  local cells column=0 at
+  while read -ra cells; do
+    for at in "${!cells[@]}"; do [[ ${cells[at]} != PID ]] || column=$at; done
+    [[ ! ${cells[column]-} =~ ^[0-9]+$ ]] || echo "${cells[column]}"
+  done < <(docker top "$1" -eo pid 2>/dev/null)
 }
 
 # What a script or the environment adds shows only in the running process.
@@ -161,7 +162,7 @@ report_container() {
   report container "$1"
   REPORTED[$1]=true
   if ! json=$(docker inspect "$1" 2>&1); then
-    [[ ${json,,} != *denied* && ${json,,} != *'cannot connect'* ]] || fail docker "$json"
+    [[ ${json,,} =~ no\ such\ (object|container)|not\ found|^(\[\])?$ ]] || fail docker "${json#'[]'}"
     return 1
   fi
   read_fields <<<"$json"

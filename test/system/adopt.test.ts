@@ -62,7 +62,7 @@ const MODEL = {
   hidden_size: 1536,
 };
 
-test("a running host is imported, observed, pinned and then watched", async () => {
+async function startHost() {
   const machine = await Machine.start("gpu1");
   onTestFinished(() => machine.stop());
   await startDocker(machine);
@@ -71,6 +71,11 @@ test("a running host is imported, observed, pinned and then watched", async () =
     { index: 0, totalMiB: 40_480, reservedMiB: 480 },
     { index: 1, totalMiB: 40_480, reservedMiB: 480 },
   ]);
+  return machine;
+}
+
+test("a running host is imported, observed, pinned and then watched", async () => {
+  const machine = await startHost();
   const sh = (line: string) => machine.must(["bash", "-ec", line]);
   const up = (stack: string, service = "") =>
     sh(`cd /opt/${stack}; docker compose up -d --wait --no-deps ${service}`);
@@ -164,4 +169,35 @@ test("a running host is imported, observed, pinned and then watched", async () =
 
   const written = ["recipes", "out"].map((f) => readTree(join(dir, f)));
   expect(said + JSON.stringify(written)).not.toMatch(/(?:hf_|sk-)hidden/);
+});
+
+test("a generated stack shows drift until it is applied", async () => {
+  const machine = await startHost();
+  const cwd = tempProject({
+    "recipes/hosts/gpu1.yaml": {
+      gpus: [0, 1].map((index) => ({ index, memory: "40000 MiB" })),
+      stacks: { llm: { dir: "/opt/llm", "gpu-access": "none" } },
+      seats: {
+        chat: {
+          stack: "llm",
+          gpus: [0, 1],
+          image: VLLM_IMAGE,
+          model: "org/chat",
+          port: 8011,
+          "kv-cache": "fill",
+          overhead: "3 GiB",
+          args: { "max-model-len": "8k" },
+          volumes: GPU_VOLUME,
+        },
+      },
+    },
+  });
+  const cli = (line: string) => [process.execPath, CLI, ...line.split(" ")];
+  const check = () => machine.run(cli("observe gpu1 --check"), { cwd });
+
+  expect((await check()).stdout).toContain("no container vllm-chat");
+  await machine.must(cli("generate"), { cwd });
+  await machine.must(["out/hosts/gpu1/apply.sh"], { cwd });
+  const { status, output } = await check();
+  expect(status, output).toBe(0);
 });

@@ -106,6 +106,8 @@ test.each([
   [{ hybrid_override_pattern: "M-M*" }, "hybrid"],
   [{ attn_type_list: [0, 1] }, "hybrid"],
   [{ ...LATENT, index_topk: 2048 }, "sparse"],
+  [{ model_type: "xlm-roberta" }, "encoder"],
+  [{ ...LATENT, model_type: "minicpm3" }, "unpacked"],
   [{ block_configs: [{}] }, "unequal"],
   [{ num_hidden_layers: null }, "no `num_hidden_layers`"],
 ])("%j is refused", (extra, reason) => {

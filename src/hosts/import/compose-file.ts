@@ -20,6 +20,7 @@ export interface ComposeStack {
   readonly documents: readonly MapTree[];
   /** Where the files or `.env` name the Compose project. */
   readonly project: string | undefined;
+  readonly hasDotenv: boolean;
   readonly services: readonly Service[];
   /** A service's `env_file` values under its `environment`. */
   environmentOf(service: Service): Variables;
@@ -37,12 +38,14 @@ export function readComposeStack(disk: Disk, path: string): ComposeStack {
     path,
     ...overridePaths(path).filter((other) => exists(disk, other)),
   ].map((file) => readDocument(disk, file));
-  const variables = readVariables(disk, posix.join(folder, ".env"));
+  const dotenv = posix.join(folder, ".env");
+  const variables = readVariables(disk, dotenv);
   const name = documents.map((d) => childOf(d, "name")).findLast(Boolean);
   const services = servicesOf(disk, documents, variables);
   if (services.length === 0) {
     refuse(path, "the file has no `services`", "name a stack's compose file");
   }
+  for (const service of services) checkContainerName(service);
   return {
     path,
     documents,
@@ -50,6 +53,7 @@ export function readComposeStack(disk: Disk, path: string): ComposeStack {
       variables.get("COMPOSE_PROJECT_NAME") ||
       (name?.kind === "scalar" && interpolate(name.text, variables)) ||
       undefined,
+    hasDotenv: exists(disk, dotenv),
     services,
     environmentOf(service) {
       const fromFiles = service.joined("env_file").flatMap((item) => {
@@ -61,6 +65,16 @@ export function readComposeStack(disk: Disk, path: string): ComposeStack {
       return new Map([...fromFiles, ...service.environment()]);
     },
   };
+}
+
+function checkContainerName(service: Service): void {
+  const name = service.text("container_name") ?? service.name;
+  if (/^\w[\w.-]*$/.test(name)) return;
+  refuse(
+    service.tree("container_name")?.place ?? service.place,
+    `Docker cannot name a container \`${name}\``,
+    "use letters, digits, `.`, `_` and `-`",
+  );
 }
 
 function servicesOf(

@@ -80,6 +80,7 @@ export function importHost(disk: Disk, request: ImportRequest): ImportedHost {
     unknowns: [
       ...seats.flatMap(({ unknowns }) => unknowns),
       ...stacks.flatMap(includeNotes),
+      ...served.flatMap(dotenvNotes),
     ],
     remarks: [...stacks.flatMap(leftOut), ...served.flatMap(uploadNotes)],
   };
@@ -159,6 +160,15 @@ function includeNotes({ compose }: NamedStack): Note[] {
     const tree = childOf(document, "include");
     return tree ? noteAt(tree.place, text) : [];
   });
+}
+
+function dotenvNotes({ compose }: NamedStack): Note[] {
+  const { place } = compose.documents[0] ?? {};
+  const offset = place?.file.text.search(/(?<!\$)\$[{A-Za-z_]/) ?? -1;
+  if (!place || offset < 0 || compose.hasDotenv) return [];
+  const text =
+    "its variables; with no .env beside it, their defaults were taken";
+  return [noteAt({ ...place, offset }, text)];
 }
 
 function leftOut({ compose, tenants }: NamedStack): Note[] {

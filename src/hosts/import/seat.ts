@@ -142,8 +142,9 @@ function keysOf(
       settings[key] = unless(defaultKey, variable);
       continue;
     }
-    const now = /^[\d.]+[kmgt]?$/i.test(text) ? text : unset;
-    const wiring = [flag, `\${${defaultKey}:-${now}}`] as const;
+    // An unreadable value is reported, and no default is made up for it.
+    if (!/^(?:[\d.]+[kmgt]?)?$/i.test(text)) continue;
+    const wiring = [flag, `\${${defaultKey}:-${text || unset}}`] as const;
     if (vllm.flags.has(flag)) edits.push(replacementNote(service, wiring));
     else missing.push(wiring);
   }

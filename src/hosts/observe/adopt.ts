@@ -85,9 +85,11 @@ function cardWishes(host: Host, { cards, tenants }: Snapshot): Wish[] {
       (isNew || tenants.some(({ used }) => used.has(index))),
   );
   return [
-    ...host.cards.flatMap(({ index, path }) => {
+    ...host.cards.flatMap(({ index, path, memory }) => {
       const card = cards.find((seen) => seen.index === index);
-      return card ? figures(path, card) : [];
+      // A size of the user's own may already allow for the driver's share.
+      const isPlain = memory === undefined || memory === card?.memory;
+      return card && isPlain ? figures(path, card) : [];
     }),
     ...unlisted.flatMap((card, count) => {
       const path = ["gpus", host.cards.length + count];

@@ -132,8 +132,9 @@ function seatDrift(
       `holds ${inMib(taken)} besides KV cache, above its overhead of ${inMib(overhead)}`,
     differs("the image", live.image, settings.image),
     differs("the port", live.port, settings.port),
-    // Weights from a folder go by a path inside the container.
-    !model?.path && differs("the model", liveModel, model?.name),
+    // Weights from a folder go by a path inside the container, not by their name.
+    liveModel?.startsWith("/") === model?.name?.startsWith("/") &&
+      differs("the model", liveModel, model?.name),
     ...Object.keys(SIZING_FLAGS).map((flag) =>
       differs(
         flag,

@@ -98,6 +98,7 @@ describe("the command", () => {
   test.each([
     [{ "s/.env": 'A=1\nKEY="hidden\n' }, "s/.env:2:5: error[bad-compose]"],
     [{ "s/compose.yaml": "a: b: hidden" }, "compose.yaml:1:4: error[yaml"],
+    [{ "s/compose.yaml": "services: {a b: {}}" }, "cannot name a container"],
     [{ "s/compose.yaml": "name: x" }, "has no `services`"],
     [{ "s/compose.yaml": "services: {a: {extends: a}}" }, "in a loop"],
     [{ "s/compose.yaml": "services: {a: {image: x}}" }, "no service runs"],
@@ -159,6 +160,8 @@ test.each([
   [reserving({ device_ids: ["GPU-12ab"] }), "not named by index"],
   [{ command: "m --max-model-len ${LEN}" }, "reads LEN"],
   [{ command: "--config /c.yaml" }, "--config"],
+  [{ command: "m --max-model-len ${LEN:-1}" }, "no .env beside it"],
+  [{ command: "m --gpu-memory-utilization high" }, "cannot be read"],
   [{ ports: ["8000"] }, "no fixed port"],
 ])("lists what %j leaves open", (service, doubt) => {
   const { unknowns, seat } = imported(service);

@@ -36,7 +36,8 @@ const PROGRAMS = {
   docker: `case $1 in
     ps) [[ $2 != --format ]] || ls "$STATE/containers" ;;
     top) cat "$STATE/containers/$2/top" ;;
-    inspect | logs) cat "$STATE/containers/\${*: -1}/$1" ;;
+    inspect | logs) cat "$STATE/containers/\${*: -1}/$1" 2>/dev/null ||
+      { echo "Error: No such object: $2" >&2; exit 1; } ;;
     *) exit 1 ;;
   esac`,
 };
