@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addGenerate } from "./commands/generate.js";
 import { addImportCompose } from "./commands/import-compose.js";
+import { addImportSrtSlurm } from "./commands/import-srt-slurm.js";
 import { addImportVllmHelp } from "./commands/import-vllm-help.js";
 import { addInit } from "./commands/init.js";
 import { addKv } from "./commands/kv.js";
@@ -46,6 +47,8 @@ function createProgram(): Command {
   addImportCompose(importer);
 
   addImportVllmHelp(importer);
+
+  addImportSrtSlurm(importer);
 
   return program;
 }

@@ -3,6 +3,7 @@ import { adoptionCodes } from "../hosts/adoption-codes.js";
 import { hostCodes } from "../hosts/codes.js";
 import { checkCodes, eppCodes } from "../jobs/check/codes.js";
 import { jobCodes } from "../jobs/codes.js";
+import { importCodes } from "../jobs/import/codes.js";
 import { outputCodes } from "../output/codes.js";
 import { recipeCodes } from "../recipe/codes.js";
 import { vllmCodes } from "../vllm/codes.js";
@@ -28,6 +29,8 @@ export const CODE_GROUPS: Record<string, Record<string, Code>> = {
   Seats: hostCodes,
 
   "Adopting a host": adoptionCodes,
+
+  "Importing from srt-slurm": importCodes,
 
   "Writing files": outputCodes,
 };

@@ -61,7 +61,7 @@ export function sizeSetting(recipe: Recipe, role: Role): Path {
     .reduce((a, b) => (recipe.layerOf(b) > recipe.layerOf(a) ? b : a));
 }
 
-function fewestNodes(
+export function fewestNodes(
   workers: number,
   gpus: number,
   gpusPerNode: number,

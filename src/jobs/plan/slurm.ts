@@ -7,7 +7,7 @@ import type { SlurmOptions, SlurmPlan } from "./types.js";
 type Options = Record<string, string | boolean | undefined>;
 
 const BY_PLACEMENT = "remove it: it follows from the roles' `nodes`";
-const OWNED: Record<string, string> = {
+export const OWNED: Record<string, string> = {
   nodes: BY_PLACEMENT,
   ntasks: BY_PLACEMENT,
   "ntasks-per-node": BY_PLACEMENT,
@@ -18,7 +18,7 @@ const OWNED: Record<string, string> = {
   partition: "set `slurm.partition`",
   account: "set `slurm.account`",
 };
-const OWNED_BY_SRUN: Record<string, string> = {
+export const OWNED_BY_SRUN: Record<string, string> = {
   ...Object.fromEntries(
     ["input", "output", "label"].map((option) => [
       option,

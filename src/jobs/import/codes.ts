@@ -1,0 +1,16 @@
+import { defineCodes } from "../../diagnostics/diagnostic.js";
+
+export const importCodes = defineCodes({
+  "not-importable": [
+    "error",
+    "A file is not an srt-slurm recipe with vLLM workers.",
+  ],
+  "wrong-node-size": [
+    "error",
+    "An srt-slurm recipe is for nodes of another size than its cluster's.",
+  ],
+  "job-exists": [
+    "error",
+    "`import srt-slurm` would replace a file without `--force`, or one that it needs.",
+  ],
+});

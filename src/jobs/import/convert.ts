@@ -1,0 +1,156 @@
+// One srt-slurm recipe as a job.
+import { posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { SourceFile } from "../../diagnostics/diagnostic.js";
+import { parseYaml } from "../../recipe/parse.js";
+import { visible } from "../../text/plain.js";
+import type { Catalogue } from "../../vllm/flags/index.js";
+import type { Cluster } from "./cluster.js";
+import { importCodes } from "./codes.js";
+import { environmentOf } from "./environment.js";
+import { argsOf, gatherFlags } from "./flags.js";
+import { recipeText, unlessEmpty, type Data, type DataMap } from "./layout.js";
+import { DROPPED, type Notes } from "./notes.js";
+import { Section, refuse } from "./section.js";
+import { containerOf, modelOf, slurmOf } from "./site.js";
+import { openBackend, readRoles } from "./source.js";
+import { planTopology, shapeOf, sizeKeys } from "./topology.js";
+import { timeoutsOf, workloadOf } from "./workload.js";
+
+const DEFAULT_GPUS_PER_NODE = 4;
+const FEWEST_SHARED_FLAGS = 4;
+const DEFAULTS_NOTE =
+  "rigsmith adds its defaults, which the job's plan.json shows";
+
+/** Adds to `notes` all that the job lacks of its source. Throws a `DiagnosticError` for a source that cannot be read. */
+export function convertRecipe(
+  file: SourceFile,
+  cluster: Cluster,
+  catalogue: Catalogue,
+  notes: Notes,
+): { text: string; gpusPerNode: number } {
+  const document = openDocument(file, notes);
+  // A file of variants holds the recipe under `base`.
+  const root = document.isMap("base") ? document.section("base") : document;
+  const backend = openBackend(root);
+  const resources = root.section("resources");
+  const sources = readRoles(root, backend, file.path, notes);
+  const gpusPerNode = nodeSize(resources, cluster, file.path);
+  const engines = sources.map((source) => {
+    const flags = gatherFlags(source.args, catalogue, notes);
+    const shape = shapeOf(source, flags, gpusPerNode, notes);
+    return { ...source, flags, shape };
+  });
+  const { shareNodes, demands, crowded } = planTopology(
+    engines,
+    gpusPerNode,
+    { resources, backend },
+    notes,
+  );
+  const model = modelOf(root, engines, file.path, notes);
+  const container = containerOf(root, cluster, notes);
+  const hasPyxis = (container?.runtime ?? cluster.runtime) === "pyxis";
+  const slurm = slurmOf(root, hasPyxis, notes);
+  const workload = workloadOf(root.section("benchmark"), engines, notes);
+
+  const overall = root.section("environment").takeAll();
+  const envs = engines.map(({ role, env }) =>
+    environmentOf(env.takeAll(), overall, crowded.has(role), notes),
+  );
+  const waits = envs.map(
+    (env) => Number(env.get("VLLM_ENGINE_READY_TIMEOUT_S")) || 0,
+  );
+  const timeouts = timeoutsOf(root.section("health_check"), waits);
+  const env = hoist(envs, 1);
+  const args = engines.map(({ role, flags }) =>
+    argsOf(flags, crowded.has(role), notes),
+  );
+  const shared = args.length > 1 ? hoist(args, FEWEST_SHARED_FLAGS) : undefined;
+  const ownArgs = args.map((own) => Object.fromEntries(own));
+  const roles = demands.map((demand, index) => ({
+    [demand.shape.role]: {
+      ...sizeKeys(demand),
+      args: shared ? ownArgs[index] : unlessEmpty(ownArgs[index] ?? {}),
+      "extra-args": engines[index]?.extraArgs?.items().map((a) => a.text()),
+      env: unlessEmpty(Object.fromEntries(envs[index] ?? [])),
+    },
+  }));
+
+  notes.add("args", DEFAULTS_NOTE);
+  notes.add("env", DEFAULTS_NOTE);
+  dropTheRest(root, backend, notes);
+  document.dropUnread(notes);
+  const source = visible(posix.basename(file.path));
+  const text = recipeText(
+    [`Imported from ${source} (srt-slurm). What differs:`, ...notes.lines()],
+    [
+      {
+        cluster: cluster.name,
+        model,
+        container,
+        "share-nodes": shareNodes || undefined,
+      },
+      { "x-both-roles": shared },
+      ...roles,
+      { env },
+      { ...workload, timeouts, slurm },
+    ],
+    shared && { name: "both-roles", map: shared, mergedInto: ownArgs },
+  );
+  return { text, gpusPerNode };
+}
+
+function openDocument(file: SourceFile, notes: Notes): Section {
+  const { tree, duplicates } = parseYaml(file);
+  for (const { source = "", line, column, length } of duplicates) {
+    const key = source.slice(column - 1, column - 1 + length);
+    notes.add(key, `a duplicate key; the last one wins, on line ${line}`);
+  }
+  if (/^(?:[^"'#\n]* )?#/m.test(file.text))
+    notes.add("# comments", DROPPED.label);
+  return new Section("", tree.entries);
+}
+
+function nodeSize(resources: Section, cluster: Cluster, path: string): number {
+  const setting = resources.take("gpus_per_node");
+  const size = setting?.integer(1, 256) ?? DEFAULT_GPUS_PER_NODE;
+  if (size === (cluster.gpusPerNode ?? size)) return size;
+  return refuse(
+    importCodes["wrong-node-size"],
+    setting?.tree.place ?? path,
+    `the recipe is for nodes of ${size} GPUs${setting ? "" : " (the default)"}, but cluster \`${cluster.name}\` has nodes of ${cluster.gpusPerNode}`,
+    "import it with another `--cluster`",
+  );
+}
+
+/** Moves out of the maps the entries that all of them have, if there are at least `fewest`. */
+function hoist(
+  maps: readonly Map<string, Data>[],
+  fewest: number,
+): DataMap | undefined {
+  const common = [...(maps[0] ?? [])].filter(([key, value]) =>
+    maps.every((map) => isDeepStrictEqual(map.get(key), value)),
+  );
+  if (common.length < fewest) return undefined;
+  for (const map of maps) for (const [key] of common) map.delete(key);
+  return Object.fromEntries(common);
+}
+
+/** Keys that have no counterpart for a reason that is worth giving. */
+function dropTheRest(root: Section, backend: Section, notes: Notes): void {
+  const script = root.take("setup_script");
+  if (script) {
+    const reason = `dropped, since \`${script.text()}\` is a file of srt-slurm's: copy it here and set \`setup-script\``;
+    notes.add(script.name, reason);
+  }
+  const mooncake = "dropped, since rigsmith starts no Mooncake service";
+  backend.drop(notes, mooncake, "mooncake_kv_store");
+  const connector =
+    "dropped; prefill and decode use NIXL unless `kv-transfer-config` is set";
+  backend.drop(notes, connector, "connector");
+  root.drop(notes, DROPPED.dynamo, "dynamo", "infra", "frontend");
+  backend.drop(notes, DROPPED.dynamo, "kv_events_config", "dp_launch_mode");
+  root.drop(notes, DROPPED.label, "schema", "name", "identity");
+  root.section("model").drop(notes, DROPPED.label, "precision");
+  root.section("resources").drop(notes, DROPPED.label, "gpu_type");
+}

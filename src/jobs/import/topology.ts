@@ -1,0 +1,136 @@
+// The source's engines, and the fewest keys that make the plan place them as srt-slurm does.
+import { recipeCodes } from "../../recipe/codes.js";
+import { LIMITS } from "../../recipe/limits.js";
+import { grouped, plural } from "../../text/plain.js";
+import { placeEngines, type Layout } from "../plan/placement.js";
+import { engineSize, fewestNodes, type RoleDemand } from "../plan/shape.js";
+import type { EngineShape } from "../plan/types.js";
+import type { Role } from "../schema/role.js";
+import { takeFlag, type SourceFlags } from "./flags.js";
+import type { DataMap } from "./layout.js";
+import type { Notes } from "./notes.js";
+import type { Section } from "./section.js";
+import type { SourceRole } from "./source.js";
+
+export interface Engines extends SourceRole {
+  readonly flags: SourceFlags;
+  readonly shape: EngineShape;
+}
+
+export interface Topology {
+  readonly shareNodes: boolean;
+  readonly demands: readonly RoleDemand[];
+  /** The roles with a process that has a neighbour on its node. */
+  readonly crowded: ReadonlySet<Role>;
+}
+
+/** Takes the parallel sizes out of `flags`. */
+export function shapeOf(
+  { role, workers, gpus: allotted }: SourceRole,
+  flags: SourceFlags,
+  gpusPerNode: number,
+  notes: Notes,
+): EngineShape {
+  let gpus = 1;
+  const sizeOf = (kind: string): number => {
+    const setting = takeFlag(flags, `${kind}-parallel-size`)?.setting;
+    const size = setting?.integer(1) ?? 1;
+    gpus *= size;
+    if (workers * gpus > LIMITS.nodes * gpusPerNode) {
+      const reason = `takes the role past the limit of ${grouped(LIMITS.nodes)} nodes`;
+      setting?.refuse(recipeCodes["over-limit"], reason);
+    }
+    return size;
+  };
+  const [tp, pp, dp] = [sizeOf("tensor"), sizeOf("pipeline"), sizeOf("data")];
+  const ep = takeFlag(flags, "enable-expert-parallel");
+  const expertParallel = ep?.value !== false && ep?.setting.boolean() === true;
+  const span = Math.ceil(gpus / gpusPerNode);
+  const shape = { role, workers, tp, pp, dp, expertParallel, gpus, span };
+  if (allotted && allotted.integer(0) !== gpus) {
+    const reason = `is ${allotted.text()}, but an engine gets the ${engineSize(shape)} that its flags use`;
+    notes.add(allotted.name, reason);
+  }
+  return shape;
+}
+
+export function planTopology(
+  engines: readonly Engines[],
+  gpusPerNode: number,
+  { resources, backend }: Record<"resources" | "backend", Section>,
+  notes: Notes,
+): Topology {
+  const spreading = resources.take("spread_workers");
+  const isSpread = spreading?.boolean() === true;
+  const allotted = engines.reduce((sum, { nodes }) => sum + (nodes ?? NaN), 0);
+  const layOut = (spread: boolean, share: boolean): Layout =>
+    placeEngines(demandsOf(engines, gpusPerNode, spread), gpusPerNode, share);
+
+  const mayShare =
+    allowsColocation(backend) ||
+    engines.some(({ nodes }) => nodes === 0) ||
+    layOut(isSpread, false).nodes > allotted;
+  const shareNodes = mayShare && mixesRoles(layOut(false, true));
+  const spread = isSpread && !shareNodes;
+  if (spreading && isSpread && shareNodes) {
+    notes.add(spreading.name, "dropped, since the roles share nodes");
+  }
+  const layout = layOut(spread, shareNodes);
+  if (allotted > 0 && layout.nodes !== allotted) {
+    const reason = `the engines take ${plural(layout.nodes, "node")}, where the source counts ${allotted}`;
+    notes.add("nodes", reason);
+  }
+  const demands = demandsOf(engines, gpusPerNode, spread);
+  return { shareNodes, demands, crowded: crowdedRoles(layout) };
+}
+
+/** The keys of a role that say how large it is, without those that are at their default. */
+export function sizeKeys({ shape, nodes, spread }: RoleDemand): DataMap {
+  const { workers, tp, pp, dp, expertParallel } = shape;
+  return {
+    nodes: spread ? nodes : undefined,
+    spread: spread || undefined,
+    workers: workers > 1 ? workers : undefined,
+    tp: tp > 1 ? tp : undefined,
+    pp: pp > 1 ? pp : undefined,
+    // With expert parallel, an absent `dp` would fill the node.
+    dp: dp > 1 || expertParallel ? dp : undefined,
+    "enable-expert-parallel": expertParallel ? undefined : false,
+  };
+}
+
+function allowsColocation(backend: Section): boolean {
+  return ["", "_across_nodes"]
+    .map((tail) => backend.take(`allow_prefill_decode_colocation${tail}`))
+    .some((setting) => setting?.boolean());
+}
+
+function demandsOf(
+  engines: readonly Engines[],
+  gpusPerNode: number,
+  isSpread: boolean,
+): RoleDemand[] {
+  return engines.map(({ shape, nodes = shape.workers }) => {
+    const packed = fewestNodes(shape.workers, shape.gpus, gpusPerNode);
+    const dealt = Math.min(nodes, shape.workers);
+    const spread = isSpread && dealt > packed;
+    return { shape, nodes: spread ? dealt : packed, spread };
+  });
+}
+
+function rolesByNode({ placements }: Layout): Role[][] {
+  const nodes: Role[][] = [];
+  for (const { node, shape } of placements)
+    (nodes[node] ??= []).push(shape.role);
+  return nodes;
+}
+
+function mixesRoles(layout: Layout): boolean {
+  return rolesByNode(layout).some((roles) => new Set(roles).size > 1);
+}
+
+function crowdedRoles(layout: Layout): Set<Role> {
+  return new Set(
+    rolesByNode(layout).flatMap((roles) => (roles.length > 1 ? roles : [])),
+  );
+}

@@ -1,0 +1,144 @@
+import { recipeCodes } from "../../recipe/codes.js";
+import { readInteger } from "../../recipe/fields.js";
+import { Refusal, readNumber } from "../../recipe/scalars.js";
+import { formatDuration } from "../../text/plain.js";
+import { readVllmSize } from "../../vllm/flags/numbers.js";
+import type { SourceFlags } from "./flags.js";
+import { unlessEmpty, type DataMap } from "./layout.js";
+import type { Notes } from "./notes.js";
+import type { Section, Setting } from "./section.js";
+import type { Engines } from "./topology.js";
+
+interface Lengths {
+  readonly isl: number;
+  readonly osl: number;
+}
+
+const SHORT = { isl: 1024, osl: 128, concurrency: [4] };
+const DEFAULT_READY_SECONDS = 1800;
+
+/** The job's `benchmark`, `eval` or `serve`. */
+export function workloadOf(
+  benchmark: Section,
+  engines: readonly Engines[],
+  notes: Notes,
+): DataMap {
+  const type = benchmark.take("type")?.text();
+  if (type === "manual") {
+    notes.add("benchmark.type", "`manual` became `serve`, up until cancelled");
+    return { serve: {} };
+  }
+  if (type === "gsm8k" || type === "lm-eval") {
+    notes.add("benchmark.type", `\`${type}\` became lm-eval's gsm8k task`);
+    return { eval: { tasks: ["gsm8k"] } };
+  }
+  if (benchmark.has("isl") && benchmark.has("osl")) {
+    const reason = `${type ?? "the sweep"} became \`vllm bench serve\` on random prompts`;
+    notes.add("benchmark.type", reason);
+    return { benchmark: sweepOf(benchmark, engines, notes) };
+  }
+  const cause = type ? `a ${type} one cannot be carried over` : "there is none";
+  notes.add("benchmark", `${cause}, so a short default benchmark stands in`);
+  return { benchmark: { ...SHORT, ...fitted(SHORT, engines) } };
+}
+
+function sweepOf(
+  benchmark: Section,
+  engines: readonly Engines[],
+  notes: Notes,
+): DataMap {
+  const wanted = {
+    isl: benchmark.take("isl")?.integer(1) ?? SHORT.isl,
+    osl: benchmark.take("osl")?.integer(1) ?? SHORT.osl,
+  };
+  const lengths = fitted(wanted, engines);
+  for (const key of ["isl", "osl"] as const) {
+    if (lengths[key] === wanted[key]) continue;
+    const reason = `cut from ${wanted[key]} to ${lengths[key]}, since \`max-model-len\` holds no more`;
+    notes.add(`benchmark.${key}`, reason);
+  }
+  const template = benchmark.take("use_chat_template");
+  if (template?.boolean()) {
+    notes.add(template.name, "dropped, so prompts are sent as they are");
+  }
+  const numberOf = (key: string, usual: number): number | undefined => {
+    const value = benchmark.take(key)?.read(readNumber);
+    return value === usual ? undefined : value;
+  };
+  return {
+    ...lengths,
+    concurrency: concurrencyOf(benchmark.take("concurrencies"), notes),
+    "random-range-ratio": numberOf("random_range_ratio", 0.8),
+    "prompts-per-concurrency": numberOf("num_prompts_mult", 10),
+    "warmups-per-concurrency": numberOf("num_warmup_mult", 2),
+    args: clientArgs(benchmark, engines.at(-1)?.flags),
+  };
+}
+
+function concurrencyOf(setting: Setting | undefined, notes: Notes): number[] {
+  if (!setting) {
+    const reason = `missing, so the sweep has one point at ${SHORT.concurrency.join()}`;
+    notes.add("benchmark.concurrencies", reason);
+    return SHORT.concurrency;
+  }
+  const points = setting.items().flatMap((item) => item.read(readPoints));
+  if (points.length === 0) {
+    setting.refuse(recipeCodes["bad-value"], "must not be empty");
+  }
+  const distinct = [...new Set(points)];
+  if (distinct.length < points.length) {
+    notes.add(setting.name, "a repeated point runs only once");
+  }
+  return distinct;
+}
+
+function readPoints(typed: string): number[] | Refusal {
+  const points = typed
+    .split(/[x×]/i)
+    .map((part) => readInteger(part, { min: 1 }));
+  return points.find((p) => p instanceof Refusal) ?? (points as number[]);
+}
+
+function clientArgs(
+  benchmark: Section,
+  flags: SourceFlags | undefined,
+): DataMap | undefined {
+  const rate = benchmark.take("req_rate");
+  const isPaced = rate && !/^\.?inf(?:inity)?$/i.test(rate.text().trim());
+  const mode = benchmark.take("tokenizer_mode")?.text();
+  return unlessEmpty({
+    "request-rate": isPaced ? rate.read(readNumber) : undefined,
+    // The client follows the engines' mode by itself.
+    "tokenizer-mode":
+      mode === flags?.get("tokenizer-mode")?.value ? undefined : mode,
+  });
+}
+
+/** The lengths, cut to what every engine holds. Prefill writes one token. */
+function fitted(wanted: Lengths, engines: readonly Engines[]): Lengths {
+  let { isl, osl } = wanted;
+  for (const { role, flags } of engines.toReversed()) {
+    const typed = flags.get("max-model-len")?.setting.text();
+    const limit = readVllmSize(typed ?? "") ?? 0;
+    if (limit < 2) continue;
+    if (role !== "prefill" && osl >= limit) osl = Math.floor(limit / 2);
+    isl = Math.min(isl, limit - (role === "prefill" ? 1 : osl));
+  }
+  return { isl, osl };
+}
+
+/** The wait for engines: srt-slurm's health check, or else the longest that vLLM is told to wait. */
+export function timeoutsOf(
+  health: Section,
+  vllmTimeouts: readonly number[],
+): DataMap | undefined {
+  const attempts = health.take("max_attempts")?.integer(1, 1_000_000);
+  const interval = health.take("interval_seconds")?.read(readNumber);
+  const seconds =
+    attempts === undefined && interval === undefined
+      ? Math.max(DEFAULT_READY_SECONDS, ...vllmTimeouts)
+      : Math.ceil((attempts ?? 180) * (interval ?? 10));
+  return seconds === DEFAULT_READY_SECONDS
+    ? undefined
+    : { ready: formatDuration(seconds) };
+}
