@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { InvalidArgumentError, type Command } from "commander";
-import { Refusal } from "../recipe/scalars.js";
+import { NAME_RULE } from "../recipe/fields.js";
+import { Refusal, badValue } from "../recipe/scalars.js";
 import { projectDir } from "./terminal.js";
 
 /** A parser for commander from one of the readers that recipes use. */
@@ -15,6 +16,11 @@ export function optionValue<Value>(
     throw new InvalidArgumentError(`It ${value.reason}${hint}.`);
   };
 }
+
+/** The name of a recipe to write. */
+export const recipeName = optionValue((typed) =>
+  NAME_RULE.pattern.test(typed) ? typed : badValue(`must be ${NAME_RULE.form}`),
+);
 
 /** A file named on the command line: from the current folder, or failing that from the one that `-C` names. */
 export function inputPath(command: Command, typed: string): string {

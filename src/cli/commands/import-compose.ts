@@ -1,8 +1,7 @@
 import type { Command } from "commander";
-import { NAME_RULE } from "../../recipe/fields.js";
 import { badValue } from "../../recipe/scalars.js";
 import { visible } from "../../text/plain.js";
-import { inputPath, optionValue } from "../arguments.js";
+import { inputPath, optionValue, recipeName } from "../arguments.js";
 import { examples, projectDir } from "../terminal.js";
 
 interface Options {
@@ -11,9 +10,6 @@ interface Options {
   force?: boolean;
 }
 
-const hostName = optionValue((typed) =>
-  NAME_RULE.pattern.test(typed) ? typed : badValue(`must be ${NAME_RULE.form}`),
-);
 const address = optionValue((typed) =>
   /^[^-\s]\S*$/.test(typed)
     ? typed
@@ -25,7 +21,11 @@ export function addImportCompose(parent: Command): void {
     .command("compose")
     .description("write a host file from the compose files of its stacks")
     .argument("<FILE...>", "each stack's compose file, with its .env beside it")
-    .requiredOption("--host <NAME>", "names recipes/hosts/NAME.yaml", hostName)
+    .requiredOption(
+      "--host <NAME>",
+      "names recipes/hosts/NAME.yaml",
+      recipeName,
+    )
     .option("--address <ADDRESS>", "for ssh (default: NAME)", address)
     .option("--force", "replace the host file if there is one")
     .addHelpText(

@@ -1,10 +1,8 @@
 import type { Command } from "commander";
 import { hasErrors } from "../../diagnostics/diagnostic.js";
 import type { ImportOptions } from "../../jobs/import/import.js";
-import { NAME_RULE } from "../../recipe/fields.js";
-import { badValue } from "../../recipe/scalars.js";
 import { plural } from "../../text/plain.js";
-import { inputPath, optionValue } from "../arguments.js";
+import { inputPath, recipeName } from "../arguments.js";
 import {
   EXIT,
   examples,
@@ -12,10 +10,6 @@ import {
   projectDir,
   tally,
 } from "../terminal.js";
-
-const recipeName = optionValue((typed) =>
-  NAME_RULE.pattern.test(typed) ? typed : badValue(`must be ${NAME_RULE.form}`),
-);
 
 export function addImportSrtSlurm(parent: Command): void {
   parent

@@ -19,8 +19,9 @@ export function flagValue(tree: Tree): Data {
 
 function itemValue(tree: Tree): Data {
   if (tree.kind !== "scalar") return jsonOf(tree);
-  const data = toData(tree);
-  return typeof data === "number" ? data : tree.text;
+  const number = Number(tree.text);
+  const isExact = JSON_NUMBER.test(tree.text) && `${number}` === tree.text;
+  return isExact ? number : tree.text;
 }
 
 /** Numbers stay as typed, since Python tells `30.0` from `30`. */

@@ -137,7 +137,7 @@ export function timeoutsOf(
   const seconds =
     attempts === undefined && interval === undefined
       ? Math.max(DEFAULT_READY_SECONDS, ...vllmTimeouts)
-      : Math.ceil((attempts ?? 180) * (interval ?? 10));
+      : Math.ceil((attempts ?? 180) * (interval || 10));
   return seconds === DEFAULT_READY_SECONDS
     ? undefined
     : { ready: formatDuration(seconds) };
