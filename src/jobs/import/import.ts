@@ -18,7 +18,7 @@ import { LIMITS } from "../../recipe/limits.js";
 import { RecipeReader } from "../../recipe/reader.js";
 import { Catalogues, type Catalogue } from "../../vllm/flags/index.js";
 import { loadJobs } from "../load.js";
-import { planJob } from "../plan/job.js";
+import { planJobs } from "../plan/job.js";
 import {
   NEW_CLUSTER_ADVICE,
   clusterText,
@@ -116,7 +116,7 @@ class Import {
     };
     const reader = new RecipeReader(disk, new DiagnosticLog());
     if (this.origins.size === 0) return [];
-    for (const job of loadJobs(reader, new Catalogues(reader))) planJob(job);
+    planJobs(loadJobs(reader, new Catalogues(reader)));
     return reader.log.list();
   }
 
