@@ -1,12 +1,11 @@
-import { JOB } from "./jobs.js";
-import type { Files } from "./project.js";
+type Files = Record<string, string>;
 
 const range = (length: number) => Array.from({ length }, (_, index) => index);
-const job = (content: Files[string]): Files => ({
+const job = (content: string): Files => ({
   "recipes/jobs/job.yaml": content,
 });
 const aggregated = (role: object, more = {}) =>
-  job({ ...JOB, aggregated: role, ...more });
+  job(JSON.stringify({ cluster: "c", model: { name: "m" }, serve: {}, aggregated: role, ...more }));
 const chain = (length: number, bases: (next: string) => string): Files => ({
   ...job("extends: ../0.yaml"),
   ...Object.fromEntries(
@@ -54,7 +53,7 @@ export const OVERSIZED: Record<string, Files> = {
       },
     },
   ),
-  "processes in a project": aggregated(
+  "nodes in all jobs": aggregated(
     { nodes: 4096 },
     {
       matrix: { axes: { "env.V": range(4000) } },
