@@ -1,30 +1,80 @@
+// Builds dist/: the library with its types, and the command.
+import { execFileSync, spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
 import { build } from "esbuild";
+
+const require = createRequire(import.meta.url);
+const folderOf = (name) => dirname(require.resolve(`${name}/package.json`));
+
+const rawImports = {
+  name: "raw-imports",
+  setup(bundler) {
+    bundler.onLoad({ filter: /./ }, async ({ path, suffix }) =>
+      suffix === "?raw"
+        ? { contents: await readFile(path), loader: "text" }
+        : undefined,
+    );
+  },
+};
+
+const shared = {
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  plugins: [rawImports],
+};
 
 rmSync("dist", { recursive: true, force: true });
 
-await build({
-  entryPoints: { cli: "src/cli/main.ts", index: "src/index.ts" },
-  outdir: "dist",
-  bundle: true,
-  splitting: true,
-  format: "esm",
-  platform: "node",
-  target: "node20",
-  // Bundled CommonJS packages call require() for Node's own modules.
-  banner: {
-    js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
-  },
-  plugins: [
-    {
-      name: "raw-imports",
-      setup(bundler) {
-        bundler.onLoad({ filter: /./ }, async ({ path, suffix }) => {
-          if (suffix !== "?raw") return undefined;
-          const { readFile } = await import("node:fs/promises");
-          return { contents: await readFile(path), loader: "text" };
-        });
-      },
+await Promise.all([
+  build({
+    ...shared,
+    entryPoints: ["src/index.ts"],
+    outfile: "dist/index.js",
+    format: "esm",
+    packages: "external",
+  }),
+  // The command is CommonJS in one file, which is what Node.js loads fastest.
+  build({
+    ...shared,
+    entryPoints: ["src/cli/main.ts"],
+    outfile: "dist/program.cjs",
+    format: "cjs",
+    minifyWhitespace: true,
+    supported: { "dynamic-import": false },
+    // yaml's build for Node.js reads process.env once for every token.
+    alias: { yaml: join(folderOf("yaml"), "browser/index.js") },
+    define: { "import.meta.url": "programUrl" },
+    banner: {
+      js: '"use strict"; const programUrl = require("node:url").pathToFileURL(__filename).href;',
     },
+  }),
+  build({
+    ...shared,
+    entryPoints: ["src/cli/launcher.ts"],
+    outfile: "dist/cli.cjs",
+    format: "cjs",
+  }),
+]);
+
+const tsc = join(folderOf("typescript"), "bin/tsc");
+execFileSync(
+  process.execPath,
+  [
+    tsc,
+    "--noCheck",
+    "--declaration",
+    "--emitDeclarationOnly",
+    "--outDir",
+    "dist/types",
   ],
+  { stdio: "inherit" },
+);
+
+// Checking the examples compiles most of the command. Whether they are up to date is no matter here.
+spawnSync(process.execPath, ["dist/cli.cjs", "generate", "--check"], {
+  env: { ...process.env, RIGSMITH_SAVE_CODE_CACHE: "1" },
 });

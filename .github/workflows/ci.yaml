@@ -22,6 +22,6 @@ jobs:
       - run: bash .ci/run
       - name: Summarise what changes in out/
         if: ${{ !cancelled() && github.event_name == 'pull_request' }}
-        run: node dist/cli.js diff --base "$BASE" >> "$GITHUB_STEP_SUMMARY"
+        run: node dist/cli.cjs diff --base "$BASE" >> "$GITHUB_STEP_SUMMARY"
         env:
           BASE: ${{ github.event.pull_request.base.sha }}

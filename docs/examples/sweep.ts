@@ -1,5 +1,12 @@
 // Builds recipes in TypeScript: one job for each way to split six nodes between prefill and decode.
-import { formatDiagnostics, load, plan, render, write, type JobRecipe } from "rigsmith";
+import {
+  formatDiagnostics,
+  load,
+  plan,
+  render,
+  write,
+  type JobRecipe,
+} from "rigsmith";
 
 const jobs: Record<string, JobRecipe> = {};
 for (const prefill of [1, 2, 4]) {
@@ -13,7 +20,9 @@ for (const prefill of [1, 2, 4]) {
 }
 
 // With `dir`, the recipes in ./recipes would be read too.
-const planned = plan(load({ clusters: { h200: { "gpus-per-node": 8 } }, jobs }));
+const planned = plan(
+  load({ clusters: { h200: { "gpus-per-node": 8 } }, jobs }),
+);
 process.stderr.write(formatDiagnostics(planned.diagnostics));
 
 write(".", render(planned));

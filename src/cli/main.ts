@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addGenerate } from "./commands/generate.js";
@@ -66,8 +65,8 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") process.exitCode = exitStatusOf(error);
 });
 
-try {
-  await createProgram().parseAsync();
-} catch (error) {
-  process.exitCode = exitStatusOf(error);
-}
+createProgram()
+  .parseAsync()
+  .catch((error: unknown) => {
+    process.exitCode = exitStatusOf(error);
+  });

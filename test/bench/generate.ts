@@ -7,7 +7,7 @@ import { markdownTable } from "../../src/text/markdown.js";
 import { OVERSIZED } from "../support/oversized.js";
 import { host, jobs, wholeJobs, type Files } from "./workloads.js";
 
-const CLI = resolve(import.meta.dirname, "../../dist/cli.js");
+const CLI = resolve(import.meta.dirname, "../../dist/cli.cjs");
 const ROUNDS = Number(process.argv[2] ?? 11);
 const scratch = mkdtempSync(join(tmpdir(), "rigsmith-bench-"));
 process.on("exit", () => rmSync(scratch, { recursive: true }));
@@ -24,7 +24,8 @@ function run(args: string[], expected: number) {
     stdio: ["ignore", "ignore", "pipe", "pipe"],
   });
   const ms = performance.now() - start;
-  if (status !== expected) throw new Error(`${args.join(" ")}: ${stderr.toString()}`);
+  if (status !== expected)
+    throw new Error(`${args.join(" ")}: ${stderr.toString()}`);
   return { ms, megabytes: (Number(output[3]) * 1024) / 1e6 };
 }
 
@@ -58,7 +59,8 @@ for (let round = 0; round < ROUNDS; round++) {
   for (const { fresh, times } of workloads) times.push(fresh().ms);
 }
 
-const median = (times: number[]) => times.toSorted((a, b) => a - b)[times.length >> 1]!;
+const median = (times: number[]) =>
+  times.toSorted((a, b) => a - b)[times.length >> 1]!;
 const bare = median(workloads[0]!.times);
 const rows = workloads.map(({ name, times, megabytes }) => [
   name,
@@ -66,7 +68,9 @@ const rows = workloads.map(({ name, times, megabytes }) => [
   `${(median(times) / bare).toFixed(1)} ×`,
   `${megabytes.toFixed(0)} MB`,
 ]);
-console.log(`Node.js ${process.version}, ${cpus().length} × ${cpus()[0]?.model}, median of ${ROUNDS}\n`);
+console.log(
+  `Node.js ${process.version}, ${cpus().length} × ${cpus()[0]?.model}, median of ${ROUNDS}\n`,
+);
 console.log(markdownTable(["Work", "Time", "Ratio", "Peak memory"], rows));
 
 const refusals = Object.entries(OVERSIZED).map(([name, files]) => {
@@ -74,4 +78,6 @@ const refusals = Object.entries(OVERSIZED).map(([name, files]) => {
   const { fresh, megabytes } = workload(name, { ...cluster, ...files }, 1);
   return [name, `${fresh().ms.toFixed(0)} ms`, `${megabytes.toFixed(0)} MB`];
 });
-console.log(`\n${markdownTable(["Refused for its", "Time", "Peak memory"], refusals)}`);
+console.log(
+  `\n${markdownTable(["Refused for its", "Time", "Peak memory"], refusals)}`,
+);

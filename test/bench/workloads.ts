@@ -4,7 +4,10 @@ import { stringify } from "yaml";
 export type Files = Record<string, string>;
 
 const range = (length: number) => [...Array(length).keys()];
-const CLUSTER = { "recipes/clusters/gb200.yaml": "gpus-per-node: 4\nslurm: { partition: batch }\n" };
+const CLUSTER = {
+  "recipes/clusters/gb200.yaml":
+    "gpus-per-node: 4\nslurm: { partition: batch }\n",
+};
 
 const role = (seqs: number) => ({
   "extra-args": `--kv-cache-dtype fp8 --block-size 256 --max-model-len 9280 --max-num-seqs ${seqs} --max-num-batched-tokens 8192 --gpu-memory-utilization 0.9 --no-enable-prefix-caching --compilation-config {"cudagraph_mode":"FULL_DECODE_ONLY"}`,
@@ -23,8 +26,16 @@ const BASE = {
   model: { name: "org/model", path: "/models/model" },
   plugins: [
     { type: "always-disagg-pd-decider" },
-    { type: "disagg-profile-handler", parameters: { deciders: { prefill: "always-disagg-pd-decider" } } },
-    ...["prefill-filter", "decode-filter", "active-request-scorer", "max-score-picker"].map((type) => ({ type })),
+    {
+      type: "disagg-profile-handler",
+      parameters: { deciders: { prefill: "always-disagg-pd-decider" } },
+    },
+    ...[
+      "prefill-filter",
+      "decode-filter",
+      "active-request-scorer",
+      "max-score-picker",
+    ].map((type) => ({ type })),
   ],
   schedulingProfiles: [profile("prefill"), profile("decode")],
   prefill: role(16),
@@ -38,8 +49,15 @@ const own = (index: number, nodes = 2) => ({
 });
 
 function project(count: number, recipe: (index: number) => object): Files {
-  const jobs = range(count).map((i) => [`recipes/jobs/job-${i}.yaml`, stringify(recipe(i))]);
-  return { ...CLUSTER, "recipes/base.yaml": stringify(BASE), ...Object.fromEntries(jobs) };
+  const jobs = range(count).map((i) => [
+    `recipes/jobs/job-${i}.yaml`,
+    stringify(recipe(i)),
+  ]);
+  return {
+    ...CLUSTER,
+    "recipes/base.yaml": stringify(BASE),
+    ...Object.fromEntries(jobs),
+  };
 }
 
 export const jobs = (count: number, nodes?: number) =>
@@ -58,8 +76,14 @@ export function host(cards: number, seats: number): Files {
     Object.fromEntries(range(seats).map((i) => [`seat-${i}`, seat(i)]));
   return {
     "recipes/hosts/big.yaml": stringify({
-      gpus: range(cards).map((index) => ({ index, memory: "97249 MiB", "keep-free": "1 GiB" })),
-      stacks: Object.fromEntries(range(cards).map((i) => [`stack-${i}`, { dir: `/opt/stacks/${i}` }])),
+      gpus: range(cards).map((index) => ({
+        index,
+        memory: "97249 MiB",
+        "keep-free": "1 GiB",
+      })),
+      stacks: Object.fromEntries(
+        range(cards).map((i) => [`stack-${i}`, { dir: `/opt/stacks/${i}` }]),
+      ),
       seats: each((i) => ({
         stack: `stack-${i % cards}`,
         gpus: [i % cards],
@@ -72,7 +96,11 @@ export function host(cards: number, seats: number): Files {
       })),
     }),
     "recipes/observed/big.yaml": stringify({
-      seats: each((i) => (i < seats / 2 ? { used: "16 GiB", "kv-cache": "4 GiB" } : { used: "24 GiB", "kv-cache": "12 GiB" })),
+      seats: each((i) =>
+        i < seats / 2
+          ? { used: "16 GiB", "kv-cache": "4 GiB" }
+          : { used: "24 GiB", "kv-cache": "12 GiB" },
+      ),
     }),
   };
 }

@@ -174,7 +174,10 @@ test("any topology is refused, or placed without a clash", () => {
         jobFiles(job, { "gpus-per-node": gpusPerNode }),
       );
       // NIXL's rules for a pair are no matter of placement.
-      const errors = diagnostics.filter(({ severity, code }) => severity === "error" && code !== "prefill-decode-mismatch");
+      const errors = diagnostics.filter(
+        ({ severity, code }) =>
+          severity === "error" && code !== "prefill-decode-mismatch",
+      );
       expect(errors.map(({ code }) => code).join()).toMatch(
         jobs[0] ? /^$/ : /does-not-fit|uneven-span/,
       );

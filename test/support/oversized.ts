@@ -5,7 +5,15 @@ const job = (content: string): Files => ({
   "recipes/jobs/job.yaml": content,
 });
 const aggregated = (role: object, more = {}) =>
-  job(JSON.stringify({ cluster: "c", model: { name: "m" }, serve: {}, aggregated: role, ...more }));
+  job(
+    JSON.stringify({
+      cluster: "c",
+      model: { name: "m" },
+      serve: {},
+      aggregated: role,
+      ...more,
+    }),
+  );
 const chain = (length: number, bases: (next: string) => string): Files => ({
   ...job("extends: ../0.yaml"),
   ...Object.fromEntries(

@@ -12,7 +12,7 @@ import { renderProject } from "../../src/project/render.js";
 import { memoryDisk } from "../../src/recipe/disk.js";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
-export const CLI = join(ROOT, "dist/cli.js");
+export const CLI = join(ROOT, "dist/cli.cjs");
 
 /** Files by their path in the project. An object is written as YAML. */
 export type Files = Record<string, string | Uint8Array | object>;
