@@ -8,6 +8,7 @@ import { addInit } from "./commands/init.js";
 import { addKv } from "./commands/kv.js";
 import { addObserve } from "./commands/observe.js";
 import { addSchema } from "./commands/schema.js";
+import { addReport } from "./commands/report.js";
 import { addValidate } from "./commands/validate.js";
 import { EXIT, examples, reportFailure } from "./terminal.js";
 
@@ -34,6 +35,8 @@ function createProgram(): Command {
   addObserve(program);
 
   addKv(program);
+
+  addReport(program);
 
   const importer = program
     .command("import")

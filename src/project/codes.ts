@@ -6,6 +6,7 @@ import { jobCodes } from "../jobs/codes.js";
 import { importCodes } from "../jobs/import/codes.js";
 import { outputCodes } from "../output/codes.js";
 import { recipeCodes } from "../recipe/codes.js";
+import { reportCodes } from "../report/codes.js";
 import { vllmCodes } from "../vllm/codes.js";
 import { engineCodes } from "../vllm/engine-codes.js";
 import { modelCodes } from "../vllm/model-codes.js";
@@ -33,4 +34,6 @@ export const CODE_GROUPS: Record<string, Record<string, Code>> = {
   "Importing from srt-slurm": importCodes,
 
   "Writing files": outputCodes,
+
+  Reports: reportCodes,
 };

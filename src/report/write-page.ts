@@ -1,0 +1,27 @@
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { DiagnosticError, diagnose } from "../diagnostics/diagnostic.js";
+import { outputCodes } from "../output/codes.js";
+import { reportPage } from "./page.js";
+import type { Report } from "./report.js";
+
+export function writePage(path: string, report: Report): void {
+  const page = reportPage(report, chartLibrary());
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, page);
+  } catch (error) {
+    const message = `cannot write the page: ${(error as Error).message}`;
+    throw new DiagnosticError(
+      diagnose(outputCodes["cannot-write"], path, message),
+    );
+  }
+}
+
+/** Chart.js runs only in the browser, so it is read as text from its package and never bundled. */
+function chartLibrary(): string {
+  const main = createRequire(import.meta.url).resolve("chart.js");
+  const text = readFileSync(join(dirname(main), "chart.umd.min.js"), "utf8");
+  return text.replace(/^\/\/# sourceMappingURL=.*$/m, "");
+}

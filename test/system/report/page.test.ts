@@ -1,0 +1,133 @@
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { chromium, type Browser, type Page } from "playwright-core";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { json, plan, result, standInSweeps } from "../../report/support.js";
+import { rigsmith, tempProject, type Files } from "../../support/project.js";
+import { findTool, tool } from "../rig/tools.js";
+
+let browser: Browser;
+
+beforeAll(async () => {
+  const executablePath = findTool("google-chrome") ?? tool("chromium");
+  browser = await chromium.launch({ executablePath });
+});
+afterAll(() => browser.close());
+
+/** Opens a report with no network. `faults` collects errors, dialogs and requests for anything else. */
+async function open(files: Files) {
+  const dir = tempProject(files);
+  const ran = rigsmith(dir, ["report", ".", "--html", "page.html", "--json"]);
+  const url = pathToFileURL(join(dir, "page.html")).href;
+  const page = await browser.newPage({ offline: true });
+  onTestFinished(() => page.close());
+  const faults: unknown[] = [];
+  page.on("pageerror", (error) => faults.push(error));
+  page.on("console", (message) => faults.push(message.text()));
+  page.on("dialog", (dialog) => faults.push(dialog.message()));
+  page.on("request", (r) => r.url() === url || faults.push(r.url()));
+  await page.goto(url);
+  return { page, faults, rows: JSON.parse(ran.stdout) as any[] };
+}
+
+/** What a plot draws, with each point's place in its canvas. */
+function drawn(page: Page, id: string): Promise<any[]> {
+  return page.evaluate((canvas) => {
+    const chart = (globalThis as any).Chart.getChart(canvas);
+    return chart.data.datasets.map((set: any, index: number) => ({
+      label: set.label,
+      style: set.pointStyle,
+      width: set.borderWidth,
+      values: set.data.map(({ x, y }: any) => [x, y]),
+      places: chart
+        .getDatasetMeta(index)
+        .data.map(({ x, y }: any) => ({ x, y })),
+    }));
+  }, id);
+}
+
+async function hover(page: Page, id: string, position: any) {
+  await page.locator(`#${id}`).hover({ position });
+  return page.getByRole("tooltip").innerText();
+}
+
+test.each([1, 5, 30])("draws a line per job and the front: %i", async (n) => {
+  const { page, faults, rows } = await open(standInSweeps(n));
+  const sets = await drawn(page, "throughput");
+  const front = sets.pop();
+  expect(front.values).toEqual(
+    rows
+      .filter((row) => row.pareto)
+      .map((row) => [row.median_intvty, row.tput_per_gpu])
+      .sort((a, b) => a[0] - b[0]),
+  );
+  expect(sets.filter(({ style }) => style !== "crossRot")).toHaveLength(n);
+  expect((await drawn(page, "ttft")).flatMap((set) => set.values)).toEqual(
+    rows.filter((r) => r.completed).map((r) => [r.concurrency, r.median_ttft]),
+  );
+  expect(await page.locator("#legend button").count()).toBe(n);
+  expect(await page.locator("tbody tr").count()).toBe(rows.length);
+  expect(faults).toEqual([]);
+});
+
+test("shows a partial point as a cross, with its details on hover", async () => {
+  const { page, rows } = await open(standInSweeps(5));
+  const row = rows.find(({ status }) => status === "partial");
+  for (const id of ["throughput", "ttft"]) {
+    const cross = (await drawn(page, id)).find((s) => s.style === "crossRot");
+    const details = await hover(page, id, cross.places[0]);
+    expect(details).toContain(row.job);
+    expect(details).toContain("partial: 2048 of 2560 requests completed");
+    expect(details).toContain(row.tput_per_gpu.toFixed(1));
+  }
+  expect(await page.locator("tr.failed").innerText()).toContain("no request");
+});
+
+test("filters, picks and sorts", async () => {
+  const { page, faults } = await open(standInSweeps(30));
+  await page.getByLabel("Filter jobs").fill("2p1d tp8");
+  await page.getByLabel("Log throughput").check();
+  expect(await page.locator("tbody tr:visible").count()).toBe(7);
+  await page.locator("#legend button:visible").click();
+  await page.getByRole("button", { name: "conc" }).click();
+  await expect
+    .poll(() => drawn(page, "ttft"), { timeout: 60_000 })
+    .toMatchObject([{ label: "stand-in-2p1d-tp8", width: 3 }]);
+  const first = page.locator("tbody tr:visible td").nth(1);
+  expect(await first.innerText()).toBe("256");
+  expect(faults).toEqual([]);
+});
+
+test("gives each workload a front of its own", async () => {
+  const { page } = await open({
+    "a_c8_gpus_1.json": result({ model_id: "small" }),
+    "b_c8_gpus_8.json": result({ model_id: "large" }),
+  });
+  await page.getByLabel("Workload").selectOption({ label: "large" });
+  expect(await drawn(page, "throughput")).toMatchObject([
+    { label: "b" },
+    { label: "Pareto front", values: [[50, 750]] },
+  ]);
+});
+
+test("keeps names as text", async () => {
+  const name = `</script><img src=x onerror=alert(1)>"'&amp;<!--<script>$&`;
+  const { page, faults } = await open({
+    "plan.json": plan({ aggregated: 2 }, { name, model: { name } }),
+    "status.json": json({ state: "FAILED", cause: { reason: name } }),
+    "a.json": result(),
+    "<img src=y>.json": "{",
+  });
+  const [line] = await drawn(page, "throughput");
+  expect(await hover(page, "throughput", line.places[0])).toContain(name);
+  expect(await page.locator("#legend").innerText()).toBe(name);
+  expect(await page.locator("td").first().innerText()).toBe(name);
+  expect(await page.locator("img").count()).toBe(0);
+  expect(faults).toEqual([]);
+});
+
+test("opens when no point has anything to plot", async () => {
+  const { page, faults } = await open({ "a.json": result({ completed: 0 }) });
+  expect(await page.locator("header p").innerText()).toContain("1 failed");
+  expect(faults).toEqual([]);
+});
