@@ -211,6 +211,15 @@ describe("flags", () => {
     );
   });
 
+  test("dotted keys replace their flag's JSON, as in vLLM", () => {
+    const { argv, notes } = imported(
+      aggregated({ "additional-config": { a: 1 }, "additional_config.b_c": 2 }),
+    );
+    expect(argv).not.toContain("--additional-config");
+    expect(valueOf(argv, "--additional-config.b_c")).toBe("2");
+    expect(notes).toContain("`additional-config`: dropped");
+  });
+
   test("KV events stay on an engine that has its node to itself", () => {
     const events = '{"endpoint":"tcp://*:20080"}';
     const { argv } = imported(aggregated({ "kv-events-config": events }));

@@ -89,8 +89,13 @@ export function argsOf(
   notes: Notes,
 ): Map<string, Data> {
   const args = new Map<string, Data>();
+  const dotted = new Set(
+    [...flags.keys()]
+      .map(splitTail)
+      .flatMap(([name, tail]) => (tail ? name : [])),
+  );
   for (const [name, { setting, key, value }] of flags) {
-    const reason = reasonToDrop(name, flags, sharesNodes);
+    const reason = reasonToDrop(name, flags, dotted, sharesNodes);
     if (reason) notes.add(setting.key, reason);
     else args.set(key, value);
   }
@@ -108,11 +113,15 @@ export function argsOf(
 function reasonToDrop(
   name: string,
   flags: SourceFlags,
+  dotted: ReadonlySet<string>,
   sharesNodes: boolean,
 ): string | undefined {
   if (Object.hasOwn(OWNED_FLAGS, name)) return DROPPED.planned;
   if (sharesNodes && splitTail(name)[0] === "kv-events-config") {
     return "dropped, since engines that share a node would publish on one port";
+  }
+  if (dotted.has(name)) {
+    return "dropped, since vLLM ignores this JSON beside dotted keys of the flag";
   }
   if (name === "enable-auto-tool-choice" && !flags.has("tool-call-parser")) {
     return "dropped, since `vllm serve` refuses it without a `tool-call-parser`";
