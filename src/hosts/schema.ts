@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import * as z from "zod";
 import {
   VARIABLE_RULE,
@@ -63,7 +64,9 @@ const card = z.strictObject({
 });
 
 const stack = z.strictObject({
-  dir: absolutePath.describe("The stack's folder on the host."),
+  dir: absolutePath
+    .transform((path) => posix.resolve(path))
+    .describe("The stack's folder on the host."),
   compose: text
     .optional()
     .describe(

@@ -10,11 +10,26 @@ save_file() {
   (umask 077 && cat -- "$1" >"$2" && permissions "$1" >"$2.permissions")
 }
 
-# One backup serves the whole rollout: a re-run or a second seat of the stack
-# would save files that are already changed. It appears whole or not at all.
+# Whether the backup is of a run of this rollout that has not finished.
+backup_is_open() { has_backup && [[ ! -e $BACKUP/finished ]]; }
+
+# Rollback must not mix the backups of two runs.
+drop_old_backups() (
+  for name in "${STACKS[@]}"; do
+    use_stack "$name"
+    backup_is_open || drop_backup
+  done
+)
+
+drop_backup() { rm -f -- "$BACKUP/rollout" && rm -rf -- "$BACKUP"; }
+
+# One backup serves a run and its re-runs, which would save files that are already
+# changed. After it has finished, a new one is made only for files that were edited
+# by hand. It appears whole or not at all.
 back_up_stack() {
   local draft=$STATE/backup-draft
-  if has_backup; then
+  draft_env
+  if backup_is_open || { has_backup && files_are_wanted; }; then
     say "keeping this rollout's backup in $BACKUP"
     return 0
   fi
@@ -24,7 +39,7 @@ back_up_stack() {
   save_file "$COMPOSE_PATH" "$draft/compose"
   ! noted made-folder || : >"$draft/made-folder"
   echo "$ROLLOUT_ID" >"$draft/rollout"
-  rm -rf -- "$BACKUP"
+  drop_old_backups
   mv -- "$draft" "$BACKUP"
   say "saved in $BACKUP"
 }
@@ -53,7 +68,7 @@ check_owners() {
 
 install_files() {
   if noted made-folder; then chown -- "$(new_file_owner)" "$STACK_DIR"; fi
-  dotenv_edit "$ENV_PATH" "${SETTINGS[@]}" >"$SCRATCH/.env"
+  draft_env
   if ! same_bytes "$SCRATCH/.env" "$ENV_PATH"; then
     # Rollback uses this to tell whether someone else has edited the file since.
     if ! env_was_edited; then digest <"$SCRATCH/.env" >>"$BACKUP/env.written"; fi

@@ -98,10 +98,12 @@ confirm_flags() {
       "Its --gpu-memory-utilization must read the key that the rollout sets in .env (${SETTINGS[*]:-none})."
 }
 
+draft_env() { dotenv_edit "$ENV_PATH" "${SETTINGS[@]}" >"$SCRATCH/.env"; }
+
 # Parses the files as they will be, while the host's own are still untouched.
 parse_wanted_files() {
   [[ -f $WANTED_COMPOSE ]] || die "$WANTED_COMPOSE is missing" 'Copy the whole folder that holds apply.sh.'
-  dotenv_edit "$ENV_PATH" "${SETTINGS[@]}" >"$SCRATCH/.env"
+  draft_env
   # On a first deployment, only the scratch folder has the .env that env_file may name.
   dry_parse "$STACK_DIR" "$WANTED_COMPOSE" "$SCRATCH/.env" ||
     { [[ ! -e $ENV_PATH ]] && dry_parse "$SCRATCH" "$WANTED_COMPOSE" "$SCRATCH/.env"; } ||

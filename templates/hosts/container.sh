@@ -4,10 +4,14 @@
 inspect() { docker inspect --type container --format "$2" "$1" 2>/dev/null; }
 label() { inspect "$CONTAINER" "{{index .Config.Labels \"com.docker.compose.$1\"}}"; }
 
-# Sets CONTAINER to an id, or to nothing. Compose knows the container by its
-# service where the name is about to change, or a killed run left a temporary one.
+# Sets CONTAINER to an id, or to nothing. Its labels find a container that Compose
+# named, one whose name is about to change, and one that a killed run left half made.
 find_container() {
-  CONTAINER=$(inspect "$CONTAINER_NAME" '{{.Id}}') || CONTAINER=$(compose ps --all --quiet "$SERVICE") || CONTAINER=''
+  local by=--filter=label=com.docker.compose
+  CONTAINER=$(inspect "$CONTAINER_NAME" '{{.Id}}') ||
+    CONTAINER=$(docker ps --all --quiet --no-trunc "$by.project.working_dir=$STACK_DIR" "$by.service=$SERVICE" "$by.oneoff=False")
+  # The stack may have been started by another path to its folder.
+  [[ -n $CONTAINER || ! -f $COMPOSE_PATH ]] || CONTAINER=$(compose ps --all --quiet "$SERVICE") || true
   CONTAINER=${CONTAINER%%$'\n'*}
 }
 
@@ -41,12 +45,22 @@ ask_seat() {
   done
 }
 
+# A seat behind a proxy publishes no port, and is asked from inside.
+seat_metrics() {
+  local answer url port=8000 pattern='--port[= ]+([0-9]+)'
+  answer=$(ask_seat /metrics)
+  [[ -z $answer ]] || { echo "$answer" && return; }
+  [[ ! $(inspect "$CONTAINER" '{{join .Args " "}}') =~ $pattern ]] || port=${BASH_REMATCH[1]}
+  url=http://127.0.0.1:$port/metrics
+  timeout 10 docker exec "$CONTAINER" sh -c "curl -s $url || wget -qO- $url" 2>/dev/null || true
+}
+
 # Prints nothing where the metrics do not show them.
 running_requests() {
-  local count total=''
-  while read -r count; do
-    total=$((total + 10#$count))
-  done < <(ask_seat /metrics | grep -E '^vllm[:_]num_requests_running[{ ]' | grep -oE ' [0-9]+(\.[0-9]+)?\s*$' | tr -d ' \r' | cut -d . -f 1)
+  local line total='' pattern='^vllm[:_]num_requests_running(\{.*\})? +([0-9]+)'
+  while IFS= read -r line; do
+    [[ ! $line =~ $pattern ]] || total=$((total + 10#${BASH_REMATCH[2]}))
+  done < <(seat_metrics)
   echo "$total"
 }
 

@@ -44,7 +44,10 @@ gate_memory() {
   local gpu free own need advice='Nothing of this seat was changed. Free memory on the card, or lower the figure.'
   for gpu in "${SEAT_GPUS[@]}"; do
     read_card "$gpu"
-    free=$((CARD_FREE + ${WOULD_FREE[$gpu]-0})) own=$(own_memory "$gpu") need=$(share_of_card)
+    free=$((CARD_FREE + ${WOULD_FREE[$gpu]-0})) need=$(share_of_card)
+    own=$(own_memory "$gpu")
+    ((own > 0)) || [[ $(container_state "$CONTAINER") != healthy ]] ||
+      say "nvidia-smi shows no process of its container on GPU $gpu, so none of the used memory counts as its own"
     local sum="$free free + $own own - $CONTEXT_MIB context = $((free + own - CONTEXT_MIB)) MiB"
     local share="$BOOT_UTILIZATION x $CARD_TOTAL = $need MiB"
     ((free + own - CONTEXT_MIB >= need)) || die "$SEAT would fail its boot check on GPU $gpu: $sum, below $share" "$advice"

@@ -13,11 +13,16 @@ state_of() (
 
 healthy_note() (use_stack "${STACKS[0]}" && echo "$RUN/$1.healthy")
 
+forget_health() {
+  local name
+  for name; do rm -f -- "$(healthy_note "$name")"; done
+}
+
 # A re-run may mend a seat, so it looks afresh. A neighbour that an earlier
 # attempt knocked over is not forgotten.
 note_health() {
   local name state
-  for name in "${SEATS[@]}"; do [[ $DRY_RUN == true ]] || rm -f -- "$(healthy_note "$name")"; done
+  [[ $DRY_RUN == true ]] || forget_health "${SEATS[@]}"
   for name in "${SEATS[@]}" "${NEIGHBOURS[@]}"; do
     state=$(state_of "$name")
     if [[ $state != healthy ]]; then

@@ -8,6 +8,7 @@ step_begin_rollback() {
   if [[ $DRY_RUN == true ]]; then check_locks; else take_locks; fi
   for name in "${SEATS[@]}"; do
     use_seat "$name"
+    [[ $DRY_RUN == true ]] || ! has_backup || rm -f -- "$BACKUP/finished"
     if has_backup && [[ -s $BACKUP/$SEAT.was ]]; then
       say "$SEAT: files and container to restore"
     elif has_backup; then
@@ -17,7 +18,7 @@ step_begin_rollback() {
       [[ $DRY_RUN == true ]] || note "$SEAT.done"
     fi
   done
-  [[ $DRY_RUN == true ]] || rm -f -- "$(dirname -- "$(healthy_note any)")"/*.healthy
+  [[ $DRY_RUN == true ]] || forget_health "${NEIGHBOURS[@]}"
   note_health
 }
 
@@ -53,7 +54,7 @@ step_restore_container() {
     find_container
     if [[ $was == healthy ]]; then await_health; else say "brought back; it was $was before the rollout"; fi
   fi
-  [[ $was == healthy ]] || rm -f -- "$(healthy_note "$SEAT")"
+  [[ $was == healthy ]] || forget_health "$SEAT"
   rm -f -- "$BACKUP/$SEAT.was"
 }
 
@@ -67,8 +68,8 @@ step_finish_rollback() {
     use_stack "$name"
     has_backup || continue
     [[ ! -e $BACKUP/made-folder ]] || note made-folder
-    rm -f -- "$BACKUP/rollout"
-    rm -rf -- "$BACKUP" "$STATE"/*.fingerprint
+    drop_backup
+    rm -f -- "$STATE"/*.fingerprint
   done
   release_locks
 }

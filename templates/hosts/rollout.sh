@@ -127,4 +127,11 @@ step_verify_health() {
   require_still_healthy 'a neighbour that was healthy at the start is not now' "${NEIGHBOURS[@]}"
 }
 
-step_finish() { release_locks; }
+step_finish() {
+  local name
+  for name in "${STACKS[@]}"; do
+    use_stack "$name"
+    ! backup_is_open || : >"$BACKUP/finished"
+  done
+  release_locks
+}

@@ -271,7 +271,14 @@ step_verify_health() {
   require_still_healthy 'a neighbour that was healthy at the start is not now' "${NEIGHBOURS[@]}"
 }
 
-step_finish() { release_locks; }
+step_finish() {
+  local name
+  for name in "${STACKS[@]}"; do
+    use_stack "$name"
+    ! backup_is_open || : >"$BACKUP/finished"
+  done
+  release_locks
+}
 
 # ------------------------------------------------------------------------------
 # The steps of a rollback. It works from the backups on the host, and visits the
@@ -283,6 +290,7 @@ step_begin_rollback() {
   if [[ $DRY_RUN == true ]]; then check_locks; else take_locks; fi
   for name in "${SEATS[@]}"; do
     use_seat "$name"
+    [[ $DRY_RUN == true ]] || ! has_backup || rm -f -- "$BACKUP/finished"
     if has_backup && [[ -s $BACKUP/$SEAT.was ]]; then
       say "$SEAT: files and container to restore"
     elif has_backup; then
@@ -292,7 +300,7 @@ step_begin_rollback() {
       [[ $DRY_RUN == true ]] || note "$SEAT.done"
     fi
   done
-  [[ $DRY_RUN == true ]] || rm -f -- "$(dirname -- "$(healthy_note any)")"/*.healthy
+  [[ $DRY_RUN == true ]] || forget_health "${NEIGHBOURS[@]}"
   note_health
 }
 
@@ -328,7 +336,7 @@ step_restore_container() {
     find_container
     if [[ $was == healthy ]]; then await_health; else say "brought back; it was $was before the rollout"; fi
   fi
-  [[ $was == healthy ]] || rm -f -- "$(healthy_note "$SEAT")"
+  [[ $was == healthy ]] || forget_health "$SEAT"
   rm -f -- "$BACKUP/$SEAT.was"
 }
 
@@ -342,8 +350,8 @@ step_finish_rollback() {
     use_stack "$name"
     has_backup || continue
     [[ ! -e $BACKUP/made-folder ]] || note made-folder
-    rm -f -- "$BACKUP/rollout"
-    rm -rf -- "$BACKUP" "$STATE"/*.fingerprint
+    drop_backup
+    rm -f -- "$STATE"/*.fingerprint
   done
   release_locks
 }
@@ -394,7 +402,10 @@ gate_memory() {
   local gpu free own need advice='Nothing of this seat was changed. Free memory on the card, or lower the figure.'
   for gpu in "${SEAT_GPUS[@]}"; do
     read_card "$gpu"
-    free=$((CARD_FREE + ${WOULD_FREE[$gpu]-0})) own=$(own_memory "$gpu") need=$(share_of_card)
+    free=$((CARD_FREE + ${WOULD_FREE[$gpu]-0})) need=$(share_of_card)
+    own=$(own_memory "$gpu")
+    ((own > 0)) || [[ $(container_state "$CONTAINER") != healthy ]] ||
+      say "nvidia-smi shows no process of its container on GPU $gpu, so none of the used memory counts as its own"
     local sum="$free free + $own own - $CONTEXT_MIB context = $((free + own - CONTEXT_MIB)) MiB"
     local share="$BOOT_UTILIZATION x $CARD_TOTAL = $need MiB"
     ((free + own - CONTEXT_MIB >= need)) || die "$SEAT would fail its boot check on GPU $gpu: $sum, below $share" "$advice"
@@ -529,10 +540,12 @@ confirm_flags() {
       "Its --gpu-memory-utilization must read the key that the rollout sets in .env (${SETTINGS[*]:-none})."
 }
 
+draft_env() { dotenv_edit "$ENV_PATH" "${SETTINGS[@]}" >"$SCRATCH/.env"; }
+
 # Parses the files as they will be, while the host's own are still untouched.
 parse_wanted_files() {
   [[ -f $WANTED_COMPOSE ]] || die "$WANTED_COMPOSE is missing" 'Copy the whole folder that holds apply.sh.'
-  dotenv_edit "$ENV_PATH" "${SETTINGS[@]}" >"$SCRATCH/.env"
+  draft_env
   # On a first deployment, only the scratch folder has the .env that env_file may name.
   dry_parse "$STACK_DIR" "$WANTED_COMPOSE" "$SCRATCH/.env" ||
     { [[ ! -e $ENV_PATH ]] && dry_parse "$SCRATCH" "$WANTED_COMPOSE" "$SCRATCH/.env"; } ||
@@ -573,10 +586,14 @@ record_fingerprint() {
 inspect() { docker inspect --type container --format "$2" "$1" 2>/dev/null; }
 label() { inspect "$CONTAINER" "{{index .Config.Labels \"com.docker.compose.$1\"}}"; }
 
-# Sets CONTAINER to an id, or to nothing. Compose knows the container by its
-# service where the name is about to change, or a killed run left a temporary one.
+# Sets CONTAINER to an id, or to nothing. Its labels find a container that Compose
+# named, one whose name is about to change, and one that a killed run left half made.
 find_container() {
-  CONTAINER=$(inspect "$CONTAINER_NAME" '{{.Id}}') || CONTAINER=$(compose ps --all --quiet "$SERVICE") || CONTAINER=''
+  local by=--filter=label=com.docker.compose
+  CONTAINER=$(inspect "$CONTAINER_NAME" '{{.Id}}') ||
+    CONTAINER=$(docker ps --all --quiet --no-trunc "$by.project.working_dir=$STACK_DIR" "$by.service=$SERVICE" "$by.oneoff=False")
+  # The stack may have been started by another path to its folder.
+  [[ -n $CONTAINER || ! -f $COMPOSE_PATH ]] || CONTAINER=$(compose ps --all --quiet "$SERVICE") || true
   CONTAINER=${CONTAINER%%$'\n'*}
 }
 
@@ -610,12 +627,22 @@ ask_seat() {
   done
 }
 
+# A seat behind a proxy publishes no port, and is asked from inside.
+seat_metrics() {
+  local answer url port=8000 pattern='--port[= ]+([0-9]+)'
+  answer=$(ask_seat /metrics)
+  [[ -z $answer ]] || { echo "$answer" && return; }
+  [[ ! $(inspect "$CONTAINER" '{{join .Args " "}}') =~ $pattern ]] || port=${BASH_REMATCH[1]}
+  url=http://127.0.0.1:$port/metrics
+  timeout 10 docker exec "$CONTAINER" sh -c "curl -s $url || wget -qO- $url" 2>/dev/null || true
+}
+
 # Prints nothing where the metrics do not show them.
 running_requests() {
-  local count total=''
-  while read -r count; do
-    total=$((total + 10#$count))
-  done < <(ask_seat /metrics | grep -E '^vllm[:_]num_requests_running[{ ]' | grep -oE ' [0-9]+(\.[0-9]+)?\s*$' | tr -d ' \r' | cut -d . -f 1)
+  local line total='' pattern='^vllm[:_]num_requests_running(\{.*\})? +([0-9]+)'
+  while IFS= read -r line; do
+    [[ ! $line =~ $pattern ]] || total=$((total + 10#${BASH_REMATCH[2]}))
+  done < <(seat_metrics)
   echo "$total"
 }
 
@@ -702,11 +729,16 @@ state_of() (
 
 healthy_note() (use_stack "${STACKS[0]}" && echo "$RUN/$1.healthy")
 
+forget_health() {
+  local name
+  for name; do rm -f -- "$(healthy_note "$name")"; done
+}
+
 # A re-run may mend a seat, so it looks afresh. A neighbour that an earlier
 # attempt knocked over is not forgotten.
 note_health() {
   local name state
-  for name in "${SEATS[@]}"; do [[ $DRY_RUN == true ]] || rm -f -- "$(healthy_note "$name")"; done
+  [[ $DRY_RUN == true ]] || forget_health "${SEATS[@]}"
   for name in "${SEATS[@]}" "${NEIGHBOURS[@]}"; do
     state=$(state_of "$name")
     if [[ $state != healthy ]]; then
@@ -748,11 +780,26 @@ save_file() {
   (umask 077 && cat -- "$1" >"$2" && permissions "$1" >"$2.permissions")
 }
 
-# One backup serves the whole rollout: a re-run or a second seat of the stack
-# would save files that are already changed. It appears whole or not at all.
+# Whether the backup is of a run of this rollout that has not finished.
+backup_is_open() { has_backup && [[ ! -e $BACKUP/finished ]]; }
+
+# Rollback must not mix the backups of two runs.
+drop_old_backups() (
+  for name in "${STACKS[@]}"; do
+    use_stack "$name"
+    backup_is_open || drop_backup
+  done
+)
+
+drop_backup() { rm -f -- "$BACKUP/rollout" && rm -rf -- "$BACKUP"; }
+
+# One backup serves a run and its re-runs, which would save files that are already
+# changed. After it has finished, a new one is made only for files that were edited
+# by hand. It appears whole or not at all.
 back_up_stack() {
   local draft=$STATE/backup-draft
-  if has_backup; then
+  draft_env
+  if backup_is_open || { has_backup && files_are_wanted; }; then
     say "keeping this rollout's backup in $BACKUP"
     return 0
   fi
@@ -762,7 +809,7 @@ back_up_stack() {
   save_file "$COMPOSE_PATH" "$draft/compose"
   ! noted made-folder || : >"$draft/made-folder"
   echo "$ROLLOUT_ID" >"$draft/rollout"
-  rm -rf -- "$BACKUP"
+  drop_old_backups
   mv -- "$draft" "$BACKUP"
   say "saved in $BACKUP"
 }
@@ -791,7 +838,7 @@ check_owners() {
 
 install_files() {
   if noted made-folder; then chown -- "$(new_file_owner)" "$STACK_DIR"; fi
-  dotenv_edit "$ENV_PATH" "${SETTINGS[@]}" >"$SCRATCH/.env"
+  draft_env
   if ! same_bytes "$SCRATCH/.env" "$ENV_PATH"; then
     # Rollback uses this to tell whether someone else has edited the file since.
     if ! env_was_edited; then digest <"$SCRATCH/.env" >>"$BACKUP/env.written"; fi

@@ -1,5 +1,4 @@
 // Whether seats are on cards that exist, and whether two things claim what only one can have.
-import { posix } from "node:path";
 import { recipeCodes } from "../../recipe/codes.js";
 import type { Path } from "../../recipe/tree.js";
 import { hostCodes } from "../codes.js";
@@ -57,7 +56,7 @@ function claimsOf(host: Host, tenants: readonly Tenant[]): Claim[] {
       path: [...path, "index"],
     })),
     ...host.stacks.map(({ name, settings }) => ({
-      what: `the folder ${posix.resolve(settings.dir)}`,
+      what: `the folder ${settings.dir}`,
       by: `stack ${name}`,
       path: ["stacks", name, "dir"],
     })),
@@ -102,9 +101,15 @@ export function checkPorts(
   served: readonly { tenant: Tenant; port: number | undefined }[],
 ): void {
   const byPort = new Map<number, Tenant[]>();
-  const line = ({ tenant }: (typeof served)[number]): number =>
-    recipe.placeOf(tenant.path).offset;
-  for (const { tenant, port } of served.toSorted((a, b) => line(a) - line(b))) {
+  // The fault is put on the port that was written last.
+  const inWrittenOrder = served
+    .map((entry) => ({ ...entry, path: [...entry.tenant.path, "port"] }))
+    .sort(
+      (a, b) =>
+        recipe.layerOf(a.path) - recipe.layerOf(b.path) ||
+        recipe.placeOf(a.path).offset - recipe.placeOf(b.path).offset,
+    );
+  for (const { tenant, port, path } of inWrittenOrder) {
     if (port === undefined) continue;
     const earlier = byPort.get(port) ?? [];
     const rival = earlier.find((other) => shareAddress(tenant, other));
@@ -114,7 +119,7 @@ export function checkPorts(
     while (served.some((other) => other.port === free)) free += 1;
     recipe.report(
       hostCodes["port-in-use"],
-      [...tenant.path, "port"],
+      path,
       `port ${port} is used by both \`${rival.name}\` and \`${tenant.name}\``,
       `give one of them another port, such as ${free}`,
     );

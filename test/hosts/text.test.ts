@@ -1,0 +1,90 @@
+import { spawnSync } from "node:child_process";
+import fc from "fast-check";
+import { format } from "prettier";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { planFiles, renderFiles } from "../support/project.js";
+import { shellcheck } from "../support/shellcheck.js";
+import { awkwardName, awkwardText, card, hostOf, outputOf } from "./support.js";
+
+const CARDS = [card(0, 50_000)];
+
+test("folders and file names reach bash as typed", () => {
+  const scripts = fc
+    .sample(fc.tuple(awkwardName, awkwardName), { seed: 5, numRuns: 60 })
+    .map(([folder, file]) => {
+      const script = outputOf(
+        hostOf(CARDS, { chat: {} }, { dir: `/opt/${folder}`, file }),
+      )["apply.sh"]!;
+      const probe =
+        'BUNDLE=.; describe_host; use_seat chat; printf %s "$COMPOSE_PATH"\n';
+      const input = script.replace(/main "\$@"\n$/, () => probe);
+      expect(
+        spawnSync("bash", ["--norc"], { input, encoding: "utf8" }).stdout,
+      ).toBe(`/opt/${folder}/${file}`);
+      return /^ {2}stack main [^\n]*/m.exec(script)?.[0];
+    });
+  expect(
+    shellcheck([
+      { name: "stacks", text: `#!/bin/bash\n${scripts.join("\n")}\n` },
+    ]),
+  ).toEqual([]);
+});
+
+test("flags, environment values and paths reach a YAML 1.1 reader as typed, and Prettier leaves them", async () => {
+  await fc.assert(
+    fc.asyncProperty(awkwardText, awkwardName, async (text, folder) => {
+      const seat = {
+        model: { path: `/${folder}` },
+        args: { "chat-template": `x${text}` },
+        env: { on: text },
+      };
+      const { "apply.sh": _, ...files } = outputOf({
+        ...hostOf(CARDS, { no: seat }),
+        address: folder.replaceAll(/\s/g, ""),
+      });
+      const escaped = files["stacks/main/compose.yaml"]!;
+      const { command, environment } = parse(escaped, { version: "1.1" })
+        .services["vllm-no"];
+      const unescaped = (value: string) => value.replaceAll("$$", "$");
+      expect(command.map(unescaped)).toEqual(
+        expect.arrayContaining([`/${folder}`, `x${text}`]),
+      );
+      expect(unescaped(environment.on)).toBe(text);
+      expect(JSON.parse(files["plan.json"]!).seats[0].env).toEqual({
+        on: text,
+      });
+      for (const [filepath, content] of Object.entries(files)) {
+        expect(await format(content, { filepath })).toBe(content);
+      }
+    }),
+    { seed: 11, numRuns: 40 },
+  );
+});
+
+test("a name is refused, or else stays inside its host's folder", () => {
+  const names = fc.oneof(
+    awkwardText,
+    fc.constantFrom(".", "..", "a/b", "/etc", "constructor", "a..", "-rf"),
+  );
+  const outcomes = fc.sample(names, { seed: 13, numRuns: 150 }).map((name) => {
+    const host = hostOf(CARDS, { [name]: { stack: name } });
+    const files = {
+      "recipes/hosts/h.yaml": {
+        ...host,
+        stacks: { [name]: { dir: "/opt/x" } },
+      },
+    };
+    const refused = planFiles(files).diagnostics.some(
+      ({ severity }) => severity === "error",
+    );
+    const paths = refused ? [] : [...renderFiles(files).keys()];
+    expect(
+      paths.filter(
+        (path) => !/^hosts\/h\/(stacks\/\w[\w.-]*\/)?\w+\.\w+$/.test(path),
+      ),
+    ).toEqual([]);
+    return refused;
+  });
+  expect(new Set(outcomes)).toEqual(new Set([true, false]));
+});

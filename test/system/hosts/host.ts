@@ -1,0 +1,150 @@
+// A test host: real Docker and Compose, stand-in GPUs, and an ordinary user who may use sudo.
+import { chmodSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished } from "vitest";
+import { rigsmith, tempProject, type Files } from "../../support/project.js";
+import { startDocker } from "../rig/docker.js";
+import { Machine } from "../rig/machine.js";
+import { tool } from "../rig/tools.js";
+import { GPU_VOLUME, VLLM_IMAGE, installGpus } from "./gpus.js";
+import type { Connection } from "./playbook-runner.js";
+
+export const SECRET = "hf_0nly4TheHostsEyes";
+
+/** Three cards of 20,000 MiB beside the driver's share. */
+export const GPUS = [0, 1, 2].map((index) => ({
+  index,
+  memory: "20480 MiB",
+  reserved: "480 MiB",
+  ...(index === 2 ? { "keep-clear": true } : { "keep-free": "1000 MiB" }),
+}));
+
+export function stack(name: string, more: object = {}) {
+  return { dir: `/opt/stacks/${name}`, "gpu-access": "none", ...more };
+}
+
+/** A seat of a generated stack. The stand-in's overhead is 2,000 MiB. */
+export function seat(
+  stack: string,
+  port: number,
+  kv: string,
+  more: object = {},
+) {
+  return {
+    stack,
+    gpus: [0],
+    image: VLLM_IMAGE,
+    model: "org/model",
+    port,
+    "kv-cache": kv,
+    overhead: "2000 MiB",
+    volumes: [GPU_VOLUME],
+    "ready-timeout": "60s",
+    ...more,
+  };
+}
+
+/** The folder that `generate` writes for a host, readable by the host's ordinary user. */
+export function generate(host: object, more: Files = {}): string {
+  const dir = tempProject({ "recipes/hosts/gpu1.yaml": host, ...more });
+  chmodSync(dir, 0o755);
+  const { status, stderr } = rigsmith(dir, ["generate"]);
+  expect(status, stderr).toBe(0);
+  const out = join(dir, "out/hosts/gpu1");
+  const { rollout } = JSON.parse(readFileSync(`${out}/plan.json`, "utf8"));
+  const uploads = `/tmp/rigsmith-gpu1-${rollout}`;
+  onTestFinished(() => rmSync(uploads, { recursive: true, force: true }));
+  return out;
+}
+
+export class TestHost {
+  private constructor(readonly machine: Machine) {}
+
+  static async start(): Promise<TestHost> {
+    const machine = await Machine.start("gpu1");
+    onTestFinished(() => machine.stop());
+    await startDocker(machine);
+    const cards = GPUS.map(({ index }) => ({
+      index,
+      totalMiB: 20_480,
+      reservedMiB: 480,
+    }));
+    await installGpus(machine, cards);
+    const host = new TestHost(machine);
+    // The plugin is copied, as its link may lead through root's home folder.
+    await host.sh(`
+      useradd --no-create-home --no-log-init --home-dir /opt/home --password '*' ops
+      install -d -o ops -g ops /opt/home
+      chgrp ops /run/docker.sock
+      chmod 755 "$PWD"
+      echo 'ops ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/ops
+      cp --remove-destination '${tool("docker-compose")}' /usr/local/lib/docker/cli-plugins/docker-compose
+      cp --remove-destination '${tool("docker")}' /usr/local/bin/docker.copy
+      mv /usr/local/bin/docker.copy /usr/local/bin/docker`);
+    return host;
+  }
+
+  /** The output of a script that root runs and that must succeed. */
+  sh(script: string): Promise<string> {
+    return this.machine.must(["bash", "-ec", script]);
+  }
+
+  readonly asOps: Connection = (argv, input) =>
+    this.machine.run(
+      ["setpriv", "--reuid=ops", "--regid=ops", "--init-groups", ...argv],
+      {
+        env: { HOME: "/opt/home", PATH: "/usr/local/bin:/usr/bin:/bin" },
+        input,
+      },
+    );
+
+  apply(out: string, ...options: string[]) {
+    return this.machine.run([`${out}/apply.sh`, ...options]);
+  }
+
+  /** Both streams of a run that must succeed. */
+  async mustApply(out: string, ...options: string[]): Promise<string> {
+    const { status, output } = await this.apply(out, ...options);
+    if (status !== 0)
+      throw new Error(`Exit status ${status}:
+${output}`);
+    return output;
+  }
+
+  read(path: string): string {
+    return readFileSync(this.machine.path(path), "utf8");
+  }
+
+  /** Everything under a folder: kind, owner, mode and digest. */
+  files(dir = "/opt/stacks"): Promise<string> {
+    return this.sh(`
+      [ -d ${dir} ] || exit 0
+      find ${dir} -mindepth 1 -printf '%p %y %u:%g %m %l\\n' | sort
+      find ${dir} -type f -exec sha256sum {} + | sort`);
+  }
+
+  /** By name: id, status and command. */
+  async containers() {
+    const ids = (await this.sh("docker ps -aq")).split("\n").filter(Boolean);
+    const all =
+      ids.length > 0
+        ? JSON.parse(await this.sh(`docker inspect ${ids.join(" ")}`))
+        : [];
+    const found: Record<
+      string,
+      { id: string; status: string; command: string }
+    > = {};
+    for (const { Name, Id, State, Args } of all) {
+      found[Name.slice(1)] = {
+        id: Id,
+        status: State.Status,
+        command: Args.join(" "),
+      };
+    }
+    return found;
+  }
+
+  async snapshot() {
+    return { files: await this.files(), containers: await this.containers() };
+  }
+}

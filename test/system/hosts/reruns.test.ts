@@ -1,0 +1,141 @@
+import { expect, test } from "vitest";
+import { stepsOf } from "../../support/playbook.js";
+import { until } from "../../support/processes.js";
+import { freeMemory } from "./gpus.js";
+import { GPUS, TestHost, generate, seat, stack } from "./host.js";
+import { runPlaybook } from "./playbook-runner.js";
+
+const ENV = "/opt/stacks/both/.env";
+
+/** Two seats of one stack. */
+const pinned = (gib: number, more: object = {}) =>
+  generate({
+    gpus: GPUS,
+    stacks: { both: stack("both") },
+    seats: {
+      a: seat("both", 8001, `${gib} GiB`, more),
+      b: seat("both", 8002, `${gib} GiB`, { gpus: [1] }),
+    },
+  });
+
+async function expectPinned(host: TestHost, gib: number) {
+  const free = 20_000 - 2000 - gib * 1024;
+  expect(await freeMemory(host.machine)).toEqual({
+    0: free,
+    1: free,
+    2: 20_000,
+  });
+  expect(Object.keys(await host.containers()).sort()).toEqual([
+    "vllm-a",
+    "vllm-b",
+  ]);
+  expect(await host.files()).not.toContain(".rigsmith/run");
+}
+
+test(
+  "a run killed after any step finishes when run again",
+  { timeout: 1_200_000 },
+  async () => {
+    const host = await TestHost.start();
+    const playbooks = [1, 2].map((gib) => `${pinned(gib)}/playbook.yaml`);
+    expect(
+      (await runPlaybook(host.asOps, playbooks[0]!)).failed,
+    ).toBeUndefined();
+
+    // Each round goes to the other state, so that it has the whole rollout to do.
+    for (let limit = 1; limit < stepsOf(playbooks[0]!).length; limit += 1) {
+      const playbook = playbooks[limit % 2]!;
+      const earlier = host.read(ENV);
+      for (const steps of [limit, Infinity]) {
+        const { failed, output } = await runPlaybook(
+          host.asOps,
+          playbook,
+          steps,
+        );
+        expect(
+          failed,
+          `killed after step ${limit}:\n${output}`,
+        ).toBeUndefined();
+      }
+      await expectPinned(host, (limit % 2) + 1);
+      expect(host.read("/opt/stacks/both/.rigsmith/backup/env")).toBe(earlier);
+    }
+  },
+);
+
+test("a run killed in the middle of a step can be finished, or rolled back", async () => {
+  const host = await TestHost.start();
+  const killAt = async (out: string, moment: string, ...options: string[]) => {
+    const run = host.machine.spawn([`${out}/apply.sh`, ...options]);
+    await until("the run to get there", () => run.output().includes(moment));
+    run.kill("SIGKILL");
+    await run.done;
+  };
+  await host.mustApply(pinned(1));
+
+  const slow = pinned(2, { env: { STANDIN_BOOT_SECONDS: 4 } });
+  await killAt(slow, "a - wait up to");
+  const booting = (await host.containers())["vllm-a"];
+  await host.mustApply(slow);
+  expect((await host.containers())["vllm-a"]).toEqual(booting);
+  await expectPinned(host, 2);
+
+  const earlier = host.read(ENV);
+  const next = pinned(3);
+  await killAt(next, "b - recreate");
+  await killAt(next, "a - bring back", "--rollback");
+  await host.mustApply(next, "--rollback");
+  await expectPinned(host, 2);
+  expect(host.read(ENV)).toBe(earlier);
+});
+
+test("a seat that is stopped, or was changed by hand, is put right alone", async () => {
+  const host = await TestHost.start();
+  const out = pinned(1);
+  await host.mustApply(out);
+  const { "vllm-b": untouched } = await host.containers();
+
+  await host.sh("docker stop vllm-a");
+  await host.mustApply(out);
+  await host.sh(
+    `cd /opt/stacks/both && A_GPU_MEM_UTIL=0.5 docker compose up -d --wait --no-deps vllm-a`,
+  );
+  // The caller's own variables must not beat .env.
+  const { output } = await host.machine.run([`${out}/apply.sh`], {
+    env: { A_GPU_MEM_UTIL: "0.5" },
+  });
+
+  const now = await host.containers();
+  expect(now["vllm-a"]?.command, output).toContain(
+    "--gpu-memory-utilization 0.16",
+  );
+  expect(now["vllm-b"]).toEqual(untouched);
+  await expectPinned(host, 1);
+});
+
+test("rollback goes back to just before the last run that changed files", async () => {
+  const host = await TestHost.start();
+  const twoStacks = (gib: number) =>
+    generate({
+      gpus: GPUS,
+      stacks: { x: stack("x"), y: stack("y") },
+      seats: { x: seat("x", 8001, "1 GiB"), y: seat("y", 8002, `${gib} GiB`) },
+    });
+  const first = twoStacks(1);
+  await host.mustApply(first);
+  const { "vllm-x": untouched } = await host.containers();
+
+  // Stack x still has a backup under the first rollout's name, from before it existed.
+  await host.mustApply(twoStacks(2));
+  await host.mustApply(first);
+  await host.mustApply(first, "--rollback");
+  expect((await host.containers())["vllm-x"]).toEqual(untouched);
+  expect(host.read("/opt/stacks/y/.env")).toContain("=2147483648");
+
+  await host.mustApply(first);
+  await host.sh("echo '# by hand' >>/opt/stacks/y/compose.yaml");
+  await host.mustApply(first);
+  expect(host.read("/opt/stacks/y/compose.yaml")).not.toContain("by hand");
+  await host.mustApply(first, "--rollback");
+  expect(host.read("/opt/stacks/y/compose.yaml")).toContain("by hand");
+});
