@@ -1,10 +1,10 @@
-import { readFileSync, readdirSync, symlinkSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { paretoFront } from "../../src/report/front.js";
 import { csvText } from "../../src/text/csv.js";
-import { ROOT, rigsmith, tempProject } from "../support/project.js";
+import { ROOT, readTree, rigsmith, tempProject } from "../support/project.js";
 import { json, plan, result, rowsOf } from "./support.js";
 
 const NAME = "job_c8_gpus_12_ctx_4_gen_8.json";
@@ -321,12 +321,10 @@ describe("output", () => {
     expect(JSON.parse(ran.stdout)).toHaveLength(1);
     const banner = "Chart.js Contributors";
     expect(readFileSync(join(dir, "a/b.html"), "utf8")).toContain(banner);
-    const built = (name: string) =>
-      readFileSync(join(ROOT, "dist", name), "utf8");
-    expect(built("cli.js")).not.toContain("chart.umd");
-    const scripts = readdirSync(join(ROOT, "dist")).filter((n) =>
-      n.endsWith(".js"),
-    );
-    expect(scripts.filter((name) => built(name).includes(banner))).toEqual([]);
+    const built = Object.entries(readTree(join(ROOT, "dist")));
+    expect(built.length).toBeGreaterThan(0);
+    expect(
+      built.filter(([, text]) => text.includes(banner)).map(([path]) => path),
+    ).toEqual([]);
   });
 });
