@@ -1,5 +1,6 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { addDiff } from "./commands/diff.js";
 import { addGenerate } from "./commands/generate.js";
 import { addImportCompose } from "./commands/import-compose.js";
 import { addImportSrtSlurm } from "./commands/import-srt-slurm.js";
@@ -36,6 +37,7 @@ function createProgram(): Command {
 
   addKv(program);
 
+  addDiff(program);
   addReport(program);
 
   const importer = program

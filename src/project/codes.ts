@@ -1,4 +1,5 @@
 import type { Code } from "../diagnostics/diagnostic.js";
+import { diffCodes } from "../diff/codes.js";
 import { adoptionCodes } from "../hosts/adoption-codes.js";
 import { hostCodes } from "../hosts/codes.js";
 import { checkCodes, eppCodes } from "../jobs/check/codes.js";
@@ -34,6 +35,8 @@ export const CODE_GROUPS: Record<string, Record<string, Code>> = {
   "Importing from srt-slurm": importCodes,
 
   "Writing files": outputCodes,
+
+  "Comparing plans": diffCodes,
 
   Reports: reportCodes,
 };

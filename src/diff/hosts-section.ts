@@ -1,0 +1,77 @@
+// A host's part of the summary: what changes, what restarts, and what each card has left.
+import { byName } from "../stored/lists.js";
+import { numberOf } from "../stored/values.js";
+import { markdownCode, markdownTable } from "../text/markdown.js";
+import { listed } from "../text/plain.js";
+import { changeMarkdown } from "./change.js";
+import { compareHost, membersOf, namesIn, restartsOf } from "./host.js";
+import { signed } from "./jobs-section.js";
+import { bullets, orNoDetail, type Unit } from "./unit.js";
+import type { Pair } from "./values.js";
+
+const CAUSES = {
+  new: " (new)",
+  changed: "",
+  observed: " (same plan, but the observed file differs from it)",
+};
+
+export function hostBlocks(host: Unit): string[] {
+  const { name, state, before = {}, after = {} } = host;
+  if (state === "same") return [];
+  const plans: Pair = [before, after];
+  const title = `### Host ${markdownCode(name)}`;
+  if (state === "removed") return [`${title}: removed`, ...leftRunning(plans)];
+  if (state === "added") {
+    return [`${title}: added`, ...restarts(plans), ...freeMemory(plans)];
+  }
+  return [
+    title,
+    bullets(orNoDetail("host", compareHost(plans)).map(changeMarkdown)),
+    ...restarts(plans),
+    ...leftRunning(plans),
+    ...freeMemory(plans),
+  ];
+}
+
+function restarts(plans: Pair): string[] {
+  const lines = restartsOf(plans).map(
+    ({ seat, cause }, index) =>
+      `${index + 1}. ${markdownCode(seat)}${CAUSES[cause]}`,
+  );
+  if (lines.length === 0) return ["No seat restarts."];
+  return ["Seats restart in this order:", lines.join("\n")];
+}
+
+function leftRunning(plans: Pair): string[] {
+  const [before, after] = membersOf(plans, "seats");
+  const gone = [...before.keys()].filter((name) => !after.has(name));
+  if (gone.length === 0) return [];
+  const names = listed(gone.map(markdownCode));
+  return [`No rollout stops a removed seat. Stop ${names} by hand.`];
+}
+
+function freeMemory(plans: Pair): string[] {
+  const cards = membersOf(plans, "gpus", "index");
+  const rows = namesIn(cards)
+    .sort(byName)
+    .map((index) => {
+      const [was, is] = cards.map((side) => side.get(index));
+      const [before, after] = [numberOf(was?.freeMiB), numberOf(is?.freeMiB)];
+      const change = numberOf(Number(after) - Number(before));
+      return [
+        String(Number(index)),
+        mib(before),
+        mib(after),
+        change === undefined ? "-" : `${signed(change)} MiB`,
+        mib(numberOf(is?.keepFreeMiB)),
+        mib(numberOf(is?.observedFreeMiB)),
+      ];
+    });
+  const header = ["GPU", "Free before", "Free after", "Change", "Keep free"];
+  if (rows.some((row) => row.at(-1) !== "-")) header.push("Free when observed");
+  return rows.length > 0 ? [markdownTable(header, rows)] : [];
+}
+
+function mib(value: number | undefined): string {
+  return value === undefined ? "-" : `${value} MiB`;
+}

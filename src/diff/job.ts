@@ -1,0 +1,122 @@
+// What differs between two plans of one job.
+import {
+  fieldsOf,
+  isFields,
+  itemsOf,
+  recordsOf,
+  type Fields,
+} from "../stored/values.js";
+import type { Change } from "./change.js";
+import { compareArgv, compareProgram, withoutEchoes } from "./command.js";
+import { compareRoles } from "./roles.js";
+import { sizeOf } from "./size.js";
+import {
+  at,
+  both,
+  compareFields,
+  compareMembers,
+  compareValues,
+  keyed,
+  without,
+  type Pair,
+} from "./values.js";
+
+export const SIZE = "size";
+
+const SECTIONS: Record<string, (pair: Pair, job: string) => Change[]> = {
+  env: (pair) => compareFields("router and clients", pair, "env "),
+  router: compareRouter,
+  benchmark: compareBenchmark,
+  eval: (pair) => compareProgram("eval", pair),
+  slurm: compareSlurm,
+  container: (pair) => compareFields("container", pair),
+};
+
+/** Subjects that follow from another, and the one that they follow from. */
+const ECHOES = new Map([
+  ["sbatch.nodes", "nodes"],
+  ["srun.nodes", "nodes"],
+  ["--num-prompts", "prompts"],
+  ["--result-filename", "result"],
+]);
+
+export function compareJob(name: string, plans: Pair): Change[] {
+  const sections = Object.entries(SECTIONS).flatMap(([key, compare]) => {
+    const [before, after] = at(plans, key);
+    return isFields(before) && isFields(after)
+      ? compare([before, after], name)
+      : compareValues("job", key, [outline(before), outline(after)]);
+  });
+  const worded = [...Object.keys(SECTIONS), "nodes", "roles", "processes"];
+  const changes = [
+    ...compareFields(SIZE, both(plans, sizeOf)),
+    ...compareRoles(plans),
+    ...sections,
+    ...compareFields("job", without(plans, ...worded)),
+  ];
+  return withoutEchoes(changes, (a, b) => ECHOES.get(a.subject) === b.subject);
+}
+
+/** A section that came or went, without its command lines. */
+function outline(section: unknown): unknown {
+  if (!isFields(section)) return section;
+  const { argv: _, points, ...rest } = section;
+  const concurrency = recordsOf(points).map((point) => point.concurrency);
+  return points ? { ...rest, concurrency } : rest;
+}
+
+function compareRouter(pair: Pair): Change[] {
+  const scope = "routing";
+  const endpoints = both(at(pair, "endpoints"), (list) =>
+    keyed(recordsOf(list), ({ name }) => name),
+  );
+  const worded = ["endpoints", "eppConfig", "eppArgv", "sidecarFlags"];
+  return [
+    ...compareValues(scope, "", at(pair, "eppConfig")),
+    ...compareValues(
+      scope,
+      "endpoints",
+      both(endpoints, (e) => [...e.keys()]),
+    ),
+    ...compareMembers(endpoints, (p) => compareFields(scope, p, "endpoint ")),
+    ...compareArgv("epp", at(pair, "eppArgv")),
+    ...compareArgv("sidecar", at(pair, "sidecarFlags")),
+    ...compareFields(scope, without(pair, ...worded)),
+  ];
+}
+
+function compareBenchmark(pair: Pair, job: string): Change[] {
+  const scope = "benchmark";
+  const points = both(at(pair, "points"), recordsOf);
+  const loads = both(points, (list) => list.map((p) => p.concurrency));
+  const members = both(points, (list) =>
+    keyed(
+      list.map((point) => withGeneralNames(point, job)),
+      ({ concurrency }) => `concurrency ${Number(concurrency)}`,
+    ),
+  );
+  return [
+    ...compareValues(scope, "concurrency", loads),
+    ...compareProgram(scope, without(pair, "points")),
+    ...compareMembers(members, (point) => compareProgram(scope, point)),
+  ];
+}
+
+/** A result's name holds its job's and its concurrency, which would make one change look like many. */
+function withGeneralNames(point: Fields, job: string): Fields {
+  const general = (word: unknown): unknown => {
+    if (typeof word !== "string") return word;
+    const named = word.startsWith(`${job}_c`)
+      ? `<job>${word.slice(job.length)}`
+      : word;
+    return named.replace(/_c\d+_gpus_/, "_c<N>_gpus_");
+  };
+  const argv = itemsOf(point.argv).map(general);
+  return { ...point, result: general(point.result), argv };
+}
+
+function compareSlurm(pair: Pair): Change[] {
+  const [before, after] = both(pair, ({ sbatch }) => fieldsOf(sbatch).time);
+  const said = before === after ? [] : ["timeLimitSeconds"];
+  return compareFields("slurm", without(pair, ...said));
+}
