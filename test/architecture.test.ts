@@ -7,7 +7,7 @@ const LAYERS = [
   ["cli", "index.ts", "raw.d.ts"],
   ["project", "diff", "report"],
   ["jobs", "hosts"],
-  ["vllm"],
+  ["vllm", "stored"],
   ["recipe", "output"],
   ["diagnostics"],
   ["text"],
