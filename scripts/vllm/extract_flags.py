@@ -1,9 +1,13 @@
-"""Prints the flag catalogue of the installed vLLM. See docs/vllm-flags.md."""
+"""Prints a flag catalogue of the installed vLLM.
+
+Usage: extract_flags.py serve|bench   See docs/vllm-flags.md.
+"""
 
 import argparse
 import dataclasses
 import enum
 import json
+import sys
 import types
 import typing
 
@@ -106,11 +110,13 @@ def describe_type(convert):
     def read(text):
         try:
             return convert(text)
-        except (ValueError, argparse.ArgumentTypeError):
+        except (ValueError, SyntaxError, TypeError, argparse.ArgumentTypeError):
             return REFUSED
 
     if read("A-b") is not REFUSED:
         spec = {"kind": "json-or-text" if read("{a}") is REFUSED else "text"}
+    elif read("{(1, 1, 1): 1}") is not REFUSED:
+        spec = {"kind": "text"}  # A Python literal.
     elif read("1k") == 1000:
         spec = {"kind": "size"}
     elif read("[]") is not REFUSED or read("1") is REFUSED:
@@ -144,9 +150,9 @@ def describe_flag(action, name, spellings, fields, registered):
     return {key: value for key, value in spec.items() if value not in (None, [])}
 
 
-def main():
+def main(command):
     fields = trace_config_fields()
-    _, parser = real_parser.serve_parsers()
+    parser = real_parser.bench_parser() if command == "bench" else real_parser.serve_parsers()[1]
     registered = registered_names()
     flags = {}
     for action in parser._actions:
@@ -160,4 +166,4 @@ def main():
     print(json.dumps({"format": 1, "version": version, "flags": dict(sorted(flags.items()))}))
 
 
-main()
+main(*sys.argv[1:])

@@ -84,6 +84,12 @@ test.each(
       speculating("mtp", 3),
     ),
     "n-gram drafts on decode alone": args({}, speculating("ngram", 3)),
+    "flags of the benchmark's client": {
+      benchmark: {
+        args: { temperature: false, seed: 7 },
+        "extra-args": "--metadata a=b c=d --goodput ttft:500",
+      },
+    },
     "a larger tp on prefill": { prefill: { tp: 4 }, decode: { tp: 2 } },
     "larger blocks on decode, for a uniform model": {
       ...WITH_CONFIG,

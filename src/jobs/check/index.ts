@@ -1,3 +1,5 @@
+import { toJson } from "../../recipe/fields.js";
+import { benchCatalogue, readFlags } from "../../vllm/flags/index.js";
 import type { Job } from "../load.js";
 import type { RoleInput } from "../plan/roles.js";
 import type { EppConfig } from "../schema/router.js";
@@ -18,7 +20,20 @@ export function checkJob(
   if (prefill?.role === "prefill" && decode?.role === "decode") {
     checkPairing(prefill, decode, settings["vllm-version"]);
   }
+  checkClientFlags(job);
   checkEpp(job, eppConfig);
+}
+
+// The client starts last, so a typo in its flags would cost a whole boot.
+function checkClientFlags({ recipe, settings: { benchmark } }: Job): void {
+  if (benchmark?.client !== "vllm" || !recipe.isSound(["benchmark", "client"]))
+    return;
+  // On the client, `false` removes a default flag of any kind.
+  const given = Object.entries(benchmark.args ?? {}).filter(
+    ([, value]) => toJson(value) !== false,
+  );
+  const settings = { ...benchmark, args: Object.fromEntries(given) };
+  readFlags(recipe, ["benchmark"], settings, benchCatalogue, {});
 }
 
 function engineOf(

@@ -3,6 +3,8 @@ import { versionRank } from "../version.js";
 import { Catalogue } from "./catalogue.js";
 import v26 from "./catalogues/0.26.0.json?raw";
 import v35 from "./catalogues/0.35.0.json?raw";
+import bench26 from "./catalogues/bench-0.26.0.json?raw";
+import bench35 from "./catalogues/bench-0.35.0.json?raw";
 import { joinSpecs, type CatalogueFile, type FlagSpecs } from "./spec.js";
 import { loadUserCatalogues } from "./user-catalogues.js";
 
@@ -20,10 +22,17 @@ const shipped = new Map(
     version,
     new Catalogue(
       `vLLM ${version}`,
-      () => (JSON.parse(text) as CatalogueFile).flags,
+      () => specsIn(text),
       () => everyRelease,
     ),
   ]),
+);
+
+/** The flags that `vllm bench serve` has in any shipped release. */
+export const benchCatalogue: Catalogue = new Catalogue(
+  "`vllm bench serve`",
+  () => [bench26, bench35].map(specsIn).reduce(joinSpecs),
+  () => benchCatalogue,
 );
 
 /** The shipped catalogue that is closest to a version. */
@@ -82,4 +91,8 @@ function closestTo(
 
 function joinAll(catalogues: Catalogue[]): FlagSpecs {
   return catalogues.map(({ specs }) => specs).reduce(joinSpecs);
+}
+
+function specsIn(text: string): FlagSpecs {
+  return (JSON.parse(text) as CatalogueFile).flags;
 }

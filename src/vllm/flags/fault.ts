@@ -10,4 +10,4 @@ export interface Fault {
 }
 
 export const ADD_YOUR_BUILD =
-  "if your build has it, add that build with `rigsmith import vllm-help`, or allow this warning";
+  "if your build has it, allow this warning, or add the build's `vllm serve` flags with `rigsmith import vllm-help`";

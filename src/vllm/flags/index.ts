@@ -1,5 +1,5 @@
 export type { Catalogue } from "./catalogue.js";
-export { Catalogues } from "./catalogues.js";
+export { Catalogues, benchCatalogue } from "./catalogues.js";
 export { flagOf, readTokenCount, type Flag } from "./flag.js";
 export { readFlags } from "./read.js";
 export { flagKeys, vllmVersion, type FlagSettings } from "./settings.js";

@@ -40,7 +40,8 @@ function passes(plugin: Plugin, role: string): boolean {
       );
     }
     default:
-      return true;
+      // This one passes only the endpoints that a request's header names.
+      return plugin.type !== "header-based-testing-filter";
   }
 }
 

@@ -179,7 +179,7 @@ function checkHeaders({ recipe, plugins }: Router, handler: Plugin): void {
   for (const setter of setters) {
     const read = profileName(setter, "prefill");
     if (read === wanted) continue;
-    const message = `\`${setter.name}\` reads the profile \`${read}\` and not \`${wanted}\`, so it drops the choice of a prefill engine`;
+    const message = `\`${setter.name}\` reads the profile \`${read}\` and not \`${wanted}\`, so it can drop the choice of a prefill engine`;
     recipe.report(
       NEVER,
       placeOf(setter),

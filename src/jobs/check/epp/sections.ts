@@ -1,5 +1,7 @@
 // EPP's keys other than its plugins and profiles.
 import { didYouMean } from "../../../diagnostics/suggest.js";
+import type { Json } from "../../../text/json.js";
+import { isJsonMap } from "../../../vllm/flags/json-values.js";
 import { eppCodes } from "../codes.js";
 import type { Shape } from "./plugin-types.js";
 import type { Router } from "./router.js";
@@ -44,6 +46,11 @@ const SECTIONS = {
   parser: { pluginRef: "@parser" },
 } satisfies Shape;
 
+const SOURCE_OF = new Map([
+  ["core-metrics-extractor", "metrics-data-source"],
+  ["models-data-extractor", "models-data-source"],
+]);
+
 export function checkSections(router: Router): void {
   const { config, release } = router;
   const sections = release.isLater
@@ -58,6 +65,57 @@ export function checkSections(router: Router): void {
     );
   }
   checkGates(router);
+  checkExtractors(router);
+  checkParsers(router);
+}
+
+/** The plugins that a list of `{pluginRef}` names, by type. An undeclared name stands for its type. */
+function typesIn({ byName }: Router, list: Json | undefined): string[] {
+  return [list ?? []].flat().map((item) => {
+    const name = isJsonMap(item) ? item.pluginRef : undefined;
+    return typeof name === "string" ? (byName.get(name)?.type ?? name) : "";
+  });
+}
+
+function checkExtractors(router: Router): void {
+  const sources = [router.config.dataLayer?.sources ?? []].flat();
+  for (const [index, source] of sources.entries()) {
+    const [type = ""] = typesIn(router, source);
+    if (
+      !isJsonMap(source) ||
+      !router.release.types.get(type)?.kinds.includes("source")
+    )
+      continue;
+    for (const [at, extractor] of typesIn(
+      router,
+      source.extractors,
+    ).entries()) {
+      const needed = SOURCE_OF.get(extractor);
+      if (!needed || type.endsWith(needed)) continue;
+      router.recipe.report(
+        eppCodes["bad-plugin-ref"],
+        ["dataLayer", "sources", index, "extractors", at, "pluginRef"],
+        `a \`${extractor}\` cannot read from a \`${type}\``,
+        `list it under a \`${needed}\``,
+      );
+    }
+  }
+}
+
+// Even a job that only serves sends a completion, to see that it is ready.
+function checkParsers(router: Router): void {
+  const { requestHandler, parser } = router.config;
+  const types = typesIn(router, requestHandler?.parsers ?? parser);
+  const isOtherApi = (type: string): boolean =>
+    /^(?!openai|passthrough).*-parser$/.test(type) &&
+    router.release.types.has(type);
+  if (types.length === 0 || !types.every(isOtherApi)) return;
+  router.recipe.report(
+    eppCodes["bad-epp-setting"],
+    requestHandler?.parsers ? ["requestHandler", "parsers"] : ["parser"],
+    "none of these parsers reads the job's own requests, so EPP would answer each with status 400",
+    "add `openai-parser`",
+  );
 }
 
 function checkGates({ recipe, config, release, version }: Router): void {
