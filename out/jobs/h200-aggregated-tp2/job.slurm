@@ -94,7 +94,8 @@ supervise_nodes() {
   exec {to_nodes}<>"$pipes/in" {from_nodes}<"$pipes/out"
   rm -r -- "$pipes"
 
-  checked_nodes=0 deadline=$((SECONDS + ready_seconds))
+  # A little later than the nodes' own deadlines, which name a better cause.
+  checked_nodes=0 deadline=$((SECONDS + ready_seconds + 10))
   while :; do
     if IFS= read -r -t 0.2 -u "$from_nodes" line; then
       on_line "$partial$line"
@@ -114,7 +115,8 @@ supervise_nodes() {
 
 on_line() {
   local rank event fields
-  if [[ $1 != @rigsmith$'\x1f'* ]]; then
+  # A runtime's unfinished line may come first.
+  if [[ $1 != *@rigsmith$'\x1f'* ]]; then
     printf '%s\n' "$1"
     last_words=("${last_words[@]:${#last_words[@]}>9}" "$1")
     return
@@ -146,10 +148,11 @@ start_engines() {
 # Only the first verdict counts: what fails while the job ends is no cause. Returns false.
 end_with() { # STATE [NODE PROGRAM REASON [LOG LINE...]]
   [[ $state == RUNNING ]] || return 1
-  state=$1 cause=("${@:2}") deadline=$((SECONDS + 6))
+  state=$1 cause=("${@:2}") ended_at=$SECONDS deadline=$((SECONDS + 6))
   if [[ -n ${to_nodes-} ]]; then
     echo stop >&"$to_nodes"
     exec {to_nodes}>&-
+    to_nodes=''
   fi
   begin_phase shutdown
   [[ -z ${RUN_DIR-} ]] || write_status
@@ -171,11 +174,13 @@ on_deadline() {
 }
 
 on_signal() {
-  if [[ $(job_record) =~ JobState=TIMEOUT|Reason=TimeLimit ]]; then
-    end_with TIMEOUT '' slurm "the job reached its time limit"
-  else
-    end_with CANCELLED '' slurm "the job was cancelled"
-  fi
+  # Slurm signals all nodes at once, so a failure of a moment ago is only that signal's effect.
+  [[ $state != FAILED ]] || ((SECONDS - ended_at > 1)) || state=RUNNING
+  case $(job_record) in
+  *JobState=TIMEOUT* | *Reason=TimeLimit*) end_with TIMEOUT '' slurm "the job reached its time limit" ;;
+  *JobState=NODE_FAIL* | *Reason=NodeDown*) end_with FAILED '' slurm "a node failed" ;;
+  *) end_with CANCELLED '' slurm "the job was cancelled" ;;
+  esac
 }
 
 prepare_launch() {

@@ -90,7 +90,7 @@ epp_command=(
 sidecar_flags=()
 endpoint_namespace=inferencex
 declare -A role_labels=([aggregated]=prefill-decode)
-first_request='{"model":"Qwen/Qwen3-32B","prompt":"The capital of France is","max_tokens":4}'
+test_request='{"model":"Qwen/Qwen3-32B","prompt":"The capital of France is","max_tokens":4}'
 must_disaggregate=none
 
 # --- Work ---
@@ -137,9 +137,11 @@ main() {
     echo "${SLURM_PROCID:-0} $(own_address)"
     return
   fi
-  trap stop_children EXIT
-  trap 'exit 143' TERM HUP
-  trap 'exit 130' INT
+  export "${mark?}"
+  trap stop_node EXIT
+  # A signal that lands as the exit trap begins would cut that trap short, so these clean up too.
+  trap 'stop_node; exit 143' TERM HUP
+  trap 'stop_node; exit 130' INT
 
   find_my_place
   [[ -z $setup_script ]] || run_setup
@@ -170,6 +172,8 @@ find_my_place() {
   ((${#node_ips[@]} >= node_count)) ||
     fail server.sh "ALL_IPS lists ${#node_ips[@]} addresses, but the job has $node_count nodes"
   NODE_IP=${node_ips[NODE_RANK]}
+  # Bash keeps inherited values of these, which describe the machine that the job came from.
+  HOSTNAME=${SLURMD_NODENAME:-$(</proc/sys/kernel/hostname)} HOSTTYPE=${BASH_VERSINFO[5]%%-*}
   : "${node_interface:=$(interface_towards "$NODE_IP")}"
 
   local folder
@@ -199,10 +203,11 @@ run_setup() {
 
 check_node() {
   local name
-  [[ -w logs ]] || fail preflight "cannot write to $RUN_DIR/logs"
+  # A full disk or a spent quota shows only on a real write.
+  echo "$HOSTNAME $NODE_IP $node_interface" >"logs/node-$NODE_RANK.log" ||
+    fail preflight "cannot write to $RUN_DIR/logs"
   # Anything but an absolute path may be a name for vLLM to download.
-  [[ $MODEL_DIR != /* || -f $MODEL_DIR && -r $MODEL_DIR || -r $MODEL_DIR/. ]] ||
-    fail preflight "cannot read the model at $MODEL_DIR; set model.path or MODEL_DIR"
+  [[ $MODEL_DIR != /* ]] || check_model
   for name in "${expanded_variables[@]}"; do
     [[ -v $name ]] || say "warning: the recipe expands $name, which is not set here"
   done
@@ -210,6 +215,16 @@ check_node() {
   count_gpus
   for_my_processes check_process
   ((NODE_RANK != coordinator)) || check_coordinator
+}
+
+check_model() {
+  local file
+  [[ -f $MODEL_DIR && -r $MODEL_DIR || -r $MODEL_DIR/. ]] ||
+    fail preflight "cannot read the model at $MODEL_DIR; set model.path or MODEL_DIR"
+  # The files of a Hugging Face snapshot are links, whose targets a container may not see.
+  for file in "$MODEL_DIR"/*.{json,safetensors}; do
+    [[ -r $file || ! -e $file && ! -L $file ]] || fail preflight "cannot read the model's $file"
+  done
 }
 
 check_process() {
@@ -294,7 +309,7 @@ start_engine() { # FLAG...
 
   "${role}_settings"
   say "starting $name on GPUs ${devices#,}"
-  start_service "vllm-$name" env "${own_env[@]}" env "${engine_env[@]}" \
+  start_service "vllm-$name" exec env "${own_env[@]}" env "${engine_env[@]}" \
     vllm serve "$MODEL_DIR" "${engine_flags[@]}" "$@"
   [[ $sidecar_port == - ]] || start_service "pd-sidecar-$name" exec_in_job_env \
     pd-sidecar "--port=$sidecar_port" "--vllm-port=$http_port" "${sidecar_flags[@]}"
@@ -332,7 +347,7 @@ wait_until_ready() {
     sleep 0.2
   done
   pass_first_request
-  [[ $must_disaggregate != all ]] || check_disaggregation
+  [[ $must_disaggregate != all ]] || is_disaggregated || fail epp "$routing_problem" epp
 }
 
 wait_for() { # SERVICE NODE URL
@@ -350,18 +365,23 @@ pass_first_request() {
   for attempt in 1 2 3 4 5; do
     limit=$((ready_deadline - SECONDS))
     ((limit > 5)) || limit=5
-    code=$(fetch "$limit" --output logs/first-request.log --write-out '%{http_code}' \
-      --header 'Content-Type: application/json' --data-binary "$first_request" \
-      "http://127.0.0.1:$envoy_port/v1/completions") && [[ $code == 200 ]] && return
+    code=$(send_completion "$limit") && [[ $code == 200 ]] && return
     ((SECONDS < ready_deadline)) || break
     sleep "0.$((attempt * 2 - 1))"
   done
   [[ $code != 000 ]] || fail router "the first completion through Envoy got no answer in time" envoy
-  fail router "the first completion through Envoy failed with HTTP $code" first-request
+  fail router "the first completion through Envoy failed with HTTP $code" test-request
+}
+
+# Prints the HTTP status.
+send_completion() { # SECONDS
+  fetch "$1" --output logs/test-request.log --write-out '%{http_code}' \
+    --header 'Content-Type: application/json' --data-binary "$test_request" \
+    "http://127.0.0.1:$envoy_port/v1/completions"
 }
 
 # A router that leaves prefill out still answers, and would give a wrong benchmark without a sign.
-check_disaggregation() {
+is_disaggregated() {
   local line both=0 decode_only=0
   [[ $must_disaggregate != none ]] || return 0
   while read -r line; do
@@ -370,7 +390,8 @@ check_disaggregation() {
     [[ $line != *'prefill-decode"'* ]] || both=${line##* }
   done < <(fetch 5 "http://127.0.0.1:$epp_metrics_port/metrics" && echo)
   if [[ $decode_only != 0 && ($must_disaggregate == all || $both == 0) ]]; then
-    fail epp "requests were not disaggregated: $decode_only went to decode only, and $both through prefill" epp
+    routing_problem="requests were not disaggregated: $decode_only went to decode only, and $both through prefill"
+    return 1
   fi
   [[ $both != 0 ]] || say "warning: EPP's metrics do not say whether requests go through prefill"
 }
@@ -392,21 +413,31 @@ point() { # CONCURRENCY PROMPTS MUST_COMPLETE RESULT [FLAG...]
   elif ((needs_result)); then
     : "${problem:=the client wrote no result}"
   fi
+  if [[ -z $problem ]] && ! is_disaggregated; then
+    tell point "$1" "$4" "$2" "$completed" "$routing_problem"
+    fail epp "$routing_problem" epp
+  fi
   tell point "$1" "$4" "$2" "$completed" "$problem"
   say "concurrency $1: ${problem:-passed}"
 
   if [[ -n $problem ]]; then
     failed_points+=("$name" "at concurrency $1, $problem")
-    check_servers_live
+    check_router_answers
   fi
-  check_disaggregation
+  check_engines_answer
 }
 
-check_servers_live() {
+check_engines_answer() {
   local ready_deadline=$((SECONDS + 10)) late="stopped answering during the sweep"
-  # A death is the better cause, so give its node the time to report it.
-  sleep 0.5
   for_all_processes wait_for_engine
+}
+
+# A deadlocked engine can look healthy, and each further point would wait out its time limit.
+check_router_answers() {
+  local limit=$((point_seconds < 120 ? point_seconds : 120))
+  await_worse_news
+  send_completion "$limit" >/dev/null
+  (($? != 28)) || fail router "${failed_points[-1]}, and then a single request got no answer in $limit s" envoy
 }
 
 judge_sweep() {
@@ -418,6 +449,7 @@ judge_sweep() {
 declare -A children=() # the pid of each program that must stay alive
 groups=()              # of all programs, for what they leave behind
 grace_ticks=30         # tenths of a second between TERM and KILL
+mark=RIGSMITH_NODE=$$.$RANDOM$RANDOM
 
 # Each child leads a process group, so that its own workers can be stopped with it.
 start_child() { # NAME COMMAND...
@@ -429,7 +461,7 @@ start_child() { # NAME COMMAND...
 }
 
 start_service() { start_child "$1" exec_logged "$@"; }
-exec_logged() { "${@:2}" >>"logs/$1.log" 2>&1; }
+exec_logged() { "${@:2}" >>"logs/$1.log" 2>&1; } # COMMAND must exec, so that the pid is the program's own
 exec_in_job_env() { exec env "${job_env[@]}" "$@"; }
 
 # Runs a program to its end. On failure, step_outcome says what happened.
@@ -479,7 +511,7 @@ watch_children() {
 adopt_no_children() {
   children=() groups=() grace_ticks=0 listening=0
   trap stop_children EXIT
-  trap 'exit 143' TERM
+  trap 'stop_children; exit 143' TERM
 }
 
 stop_children() {
@@ -487,6 +519,16 @@ stop_children() {
   kill -TERM -- "${groups[@]}"
   while ((grace_ticks-- > 0)) && kill -0 "${children[@]}"; do sleep 0.1; done
   kill -KILL -- "${groups[@]}"
+} 2>/dev/null
+
+# A daemon leaves its process group, but keeps the mark that it inherited.
+stop_node() {
+  local file variables
+  stop_children
+  for file in /proc/[0-9]*/environ; do
+    mapfile -d '' variables <"$file" || continue
+    [[ " ${variables[*]} " != *" $mark "* ]] || kill -KILL "${file//[!0-9]/}"
+  done
 } 2>/dev/null
 
 # --- The network, read from /proc because serving images lack iproute2 ---
@@ -586,8 +628,7 @@ phase() { # NAME NEWS
 
 fail() { # PROGRAM REASON [LOG [NODE]]
   local log=${3:+${RUN_DIR-}/logs/$3.log} node=${4:-$NODE_RANK} line lines=()
-  # Progress bars rewrite their line, and srun splits long ones.
-  [[ ! -r $log ]] || mapfile -t lines < <(tail -c 65536 -- "$log" | tr -s '\r' '\n' | tr -cd '\n -~' | cut -c -400 | tail -n 20)
+  [[ ! -r $log ]] || mapfile -t lines < <(end_of_log "$log")
   if ((supervised)); then
     for line in "${lines[@]}"; do tell log "$line"; done
     tell failed "$node" "$1" "$2" "$log"
@@ -596,6 +637,19 @@ fail() { # PROGRAM REASON [LOG [NODE]]
   fi
   exit 1
 }
+
+# As plain ASCII without colours. Progress bars rewrite their line, and srun splits long ones.
+end_of_log() {
+  local line
+  tail -c 65536 -- "$1" | tr '\r\t' '\n ' | tr -cd '\n\033 -~' | tr -s '\n' | tail -n 20 | cut -c -400 |
+    while IFS= read -r line || [[ -n $line ]]; do
+      while [[ $line =~ $'\e'(\[[0-9\;]*[A-Za-z])? ]]; do line=${line/"${BASH_REMATCH[0]}"/}; done
+      printf '%s\n' "$line"
+    done
+}
+
+# When a client fails because a server died, the death is the cause: give its node time to report it.
+await_worse_news() { sleep 0.5; }
 
 # No node loads weights until all have passed their checks, unless one is slow to start.
 wait_for_all_nodes() {

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 prepare_launch() {
-  local IFS=,
   add_own_mounts || return
+  local IFS=,
   launch=("--container-image=$image" "--container-mounts=${mounts[*]}"
     "${container_options[@]}" bash "$RUN_DIR/server.sh")
 }

@@ -14,21 +14,31 @@ point() { # CONCURRENCY PROMPTS MUST_COMPLETE RESULT [FLAG...]
   elif ((needs_result)); then
     : "${problem:=the client wrote no result}"
   fi
+  if [[ -z $problem ]] && ! is_disaggregated; then
+    tell point "$1" "$4" "$2" "$completed" "$routing_problem"
+    fail epp "$routing_problem" epp
+  fi
   tell point "$1" "$4" "$2" "$completed" "$problem"
   say "concurrency $1: ${problem:-passed}"
 
   if [[ -n $problem ]]; then
     failed_points+=("$name" "at concurrency $1, $problem")
-    check_servers_live
+    check_router_answers
   fi
-  check_disaggregation
+  check_engines_answer
 }
 
-check_servers_live() {
+check_engines_answer() {
   local ready_deadline=$((SECONDS + 10)) late="stopped answering during the sweep"
-  # A death is the better cause, so give its node the time to report it.
-  sleep 0.5
   for_all_processes wait_for_engine
+}
+
+# A deadlocked engine can look healthy, and each further point would wait out its time limit.
+check_router_answers() {
+  local limit=$((point_seconds < 120 ? point_seconds : 120))
+  await_worse_news
+  send_completion "$limit" >/dev/null
+  (($? != 28)) || fail router "${failed_points[-1]}, and then a single request got no answer in $limit s" envoy
 }
 
 judge_sweep() {

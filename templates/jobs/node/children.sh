@@ -4,6 +4,7 @@
 declare -A children=() # the pid of each program that must stay alive
 groups=()              # of all programs, for what they leave behind
 grace_ticks=30         # tenths of a second between TERM and KILL
+mark=RIGSMITH_NODE=$$.$RANDOM$RANDOM
 
 # Each child leads a process group, so that its own workers can be stopped with it.
 start_child() { # NAME COMMAND...
@@ -15,7 +16,7 @@ start_child() { # NAME COMMAND...
 }
 
 start_service() { start_child "$1" exec_logged "$@"; }
-exec_logged() { "${@:2}" >>"logs/$1.log" 2>&1; }
+exec_logged() { "${@:2}" >>"logs/$1.log" 2>&1; } # COMMAND must exec, so that the pid is the program's own
 exec_in_job_env() { exec env "${job_env[@]}" "$@"; }
 
 # Runs a program to its end. On failure, step_outcome says what happened.
@@ -65,7 +66,7 @@ watch_children() {
 adopt_no_children() {
   children=() groups=() grace_ticks=0 listening=0
   trap stop_children EXIT
-  trap 'exit 143' TERM
+  trap 'stop_children; exit 143' TERM
 }
 
 stop_children() {
@@ -73,4 +74,14 @@ stop_children() {
   kill -TERM -- "${groups[@]}"
   while ((grace_ticks-- > 0)) && kill -0 "${children[@]}"; do sleep 0.1; done
   kill -KILL -- "${groups[@]}"
+} 2>/dev/null
+
+# A daemon leaves its process group, but keeps the mark that it inherited.
+stop_node() {
+  local file variables
+  stop_children
+  for file in /proc/[0-9]*/environ; do
+    mapfile -d '' variables <"$file" || continue
+    [[ " ${variables[*]} " != *" $mark "* ]] || kill -KILL "${file//[!0-9]/}"
+  done
 } 2>/dev/null

@@ -23,7 +23,7 @@ start_engine() { # FLAG...
 
   "${role}_settings"
   say "starting $name on GPUs ${devices#,}"
-  start_service "vllm-$name" env "${own_env[@]}" env "${engine_env[@]}" \
+  start_service "vllm-$name" exec env "${own_env[@]}" env "${engine_env[@]}" \
     vllm serve "$MODEL_DIR" "${engine_flags[@]}" "$@"
   [[ $sidecar_port == - ]] || start_service "pd-sidecar-$name" exec_in_job_env \
     pd-sidecar "--port=$sidecar_port" "--vllm-port=$http_port" "${sidecar_flags[@]}"

@@ -6,9 +6,11 @@ main() {
     echo "${SLURM_PROCID:-0} $(own_address)"
     return
   fi
-  trap stop_children EXIT
-  trap 'exit 143' TERM HUP
-  trap 'exit 130' INT
+  export "${mark?}"
+  trap stop_node EXIT
+  # A signal that lands as the exit trap begins would cut that trap short, so these clean up too.
+  trap 'stop_node; exit 143' TERM HUP
+  trap 'stop_node; exit 130' INT
 
   find_my_place
   [[ -z $setup_script ]] || run_setup
@@ -39,6 +41,8 @@ find_my_place() {
   ((${#node_ips[@]} >= node_count)) ||
     fail server.sh "ALL_IPS lists ${#node_ips[@]} addresses, but the job has $node_count nodes"
   NODE_IP=${node_ips[NODE_RANK]}
+  # Bash keeps inherited values of these, which describe the machine that the job came from.
+  HOSTNAME=${SLURMD_NODENAME:-$(</proc/sys/kernel/hostname)} HOSTTYPE=${BASH_VERSINFO[5]%%-*}
   : "${node_interface:=$(interface_towards "$NODE_IP")}"
 
   local folder

@@ -3,10 +3,11 @@
 
 check_node() {
   local name
-  [[ -w logs ]] || fail preflight "cannot write to $RUN_DIR/logs"
+  # A full disk or a spent quota shows only on a real write.
+  echo "$HOSTNAME $NODE_IP $node_interface" >"logs/node-$NODE_RANK.log" ||
+    fail preflight "cannot write to $RUN_DIR/logs"
   # Anything but an absolute path may be a name for vLLM to download.
-  [[ $MODEL_DIR != /* || -f $MODEL_DIR && -r $MODEL_DIR || -r $MODEL_DIR/. ]] ||
-    fail preflight "cannot read the model at $MODEL_DIR; set model.path or MODEL_DIR"
+  [[ $MODEL_DIR != /* ]] || check_model
   for name in "${expanded_variables[@]}"; do
     [[ -v $name ]] || say "warning: the recipe expands $name, which is not set here"
   done
@@ -14,6 +15,16 @@ check_node() {
   count_gpus
   for_my_processes check_process
   ((NODE_RANK != coordinator)) || check_coordinator
+}
+
+check_model() {
+  local file
+  [[ -f $MODEL_DIR && -r $MODEL_DIR || -r $MODEL_DIR/. ]] ||
+    fail preflight "cannot read the model at $MODEL_DIR; set model.path or MODEL_DIR"
+  # The files of a Hugging Face snapshot are links, whose targets a container may not see.
+  for file in "$MODEL_DIR"/*.{json,safetensors}; do
+    [[ -r $file || ! -e $file && ! -L $file ]] || fail preflight "cannot read the model's $file"
+  done
 }
 
 check_process() {

@@ -20,8 +20,7 @@ phase() { # NAME NEWS
 
 fail() { # PROGRAM REASON [LOG [NODE]]
   local log=${3:+${RUN_DIR-}/logs/$3.log} node=${4:-$NODE_RANK} line lines=()
-  # Progress bars rewrite their line, and srun splits long ones.
-  [[ ! -r $log ]] || mapfile -t lines < <(tail -c 65536 -- "$log" | tr -s '\r' '\n' | tr -cd '\n -~' | cut -c -400 | tail -n 20)
+  [[ ! -r $log ]] || mapfile -t lines < <(end_of_log "$log")
   if ((supervised)); then
     for line in "${lines[@]}"; do tell log "$line"; done
     tell failed "$node" "$1" "$2" "$log"
@@ -30,6 +29,19 @@ fail() { # PROGRAM REASON [LOG [NODE]]
   fi
   exit 1
 }
+
+# As plain ASCII without colours. Progress bars rewrite their line, and srun splits long ones.
+end_of_log() {
+  local line
+  tail -c 65536 -- "$1" | tr '\r\t' '\n ' | tr -cd '\n\033 -~' | tr -s '\n' | tail -n 20 | cut -c -400 |
+    while IFS= read -r line || [[ -n $line ]]; do
+      while [[ $line =~ $'\e'(\[[0-9\;]*[A-Za-z])? ]]; do line=${line/"${BASH_REMATCH[0]}"/}; done
+      printf '%s\n' "$line"
+    done
+}
+
+# When a client fails because a server died, the death is the cause: give its node time to report it.
+await_worse_news() { sleep 0.5; }
 
 # No node loads weights until all have passed their checks, unless one is slow to start.
 wait_for_all_nodes() {

@@ -26,7 +26,7 @@ wait_until_ready() {
     sleep 0.2
   done
   pass_first_request
-  [[ $must_disaggregate != all ]] || check_disaggregation
+  [[ $must_disaggregate != all ]] || is_disaggregated || fail epp "$routing_problem" epp
 }
 
 wait_for() { # SERVICE NODE URL
@@ -44,18 +44,23 @@ pass_first_request() {
   for attempt in 1 2 3 4 5; do
     limit=$((ready_deadline - SECONDS))
     ((limit > 5)) || limit=5
-    code=$(fetch "$limit" --output logs/first-request.log --write-out '%{http_code}' \
-      --header 'Content-Type: application/json' --data-binary "$first_request" \
-      "http://127.0.0.1:$envoy_port/v1/completions") && [[ $code == 200 ]] && return
+    code=$(send_completion "$limit") && [[ $code == 200 ]] && return
     ((SECONDS < ready_deadline)) || break
     sleep "0.$((attempt * 2 - 1))"
   done
   [[ $code != 000 ]] || fail router "the first completion through Envoy got no answer in time" envoy
-  fail router "the first completion through Envoy failed with HTTP $code" first-request
+  fail router "the first completion through Envoy failed with HTTP $code" test-request
+}
+
+# Prints the HTTP status.
+send_completion() { # SECONDS
+  fetch "$1" --output logs/test-request.log --write-out '%{http_code}' \
+    --header 'Content-Type: application/json' --data-binary "$test_request" \
+    "http://127.0.0.1:$envoy_port/v1/completions"
 }
 
 # A router that leaves prefill out still answers, and would give a wrong benchmark without a sign.
-check_disaggregation() {
+is_disaggregated() {
   local line both=0 decode_only=0
   [[ $must_disaggregate != none ]] || return 0
   while read -r line; do
@@ -64,7 +69,8 @@ check_disaggregation() {
     [[ $line != *'prefill-decode"'* ]] || both=${line##* }
   done < <(fetch 5 "http://127.0.0.1:$epp_metrics_port/metrics" && echo)
   if [[ $decode_only != 0 && ($must_disaggregate == all || $both == 0) ]]; then
-    fail epp "requests were not disaggregated: $decode_only went to decode only, and $both through prefill" epp
+    routing_problem="requests were not disaggregated: $decode_only went to decode only, and $both through prefill"
+    return 1
   fi
   [[ $both != 0 ]] || say "warning: EPP's metrics do not say whether requests go through prefill"
 }
