@@ -50,8 +50,16 @@ export class StandIns {
       join(this.inferencex, "benchmarks/benchmark_lib.sh"),
       readFileSync(beside("benchmark_lib.sh")),
     );
-    for (const name of PROGRAMS.filter((name) => !without.includes(name)))
-      this.script(name, `exec node "\${0%/*}/../main.cjs" ${name} "$@"`);
+    this.add(PROGRAMS.filter((name) => !without.includes(name)));
+  }
+
+  add(programs: string[]): void {
+    for (const name of programs) this.script(name, this.command(name));
+  }
+
+  /** The line of bash that becomes the stand-in `name`. */
+  command(name: string): string {
+    return `exec node ${this.dir}/main.cjs ${name} "$@"`;
   }
 
   /** Adds or replaces a program with a few lines of bash. */

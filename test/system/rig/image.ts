@@ -15,6 +15,8 @@ import { tool } from "./tools.js";
 export interface Image {
   /** Programs of this machine, by name, copied to /usr/bin with their libraries. They hide busybox's. */
   programs?: string[];
+  /** Programs that a test will mount, and so needs only the libraries of. */
+  librariesFor?: string[];
   /** Executable files, by their path in the image. */
   files?: Record<string, string>;
   /** Dockerfile instructions, such as `ENTRYPOINT ["vllm", "serve"]`. */
@@ -25,15 +27,16 @@ export interface Image {
 export async function buildImage(
   machine: Machine,
   tag: string,
-  { programs = [], files = {}, changes = [] }: Image = {},
+  { programs = [], librariesFor = [], files = {}, changes = [] }: Image = {},
 ): Promise<void> {
   const root = mkdtempSync(join(machine.dir, "image-"));
   const place = (path: string) => {
     mkdirSync(dirname(join(root, path)), { recursive: true });
     return join(root, path);
   };
-  for (const name of ["busybox", ...programs]) {
+  for (const name of ["busybox", ...programs])
     copyFileSync(tool(name), place(`/usr/bin/${name}`));
+  for (const name of [...programs, ...librariesFor]) {
     for (const library of librariesOf(tool(name)))
       copyFileSync(library, place(library));
   }

@@ -127,11 +127,27 @@ export class Machine {
 
   /** The command line of every live process but the first. */
   processes(): string[] {
+    return this.processTable().map(({ command }) => command);
+  }
+
+  /** Kills the one process of this machine whose command line matches. */
+  async kill(pattern: RegExp): Promise<void> {
+    const found = this.processTable().filter(({ command }) =>
+      pattern.test(command),
+    );
+    if (found.length !== 1)
+      throw new Error(`${found.length} processes match ${pattern}`);
+    await this.must(["kill", "-KILL", found[0]!.pid]);
+  }
+
+  private processTable(): { pid: string; command: string }[] {
     const pids = readdirSync(this.path("/proc")).filter((e) => Number(e) > 1);
     return pids.flatMap((pid) => {
       try {
         const argv = readFileSync(this.path(`/proc/${pid}/cmdline`), "utf8");
-        return argv ? [argv.replaceAll("\0", " ").trim()] : [];
+        return argv
+          ? [{ pid, command: argv.replaceAll("\0", " ").trim() }]
+          : [];
       } catch {
         return []; // It ended meanwhile.
       }

@@ -6,7 +6,7 @@ import { Machine } from "./machine.js";
 import { TOOL_PATH } from "./tools.js";
 
 /** These addresses exist only on a bridge inside the rig's own namespaces. */
-const addressOf = (index: number) => `10.77.0.${index + 1}`;
+const SUBNET = "10.77.0";
 
 const ENDED = /^(COMPLETED|FAILED|CANCELLED|TIMEOUT|NODE_FAIL)$/;
 
@@ -54,7 +54,7 @@ export class Slurm {
     );
     const slurm = new Slurm(login!, nodes);
     try {
-      await slurm.connect();
+      await slurm.link("eth0", SUBNET);
       slurm.configure(gpusPerNode);
       await slurm.startDaemons();
       return slurm;
@@ -93,27 +93,25 @@ export class Slurm {
     await this.login.stop();
   }
 
-  private async connect(): Promise<void> {
-    const machines = [this.login, ...this.nodes];
+  /** Joins all machines on a new interface, with the addresses `prefix`.1 for login, .2 for node1 and so on. */
+  async link(device: string, prefix: string): Promise<void> {
     const links = this.nodes.map(
       ({ name, pid }) =>
-        `link add ${name} up master eth0 type veth peer name eth0 netns ${pid}\n`,
+        `link add ${device}-${name} up master ${device} type veth peer name ${device} netns ${pid}\n`,
     );
     // Entering only the network keeps the test's own process ids valid.
     await outputOf(
       start(["nsenter", "-t", `${this.login.pid}`, "-n", "ip", "-batch", "-"], {
         env: { PATH: TOOL_PATH },
-        input: ["link add eth0 type bridge\n", ...links].join(""),
+        input: [`link add ${device} type bridge\n`, ...links].join(""),
       }),
     );
-    const hosts = machines.map(({ name }, i) => `${addressOf(i)} ${name}\n`);
     await Promise.all(
-      machines.map((machine, index) => {
-        machine.write("/etc/hosts", `127.0.0.1 localhost\n${hosts.join("")}`);
-        return machine.must(["ip", "-batch", "-"], {
-          input: `address add ${addressOf(index)}/24 dev eth0\nlink set eth0 up\n`,
-        });
-      }),
+      [this.login, ...this.nodes].map((machine, index) =>
+        machine.must(["ip", "-batch", "-"], {
+          input: `address add ${prefix}.${index + 1}/24 dev ${device}\nlink set ${device} up\n`,
+        }),
+      ),
     );
   }
 
@@ -129,8 +127,13 @@ export class Slurm {
     mkdirSync(join(dir, "dev"));
     for (let gpu = 0; gpu < gpus; gpu++)
       symlinkSync("/dev/null", join(dir, `dev/gpu${gpu}`));
-    for (const machine of [this.login, ...this.nodes])
+
+    const machines = [this.login, ...this.nodes];
+    const hosts = machines.map(({ name }, i) => `${SUBNET}.${i + 1} ${name}\n`);
+    for (const machine of machines) {
+      machine.write("/etc/hosts", `127.0.0.1 localhost\n${hosts.join("")}`);
       machine.env.SLURM_CONF = join(dir, "slurm.conf");
+    }
   }
 
   private async startDaemons(): Promise<void> {

@@ -2,7 +2,7 @@
 import type { ServerResponse } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { boot, listen, sendJson } from "./server.js";
-import { argv, bindAddress, flag, rank, record } from "./world.js";
+import { argv, bindAddress, flag, isMidSweep, rank, record } from "./world.js";
 
 const METRICS = [
   "num_requests_waiting",
@@ -29,6 +29,7 @@ export async function engine(): Promise<void> {
       return sendJson(response, { data: [{ id: model, root: argv[1] }] });
     if (!url?.endsWith("/completions")) return response.writeHead(404).end();
     if (fault === "hang-completions") return undefined;
+    if (fault === "deadlock-in-sweep" && isMidSweep()) return undefined;
     if (fault === "fail-completions")
       return response.writeHead(500).end("NIXL handshake failed");
     const body = JSON.parse(text);

@@ -4,6 +4,7 @@ import { engine } from "./engine.js";
 import { envoy } from "./envoy.js";
 import { epp } from "./epp.js";
 import { sidecar } from "./sidecar.js";
+import { runtime, sbatch, srun } from "./slurm.js";
 import { argv, faultOf } from "./world.js";
 
 function nvidiaSmi(): void {
@@ -25,6 +26,10 @@ const PROGRAMS: Record<string, () => unknown> = {
   lm_eval: lmEval,
   "nvidia-smi": nvidiaSmi,
   "bench-client": client,
+  sbatch,
+  srun,
+  docker: () => runtime("docker"),
+  apptainer: () => runtime("apptainer"),
 };
 
 PROGRAMS[process.argv[2]!]!();

@@ -36,7 +36,8 @@ export function boot(program: Start["program"]): string | undefined {
   if (fault === "stubborn") {
     process.on("SIGTERM", () => {});
     const child = "process.on('SIGTERM', () => {}); setTimeout(() => {}, 6e5)";
-    spawn(process.execPath, ["-e", child, process.argv[1]!]);
+    for (const detached of [false, true])
+      spawn(process.execPath, ["-e", child, process.argv[1]!], { detached });
   }
   return fault;
 }

@@ -9,7 +9,7 @@ type ServerFault =
   /** Once a client hangs. */
   | "die-in-sweep"
   | "quit-in-sweep"
-  /** Ignores SIGTERM, and has a child that does too. */
+  /** Ignores SIGTERM, as do its two children, one of which leaves its process group. */
   | "stubborn";
 
 type ClientFault =
@@ -18,7 +18,11 @@ type ClientFault =
 /** A key is a program, or `program@rank`; for a client, `client@concurrency`. */
 export interface Faults {
   [engine: `vllm${string}`]:
-    ServerFault | "slow-boot" | "fail-completions" | "hang-completions";
+    | ServerFault
+    | "slow-boot"
+    | "fail-completions"
+    | "hang-completions"
+    | "deadlock-in-sweep";
   [sidecar: `pd-sidecar${string}`]: ServerFault;
   epp?: ServerFault | "decode-only" | "decode-only-in-sweep" | "no-metrics";
   envoy?: ServerFault | "reject-config";
@@ -28,7 +32,17 @@ export interface Faults {
 }
 
 export interface Start {
-  program: "vllm" | "pd-sidecar" | "epp" | "envoy" | "client" | "lm_eval";
+  program:
+    | "vllm"
+    | "pd-sidecar"
+    | "epp"
+    | "envoy"
+    | "client"
+    | "lm_eval"
+    | "sbatch"
+    | "srun"
+    | "docker"
+    | "apptainer";
   rank: number;
   argv: string[];
   env: Record<string, string>;
@@ -97,6 +111,8 @@ export function stayAlive(): void {
   setTimeout(() => process.exit(99), 600_000);
 }
 
+export const isMidSweep = () => existsSync(worldFile("mid-sweep"));
+
 export function whenMidSweep(action: () => void): void {
-  setInterval(() => existsSync(worldFile("mid-sweep")) && action(), 20);
+  setInterval(() => isMidSweep() && action(), 20);
 }

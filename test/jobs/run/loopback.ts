@@ -1,0 +1,176 @@
+// oxlint-disable vitest/no-standalone-expect -- Tests call these methods.
+import { execFileSync } from "node:child_process";
+import { randomInt } from "node:crypto";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { expect, onTestFinished } from "vitest";
+import { parse } from "yaml";
+import { JobSite, type Scenario } from "../../support/job-site.js";
+import {
+  outputOf,
+  start,
+  type RunOptions,
+  type Started,
+} from "../../support/processes.js";
+
+/** Bash, coreutils and curl: all that the scripts may count on. */
+const BASIC_TOOLS = `bash curl cat cp cut date dirname env mkdir mkfifo mktemp mv realpath rm rmdir sleep tail timeout tr wc`;
+const toolPaths = execFileSync("bash", ["-c", `type -P ${BASIC_TOOLS}`], {
+  encoding: "utf8",
+})
+  .trim()
+  .split("\n");
+
+type Env = NodeJS.ProcessEnv;
+
+/** Holds `port` until the test ends; false if another holds it. */
+export async function holdPort(port: number, host: string): Promise<boolean> {
+  const server = createServer();
+  onTestFinished(() => void server.close());
+  return new Promise((resolve) =>
+    server
+      .on("error", () => resolve(false))
+      .listen(port, host, () => resolve(true)),
+  );
+}
+
+/** Twenty ports that no other test uses, below those that the kernel deals out. The first is the claim. */
+async function claimPorts() {
+  let base: number;
+  do base = 21_000 + 20 * randomInt(400);
+  while (!(await holdPort(base, "127.0.0.1")));
+  return {
+    envoy: base + 1,
+    "envoy-admin": base + 2,
+    epp: base + 3,
+    "epp-health": base + 4,
+    "epp-metrics": base + 5,
+    vllm: base + 6,
+    sidecar: base + 14,
+  };
+}
+
+/** A generated job whose nodes are the addresses 127.0.1.1, 127.0.1.2 and so on. */
+export class LoopbackJob extends JobSite {
+  ports!: Awaited<ReturnType<typeof claimPorts>>;
+  private readonly started: Started[] = [];
+
+  static async create(scenario: Scenario = {}): Promise<LoopbackJob> {
+    const site = new LoopbackJob(scenario);
+    site.ports = await claimPorts();
+    onTestFinished(async () => {
+      await site.stop();
+      site.remove();
+    });
+    mkdirSync(join(site.dir, "tools"));
+    for (const path of [...toolPaths, process.execPath])
+      symlinkSync(path, join(site.dir, "tools", path.split("/").at(-1)!));
+    site.standIns.add(["sbatch", "srun", "docker", "apptainer"]);
+    site.standIns.script(
+      "scontrol",
+      `[[ $2 == hostnames ]] && printf '%s\\n' \${3//,/ }`,
+    );
+    site.standIns.script(
+      "getent",
+      `for host in "\${@:2}"; do echo "127.0.1.\${host#node} STREAM $host"; done`,
+    );
+    await site.generate({
+      ...scenario,
+      job: { ports: site.ports, ...scenario.job },
+    });
+    return site;
+  }
+
+  get ranks(): number[] {
+    return Array.from({ length: this.plan.nodes }, (_, rank) => rank);
+  }
+
+  get endpoints(): any[] {
+    return parse(this.read("endpoints.yaml")).endpoints;
+  }
+
+  start(argv: string[], { env, cwd = "/" }: RunOptions = {}): Started {
+    const PATH = `${this.standIns.bin}:${this.dir}/tools`;
+    const base = { PATH, HOME: this.dir, SHLVL: "1", LANG: "C.UTF-8" };
+    this.started.push(start(argv, { cwd, env: { ...base, ...env } }));
+    return this.started.at(-1)!;
+  }
+
+  /** Starts one rank's server.sh as a person would, without Slurm. */
+  startRank(rank: number, env: Env = {}): Started {
+    const ALL_IPS = this.ranks.map((r) => `127.0.1.${r + 1}`).join();
+    return this.start([join(this.folder, "server.sh")], {
+      env: { NODE_RANK: `${rank}`, ALL_IPS, ...env },
+    });
+  }
+
+  /** Starts every rank that way. Gives the outcome of the first to end, and stops the others. */
+  async runRanks(env: Env = {}) {
+    const ranks = this.ranks.map((rank) => this.startRank(rank, env));
+    const first = await Promise.race(ranks.map(({ done }) => done));
+    await this.stop();
+    return first;
+  }
+
+  submit(args: string[] = [], options?: RunOptions): Started {
+    return this.start([join(this.folder, "submit.sh"), ...args], options);
+  }
+
+  /** Submits the job, then starts the spooled copy of job.slurm as Slurm would. */
+  async startBatch(env: Env = {}): Promise<Started> {
+    await outputOf(this.submit([], { env }));
+    const { cwd, env: submitted } = this.standIns.starts("sbatch").at(-1)!;
+    return this.startSpooled(cwd, submitted);
+  }
+
+  startSpooled(cwd: string, env: Env = {}): Started {
+    const slurm = {
+      SLURM_JOB_ID: "4242",
+      SLURM_SUBMIT_DIR: cwd,
+      SLURM_JOB_NODELIST: this.ranks.map((rank) => `node${rank + 1}`).join(),
+    };
+    return this.start(["bash", join(this.standIns.dir, "slurm_script")], {
+      cwd,
+      env: { ...env, ...slurm },
+    });
+  }
+
+  async run(env: Env = {}) {
+    return (await this.startBatch(env)).done;
+  }
+
+  /** Runs the job, whose exit status and status.json must both tell of this end. */
+  async expectEnd(state: "COMPLETED" | "FAILED", env: Env = {}): Promise<void> {
+    const { status, output } = await this.run(env);
+    expect([status, this.status.state], output).toEqual([
+      state === "COMPLETED" ? 0 : 1,
+      state,
+    ]);
+  }
+
+  /** The command lines of the job's programs that still run. */
+  leftOver(): string[] {
+    return readdirSync("/proc").flatMap((pid) => {
+      try {
+        const command = readFileSync(`/proc/${pid}/cmdline`, "utf8");
+        return command.includes(this.dir)
+          ? [command.replaceAll("\0", " ")]
+          : [];
+      } catch {
+        return []; // Not a process, or no longer one.
+      }
+    });
+  }
+
+  async stop(): Promise<void> {
+    const started = this.started.splice(0);
+    for (const program of started) program.kill();
+    await Promise.all(started.map(({ done }) => done));
+  }
+}
+
+/** The word that follows a flag. */
+export function valueOf(argv: string[], flag: string): string | undefined {
+  return argv.includes(flag) ? argv[argv.indexOf(flag) + 1] : undefined;
+}

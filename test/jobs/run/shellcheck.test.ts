@@ -1,0 +1,81 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { JobSite, SWEEP, type Scenario } from "../../support/job-site.js";
+import { ROOT } from "../../support/project.js";
+import { shellcheck } from "../../support/shellcheck.js";
+
+function scriptsIn(folder: string): string[] {
+  return readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .filter((name) => /\.(sh|slurm)$/.test(name))
+    .map((name) => join(folder, name));
+}
+
+test.each(["templates/jobs", "out/jobs", "test/system"])(
+  "the scripts in %s",
+  (folder) => {
+    expect(shellcheck(scriptsIn(join(ROOT, folder)))).toEqual([]);
+  },
+);
+
+const ODD = 'it\'s "$odd" `text` #1';
+const container = (runtime: string) => ({
+  container: {
+    runtime,
+    image: ODD,
+    mounts: [`/${ODD}:/data`],
+    programs: { envoy: "/opt/envoy" },
+  },
+  slurm: { options: { comment: ODD }, "srun-options": { "job-name": ODD } },
+  "logs-dir": { expand: "${SCRATCH}/logs" },
+});
+
+// Each part of the run-time bash, with and without the parts that it might lean on.
+test.each<[string, Scenario]>([
+  ["no container", {}],
+  [
+    "Docker and an evaluation alone",
+    {
+      cluster: container("docker"),
+      job: { benchmark: undefined, eval: { chat: false } },
+    },
+  ],
+  [
+    "Pyxis and InferenceX's client",
+    {
+      cluster: container("pyxis"),
+      job: { benchmark: { ...SWEEP, client: "inferencex" }, eval: {} },
+    },
+  ],
+  [
+    "Apptainer and a command",
+    {
+      cluster: container("apptainer"),
+      job: { benchmark: { ...SWEEP, client: "command", command: ODD } },
+    },
+  ],
+  [
+    "aggregated serving",
+    {
+      job: {
+        prefill: undefined,
+        decode: undefined,
+        aggregated: { nodes: 1 },
+        benchmark: undefined,
+        serve: {},
+      },
+    },
+  ],
+  [
+    "a set-up script and a table of processes",
+    {
+      job: { prefill: { nodes: 70 }, "setup-script": "s.sh" },
+      files: { "s.sh": "#!/bin/bash\necho hello\n" },
+    },
+  ],
+])("the scripts of a job with %s", async (_, scenario) => {
+  const site = new JobSite();
+  onTestFinished(() => site.remove());
+  await site.generate(scenario);
+  expect(shellcheck(scriptsIn(site.folder))).toEqual([]);
+});

@@ -1,0 +1,105 @@
+import { expect, test, type TestContext } from "vitest";
+import type { Faults } from "../support/stand-ins/index.js";
+import { startDocker } from "./rig/docker.js";
+import { buildImage } from "./rig/image.js";
+import { tool } from "./rig/tools.js";
+import { REAL, SlurmJob } from "./slurm-job.js";
+
+const PROGRAMS =
+  "bash curl cat cut env realpath sleep tail timeout tr wc".split(" ");
+
+/** Each node has a Docker engine and an image without the router, whose programs are mounted in. */
+async function dockerJob(context: TestContext, faults: Faults = {}) {
+  const job = await SlurmJob.create(context, { faults });
+  const { bin, dir } = job.standIns;
+  const router = ["epp", "pd-sidecar", "envoy"].map((name) => [
+    name,
+    REAL.includes(name) ? tool(name) : `${bin}/${name}`,
+  ]);
+  const container = {
+    runtime: "docker",
+    image: "rig/vllm",
+    // No GPU or InfiniBand device is here.
+    options: [],
+    mounts: [
+      dir,
+      `${process.execPath}:/usr/local/bin/node:ro`,
+      `${bin}/vllm:/usr/local/bin/vllm:ro`,
+    ],
+    programs: Object.fromEntries(router),
+  };
+  await job.generate({ cluster: { container } });
+  await Promise.all(
+    job.slurm.nodes.map(async (node) => {
+      await startDocker(node);
+      await buildImage(node, "rig/vllm", {
+        programs: PROGRAMS,
+        librariesFor: ["node", ...REAL],
+        changes: ['ENTRYPOINT ["vllm", "serve"]', "ENV UCX_TLS=from-the-image"],
+      });
+      job.slurm.login.env.DOCKER_HOST = node.env.DOCKER_HOST;
+      job.slurm.login.env.DOCKER_CONFIG = node.env.DOCKER_CONFIG;
+    }),
+  );
+  return job.submit();
+}
+
+function containersOf(job: SlurmJob): Promise<string[]> {
+  return Promise.all(
+    job.slurm.nodes.map((node) =>
+      node.must(["docker", "ps", "--all", "--quiet"]),
+    ),
+  );
+}
+
+test.concurrent(
+  "a healthy job under Docker ends COMPLETED",
+  async (context) => {
+    const job = await dockerJob(context);
+    await job.expectEnd("COMPLETED");
+    expect(job.results()).toHaveLength(2);
+    for (const { env } of job.standIns.starts("vllm"))
+      expect(env).toMatchObject({
+        UCX_TLS: "from-the-image",
+        CUDA_VISIBLE_DEVICES: "0,1,2,3",
+      });
+    expect(await containersOf(job)).toEqual(["", ""]);
+  },
+);
+
+test.concurrent("no container outlives a failed job", async (context) => {
+  const job = await dockerJob(context, {
+    "vllm@0": "die-in-sweep",
+    "vllm@1": "stubborn",
+    client: "hang",
+  });
+  await job.expectEnd("FAILED");
+  expect(job.status.cause).toMatchObject({
+    node: 0,
+    reason: "exited with status 4",
+  });
+  expect(await containersOf(job)).toEqual(["", ""]);
+});
+
+test.concurrent("no container outlives a cancelled job", async (context) => {
+  const job = await dockerJob(context, { vllm: "stubborn", client: "hang" });
+  await job.waitFor("the sweep", () => job.standIns.isMidSweep());
+  await job.cancel();
+  await job.expectEnd("CANCELLED");
+  expect(await containersOf(job)).toEqual(["", ""]);
+});
+
+test.concurrent(
+  "a container ends when its docker client is killed",
+  async (context) => {
+    const job = await dockerJob(context, { client: "hang" });
+    await job.waitFor("the sweep", () => job.standIns.isMidSweep());
+    await job.slurm.nodes[1]!.kill(/^\S*docker run /);
+    await job.expectEnd("FAILED");
+    await job.waitFor(
+      "the containers to go",
+      async () => (await containersOf(job)).join("") === "",
+    );
+    expect(job.status.cause.program).toBe("srun");
+  },
+);
