@@ -28,6 +28,8 @@ export interface ParsedYaml {
   readonly tree: MapTree;
   /** One for each repeated key. The tree holds the last of them. */
   readonly duplicates: readonly Diagnostic[];
+  /** One for each word between braces that has no colon. The tree holds it as a key set to null. */
+  readonly strayWords: readonly Diagnostic[];
 }
 
 const SYNTAX_HINTS: Record<string, string> = {
@@ -53,7 +55,11 @@ export function parseYaml(file: SourceFile): ParsedYaml {
       "write each setting as `key: value`",
     );
   }
-  return { tree, duplicates: builder.duplicates };
+  return {
+    tree,
+    duplicates: builder.duplicates,
+    strayWords: builder.strayWords,
+  };
 }
 
 export function duplicateKey(
@@ -65,6 +71,17 @@ export function duplicateKey(
   const { line } = diagnose(code, first, "");
   const message = `\`${key}\` is set twice, here and on line ${line}`;
   return diagnose(code, again, message, "keep one of them");
+}
+
+function strayWord(word: string, place: Place): Diagnostic {
+  return diagnose(
+    recipeCodes["ambiguous-value"],
+    place,
+    `\`${word}\` stands alone between braces, so YAML reads it as a key with no value`,
+    word.includes(":")
+      ? "put a plain space after the colon"
+      : "a comma ends a value here: quote a value that holds commas, or give this key a value",
+  );
 }
 
 function onlyDocument(file: SourceFile): ParsedNode | undefined {
@@ -124,13 +141,27 @@ function refuseSyntaxError(file: SourceFile, { errors }: Document): void {
     recipeCodes["yaml-syntax"],
     { file, offset, length: Math.max(1, error.pos[1] - offset) },
     error.message.replace(/^[A-Z](?=[a-z])/, (c) => c.toLowerCase()),
-    SYNTAX_HINTS[error.code] ??
+    pastedHint(file.text, offset) ??
+      SYNTAX_HINTS[error.code] ??
       "check the indentation, brackets and quotes here and on the line above",
   );
 }
 
+/** What text copied from a page or a merge brings along, which the parser's own words do not name. */
+function pastedHint(text: string, offset: number): string | undefined {
+  const [line = ""] = text
+    .slice(text.lastIndexOf("\n", offset - 1) + 1)
+    .split("\n", 1);
+  if (line.startsWith("```"))
+    return "remove the Markdown fence around the YAML";
+  if (/^<{7} /m.test(text)) return "resolve the merge conflict in this file";
+  if (!/[\u00a0\u2007\u202f\u3000]/.test(line)) return undefined;
+  return "this line has a no-break or wide space, which YAML takes for a letter; retype its spaces";
+}
+
 class TreeBuilder {
   readonly duplicates: Diagnostic[] = [];
+  readonly strayWords: Diagnostic[] = [];
   readonly #file: SourceFile;
   readonly #anchors = new Map<
     string,
@@ -203,6 +234,9 @@ class TreeBuilder {
       const value: Tree = pair.value
         ? this.build(pair.value, depth + 1)
         : { kind: "scalar", text: "", quoted: false, place: key.place };
+      if (!pair.value && this.strayWords.length < 100) {
+        this.strayWords.push(strayWord(key.text, key.place));
+      }
       if (key.text === "<<" && !key.quoted) {
         mergeKeys(entries, value);
         continue;

@@ -138,7 +138,8 @@ export class RecipeReader {
     if (!tree) {
       const file = readTextFile(this.disk, path, LIMITS.recipeBytes, namedAt);
       const parsed = parseYaml(file);
-      for (const duplicate of parsed.duplicates) this.log.add(duplicate);
+      for (const fault of [...parsed.duplicates, ...parsed.strayWords])
+        this.log.add(fault);
       // As in Compose, top-level `x-` keys are a place for anchors.
       const settings = filterKeys(parsed.tree, (key) => !key.startsWith("x-"));
       tree = respell(settings, schema, this.log);

@@ -1,10 +1,17 @@
 import type * as z from "zod";
-import { diagnose } from "../diagnostics/diagnostic.js";
+import { diagnose, type Diagnostic } from "../diagnostics/diagnostic.js";
 import type { DiagnosticLog } from "../diagnostics/log.js";
+import { didYouMean } from "../diagnostics/suggest.js";
 import { recipeCodes } from "./codes.js";
 import { keyRules, type KeyRule } from "./fields.js";
 import { duplicateKey } from "./parse.js";
-import type { Entry, MapTree, Path, Tree } from "./tree.js";
+import {
+  isNull,
+  type Entry,
+  type MapTree,
+  type Path,
+  type Tree,
+} from "./tree.js";
 
 type Schema = z.core.$ZodType;
 
@@ -71,23 +78,27 @@ export function spellKey(schema: Schema, typed: string): string {
 
 /**
  * Gives every key its one spelling, so that `time_limit` in one file merges with `time-limit`
- * in another. Reports and drops keys that their map's rule refuses.
+ * in another. Reports and drops keys that cannot be right.
  */
 export function respell(
   tree: MapTree,
   schema: Schema,
   log: DiagnosticLog,
 ): MapTree {
-  const { keys, free } = outlineOf(schema);
+  const outline = outlineOf(schema);
+  const { keys, free } = outline;
   if (keys.size === 0 && !free) return tree;
 
   const entries = new Map<string, Entry>();
   for (const [typed, { keyPlace, value }] of tree.entries) {
     const key = spellKey(schema, typed);
-    if (!keys.has(key) && free?.rule.pattern?.test(key) === false) {
-      const message = `\`${typed}\` is not a valid name here`;
-      const hint = `use ${free.rule.form}`;
-      log.add(diagnose(recipeCodes["bad-name"], keyPlace, message, hint));
+    // A word that has no value at all shares its key's place, and has been reported.
+    if (value.place === keyPlace) continue;
+    const fault = keys.has(key)
+      ? undefined
+      : faultOf(key, { keyPlace, value }, outline);
+    if (fault) {
+      log.add(fault);
       continue;
     }
     const first = entries.get(key);
@@ -96,6 +107,40 @@ export function respell(
     entries.set(key, { keyPlace, value: respellValue(value, below, log) });
   }
   return { ...tree, entries };
+}
+
+/** The schema never sees a key that is set to null, so a mistake in one must be caught here. */
+function faultOf(
+  key: string,
+  { keyPlace, value }: Entry,
+  { keys, free }: Outline,
+): Diagnostic | undefined {
+  if (free?.rule.pattern?.test(key) === false) {
+    const message = `\`${key}\` is not a valid name here`;
+    return diagnose(
+      recipeCodes["bad-name"],
+      keyPlace,
+      message,
+      `use ${free.rule.form}`,
+    );
+  }
+  if (value.kind !== "scalar" || !isNull(value)) return undefined;
+  if (!free) {
+    const hint = didYouMean(key, keys.keys());
+    return diagnose(
+      recipeCodes["unknown-key"],
+      keyPlace,
+      `unknown key \`${key}\``,
+      hint,
+    );
+  }
+  if (value.text !== "") return undefined;
+  return diagnose(
+    recipeCodes["ambiguous-value"],
+    keyPlace,
+    `\`${key}\` has no value, which could mean to set it or to remove it`,
+    'give it a value, such as `true` or `""`, or write `null` to remove it',
+  );
 }
 
 function respellValue(

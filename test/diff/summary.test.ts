@@ -206,9 +206,8 @@ describe("hosts", () => {
       big: { "kv-cache": "40 GiB" },
       small: { "kv-cache": "10 GiB" },
     };
-    expect(
-      summaryOf(host({}, observed), host(wanted, observed)),
-    ).toMatchInlineSnapshot(`
+    expect(summaryOf(host({}, observed), host(wanted, observed)))
+      .toMatchInlineSnapshot(`
       "## Changes to what runs
 
       1 host changed.
