@@ -38,9 +38,13 @@ export class Catalogue {
 
   /** The meaning of an exact spelling. */
   find(spelling: string): Meaning | undefined {
-    const name = spelling.slice(2);
-    const spec = spelling.startsWith("--") && own(this.specs, name);
-    return spec ? { name, spec, negated: false } : this.meanings.get(spelling);
+    // Nearly every spelling is `--name` or `--no-name`, which needs no table of all the others.
+    const name = spelling.replace(/^--(?:no-)?/, "");
+    const spec = own(this.specs, name);
+    const negated = spec?.negations?.includes(spelling) ?? false;
+    return spec && (negated || spelling === `--${name}`)
+      ? { name, spec, negated }
+      : this.meanings.get(spelling);
   }
 }
 

@@ -60,9 +60,14 @@ export function own<Value>(
 /** Specs that let pass whatever either side does. The newer side decides kinds. */
 export function joinSpecs(older: FlagSpecs, newer: FlagSpecs): FlagSpecs {
   const joined = { ...older, ...newer };
-  for (const [name, a] of Object.entries(older)) {
-    const b = own(newer, name);
-    if (b) joined[name] = joinSpec(a, b);
+  for (const name of Object.keys(older)) {
+    const [a, b] = [older[name], own(newer, name)];
+    if (!a || !b) continue;
+    // A run reads a few flags of some hundreds, so each is joined when it is first read.
+    let spec: FlagSpec | undefined;
+    Object.defineProperty(joined, name, {
+      get: () => (spec ??= joinSpec(a, b)),
+    });
   }
   return joined;
 }
