@@ -47,15 +47,15 @@ export function pointsOf(run: Run): Point[] {
   return [...found, ...missingPoints(run)];
 }
 
-/** The plan's name, else the status file's, else the result's, else the folder's. */
+/** The plan's name, else the status file's, else that of `<job>/<stamp>-<n>/`, the result or its folder. */
 export function jobOf({ plan, status, folder }: Run, file = ""): string {
   const [, prefix] = RESULT_NAME.exec(basename(file)) ?? [];
   const isRunFolder = /^\d{8}-\d{6}-\d+$/.test(basename(folder.path));
   return (
     textOf(plan.name) ??
     textOf(status.job) ??
-    textOf(prefix) ??
-    basename(isRunFolder ? dirname(folder.path) : folder.path)
+    textOf(isRunFolder ? basename(dirname(folder.path)) : prefix) ??
+    basename(folder.path)
   );
 }
 
