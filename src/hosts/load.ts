@@ -1,6 +1,7 @@
 import { diagnose } from "../diagnostics/diagnostic.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { recipeCodes } from "../recipe/codes.js";
+import { LIMITS } from "../recipe/limits.js";
 import type { RecipeReader } from "../recipe/reader.js";
 import type { Recipe } from "../recipe/recipe.js";
 import { childOf } from "../recipe/tree.js";
@@ -42,7 +43,7 @@ export function loadHost(
   const recipe = reader.open(path, hostSchema);
   const settings =
     recipe && readRecipe(recipe, hostSchema, { gpus: [{ index: 0 }] });
-  if (!recipe || !settings) return undefined;
+  if (!recipe || !settings || isOverLimit(recipe, settings)) return undefined;
 
   const stacks = inFileOrder(recipe, "stacks", settings.stacks).map(
     ([name, stack]): Stack => ({
@@ -81,6 +82,18 @@ export function loadObserved(
   const recipe = reader.open(path, observedSchema);
   const settings = recipe && readRecipe(recipe, observedSchema);
   return recipe && settings && { ...settings, recipe };
+}
+
+function isOverLimit(recipe: Recipe, { seats }: HostSettings): boolean {
+  const count = Object.keys(seats).length;
+  if (count <= LIMITS.seats) return false;
+  recipe.report(
+    recipeCodes["over-limit"],
+    ["seats"],
+    `the host has ${count} seats, past the limit of ${LIMITS.seats}`,
+    "give each machine a host file of its own",
+  );
+  return true;
 }
 
 // An object would put names such as `7` first.

@@ -24,4 +24,6 @@ export const LIMITS = {
   projectNodes: 50_000,
   /** Jobs in one project, counting each point of a matrix. */
   jobs: 5000,
+  /** Seats and neighbours on one host. */
+  seats: 256,
 } as const;

@@ -7,7 +7,8 @@ has_backup() { [[ $(backup_holder) == "$ROLLOUT_ID" ]]; }
 # save_file FILE COPY: the copy is private, whoever may read the file.
 save_file() {
   [[ -e $1 ]] || return 0
-  (umask 077 && cat -- "$1" >"$2" && permissions "$1" >"$2.permissions")
+  cat -- "$1" >"$2"
+  permissions "$1" >"$2.permissions"
 }
 
 # Whether the backup is of a run of this rollout that has not finished.
@@ -34,7 +35,7 @@ back_up_stack() {
     return 0
   fi
   rm -rf -- "$draft"
-  mkdir -m 700 -- "$draft"
+  mkdir -- "$draft"
   save_file "$ENV_PATH" "$draft/env"
   save_file "$COMPOSE_PATH" "$draft/compose"
   ! noted made-folder || : >"$draft/made-folder"

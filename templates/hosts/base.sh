@@ -39,7 +39,7 @@ replace_file() {
   target=$(readlink -f -- "$2")
   draft=$target.rigsmith-draft
   rm -f -- "$draft"
-  if (umask 077 && cat -- "$1" >"$draft") && chown -- "${3% *}" "$draft" && chmod -- "${3##* }" "$draft"; then
+  if cat -- "$1" >"$draft" && chown -- "${3% *}" "$draft" && chmod -- "${3##* }" "$draft"; then
     sync -- "$draft" 2>/dev/null || true
     mv -f -- "$draft" "$target"
   else

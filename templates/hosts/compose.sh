@@ -135,5 +135,5 @@ runs_definition() {
 record_fingerprint() {
   local file=$STATE/$SEAT.fingerprint
   [[ $(label config-hash) != "$CONFIG_HASH" ]] || grep -q env_file "$WANTED_COMPOSE" || return 0
-  [[ $(cat "$file" 2>/dev/null) == "$(fingerprint)" ]] || (umask 077 && fingerprint >"$file")
+  [[ $(cat "$file" 2>/dev/null) == "$(fingerprint)" ]] || fingerprint >"$file"
 }

@@ -4,12 +4,25 @@
 inspect() { docker inspect --type container --format "$2" "$1" 2>/dev/null; }
 label() { inspect "$CONTAINER" "{{index .Config.Labels \"com.docker.compose.$1\"}}"; }
 
-# Sets CONTAINER to an id, or to nothing. Its labels find a container that Compose
-# named, one whose name is about to change, and one that a killed run left half made.
-find_container() {
+# service_containers [FILTER...]
+service_containers() {
   local by=--filter=label=com.docker.compose
-  CONTAINER=$(inspect "$CONTAINER_NAME" '{{.Id}}') ||
-    CONTAINER=$(docker ps --all --quiet --no-trunc "$by.project.working_dir=$STACK_DIR" "$by.service=$SERVICE" "$by.oneoff=False")
+  docker ps --all --quiet --no-trunc "$by.project.working_dir=$STACK_DIR" "$by.service=$SERVICE" "$by.oneoff=False" "$@"
+}
+
+# Compose makes the new container under a temporary name first. If it is killed
+# then, that one stands in the way of every later attempt.
+remove_half_made() {
+  local id
+  for id in $(service_containers --filter status=created --filter 'name=^/?[0-9a-f]{12}_'); do
+    docker rm "$id" >/dev/null
+  done
+}
+
+# Sets CONTAINER to an id, or to nothing. Its labels find a container that Compose
+# named, and one whose name is about to change.
+find_container() {
+  CONTAINER=$(inspect "$CONTAINER_NAME" '{{.Id}}') || CONTAINER=$(service_containers)
   # The stack may have been started by another path to its folder.
   [[ -n $CONTAINER || ! -f $COMPOSE_PATH ]] || CONTAINER=$(compose ps --all --quiet "$SERVICE") || true
   CONTAINER=${CONTAINER%%$'\n'*}

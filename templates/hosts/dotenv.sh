@@ -20,6 +20,9 @@ dotenv_read() {
   elif [[ -e $1 ]] && IFS= read -r -d '' DOTENV_TEXT <"$1"; then
     DOTENV_ERROR="$1 holds NUL bytes, as UTF-16 does; save it as UTF-8"
     return 1
+  elif [[ $DOTENV_TEXT != *"$nl"* && $DOTENV_TEXT == *$'\r'*=* ]]; then
+    DOTENV_ERROR="$1 ends its lines with CR alone, so Compose reads it as one line; save it with LF"
+    return 1
   fi
   rest=${DOTENV_TEXT#$'\xef\xbb\xbf'}
   head=${DOTENV_TEXT:0:${#DOTENV_TEXT}-${#rest}}

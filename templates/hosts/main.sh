@@ -48,6 +48,8 @@ on_exit() {
 
 prepare() {
   if [[ $NEEDS_ROOT == true && $EUID != 0 ]]; then exec sudo -- bash "$BUNDLE/${0##*/}" "$@"; fi
+  # Drafts, backups and what Compose prints all hold secrets.
+  umask 077
   SCRATCH=$(mktemp -d)
   trap on_exit EXIT
   trap 'exit 130' INT

@@ -20,12 +20,19 @@ read_card() {
   die "nvidia-smi lists no GPU $1" 'Is this the right host?'
 }
 
+# processes_on INDEX: lines of "pid, MiB".
+processes_on() {
+  local answer
+  answer=$(nvidia-smi -i "$1" --query-compute-apps=pid,used_memory --format=csv,noheader,nounits 2>&1) ||
+    die "nvidia-smi failed: $answer"
+  echo "$answer"
+}
+
 # own_memory INDEX: what the seat's present container holds on that card.
 own_memory() {
   local pids answer pid used own=0
   if [[ -n $CONTAINER ]] && pids=$(docker top "$CONTAINER" -eo pid 2>/dev/null); then
-    answer=$(nvidia-smi -i "$1" --query-compute-apps=pid,used_memory --format=csv,noheader,nounits 2>&1) ||
-      die "nvidia-smi failed: $answer"
+    answer=$(processes_on "$1")
     while IFS=$', \r' read -r pid used _; do
       [[ $used =~ ^[0-9]+$ && " ${pids//[[:space:]]/ } " == *" $pid "* ]] || continue
       own=$((own + used))
@@ -75,8 +82,8 @@ verify_cards() {
     floor=${FACTS[card/$gpu/keep-free-mib]-0}
     say "GPU $gpu: $CARD_USED MiB used, $CARD_FREE MiB free"
     ((CARD_FREE >= floor)) || faults+=("GPU $gpu has $CARD_FREE MiB free, below its keep-free of $floor MiB")
-    # An idle card shows a few MiB; any CUDA process takes some hundreds.
-    [[ -z ${FACTS[card/$gpu/keep-clear]-} ]] || ((CARD_USED < 256)) ||
+    # A display or an old driver uses memory without a CUDA process.
+    [[ -z ${FACTS[card/$gpu/keep-clear]-} || $CARD_USED == 0 || $(processes_on "$gpu") != [0-9]* ]] ||
       faults+=("GPU $gpu should be clear, but $CARD_USED MiB of it are in use")
   done
   ((${#faults[@]} == 0)) || die 'free memory is not as planned' "${faults[@]}"

@@ -42,6 +42,7 @@ step_restore_container() {
   local was earlier start=(--detach)
   [[ -s $BACKUP/$SEAT.was ]] || return 0
   read -r was earlier <"$BACKUP/$SEAT.was"
+  remove_half_made
   find_container
   [[ $CONTAINER == "$earlier" ]] || drain_requests
   if [[ $was == absent ]]; then

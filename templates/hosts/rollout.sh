@@ -91,6 +91,7 @@ step_drain() {
 step_recreate() {
   noted "$SEAT.restart" || return 0
   parse_installed_files
+  remove_half_made
   find_container
   # What rollback must bring back. The first attempt saw the true earlier state.
   [[ -s $BACKUP/$SEAT.was ]] || echo "$(seat_state) $CONTAINER" >"$BACKUP/$SEAT.was"

@@ -185,3 +185,20 @@ describe("fill", () => {
     );
   });
 });
+
+test("a host has room for 256 seats, each in its turn, and no more", () => {
+  const names = Array.from({ length: 257 }, (_, index) => `s${index}`);
+  const hostWith = (some: string[]) =>
+    hostOf(
+      [card(0, 900_000)],
+      Object.fromEntries(some.map((name) => [name, { "kv-cache": "1 GiB" }])),
+    );
+  const observed = {
+    "recipes/observed/h.yaml": { seats: { s256: { used: "9 GiB" } } },
+  };
+  expect(planOf(hostWith(names.slice(1)), observed).order).toEqual([
+    "s256",
+    ...names.slice(1, -1),
+  ]);
+  expect(codesOf(hostWith(names))).toEqual(["over-limit"]);
+});

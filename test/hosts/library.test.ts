@@ -47,6 +47,7 @@ describe("the .env editor", () => {
   test.each([
     ["A=1\nB='hunter2\n", "line 2 of", "opens a quote that is never closed"],
     ["A=1\n\nhunter2 is the password\n", "line 3 of", "is not KEY=VALUE"],
+    ["# secrets\rA=hunter2\r", "CR alone", "save it with LF"],
     [Buffer.from("A=hunter2\n", "utf16le"), "NUL", "save it as UTF-8"],
   ])(
     "refuses what Compose cannot read, and does not quote it (%#)",

@@ -1,5 +1,5 @@
-import fc from "fast-check";
 import type { HostPlanFile } from "../../src/hosts/plan/types.js";
+import { trickyText } from "../support/arbitrary.js";
 import { renderFiles, type Files } from "../support/project.js";
 
 export const MIB = 1024 ** 2;
@@ -53,18 +53,7 @@ export function planOf(host: object | string, more: Files = {}): HostPlanFile {
   return JSON.parse(outputOf(host, more)["plan.json"]!);
 }
 
-const TROUBLE = [
-  "'\"`\\$#:&*!|>%@,=~ \t\n\ré\u0085\u2028\u001ba".split(""),
-  ["$(id)", "${HOME}", "$$", "{{ 7 * 7 }}", "{% x %}", "{#", "<%= 1 %>"],
-  [": ", " #", "- ", "no", "on", "010", "1.10", "null", "日本", "../"],
-].flat();
-
-/** Text made of what shells, YAML, Compose, Jinja and Eta each take for syntax. */
-export const awkwardText = fc
-  .array(fc.constantFrom(...TROUBLE), { minLength: 1, maxLength: 6 })
-  .map((pieces) => pieces.join(""));
-
-/** The same for a folder's name, which may hold neither a slash nor a line break. */
-export const awkwardName = awkwardText.map(
+/** A folder's name, which may hold neither a slash nor a line break. */
+export const trickyName = trickyText.map(
   (text) => `x${text.replaceAll(/[/\n]/g, "")}`,
 );

@@ -3,15 +3,16 @@ import fc from "fast-check";
 import { format } from "prettier";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { trickyText } from "../support/arbitrary.js";
 import { planFiles, renderFiles } from "../support/project.js";
 import { shellcheck } from "../support/shellcheck.js";
-import { awkwardName, awkwardText, card, hostOf, outputOf } from "./support.js";
+import { trickyName, card, hostOf, outputOf } from "./support.js";
 
 const CARDS = [card(0, 50_000)];
 
 test("folders and file names reach bash as typed", () => {
   const scripts = fc
-    .sample(fc.tuple(awkwardName, awkwardName), { seed: 5, numRuns: 60 })
+    .sample(fc.tuple(trickyName, trickyName), { seed: 5, numRuns: 60 })
     .map(([folder, file]) => {
       const script = outputOf(
         hostOf(CARDS, { chat: {} }, { dir: `/opt/${folder}`, file }),
@@ -33,7 +34,7 @@ test("folders and file names reach bash as typed", () => {
 
 test("flags, environment values and paths reach a YAML 1.1 reader as typed, and Prettier leaves them", async () => {
   await fc.assert(
-    fc.asyncProperty(awkwardText, awkwardName, async (text, folder) => {
+    fc.asyncProperty(trickyText, trickyName, async (text, folder) => {
       const seat = {
         model: { path: `/${folder}` },
         args: { "chat-template": `x${text}` },
@@ -64,7 +65,7 @@ test("flags, environment values and paths reach a YAML 1.1 reader as typed, and 
 
 test("a name is refused, or else stays inside its host's folder", () => {
   const names = fc.oneof(
-    awkwardText,
+    trickyText,
     fc.constantFrom(".", "..", "a/b", "/etc", "constructor", "a..", "-rf"),
   );
   const outcomes = fc.sample(names, { seed: 13, numRuns: 150 }).map((name) => {

@@ -235,6 +235,7 @@ step_drain() {
 step_recreate() {
   noted "$SEAT.restart" || return 0
   parse_installed_files
+  remove_half_made
   find_container
   # What rollback must bring back. The first attempt saw the true earlier state.
   [[ -s $BACKUP/$SEAT.was ]] || echo "$(seat_state) $CONTAINER" >"$BACKUP/$SEAT.was"
@@ -324,6 +325,7 @@ step_restore_container() {
   local was earlier start=(--detach)
   [[ -s $BACKUP/$SEAT.was ]] || return 0
   read -r was earlier <"$BACKUP/$SEAT.was"
+  remove_half_made
   find_container
   [[ $CONTAINER == "$earlier" ]] || drain_requests
   if [[ $was == absent ]]; then
@@ -378,12 +380,19 @@ read_card() {
   die "nvidia-smi lists no GPU $1" 'Is this the right host?'
 }
 
+# processes_on INDEX: lines of "pid, MiB".
+processes_on() {
+  local answer
+  answer=$(nvidia-smi -i "$1" --query-compute-apps=pid,used_memory --format=csv,noheader,nounits 2>&1) ||
+    die "nvidia-smi failed: $answer"
+  echo "$answer"
+}
+
 # own_memory INDEX: what the seat's present container holds on that card.
 own_memory() {
   local pids answer pid used own=0
   if [[ -n $CONTAINER ]] && pids=$(docker top "$CONTAINER" -eo pid 2>/dev/null); then
-    answer=$(nvidia-smi -i "$1" --query-compute-apps=pid,used_memory --format=csv,noheader,nounits 2>&1) ||
-      die "nvidia-smi failed: $answer"
+    answer=$(processes_on "$1")
     while IFS=$', \r' read -r pid used _; do
       [[ $used =~ ^[0-9]+$ && " ${pids//[[:space:]]/ } " == *" $pid "* ]] || continue
       own=$((own + used))
@@ -433,8 +442,8 @@ verify_cards() {
     floor=${FACTS[card/$gpu/keep-free-mib]-0}
     say "GPU $gpu: $CARD_USED MiB used, $CARD_FREE MiB free"
     ((CARD_FREE >= floor)) || faults+=("GPU $gpu has $CARD_FREE MiB free, below its keep-free of $floor MiB")
-    # An idle card shows a few MiB; any CUDA process takes some hundreds.
-    [[ -z ${FACTS[card/$gpu/keep-clear]-} ]] || ((CARD_USED < 256)) ||
+    # A display or an old driver uses memory without a CUDA process.
+    [[ -z ${FACTS[card/$gpu/keep-clear]-} || $CARD_USED == 0 || $(processes_on "$gpu") != [0-9]* ]] ||
       faults+=("GPU $gpu should be clear, but $CARD_USED MiB of it are in use")
   done
   ((${#faults[@]} == 0)) || die 'free memory is not as planned' "${faults[@]}"
@@ -577,7 +586,7 @@ runs_definition() {
 record_fingerprint() {
   local file=$STATE/$SEAT.fingerprint
   [[ $(label config-hash) != "$CONFIG_HASH" ]] || grep -q env_file "$WANTED_COMPOSE" || return 0
-  [[ $(cat "$file" 2>/dev/null) == "$(fingerprint)" ]] || (umask 077 && fingerprint >"$file")
+  [[ $(cat "$file" 2>/dev/null) == "$(fingerprint)" ]] || fingerprint >"$file"
 }
 
 # ------------------------------------------------------------------------------
@@ -586,12 +595,25 @@ record_fingerprint() {
 inspect() { docker inspect --type container --format "$2" "$1" 2>/dev/null; }
 label() { inspect "$CONTAINER" "{{index .Config.Labels \"com.docker.compose.$1\"}}"; }
 
-# Sets CONTAINER to an id, or to nothing. Its labels find a container that Compose
-# named, one whose name is about to change, and one that a killed run left half made.
-find_container() {
+# service_containers [FILTER...]
+service_containers() {
   local by=--filter=label=com.docker.compose
-  CONTAINER=$(inspect "$CONTAINER_NAME" '{{.Id}}') ||
-    CONTAINER=$(docker ps --all --quiet --no-trunc "$by.project.working_dir=$STACK_DIR" "$by.service=$SERVICE" "$by.oneoff=False")
+  docker ps --all --quiet --no-trunc "$by.project.working_dir=$STACK_DIR" "$by.service=$SERVICE" "$by.oneoff=False" "$@"
+}
+
+# Compose makes the new container under a temporary name first. If it is killed
+# then, that one stands in the way of every later attempt.
+remove_half_made() {
+  local id
+  for id in $(service_containers --filter status=created --filter 'name=^/?[0-9a-f]{12}_'); do
+    docker rm "$id" >/dev/null
+  done
+}
+
+# Sets CONTAINER to an id, or to nothing. Its labels find a container that Compose
+# named, and one whose name is about to change.
+find_container() {
+  CONTAINER=$(inspect "$CONTAINER_NAME" '{{.Id}}') || CONTAINER=$(service_containers)
   # The stack may have been started by another path to its folder.
   [[ -n $CONTAINER || ! -f $COMPOSE_PATH ]] || CONTAINER=$(compose ps --all --quiet "$SERVICE") || true
   CONTAINER=${CONTAINER%%$'\n'*}
@@ -777,7 +799,8 @@ has_backup() { [[ $(backup_holder) == "$ROLLOUT_ID" ]]; }
 # save_file FILE COPY: the copy is private, whoever may read the file.
 save_file() {
   [[ -e $1 ]] || return 0
-  (umask 077 && cat -- "$1" >"$2" && permissions "$1" >"$2.permissions")
+  cat -- "$1" >"$2"
+  permissions "$1" >"$2.permissions"
 }
 
 # Whether the backup is of a run of this rollout that has not finished.
@@ -804,7 +827,7 @@ back_up_stack() {
     return 0
   fi
   rm -rf -- "$draft"
-  mkdir -m 700 -- "$draft"
+  mkdir -- "$draft"
   save_file "$ENV_PATH" "$draft/env"
   save_file "$COMPOSE_PATH" "$draft/compose"
   ! noted made-folder || : >"$draft/made-folder"
@@ -896,6 +919,9 @@ dotenv_read() {
     return 1
   elif [[ -e $1 ]] && IFS= read -r -d '' DOTENV_TEXT <"$1"; then
     DOTENV_ERROR="$1 holds NUL bytes, as UTF-16 does; save it as UTF-8"
+    return 1
+  elif [[ $DOTENV_TEXT != *"$nl"* && $DOTENV_TEXT == *$'\r'*=* ]]; then
+    DOTENV_ERROR="$1 ends its lines with CR alone, so Compose reads it as one line; save it with LF"
     return 1
   fi
   rest=${DOTENV_TEXT#$'\xef\xbb\xbf'}
@@ -1204,7 +1230,7 @@ replace_file() {
   target=$(readlink -f -- "$2")
   draft=$target.rigsmith-draft
   rm -f -- "$draft"
-  if (umask 077 && cat -- "$1" >"$draft") && chown -- "${3% *}" "$draft" && chmod -- "${3##* }" "$draft"; then
+  if cat -- "$1" >"$draft" && chown -- "${3% *}" "$draft" && chmod -- "${3##* }" "$draft"; then
     sync -- "$draft" 2>/dev/null || true
     mv -f -- "$draft" "$target"
   else
@@ -1270,6 +1296,8 @@ on_exit() {
 
 prepare() {
   if [[ $NEEDS_ROOT == true && $EUID != 0 ]]; then exec sudo -- bash "$BUNDLE/${0##*/}" "$@"; fi
+  # Drafts, backups and what Compose prints all hold secrets.
+  umask 077
   SCRATCH=$(mktemp -d)
   trap on_exit EXIT
   trap 'exit 130' INT

@@ -2,7 +2,7 @@
 import { recipeCodes } from "../../recipe/codes.js";
 import type { Path } from "../../recipe/tree.js";
 import { hostCodes } from "../codes.js";
-import type { Host, Tenant } from "../model.js";
+import type { Host, Seat, Tenant } from "../model.js";
 
 interface Claim {
   /** Reads as the subject of "is used by". */
@@ -14,6 +14,7 @@ interface Claim {
 export function checkPlacement(host: Host): void {
   const tenants = [...host.seats, ...host.neighbours];
   for (const tenant of tenants) checkCards(host, tenant);
+  for (const seat of host.seats) checkVisibleDevices(host, seat);
   checkClaims(host, claimsOf(host, tenants));
 }
 
@@ -46,6 +47,21 @@ function checkCards({ recipe, cards }: Host, tenant: Tenant): void {
       );
     }
   }
+}
+
+/** A container that is given some of the cards numbers them from 0. */
+function checkVisibleDevices({ recipe }: Host, seat: Seat): void {
+  const { name, path, gpus, settings, stack } = seat;
+  const visible = settings.env?.CUDA_VISIBLE_DEVICES;
+  if (typeof visible !== "string" || stack.settings["gpu-access"] === "none")
+    return;
+  if (!visible.split(",").some((index) => Number(index) >= gpus.length)) return;
+  recipe.report(
+    hostCodes["unknown-gpu"],
+    [...path, "env", "CUDA_VISIBLE_DEVICES"],
+    `CUDA_VISIBLE_DEVICES is ${visible}, but the container of \`${name}\` sees only its own cards, numbered from 0 to ${gpus.length - 1}`,
+    "remove it: the seat's `gpus` chooses the cards",
+  );
 }
 
 function claimsOf(host: Host, tenants: readonly Tenant[]): Claim[] {

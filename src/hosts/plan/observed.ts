@@ -32,6 +32,14 @@ export function startingPoint(
   ledger: Ledger,
   seats: readonly SizedSeat[],
 ): StartingPoint {
+  if (seats.length > 0 && observed.recipe.tree.entries.size === 0) {
+    observed.recipe.report(
+      hostCodes["observed-mismatch"],
+      [],
+      "the observed file is empty, so every seat is taken as not running",
+      `run \`rigsmith observe ${host.name}\`, or remove the file`,
+    );
+  }
   const transitions = seats.map((s) => transitionOf(s, observed, ledger));
   const holdings = [
     ...transitions.map(({ before }) => before),

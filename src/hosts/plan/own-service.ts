@@ -9,7 +9,7 @@ import type { Recipe } from "../../recipe/recipe.js";
 import { childOf, toData, treeAt, type Tree } from "../../recipe/tree.js";
 import type { Json } from "../../text/json.js";
 import { spellFlag } from "../../vllm/flags/settings.js";
-import { splitWords } from "../../vllm/flags/words.js";
+import { composeWords, shellCommands } from "../import/words.js";
 import type { Seat } from "../model.js";
 
 /** A word of a compose file, which may be filled in from `.env`. */
@@ -45,7 +45,7 @@ export function ownService(recipe: Recipe, seat: Seat): OwnService | undefined {
     return undefined;
   }
   const words = ["entrypoint", "command"].flatMap((key) =>
-    textsOf(childOf(service, key)).flatMap(wordsOf),
+    wordsOf(childOf(service, key)),
   );
   const [published = ""] = textsOf(childOf(service, "ports"));
   const port = /^(?:[\d.]+:)?(\d+):\d+(?:\/tcp)?$/.exec(published)?.[1];
@@ -82,16 +82,26 @@ export function flagIn(
   return { variable, fallback: value.includes("$") ? undefined : value };
 }
 
-// A command may be a line for `sh -c`, or a list that holds one.
-function wordsOf(text: string): string[] {
-  if (!/(?:^|\s)--\w.*\s|\s--\w/s.test(text)) return [text];
-  const hidden = text.replaceAll(/\$\{[^}]*\}/g, (v) =>
-    v.replaceAll(" ", "\0"),
+/** A command may be a list or a line, and either may hold a script for `sh -c`. */
+function wordsOf(tree: Tree | undefined): string[] {
+  // Compose fills in `${KEY:?any text}` before it splits, so each stays in one piece.
+  const references: string[] = [];
+  const texts = textsOf(tree).map((text) =>
+    text.replaceAll(
+      /\$\{[^}]*\}/g,
+      (found) => `\ue000${references.push(found) - 1}\ue000`,
+    ),
   );
-  return splitWords(hidden).flatMap((word) => {
-    const plain = word.text.replaceAll("\0", " ");
-    return word.typed.length > word.text.length ? wordsOf(plain) : [plain];
-  });
+  return (tree?.kind === "list" ? texts : texts.flatMap(composeWords))
+    .flatMap((word) =>
+      /\s--\w/.test(word) ? shellCommands(word).flat() : word,
+    )
+    .map((word) =>
+      word.replaceAll(
+        /\ue000(\d+)\ue000/g,
+        (_, at) => references[Number(at)] ?? "",
+      ),
+    );
 }
 
 function textsOf(tree: Tree | undefined): string[] {

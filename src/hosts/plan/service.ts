@@ -48,8 +48,11 @@ export function serviceOf(sized: SizedSeat): Service {
   const { image, port, bind, "service-options": options = {} } = seat.settings;
   const access = seat.stack.settings["gpu-access"];
   const ids = seat.gpus.map(String);
+  // The two variables together would count the cards twice over.
+  const needsVariable =
+    access === "none" && !seat.settings.env?.CUDA_VISIBLE_DEVICES;
   const environment = {
-    ...(access === "none" && { NVIDIA_VISIBLE_DEVICES: ids.join(",") }),
+    ...(needsVariable && { NVIDIA_VISIBLE_DEVICES: ids.join(",") }),
     ...environmentOf(seat),
   };
   const device = { driver: "nvidia", device_ids: ids, capabilities: ["gpu"] };

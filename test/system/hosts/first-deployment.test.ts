@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { awkwardName, awkwardText } from "../../hosts/support.js";
+import { trickyName } from "../../hosts/support.js";
+import { trickyText } from "../../support/arbitrary.js";
 import { GPU_VOLUME, VLLM_IMAGE, freeMemory } from "./gpus.js";
 import { GPUS, TestHost, generate, seat, stack } from "./host.js";
 import { runPlaybook } from "./playbook-runner.js";
@@ -107,7 +108,7 @@ test("a seat on two cards is credited with its own memory on each, and a linked 
 
 test("arbitrary folders and values pass through Ansible and Compose into the containers", async () => {
   const host = await TestHost.start();
-  const samples = fc.sample(fc.tuple(awkwardName, awkwardText), {
+  const samples = fc.sample(fc.tuple(trickyName, trickyText), {
     seed: 23,
     numRuns: 3,
   });

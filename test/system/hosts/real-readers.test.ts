@@ -5,13 +5,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { editDotenv } from "../../hosts/library.js";
-import {
-  awkwardName,
-  awkwardText,
-  card,
-  hostOf,
-  outputOf,
-} from "../../hosts/support.js";
+import { trickyName, card, hostOf, outputOf } from "../../hosts/support.js";
+import { trickyText } from "../../support/arbitrary.js";
 import { ROOT, readTree, tempProject } from "../../support/project.js";
 import { TOOL_PATH, tool } from "../rig/tools.js";
 
@@ -77,7 +72,7 @@ test("ansible-lint accepts the Ansible form in its strictest profile", () => {
 });
 
 test("arbitrary text reaches Compose and PyYAML as typed", () => {
-  const samples = fc.sample(fc.tuple(awkwardText, awkwardName), {
+  const samples = fc.sample(fc.tuple(trickyText, trickyName), {
     seed: 17,
     numRuns: 200,
   });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { stepsOf } from "../../support/playbook.js";
 import { until } from "../../support/processes.js";
-import { freeMemory } from "./gpus.js";
+import { VLLM_IMAGE, freeMemory, setRunningRequests } from "./gpus.js";
 import { GPUS, TestHost, generate, seat, stack } from "./host.js";
 import { runPlaybook } from "./playbook-runner.js";
 
@@ -138,4 +138,36 @@ test("rollback goes back to just before the last run that changed files", async 
   expect(host.read("/opt/stacks/y/compose.yaml")).not.toContain("by hand");
   await host.mustApply(first, "--rollback");
   expect(host.read("/opt/stacks/y/compose.yaml")).toContain("by hand");
+});
+
+test("what Compose leaves when it is killed while replacing a container does not block a re-run", async () => {
+  const host = await TestHost.start();
+  await host.mustApply(pinned(1));
+  await host.sh(`
+    labels=()
+    while read -r label; do labels+=(--label "$label"); done < <(
+      docker inspect -f '{{range $k, $v := .Config.Labels}}{{println (printf "%s=%s" $k $v)}}{{end}}' vllm-a | grep .)
+    docker create --name "$(docker ps -qf name=vllm-a)_vllm-a" "\${labels[@]}" --network none ${VLLM_IMAGE}
+    docker stop vllm-a`);
+  await host.mustApply(pinned(2));
+  await expectPinned(host, 2);
+});
+
+test("a seat that depends on another, and publishes no port, is drained and restarted alone", async () => {
+  const host = await TestHost.start();
+  const hidden = {
+    "service-options": { network_mode: "none", depends_on: ["vllm-b"] },
+  };
+  const out = (kv: string) =>
+    pinned(1, { ...hidden, "kv-cache": kv, "drain-timeout": "1s" });
+  await host.mustApply(out("2 GiB"));
+  const { "vllm-b": untouched } = await host.containers();
+
+  setRunningRequests(host.machine, 8001, 3);
+  const next = out("1 GiB");
+  expect(await host.mustApply(next)).toContain(
+    "waiting for 3 running requests",
+  );
+  expect((await host.containers())["vllm-b"]).toEqual(untouched);
+  expect(await host.mustApply(next)).not.toContain("recreate");
 });
