@@ -47,7 +47,10 @@ on_exit() {
 }
 
 prepare() {
-  if [[ $NEEDS_ROOT == true && $EUID != 0 ]]; then exec sudo -- bash "$BUNDLE/${0##*/}" "$@"; fi
+  # The variable keeps a sudo that does not lead to root from being asked forever.
+  if [[ $NEEDS_ROOT == true && $EUID != 0 && -z ${RIGSMITH_ASKED_SUDO-} ]]; then
+    exec sudo env RIGSMITH_ASKED_SUDO=1 bash "$BUNDLE/${0##*/}" "$@"
+  fi
   # Drafts, backups and what Compose prints all hold secrets.
   umask 077
   SCRATCH=$(mktemp -d)

@@ -7,7 +7,6 @@ import { hostCodes } from "../codes.js";
 import type { Host, Neighbour, Seat } from "../model.js";
 
 const NEIGHBOUR_KEYS = ["kind", "gpus", "container", "port", "bind", "memory"];
-const GENERATED_ONLY_KEYS = ["env", "volumes", "service-options"];
 /** Keys of a generated service that the plan must know, each with the seat's key that sets it. */
 const PLANNED_SERVICE_KEYS = {
   image: "image",
@@ -48,12 +47,7 @@ function checkSeat(recipe: Recipe, { path, settings, stack }: Seat): void {
     const why = "the seat's `kv-cache` is not `fill`";
     refuseKey(recipe, [...path, "fill-weight"], why, "remove it");
   }
-  if (stack.settings.compose !== undefined) {
-    for (const key of GENERATED_ONLY_KEYS) {
-      const why = `stack \`${stack.name}\` has a compose file of your own`;
-      refuseKey(recipe, [...path, key], why, "set it in that file");
-    }
-  } else if (recipe.isSound(["stacks", stack.name, "compose"])) {
+  if (!recipe.has(["stacks", stack.name, "compose"])) {
     for (const [key, instead] of Object.entries(PLANNED_SERVICE_KEYS)) {
       const at = [...path, "service-options", key];
       refuseKey(

@@ -7,24 +7,34 @@ import type { SizedSeat } from "../plan/sizes.js";
 
 type Mismatch = readonly [path: Path, what: string, hint: string];
 
+const GENERATED_ONLY_KEYS = ["env", "volumes", "service-options"] as const;
+
 export function checkOwnCompose(recipe: Recipe, sized: SizedSeat): void {
   const { seat, command } = sized;
   if (!command.own) return;
   const subject = `service ${seat.service} in ${seat.stack.ownCompose?.path}`;
-  const mismatches = [...placeMismatches(sized), ...flagMismatches(sized)];
+  const mismatches = [...keyMismatches(sized), ...flagMismatches(sized)];
   for (const [path, what, hint] of mismatches) {
     const code = hostCodes["compose-mismatch"];
     recipe.report(code, path, `${subject} ${what}`, hint);
   }
 }
 
-function* placeMismatches({ seat, command }: SizedSeat): Iterable<Mismatch> {
+function* keyMismatches({ seat, command }: SizedSeat): Iterable<Mismatch> {
   const { gpus, container, port } = command.own ?? {};
   const compared = [
     ["gpus", gpus?.toSorted(byNumber), seat.gpus.toSorted(byNumber)],
     ["container", container, seat.settings.container],
     ["port", port, seat.settings.port],
   ] as const;
+  for (const key of GENERATED_ONLY_KEYS) {
+    if (!seat.settings[key]) continue;
+    yield [
+      [...seat.path, key],
+      `is uploaded as it is, so the seat's \`${key}\` has no effect`,
+      "set it in that file",
+    ];
+  }
   for (const [key, found, stated] of compared) {
     if (!found || !stated || String(found) === String(stated)) continue;
     yield [

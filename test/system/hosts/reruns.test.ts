@@ -143,13 +143,32 @@ test("rollback goes back to just before the last run that changed files", async 
 test("what Compose leaves when it is killed while replacing a container does not block a re-run", async () => {
   const host = await TestHost.start();
   await host.mustApply(pinned(1));
-  await host.sh(`
-    labels=()
-    while read -r label; do labels+=(--label "$label"); done < <(
-      docker inspect -f '{{range $k, $v := .Config.Labels}}{{println (printf "%s=%s" $k $v)}}{{end}}' vllm-a | grep .)
-    docker create --name "$(docker ps -qf name=vllm-a)_vllm-a" "\${labels[@]}" --network none ${VLLM_IMAGE}
-    docker stop vllm-a`);
-  await host.mustApply(pinned(2));
+  const out = pinned(2);
+  await host.mustApply(out, "--step", "begin");
+  for (const step of ["gate", "back-up", "configure"]) {
+    await host.mustApply(out, "--step", step, "a");
+  }
+  // The old container's labels, with the new configuration's hash.
+  const { Id, Config } = JSON.parse(await host.sh("docker inspect vllm-a"))[0];
+  const hash = await host.sh(
+    "cd /opt/stacks/both && docker compose config --hash vllm-a",
+  );
+  const labels = Object.entries<string>({
+    ...Config.Labels,
+    "com.docker.compose.config-hash": hash.trim().split(" ")[1],
+    "com.docker.compose.replace": "vllm-a",
+  }).map(([name, value]) => `--label=${name}=${value}`);
+  const name = `--name=${Id.slice(0, 12)}_vllm-a`;
+  await host.machine.must([
+    "docker",
+    "create",
+    name,
+    "--network=none",
+    ...labels,
+    VLLM_IMAGE,
+  ]);
+
+  await host.mustApply(out);
   await expectPinned(host, 2);
 });
 
