@@ -87,7 +87,7 @@ enter_run_dir() {
 job_record() { timeout 5 scontrol show job "${SLURM_JOB_ID-}" 2>/dev/null; }
 
 supervise_nodes() {
-  local pipes srun_pid line partial='' status last_words=()
+  local pipes srun_pid line status last_words=()
   pipes=$(mktemp -d) && mkfifo "$pipes/in" "$pipes/out" || end_with FAILED '' job.slurm "cannot make pipes in ${TMPDIR:-/tmp}" || return
   srun "${srun_options[@]}" "${launch[@]}" <"$pipes/in" >"$pipes/out" 2>&1 &
   srun_pid=$!
@@ -97,13 +97,12 @@ supervise_nodes() {
   # A little later than the nodes' own deadlines, which name a better cause.
   checked_nodes=0 deadline=$((SECONDS + ready_seconds + 10))
   while :; do
-    if IFS= read -r -t 0.2 -u "$from_nodes" line; then
-      on_line "$partial$line"
-      partial=''
-    elif (($? > 128)); then
-      partial+=$line
+    # Polled, because bash can abandon a trap that interrupts a timed read.
+    if read -r -t 0 -u "$from_nodes"; then
+      IFS= read -r -u "$from_nodes" line || [[ -n $line ]] || break
+      on_line "$line"
     else
-      break
+      { sleep 0.1; } 2>/dev/null
     fi
     [[ -z $deadline ]] || ((SECONDS <= deadline)) || on_deadline || break
   done

@@ -447,7 +447,6 @@ judge_sweep() {
 # --- Starting, watching and stopping programs ---
 
 declare -A children=() # the pid of each program that must stay alive
-groups=()              # of all programs, for what they leave behind
 grace_ticks=30         # tenths of a second between TERM and KILL
 mark=RIGSMITH_NODE=$$.$RANDOM$RANDOM
 
@@ -457,11 +456,11 @@ start_child() { # NAME COMMAND...
   "${@:2}" </dev/null &
   set +m
   children[$1]=$!
-  groups+=("-$!")
 }
 
+# COMMAND must end in an exec, so that the pid that is watched is the program's own.
 start_service() { start_child "$1" exec_logged "$@"; }
-exec_logged() { "${@:2}" >>"logs/$1.log" 2>&1; } # COMMAND must exec, so that the pid is the program's own
+exec_logged() { "${@:2}" >>"logs/$1.log" 2>&1; }
 exec_in_job_env() { exec env "${job_env[@]}" "$@"; }
 
 # Runs a program to its end. On failure, step_outcome says what happened.
@@ -471,9 +470,8 @@ run_step() { # NAME SECONDS COMMAND...
   pid=${children[$1]}
   while kill -0 "$pid" 2>/dev/null && ((SECONDS <= deadline)); do pause 0.05; done
   unset "children[$1]"
-  if kill -KILL "$pid" 2>/dev/null; then
-    kill -KILL -- "-$pid" 2>/dev/null
-    wait "$pid" 2>/dev/null
+  if kill -0 "$pid" 2>/dev/null; then
+    { kill -KILL -- "-$pid" && wait "$pid"; } 2>/dev/null
     step_outcome="timed out after $2 s"
     return 1
   fi
@@ -509,16 +507,16 @@ watch_children() {
 
 # For a subshell that starts programs of its own. They have nothing to save, so they get no grace.
 adopt_no_children() {
-  children=() groups=() grace_ticks=0 listening=0
+  children=() grace_ticks=0 listening=0
   trap stop_children EXIT
   trap 'stop_children; exit 143' TERM
 }
 
 stop_children() {
   trap '' TERM INT HUP
-  kill -TERM -- "${groups[@]}"
+  kill -TERM -- "${children[@]/#/-}"
   while ((grace_ticks-- > 0)) && kill -0 "${children[@]}"; do sleep 0.1; done
-  kill -KILL -- "${groups[@]}"
+  kill -KILL -- "${children[@]/#/-}"
 } 2>/dev/null
 
 # A daemon leaves its process group, but keeps the mark that it inherited.
@@ -654,17 +652,22 @@ await_worse_news() { sleep 0.5; }
 # No node loads weights until all have passed their checks, unless one is slow to start.
 wait_for_all_nodes() {
   ((supervised)) || return 0
-  local word=''
+  local word
   tell checked
-  read -r -t 20 word
-  (($? == 1)) || listening=1
+  word=$(hear 20) && listening=1
   [[ $word != stop ]] || exit 0
 }
 
+# Prints job.slurm's next word, if one comes in time. False once the input is closed.
+# In a subshell, because bash can abandon a trap that interrupts `read -t`, or crash in it.
+hear() ( # SECONDS
+  read -r -t "$1" word || (($? > 128)) || exit
+  echo "${word-}"
+)
+
 # Sleeps. job.slurm ends the run by closing the input.
 pause() { # SECONDS
-  ((listening)) || { sleep "$1" && return; }
-  read -r -t "$1" _ || (($? > 128)) || exit 0
+  if ((listening)); then hear "$1" >/dev/null || exit 0; else sleep "$1"; fi 2>/dev/null
 }
 
 # The engines stay up until job.slurm knows, so that no other node takes their end for a fault.

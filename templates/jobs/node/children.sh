@@ -2,7 +2,6 @@
 # --- Starting, watching and stopping programs ---
 
 declare -A children=() # the pid of each program that must stay alive
-groups=()              # of all programs, for what they leave behind
 grace_ticks=30         # tenths of a second between TERM and KILL
 mark=RIGSMITH_NODE=$$.$RANDOM$RANDOM
 
@@ -12,11 +11,11 @@ start_child() { # NAME COMMAND...
   "${@:2}" </dev/null &
   set +m
   children[$1]=$!
-  groups+=("-$!")
 }
 
+# COMMAND must end in an exec, so that the pid that is watched is the program's own.
 start_service() { start_child "$1" exec_logged "$@"; }
-exec_logged() { "${@:2}" >>"logs/$1.log" 2>&1; } # COMMAND must exec, so that the pid is the program's own
+exec_logged() { "${@:2}" >>"logs/$1.log" 2>&1; }
 exec_in_job_env() { exec env "${job_env[@]}" "$@"; }
 
 # Runs a program to its end. On failure, step_outcome says what happened.
@@ -26,9 +25,8 @@ run_step() { # NAME SECONDS COMMAND...
   pid=${children[$1]}
   while kill -0 "$pid" 2>/dev/null && ((SECONDS <= deadline)); do pause 0.05; done
   unset "children[$1]"
-  if kill -KILL "$pid" 2>/dev/null; then
-    kill -KILL -- "-$pid" 2>/dev/null
-    wait "$pid" 2>/dev/null
+  if kill -0 "$pid" 2>/dev/null; then
+    { kill -KILL -- "-$pid" && wait "$pid"; } 2>/dev/null
     step_outcome="timed out after $2 s"
     return 1
   fi
@@ -64,16 +62,16 @@ watch_children() {
 
 # For a subshell that starts programs of its own. They have nothing to save, so they get no grace.
 adopt_no_children() {
-  children=() groups=() grace_ticks=0 listening=0
+  children=() grace_ticks=0 listening=0
   trap stop_children EXIT
   trap 'stop_children; exit 143' TERM
 }
 
 stop_children() {
   trap '' TERM INT HUP
-  kill -TERM -- "${groups[@]}"
+  kill -TERM -- "${children[@]/#/-}"
   while ((grace_ticks-- > 0)) && kill -0 "${children[@]}"; do sleep 0.1; done
-  kill -KILL -- "${groups[@]}"
+  kill -KILL -- "${children[@]/#/-}"
 } 2>/dev/null
 
 # A daemon leaves its process group, but keeps the mark that it inherited.

@@ -46,17 +46,22 @@ await_worse_news() { sleep 0.5; }
 # No node loads weights until all have passed their checks, unless one is slow to start.
 wait_for_all_nodes() {
   ((supervised)) || return 0
-  local word=''
+  local word
   tell checked
-  read -r -t 20 word
-  (($? == 1)) || listening=1
+  word=$(hear 20) && listening=1
   [[ $word != stop ]] || exit 0
 }
 
+# Prints job.slurm's next word, if one comes in time. False once the input is closed.
+# In a subshell, because bash can abandon a trap that interrupts `read -t`, or crash in it.
+hear() ( # SECONDS
+  read -r -t "$1" word || (($? > 128)) || exit
+  echo "${word-}"
+)
+
 # Sleeps. job.slurm ends the run by closing the input.
 pause() { # SECONDS
-  ((listening)) || { sleep "$1" && return; }
-  read -r -t "$1" _ || (($? > 128)) || exit 0
+  if ((listening)); then hear "$1" >/dev/null || exit 0; else sleep "$1"; fi 2>/dev/null
 }
 
 # The engines stay up until job.slurm knows, so that no other node takes their end for a fault.

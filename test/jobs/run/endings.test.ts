@@ -116,6 +116,41 @@ test("SIGTERM ends the run as CANCELLED, with programs that ignore it and their 
   await expectNothingLeft(job);
 });
 
+test("a signal is acted on in full, however long that takes", async () => {
+  const job = await LoopbackJob.create({ faults: { client: "hang" } });
+  const batch = await job.startBatch();
+  await until(
+    () => batch.output(),
+    () => job.standIns.isMidSweep(),
+  );
+  job.standIns.script(
+    "scontrol",
+    "sleep 1; echo JobState=COMPLETING Reason=TimeLimit",
+  );
+  process.kill(batch.pid);
+  await batch.done;
+  expect(job.status.state).toBe("TIMEOUT");
+  await expectNothingLeft(job);
+});
+
+test("a node that alone is signalled stops its programs, and blames none of them", async () => {
+  const job = await LoopbackJob.create({
+    faults: { "vllm@0": "stubborn", client: "hang" },
+  });
+  const batch = await job.startBatch();
+  await until(
+    () => batch.output(),
+    () => job.standIns.isMidSweep(),
+  );
+  process.kill(job.standIns.starts("vllm")[0]!.ppid);
+  await batch.done;
+  expect(job.status).toMatchObject({
+    state: "FAILED",
+    cause: { program: "srun" },
+  });
+  await expectNothingLeft(job);
+});
+
 test("the job ends right where srun passes no input to the nodes", async () => {
   const job = await LoopbackJob.create();
   job.standIns.script("srun", `${job.standIns.command("srun")} </dev/null`);

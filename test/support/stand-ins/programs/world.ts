@@ -47,7 +47,7 @@ export interface Start {
   argv: string[];
   env: Record<string, string>;
   cwd: string;
-  pid: number;
+  ppid: number;
   time: number;
 }
 
@@ -82,9 +82,9 @@ export function record(name: string, entry: unknown): void {
 }
 
 export function recordStart(program: Start["program"]): void {
-  const { env, pid } = process;
+  const { env, ppid } = process;
   const cwd = process.cwd();
-  record("starts", { program, rank, argv, env, cwd, pid, time: Date.now() });
+  record("starts", { program, rank, argv, env, cwd, ppid, time: Date.now() });
 }
 
 export function faultOf(program: string, at = rank): string | undefined {
