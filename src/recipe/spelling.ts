@@ -93,7 +93,7 @@ export function respell(
   for (const [typed, { keyPlace, value }] of tree.entries) {
     const key = spellKey(schema, typed);
     // A word that has no value at all shares its key's place, and has been reported.
-    if (value.place === keyPlace) continue;
+    if (value.place === keyPlace && isNull(value)) continue;
     const fault = keys.has(key)
       ? undefined
       : faultOf(key, { keyPlace, value }, outline);
