@@ -9,6 +9,9 @@ import { isNull, pathText, toData, treeAt, type Path } from "./tree.js";
 
 type Issue = z.core.$ZodIssue;
 
+// Compiling a schema pays only after far more recipes than a project has.
+const PARSING = { jitless: true };
+
 const EXPECTED: Record<string, string> = {
   object: "a map",
   record: "a map",
@@ -26,7 +29,7 @@ export function readRecipe<Schema extends z.ZodType>(
   standIns: Record<string, unknown> = {},
 ): z.output<Schema> | undefined {
   const data = toData(recipe.tree) as Record<string, unknown>;
-  let result = schema.safeParse(data);
+  let result = schema.safeParse(data, PARSING);
   if (result.success) return result.data;
 
   let issues = flatten(result.error.issues, [], recipe);
@@ -35,7 +38,7 @@ export function readRecipe<Schema extends z.ZodType>(
     const lost = issues.flatMap(pathsAtFault).map((path) => drop(data, path));
     if (lost.some((path) => path.length === 0)) return undefined;
     for (const path of lost) recipe.discard(path);
-    result = schema.safeParse({ ...standIns, ...data });
+    result = schema.safeParse({ ...standIns, ...data }, PARSING);
     if (result.success) return result.data;
     issues = flatten(result.error.issues, [], recipe);
   }

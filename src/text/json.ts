@@ -4,51 +4,48 @@ export type Json =
   string | number | boolean | null | Json[] | { [key: string]: Json };
 
 const WIDTH = 80;
+// A list over several lines, each of which is one whole item: its indent, key, items and comma.
+const OPEN_LIST =
+  /(?<=^|\n)( *)((?:"[^\n]*": )?)\[\n((?:\1  [^\n]*[^\n[{]\n)+)\1\](,?)/g;
 
 /** JSON laid out as Prettier leaves it: objects open, short lists on one line. */
 export function jsonText(value: unknown): string {
-  return `${layOut(value, "", 0)}\n`;
+  let text = JSON.stringify(value, null, 2);
+  let previous: string;
+  // A list of lists can close up only after its items have.
+  do {
+    previous = text;
+    text = text.replaceAll(OPEN_LIST, layOutList);
+  } while (text !== previous && /\[\n *\[/.test(text));
+  return `${text}\n`;
 }
 
-/** `taken` is what else stands on the value's line: its key and a comma. */
-function layOut(value: unknown, indent: string, taken: number): string {
-  if (typeof value !== "object" || value === null) {
-    return JSON.stringify(value) ?? "null";
-  }
-  if (Array.isArray(value)) return layOutList(value, indent, taken);
-
+function layOutList(
+  whole: string,
+  indent: string,
+  key: string,
+  lines: string,
+  comma: string,
+): string {
   const inner = `${indent}  `;
-  const entries = Object.entries(value).filter(([, v]) => v !== undefined);
-  const lines = entries.map(([key, item], index) => {
-    const label = `${JSON.stringify(key)}: `;
-    const comma = index < entries.length - 1 ? 1 : 0;
-    const beside = Array.isArray(item) ? displayWidth(label) + comma : 0;
-    return inner + label + layOut(item, inner, beside);
-  });
-  return lines.length === 0 ? "{}" : `{\n${lines.join(",\n")}\n${indent}}`;
-}
-
-function layOutList(list: unknown[], indent: string, taken: number): string {
-  if (list.length === 0) return "[]";
-  const inner = `${indent}  `;
-  const items = list.map((item, index) =>
-    layOut(item, inner, index < list.length - 1 ? 1 : 0),
-  );
-  const isTable =
-    list.length > 1 &&
-    list.every((row) => Array.isArray(row) && row.length > 1);
+  const items = lines.slice(inner.length, -1).split(`,\n${inner}`);
+  const flat = `${indent}${key}[${items.join(", ")}]${comma}`;
   if (
-    !isTable &&
-    items.length < WIDTH &&
-    !items.some((i) => i.includes("\n"))
-  ) {
-    const flat = `[${items.join(", ")}]`;
-    if (indent.length + taken + displayWidth(flat) <= WIDTH) return flat;
-  }
-  const lines = list.every((item) => typeof item === "number")
-    ? fill(items, WIDTH - inner.length)
-    : items;
-  return `[\n${inner}${lines.join(`,\n${inner}`)}\n${indent}]`;
+    flat.length <= 2 * WIDTH &&
+    displayWidth(flat) <= WIDTH &&
+    !isTable(items)
+  )
+    return flat;
+  if (!items.every((item) => /^-?\d/.test(item))) return whole;
+  const filled = fill(items.join(", ").split(", "), WIDTH - inner.length);
+  return `${indent}${key}[\n${inner}${filled.join(`,\n${inner}`)}\n${indent}]${comma}`;
+}
+
+// Prettier keeps several lists of several items open, however short they are.
+function isTable(items: string[]): boolean {
+  const isRow = (item: string): boolean =>
+    item.startsWith("[") && (JSON.parse(item) as unknown[]).length > 1;
+  return items.length > 1 && items.every(isRow);
 }
 
 function fill(numbers: string[], width: number): string[] {
