@@ -122,16 +122,9 @@ function verdictOf(
 
 /** What the job itself held against a point. */
 function recordedFault({ status }: Run, name: string): string | undefined {
-  const records = recordsOf(status.points);
-  const record = records.find(({ result }) => result === name);
-  if (record?.state === "failed") {
-    return textOf(record.reason) ?? "the job rejected it";
-  }
-  // The job asks the router after it has recorded a point, and ends at the first that skipped prefill.
-  const cause = textOf(fieldsOf(status.cause).reason);
-  const isLast =
-    record && record === records.at(-1) && status.phase === "benchmark";
-  return isLast && cause?.includes("not disaggregated") ? cause : undefined;
+  const record = recordsOf(status.points).find(({ result }) => result === name);
+  if (record?.state !== "failed") return undefined;
+  return textOf(record.reason) ?? "the job rejected it";
 }
 
 function missingPoints(run: Run): Point[] {

@@ -154,7 +154,10 @@ describe("verdicts", () => {
         state: "FAILED",
         phase: "benchmark",
         cause: { reason: "requests were not disaggregated" },
-        points: points.slice(0, 2).map((p) => ({ ...p, state: "passed" })),
+        points: [
+          { ...points[0], state: "passed" },
+          { ...points[1], state: "failed" },
+        ],
       }),
     });
     expect(rows.map((row) => row.status)).toEqual(["ok", "failed"]);
