@@ -18,9 +18,9 @@ jobs:
       - run: npm ci
       - name: Annotate the recipes' mistakes
         run: npx --no rigsmith validate --format github
-      - name: Check that out/ is what the recipes give
-        run: npx --no rigsmith generate --check
       - name: Summarise what changes
         run: npx --no rigsmith diff --base "$BASE" >> "$GITHUB_STEP_SUMMARY"
         env:
           BASE: ${{ github.event.pull_request.base.sha }}
+      - name: Check that out/ is what the recipes give
+        run: npx --no rigsmith generate --check

@@ -99,7 +99,7 @@ describe("init", () => {
       "rigsmith generate",
     );
     expect(files[".github/workflows/rigsmith.yaml"]).toMatch(
-      /generate --check[^]*diff --base/,
+      /diff --base[^]*generate --check/,
     );
     for (const kind of ["cluster", "job", "host"]) {
       const [, schema = ""] =

@@ -28,6 +28,8 @@ export function limitTable() {
     expandedSize: "Characters in a recipe once its aliases are expanded",
     extendsDepth: "Files in one chain of `extends`",
     extendsFiles: "Files merged into one recipe",
+    flags: "vLLM flags of a role or a seat",
+    seats: "Seats and neighbours on a host",
     nodes: "Nodes in a job",
     processes: "vLLM processes in a role",
     jobs: "Jobs in a project, counting each point of a matrix",

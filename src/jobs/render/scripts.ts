@@ -3,7 +3,6 @@ import serverTemplate from "../../../templates/jobs/server.sh.eta?raw";
 import submitTemplate from "../../../templates/jobs/submit.sh.eta?raw";
 import { generatedNotice } from "../../output/files.js";
 import { bashCommand, bashString, bashWord } from "../../text/bash.js";
-import { plural } from "../../text/plain.js";
 import { sbatchValue } from "../../text/sbatch.js";
 import { template } from "../../text/template.js";
 import type { JobPlan, ProcessPlan, RolePlan } from "../plan/types.js";
@@ -84,7 +83,6 @@ function serverView(plan: JobPlan): object {
     );
   return {
     plan,
-    nodeCount: plural(plan.nodes, "node"),
     roles: plan.roles.map(roleView),
     jobEnv: arrayBash(plan.env.map(variableBash), "  "),
     clientEnv: arrayBash(plan.clientEnv.map(variableBash), "  "),

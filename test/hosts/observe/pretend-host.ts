@@ -87,6 +87,7 @@ export function pretendHost(
     existsSync(join(bin, name)) ? readFileSync(join(bin, name), "utf8") : "";
   return {
     dir,
+    env,
     become,
     read,
     files: () => readTree(dir),

@@ -1,0 +1,80 @@
+// What each page takes its reader to have already. Each returns the environment for the page's commands.
+import { execFileSync } from "node:child_process";
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { pretendHost } from "../hosts/observe/pretend-host.js";
+import { ROOT, writeFiles } from "../support/project.js";
+
+function copy(dir: string, from: string, ...targets: string[]) {
+  for (const target of targets) {
+    cpSync(join(ROOT, from), join(dir, target), { recursive: true });
+  }
+  return {};
+}
+
+function runningHost(dir: string) {
+  const args =
+    "org/chat --port 8000 --kv-cache-memory-bytes 21474836480 --gpu-memory-utilization 0.3";
+  const service = {
+    image: "vllm/vllm-openai:v0.26.0",
+    container_name: "vllm-chat",
+    command: args
+      .replace("21474836480", "${CHAT_KV_CACHE_MEMORY:-$&}")
+      .replace("0.3", "${CHAT_GPU_MEM_UTIL:-$&}"),
+    environment: { NVIDIA_VISIBLE_DEVICES: "0" },
+    ports: ["8000:8000"],
+  };
+  writeFiles(dir, {
+    "stacks/llm/compose.yaml": { services: { "vllm-chat": service } },
+  });
+  copy(dir, "recipes/models/coder.json", "config.json");
+  const chat = {
+    pids: [9_000_649],
+    args: args.split(" "),
+    log: "Initial free memory 78.66 GiB, reserved 20.0 GiB memory for KV Cache",
+  };
+  return pretendHost(
+    {},
+    {
+      cards: "0, NVIDIA H100 80GB HBM3, 81559, 480, 23046, 58033\n",
+      processes: { 0: "9000649, 23046\n" },
+      containers: { "vllm-chat": chat },
+    },
+  ).env;
+}
+
+function repository(dir: string) {
+  copy(dir, "out", "OLD_OUT", "NEW_OUT");
+  const git = (...args: string[]) => execFileSync("git", args, { cwd: dir });
+  git("init", "-q");
+  git(
+    "-c",
+    "user.name=test",
+    "-c",
+    "user.email=test@example.net",
+    "commit",
+    "-q",
+    "--allow-empty",
+    "-m",
+    "Start",
+  );
+  git("update-ref", "refs/remotes/origin/main", "HEAD");
+  return { BASE: "origin/main", GITHUB_STEP_SUMMARY: join(dir, "summary.md") };
+}
+
+export const GIVEN: Record<string, (dir: string) => Record<string, string>> = {
+  "docs/adopting-a-host.md": runningHost,
+  "docs/migrating.md": (dir) =>
+    copy(dir, "test/fixtures/srt-slurm/shared-node.yaml", "old/b200/job.yaml"),
+  "docs/results.md": (dir) =>
+    copy(
+      dir,
+      "test/fixtures/results",
+      "benchmark-logs",
+      "logs/baseline",
+      "logs/tuned",
+    ),
+  "docs/reviewing.md": repository,
+  "docs/vllm-flags.md": (dir) =>
+    copy(dir, "test/fixtures/vllm-help.txt", "help.txt"),
+};
