@@ -8,8 +8,8 @@ import { addImportVllmHelp } from "./commands/import-vllm-help.js";
 import { addInit } from "./commands/init.js";
 import { addKv } from "./commands/kv.js";
 import { addObserve } from "./commands/observe.js";
-import { addSchema } from "./commands/schema.js";
 import { addReport } from "./commands/report.js";
+import { addSchema } from "./commands/schema.js";
 import { addValidate } from "./commands/validate.js";
 import { EXIT, examples, reportFailure } from "./terminal.js";
 
@@ -29,16 +29,12 @@ function createProgram(): Command {
 
   addInit(program);
   addGenerate(program);
-
   addValidate(program);
-  addSchema(program);
-
-  addObserve(program);
-
-  addKv(program);
-
   addDiff(program);
   addReport(program);
+  addObserve(program);
+  addKv(program);
+  addSchema(program);
 
   const importer = program
     .command("import")
@@ -47,12 +43,9 @@ function createProgram(): Command {
       "after",
       examples("import srt-slurm --help", "import compose --help"),
     );
-
-  addImportCompose(importer);
-
-  addImportVllmHelp(importer);
-
   addImportSrtSlurm(importer);
+  addImportCompose(importer);
+  addImportVllmHelp(importer);
 
   return program;
 }
