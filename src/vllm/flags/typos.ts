@@ -9,7 +9,7 @@ const TYPE_SHORTHANDS = new Map([
   ["fp32", "float32"],
   ["float8", "fp8"],
 ]);
-const BIT_WIDTH = /(?:fp|float|int)(\d+)/;
+const NUMBER_TYPE = /(?:fp|float|int)(\d+)(?:_e(\d)m(\d))?/;
 const REAL_BIT_WIDTHS = new Set(["2", "3", "4", "6", "8", "16", "32", "64"]);
 
 let otherNames: Set<string> | undefined;
@@ -58,14 +58,26 @@ export function longhandOf(
   });
 }
 
-/** `deepseek_v4` is no slip for `deepseek_v3`, nor `fp4` for `fp8`. But no type has 61 bits. */
+/** `deepseek_v4` is no slip for `deepseek_v3`, nor `fp4` for `fp8`. */
 function differInNumber(typed: string, name: string): boolean {
   const digitsOf = (text: string): string => text.replaceAll(/\D/g, "");
   if (digitsOf(typed) === digitsOf(name)) return false;
-  const bits = BIT_WIDTH.exec(typed)?.[1];
-  if (bits !== undefined && !REAL_BIT_WIDTHS.has(bits)) return false;
+  if (isImpossibleType(typed)) return false;
   const isCutShort = /\D\d$/.test(name) && typed === name.slice(0, -1);
   return !isCutShort && typed.replaceAll("0", "o") !== name;
+}
+
+/** No type has 61 bits, and `fp8_e4m4` leaves none for its sign. */
+function isImpossibleType(typed: string): boolean {
+  const [, bits, exponent, mantissa] = NUMBER_TYPE.exec(typed) ?? [];
+  if (bits === undefined) return false;
+  // A type without a mantissa is a scale, which has no sign.
+  const sign = Number(mantissa !== "0");
+  const parts = sign + Number(exponent) + Number(mantissa);
+  return (
+    !REAL_BIT_WIDTHS.has(bits) ||
+    (exponent !== undefined && parts !== Number(bits))
+  );
 }
 
 // vLLM is full of such pairs, and a new name is often the other half of one.
