@@ -3,6 +3,8 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     globalSetup: "test/support/build.ts",
+    // Most tests wait for child processes, so no core need be kept for the runner.
+    maxWorkers: "100%",
     projects: [
       {
         test: {

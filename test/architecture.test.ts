@@ -5,7 +5,8 @@ import { ROOT, readTree } from "./support/project.js";
 /** As in docs/architecture.md: each may import only from the rows after its own. */
 const LAYERS = [
   ["cli", "index.ts", "raw.d.ts"],
-  ["project", "diff", "report"],
+  ["project"],
+  ["diff", "report"],
   ["jobs", "hosts"],
   ["vllm", "stored"],
   ["recipe", "output"],
