@@ -33,7 +33,8 @@ export function compareOut(
   const folder = new OutFolder(outDir);
   const manifest = folder.read(MANIFEST);
   const recorded = new Set(manifest ? parseManifest(manifest.text) : []);
-  const changes: Change[] = [];
+  const writes: Change[] = [];
+  const removals: Change[] = [];
 
   for (const [path, after] of files) {
     if (!isOutputPath(path)) throw new Error(`${path} is not a path in out/`);
@@ -41,7 +42,7 @@ export function compareOut(
     if (before && before.text !== after.text && !recorded.has(path)) {
       folder.refuse(path, "exists, and rigsmith did not write it");
     } else if (before?.text !== after.text || before.mode !== after.mode) {
-      changes.push({ path, before, after });
+      writes.push({ path, before, after });
     }
   }
   const kept = [...files.keys()];
@@ -50,7 +51,7 @@ export function compareOut(
     if (!inScope(path)) kept.push(path);
     else {
       const before = folder.read(path);
-      if (before) changes.push({ path, before });
+      if (before) removals.push({ path, before });
     }
   }
   if (folder.obstacles.length > 0) {
@@ -58,10 +59,10 @@ export function compareOut(
   }
 
   const after = plainFile(manifestText(kept));
-  if (manifest ? manifest.text !== after.text : kept.length > 0) {
-    changes.push({ path: MANIFEST, before: manifest, after });
-  }
-  return changes;
+  const isStale = manifest ? manifest.text !== after.text : kept.length > 0;
+  const record = isStale ? [{ path: MANIFEST, before: manifest, after }] : [];
+  // In this order, a run that is killed halfway leaves no file of its own off the record.
+  return [...removals, ...record, ...writes];
 }
 
 /** Reads below `out/` without following links, which could lead anywhere. */

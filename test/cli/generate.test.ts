@@ -128,6 +128,16 @@ describe("generate", () => {
     );
   });
 
+  test("goes on after a run that was killed halfway", () => {
+    const { dir, out, before } = generated();
+    const files = new Map(
+      ["a", "b"].map((name) => [`jobs/new/${name}`, plainFile(name)]),
+    );
+    writeChanges(out, compareOut(out, files).slice(0, -1));
+    expect(rigsmith(dir, ["generate"]).status).toBe(0);
+    expect(readTree(out)).toEqual(before);
+  });
+
   test("with names, touches and checks only those", () => {
     const { dir, out, before } = generated();
     writeFiles(dir, {
