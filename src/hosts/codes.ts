@@ -20,7 +20,7 @@ export const hostCodes = defineCodes({
   ],
   "seat-parallelism": [
     "error",
-    "A seat's parallel sizes do not suit its GPUs or its model.",
+    "A seat's parallel sizes do not suit its GPUs.",
   ],
   "kv-too-small": [
     "error",

@@ -1,6 +1,9 @@
 // What a seat asks of vLLM, apart from memory.
 import type { Recipe } from "../../recipe/recipe.js";
+import type { Path } from "../../recipe/tree.js";
 import { plural } from "../../text/plain.js";
+import type { Engine } from "../../vllm/engine.js";
+import { checkFlagConflicts } from "../../vllm/flag-conflicts.js";
 import {
   flagOf,
   readFlags,
@@ -8,6 +11,7 @@ import {
   type Flag,
 } from "../../vllm/flags/index.js";
 import { readVllmSize } from "../../vllm/flags/numbers.js";
+import { checkModelFit } from "../../vllm/model-fit.js";
 import { VERSION } from "../../vllm/version.js";
 import { hostCodes } from "../codes.js";
 import type { Seat } from "../model.js";
@@ -69,7 +73,7 @@ export function readCommand(
     maxModelLen: length !== undefined && length > 0 ? length : undefined,
     valueOf,
   };
-  checkModel(recipe, command);
+  checkEngine(recipe, command);
   return command;
 }
 
@@ -106,24 +110,29 @@ function parallelSizes(
   return { tp, pp };
 }
 
-function checkModel(recipe: Recipe, { seat, flags, tp }: SeatCommand): void {
-  const heads = seat.config?.attentionHeads;
-  if (heads && heads % tp !== 0) {
-    recipe.report(
-      hostCodes["seat-parallelism"],
-      [...seat.path, "gpus"],
-      `the model's ${heads} attention heads cannot be split over ${tp} GPUs`,
-      "use a number of GPUs that divides them, or `pipeline-parallel-size` in `args`",
-    );
-  }
-  const experts = flagOf(flags, "enable-expert-parallel");
-  if (experts?.value === true && seat.config?.isMixtureOfExperts === false) {
-    recipe.report(
-      hostCodes["seat-parallelism"],
-      experts.path,
-      "expert parallel is on, but the model has no experts",
-      "remove `enable-expert-parallel`",
-      experts.focus,
-    );
-  }
+function checkEngine(recipe: Recipe, command: SeatCommand): void {
+  const { seat, flags, own, tp, pp, valueOf } = command;
+  const pathOf = (name: string): Path =>
+    flagOf(flags, name)?.path ?? [...seat.path, "gpus"];
+  const engine: Engine = {
+    recipe,
+    section: seat.path,
+    flags,
+    // The user's own compose file may set more.
+    hasAllFlags: !own && recipe.isSound(seat.path),
+    hasSizes: true,
+    tp,
+    pp,
+    dp: Number(valueOf("data-parallel-size")) || 1,
+    expertParallel: flagOf(flags, "enable-expert-parallel")?.value === true,
+    paths: {
+      tp: pathOf("tensor-parallel-size"),
+      pp: pathOf("pipeline-parallel-size"),
+      expertParallel: pathOf("enable-expert-parallel"),
+    },
+    config: seat.config,
+    variables: Object.keys(seat.settings.env ?? {}),
+  };
+  if (!own) checkFlagConflicts(engine);
+  checkModelFit(engine);
 }
