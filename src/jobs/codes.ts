@@ -21,7 +21,7 @@ export const jobCodes = defineCodes({
   ],
   "owned-setting": [
     "error",
-    "A variable or a Slurm option is one that the plan decides.",
+    "A variable, a Slurm option, or a flag of the client or the router is one that the plan decides.",
   ],
   "short-time-limit": [
     "warning",
@@ -29,6 +29,6 @@ export const jobCodes = defineCodes({
   ],
   "bad-matrix": [
     "error",
-    "A matrix has an empty axis, no points left, or an exclusion that matches nothing.",
+    "A matrix has an empty axis, two axes that set one key, no points left, or an exclusion that matches nothing.",
   ],
 });

@@ -4,13 +4,16 @@ import { didYouMean } from "../diagnostics/suggest.js";
 import { recipeCodes } from "../recipe/codes.js";
 import { LIMITS } from "../recipe/limits.js";
 import { Recipe } from "../recipe/recipe.js";
+import { readBoolean, readNumber } from "../recipe/scalars.js";
 import { respell } from "../recipe/spelling.js";
 import {
   filterKeys,
   mergeTrees,
+  pathText,
   treeAt,
   type Entry,
   type MapTree,
+  type Path,
   type Tree,
 } from "../recipe/tree.js";
 import { readRecipe } from "../recipe/validate.js";
@@ -80,6 +83,7 @@ function pointsOf(recipe: Recipe): Choice[][] {
     return [];
   }
   if (size === 0) return [];
+  checkOverlap(recipe, axes);
 
   const exclusions = exclusionsOf(recipe, axes);
   const points = [...axes.values()]
@@ -154,7 +158,7 @@ function exclusionsOf(recipe: Recipe, axes: Map<string, Choice[]>): Choice[][] {
     const choices = [...entriesOf(item)].map(([axis, { value }]) => {
       const path = ["matrix", "exclude", index, axis];
       const known = axes.get(axis);
-      const choice = known?.find((c) => sameValue(c.value, shown(value)));
+      const choice = known && choiceNamed(known, shown(value));
       if (!known) {
         const hint = didYouMean(axis, axes.keys());
         const message = `the matrix has no axis \`${axis}\``;
@@ -172,8 +176,41 @@ function exclusionsOf(recipe: Recipe, axes: Map<string, Choice[]>): Choice[][] {
   });
 }
 
-function sameValue(a: string, b: string): boolean {
-  return a === b || Number(a) === Number(b);
+/** The value as typed, else in another spelling: `no` for `false`, `1.0` for `1`. */
+function choiceNamed(choices: Choice[], typed: string): Choice | undefined {
+  const tests = [String, readNumber, readBoolean].map(
+    (read) => (choice: Choice) => read(choice.value) === read(typed),
+  );
+  return tests.map((test) => choices.find(test)).find(Boolean);
+}
+
+/** Reports an axis that sets a key of an earlier one, which would make points that differ in name alone. */
+function checkOverlap(recipe: Recipe, axes: Map<string, Choice[]>): void {
+  const owners = new Map<string, string>();
+  for (const [axis, choices] of axes) {
+    // Where only some choices set a key, they override the other axis on purpose.
+    const [first = [], ...others] = choices.map((c) => leavesOf(c.settings));
+    for (const key of first.filter((k) => others.every((o) => o.includes(k)))) {
+      const owner = owners.get(key);
+      if (owner !== undefined) {
+        recipe.report(
+          jobCodes["bad-matrix"],
+          ["matrix", "axes", axis],
+          `the axes \`${owner}\` and \`${axis}\` both set \`${key}\``,
+          "vary it on one of them",
+          { key: true },
+        );
+      }
+      owners.set(key, axis);
+    }
+  }
+}
+
+function leavesOf(tree: Tree, path: Path = []): string[] {
+  if (tree.kind !== "map") return [pathText(path)];
+  return [...tree.entries].flatMap(([key, { value }]) =>
+    leavesOf(value, [...path, key]),
+  );
 }
 
 function entriesOf(tree: Tree | undefined): Iterable<[string, Entry]> {

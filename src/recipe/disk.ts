@@ -5,7 +5,7 @@ import {
   diagnose,
   type Place,
 } from "../diagnostics/diagnostic.js";
-import { didYouMean, nearest } from "../diagnostics/suggest.js";
+import { nearest } from "../diagnostics/suggest.js";
 import { grouped } from "../text/plain.js";
 import { recipeCodes } from "./codes.js";
 import { decodeFile, type TextFile } from "./decode.js";
@@ -64,6 +64,8 @@ export function memoryDisk(
 const REASONS: Record<string, string> = {
   ENOENT: "there is no such file",
   ENOTDIR: "there is no such file",
+  ELOOP: "its links form a loop",
+  ENAMETOOLONG: "its name is too long",
   EACCES: "permission is denied",
 };
 
@@ -103,5 +105,7 @@ export function readTextFile(
 function similarFile(disk: Disk, path: string): string | undefined {
   const name = posix.basename(path);
   const others = disk.list(posix.dirname(path))?.filter((n) => n !== name);
-  return others && nearest(name, others) && didYouMean(name, others);
+  const withEnding = others?.find((other) => posix.parse(other).name === name);
+  const meant = withEnding ?? nearest(name, others ?? []);
+  return meant && `did you mean \`${meant}\`?`;
 }

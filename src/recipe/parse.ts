@@ -223,13 +223,17 @@ class TreeBuilder {
     const own = new Map<string, Place>();
     for (const pair of node.items) {
       const key = this.build(pair.key, depth + 1);
-      if (key.kind !== "scalar" || key.text === "__proto__") {
+      if (key.kind !== "scalar") {
         refuse(
           recipeCodes["yaml-syntax"],
           key.place,
           "this cannot be a key",
           "quote a value that starts with `{` or `[`",
         );
+      }
+      if (key.text === "__proto__") {
+        const message = "`__proto__` cannot be a key";
+        refuse(recipeCodes["bad-name"], key.place, message, "rename it");
       }
       const value: Tree = pair.value
         ? this.build(pair.value, depth + 1)

@@ -1,11 +1,19 @@
 import type * as z from "zod";
-import { didYouMean, nearest } from "../diagnostics/suggest.js";
+import { didYouMean } from "../diagnostics/suggest.js";
 import { listed } from "../text/plain.js";
 import { recipeCodes } from "./codes.js";
 import type { Recipe } from "./recipe.js";
 import { Refusal } from "./scalars.js";
 import { keysOf, schemaAt } from "./spelling.js";
-import { isNull, pathText, toData, treeAt, type Path } from "./tree.js";
+import {
+  isNull,
+  pathText,
+  toData,
+  treeAt,
+  type Path,
+  type Tree,
+} from "./tree.js";
+import { reportUnknownKey } from "./unknown-key.js";
 
 type Issue = z.core.$ZodIssue;
 
@@ -105,10 +113,8 @@ function reportIssues(
   // Unknown keys go first: a misspelt key is not reported again as missing.
   for (const issue of issues) {
     if (issue.code !== "unrecognized_keys") continue;
-    const section = schemaAt(schema, issue.path as Path);
-    const known = section ? keysOf(section) : [];
     for (const key of issue.keys.slice(0, 100)) {
-      reportUnknownKey(recipe, issue.path as Path, key, known);
+      reportUnknownKey(recipe, schema, issue.path as Path, key);
     }
   }
   for (const issue of issues.slice(0, 1000)) {
@@ -116,7 +122,7 @@ function reportIssues(
     if (issue.code === "unrecognized_keys") continue;
     const about = describe(schema, path);
     if (recipe.has(path) || typeof path.at(-1) === "number") {
-      const { code, reason, hint } = refusalOf(issue, recipe);
+      const { code, reason, hint } = refusalOf(issue, recipe, schema);
       const mend = hint ?? `correct the value${about ? `. ${about}` : ""}`;
       recipe.report(code, path, `\`${pathText(path)}\` ${reason}`, mend);
     } else if (recipe.isSound(path)) {
@@ -130,25 +136,7 @@ function reportIssues(
   }
 }
 
-function reportUnknownKey(
-  recipe: Recipe,
-  section: Path,
-  key: string,
-  known: string[],
-): void {
-  const unset = known.filter((other) => !recipe.has([...section, other]));
-  const meant = nearest(key, unset);
-  if (meant) recipe.discard([...section, meant]);
-  recipe.report(
-    recipeCodes["unknown-key"],
-    [...section, key],
-    `unknown key \`${key}\`${section.length > 0 ? ` in \`${pathText(section)}\`` : ""}`,
-    didYouMean(key, meant ? [meant] : known),
-    { key: true },
-  );
-}
-
-function refusalOf(issue: Issue, recipe: Recipe): Refusal {
+function refusalOf(issue: Issue, recipe: Recipe, schema: z.ZodType): Refusal {
   if (issue.code === "custom" && issue.params?.refusal instanceof Refusal) {
     return issue.params.refusal;
   }
@@ -161,7 +149,10 @@ function refusalOf(issue: Issue, recipe: Recipe): Refusal {
         ? (typed && `\`${typed}\``) || "empty"
         : `a ${tree?.kind}`;
     const reason = `must be ${expected}, but is ${found}`;
-    return new Refusal(recipeCodes["wrong-type"], reason);
+    const section = schemaAt(schema, issue.path as Path);
+    const isMap = expected === "a map" && section;
+    const hint = isMap ? mapHint(tree, keysOf(section)) : undefined;
+    return new Refusal(recipeCodes["wrong-type"], reason, hint);
   }
   if (issue.code === "too_small" && issue.origin === "array") {
     return new Refusal(recipeCodes["bad-value"], "must not be empty");
@@ -175,6 +166,16 @@ function refusalOf(issue: Issue, recipe: Recipe): Refusal {
     return new Refusal(recipeCodes["unknown-choice"], reason, hint);
   }
   return new Refusal(recipeCodes["bad-value"], issue.message);
+}
+
+/** The mend for what stands in a map's place, where its look tells one. */
+function mapHint(tree: Tree | undefined, keys: string[]): string | undefined {
+  const first = tree?.kind === "list" ? tree.items[0] : tree;
+  const typed = first?.kind === "scalar" ? first.text : "";
+  const [, key, value] =
+    /^-{0,2}([A-Za-z_][\w-]*)[:=](?!\/\/)(\S+)/.exec(typed) ?? [];
+  if (key) return `write each entry as \`${key}: ${value}\``;
+  return keys.length > 1 ? `give it keys: ${keys.join(", ")}` : undefined;
 }
 
 function describe(schema: z.ZodType, path: Path): string | undefined {

@@ -151,6 +151,37 @@ test.each(
       },
       HANDLER,
     ]),
+    "KV events from engines with their own nodes": {
+      ...args({ "kv-events-config": { enable_kv_cache_events: true } }),
+    },
+    "KV events that engines on one node send to a subscriber": {
+      decode: {
+        workers: 2,
+        args: {
+          "kv-events-config": {
+            enable_kv_cache_events: true,
+            endpoint: "tcp://indexer:5557",
+          },
+        },
+      },
+    },
+    "lower-case variables that the scripts leave alone": {
+      env: { A: { expand: "${my_tag} ${http_proxy} ${no_proxy}" } },
+    },
+    "an exclusion in another spelling": {
+      matrix: {
+        axes: { "decode.args.enforce-eager": [true, false] },
+        exclude: [{ "decode.args.enforce-eager": "no" }],
+      },
+    },
+    "one label that overrides another axis": {
+      matrix: {
+        axes: {
+          mode: { wide: { "decode.tp": 4 }, plain: {} },
+          "decode.tp": [1, 2],
+        },
+      },
+    },
     "plugins that EPP adds by itself": {
       featureGates: ["flowControl"],
       flowControl: {

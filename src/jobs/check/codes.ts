@@ -17,6 +17,10 @@ export const checkCodes = defineCodes({
     "warning",
     "Prefill and decode differ in a way that fails on some models or releases.",
   ],
+  "not-expanded": [
+    "warning",
+    "A path or a variable's value holds a `$NAME` that nothing fills in.",
+  ],
   "prefill-memory": [
     "warning",
     "Prefill's `gpu-memory-utilization` leaves little room for its activations.",

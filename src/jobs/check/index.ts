@@ -1,11 +1,16 @@
 import { toJson } from "../../recipe/fields.js";
-import { benchCatalogue, readFlags } from "../../vllm/flags/index.js";
+import {
+  benchCatalogue,
+  checkClosed,
+  readFlags,
+} from "../../vllm/flags/index.js";
 import type { Job } from "../load.js";
 import type { RoleInput } from "../plan/roles.js";
 import type { EppConfig } from "../schema/router.js";
 import { checkEpp } from "./epp/index.js";
 import { checkPairing } from "./pairing.js";
 import { checkRole, type RoleEngine } from "./role.js";
+import { checkVariables } from "./variables.js";
 
 /** Reports what vLLM, NIXL or EPP would refuse after the queue, or get wrong without a word. */
 export function checkJob(
@@ -21,6 +26,8 @@ export function checkJob(
     checkPairing(prefill, decode, settings["vllm-version"]);
   }
   checkClientFlags(job);
+  checkClientQuotes(job);
+  checkVariables(job.recipe);
   checkEpp(job, eppConfig);
 }
 
@@ -34,6 +41,14 @@ function checkClientFlags({ recipe, settings: { benchmark } }: Job): void {
   );
   const settings = { ...benchmark, args: Object.fromEntries(given) };
   readFlags(recipe, ["benchmark"], settings, benchCatalogue, {});
+}
+
+// These clients have no catalogue of flags.
+function checkClientQuotes({ recipe, settings }: Job): void {
+  if (settings.eval) checkClosed(recipe, ["eval"], settings.eval);
+  if (settings.benchmark && settings.benchmark.client !== "vllm") {
+    checkClosed(recipe, ["benchmark"], settings.benchmark);
+  }
 }
 
 function engineOf(

@@ -83,6 +83,16 @@ function checkLaunch(engine: RoleEngine, shape: EngineShape): void {
       "remove it: an engine gets tp × pp × dp GPUs",
     );
   }
+  if (countOf(engine, "api-server-count") === 0) {
+    const message = "with no API server, the router could not reach the engine";
+    reportAt(
+      engine,
+      "api-server-count",
+      conflict,
+      message,
+      "give it 1 or more",
+    );
+  }
   for (const name of [
     "distributed-executor-backend",
     "data-parallel-backend",

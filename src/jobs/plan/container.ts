@@ -1,4 +1,5 @@
 import { recipeCodes } from "../../recipe/codes.js";
+import { pathText, type Path } from "../../recipe/tree.js";
 import type { Job } from "../load.js";
 import type { ContainerPlan, Variable } from "./types.js";
 import { variablesIn } from "./word.js";
@@ -34,7 +35,7 @@ export function planContainer(
   if (runtime === "none" || image === undefined) return undefined;
 
   const mounts = [
-    ...(container.mounts ?? []).map((m) => (m.includes(":") ? m : `${m}:${m}`)),
+    ...(container.mounts ?? []).map(inFull),
     ...Object.entries(container.programs ?? {}).map(
       ([program, path]) => `${path}:/usr/local/bin/${program}:ro`,
     ),
@@ -49,16 +50,25 @@ export function planContainer(
       ...(setupScript ? WRITABLE[runtime] : []),
     ],
     mounts,
-    mountsModel: mounts.some((mount) =>
-      `${settings.model.path}/`.startsWith(
-        `${mount.split(":")[1]?.replace(/\/+$/, "")}/`,
-      ),
-    ),
+    mountsModel: isMounted(settings.model.path, mounts),
     passedVariables: [...new Set(read)].filter((n) => !IMAGE_VARIABLES.test(n)),
   };
 }
 
-export function checkContainer({ recipe, settings }: Job): void {
+function inFull(mount: string): string {
+  return mount.includes(":") ? mount : `${mount}:${mount}`;
+}
+
+function targetOf(mount: string): string {
+  return `${inFull(mount).split(":")[1]?.replace(/\/+$/, "")}/`;
+}
+
+function isMounted(path: string | undefined, mounts: string[]): boolean {
+  return mounts.some((mount) => `${path}/`.startsWith(targetOf(mount)));
+}
+
+export function checkContainer(job: Job): void {
+  const { recipe, settings } = job;
   const { runtime, image } = settings.container ?? {};
   if (!recipe.isSound(["container"])) return;
   if (runtime === undefined && settings.container && image !== undefined) {
@@ -74,6 +84,46 @@ export function checkContainer({ recipe, settings }: Job): void {
       ["container", "runtime"],
       `\`container.image\` is missing, and ${runtime} needs one`,
       "add `image` here or in the job",
+    );
+  }
+  if (runtime === undefined || runtime === "none") return;
+  checkOwnMounts(job);
+  checkMountTargets(job);
+}
+
+// No runtime has a way to escape these in a mount.
+function checkOwnMounts({ recipe, settings }: Job): void {
+  const { model, container, "logs-dir": logs } = settings;
+  const mountsModel =
+    model.path?.startsWith("/") &&
+    !isMounted(model.path, container?.mounts ?? []);
+  const folders: [Path, string | undefined][] = [
+    [["model", "path"], mountsModel ? model.path : undefined],
+    [["logs-dir"], typeof logs === "object" ? logs.expand : logs],
+  ];
+  for (const [path, folder] of folders) {
+    const mark = /[:,]/.exec(folder ?? "")?.[0];
+    if (mark === undefined) continue;
+    recipe.report(
+      recipeCodes["bad-value"],
+      path,
+      `\`${pathText(path)}\` holds a \`${mark}\`, so it cannot be mounted into the container`,
+      "use a path without `:` or `,`, such as a link to the folder",
+    );
+  }
+}
+
+function checkMountTargets({ recipe, settings }: Job): void {
+  const byTarget = new Map<string, string>();
+  for (const [index, mount] of (settings.container?.mounts ?? []).entries()) {
+    const first = byTarget.get(targetOf(mount)) ?? mount;
+    byTarget.set(targetOf(mount), first);
+    if (inFull(first) === inFull(mount)) continue;
+    recipe.report(
+      recipeCodes["conflicting-keys"],
+      ["container", "mounts", index],
+      `\`${mount}\` and \`${first}\` are mounted at the same place`,
+      "keep one of them",
     );
   }
 }

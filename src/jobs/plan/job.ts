@@ -1,12 +1,14 @@
 import { recipeCodes } from "../../recipe/codes.js";
 import { LIMITS } from "../../recipe/limits.js";
 import { grouped } from "../../text/plain.js";
+import { flagOf } from "../../vllm/flags/index.js";
 import { checkJob } from "../check/index.js";
 import type { Job } from "../load.js";
 import { checkBenchmark } from "./benchmark.js";
 import { checkContainer, planContainer } from "./container.js";
 import { variablesOf } from "./environment.js";
 import { planEppConfig } from "./epp-config.js";
+import { KV_EVENTS } from "./kv-events.js";
 import { placeEngines } from "./placement.js";
 import { assignPorts, checkPorts } from "./ports.js";
 import { planRole, transfersKv } from "./processes.js";
@@ -16,8 +18,8 @@ import {
   readRoles,
   type RoleInput,
 } from "./roles.js";
-import { planRouter } from "./router.js";
-import { checkSlurm, planSlurm } from "./slurm.js";
+import { checkRouter, planRouter } from "./router.js";
+import { checkGpuRequest, checkSlurm, planSlurm } from "./slurm.js";
 import type { JobPlan } from "./types.js";
 import { expanded } from "./word.js";
 import { checkWorkload, planWorkload } from "./workload.js";
@@ -57,6 +59,7 @@ function planJob(job: Job, inputs: RoleInput[]): JobPlan | undefined {
   checkBenchmark(job);
   checkSlurm(job);
   checkContainer(job);
+  checkRouter(job);
   checkJob(job, inputs, eppConfig);
 
   const engines = checkRoleSet(job, inputs) && planEngines(job, inputs);
@@ -101,7 +104,11 @@ function planEngines(job: Job, inputs: RoleInput[]): Engines | undefined {
   const placements = assignPorts(layout.placements, settings.ports, withKv);
   const coordinator =
     placements.find((p) => p.shape.role !== "prefill")?.node ?? 0;
-  checkPorts(recipe, placements, settings.ports, coordinator);
+  const kvEvents = new Map(
+    inputs.map(({ role, flags }) => [role, flagOf(flags, KV_EVENTS)]),
+  );
+  checkPorts(recipe, placements, settings.ports, coordinator, kvEvents);
+  checkGpuRequest(job, placements);
 
   const planned = inputs.flatMap((input) => {
     const own = placements.filter(({ shape }) => shape.role === input.role);

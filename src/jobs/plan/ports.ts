@@ -1,7 +1,9 @@
 import type { Recipe } from "../../recipe/recipe.js";
+import type { Flag } from "../../vllm/flags/index.js";
 import { jobCodes } from "../codes.js";
 import type { PortSettings } from "../schema/router.js";
 import { isHeadless, launchMode } from "./engine.js";
+import { KV_EVENTS, kvEventPorts, publishingRanks } from "./kv-events.js";
 import type { Placement, ProcessPorts } from "./types.js";
 
 const INTERNAL_PORTS = 100;
@@ -18,9 +20,11 @@ export interface PortedPlacement extends Placement {
 }
 
 interface Claim {
-  readonly key: keyof PortSettings;
+  readonly key: keyof PortSettings | typeof KV_EVENTS;
   readonly first: number;
   readonly count: number;
+  /** The user's flag that names the port, where `ports` does not. */
+  readonly flag?: Flag;
 }
 
 /** Gives each process its ports, counting from the bases on each node. */
@@ -62,6 +66,7 @@ export function checkPorts(
   placements: readonly PortedPlacement[],
   bases: PortSettings,
   coordinator: number,
+  kvEvents: ReadonlyMap<string, Flag | undefined>,
 ): void {
   const claims = new Map<number, Claim[]>([
     [
@@ -70,8 +75,12 @@ export function checkPorts(
     ],
   ]);
   for (const placement of placements) {
-    const { node } = placement;
-    claims.set(node, [...(claims.get(node) ?? []), ...claimsOf(placement)]);
+    const { node, shape } = placement;
+    claims.set(node, [
+      ...(claims.get(node) ?? []),
+      ...claimsOf(placement),
+      ...kvEventClaims(placement, kvEvents.get(shape.role)),
+    ]);
   }
   for (const [node, list] of claims) {
     list.sort((a, b) => a.first - b.first);
@@ -100,19 +109,40 @@ function claimsOf({ ports, shape }: PortedPlacement): Claim[] {
   );
 }
 
+function kvEventClaims(placement: Placement, flag: Flag | undefined): Claim[] {
+  const { first, count } = publishingRanks(placement);
+  if (!flag || count === 0) return [];
+  return kvEventPorts(flag).map((base) => ({
+    key: KV_EVENTS,
+    first: base + first,
+    count,
+    flag,
+  }));
+}
+
 function reportClash(
   recipe: Recipe,
   node: number,
   claim: Claim,
   other: Claim | undefined,
 ): void {
+  const message = other
+    ? `on node ${node}, ${claimText(claim)} and ${claimText(other)} overlap`
+    : `on node ${node}, ${claimText(claim)} passes port 65535`;
+  const flag = other?.flag ?? claim.flag;
+  if (flag) {
+    const hint =
+      claim.flag === other?.flag && claim.first === other?.first
+        ? "engines of one role cannot bind one `endpoint` on a node: name a subscriber's host in it, or give each engine its own node"
+        : "move the port in its `endpoint`; each data-parallel rank counts up from it";
+    recipe.report(jobCodes["port-clash"], flag.path, message, hint, flag.focus);
+    return;
+  }
   const moved = other && recipe.has(["ports", other.key]) ? other : claim;
   recipe.report(
     jobCodes["port-clash"],
     ["ports", moved.key],
-    other
-      ? `on node ${node}, ${claimText(claim)} and ${claimText(other)} overlap`
-      : `on node ${node}, ${claimText(claim)} passes port 65535`,
+    message,
     `move \`ports.${moved.key}\`; processes that share a node count up from each base`,
   );
 }

@@ -1,5 +1,7 @@
 import { recipeCodes } from "../../recipe/codes.js";
 import { LIMITS } from "../../recipe/limits.js";
+import type { Recipe } from "../../recipe/recipe.js";
+import { treeAt } from "../../recipe/tree.js";
 import { grouped, listed, plural } from "../../text/plain.js";
 import { flagOf, readFlags, type Flag } from "../../vllm/flags/index.js";
 import { jobCodes } from "../codes.js";
@@ -25,7 +27,8 @@ export function readRoles(job: Job): RoleInput[] {
   return ROLES.flatMap((role) => {
     const settings = job.settings[role];
     if (!settings) return [];
-    const flags = readFlags(recipe, [role], settings, catalogue, OWNED_FLAGS);
+    const given = { ...settings, args: flagsIn(recipe, role, settings) };
+    const flags = readFlags(recipe, [role], given, catalogue, OWNED_FLAGS);
     if (settings["kv-role"] && flagOf(flags, "kv-transfer-config")) {
       recipe.report(
         recipeCodes["conflicting-keys"],
@@ -42,6 +45,35 @@ export function readRoles(job: Job): RoleInput[] {
   });
 }
 
+/** `args` without the role's own keys, which would pass as unknown flags when indented too far. */
+function flagsIn(
+  recipe: Recipe,
+  role: Role,
+  { args = {} }: RoleSettings,
+): RoleSettings["args"] {
+  const flags = { ...args };
+  for (const key of [
+    "workers",
+    "spread",
+    "kv-role",
+    "args",
+    "extra-args",
+    "env",
+  ]) {
+    if (!(key in flags)) continue;
+    delete flags[key];
+    recipe.discard([role, key]);
+    recipe.report(
+      recipeCodes["unknown-key"],
+      [role, "args", key],
+      `\`${key}\` is a key of the role, not a flag of vLLM`,
+      `move it to \`${role}.${key}\``,
+      { key: true },
+    );
+  }
+  return flags;
+}
+
 /** False, after a report, unless the job has prefill with decode, or aggregated alone. */
 export function checkRoleSet(
   { recipe }: Job,
@@ -52,12 +84,17 @@ export function checkRoleSet(
   if (
     recipe.isSound(...ROLES.filter((r) => !names.includes(r)).map((r) => [r]))
   ) {
+    const partner = names[0] === "prefill" ? "decode" : "prefill";
+    const removed =
+      names.length === 1 && treeAt(recipe.tree, [partner]) && partner;
     const given = listed(names.map((name) => `\`${name}\``)) || "no role";
     recipe.report(
       jobCodes["bad-roles"],
-      names.slice(-1),
+      removed ? [removed] : names.slice(-1),
       `the job has ${given}${names.length === 1 ? " alone" : ""}`,
-      "give it both `prefill` and `decode`, or else `aggregated` alone",
+      removed
+        ? `\`${removed}\` without a value removes the role: give it keys, or \`{}\` for its defaults`
+        : "give it both `prefill` and `decode`, or else `aggregated` alone",
     );
   }
   return false;

@@ -1,5 +1,8 @@
+import { jobCodes } from "../codes.js";
+import type { Job } from "../load.js";
 import type { JobSettings } from "../schema/job.js";
 import type { EppConfig } from "../schema/router.js";
+import { flagName } from "./client-flags.js";
 import type { ProcessPlan, RouterPlan } from "./types.js";
 
 // It only labels logs and metrics. This is the name under which InferenceX's tools know the pool.
@@ -9,6 +12,37 @@ export const ROLE_LABELS = {
   decode: "decode",
   aggregated: "prefill-decode",
 };
+
+/** The flags on which the router's other parts depend, each with what to write instead. */
+const OWNED_FLAGS = {
+  "epp-args": new Map([
+    ["grpc-port", "set `ports.epp`"],
+    ["grpc-health-port", "set `ports.epp-health`"],
+    ["metrics-port", "set `ports.epp-metrics`"],
+    ["config-file", "set `plugins` and `schedulingProfiles` in the job"],
+  ]),
+  "sidecar-args": new Map([
+    ["port", "set `ports.sidecar`"],
+    ["vllm-port", "set `ports.vllm`"],
+  ]),
+};
+
+export function checkRouter({ recipe, settings }: Job): void {
+  for (const key of ["epp-args", "sidecar-args"] as const) {
+    for (const [index, word] of settings.router[key].entries()) {
+      const name = word.startsWith("--") ? flagName([word]) : "";
+      const hint = OWNED_FLAGS[key].get(name);
+      if (hint === undefined) continue;
+      const message = `the plan sets the router's \`--${name}\``;
+      recipe.report(
+        jobCodes["owned-setting"],
+        ["router", key, index],
+        message,
+        hint,
+      );
+    }
+  }
+}
 
 /** `peak` is the most requests that the job's own clients keep in flight. */
 export function planRouter(

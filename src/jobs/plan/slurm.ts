@@ -1,8 +1,8 @@
-import { formatDuration } from "../../text/plain.js";
+import { formatDuration, plural } from "../../text/plain.js";
 import { treeAt } from "../../recipe/tree.js";
 import { jobCodes } from "../codes.js";
 import type { Job } from "../load.js";
-import type { SlurmOptions, SlurmPlan } from "./types.js";
+import type { Placement, SlurmOptions, SlurmPlan } from "./types.js";
 
 type Options = Record<string, string | boolean | undefined>;
 
@@ -34,6 +34,12 @@ const YIELDS_TO: Record<string, string[]> = {
   gres: ["gpus", "gpus-per-node", "gpus-per-task"],
   exclusive: ["oversubscribe"],
   "no-requeue": ["requeue"],
+};
+
+/** The options that count a node's GPUs, with or without their type. */
+const GPU_REQUESTS = {
+  gres: /^gpu:(?:[\w.-]+:)?(\d+)$/,
+  "gpus-per-node": /^(?:[\w.-]+:)?(\d+)$/,
 };
 
 export function planSlurm(
@@ -102,6 +108,27 @@ export function checkSlurm({ recipe, settings }: Job): void {
       path,
       `Slurm reads \`${typed.text}\` as ${formatDuration(seconds)}, not as hours`,
       "write all three parts: `HH:MM:SS`",
+    );
+  }
+}
+
+/** Reports an option that asks Slurm for fewer GPUs on a node than the engines take. */
+export function checkGpuRequest(
+  { recipe, settings }: Job,
+  placements: readonly Placement[],
+): void {
+  const needed = placements.reduce(
+    (most, { gpus }) => Math.max(most, (gpus.at(-1) ?? 0) + 1),
+    0,
+  );
+  for (const [option, pattern] of Object.entries(GPU_REQUESTS)) {
+    const asked = pattern.exec(String(settings.slurm?.options?.[option]))?.[1];
+    if (asked === undefined || Number(asked) >= needed) continue;
+    recipe.report(
+      jobCodes["does-not-fit"],
+      ["slurm", "options", option],
+      `\`${option}\` asks for ${plural(Number(asked), "GPU")} on each node, but the engines take ${needed}`,
+      `ask for ${needed}, or remove the option`,
     );
   }
 }

@@ -1,4 +1,6 @@
 // Each script carries only the parts of the run-time bash that its job uses.
+import batchTemplate from "../../../templates/jobs/job.slurm.eta?raw";
+import serverTemplate from "../../../templates/jobs/server.sh.eta?raw";
 import addresses from "../../../templates/jobs/batch/addresses.sh?raw";
 import apptainer from "../../../templates/jobs/batch/apptainer.sh?raw";
 import docker from "../../../templates/jobs/batch/docker.sh?raw";
@@ -52,6 +54,36 @@ export function batchLibrary({ container }: JobPlan): string {
 
 export function submitLibrary(): string {
   return joined([submit, runFolder]);
+}
+
+/** Whether the scripts set a lower-case variable, and so hide one of that name in their environment. */
+export function isScriptVariable(name: string): boolean {
+  if (/^[^a-z]|_proxy$/.test(name)) return false;
+  const use = new RegExp(`\\$\\{?[#!]?${name}\\b|(?<![\\w-])${name}\\+?=`);
+  return [
+    [
+      serverTemplate,
+      main,
+      preflight,
+      engines,
+      router,
+      children,
+      network,
+      report,
+    ],
+    [benchmark, evaluation, inferencex, serve],
+    [
+      batchTemplate,
+      supervise,
+      addresses,
+      status,
+      none,
+      ...Object.values(RUNTIMES).flat(),
+    ],
+    [submit, runFolder],
+  ]
+    .flat()
+    .some((text) => use.test(text));
 }
 
 // A part's first line tells ShellCheck how to read it alone.

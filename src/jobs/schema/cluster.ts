@@ -1,5 +1,6 @@
 import * as z from "zod";
 import * as field from "../../recipe/fields.js";
+import { badValue } from "../../recipe/scalars.js";
 import { Literal } from "../../recipe/tree.js";
 import { timeLimit } from "./time-limit.js";
 
@@ -13,6 +14,17 @@ export const environment = field.mapOf(
   z.union([field.anyText, expandable]),
   field.VARIABLE_RULE,
 );
+
+/** One word of a program's command line. */
+export const commandWord = field.anyText.superRefine((word, context) => {
+  const [, flag, value] = /^(--?[A-Za-z][\w-]*) +(\S.*)$/.exec(word) ?? [];
+  if (flag === undefined) return;
+  const refusal = badValue(
+    `would reach the program as the one word \`${word}\``,
+    `list \`${flag}\` and \`${value}\` apart`,
+  );
+  context.addIssue({ code: "custom", params: { refusal } });
+});
 
 const oneLine = field.matching(/^\P{Cc}+$/u, "one line of text");
 
@@ -86,7 +98,7 @@ const container = z.strictObject({
       "Folders to mount, as `/on/node:/in/container`. The model and the run's folder are mounted without this.",
     ),
   options: z
-    .array(field.anyText)
+    .array(commandWord)
     .optional()
     .describe(
       "Words that replace the runtime's default device and limit options.",

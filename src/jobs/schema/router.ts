@@ -1,5 +1,6 @@
 import * as z from "zod";
 import * as field from "../../recipe/fields.js";
+import { commandWord } from "./cluster.js";
 
 const jsonMap = z.record(z.string(), field.json);
 
@@ -66,11 +67,11 @@ export const routerSchema = z.strictObject({
     "Where Envoy's admin pages listen. All who reach them can stop Envoy.",
   ),
   "epp-args": z
-    .array(field.anyText)
+    .array(commandWord)
     .default([])
     .describe("More words for EPP's command line."),
   "sidecar-args": z
-    .array(field.anyText)
+    .array(commandWord)
     .default([])
     .describe("More words for each sidecar's command line."),
 });

@@ -52,7 +52,10 @@ function toggle(spelling: string, flag: Resolution, data: unknown): Setting {
   const typed = typedText(data) ?? JSON.stringify(toJson(data));
   const wanted = /^[01]$/.test(typed) ? typed === "1" : readBoolean(typed);
   if (wanted instanceof Refusal) {
-    return refuse(`\`${spelling}\` ${wanted.reason}`);
+    return refuse(
+      `\`${spelling}\` ${wanted.reason}`,
+      "write `true` or `false`",
+    );
   }
   const value = wanted !== flag.negated;
   if (wanted) return { value, argv: [spelling] };
@@ -81,12 +84,16 @@ function several(
   if (spec && spec.arity !== "+" && spec.arity !== "*") {
     return value.length === 1
       ? single(spelling, value.join(""))
-      : refuse(`\`${spelling}\` takes one value, but has ${value.length}`);
+      : refuse(
+          `\`${spelling}\` takes one value, but has ${value.length}`,
+          "keep one of them",
+        );
   }
   const dashed = value.length > 1 && value.find((v) => /^-(?!\d+$)/.test(v));
   if (!dashed) return { value, argv: wordsFor(spelling, value) };
   return refuse(
     `vLLM would take \`${dashed}\` for a flag, not for a value of \`${spelling}\``,
+    "give another flag a key of its own",
   );
 }
 
@@ -105,6 +112,6 @@ function dottedText(data: unknown, tail: string): string {
   return textOf(isBoolean ? data.value : data, undefined);
 }
 
-function refuse(message: string, hint?: string): Setting {
+function refuse(message: string, hint: string): Setting {
   return { value: "", argv: [], fault: badValue(message, hint) };
 }

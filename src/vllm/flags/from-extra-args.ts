@@ -112,7 +112,10 @@ function checkCount(
     : undefined;
 }
 
-function neverClosed({ unclosed = "", typed }: Word, spelling: string): Fault {
+export function neverClosed(
+  { unclosed = "", typed }: Word,
+  spelling: string,
+): Fault {
   const word = typed.split(/\s/, 1).join("");
   return /['"]/.test(unclosed)
     ? {

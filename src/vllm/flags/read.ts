@@ -8,13 +8,14 @@ import type { Catalogue } from "./catalogue.js";
 import type { Fault } from "./fault.js";
 import type { Flag } from "./flag.js";
 import { mentionsInArgs } from "./from-args.js";
-import { mentionsInExtraArgs } from "./from-extra-args.js";
+import { mentionsInExtraArgs, neverClosed } from "./from-extra-args.js";
 import { gatherJson, prevailing } from "./gather.js";
 import { checkJson } from "./json-values.js";
 import type { Mention } from "./mention.js";
 import type { FlagSettings } from "./settings.js";
 import { own } from "./spec.js";
 import { badValue, checkScalar, type Slot } from "./values.js";
+import { splitWords } from "./words.js";
 
 /**
  * The flags of a section's `args` and `extra-args`, in the order written. Every fault is reported.
@@ -41,6 +42,21 @@ export function readFlags(
     const flag = { name, ...joined(mentions) };
     return sound.includes(false) ? { ...flag, refused: true } : flag;
   });
+}
+
+/** Reports open quotes and brackets in the `extra-args` of a program whose flags are not known. */
+export function checkClosed(
+  recipe: Recipe,
+  section: Path,
+  { "extra-args": extra = [] }: FlagSettings,
+): void {
+  const words = extra.flatMap(splitWords);
+  for (const [index, word] of words.entries()) {
+    if (!word.unclosed) continue;
+    const fault = neverClosed(word, words[index - 1]?.text ?? "extra-args");
+    const path = [...section, "extra-args"];
+    recipe.report(fault.code, path, fault.message, fault.hint, fault);
+  }
 }
 
 function isOverLimit(
@@ -121,7 +137,7 @@ function faultsOf(mention: Mention, catalogue: Catalogue): Fault[] {
   const { flag, tail, value, argv } = mention;
   if (argv.some((word) => /[\0\p{Cs}]/u.test(word))) {
     const reason = "a NUL or half a character, which no program can be given";
-    return [badValue(`\`--${flag.name}\` holds ${reason}`)];
+    return [badValue(`\`--${flag.name}\` holds ${reason}`, "remove it")];
   }
   if (typeof value === "boolean" || !flag.spec) return [];
   const slot: Slot = {
@@ -136,6 +152,7 @@ function faultsOf(mention: Mention, catalogue: Catalogue): Fault[] {
     : [
         badValue(
           `\`${slot.label}\` takes no JSON, so it has no key \`${tail.slice(1)}\``,
+          "remove the key from the flag's name",
         ),
       ];
 }

@@ -26,6 +26,8 @@ const NUMBERS = {
   },
 };
 
+const WITHIN_RANGE = "keep within that, or leave it out for vLLM's default";
+
 export function badValue(message: string, hint?: string): Fault {
   return { code: vllmCodes["bad-flag-value"], message, hint };
 }
@@ -42,11 +44,17 @@ export function checkScalar(value: string, slot: Slot): Fault | undefined {
   const number = read(value);
   if (number === undefined) {
     const message = `\`${label}\` must be ${form}, but is ${value === "" ? "empty" : `\`${value}\``}`;
-    return badValue(message, numberHint(value, spec));
+    return badValue(
+      message,
+      numberHint(value, spec) ?? "write one number, in digits",
+    );
   }
   if (spec.kind === "size" && number < (spec.auto ? 1 : 0)) {
     const rule = spec.auto ? "above 0, or `auto`" : "at least 0";
-    return badValue(`\`${label}\` must be ${rule}, but is ${value}`);
+    return badValue(
+      `\`${label}\` must be ${rule}, but is ${value}`,
+      WITHIN_RANGE,
+    );
   }
   if (spec.choices?.includes(String(number)) === false) {
     const choices = spec.choices.toSorted((a, b) => Number(a) - Number(b));
@@ -93,7 +101,7 @@ function checkRange(number: number, { spec, label }: Slot): Fault | undefined {
   const isPercentage = (max ?? below) === 1 && number >= 5 && number <= 100;
   return badValue(
     `\`${label}\` must be ${rules}, but is ${grouped(number)}`,
-    isPercentage ? `it is a fraction: write \`${number / 100}\`` : undefined,
+    isPercentage ? `it is a fraction: write \`${number / 100}\`` : WITHIN_RANGE,
   );
 }
 

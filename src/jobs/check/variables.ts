@@ -1,0 +1,73 @@
+// `$NAME` in a recipe where it would not give the node's variable.
+import { recipeCodes } from "../../recipe/codes.js";
+import type { Recipe } from "../../recipe/recipe.js";
+import { pathText, treeAt, type Path } from "../../recipe/tree.js";
+import { expanded, variablesIn } from "../plan/word.js";
+import { isScriptVariable } from "../render/libraries.js";
+import { ROLES } from "../schema/role.js";
+import { checkCodes } from "./codes.js";
+
+const LOOKS_EXPANDED = /\$(?:\{[A-Za-z_][^\s}]*\}?|[A-Z]\w*)/;
+const WRITE_OUT = "write the value itself";
+
+/** Paths that are always literal, each with its mend. */
+const LITERAL_PATHS: [Path, string][] = [
+  [["model", "path"], `${WRITE_OUT}, or set \`MODEL_DIR\` when submitting`],
+  [["container", "image"], WRITE_OUT],
+  [["container", "mounts"], WRITE_OUT],
+];
+
+export function checkVariables(recipe: Recipe): void {
+  for (const [path, hint] of LITERAL_PATHS) checkLiteral(recipe, path, hint);
+  checkExpandable(recipe, ["logs-dir"]);
+  for (const section of [["env"], ...ROLES.map((role) => [role, "env"])]) {
+    const tree = treeAt(recipe.tree, section);
+    for (const name of tree?.kind === "map" ? tree.entries.keys() : []) {
+      checkExpandable(recipe, [...section, name]);
+    }
+  }
+}
+
+function checkExpandable(recipe: Recipe, setting: Path): void {
+  const path = [...setting, "expand"];
+  const tree = treeAt(recipe.tree, path);
+  if (tree?.kind !== "scalar") {
+    const hint = 'to fill it in on the node, write `{expand: "${NAME}"}`';
+    checkLiteral(recipe, setting, hint);
+    return;
+  }
+  const word = expanded(tree.text);
+  for (const name of variablesIn(word).filter(isScriptVariable)) {
+    recipe.report(
+      recipeCodes["bad-name"],
+      path,
+      `\`${name}\` is a variable of the job's own scripts, which would hide the node's`,
+      `export it under another name, such as \`${name.toUpperCase()}\`, and expand that`,
+      { word: `\${${name}}` },
+    );
+  }
+  const rest = [word].flat().filter((part) => typeof part === "string");
+  const hint = "`expand` fills in `${NAME}` alone: with braces, and no default";
+  warnOfLeftover(recipe, path, rest.join(" "), hint);
+}
+
+function checkLiteral(recipe: Recipe, path: Path, hint: string): void {
+  const tree = treeAt(recipe.tree, path);
+  if (tree?.kind === "scalar") warnOfLeftover(recipe, path, tree.text, hint);
+  if (tree?.kind !== "list") return;
+  for (const index of tree.items.keys()) {
+    checkLiteral(recipe, [...path, index], hint);
+  }
+}
+
+function warnOfLeftover(
+  recipe: Recipe,
+  path: Path,
+  text: string,
+  hint: string,
+): void {
+  const word = LOOKS_EXPANDED.exec(text)?.[0];
+  if (word === undefined) return;
+  const message = `\`${word}\` in \`${pathText(path)}\` stays as typed`;
+  recipe.report(checkCodes["not-expanded"], path, message, hint, { word });
+}
