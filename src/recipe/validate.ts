@@ -151,7 +151,9 @@ function refusalOf(issue: Issue, recipe: Recipe, schema: z.ZodType): Refusal {
     const reason = `must be ${expected}, but is ${found}`;
     const section = schemaAt(schema, issue.path as Path);
     const isMap = expected === "a map" && section;
-    const hint = isMap ? mapHint(tree, keysOf(section)) : undefined;
+    const hint = isMap
+      ? mapHint(tree, keysOf(section))
+      : quotingHint(tree, expected);
     return new Refusal(recipeCodes["wrong-type"], reason, hint);
   }
   if (issue.code === "too_small" && issue.origin === "array") {
@@ -176,6 +178,18 @@ function mapHint(tree: Tree | undefined, keys: string[]): string | undefined {
     /^-{0,2}([A-Za-z_][\w-]*)[:=](?!\/\/)(\S+)/.exec(typed) ?? [];
   if (key) return `write each entry as \`${key}: ${value}\``;
   return keys.length > 1 ? `give it keys: ${keys.join(", ")}` : undefined;
+}
+
+function quotingHint(
+  tree: Tree | undefined,
+  expected: string,
+): string | undefined {
+  const isBracketed = /[[{]/.test(
+    tree?.place.file.text[tree.place.offset] ?? "",
+  );
+  return isBracketed && /^text\b/.test(expected)
+    ? "write one value, in quotes if the brackets are part of it"
+    : undefined;
 }
 
 function describe(schema: z.ZodType, path: Path): string | undefined {

@@ -92,7 +92,7 @@ test("typos of one letter are errors", () => {
   expect({ typos: flags.length + values.length, missed: missed.length })
     .toMatchInlineSnapshot(`
     {
-      "missed": 4,
+      "missed": 3,
       "typos": 3247,
     }
   `);

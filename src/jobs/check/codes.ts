@@ -17,6 +17,10 @@ export const checkCodes = defineCodes({
     "warning",
     "Prefill and decode differ in a way that fails on some models or releases.",
   ],
+  "needs-api-key": [
+    "warning",
+    "An engine asks for an API key, which the job's own requests do not carry.",
+  ],
   "not-expanded": [
     "warning",
     "A path or a variable's value holds a `$NAME` that nothing fills in.",

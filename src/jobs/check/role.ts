@@ -17,6 +17,7 @@ import type { EngineShape } from "../plan/types.js";
 import type { Role } from "../schema/role.js";
 import type { BenchmarkSettings } from "../schema/workload.js";
 import { checkCodes } from "./codes.js";
+import { checkReach } from "./reach.js";
 
 export interface RoleEngine extends Engine {
   readonly role: Role;
@@ -36,6 +37,7 @@ export function checkRole(
 ): void {
   checkFlagConflicts(engine);
   checkModelFit(engine);
+  checkReach(engine);
   if (engine.shape) checkLaunch(engine, engine.shape);
   if (engine.hasSizes) checkPinnedCache(engine);
   if (benchmark) checkWorkload(engine, benchmark);
@@ -81,16 +83,6 @@ function checkLaunch(engine: RoleEngine, shape: EngineShape): void {
       conflict,
       message,
       "remove it: an engine gets tp × pp × dp GPUs",
-    );
-  }
-  if (countOf(engine, "api-server-count") === 0) {
-    const message = "with no API server, the router could not reach the engine";
-    reportAt(
-      engine,
-      "api-server-count",
-      conflict,
-      message,
-      "give it 1 or more",
     );
   }
   for (const name of [

@@ -6,6 +6,7 @@ import type { Placement, SlurmOptions, SlurmPlan } from "./types.js";
 
 type Options = Record<string, string | boolean | undefined>;
 
+const SHORTEST_SECONDS = 5 * 60;
 const BY_PLACEMENT = "remove it: it follows from the roles' `nodes`";
 export const OWNED: Record<string, string> = {
   nodes: BY_PLACEMENT,
@@ -101,13 +102,20 @@ export function checkSlurm({ recipe, settings }: Job): void {
   const path = ["slurm", "time-limit"];
   const seconds = settings.slurm?.["time-limit"]?.seconds;
   const typed = treeAt(recipe.tree, path);
-  if (seconds && seconds <= 24 * 60 && typed?.kind === "scalar") {
-    if (!/^\d+(?::\d+)?$/.test(typed.text)) return;
+  if (!seconds || typed?.kind !== "scalar") return;
+  if (seconds <= 24 * 60 && /^\d+(?::\d+)?$/.test(typed.text)) {
     recipe.report(
       jobCodes["short-time-limit"],
       path,
       `Slurm reads \`${typed.text}\` as ${formatDuration(seconds)}, not as hours`,
       "write all three parts: `HH:MM:SS`",
+    );
+  } else if (seconds < SHORTEST_SECONDS) {
+    recipe.report(
+      jobCodes["short-time-limit"],
+      path,
+      `the time limit is ${formatDuration(seconds)}, in which few models load`,
+      "raise it: its parts are `HH:MM:SS`",
     );
   }
 }

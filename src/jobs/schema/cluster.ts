@@ -29,9 +29,10 @@ export const commandWord = field.anyText.superRefine((word, context) => {
 const oneLine = field.matching(/^\P{Cc}+$/u, "one line of text");
 
 // A path that starts with `~` would name a folder called "~": no shell reads it.
+// One that starts with `-` would be taken for a flag.
 export const nodePath = field.matching(
-  /^[^~\p{Cc}]\P{Cc}*$/u,
-  "a path on one line, without a leading `~`",
+  /^[^-~\p{Cc}]\P{Cc}*$/u,
+  "a path on one line, without a leading `~` or `-`",
 );
 
 // Only a real boolean is a switch: `exclusive: user` and `comment: "no"` have values.

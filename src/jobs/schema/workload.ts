@@ -2,6 +2,7 @@ import * as z from "zod";
 import * as field from "../../recipe/fields.js";
 import { Refusal, ambiguous, badValue } from "../../recipe/scalars.js";
 import { flagKeys } from "../../vllm/flags/index.js";
+import { nodePath } from "./cluster.js";
 
 const CONCURRENCY = { min: 1, max: 1_000_000 };
 
@@ -77,7 +78,7 @@ export const benchmarkSchema = z.strictObject({
     .describe(
       "For the `command` client: a list of words, or one text for bash to run.",
     ),
-  "inferencex-dir": field.text
+  "inferencex-dir": nodePath
     .default("/workspace")
     .describe("For the `inferencex` client: its checkout, as the job sees it."),
   args: flagKeys.args.describe(

@@ -58,7 +58,7 @@ function checkKeys(value: Json, slot: Slot): Fault[] {
   if (!keys || value === null) return [];
   if (!isJsonMap(value)) {
     const message = `\`${slot.label}\` must be a JSON object, but is \`${JSON.stringify(value)}\``;
-    return [badValue(message)];
+    return [badValue(message, "write it as a map of keys and values")];
   }
   return Object.entries(value).flatMap(([key, item]) => {
     const spec = own(keys, key);

@@ -51,6 +51,10 @@ function resolveInexact(spelling: string, catalogue: Catalogue): Resolution {
     return { ...meaning, fault };
   }
   const stranger = unknownFlag(spelling, catalogue);
+  if (/\s|\w--\w/.test(spelling)) {
+    const hint = "a flag's name holds no space and no `--`: part the words";
+    return { ...stranger, fault: misspelt(spelling, hint) };
+  }
   if (longer.length < 2) return stranger;
   const names = longer.slice(0, 6).map(([other]) => `\`${other}\``);
   const hint = `write it in full, such as ${listed(names, "or")}`;

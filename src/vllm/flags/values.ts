@@ -28,7 +28,7 @@ const NUMBERS = {
 
 const WITHIN_RANGE = "keep within that, or leave it out for vLLM's default";
 
-export function badValue(message: string, hint?: string): Fault {
+export function badValue(message: string, hint: string): Fault {
   return { code: vllmCodes["bad-flag-value"], message, hint };
 }
 
