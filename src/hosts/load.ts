@@ -7,6 +7,7 @@ import type { Recipe } from "../recipe/recipe.js";
 import { childOf } from "../recipe/tree.js";
 import { readRecipe } from "../recipe/validate.js";
 import { loadModelConfig } from "../vllm/model-config.js";
+import { ownService } from "./compose/own-service.js";
 import type { Host, Observed, Seat, Stack, Tenant } from "./model.js";
 import {
   defaultKvCacheKey,
@@ -75,7 +76,7 @@ export function loadHost(
   };
 }
 
-export function loadObserved(
+function loadObserved(
   reader: RecipeReader,
   path: string,
 ): Observed | undefined {
@@ -136,10 +137,15 @@ function seatOf(
     recipe.discard([...path, "stack"]);
     return undefined;
   }
+  const service = settings.service ?? defaultService(name);
+  const file = stack.ownCompose;
+  const own = file && ownService(recipe, [...path, "service"], file, service);
   return {
     ...tenant,
+    container: settings.container ?? own?.container ?? tenant.container,
     stack,
-    service: settings.service ?? defaultService(name),
+    service,
+    own,
     kvCacheKey: settings["kv-cache-key"] ?? defaultKvCacheKey(name),
     utilizationKey: settings["utilization-key"] ?? defaultUtilizationKey(name),
     config: loadModelConfig(reader, recipe, [...path, "model", "config"]),

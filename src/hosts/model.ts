@@ -3,6 +3,7 @@ import type { TextFile } from "../recipe/decode.js";
 import type { Recipe } from "../recipe/recipe.js";
 import type { Path } from "../recipe/tree.js";
 import type { ModelConfig } from "../vllm/model-config.js";
+import type { OwnService } from "./compose/own-service.js";
 import type { ObservedSettings } from "./observed-schema.js";
 import type { SeatSettings, StackSettings } from "./schema.js";
 
@@ -51,6 +52,8 @@ export type Neighbour = Tenant;
 export interface Seat extends Tenant {
   readonly stack: Stack;
   readonly service: string;
+  /** That service in the user's own compose file. */
+  readonly own: OwnService | undefined;
   readonly kvCacheKey: string;
   readonly utilizationKey: string;
   readonly config: ModelConfig | undefined;

@@ -1,6 +1,5 @@
 import * as z from "zod";
 import {
-  anyText,
   boolean,
   commonKeys,
   count,
@@ -60,10 +59,6 @@ const seat = z.strictObject({
     .describe("The utilization that it ran with."),
   image: text.optional().describe("The image that it ran."),
   port: port.optional().describe("The host's port that it served on."),
-  argv: z
-    .array(anyText)
-    .optional()
-    .describe("The container's command, without secrets."),
 });
 
 const stray = z.strictObject({

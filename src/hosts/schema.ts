@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import * as z from "zod";
+import { environment } from "../recipe/environment.js";
 import {
   VARIABLE_RULE,
-  anyText,
   boolean,
   commonKeys,
   duration,
@@ -27,7 +27,7 @@ import {
 } from "./fields.js";
 
 /** Seats and stacks lend their names to folders, services and containers. */
-export const SEAT_NAME_RULE = {
+const SEAT_NAME_RULE = {
   pattern: /^[A-Za-z0-9][\w.-]{0,99}$/,
   form: "up to 100 letters, digits, `.`, `_` and `-`, starting with a letter or digit",
 } satisfies KeyRule;
@@ -111,8 +111,6 @@ const model = z.strictObject({
     ),
 });
 
-const environmentValue = z.union([anyText, z.strictObject({ expand: text })]);
-
 const seat = z.strictObject({
   kind: oneOf(["vllm", "container"])
     .default("vllm")
@@ -183,7 +181,7 @@ const seat = z.strictObject({
       "The `.env` key of the utilization. By default `<SEAT>_GPU_MEM_UTIL`.",
     ),
   ...flagKeys,
-  env: mapOf(environmentValue, VARIABLE_RULE)
+  env: environment
     .optional()
     .describe(
       "The container's environment. Values are literal; `{expand: \"${NAME}\"}` takes one from the stack's `.env`.",

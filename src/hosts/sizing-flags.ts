@@ -1,3 +1,6 @@
+export const KV_FLAG = "kv-cache-memory-bytes";
+export const UTILIZATION_FLAG = "gpu-memory-utilization";
+
 const COUNT = /^[1-9][0-9]*$/;
 const TYPE = /^(auto|half|b?float[0-9]*|(nv|mx)?fp[0-9][a-z0-9_]*)$/;
 

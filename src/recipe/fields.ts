@@ -10,7 +10,6 @@ import {
   readBoolean,
   readDuration,
   readNumber,
-  readSize,
 } from "./scalars.js";
 import { Literal } from "./tree.js";
 
@@ -141,13 +140,6 @@ export const duration = scalar("a duration such as `30m`", readDuration, {
   title: "duration",
   type: "string",
 });
-
-/** In bytes. */
-export const size = scalar<number, string | number>(
-  "a size such as `22 GiB`",
-  readSize,
-  { title: "size", type: ["string", "integer"] },
-);
 
 export function oneOf<const Choice extends string>(
   choices: readonly Choice[],

@@ -2,8 +2,8 @@
 import { spawnSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readComposeStack } from "../../src/hosts/import/compose-file.js";
-import { interpolate, untraced } from "../../src/hosts/import/interpolate.js";
+import { readComposeStack } from "../../src/hosts/compose/stack.js";
+import { interpolate, untraced } from "../../src/hosts/compose/interpolate.js";
 import { folderDisk } from "../../src/recipe/disk.js";
 import { tempProject } from "../support/project.js";
 import { tool } from "./rig/tools.js";

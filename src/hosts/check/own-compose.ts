@@ -1,27 +1,33 @@
 // These only warn, since an override file on the host may mend them. The rollout's dry parse decides.
 import type { Recipe } from "../../recipe/recipe.js";
 import type { Path } from "../../recipe/tree.js";
+import { readVllmSize } from "../../vllm/flags/numbers.js";
 import { hostCodes } from "../codes.js";
-import { figuresOf, isSpeltOut, pinIn, type Figure } from "../plan/dotenv.js";
+import { figuresOf, isSpeltOut, type Figure } from "../plan/dotenv.js";
 import type { SizedSeat } from "../plan/sizes.js";
+import { KV_FLAG, SIZING_FLAGS } from "../sizing-flags.js";
 
 type Mismatch = readonly [path: Path, what: string, hint: string];
 
 const GENERATED_ONLY_KEYS = ["env", "volumes", "service-options"] as const;
 
 export function checkOwnCompose(recipe: Recipe, sized: SizedSeat): void {
-  const { seat, command } = sized;
-  if (!command.own) return;
+  const { seat } = sized;
+  if (!seat.own) return;
   const subject = `service ${seat.service} in ${seat.stack.ownCompose?.path}`;
-  const mismatches = [...keyMismatches(sized), ...flagMismatches(sized)];
+  const mismatches = [
+    ...keyMismatches(sized),
+    ...figureMismatches(sized),
+    ...argMismatches(sized),
+  ];
   for (const [path, what, hint] of mismatches) {
     const code = hostCodes["compose-mismatch"];
     recipe.report(code, path, `${subject} ${what}`, hint);
   }
 }
 
-function* keyMismatches({ seat, command }: SizedSeat): Iterable<Mismatch> {
-  const { gpus, container, port } = command.own ?? {};
+function* keyMismatches({ seat }: SizedSeat): Iterable<Mismatch> {
+  const { gpus, container, port } = seat.own ?? {};
   const compared = [
     ["gpus", gpus?.toSorted(byNumber), seat.gpus.toSorted(byNumber)],
     ["container", container, seat.settings.container],
@@ -45,29 +51,50 @@ function* keyMismatches({ seat, command }: SizedSeat): Iterable<Mismatch> {
   }
 }
 
-function* flagMismatches(sized: SizedSeat): Iterable<Mismatch> {
-  const { seat, command, kvBytes } = sized;
-  const words = command.own?.words;
-  if (!words) return;
+function* figureMismatches(sized: SizedSeat): Iterable<Mismatch> {
+  const { seat, kvBytes } = sized;
+  const flags = seat.own?.vllm?.flags;
+  if (!flags) return;
   for (const figure of figuresOf(sized)) {
     if (figure.found?.variable === figure.key || isSpeltOut(figure)) continue;
     yield [[...seat.path, figure.valueSetting], ...unreadKey(figure)];
   }
-  if (kvBytes === undefined && Number(pinIn(words)?.fallback?.[0]) > 0) {
+  if (kvBytes === undefined && readVllmSize(flags.get(KV_FLAG)?.text ?? "")) {
     yield [
       seat.path,
       "pins the KV cache, but the seat has no `kv-cache`, so the rollout will stop at it",
       "set `kv-cache` and `overhead`",
     ];
   }
-  const spelt = words.join(" ").replaceAll("_", "-");
-  for (const flag of command.flags) {
-    if (flag.value === false || spelt.includes(flag.name)) continue;
-    yield [
-      flag.path,
-      `has no \`--${flag.name}\``,
-      "add it there: with a compose file of your own, `args` only tells the checks what it holds",
-    ];
+}
+
+function* argMismatches({ seat, command }: SizedSeat): Iterable<Mismatch> {
+  const flags = seat.own?.vllm?.flags;
+  if (!flags) return;
+  const why =
+    "with a compose file of your own, `args` only tells the checks what it holds";
+  // A JSON flag may be given key by key, as in `--compilation-config.mode`.
+  const names = [...flags.keys()].map((name) => name.replace(/\..*/s, ""));
+  for (const { name, path, value, refused } of command.flags) {
+    if (value === false) continue;
+    const { text = "", variable } = flags.get(name) ?? {};
+    const [found, stated] = [text, String(value)].map(
+      (typed) => readVllmSize(typed) ?? typed,
+    );
+    if (!names.includes(name.replace(/\..*/s, ""))) {
+      yield [path, `has no \`--${name}\``, `add it there: ${why}`];
+    } else if (
+      SIZING_FLAGS[name]?.test(text) &&
+      !variable &&
+      !refused &&
+      found !== stated
+    ) {
+      yield [
+        path,
+        `has \`--${name} ${text}\`, but the seat says ${stated}`,
+        `make them agree: ${why}`,
+      ];
+    }
   }
 }
 

@@ -1,8 +1,8 @@
 // Says exactly how to make a flag read a key of `.env`. It never quotes a line, which may hold a secret.
 import type { Place, SourceFile } from "../../diagnostics/diagnostic.js";
 import type { ListTree, ScalarTree, Tree } from "../../recipe/tree.js";
-import { itemsOf, type Service } from "./service.js";
-import { flagName, type VllmCommand } from "./vllm-command.js";
+import { itemsOf, type Service } from "../compose/service.js";
+import { flagName, type VllmCommand } from "../compose/vllm-command.js";
 
 /** Something for the user to do or to know, at a line of a compose file. */
 export interface Note {

@@ -7,12 +7,13 @@ import { ASSUMED, Verbatim, recipeText } from "../recipe-text.js";
 import { noteAt, type Note } from "./advice.js";
 import {
   overridePaths,
+  projectOfFolder,
   readComposeStack,
   type ComposeStack,
-} from "./compose-file.js";
+} from "../compose/stack.js";
 import { importSeat } from "./seat.js";
 import { secretNotes } from "./secrets.js";
-import { tenantOf, type FoundTenant } from "./tenant.js";
+import { tenantOf, type FoundTenant } from "../compose/tenant.js";
 
 export interface ImportRequest {
   /** The absolute path that `disk` reads from, which is the project's. */
@@ -129,15 +130,6 @@ function claim(taken: Set<string>, ...wishes: [string, string]): string {
     taken.add(key);
     return name;
   }
-}
-
-/** Compose's name for the project in a folder. */
-export function projectOfFolder(dir: string): string {
-  return posix
-    .basename(dir)
-    .toLowerCase()
-    .replaceAll(/[^a-z0-9_-]/g, "")
-    .replace(/^[_-]+/, "");
 }
 
 function containerOf(stack: NamedStack, { service }: FoundTenant): string {

@@ -7,8 +7,7 @@ import {
   defaultUtilizationKey,
 } from "../names.js";
 import { DEFAULT_UTILIZATION } from "../memory.js";
-import { KV_FLAG, UTILIZATION_FLAG } from "../plan/command.js";
-import { SIZING_FLAGS } from "../sizing-flags.js";
+import { KV_FLAG, SIZING_FLAGS, UTILIZATION_FLAG } from "../sizing-flags.js";
 import {
   additionNote,
   noteAt,
@@ -16,10 +15,10 @@ import {
   type Note,
   type Wiring,
 } from "./advice.js";
-import { publishedPort } from "./devices.js";
-import type { Service } from "./service.js";
-import type { FoundTenant } from "./tenant.js";
-import type { VllmCommand } from "./vllm-command.js";
+import { publishedPort } from "../compose/devices.js";
+import type { Service } from "../compose/service.js";
+import type { FoundTenant } from "../compose/tenant.js";
+import { VLLM_PORT, type VllmCommand } from "../compose/vllm-command.js";
 
 export interface SeatContext {
   readonly name: string;
@@ -36,7 +35,6 @@ export interface ImportedSeat {
   readonly unknowns: readonly Note[];
 }
 
-const VLLM_PORT = 8000;
 const PLAIN_NAME = /^(?!.*:\/\/)[\w./][\w./:@+-]*$/;
 
 export function importSeat(

@@ -1,8 +1,7 @@
 import { treeAt } from "../../recipe/tree.js";
 import { noteAt, type Note } from "./advice.js";
-import { pairsOf, type Service } from "./service.js";
-
-const SECRET_NAME = /(?:key|token|secret|password|passwd)$/i;
+import { isSecretName } from "../compose/secrets.js";
+import { pairsOf, type Service } from "../compose/service.js";
 
 /** Secrets that are written into a compose file, which `generate` copies to `out/`. */
 export function secretNotes(service: Service): Note[] {
@@ -16,7 +15,7 @@ export function secretNotes(service: Service): Note[] {
   return [...variables, ...[...flags].map(([, name, value]) => [name, value])]
     .filter(
       ([name = "", value]) =>
-        SECRET_NAME.test(name) && value && !/^["']?\$/.test(value),
+        isSecretName(name) && value && !/^["']?\$/.test(value),
     )
     .map(([name]) =>
       noteAt(

@@ -5,7 +5,7 @@ import { MIB } from "../../recipe/scalars.js";
 import { pathText, type Path } from "../../recipe/tree.js";
 import { yamlString } from "../../text/yaml.js";
 import { adoptionCodes } from "../adoption-codes.js";
-import { projectOfFolder } from "../import/host.js";
+import { projectOfFolder } from "../compose/stack.js";
 import { mibUp } from "../memory.js";
 import type { Host, Stack } from "../model.js";
 import { ASSUMED, indexListText, mibText } from "../recipe-text.js";

@@ -8,7 +8,6 @@ import { recipeCodes } from "../../recipe/codes.js";
 import type { RecipeReader } from "../../recipe/reader.js";
 import { loadHost } from "../load.js";
 import type { Host } from "../model.js";
-import { ownService } from "../plan/own-service.js";
 
 /** One host, whose figures may still be missing. Throws a `DiagnosticError` if its file has other faults. */
 export function openHost(
@@ -30,14 +29,7 @@ export function openHost(
     );
   }
   const host = loadHost(reader, path, observedPath);
-  const seats = host?.seats.map((seat) => ({
-    ...seat,
-    container:
-      seat.settings.container ??
-      ownService(host.recipe, seat)?.container ??
-      seat.container,
-  }));
   const diagnostics = reader.log.list();
-  if (host && seats && !hasErrors(diagnostics)) return { ...host, seats };
+  if (host && !hasErrors(diagnostics)) return host;
   throw new DiagnosticError(...diagnostics);
 }

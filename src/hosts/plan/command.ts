@@ -15,10 +15,7 @@ import { checkModelFit } from "../../vllm/model-fit.js";
 import { VERSION } from "../../vllm/version.js";
 import { hostCodes } from "../codes.js";
 import type { Seat } from "../model.js";
-import { flagIn, ownService, type OwnService } from "./own-service.js";
-
-export const KV_FLAG = "kv-cache-memory-bytes";
-export const UTILIZATION_FLAG = "gpu-memory-utilization";
+import { KV_FLAG, UTILIZATION_FLAG } from "../sizing-flags.js";
 
 const OWNED_FLAGS = {
   [KV_FLAG]: "use the seat's `kv-cache`",
@@ -35,7 +32,6 @@ export interface SeatCommand {
   readonly version: string | undefined;
   /** From `args` and `extra-args`. */
   readonly flags: readonly Flag[];
-  readonly own: OwnService | undefined;
   readonly port: number | undefined;
   readonly tp: number;
   readonly pp: number;
@@ -50,8 +46,7 @@ export function readCommand(
   seat: Seat,
   catalogues: Catalogues,
 ): SeatCommand {
-  const { path, settings } = seat;
-  const own = ownService(recipe, seat);
+  const { path, settings, own } = seat;
   const version =
     settings["vllm-version"] ?? versionOf(settings.image ?? own?.image);
   const catalogue = catalogues.for(version);
@@ -59,15 +54,13 @@ export function readCommand(
   const valueOf = (name: string): string | undefined => {
     const flag = flagOf(flags, name);
     if (flag) return flag.refused ? "" : String(flag.value);
-    const found = own?.words && flagIn(own.words, name);
-    return found && (found.fallback ?? "");
+    return own?.vllm?.flags.get(name)?.text;
   };
   const length = readVllmSize(valueOf("max-model-len") ?? "");
   const command = {
     seat,
     version,
     flags,
-    own,
     port: settings.port ?? own?.port,
     ...parallelSizes(recipe, seat, flags, valueOf),
     maxModelLen: length !== undefined && length > 0 ? length : undefined,
@@ -111,7 +104,7 @@ function parallelSizes(
 }
 
 function checkEngine(recipe: Recipe, command: SeatCommand): void {
-  const { seat, flags, own, tp, pp, valueOf } = command;
+  const { seat, flags, tp, pp, valueOf } = command;
   const pathOf = (name: string): Path =>
     flagOf(flags, name)?.path ?? [...seat.path, "gpus"];
   const engine: Engine = {
@@ -119,7 +112,7 @@ function checkEngine(recipe: Recipe, command: SeatCommand): void {
     section: seat.path,
     flags,
     // The user's own compose file may set more.
-    hasAllFlags: !own && recipe.isSound(seat.path),
+    hasAllFlags: !seat.own && recipe.isSound(seat.path),
     hasSizes: true,
     tp,
     pp,
@@ -133,6 +126,6 @@ function checkEngine(recipe: Recipe, command: SeatCommand): void {
     config: seat.config,
     variables: Object.keys(seat.settings.env ?? {}),
   };
-  if (!own) checkFlagConflicts(engine);
+  if (!seat.own) checkFlagConflicts(engine);
   checkModelFit(engine);
 }

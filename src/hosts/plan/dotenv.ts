@@ -1,7 +1,7 @@
 // What a seat's rollout writes to its stack's .env.
 import { readVllmSize } from "../../vllm/flags/numbers.js";
-import { KV_FLAG, UTILIZATION_FLAG } from "./command.js";
-import { flagIn, type Interpolated } from "./own-service.js";
+import type { FlagValue } from "../compose/vllm-command.js";
+import { KV_FLAG, UTILIZATION_FLAG } from "../sizing-flags.js";
 import type { SizedSeat } from "./sizes.js";
 
 /** One of the two figures that reach vLLM through `.env`. */
@@ -13,19 +13,19 @@ export interface Figure {
   readonly keySetting: string;
   readonly valueSetting: string;
   /** What the user's own compose file passes to that flag. */
-  readonly found: Interpolated | undefined;
+  readonly found: FlagValue | undefined;
 }
 
 export function figuresOf(sized: SizedSeat): Figure[] {
-  const { seat, command, kvBytes, utilization, setsUtilization } = sized;
-  const words = command.own?.words ?? [];
+  const { seat, kvBytes, utilization, setsUtilization } = sized;
+  const flags = seat.own?.vllm?.flags;
   const pin = kvBytes && {
     flag: KV_FLAG,
     key: seat.kvCacheKey,
     value: kvBytes,
     keySetting: "kv-cache-key",
     valueSetting: "kv-cache",
-    found: pinIn(words),
+    found: flags?.get(KV_FLAG),
   };
   const share = setsUtilization && {
     flag: UTILIZATION_FLAG,
@@ -33,20 +33,15 @@ export function figuresOf(sized: SizedSeat): Figure[] {
     value: utilization,
     keySetting: "utilization-key",
     valueSetting: UTILIZATION_FLAG,
-    found: flagIn(words, UTILIZATION_FLAG),
+    found: flags?.get(UTILIZATION_FLAG),
   };
   return [pin, share].flatMap((figure) => figure || []);
 }
 
-/** vLLM takes a flag's unique prefix, and its own log suggests this one. */
-export function pinIn(words: readonly string[]): Interpolated | undefined {
-  return flagIn(words, KV_FLAG, "kv-cache-memory");
-}
-
 /** Whether the user's compose file has the very figure, with no need of a key. */
 export function isSpeltOut({ found, value }: Figure): boolean {
-  const { variable, fallback = "" } = found ?? {};
-  return !variable && (readVllmSize(fallback) ?? Number(fallback)) === value;
+  const { variable, text = "" } = found ?? {};
+  return !variable && (readVllmSize(text) ?? Number(text)) === value;
 }
 
 export function ownSettings(sized: SizedSeat): Record<string, string> {

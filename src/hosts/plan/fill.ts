@@ -1,5 +1,6 @@
+import { sum } from "../../stored/lists.js";
 import type { Tenant } from "../model.js";
-import { sum, type Ledger } from "./ledger.js";
+import type { Ledger } from "./ledger.js";
 
 export interface Filler {
   readonly tenant: Tenant;

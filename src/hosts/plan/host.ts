@@ -22,7 +22,6 @@ import { rollbackOf, rolloutOf, type Procedure } from "./steps.js";
 const DEFAULT_DRAIN_SECONDS = 60;
 
 export interface SeatPlan extends SizedSeat {
-  readonly container: string;
   /** On each GPU; the largest, where its cards differ. */
   readonly footprint: number;
   readonly dotenv: Readonly<Record<string, string>>;
@@ -129,14 +128,12 @@ function planSeat(
   ledger: Ledger,
   transition: Transition | undefined,
 ): SeatPlan {
-  const { seat, command } = sized;
+  const { seat } = sized;
   const { compose, dir, project } = seat.stack.settings;
   const service = compose === undefined ? serviceOf(sized) : undefined;
   const figures = [sized.kvBytes, sized.setsUtilization && sized.utilization];
   return {
     ...sized,
-    container:
-      seat.settings.container ?? command.own?.container ?? seat.container,
     footprint: Math.max(
       0,
       ...accountsOf(ledger, seat).map((a) => bookedBy(a, seat)),
@@ -147,7 +144,7 @@ function planSeat(
       dir,
       project,
       seat.service,
-      service ?? command.own?.data,
+      service ?? seat.own?.data,
       figures,
     ]),
     readySeconds: readySeconds(seat),

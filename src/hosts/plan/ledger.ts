@@ -1,4 +1,5 @@
 // The ledger: what each seat takes of each card. All sizes are bytes.
+import { sum } from "../../stored/lists.js";
 import type { Card, Neighbour, Tenant } from "../model.js";
 import { CONTEXT_BYTES, shareOf } from "../memory.js";
 
@@ -81,8 +82,4 @@ export function coveringUtilization(ledger: Ledger, tenant: Tenant): number {
     Math.ceil((bookedBy(account, tenant) * 100) / account.capacity),
   );
   return Math.min(100, Math.max(1, ...hundredths)) / 100;
-}
-
-export function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }

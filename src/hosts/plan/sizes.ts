@@ -4,7 +4,8 @@ import { bytesForTokens, tokensInBytes } from "../../vllm/kv.js";
 import { hostCodes } from "../codes.js";
 import { DEFAULT_UTILIZATION, amount, inMib } from "../memory.js";
 import type { Host, Seat, Tenant } from "../model.js";
-import { UTILIZATION_FLAG, type SeatCommand } from "./command.js";
+import { UTILIZATION_FLAG } from "../sizing-flags.js";
+import type { SeatCommand } from "./command.js";
 import { fillCards } from "./fill.js";
 import {
   accountsOf,
@@ -15,7 +16,6 @@ import {
   type Ledger,
 } from "./ledger.js";
 import { seenAs } from "./observed.js";
-import { flagIn } from "./own-service.js";
 import {
   checkHoldsOneRequest,
   reportUnknownTokens,
@@ -142,16 +142,16 @@ function fill(host: Host, drafts: readonly Draft[]): void {
 }
 
 /** Undefined where the plan is to derive it. */
-function givenUtilization({ seat, own }: SeatCommand): number | undefined {
+function givenUtilization({ seat }: SeatCommand): number | undefined {
   const stated = seat.settings["gpu-memory-utilization"];
   if (stated !== undefined) return stated;
   const isPinned = seat.settings["kv-cache"] !== undefined;
-  if (!own?.words) return isPinned ? undefined : DEFAULT_UTILIZATION;
+  if (!seat.own?.vllm) return isPinned ? undefined : DEFAULT_UTILIZATION;
 
-  const { variable, fallback } = flagIn(own.words, UTILIZATION_FLAG) ?? {};
+  const { variable, text } = seat.own.vllm.flags.get(UTILIZATION_FLAG) ?? {};
   if (isPinned && variable === seat.utilizationKey) return undefined;
   return (
-    Number(fallback) || (isPinned && variable ? undefined : DEFAULT_UTILIZATION)
+    Number(text) || (isPinned && variable ? undefined : DEFAULT_UTILIZATION)
   );
 }
 

@@ -34,7 +34,7 @@ export interface PlannedSeat {
   readonly overheadMiB: number | null;
   /** On each GPU; the largest, where its cards differ. */
   readonly footprintMiB: number;
-  /** The container's command, with the pin and the utilization filled in. */
+  /** The container's command, with the pin and the utilization filled in. Secrets in the user's own compose file are hidden. */
   readonly argv: readonly string[];
   /** Of a generated service. A value from the host's `.env` is written `${NAME}`. */
   readonly env: Readonly<Record<string, string>>;

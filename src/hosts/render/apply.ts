@@ -92,7 +92,7 @@ function seatFacts(plan: SeatPlan): string[] {
     call(["seat", seat.name], {
       stack: seat.stack.name,
       service: seat.service,
-      container: plan.container,
+      container: seat.container,
       endpoint: command.port && `${bind}:${command.port}`,
     }),
     call([], {

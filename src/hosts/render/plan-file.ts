@@ -1,4 +1,6 @@
 import { MIB } from "../../recipe/scalars.js";
+import { filledIn } from "../compose/interpolate.js";
+import { withoutSecrets } from "../compose/secrets.js";
 import { mibDown, mibUp } from "../memory.js";
 import { figuresOf, ownSettings } from "../plan/dotenv.js";
 import type { HostPlan, SeatPlan } from "../plan/host.js";
@@ -52,10 +54,10 @@ function plannedSeat(plan: SeatPlan): PlannedSeat {
     name: seat.name,
     stack: seat.stack.name,
     service: seat.service,
-    container: plan.container,
+    container: seat.container,
     gpus: seat.gpus,
     port: command.port ?? null,
-    image: command.own?.image ?? image ?? null,
+    image: seat.own?.image ?? image ?? null,
     kvBytes: plan.kvBytes ?? null,
     kvTokens: plan.kvTokens ?? null,
     gpuMemoryUtilization: plan.utilization,
@@ -83,11 +85,6 @@ function argvOf(plan: SeatPlan): string[] {
     return [...fixedWords(plan.command), ...figures];
   }
   const settings = new Map(Object.entries(ownSettings(plan)));
-  return (plan.command.own?.words ?? []).map((word) =>
-    word.replaceAll(
-      /\$\{(\w+)[^}]*\}|\$(\w+)/g,
-      (whole, braced?: string, bare?: string) =>
-        settings.get(braced ?? bare ?? "") ?? whole,
-    ),
-  );
+  const words = plan.seat.own?.vllm?.words ?? [];
+  return withoutSecrets(words.map((word) => filledIn(word, settings)));
 }

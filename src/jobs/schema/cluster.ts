@@ -1,19 +1,9 @@
 import * as z from "zod";
+import { environment, expandable } from "../../recipe/environment.js";
 import * as field from "../../recipe/fields.js";
 import { badValue } from "../../recipe/scalars.js";
 import { Literal } from "../../recipe/tree.js";
 import { timeLimit } from "./time-limit.js";
-
-const expandable = z.strictObject({
-  expand: field.text.describe(
-    "Text in which `${NAME}` is filled in at run time. Nothing else is expanded.",
-  ),
-});
-
-export const environment = field.mapOf(
-  z.union([field.anyText, expandable]),
-  field.VARIABLE_RULE,
-);
 
 /** One word of a program's command line. */
 export const commandWord = field.anyText.superRefine((word, context) => {

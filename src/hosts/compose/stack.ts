@@ -5,6 +5,7 @@ import {
   diagnose,
   type Place,
 } from "../../diagnostics/diagnostic.js";
+import type { TextFile } from "../../recipe/decode.js";
 import { readTextFile, type Disk } from "../../recipe/disk.js";
 import { LIMITS } from "../../recipe/limits.js";
 import { parseYaml } from "../../recipe/parse.js";
@@ -30,6 +31,15 @@ export interface ComposeStack {
 export function overridePaths(path: string): string[] {
   const stem = path.replace(/\.ya?ml$/, "");
   return [`${stem}.override.yml`, `${stem}.override.yaml`];
+}
+
+/** Compose's name for the project in a folder. */
+export function projectOfFolder(dir: string): string {
+  return posix
+    .basename(dir)
+    .toLowerCase()
+    .replaceAll(/[^a-z0-9_-]/g, "")
+    .replace(/^[_-]+/, "");
 }
 
 export function readComposeStack(disk: Disk, path: string): ComposeStack {
@@ -130,7 +140,11 @@ function layersOf(
 }
 
 function readDocument(disk: Disk, path: string, namedAt?: Place): MapTree {
-  const file = readTextFile(disk, path, LIMITS.recipeBytes, namedAt);
+  return parseCompose(readTextFile(disk, path, LIMITS.recipeBytes, namedAt));
+}
+
+/** Throws a `DiagnosticError`. */
+export function parseCompose(file: TextFile): MapTree {
   try {
     const { tree, duplicates } = parseYaml(file);
     if (duplicates.length > 0) throw new DiagnosticError(...duplicates);

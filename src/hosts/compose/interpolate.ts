@@ -59,6 +59,15 @@ export function untraced(traced: string): string {
   return traced.replaceAll(TRACE, "$2");
 }
 
+/** With each variable's new value, else as a reference whose default is the traced value. */
+export function filledIn(traced: string, values: Variables): string {
+  return traced.replaceAll(
+    TRACE,
+    (_, name: string, value: string) =>
+      values.get(name) ?? `\${${name}${value && `:-${value}`}}`,
+  );
+}
+
 /** The variable that gave the whole of a value. */
 export function variableOf(traced: string): string | undefined {
   const [first] = traced.matchAll(TRACE);

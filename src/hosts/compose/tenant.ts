@@ -1,5 +1,5 @@
 // What one service is to the host: a vLLM seat, a neighbour, or nothing.
-import { KV_FLAG, UTILIZATION_FLAG } from "../plan/command.js";
+import { KV_FLAG, UTILIZATION_FLAG } from "../sizing-flags.js";
 import type { Variables } from "./interpolate.js";
 import { gpusOf, type GpuAccess } from "./devices.js";
 import type { Service } from "./service.js";

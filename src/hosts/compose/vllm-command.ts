@@ -1,6 +1,6 @@
 // Finds vLLM's arguments in a service, be they its command or a line of a shell script.
 import { spellFlag } from "../../vllm/flags/settings.js";
-import { KV_FLAG } from "../plan/command.js";
+import { KV_FLAG, UTILIZATION_FLAG } from "../sizing-flags.js";
 import { untraced, variableOf, type Variables } from "./interpolate.js";
 import type { Service } from "./service.js";
 import { shellCommands } from "./words.js";
@@ -16,12 +16,16 @@ export interface VllmCommand {
   /** Whether a word names vLLM itself, as against leaving that to the image. */
   readonly namesVllm: boolean;
   readonly inScript: boolean;
+  /** Traced. Of a script, only the command that runs vLLM. */
+  readonly words: readonly string[];
   readonly model: string | undefined;
   /** By full name. The last mention counts, as in vLLM. */
   readonly flags: ReadonlyMap<string, FlagValue>;
   /** The container's, with what a script sets on the way. */
   readonly environment: Variables;
 }
+
+export const VLLM_PORT = 8000;
 
 const ALIASES = new Map([
   ["kv-cache-memory", KV_FLAG],
@@ -48,6 +52,7 @@ export function vllmCommandOf(service: Service, outer: Variables): VllmCommand {
   return {
     namesVllm: start !== undefined,
     inScript: script !== undefined,
+    words,
     model: flags.get("model")?.text || (isModel && first) || undefined,
     flags,
     environment,
@@ -62,7 +67,10 @@ export function flagName(typed: string): string {
 function scriptOf(argv: readonly string[]): string | undefined {
   const shell = argv.findIndex((word) => SHELL.test(word));
   const option = argv.findIndex((w, at) => at > shell && /^-\w*c\w*$/.test(w));
-  return shell < 0 || option < 0 ? undefined : argv[option + 1];
+  if (shell >= 0 && option >= 0) return argv[option + 1];
+  // The shell may be the image's own entrypoint.
+  if (argv.some((word) => untraced(word).startsWith("--"))) return undefined;
+  return argv.find((word) => /\s--\w/.test(word));
 }
 
 /** The words of the script's vLLM command. Assignments up to there go into `environment`. */
@@ -80,7 +88,10 @@ function runScript(script: string, environment: Map<string, string>): string[] {
       const [, key, value = ""] = /^(\w+)=(.*)$/s.exec(word) ?? [];
       if (key) environment.set(key, value);
     }
-    if (start !== undefined) return words;
+    // A wrapper of the user's own shows itself by vLLM's flags.
+    const flags = flagsOf(words);
+    const isWrapper = flags.has(KV_FLAG) || flags.has(UTILIZATION_FLAG);
+    if (start !== undefined || isWrapper) return words;
   }
   return [];
 }

@@ -1,0 +1,11 @@
+// Environments, as jobs and seats both write them.
+import * as z from "zod";
+import { VARIABLE_RULE, anyText, mapOf, text } from "./fields.js";
+
+export const expandable = z.strictObject({
+  expand: text.describe(
+    "Text in which `${NAME}` is filled in at run time. Nothing else is expanded.",
+  ),
+});
+
+export const environment = mapOf(z.union([anyText, expandable]), VARIABLE_RULE);

@@ -1,0 +1,142 @@
+import { expect, test } from "vitest";
+import { planFiles } from "../support/project.js";
+import { card, outputOf } from "./support.js";
+
+const PIN = "--kv-cache-memory-bytes ${CHAT_KV_CACHE_MEMORY:-0}";
+const SHARE = "--gpu-memory-utilization ${CHAT_GPU_MEM_UTIL:?set it}";
+const FLAGS = `${PIN} ${SHARE}`;
+
+function project(service: object, seat: object = {}) {
+  const chat = {
+    stack: "own",
+    gpus: [1],
+    "kv-cache": "2 GiB",
+    overhead: "2 GiB",
+  };
+  const host = {
+    gpus: [card(0, 24_576), card(1, 24_576)],
+    stacks: { own: { dir: "/opt/own", compose: "../own.yaml" } },
+    seats: { chat: { ...chat, ...seat } },
+  };
+  const own = {
+    image: "vllm/vllm-openai:v0.26.0",
+    command: `m ${FLAGS}`,
+    ...service,
+  };
+  const files = { "recipes/own.yaml": { services: { "vllm-chat": own } } };
+  return { host, files };
+}
+
+function outputWith(service: object) {
+  const { host, files } = project(service);
+  return outputOf(host, files);
+}
+
+function messages(service: object, seat: object) {
+  const { host, files } = project(service, seat);
+  const { diagnostics } = planFiles({ "recipes/hosts/h.yaml": host, ...files });
+  return diagnostics.map(({ message }) => message);
+}
+
+test.each(
+  [
+    `m --api-key hunter2 ${FLAGS}`,
+    `m --api_key=hunter2 --hf-token "hunter2 too" ${FLAGS}`,
+    `m --api-key first hunter2 ${FLAGS}`,
+    `m --api-key \${API_KEY:-hunter2} ${FLAGS}`,
+    `m --otlp-traces-endpoint https://ops:hunter2@localhost ${FLAGS}`,
+    `m --model-loader-extra-config '{"access_key": "hunter2"}' ${FLAGS}`,
+    [
+      "sh",
+      "-c",
+      `hf auth login --token hunter2; HF_TOKEN=hunter2 vllm serve m ${FLAGS}`,
+    ],
+    [`serve.sh m --api-key hunter2 ${FLAGS}`],
+    ["--run", "vllm serve m --api-key hunter2"],
+  ].map((command) => ({ command })),
+)("a secret in $command stays in the compose file", ({ command }) => {
+  const output = outputWith({ command });
+  const holders = Object.keys(output).filter((name) =>
+    output[name]!.includes("hunter2"),
+  );
+  expect(holders).toEqual(["stacks/own/compose.yaml"]);
+  expect(output["plan.json"]).toContain("<hidden>");
+});
+
+test("the plan shows the command with its figures, and other variables by name", () => {
+  const command = `m --api-key $KEY --max-model-len \${LEN:-4096} ${FLAGS}`;
+  const { argv } = JSON.parse(outputWith({ command })["plan.json"]!).seats[0];
+  expect(argv.join(" ")).toBe(
+    "m --api-key ${KEY} --max-model-len ${LEN:-4096} --kv-cache-memory-bytes 2147483648 --gpu-memory-utilization 0.17",
+  );
+});
+
+const reserving = (...ids: string[]) => ({
+  deploy: {
+    resources: {
+      reservations: { devices: [{ driver: "nvidia", device_ids: ids }] },
+    },
+  },
+});
+
+test.each([
+  [
+    "a card chosen inside the container",
+    { ...reserving("0", "1"), environment: ["CUDA_VISIBLE_DEVICES=1"] },
+    {},
+  ],
+  ["a card that .env may choose", reserving("${GPU:-0}"), {}],
+  [
+    "a port that .env may choose",
+    { ports: ["${PORT:-8000}:8000"] },
+    { port: 8005 },
+  ],
+  [
+    "another port before vLLM's",
+    { ports: ["9090:9090", "8005:8000"] },
+    { port: 8005 },
+  ],
+  [
+    "a short flag",
+    { command: `m -tp 2 ${FLAGS}` },
+    { gpus: [0, 1], args: { "tensor-parallel-size": 2 } },
+  ],
+  [
+    "a length in another form",
+    { command: `m --max-model-len 4K ${FLAGS}` },
+    { args: { "max-model-len": 4096 } },
+  ],
+  ["a wrapper script", { command: ["bash", "-c", `/serve.sh ${FLAGS}`] }, {}],
+  [
+    "a pin by way of the environment",
+    {
+      environment: { PIN: "${CHAT_KV_CACHE_MEMORY}" },
+      command: ["sh", "-c", `vllm serve m --kv-cache-memory $$PIN ${SHARE}`],
+    },
+    {},
+  ],
+])("%s raises no alarm", (_, service, seat) => {
+  expect(messages(service, seat)).toEqual([]);
+});
+
+test.each([
+  [
+    "gpus 0, but the seat says 1",
+    { environment: { NVIDIA_VISIBLE_DEVICES: "0" } },
+    {},
+  ],
+  [
+    "port 8004, but the seat says 8005",
+    { ports: [{ target: 8000, published: 8004 }] },
+    { port: 8005 },
+  ],
+  [
+    "`--max-model-len 8192`, but the seat says 4096",
+    { command: `m --max-model-len 8192 ${FLAGS}` },
+    { args: { "max-model-len": 4096 } },
+  ],
+])("a service that has %s is warned of", (what, service, seat) => {
+  expect(messages(service, seat)).toEqual([
+    `service vllm-chat in recipes/own.yaml has ${what}`,
+  ]);
+});
