@@ -48,6 +48,6 @@ export const hostCodes = defineCodes({
   ],
   "observed-mismatch": [
     "warning",
-    "The observed file shows a seat or a use of memory that the host file does not account for.",
+    "The observed file shows a seat or a use of memory that the host file does not account for, or a figure that cannot be so.",
   ],
 });

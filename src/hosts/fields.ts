@@ -1,6 +1,12 @@
 // Field types that host files and observed files share.
 import type * as z from "zod";
-import { integer, number, oneOrMany, scalar } from "../recipe/fields.js";
+import {
+  integer,
+  number,
+  oneOrMany,
+  readInteger,
+  scalar,
+} from "../recipe/fields.js";
 import {
   MIB,
   Refusal,
@@ -17,8 +23,28 @@ export type KvRequest =
   | { readonly kind: "tokens"; readonly tokens: number }
   | { readonly kind: "fill" };
 
-export const gpuIndex = integer({ min: 0, max: 255 });
-export const gpuList = oneOrMany(gpuIndex);
+const GPU_INDICES = { min: 0, max: 255 };
+
+export const gpuIndex = integer(GPU_INDICES);
+
+// These two forms are what `NVIDIA_VISIBLE_DEVICES` takes.
+function readListedGpu(typed: string): number | Refusal {
+  const indices = typed.trim().split(/\s*,\s*/);
+  const isList = indices.length > 1 && indices.every((i) => /^\d+$/.test(i));
+  if (!isList && typed !== "all") return readInteger(typed, GPU_INDICES);
+  return badValue(
+    `must be a list of GPU indices, but is \`${typed}\``,
+    `write it as \`[${isList ? indices.join(", ") : "0, 1"}]\``,
+  );
+}
+
+export const gpuList = oneOrMany(
+  scalar<number, number>("a whole number", readListedGpu, {
+    type: "integer",
+    minimum: GPU_INDICES.min,
+    maximum: GPU_INDICES.max,
+  }),
+);
 export const utilization = number({ min: 0, aboveMin: true, max: 1 });
 
 /** nvidia-smi counts in MiB, so a small bare number is a forgotten unit, not bytes. */

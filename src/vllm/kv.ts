@@ -1,7 +1,7 @@
 // KV cache arithmetic. Every size is for one GPU.
 import { Refusal, badValue } from "../recipe/scalars.js";
 import { modelCodes } from "./model-codes.js";
-import type { ModelConfig } from "./model-config.js";
+import { unsplitHeads, type ModelConfig } from "./model-config.js";
 
 export const DEFAULT_BLOCK_SIZE = 16;
 
@@ -26,10 +26,17 @@ export function kvBytesPerToken(
     );
   }
   if (!config.layers) return lacks("num_hidden_layers");
-  if (config.attentionHeads && config.attentionHeads % tp !== 0) {
+  const heads = unsplitHeads(config, tp);
+  if (heads) {
     return badValue(
-      `the model's ${config.attentionHeads} attention heads cannot be split over ${tp} GPUs`,
+      `the model's ${heads} cannot be split over ${tp} GPUs`,
       "use a tensor parallel size that divides them",
+    );
+  }
+  if (pp > config.layers) {
+    return badValue(
+      `the model's ${config.layers} layers cannot be split over ${pp} pipeline stages`,
+      "lower the pipeline size",
     );
   }
   const elements = elementsPerLayer(config, tp);

@@ -85,6 +85,18 @@ export function parseModelConfig(file: SourceFile): ModelConfig {
   };
 }
 
+/** The heads that cannot be dealt over `tp` GPUs, such as "10 KV heads". */
+export function unsplitHeads(
+  { attentionHeads: heads, kvHeads, latent }: ModelConfig,
+  tp: number,
+): string | undefined {
+  if (heads && heads % tp !== 0) return `${heads} attention heads`;
+  // Past one for each GPU, KV heads are copied. Latent attention has none to split.
+  if (latent || !kvHeads) return undefined;
+  const splits = kvHeads % tp === 0 || tp % kvHeads === 0;
+  return splits ? undefined : `${kvHeads} KV heads`;
+}
+
 const parsed = new WeakMap<SourceFile, ModelConfig | undefined>();
 
 /** The configuration that a setting names. Undefined if it is unset, or after a reported fault. */

@@ -2,7 +2,7 @@
 import { grouped, listed } from "../text/plain.js";
 import { engineCodes } from "./engine-codes.js";
 import { countOf, nativeLengthOf, reportAt, type Engine } from "./engine.js";
-import type { ModelConfig } from "./model-config.js";
+import { unsplitHeads, type ModelConfig } from "./model-config.js";
 
 const MISMATCH = engineCodes["model-mismatch"];
 const COMMON_SIZES = [1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 24, 32];
@@ -30,15 +30,9 @@ export function checkModelFit(engine: Engine): void {
 }
 
 function checkHeads({ recipe, paths, tp }: Engine, config: ModelConfig): void {
-  const { attentionHeads: heads, latent } = config;
-  if (!heads) return;
-  // Past one for each GPU, KV heads are copied. Latent attention has none to split.
-  const kvHeads = (!latent && config.kvHeads) || 1;
-  const splits = (size: number): boolean =>
-    heads % size === 0 && (kvHeads % size === 0 || size % kvHeads === 0);
-  if (splits(tp)) return;
-  const culprit =
-    heads % tp ? `${heads} attention heads` : `${kvHeads} KV heads`;
+  const culprit = unsplitHeads(config, tp);
+  if (!culprit) return;
+  const splits = (size: number): boolean => !unsplitHeads(config, size);
   recipe.report(
     MISMATCH,
     paths.tp,

@@ -190,3 +190,16 @@ describe("the kv command", () => {
     expect(result.stderr).toContain(message);
   });
 });
+
+test.each([
+  [shape(40, 40, 10, 128), { tp: 4 }, "10 KV heads"],
+  [QWEN, { tp: 3 }, "2 KV heads"],
+  [QWEN, { pp: 40 }, "28 layers"],
+])(
+  "no size is given for a split that vLLM refuses: %#",
+  (config, sizes, what) => {
+    expect(kvBytesPerToken(parse(config), sizes)).toMatchObject({
+      reason: expect.stringContaining(`${what} cannot be split`),
+    });
+  },
+);

@@ -1,3 +1,4 @@
+import { recipeCodes } from "../../recipe/codes.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import type { Path } from "../../recipe/tree.js";
 import { listed } from "../../text/plain.js";
@@ -31,20 +32,21 @@ export function checkLedger(
 function checkAccount(recipe: Recipe, account: Account): boolean {
   const { card, capacity, bookings, free } = account;
   if (free >= card.keepFree) return true;
+  if (!checkCard(recipe, account)) return false;
 
   const terms = bookings.map((b) => `${b.tenant.name} ${amount(b.bytes)}`);
   const total = inMib(capacity - free);
-  const booked = terms.length > 0 ? `${terms.join(" + ")} = ${total}` : total;
+  const booked = `${terms.join(" + ")} = ${total}`;
   const reserved = card.reserved
     ? ` (${amount(card.memory ?? 0)} - ${amount(card.reserved)} reserved)`
     : "";
   const sums = `${booked} of ${inMib(capacity)}${reserved}`;
   const hint = `take ${inMib(card.keepFree - free)} off the card's pins, or move a seat to another card`;
   if (free < 0) {
-    const [largest] = bookings.toSorted((a, b) => b.bytes - a.bytes);
+    const largest = bookings.reduce((a, b) => (b.bytes > a.bytes ? b : a));
     recipe.report(
       hostCodes["gpu-overbooked"],
-      largest ? sizePath(recipe, largest.tenant) : [...card.path, "reserved"],
+      sizePath(recipe, largest.tenant),
       `GPU ${card.index} is overbooked by ${inMib(-free)}: ${sums}`,
       hint,
     );
@@ -56,6 +58,22 @@ function checkAccount(recipe: Recipe, account: Account): boolean {
       hint,
     );
   }
+  return false;
+}
+
+/** Whether the card's own figures leave anything for seats. */
+function checkCard(recipe: Recipe, { card, capacity }: Account): boolean {
+  if (capacity > 0 && card.keepFree <= capacity) return true;
+  const [key, bytes, limit] =
+    capacity > 0
+      ? ["keep-free", card.keepFree, capacity]
+      : ["reserved", card.reserved, capacity + card.reserved];
+  recipe.report(
+    recipeCodes["bad-value"],
+    [...card.path, key],
+    `the \`${key}\` of GPU ${card.index} is ${inMib(bytes)}, but the card has only ${inMib(limit)}`,
+    "check its unit, and that of the card's `memory`",
+  );
   return false;
 }
 

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import type { Catalogues } from "../../vllm/flags/index.js";
 import { checkKeys } from "../check/keys.js";
 import { checkLedger } from "../check/ledger.js";
+import { checkObserved } from "../check/observed.js";
 import { checkOwnCompose } from "../check/own-compose.js";
 import { checkPlacement, checkPorts } from "../check/placement.js";
 import type { Host, Stack } from "../model.js";
@@ -62,6 +63,7 @@ export function planHost(host: Host, catalogues: Catalogues): HostPlan {
   const commands = host.seats.map((s) => readCommand(recipe, s, catalogues));
   const { seats: sized, ledger } = sizeSeats(host, commands);
   const fits = checkHost(host, ledger, sized);
+  if (observed && fits) checkObserved(host, observed);
 
   const start =
     observed && fits ? startingPoint(host, observed, ledger, sized) : undefined;

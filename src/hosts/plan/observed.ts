@@ -1,5 +1,4 @@
 // What the observed file says each card holds now, and what the rollout will do to each seat.
-import { didYouMean } from "../../diagnostics/suggest.js";
 import { MIB } from "../../recipe/scalars.js";
 import { hostCodes } from "../codes.js";
 import { inMib } from "../memory.js";
@@ -32,14 +31,6 @@ export function startingPoint(
   ledger: Ledger,
   seats: readonly SizedSeat[],
 ): StartingPoint {
-  if (seats.length > 0 && observed.recipe.tree.entries.size === 0) {
-    observed.recipe.report(
-      hostCodes["observed-mismatch"],
-      [],
-      "the observed file is empty, so every seat is taken as not running",
-      `run \`rigsmith observe ${host.name}\`, or remove the file`,
-    );
-  }
   const transitions = seats.map((s) => transitionOf(s, observed, ledger));
   const holdings = [
     ...transitions.map(({ before }) => before),
@@ -67,12 +58,12 @@ export function seenAs(
     : undefined;
 }
 
-function isDown(seen: ObservedSeat | undefined): boolean {
+export function isDown(seen: ObservedSeat | undefined): boolean {
   return seen?.health === "stopped" || seen?.health === "absent";
 }
 
 /** `estimate` gives what a card is taken to hold where the file does not say. */
-function held(
+export function held(
   seen: ObservedSeat | undefined,
   plannedGpus: readonly number[],
   estimate: (gpu: number) => number,
@@ -171,16 +162,8 @@ function runsAsWanted(sized: SizedSeat, seen: ObservedSeat): boolean {
 function strangers(host: Host, observed: Observed): Holdings[] {
   const known = [...host.seats, ...host.neighbours].map(({ name }) => name);
   return Object.entries(observed.seats)
-    .filter(([name, seen]) => !known.includes(name) && !isDown(seen))
-    .map(([name, seen]) => {
-      observed.recipe.report(
-        hostCodes["observed-mismatch"],
-        ["seats", name],
-        `\`${name}\` is no seat of host ${host.name}, so the rollout leaves it running`,
-        didYouMean(name, known),
-      );
-      return held(seen, [], () => 0);
-    });
+    .filter(([name]) => !known.includes(name))
+    .map(([, seen]) => held(seen, [], () => 0));
 }
 
 /** A card's free memory before the rollout: as measured, else as the seats' figures add up. */
