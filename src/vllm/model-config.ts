@@ -3,6 +3,7 @@ import {
   diagnose,
   type SourceFile,
 } from "../diagnostics/diagnostic.js";
+import { parseOnce } from "../recipe/parse-once.js";
 import type { RecipeReader } from "../recipe/reader.js";
 import type { Recipe } from "../recipe/recipe.js";
 import type { Path } from "../recipe/tree.js";
@@ -97,7 +98,7 @@ export function unsplitHeads(
   return splits ? undefined : `${kvHeads} KV heads`;
 }
 
-const parsed = new WeakMap<SourceFile, ModelConfig | undefined>();
+const parsed = parseOnce(parseModelConfig);
 
 /** The configuration that a setting names. Undefined if it is unset, or after a reported fault. */
 export function loadModelConfig(
@@ -106,16 +107,7 @@ export function loadModelConfig(
   setting: Path,
 ): ModelConfig | undefined {
   const file = reader.attachment(recipe, setting);
-  if (!file) return undefined;
-  if (parsed.has(file)) return parsed.get(file);
-  parsed.set(file, undefined);
-  try {
-    parsed.set(file, parseModelConfig(file));
-  } catch (error) {
-    if (!(error instanceof DiagnosticError)) throw error;
-    for (const diagnostic of error.diagnostics) reader.log.add(diagnostic);
-  }
-  return parsed.get(file);
+  return file && parsed(file, reader.log);
 }
 
 function parseJson(file: SourceFile): Settings {

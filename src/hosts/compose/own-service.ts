@@ -1,9 +1,9 @@
 // What can be told of a service from the user's own compose file, without the host's .env.
-import { DiagnosticError } from "../../diagnostics/diagnostic.js";
 import { didYouMean } from "../../diagnostics/suggest.js";
 import { recipeCodes } from "../../recipe/codes.js";
 import type { TextFile } from "../../recipe/decode.js";
 import { toJson } from "../../recipe/fields.js";
+import { parseOnce } from "../../recipe/parse-once.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import {
   childOf,
@@ -35,7 +35,7 @@ interface Placement {
   readonly gpus: readonly number[] | undefined;
 }
 
-const trees = new WeakMap<TextFile, Tree | undefined>();
+const parsed = parseOnce(parseCompose);
 
 /** `setting` names the service. Undefined after a reported fault, and for a service that comes from an included file. */
 export function ownService(
@@ -44,7 +44,7 @@ export function ownService(
   file: TextFile,
   name: string,
 ): OwnService | undefined {
-  const root = parsed(recipe, file);
+  const root = parsed(file, recipe.log);
   if (!root) return undefined;
   const tree = treeAt(root, ["services", name]);
   if (tree?.kind !== "map") {
@@ -90,18 +90,6 @@ function onlyPort(service: Service): Published | undefined {
   return service.joined("ports").length === 1
     ? publishedPort(service)
     : undefined;
-}
-
-function parsed(recipe: Recipe, file: TextFile): Tree | undefined {
-  if (trees.has(file)) return trees.get(file);
-  trees.set(file, undefined);
-  try {
-    trees.set(file, parseCompose(file));
-  } catch (error) {
-    if (!(error instanceof DiagnosticError)) throw error;
-    for (const diagnostic of error.diagnostics) recipe.log.add(diagnostic);
-  }
-  return trees.get(file);
 }
 
 function reportNoService(
