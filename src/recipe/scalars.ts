@@ -15,7 +15,7 @@ export class Refusal {
   }
 }
 
-export const KIB = 1024;
+const KIB = 1024;
 export const MIB = 1024 ** 2;
 export const GIB = 1024 ** 3;
 

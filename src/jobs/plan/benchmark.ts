@@ -18,7 +18,7 @@ export interface Target {
   readonly gpus: { readonly prefill: number; readonly decode: number };
 }
 
-export const RUN_DIR: Word = [scriptVariable("RUN_DIR", "<run>")];
+const RUN_DIR: Word = [scriptVariable("RUN_DIR", "<run>")];
 
 const OWNED_FLAGS: Record<string, string> = {
   "max-concurrency": "concurrency",

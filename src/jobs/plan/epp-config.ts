@@ -2,7 +2,7 @@ import type { JobSettings } from "../schema/job.js";
 import { eppKeys, type EppConfig } from "../schema/router.js";
 
 /** Relative, because EPP starts in the run's folder. */
-export const ENDPOINTS_FILE = "endpoints.yaml";
+const ENDPOINTS_FILE = "endpoints.yaml";
 
 type Plugins = NonNullable<EppConfig["plugins"]>;
 type Scheduling = Required<Pick<EppConfig, "plugins" | "schedulingProfiles">>;

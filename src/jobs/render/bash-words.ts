@@ -6,7 +6,7 @@ import type { Blank, FlagWords, Word } from "../plan/word.js";
 // What means itself between double quotes, and inside `${NAME:-...}`.
 const HARMLESS = /^[\w/.,:+%@= -]*$/;
 
-export function wordBash(word: Word): string {
+function wordBash(word: Word): string {
   if (typeof word === "string") return bashWord(word);
   const inQuotes = word.map((part) => {
     if (typeof part !== "string") return blankBash(part);
