@@ -69,7 +69,7 @@ export function keysOf(schema: Schema): string[] {
   return [...outlineOf(schema).keys.keys()];
 }
 
-function spellKey(schema: Schema, typed: string): string {
+export function spellKey(schema: Schema, typed: string): string {
   const { keys, free } = outlineOf(schema);
   if (keys.has(typed)) return typed;
   const kebab = typed.replaceAll("_", "-");
