@@ -19,6 +19,8 @@ import {
   tally,
 } from "../terminal.js";
 
+const MANY_JOBS = 300;
+
 interface Options {
   check?: boolean;
   watch?: boolean;
@@ -59,6 +61,8 @@ async function generate(
   names: string[],
   { check }: Options,
 ): Promise<number> {
+  const jobFiles = disk.list("recipes/jobs") ?? [];
+  if (jobFiles.length > MANY_JOBS) await collectSooner();
   const plan = planProject(
     names.length > 0 ? loadSelection(disk, names) : loadFrom(disk),
   );
@@ -89,6 +93,13 @@ async function generate(
   writeChanges(outDir, changes);
   console.log(closingLine(plan, files, changes));
   return EXIT.fine;
+}
+
+// By default V8 lets the heap grow fourfold between collections. Setting a flag slows
+// later imports, so small projects do without.
+async function collectSooner(): Promise<void> {
+  const { setFlagsFromString } = await import("node:v8");
+  setFlagsFromString("--heap-growing-percent=30");
 }
 
 function closingLine(
