@@ -64,7 +64,7 @@ export function generateCure({ chat = {}, observed = true } = {}): string {
     stacks: {
       chat: stack("chat", { owner: "ops:ops" }),
       shared: stack("shared", {
-        compose: "../shared.yaml",
+        compose: "../common.yaml",
         file: "docker-compose.yml",
       }),
     },
@@ -81,7 +81,7 @@ export function generateCure({ chat = {}, observed = true } = {}): string {
     tiny: { used: "3024 MiB" },
   };
   return generate(host, {
-    "recipes/shared.yaml": SHARED_COMPOSE,
+    "recipes/common.yaml": SHARED_COMPOSE,
     ...(observed && { "recipes/observed/gpu1.yaml": { seats } }),
   });
 }
