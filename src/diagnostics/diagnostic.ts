@@ -80,6 +80,10 @@ export class DiagnosticError extends Error {
   }
 }
 
+export function refuse(...fault: Parameters<typeof diagnose>): never {
+  throw new DiagnosticError(diagnose(...fault));
+}
+
 const lineStartsOf = new WeakMap<SourceFile, number[]>();
 
 function locate({

@@ -6,7 +6,11 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, posix } from "node:path";
-import { DiagnosticError, diagnose } from "../diagnostics/diagnostic.js";
+import {
+  DiagnosticError,
+  diagnose,
+  refuse,
+} from "../diagnostics/diagnostic.js";
 import { outputCodes } from "./codes.js";
 import type { Change } from "./compare.js";
 import type { OutputFile } from "./files.js";
@@ -69,6 +73,22 @@ export function replaceFile(target: string, text: string, mode = 0o644): void {
   } catch (error) {
     attempt(() => rmSync(draft));
     throw error;
+  }
+}
+
+/** Writes one file of a project outside `out/`, such as an imported recipe. */
+export function writeProjectFile(
+  dir: string,
+  path: string,
+  text: string,
+): void {
+  try {
+    mkdirSync(dirname(`${dir}/${path}`), { recursive: true });
+    replaceFile(`${dir}/${path}`, text);
+  } catch (error) {
+    const message = `cannot write ${path}: ${(error as Error).message}`;
+    const hint = "check the folder's permissions and free space";
+    refuse(outputCodes["cannot-write"], path, message, hint);
   }
 }
 

@@ -1,6 +1,7 @@
 import { isAlias, isMap, isScalar, type ParsedNode, type YAMLMap } from "yaml";
 import {
   diagnose,
+  refuse,
   type Diagnostic,
   type Place,
   type SourceFile,
@@ -9,7 +10,7 @@ import { didYouMean } from "../diagnostics/suggest.js";
 import { grouped } from "../text/plain.js";
 import { recipeCodes } from "./codes.js";
 import { LIMITS } from "./limits.js";
-import { onlyDocument, refuse, refuseNesting } from "./syntax.js";
+import { onlyDocument, refuseNesting } from "./syntax.js";
 import type { Entry, MapTree, Tree } from "./tree.js";
 
 export interface ParsedYaml {

@@ -9,9 +9,7 @@ import {
   type ParsedNode,
 } from "yaml";
 import {
-  DiagnosticError,
-  diagnose,
-  type Code,
+  refuse,
   type Place,
   type SourceFile,
 } from "../diagnostics/diagnostic.js";
@@ -110,13 +108,4 @@ export function refuseNesting(place: Place): never {
     `nesting goes past the limit of ${LIMITS.nesting} levels`,
     "look for a bracket that is never closed",
   );
-}
-
-export function refuse(
-  code: Code,
-  place: Place,
-  message: string,
-  hint: string,
-): never {
-  throw new DiagnosticError(diagnose(code, place, message, hint));
 }

@@ -1,9 +1,10 @@
 // Stored JSON may be older, newer or another program's, so each value is checked where it is taken.
+import { isJsonMap } from "../text/json.js";
 
 export type Fields = Readonly<Record<string, unknown>>;
 
 export function isFields(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  return isJsonMap(value);
 }
 
 export function fieldsOf(value: unknown): Fields {

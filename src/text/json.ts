@@ -3,6 +3,12 @@ import { displayWidth } from "./plain.js";
 export type Json =
   string | number | boolean | null | Json[] | { [key: string]: Json };
 
+export type JsonMap = { [key: string]: Json };
+
+export function isJsonMap(value: unknown): value is JsonMap {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
 const WIDTH = 80;
 // A list over several lines, each of which is one whole item: its indent, key, items and comma.
 const OPEN_LIST =

@@ -1,8 +1,9 @@
 import type { Code } from "../diagnostics/diagnostic.js";
 import type { Recipe } from "../recipe/recipe.js";
 import type { Path } from "../recipe/tree.js";
+import { isJsonMap, type JsonMap } from "../text/json.js";
 import { flagOf, readTokenCount, type Flag } from "./flags/index.js";
-import { isJsonMap, parseJson, type JsonMap } from "./flags/json-values.js";
+import { parseJson } from "./flags/json-values.js";
 import type { ModelConfig } from "./model-config.js";
 
 /** One vLLM engine as the checks see it: a job's role, or a seat. */
@@ -31,6 +32,11 @@ export interface Engine {
 export function soundFlag({ flags }: Engine, name: string): Flag | undefined {
   const flag = flagOf(flags, name);
   return flag?.refused ? undefined : flag;
+}
+
+export function isOn(engine: Engine, name: string): boolean {
+  const value = soundFlag(engine, name)?.value;
+  return Boolean(value) && value !== "None";
 }
 
 /** Whether a flag is certainly left to its default. */

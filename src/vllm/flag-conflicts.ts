@@ -3,6 +3,7 @@ import { grouped } from "../text/plain.js";
 import { engineCodes } from "./engine-codes.js";
 import {
   countOf,
+  isOn,
   jsonOf,
   lacksFlag,
   maxLengthOf,
@@ -26,10 +27,6 @@ export function checkFlagConflicts(engine: Engine): void {
   if (!engine.hasSizes) return;
   checkLoadBalancer(engine);
   checkContextParallel(engine);
-}
-
-function isOn(engine: Engine, name: string): boolean {
-  return Boolean(soundFlag(engine, name)?.value);
 }
 
 function isOff(engine: Engine, name: string): boolean {

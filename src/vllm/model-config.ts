@@ -7,6 +7,7 @@ import { parseOnce } from "../recipe/parse-once.js";
 import type { RecipeReader } from "../recipe/reader.js";
 import type { Recipe } from "../recipe/recipe.js";
 import type { Path } from "../recipe/tree.js";
+import { isJsonMap } from "../text/json.js";
 import { modelCodes } from "./model-codes.js";
 import { whyNotUniform, type Settings } from "./model-layout.js";
 
@@ -49,7 +50,7 @@ const EXPERT_KEYS = [
 export function parseModelConfig(file: SourceFile): ModelConfig {
   const root = parseJson(file);
   const text = SECTIONS.reduce(
-    (outer, key) => (isSettings(outer[key]) ? outer[key] : outer),
+    (outer, key) => (isJsonMap(outer[key]) ? outer[key] : outer),
     root,
   );
   const settings = {
@@ -124,7 +125,7 @@ function parseJson(file: SourceFile): Settings {
     const offset = faultOffset(json, (error as Error).message);
     refuse(file, offset, 1, "this is not valid JSON", hint);
   }
-  if (isSettings(value)) return value;
+  if (isJsonMap(value)) return value;
   return refuse(file, 0, 1, "the file must hold a JSON object", hint);
 }
 
@@ -209,13 +210,9 @@ function declaredKvDtype(settings: Settings): string | undefined {
   return firstText(all.kv_cache_scheme, all.kv_cache_quant_algo)?.toLowerCase();
 }
 
-function isSettings(value: unknown): value is Settings {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 function section(settings: Settings, key: string): Settings {
   const value = settings[key];
-  return isSettings(value) ? value : {};
+  return isJsonMap(value) ? value : {};
 }
 
 function firstText(...values: unknown[]): string | undefined {

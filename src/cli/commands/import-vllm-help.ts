@@ -1,7 +1,5 @@
-import { mkdirSync } from "node:fs";
-import { dirname, join } from "node:path";
 import type { Command } from "commander";
-import { replaceFile } from "../../output/write.js";
+import { writeProjectFile } from "../../output/write.js";
 import { folderDisk, readTextFile } from "../../recipe/disk.js";
 import { LIMITS } from "../../recipe/limits.js";
 import { badValue } from "../../recipe/scalars.js";
@@ -37,9 +35,7 @@ export function addImportVllmHelp(parent: Command): void {
           LIMITS.attachmentBytes,
         );
         const { path, text, summary } = importHelp(help, options.version);
-        const target = join(projectDir(command), path);
-        mkdirSync(dirname(target), { recursive: true });
-        replaceFile(target, text);
+        writeProjectFile(projectDir(command), path, text);
         console.log(`Wrote ${path}: ${summary}.`);
       },
     );

@@ -1,9 +1,9 @@
 // `import compose`: writes the host file, and says what is left for the user to do.
-import { existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { join, relative, sep } from "node:path";
 import { DiagnosticError, diagnose } from "../../diagnostics/diagnostic.js";
 import { DiagnosticLog } from "../../diagnostics/log.js";
-import { replaceFile } from "../../output/write.js";
+import { writeProjectFile } from "../../output/write.js";
 import { folderDisk } from "../../recipe/disk.js";
 import { RecipeReader } from "../../recipe/reader.js";
 import { plural } from "../../text/plain.js";
@@ -42,8 +42,7 @@ export function importCompose(
     const code = adoptionCodes["bad-compose"];
     throw new DiagnosticError(diagnose(code, paths[0] ?? path, message, hint));
   }
-  mkdirSync(dirname(join(dir, path)), { recursive: true });
-  replaceFile(join(dir, path), imported.text);
+  writeProjectFile(dir, path, imported.text);
   return report(imported, path, host, address);
 }
 

@@ -1,6 +1,6 @@
 // The three uses of `observe`. Each throws a `DiagnosticError`, having written nothing, if the host cannot be read.
-import { mkdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readFileSync, realpathSync, statSync } from "node:fs";
+import { join } from "node:path";
 import {
   DiagnosticError,
   diagnose,
@@ -8,7 +8,7 @@ import {
   type Diagnostic,
 } from "../../diagnostics/diagnostic.js";
 import { DiagnosticLog } from "../../diagnostics/log.js";
-import { replaceFile } from "../../output/write.js";
+import { replaceFile, writeProjectFile } from "../../output/write.js";
 import { decodeFile } from "../../recipe/decode.js";
 import { folderDisk, memoryDisk } from "../../recipe/disk.js";
 import { RecipeReader } from "../../recipe/reader.js";
@@ -53,8 +53,7 @@ export function observeHost(
 
   const path =
     reader.list("observed").get(name) ?? `recipes/observed/${name}.yaml`;
-  mkdirSync(dirname(join(dir, path)), { recursive: true });
-  replaceFile(join(dir, path), observedText(snapshot));
+  writeProjectFile(dir, path, observedText(snapshot));
   const lines = [...summaryLines(snapshot), "", `Wrote ${path}.`];
   if (!options.adopt) return { lines, diagnostics: [], isFine: true };
   const adopted = adoptInto(dir, host, snapshot, options.margin);

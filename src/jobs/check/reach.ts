@@ -1,10 +1,5 @@
 import { engineCodes } from "../../vllm/engine-codes.js";
-import {
-  countOf,
-  reportAt,
-  soundFlag,
-  type Engine,
-} from "../../vllm/engine.js";
+import { countOf, isOn, reportAt, type Engine } from "../../vllm/engine.js";
 import { checkCodes } from "./codes.js";
 
 /** Reports flags with which an engine would boot, and then not answer the job's own requests. */
@@ -34,9 +29,4 @@ export function checkReach(engine: Engine): void {
       "remove it",
     );
   }
-}
-
-function isOn(engine: Engine, name: string): boolean {
-  const value = soundFlag(engine, name)?.value;
-  return Boolean(value) && value !== "None";
 }

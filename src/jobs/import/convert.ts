@@ -1,7 +1,7 @@
 // One srt-slurm recipe as a job.
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { SourceFile } from "../../diagnostics/diagnostic.js";
+import { refuse, type SourceFile } from "../../diagnostics/diagnostic.js";
 import { parseYaml } from "../../recipe/parse.js";
 import { visible } from "../../text/plain.js";
 import type { Catalogue } from "../../vllm/flags/index.js";
@@ -11,7 +11,7 @@ import { environmentOf } from "./environment.js";
 import { argsOf, gatherFlags } from "./flags.js";
 import { recipeText, unlessEmpty, type Data, type DataMap } from "./layout.js";
 import { DROPPED, type Notes } from "./notes.js";
-import { Section, refuse } from "./section.js";
+import { Section } from "./section.js";
 import { containerOf, modelOf, slurmOf } from "./site.js";
 import { openBackend, readRoles } from "./source.js";
 import { planTopology, shapeOf, sizeKeys } from "./topology.js";

@@ -1,13 +1,13 @@
 // `import srt-slurm`: writes a job for each source, and plans what it wrote.
-import { mkdirSync, realpathSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import {
   DiagnosticError,
+  refuse,
   type Diagnostic,
 } from "../../diagnostics/diagnostic.js";
 import { DiagnosticLog } from "../../diagnostics/log.js";
-import { outputCodes } from "../../output/codes.js";
-import { replaceFile } from "../../output/write.js";
+import { writeProjectFile } from "../../output/write.js";
 import {
   folderDisk,
   memoryDisk,
@@ -29,7 +29,6 @@ import {
 import { importCodes } from "./codes.js";
 import { convertRecipe } from "./convert.js";
 import { Notes } from "./notes.js";
-import { refuse } from "./section.js";
 
 export interface ImportOptions {
   readonly cluster: string;
@@ -141,14 +140,7 @@ class Import {
   }
 
   #write(path: string, text: string, notes: readonly string[]): void {
-    try {
-      mkdirSync(join(this.#dir, dirname(path)), { recursive: true });
-      replaceFile(join(this.#dir, path), text);
-    } catch (error) {
-      const message = `cannot write ${path}: ${(error as Error).message}`;
-      const hint = "check the folder's permissions and free space";
-      refuse(outputCodes["cannot-write"], path, message, hint);
-    }
+    writeProjectFile(this.#dir, path, text);
     this.#texts.set(path, text);
     this.written.push({ path, notes });
   }

@@ -1,9 +1,4 @@
-import {
-  DiagnosticError,
-  diagnose,
-  type Code,
-  type Place,
-} from "../../diagnostics/diagnostic.js";
+import { refuse, type Code } from "../../diagnostics/diagnostic.js";
 import { recipeCodes } from "../../recipe/codes.js";
 import { readInteger } from "../../recipe/fields.js";
 import { Refusal, readBoolean } from "../../recipe/scalars.js";
@@ -126,13 +121,4 @@ export class Section {
   #nameOf(key: string): string {
     return this.name === "" ? key : `${this.name}.${key}`;
   }
-}
-
-export function refuse(
-  code: Code,
-  where: Place | string,
-  message: string,
-  hint?: string,
-): never {
-  throw new DiagnosticError(diagnose(code, where, message, hint));
 }

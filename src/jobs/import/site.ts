@@ -1,5 +1,6 @@
 // What ties a recipe to its site: the weights, the image and Slurm's options.
 import { posix } from "node:path";
+import { refuse } from "../../diagnostics/diagnostic.js";
 import { toData } from "../../recipe/tree.js";
 import { OWNED, OWNED_BY_SRUN } from "../plan/slurm.js";
 import type { Cluster } from "./cluster.js";
@@ -7,7 +8,7 @@ import { importCodes } from "./codes.js";
 import { takeFlag } from "./flags.js";
 import { unlessEmpty, type Data, type DataMap } from "./layout.js";
 import type { Notes } from "./notes.js";
-import { refuse, type Section, type Setting } from "./section.js";
+import { type Section, type Setting } from "./section.js";
 import type { Engines } from "./topology.js";
 
 /** Options that are keys of `slurm` in a recipe. */

@@ -1,9 +1,10 @@
 // Finds the roles of an srt-slurm recipe, in either of its layouts.
+import { refuse } from "../../diagnostics/diagnostic.js";
 import { LIMITS } from "../../recipe/limits.js";
 import { ROLES, type Role } from "../schema/role.js";
 import { importCodes } from "./codes.js";
 import { DROPPED, type Notes } from "./notes.js";
-import { refuse, type Section, type Setting } from "./section.js";
+import { type Section, type Setting } from "./section.js";
 
 export interface SourceRole {
   readonly role: Role;

@@ -1,5 +1,6 @@
+import { isJsonMap } from "../../text/json.js";
 import type { Flag } from "../../vllm/flags/index.js";
-import { isJsonMap, parseJson } from "../../vllm/flags/json-values.js";
+import { parseJson } from "../../vllm/flags/json-values.js";
 import type { Placement } from "./types.js";
 
 export const KV_EVENTS = "kv-events-config";

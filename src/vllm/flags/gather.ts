@@ -1,8 +1,8 @@
 import type { Recipe } from "../../recipe/recipe.js";
 import { pathText } from "../../recipe/tree.js";
-import type { Json } from "../../text/json.js";
+import { isJsonMap, type Json, type JsonMap } from "../../text/json.js";
 import { vllmCodes } from "../codes.js";
-import { isJsonMap, parseJson, type JsonMap } from "./json-values.js";
+import { parseJson } from "./json-values.js";
 import type { Mention } from "./mention.js";
 
 /** Of one flag's mentions, those that hold. Nearer layers replace; within a layer, twice is an error. */

@@ -1,15 +1,9 @@
 import { vllmCodes } from "../codes.js";
-import type { Json } from "../../text/json.js";
+import { isJsonMap, type Json } from "../../text/json.js";
 import { ADD_YOUR_BUILD, type Fault } from "./fault.js";
 import { own } from "./spec.js";
 import { slipOf } from "./typos.js";
 import { badValue, checkScalar, type Slot } from "./values.js";
-
-export type JsonMap = { [key: string]: Json };
-
-export function isJsonMap(value: unknown): value is JsonMap {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 // vLLM fills in sizes such as `80g` before it reads a config's JSON.
 const STRING_OR_SIZE = /"(?:[^"\\]|\\.)*"|(\d+(?:\.\d+)?[kmgtKMGT])\b/g;

@@ -1,6 +1,5 @@
 // Runs a profile's filters on the one label that a job's endpoints carry.
-import type { Json } from "../../../text/json.js";
-import { isJsonMap } from "../../../vllm/flags/json-values.js";
+import { isJsonMap, type Json } from "../../../text/json.js";
 import type { Profile } from "./profiles.js";
 import { parameterOf, type Plugin } from "./router.js";
 

@@ -1,8 +1,7 @@
 import { didYouMean } from "../../../diagnostics/suggest.js";
 import type { Recipe } from "../../../recipe/recipe.js";
 import type { Path } from "../../../recipe/tree.js";
-import type { Json } from "../../../text/json.js";
-import { isJsonMap, type JsonMap } from "../../../vllm/flags/json-values.js";
+import { isJsonMap, type Json, type JsonMap } from "../../../text/json.js";
 import type { EppConfig } from "../../schema/router.js";
 import { eppCodes } from "../codes.js";
 import {

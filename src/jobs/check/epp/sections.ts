@@ -1,7 +1,6 @@
 // EPP's keys other than its plugins and profiles.
 import { didYouMean } from "../../../diagnostics/suggest.js";
-import type { Json } from "../../../text/json.js";
-import { isJsonMap } from "../../../vllm/flags/json-values.js";
+import { isJsonMap, type Json } from "../../../text/json.js";
 import { eppCodes } from "../codes.js";
 import type { Shape } from "./plugin-types.js";
 import type { Router } from "./router.js";

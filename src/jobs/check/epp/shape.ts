@@ -1,8 +1,7 @@
 import { didYouMean } from "../../../diagnostics/suggest.js";
 import { pathText, type Path } from "../../../recipe/tree.js";
-import type { Json } from "../../../text/json.js";
+import { isJsonMap, type Json, type JsonMap } from "../../../text/json.js";
 import { listed } from "../../../text/plain.js";
-import { isJsonMap, type JsonMap } from "../../../vllm/flags/json-values.js";
 import { eppCodes } from "../codes.js";
 import type { Shape } from "./plugin-types.js";
 import { checkReference, type Router } from "./router.js";
