@@ -6,11 +6,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, posix } from "node:path";
-import {
-  DiagnosticError,
-  diagnose,
-  refuse,
-} from "../diagnostics/diagnostic.js";
+import { refuse } from "../diagnostics/diagnostic.js";
 import { outputCodes } from "./codes.js";
 import type { Change } from "./compare.js";
 import type { OutputFile } from "./files.js";
@@ -40,13 +36,11 @@ export function writeChanges(outDir: string, changes: readonly Change[]): void {
     for (const folder of created) {
       attempt(() => rmSync(folder, { recursive: true }));
     }
-    throw new DiagnosticError(
-      diagnose(
-        outputCodes["cannot-write"],
-        failed,
-        `cannot write ${failed}: ${(error as Error).message}`,
-        "out/ was left as it was; check the folder's permissions and free space",
-      ),
+    refuse(
+      outputCodes["cannot-write"],
+      failed,
+      `cannot write ${failed}: ${(error as Error).message}`,
+      "out/ was left as it was; check the folder's permissions and free space",
     );
   }
   for (const { path, after } of changes) {

@@ -1,8 +1,4 @@
-import {
-  DiagnosticError,
-  diagnose,
-  type SourceFile,
-} from "../diagnostics/diagnostic.js";
+import { refuse, type SourceFile } from "../diagnostics/diagnostic.js";
 import { recipeCodes } from "./codes.js";
 
 export interface TextFile extends SourceFile {
@@ -20,13 +16,11 @@ export function decodeFile(path: string, bytes: Uint8Array): TextFile {
   } catch {
     const text = normalised(new TextDecoder(encoding).decode(bytes));
     const offset = Math.max(0, text.indexOf("\ufffd"));
-    throw new DiagnosticError(
-      diagnose(
-        recipeCodes["bad-encoding"],
-        { file: { path, text }, offset, length: 1 },
-        `this character is not valid ${encoding.toUpperCase()}`,
-        "save the file as UTF-8",
-      ),
+    refuse(
+      recipeCodes["bad-encoding"],
+      { file: { path, text }, offset, length: 1 },
+      `this character is not valid ${encoding.toUpperCase()}`,
+      "save the file as UTF-8",
     );
   }
   return { path, text: normalised(verbatim), verbatim };

@@ -1,10 +1,6 @@
 import { readFileSync, readdirSync, statSync } from "node:fs";
 import { posix, resolve } from "node:path";
-import {
-  DiagnosticError,
-  diagnose,
-  type Place,
-} from "../diagnostics/diagnostic.js";
+import { refuse, type Place } from "../diagnostics/diagnostic.js";
 import { nearest } from "../diagnostics/suggest.js";
 import { grouped } from "../text/plain.js";
 import { recipeCodes } from "./codes.js";
@@ -81,24 +77,20 @@ export function readTextFile(
     content = disk.read(path, maxBytes);
   } catch (error) {
     const { code = "", message } = error as NodeJS.ErrnoException;
-    throw new DiagnosticError(
-      diagnose(
-        recipeCodes["unreadable-file"],
-        namedAt ?? path,
-        `cannot read ${path}: ${REASONS[code] ?? message}`,
-        (code === "ENOENT" ? similarFile(disk, path) : undefined) ??
-          (namedAt && "a path is relative to the file that names it"),
-      ),
+    refuse(
+      recipeCodes["unreadable-file"],
+      namedAt ?? path,
+      `cannot read ${path}: ${REASONS[code] ?? message}`,
+      (code === "ENOENT" ? similarFile(disk, path) : undefined) ??
+        (namedAt && "a path is relative to the file that names it"),
     );
   }
   if (typeof content !== "number") return decodeFile(path, content);
-  throw new DiagnosticError(
-    diagnose(
-      recipeCodes["over-limit"],
-      namedAt ?? path,
-      `${path} has ${grouped(content)} bytes, past the limit of ${grouped(maxBytes)}`,
-      "check that this is the right file",
-    ),
+  refuse(
+    recipeCodes["over-limit"],
+    namedAt ?? path,
+    `${path} has ${grouped(content)} bytes, past the limit of ${grouped(maxBytes)}`,
+    "check that this is the right file",
   );
 }
 

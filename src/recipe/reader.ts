@@ -3,6 +3,7 @@ import type * as z from "zod";
 import {
   DiagnosticError,
   diagnose,
+  refuse,
   type Code,
   type Place,
 } from "../diagnostics/diagnostic.js";
@@ -110,20 +111,20 @@ export class RecipeReader {
     for (const base of basesOf(tree)) {
       if (base.kind !== "scalar" || base.text === "") {
         const message = "`extends` must be a path or a list of paths";
-        refuse(recipeCodes["wrong-type"], base.place, message);
+        refuseExtends(recipeCodes["wrong-type"], base.place, message);
       }
       const path = beside(base.place, base.text);
       if (chain.includes(path)) {
         const loop = [...chain.slice(chain.indexOf(path)), path].join(" → ");
         const message = `\`extends\` goes round in a loop: ${loop}`;
-        refuse(recipeCodes["extends-loop"], base.place, message);
+        refuseExtends(recipeCodes["extends-loop"], base.place, message);
       }
       if (
         chain.length >= LIMITS.extendsDepth ||
         layers.length + chain.length >= LIMITS.extendsFiles
       ) {
         const message = `\`extends\` goes past the limit of ${LIMITS.extendsDepth} files deep or ${LIMITS.extendsFiles} in all`;
-        refuse(recipeCodes["over-limit"], base.place, message);
+        refuseExtends(recipeCodes["over-limit"], base.place, message);
       }
       this.#addLayers(layers, [...chain, path], schema, base.place);
     }
@@ -170,7 +171,7 @@ function beside({ file }: Place, path: string): string {
   return posix.join(posix.dirname(file.path), path.replaceAll("\\", "/"));
 }
 
-function refuse(code: Code, place: Place, message: string): never {
+function refuseExtends(code: Code, place: Place, message: string): never {
   const hint = "put what recipes share in a base file, and extend that";
-  throw new DiagnosticError(diagnose(code, place, message, hint));
+  refuse(code, place, message, hint);
 }

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { DiagnosticError, diagnose } from "../diagnostics/diagnostic.js";
+import { refuse } from "../diagnostics/diagnostic.js";
 import { outputCodes } from "../output/codes.js";
 import { reportPage } from "./page.js";
 import type { Report } from "./report.js";
@@ -13,9 +13,7 @@ export function writePage(path: string, report: Report): void {
     writeFileSync(path, page);
   } catch (error) {
     const message = `cannot write the page: ${(error as Error).message}`;
-    throw new DiagnosticError(
-      diagnose(outputCodes["cannot-write"], path, message),
-    );
+    refuse(outputCodes["cannot-write"], path, message);
   }
 }
 

@@ -1,8 +1,4 @@
-import {
-  DiagnosticError,
-  diagnose,
-  type SourceFile,
-} from "../diagnostics/diagnostic.js";
+import { refuse, type SourceFile } from "../diagnostics/diagnostic.js";
 import { parseOnce } from "../recipe/parse-once.js";
 import type { RecipeReader } from "../recipe/reader.js";
 import type { Recipe } from "../recipe/recipe.js";
@@ -123,10 +119,10 @@ function parseJson(file: SourceFile): Settings {
     value = JSON.parse(json);
   } catch (error) {
     const offset = faultOffset(json, (error as Error).message);
-    refuse(file, offset, 1, "this is not valid JSON", hint);
+    refuseConfig(file, offset, 1, "this is not valid JSON", hint);
   }
   if (isJsonMap(value)) return value;
-  return refuse(file, 0, 1, "the file must hold a JSON object", hint);
+  return refuseConfig(file, 0, 1, "the file must hold a JSON object", hint);
 }
 
 /** V8 gives a position, or else quotes the ten characters before the fault. */
@@ -151,7 +147,7 @@ function counter(file: SourceFile, settings: Settings): Count {
     if (typeof size === "number" && Number.isSafeInteger(size) && size >= 0) {
       return size || undefined;
     }
-    return refuse(
+    return refuseConfig(
       file,
       Math.max(0, file.text.indexOf(`"${key}"`)),
       key.length + 2,
@@ -219,7 +215,7 @@ function firstText(...values: unknown[]): string | undefined {
   return values.find((value) => typeof value === "string");
 }
 
-function refuse(
+function refuseConfig(
   file: SourceFile,
   offset: number,
   length: number,
@@ -227,7 +223,5 @@ function refuse(
   hint?: string,
 ): never {
   const code = modelCodes["bad-model-config"];
-  throw new DiagnosticError(
-    diagnose(code, { file, offset, length }, message, hint),
-  );
+  refuse(code, { file, offset, length }, message, hint);
 }

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { Option, type Command } from "commander";
-import { DiagnosticError, diagnose } from "../../diagnostics/diagnostic.js";
+import { refuse } from "../../diagnostics/diagnostic.js";
 import { folderDisk, readTextFile } from "../../recipe/disk.js";
 import { readInteger } from "../../recipe/fields.js";
 import { LIMITS } from "../../recipe/limits.js";
@@ -67,7 +67,7 @@ function convert(given: string, options: KvOptions): void {
   const bytesPerToken = kvBytesPerToken(config, options);
   if (bytesPerToken instanceof Refusal) {
     const { code, reason, hint } = bytesPerToken;
-    throw new DiagnosticError(diagnose(code, path, reason, hint));
+    refuse(code, path, reason, hint);
   }
   const { blockSize, tokens: wanted = 0 } = options;
   const bytes =

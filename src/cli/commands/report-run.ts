@@ -1,4 +1,4 @@
-import { DiagnosticError, diagnose } from "../../diagnostics/diagnostic.js";
+import { refuse } from "../../diagnostics/diagnostic.js";
 import { reportCodes } from "../../report/codes.js";
 import { findFiles } from "../../report/find.js";
 import { buildReport } from "../../report/report.js";
@@ -18,13 +18,11 @@ export function report(dirs: string[], options: ReportOptions): void {
   const built = buildReport(findFiles(dirs));
   printDiagnostics(built.warnings);
   if (built.curves.length === 0) {
-    throw new DiagnosticError(
-      diagnose(
-        reportCodes["no-results"],
-        dirs[0] ?? ".",
-        `found no results in ${listed(dirs, "or")}`,
-        "name the logs folder, or one that holds JSON from `vllm bench serve --save-result`",
-      ),
+    refuse(
+      reportCodes["no-results"],
+      dirs[0] ?? ".",
+      `found no results in ${listed(dirs, "or")}`,
+      "name the logs folder, or one that holds JSON from `vllm bench serve --save-result`",
     );
   }
   if (options.html !== undefined) writePage(options.html, built);

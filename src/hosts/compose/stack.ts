@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import {
   DiagnosticError,
-  diagnose,
+  refuse,
   type Place,
 } from "../../diagnostics/diagnostic.js";
 import type { TextFile } from "../../recipe/decode.js";
@@ -53,7 +53,11 @@ export function readComposeStack(disk: Disk, path: string): ComposeStack {
   const name = documents.map((d) => childOf(d, "name")).findLast(Boolean);
   const services = servicesOf(disk, documents, variables);
   if (services.length === 0) {
-    refuse(path, "the file has no `services`", "name a stack's compose file");
+    refuseCompose(
+      path,
+      "the file has no `services`",
+      "name a stack's compose file",
+    );
   }
   for (const service of services) checkContainerName(service);
   return {
@@ -80,7 +84,7 @@ export function readComposeStack(disk: Disk, path: string): ComposeStack {
 function checkContainerName(service: Service): void {
   const name = service.text("container_name") ?? service.name;
   if (/^\w[\w.-]*$/.test(name)) return;
-  refuse(
+  refuseCompose(
     service.tree("container_name")?.place ?? service.place,
     `Docker cannot name a container \`${name}\``,
     "use letters, digits, `.`, `_` and `-`",
@@ -119,12 +123,12 @@ function layersOf(
 ): MapTree[] {
   const own = treeAt(document, ["services", name]);
   if (own?.kind !== "map") {
-    refuse(namedAt, `service \`${name}\` is missing, or is not a map`);
+    refuseCompose(namedAt, `service \`${name}\` is missing, or is not a map`);
   }
   const base = childOf(own, "extends");
   if (!base) return [own];
   if (depth >= LIMITS.extendsDepth) {
-    refuse(base.place, "`extends` goes round in a loop");
+    refuseCompose(base.place, "`extends` goes round in a loop");
   }
   const reader = new Service(name, namedAt, [own], stack.variables);
   const file = reader.text("extends", "file");
@@ -169,7 +173,11 @@ function from(folder: string, path: string): string {
   return posix.isAbsolute(path) ? path : posix.join(folder, path);
 }
 
-function refuse(where: Place | string, message: string, hint?: string): never {
+function refuseCompose(
+  where: Place | string,
+  message: string,
+  hint?: string,
+): never {
   const code = adoptionCodes["bad-compose"];
-  throw new DiagnosticError(diagnose(code, where, message, hint));
+  refuse(code, where, message, hint);
 }

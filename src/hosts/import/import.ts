@@ -1,7 +1,7 @@
 // `import compose`: writes the host file, and says what is left for the user to do.
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import { DiagnosticError, diagnose } from "../../diagnostics/diagnostic.js";
+import { refuse } from "../../diagnostics/diagnostic.js";
 import { DiagnosticLog } from "../../diagnostics/log.js";
 import { writeProjectFile } from "../../output/write.js";
 import { folderDisk } from "../../recipe/disk.js";
@@ -29,7 +29,7 @@ export function importCompose(
   if (existsSync(join(dir, path)) && !force) {
     const hint = "add `--force` to replace it, or give another `--host`";
     const code = adoptionCodes["host-exists"];
-    throw new DiagnosticError(diagnose(code, path, "the file exists", hint));
+    refuse(code, path, "the file exists", hint);
   }
   const paths = files.map((file) =>
     relative(dir, composeFileAt(file)).replaceAll(sep, "/"),
@@ -40,7 +40,7 @@ export function importCompose(
     const message = "no service runs vLLM or asks for a GPU";
     const hint = "name the compose files of the host's GPU containers";
     const code = adoptionCodes["bad-compose"];
-    throw new DiagnosticError(diagnose(code, paths[0] ?? path, message, hint));
+    refuse(code, paths[0] ?? path, message, hint);
   }
   writeProjectFile(dir, path, imported.text);
   return report(imported, path, host, address);

@@ -1,6 +1,6 @@
 // The one place where rigsmith reaches a host.
 import { spawnSync, type SpawnSyncReturns } from "node:child_process";
-import { DiagnosticError, diagnose } from "../../diagnostics/diagnostic.js";
+import { refuse } from "../../diagnostics/diagnostic.js";
 import { formatDuration } from "../../text/plain.js";
 import { adoptionCodes } from "../adoption-codes.js";
 import type { Host } from "../model.js";
@@ -38,9 +38,7 @@ export function readHost(host: Host, connection: Connection): Records {
 
   const place = host.recipe.placeOf(["address"]);
   const [message, hint] = explain(outcome, program, address, connection);
-  throw new DiagnosticError(
-    diagnose(adoptionCodes["host-unreachable"], place, message, hint),
-  );
+  refuse(adoptionCodes["host-unreachable"], place, message, hint);
 }
 
 function explain(

@@ -1,7 +1,7 @@
 import {
   DiagnosticError,
-  diagnose,
   hasErrors,
+  refuse,
 } from "../../diagnostics/diagnostic.js";
 import { didYouMean } from "../../diagnostics/suggest.js";
 import { recipeCodes } from "../../recipe/codes.js";
@@ -18,14 +18,12 @@ export function openHost(
   const paths = reader.list("hosts");
   const path = paths.get(name);
   if (!path) {
-    throw new DiagnosticError(
-      diagnose(
-        recipeCodes["unknown-name"],
-        `recipes/hosts/${name}.yaml`,
-        `there is no host \`${name}\``,
-        didYouMean(name, paths.keys()) ??
-          "write its file with `rigsmith import compose`",
-      ),
+    refuse(
+      recipeCodes["unknown-name"],
+      `recipes/hosts/${name}.yaml`,
+      `there is no host \`${name}\``,
+      didYouMean(name, paths.keys()) ??
+        "write its file with `rigsmith import compose`",
     );
   }
   const host = loadHost(reader, path, observedPath);

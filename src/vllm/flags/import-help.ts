@@ -1,8 +1,4 @@
-import {
-  DiagnosticError,
-  diagnose,
-  type SourceFile,
-} from "../../diagnostics/diagnostic.js";
+import { refuse, type SourceFile } from "../../diagnostics/diagnostic.js";
 import { jsonText } from "../../text/json.js";
 import { plural } from "../../text/plain.js";
 import { vllmCodes } from "../codes.js";
@@ -28,13 +24,11 @@ export function importHelp(
   const found = parseHelpText(help.text, known);
   const names = Object.keys(found);
   if (names.length === 0) {
-    throw new DiagnosticError(
-      diagnose(
-        vllmCodes["bad-catalogue"],
-        help.path,
-        "this text lists no flags",
-        "save the output of `vllm serve --help=all`",
-      ),
+    refuse(
+      vllmCodes["bad-catalogue"],
+      help.path,
+      "this text lists no flags",
+      "save the output of `vllm serve --help=all`",
     );
   }
   // The help of one section, or a few lines of it, says nothing against the flags that it leaves out.

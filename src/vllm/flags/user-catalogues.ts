@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { DiagnosticError, diagnose } from "../../diagnostics/diagnostic.js";
+import { DiagnosticError, refuse } from "../../diagnostics/diagnostic.js";
 import { readTextFile } from "../../recipe/disk.js";
 import { LIMITS } from "../../recipe/limits.js";
 import type { RecipeReader } from "../../recipe/reader.js";
@@ -41,13 +41,11 @@ function parseCatalogue(path: string, text: string): CatalogueFile {
   } catch (error) {
     cause = (error as Error).message;
   }
-  throw new DiagnosticError(
-    diagnose(
-      vllmCodes["bad-catalogue"],
-      path,
-      `this is not a flag catalogue of format ${CATALOGUE_FORMAT}: ${cause}`,
-      "write it again with `rigsmith import vllm-help`",
-    ),
+  refuse(
+    vllmCodes["bad-catalogue"],
+    path,
+    `this is not a flag catalogue of format ${CATALOGUE_FORMAT}: ${cause}`,
+    "write it again with `rigsmith import vllm-help`",
   );
 }
 
