@@ -58,7 +58,7 @@ export class SlurmJob extends JobSite {
 
   /** Waits for the end, of which Slurm, status.json and the job's output must all say the same. Nothing may be left. */
   async expectEnd(state: string): Promise<void> {
-    expect(await this.slurm.finalState(this.id, 200), this.output).toBe(state);
+    expect(await this.slurm.finalState(this.id, 500), this.output).toBe(state);
     expect(this.status, this.output).toMatchObject({
       state,
       jobId: this.id,

@@ -1,6 +1,7 @@
 /** The benchmark clients and lm-eval. Each sends a few real requests and writes a result of the real shape. */
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { refuseBenchFlags } from "./refusals.js";
 import { post } from "./server.js";
 import {
   die,
@@ -63,13 +64,22 @@ function resultOf(prompts: number, completed: number, concurrency: number) {
 /** Reads the flags of `vllm bench serve`, or those of InferenceX's `run_benchmark_serving`. */
 export async function client(): Promise<void> {
   recordStart("client");
+  if (flag("--base-url")) refuseBenchFlags();
   const concurrency = Number(flag("--max-concurrency"));
   const fault = faultOf("client", concurrency);
   if (!survives(fault)) return;
 
   const base = flag("--base-url") ?? `http://127.0.0.1:${flag("--port")}`;
-  const body = { model: flag("--model"), prompt: "bench", stream: true };
-  let share = await answered(`${base}/v1/completions`, body);
+  const body = {
+    model: flag("--model"),
+    ...(flag("--backend") === "openai-chat"
+      ? { messages: [{ role: "user", content: "bench" }] }
+      : { prompt: "bench" }),
+    stream: true,
+    stream_options: { include_usage: true },
+  };
+  const endpoint = flag("--endpoint") ?? "/v1/completions";
+  let share = await answered(base + endpoint, body);
   if (fault === "complete-none") share = 0;
   if (fault === "complete-90-percent") share = 0.9;
 

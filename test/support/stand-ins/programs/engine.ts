@@ -1,6 +1,7 @@
 /** `vllm serve`: enough of the OpenAI API, the metrics and the NIXL hand-over for the real router and client. */
 import type { ServerResponse } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
+import { refusalOf, refuseServeFlags } from "./refusals.js";
 import { boot, listen, sendJson } from "./server.js";
 import { argv, bindAddress, flag, isMidSweep, rank, record } from "./world.js";
 
@@ -17,12 +18,14 @@ const METRICS = [
 
 export async function engine(): Promise<void> {
   const fault = boot("vllm");
+  refuseServeFlags();
   if (argv.includes("--headless")) return;
   if (fault === "slow-boot") await sleep(3000);
   const model = flag("--served-model-name") ?? argv[1];
   const port = Number(flag("--port") ?? 8000);
 
-  listen(bindAddress, port, ({ url }, text, response) => {
+  listen(bindAddress, port, (incoming, text, response) => {
+    const { url } = incoming;
     if (url === "/health") return response.end();
     if (url === "/metrics") return response.end(METRICS);
     if (url === "/v1/models")
@@ -32,10 +35,12 @@ export async function engine(): Promise<void> {
     if (fault === "deadlock-in-sweep" && isMidSweep()) return undefined;
     if (fault === "fail-completions")
       return response.writeHead(500).end("NIXL handshake failed");
-    const body = JSON.parse(text);
-    if (body.model !== model)
-      return response.writeHead(404).end(`No model ${body.model}`);
-    return complete(body, port, response);
+    const [status, message] = refusalOf(incoming, text, model!) ?? [];
+    if (status)
+      return response
+        .writeHead(status)
+        .end(JSON.stringify({ error: { message, code: status } }));
+    return complete(JSON.parse(text), port, response);
   });
   record("up", Date.now());
 }

@@ -27,10 +27,11 @@ export function epp(): void {
   let turn = 0;
 
   function route(hasBody: boolean): Record<string, string> {
-    const pick = (from: string[]) => from[turn % from.length]!;
+    const own = turn;
+    const pick = (from: string[]) => from[own % from.length]!;
     const headers = { "x-gateway-destination-endpoint": pick(decode) };
+    if (hasBody) turn++;
     if (!hasBody || prefill.length === 0) return headers;
-    turn++;
     const skips =
       fault === "decode-only" || (fault === "decode-only-in-sweep" && turn > 1);
     const decision = skips ? "decode-only" : "prefill-decode";

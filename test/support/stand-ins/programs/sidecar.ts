@@ -4,19 +4,22 @@ import { bindAddress, flag, localAddress } from "./world.js";
 /** `pd-sidecar`: sends a request to the prefill engine that a header names, then to its own engine. */
 export function sidecar(): void {
   boot("pd-sidecar");
-  const engine = `${localAddress}:${flag("--vllm-port")}`;
+  const engine = `${localAddress}:${flag("--vllm-port") ?? flag("--model-server-port")}`;
   listen(bindAddress, flag("--port"), async (incoming, text, response) => {
     // Like the real one, it is "healthy" whatever the state of its engine.
     if (incoming.url === "/health") return response.end();
     const prefill = incoming.headers["x-prefiller-host-port"] as string;
-    if (!prefill || !text) return forward(engine, incoming, text, response);
+    if (!prefill || !incoming.url?.endsWith("/completions"))
+      return forward(engine, incoming, text, response);
 
     const body = JSON.parse(text);
     const answer = await post(`http://${prefill}${incoming.url}`, {
       ...body,
       stream: false,
+      stream_options: undefined,
       max_tokens: 1,
-      kv_transfer_params: { do_remote_decode: true },
+      max_completion_tokens: body.max_completion_tokens && 1,
+      kv_transfer_params: { do_remote_decode: true, do_remote_prefill: false },
     });
     if (!answer.ok)
       return response.writeHead(answer.status).end(await answer.text());

@@ -1,0 +1,96 @@
+import { join } from "node:path";
+import type { TestContext } from "vitest";
+import type { Scenario } from "../support/job-site.js";
+import { until } from "../support/processes.js";
+import { CACHE } from "../system/rig/tools.js";
+import { REAL, SlurmJob } from "../system/slurm-job.js";
+
+/** As install.sh leaves them. */
+export const VLLM_BIN = join(CACHE, "engines/venv/bin");
+export const MODELS = {
+  dense: join(CACHE, "engines/models/dense"),
+  experts: join(CACHE, "engines/models/experts"),
+};
+
+/** What vLLM needs to run on two cores, with no network. None of it bears on how a job is wired. */
+export const CPU_ENV = {
+  VLLM_NO_USAGE_STATS: "1",
+  DO_NOT_TRACK: "1",
+  HF_HUB_OFFLINE: "1",
+  VLLM_CPU_OMP_THREADS_BIND: "nobind",
+  OMP_NUM_THREADS: "1",
+  TORCH_COMPILE_DISABLE: "1",
+  VLLM_ENABLE_V1_MULTIPROCESSING: "0",
+  VLLM_WORKER_MULTIPROC_METHOD: "fork",
+};
+
+export const TINY_ARGS = {
+  "max-model-len": 1024,
+  "enforce-eager": true,
+  "kv-cache-memory-bytes": 64 * 2 ** 20,
+  "max-num-batched-tokens": 512,
+  "max-num-seqs": 8,
+  dtype: "float32",
+};
+export const DENSE = { "enable-expert-parallel": false, args: TINY_ARGS };
+
+export const SHORT_SWEEP = {
+  isl: 200,
+  osl: 8,
+  concurrency: [2],
+  "min-prompts": 8,
+  "prompts-per-concurrency": 2,
+  "warmups-per-concurrency": 0,
+  args: { "save-detailed": true },
+};
+
+/** A job on real Slurm whose engines and client are real vLLM. Each node has one "GPU". */
+export async function engineJob(
+  context: TestContext,
+  { job, cluster }: Scenario,
+): Promise<SlurmJob> {
+  const site = await SlurmJob.create(context, {
+    without: [...REAL, "vllm", "nvidia-smi"],
+    cluster: { "gpus-per-node": 1, env: CPU_ENV, ...cluster },
+    job: {
+      "vllm-version": "0.26",
+      model: { name: "tiny", path: MODELS.dense },
+      prefill: undefined,
+      decode: undefined,
+      benchmark: SHORT_SWEEP,
+      timeouts: { ready: "6m", benchmark: "3m" },
+      ...job,
+    },
+  });
+  site.slurm.login.env.PATH = `${VLLM_BIN}:${site.slurm.login.env.PATH}`;
+  return site.submit();
+}
+
+/** The last metrics that an engine gave before its job ended. */
+export async function lastMetrics(job: SlurmJob, node: number) {
+  const url = `http://node${node + 1}:8200/metrics`;
+  let text = "";
+  await until(
+    () => `the job to end:\n${job.output}`,
+    async () => {
+      const { state, phase } = job.find("status.json")
+        ? job.status
+        : ({} as any);
+      if (phase === "benchmark")
+        text =
+          (await job.slurm.login.run(["curl", "-sm5", url])).stdout || text;
+      return state && state !== "RUNNING";
+    },
+    500,
+  );
+  return (name: string) =>
+    [...text.matchAll(new RegExp(`^vllm:${name}\\{.*\\} (\\S+)`, "gm"))].reduce(
+      (sum, [, value]) => sum + Number(value),
+      0,
+    );
+}
+
+/** The client's own result for the first point. */
+export function resultOf(job: SlurmJob) {
+  return JSON.parse(job.read(job.status.points[0].result));
+}
