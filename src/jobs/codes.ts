@@ -23,6 +23,14 @@ export const jobCodes = defineCodes({
     "error",
     "A variable, a Slurm option, or a flag of the client or the router is one that the plan decides.",
   ],
+  "port-race": [
+    "warning",
+    "Several ranks would look for their internal ports from one `VLLM_PORT`.",
+  ],
+  "repeated-prompts": [
+    "warning",
+    "The points of a sweep share one seed, and so their prompts.",
+  ],
   "short-time-limit": [
     "warning",
     "The time limit looks too short for the job to start.",

@@ -9,6 +9,7 @@ import { readRecipe } from "../recipe/validate.js";
 import { grouped } from "../text/plain.js";
 import type { Catalogue, Catalogues } from "../vllm/flags/index.js";
 import { loadModelConfig, type ModelConfig } from "../vllm/model-config.js";
+import { imageVersion } from "../vllm/version.js";
 import { expandMatrix } from "./matrix.js";
 import { clusterSchema, siteKeys } from "./schema/cluster.js";
 import { jobSchema, type JobSettings } from "./schema/job.js";
@@ -20,6 +21,8 @@ export interface Job {
   readonly settings: JobSettings;
   /** Undefined after a reported fault in the cluster. */
   readonly gpusPerNode: number | undefined;
+  /** As the recipe or a stock image's tag gives it. */
+  readonly engineVersion: string | undefined;
   readonly catalogue: Catalogue;
   readonly modelConfig: ModelConfig | undefined;
   readonly setupScript: { path: string; text: string } | undefined;
@@ -47,11 +50,16 @@ export function loadJobs(reader: RecipeReader, catalogues: Catalogues): Job[] {
     const recipe = new Recipe(own.name, own.file, layers, own.log, own.note);
     const settings = readRecipe(recipe, jobSchema, STAND_INS);
     if (!settings) return [];
+    const { runtime, image } = settings.container ?? {};
+    const engineVersion =
+      settings["vllm-version"] ??
+      (runtime === "none" ? undefined : imageVersion(image));
     return {
       recipe,
       settings,
+      engineVersion,
       gpusPerNode: cluster?.gpusPerNode,
-      catalogue: catalogues.for(settings["vllm-version"]),
+      catalogue: catalogues.for(engineVersion),
       modelConfig: loadModelConfig(reader, recipe, ["model", "config"]),
       setupScript: reader.attachment(recipe, ["setup-script"]),
     };

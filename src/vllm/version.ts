@@ -13,3 +13,12 @@ export function versionRank(version: string): number {
   if (major === undefined) return NEWEST;
   return Number(major) * 1e6 + Number(minor) * 1e3 + Number(patch);
 }
+
+// As Docker names it, and as Enroot and Apptainer name the file that they make of it.
+const STOCK_IMAGE =
+  /(?:^|[/+#])vllm(?:-openai[a-z\d_-]*?|-cpu[a-z-]*|-tpu)?[:+_-]v?(0\.\d+(?:\.\d+)?)[^/]*$/;
+
+/** Only vLLM's own images are tagged with its version; others count their own releases. */
+export function imageVersion(image: string | undefined): string | undefined {
+  return STOCK_IMAGE.exec(image ?? "")?.[1];
+}

@@ -11,7 +11,12 @@ enter_new_run_dir() { # JOB_FOLDER
     mkdir -- "$RUN_DIR" 2>/dev/null && break
     [[ -e $RUN_DIR ]] || return
   done
-  # A relative MODEL_DIR would mean something else from the new folder.
-  [[ ! -e ${MODEL_DIR-} ]] || MODEL_DIR=$(realpath -ms -- "$MODEL_DIR")
+  # A relative path would mean something else from the new folder.
+  local model=${MODEL_DIR:-$model_path}
+  [[ $model == /* || ! -e $model ]] || { MODEL_DIR=$(realpath -ms -- "$model") && export MODEL_DIR; }
+  export RIGSMITH_START_DIR=${RIGSMITH_START_DIR:-$PWD}
   (cd -- "$1" && cp -- "${job_files[@]}" "$RUN_DIR") && cd -- "$RUN_DIR" && mkdir logs
 }
+
+# Whether the image is a file or a folder whose path counts from where the job was submitted.
+is_relative_image() { [[ $image != /* && $image != *://* && $image =~ ^\.|\.(sif|sqsh|squashfs)$ ]]; }

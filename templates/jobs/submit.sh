@@ -6,6 +6,10 @@ main() {
     echo "submit.sh: sbatch is not on PATH; run this on a login node" >&2
     return 1
   fi
+  if is_relative_image && [[ ! -e $image ]]; then
+    echo "submit.sh: there is no image $image in $PWD; submit from its folder, or give container.image in full" >&2
+    return 1
+  fi
   if ! enter_new_run_dir "$folder"; then
     echo "submit.sh: cannot make a run folder in ${BENCHMARK_LOGS_DIR:-$logs_dir}" >&2
     return 1

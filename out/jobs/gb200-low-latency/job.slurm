@@ -10,6 +10,7 @@
 #SBATCH --ntasks-per-node=1
 #SBATCH --gres=gpu:4
 #SBATCH --exclusive
+#SBATCH --mem=0
 #SBATCH --no-requeue
 #SBATCH --output=slurm-%j.out
 
@@ -27,13 +28,17 @@ ready_seconds=1800
 srun_options=(
   --nodes=4
   --ntasks-per-node=1
+  --cpu-bind=none
   --kill-on-bad-exit=1
   --export=ALL
 )
 image='/images/llm-d-vllm.sqsh'
-container_options=()
+container_options=(
+  --container-writable
+)
 mounts=()
 mounted_model=''
+passed_variables=()
 
 # --- How the job runs ---
 
@@ -174,9 +179,22 @@ on_signal() {
 
 prepare_launch() {
   add_own_mounts || return
+  prepare_image
   local IFS=,
   launch=("--container-image=$image" "--container-mounts=${mounts[*]}"
     "${container_options[@]}" bash "$RUN_DIR/server.sh")
+}
+
+# Pyxis and Apptainer hand the login shell's variables to the image, where its
+# Python packages and compilers are the wrong ones or do not exist.
+prepare_image() {
+  local name
+  for name in PYTHON{PATH,HOME,STARTUP,USERBASE} VIRTUAL_ENV CONDA_PREFIX \
+    CC CXX CPP FC {C,CXX,CPP,LD}FLAGS CPATH {C,CPLUS}_INCLUDE_PATH LIBRARY_PATH CUDA_{HOME,PATH} CUDAHOSTCXX; do
+    [[ " ${passed_variables[*]} " == *" $name "* ]] || unset "$name"
+  done
+  export PYTHONNOUSERSITE=1 # ~/.local
+  ! is_relative_image || image=$(realpath -ms -- "${RIGSMITH_START_DIR:-$PWD}/$image")
 }
 
 # The run's folder and the model keep their paths inside the container.
@@ -316,9 +334,14 @@ enter_new_run_dir() { # JOB_FOLDER
     mkdir -- "$RUN_DIR" 2>/dev/null && break
     [[ -e $RUN_DIR ]] || return
   done
-  # A relative MODEL_DIR would mean something else from the new folder.
-  [[ ! -e ${MODEL_DIR-} ]] || MODEL_DIR=$(realpath -ms -- "$MODEL_DIR")
+  # A relative path would mean something else from the new folder.
+  local model=${MODEL_DIR:-$model_path}
+  [[ $model == /* || ! -e $model ]] || { MODEL_DIR=$(realpath -ms -- "$model") && export MODEL_DIR; }
+  export RIGSMITH_START_DIR=${RIGSMITH_START_DIR:-$PWD}
   (cd -- "$1" && cp -- "${job_files[@]}" "$RUN_DIR") && cd -- "$RUN_DIR" && mkdir logs
 }
+
+# Whether the image is a file or a folder whose path counts from where the job was submitted.
+is_relative_image() { [[ $image != /* && $image != *://* && $image =~ ^\.|\.(sif|sqsh|squashfs)$ ]]; }
 
 main

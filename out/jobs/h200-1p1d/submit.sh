@@ -11,12 +11,18 @@ set -uo pipefail
 job_name='h200-1p1d'
 job_files=(server.sh job.slurm envoy.yaml epp-config.yaml plan.json README.md)
 logs_dir='/shared/benchmark-logs'
+model_path='/models/gpt-oss-120b'
+image=''
 
 main() {
   local folder answer status
   folder=$(dirname -- "$(realpath -- "${BASH_SOURCE[0]}")")
   if ! command -v sbatch >/dev/null; then
     echo "submit.sh: sbatch is not on PATH; run this on a login node" >&2
+    return 1
+  fi
+  if is_relative_image && [[ ! -e $image ]]; then
+    echo "submit.sh: there is no image $image in $PWD; submit from its folder, or give container.image in full" >&2
     return 1
   fi
   if ! enter_new_run_dir "$folder"; then
@@ -50,9 +56,14 @@ enter_new_run_dir() { # JOB_FOLDER
     mkdir -- "$RUN_DIR" 2>/dev/null && break
     [[ -e $RUN_DIR ]] || return
   done
-  # A relative MODEL_DIR would mean something else from the new folder.
-  [[ ! -e ${MODEL_DIR-} ]] || MODEL_DIR=$(realpath -ms -- "$MODEL_DIR")
+  # A relative path would mean something else from the new folder.
+  local model=${MODEL_DIR:-$model_path}
+  [[ $model == /* || ! -e $model ]] || { MODEL_DIR=$(realpath -ms -- "$model") && export MODEL_DIR; }
+  export RIGSMITH_START_DIR=${RIGSMITH_START_DIR:-$PWD}
   (cd -- "$1" && cp -- "${job_files[@]}" "$RUN_DIR") && cd -- "$RUN_DIR" && mkdir logs
 }
+
+# Whether the image is a file or a folder whose path counts from where the job was submitted.
+is_relative_image() { [[ $image != /* && $image != *://* && $image =~ ^\.|\.(sif|sqsh|squashfs)$ ]]; }
 
 main "$@"

@@ -28,11 +28,11 @@ open_files=320
 
 # One line for each vLLM process: its GPUs, its ports, and the flags that only it has.
 processes() {
-  #       node name         role       gpus http sidecar nixl internal joined flags
-  process 0    aggregated-0 aggregated 0,1  8200 -       -    20000    -      --port 8200
-  process 0    aggregated-1 aggregated 2,3  8201 -       -    20100    -      --port 8201
-  process 0    aggregated-2 aggregated 4,5  8202 -       -    20200    -      --port 8202
-  process 0    aggregated-3 aggregated 6,7  8203 -       -    20300    -      --port 8203
+  #       node name         role       gpus http sidecar nixl internal rpc master flags
+  process 0    aggregated-0 aggregated 0,1  8200 -       -    20000    -   -      --port 8200
+  process 0    aggregated-1 aggregated 2,3  8201 -       -    20100    -   -      --port 8201
+  process 0    aggregated-2 aggregated 4,5  8202 -       -    20200    -   -      --port 8202
+  process 0    aggregated-3 aggregated 6,7  8203 -       -    20300    -   -      --port 8203
 }
 
 aggregated_settings() {
@@ -45,15 +45,16 @@ aggregated_settings() {
   engine_env=(
     "VLLM_LOGGING_LEVEL=${VLLM_LOGGING_LEVEL:-INFO}"
     "VLLM_SKIP_P2P_CHECK=${VLLM_SKIP_P2P_CHECK:-1}"
-    "VLLM_USE_DEEP_GEMM=${VLLM_USE_DEEP_GEMM:-1}"
     "VLLM_RANDOMIZE_DP_DUMMY_INPUTS=${VLLM_RANDOMIZE_DP_DUMMY_INPUTS:-1}"
     "VLLM_HTTP_TIMEOUT_KEEP_ALIVE=${VLLM_HTTP_TIMEOUT_KEEP_ALIVE:-120}"
-    "UCX_TLS=${UCX_TLS:-cuda_copy,cuda_ipc,rc}"
+    "UCX_TLS=${UCX_TLS:-cuda_copy,cuda_ipc,rc,tcp}"
     "VLLM_ENGINE_READY_TIMEOUT_S=${VLLM_ENGINE_READY_TIMEOUT_S:-1800}"
     "GLOO_SOCKET_IFNAME=${GLOO_SOCKET_IFNAME:-${node_interface-}}"
     "NCCL_SOCKET_IFNAME=${NCCL_SOCKET_IFNAME:-${node_interface-}}"
     "LIBRARY_PATH=/usr/local/cuda/compat:/usr/lib/${HOSTTYPE-}-linux-gnu:${LIBRARY_PATH-}"
+    "VLLM_HOST_IP=${NODE_IP-}"
   )
+  needs_experts=0
 }
 
 # The environment of the other programs.
@@ -71,6 +72,8 @@ job_settings() {
 
 # --- Router ---
 
+envoy_address=127.0.0.1
+envoy_admin_address=127.0.0.1
 envoy_port=8080
 envoy_admin_port=9901
 epp_port=9002
@@ -89,6 +92,7 @@ epp_command=(
   --tracing=false
   --enable-pprof=false
 )
+sidecar_engine_flag=--vllm-port
 sidecar_flags=()
 endpoint_namespace=inferencex
 declare -A role_labels=([aggregated]=prefill-decode)
@@ -126,9 +130,9 @@ work() {
   )
   # point CONCURRENCY PROMPTS MUST_COMPLETE RESULT [FLAG...]
   point 8 80 76 h200-aggregated-tp2_c8_gpus_8_ctx_0_gen_8.json \
-    --max-concurrency 8 --num-prompts 80 --num-warmups 16 --result-filename h200-aggregated-tp2_c8_gpus_8_ctx_0_gen_8.json
+    --max-concurrency 8 --num-prompts 80 --num-warmups 16 --seed 8 --result-filename h200-aggregated-tp2_c8_gpus_8_ctx_0_gen_8.json
   point 32 320 304 h200-aggregated-tp2_c32_gpus_8_ctx_0_gen_8.json \
-    --max-concurrency 32 --num-prompts 320 --num-warmups 64 --result-filename h200-aggregated-tp2_c32_gpus_8_ctx_0_gen_8.json
+    --max-concurrency 32 --num-prompts 320 --num-warmups 64 --seed 32 --result-filename h200-aggregated-tp2_c32_gpus_8_ctx_0_gen_8.json
   judge_sweep
 }
 
@@ -153,10 +157,21 @@ main() {
   ready_deadline=$((SECONDS + ready_seconds))
   for_my_processes start_engine
   if ((NODE_RANK == coordinator)); then
-    start_router
+    start_envoy
+    start_child coordinator await_engines
+    watch_children
+    # Any sooner, EPP would poll the sidecars, and fill their logs with refused connections.
+    start_epp
     start_child coordinator coordinate
   fi
   watch_children
+  finish
+}
+
+await_engines() {
+  local late="was not ready within $ready_seconds s"
+  adopt_no_children
+  for_all_processes wait_for_engine
 }
 
 coordinate() {
@@ -235,9 +250,19 @@ check_process() {
   [[ $sidecar_port == - ]] || need_program pd-sidecar "${job_env[@]}"
   [[ -z $gpu_count || ${gpus##*,} -lt $gpu_count ]] ||
     fail preflight "$name needs GPUs $gpus, but this node has $gpu_count"
-  local ports
-  IFS=, read -r -a ports <<<"$http_port,$sidecar_port,$nixl_port,$joined_ports"
-  need_free_ports "$name" "${ports[@]}"
+  need_free_ports "$name" 0.0.0.0 "$http_port" "$sidecar_port" "$master_port"
+  need_free_ports "$name" "$NODE_IP" "$nixl_port" "$rpc_port"
+  ((!needs_experts)) || check_experts
+}
+
+# vLLM would find this out only after it has begun to load.
+check_experts() {
+  local config
+  [[ -r $MODEL_DIR/config.json ]] && config=$(<"$MODEL_DIR/config.json") || return 0
+  # Some families leave their experts to a default, and a file without layers says nothing.
+  [[ $config =~ experts?[a-z_]*\"[[:space:]]*:[[:space:][]*[1-9] || ${config,,} =~ \"model_type\"[^,]*(moe|mixtral|llama4|dbrx|jamba) ]] ||
+    [[ $config != *'"num_hidden_layers"'* ]] ||
+    fail preflight "expert parallel is on, but the model in $MODEL_DIR has no experts; set $role.enable-expert-parallel: false"
 }
 
 check_coordinator() {
@@ -248,8 +273,9 @@ check_coordinator() {
   for name in "${client_files[@]}"; do
     [[ -r $name ]] || fail preflight "cannot read the client's $name"
   done
-  need_free_ports envoy "$envoy_port" "$envoy_admin_port"
-  need_free_ports epp "$epp_port" "$epp_health_port" "$epp_metrics_port"
+  need_free_ports envoy "$envoy_address" "$envoy_port"
+  need_free_ports envoy "$envoy_admin_address" "$envoy_admin_port"
+  need_free_ports epp 0.0.0.0 "$epp_port" "$epp_health_port" "$epp_metrics_port"
   run_step envoy-validate 60 exec_in_job_env envoy --mode validate -c envoy.yaml ||
     fail envoy "checking envoy.yaml, it $step_outcome" envoy-validate
 }
@@ -259,10 +285,10 @@ need_program() { # PROGRAM ENVIRONMENT...
     fail preflight "$1 is not on PATH"
 }
 
-need_free_ports() { # USER PORT...
+need_free_ports() { # USER ADDRESS PORT...
   local port
-  for port in "${@:2}"; do
-    [[ $port == - ]] || ! is_listening "$port" || fail preflight "port $port, which $1 needs, is already in use"
+  for port in "${@:3}"; do
+    [[ $port == - ]] || ! is_taken "$2" "$port" || fail preflight "port $port, which $1 needs, is already in use"
   done
 }
 
@@ -298,8 +324,8 @@ for_all_processes() { # VISITOR
 for_my_processes() { for_all_processes "$1" "$NODE_RANK"; }
 
 process() {
-  local node=$1 name=$2 role=$3 gpus=$4 http_port=$5 sidecar_port=$6 nixl_port=$7 internal_port=$8 joined_ports=$9
-  [[ -n $only_node && $node != "$only_node" ]] || "$visitor" "${@:10}"
+  local node=$1 name=$2 role=$3 gpus=$4 http_port=$5 sidecar_port=$6 nixl_port=$7 internal_port=$8 rpc_port=$9 master_port=${10}
+  [[ -n $only_node && $node != "$only_node" ]] || "$visitor" "${@:11}"
 }
 
 start_engine() { # FLAG...
@@ -311,10 +337,10 @@ start_engine() { # FLAG...
 
   "${role}_settings"
   say "starting $name on GPUs ${devices#,}"
-  start_service "vllm-$name" exec env "${own_env[@]}" env "${engine_env[@]}" \
+  start_service "vllm-$name" exec env --unset=VLLM_PORT "${own_env[@]}" env "${engine_env[@]}" \
     vllm serve "$MODEL_DIR" "${engine_flags[@]}" "$@"
   [[ $sidecar_port == - ]] || start_service "pd-sidecar-$name" exec_in_job_env \
-    pd-sidecar "--port=$sidecar_port" "--vllm-port=$http_port" "${sidecar_flags[@]}"
+    pd-sidecar "--port=$sidecar_port" "$sidecar_engine_flag=$http_port" "${sidecar_flags[@]}"
 }
 
 wait_for_engine() {
@@ -324,12 +350,12 @@ wait_for_engine() {
 
 # --- The router, on the coordinator ---
 
-# EPP and Envoy start while the engines load, so that no GPU waits for them.
-start_router() {
+start_envoy() { start_service envoy exec_in_job_env "${envoy_command[@]}"; }
+
+start_epp() {
   { echo endpoints: && for_all_processes print_endpoint; } >endpoints.yaml ||
     fail server.sh "cannot write $RUN_DIR/endpoints.yaml"
   start_service epp exec_in_job_env "${epp_command[@]}"
-  start_service envoy exec_in_job_env "${envoy_command[@]}"
 }
 
 print_endpoint() {
@@ -341,7 +367,6 @@ print_endpoint() {
 
 wait_until_ready() {
   local late="was not ready within $ready_seconds s"
-  for_all_processes wait_for_engine
   phase routing "all engines are up"
   wait_for envoy "$NODE_RANK" "http://127.0.0.1:$envoy_admin_port/ready"
   until (: <>"/dev/tcp/127.0.0.1/$epp_port") 2>/dev/null; do
@@ -501,7 +526,6 @@ watch_children() {
     done
     if [[ -n ${children[coordinator]-} ]] && ! kill -0 "${children[coordinator]}" 2>/dev/null; then
       reap "${children[coordinator]}" || exit 1
-      finish
       return
     fi
   done
@@ -529,6 +553,8 @@ stop_node() {
     mapfile -d '' variables <"$file" || continue
     [[ " ${variables[*]} " != *" $mark "* ]] || kill -KILL "${file//[!0-9]/}"
   done
+  # Docker runs this as root, and the files are the submitter's.
+  [[ $EUID != 0 || -O ${RUN_DIR:-/} ]] || chown -hR --reference="$RUN_DIR" -- "$RUN_DIR"
 } 2>/dev/null
 
 # --- The network, read from /proc because serving images lack iproute2 ---
@@ -574,10 +600,18 @@ own_address() {
   done <<<"$(</proc/net/fib_trie)"
 }
 
-is_listening() { # PORT
-  local pattern
-  printf -v pattern ' (0+|[0F]*0100007F|[0F]*%s):%04X 0+:0000 0A ' "$(proc_address "$NODE_IP")" "$1"
-  [[ $(cat /proc/net/tcp /proc/net/tcp6 2>/dev/null) =~ $pattern ]]
+# Whether a listener stands in the way of binding ADDRESS, where 0.0.0.0 is all of them.
+is_taken() { # ADDRESS PORT
+  local listener state wanted port
+  wanted=$(proc_address "$1")
+  printf -v port %04X "$2"
+  while read -r _ listener _ state _; do
+    [[ $state == 0A && $listener == *:$port ]] || continue
+    # Of IPv6 addresses, only the wildcard and mapped IPv4 ones take an IPv4 port.
+    [[ $listener =~ ^(0{24}|0{16}FFFF0000)?([0-9A-F]{8}): ]] || continue
+    [[ ${BASH_REMATCH[2]} != 00000000 && ${BASH_REMATCH[2]} != "$wanted" && $1 != 0.0.0.0 ]] || return 0
+  done <<<"$(cat /proc/net/tcp /proc/net/tcp6 2>/dev/null)"
+  return 1
 }
 
 # Tells a slow server from a closed port and from a network that does not get there.
@@ -692,9 +726,14 @@ enter_new_run_dir() { # JOB_FOLDER
     mkdir -- "$RUN_DIR" 2>/dev/null && break
     [[ -e $RUN_DIR ]] || return
   done
-  # A relative MODEL_DIR would mean something else from the new folder.
-  [[ ! -e ${MODEL_DIR-} ]] || MODEL_DIR=$(realpath -ms -- "$MODEL_DIR")
+  # A relative path would mean something else from the new folder.
+  local model=${MODEL_DIR:-$model_path}
+  [[ $model == /* || ! -e $model ]] || { MODEL_DIR=$(realpath -ms -- "$model") && export MODEL_DIR; }
+  export RIGSMITH_START_DIR=${RIGSMITH_START_DIR:-$PWD}
   (cd -- "$1" && cp -- "${job_files[@]}" "$RUN_DIR") && cd -- "$RUN_DIR" && mkdir logs
 }
+
+# Whether the image is a file or a folder whose path counts from where the job was submitted.
+is_relative_image() { [[ $image != /* && $image != *://* && $image =~ ^\.|\.(sif|sqsh|squashfs)$ ]]; }
 
 main "$@"

@@ -12,7 +12,7 @@ import {
 } from "../../vllm/flags/index.js";
 import { readVllmSize } from "../../vllm/flags/numbers.js";
 import { checkModelFit } from "../../vllm/model-fit.js";
-import { VERSION } from "../../vllm/version.js";
+import { imageVersion } from "../../vllm/version.js";
 import { hostCodes } from "../codes.js";
 import type { Seat } from "../model.js";
 import { KV_FLAG, UTILIZATION_FLAG } from "../sizing-flags.js";
@@ -48,7 +48,7 @@ export function readCommand(
 ): SeatCommand {
   const { path, settings, own } = seat;
   const version =
-    settings["vllm-version"] ?? versionOf(settings.image ?? own?.image);
+    settings["vllm-version"] ?? imageVersion(settings.image ?? own?.image);
   const catalogue = catalogues.for(version);
   const flags = readFlags(recipe, path, settings, catalogue, OWNED_FLAGS);
   const valueOf = (name: string): string | undefined => {
@@ -68,14 +68,6 @@ export function readCommand(
   };
   checkEngine(recipe, command);
   return command;
-}
-
-/** Only vLLM's own images are tagged with its version; others count their own releases. */
-function versionOf(image: string | undefined): string | undefined {
-  const tag = /vllm[^:]*:([^:/@]+)(?:@.*)?$/.exec(image ?? "")?.[1];
-  const version =
-    tag && VERSION.pattern.test(tag) && /^v?(0\.\d+(?:\.\d+)?)/.exec(tag);
-  return version ? version[1] : undefined;
 }
 
 /** Tensor parallelism takes the GPUs that the other sizes leave. */

@@ -23,7 +23,7 @@ export function checkJob(
   for (const engine of engines) checkRole(engine, settings.benchmark);
   const [prefill, decode] = engines;
   if (prefill?.role === "prefill" && decode?.role === "decode") {
-    checkPairing(prefill, decode, settings["vllm-version"]);
+    checkPairing(prefill, decode, job.engineVersion);
   }
   checkClientFlags(job);
   checkClientQuotes(job);

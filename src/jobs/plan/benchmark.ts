@@ -5,7 +5,7 @@ import type { Job } from "../load.js";
 import type { BenchmarkSettings } from "../schema/workload.js";
 import { flagName, withUserFlags } from "./client-flags.js";
 import type { BenchmarkPlan, PointPlan } from "./types.js";
-import { scriptVariable, type FlagWords, type Word } from "./word.js";
+import { scriptVariable, wordText, type FlagWords, type Word } from "./word.js";
 
 /** The deployment as its clients see it. */
 export interface Target {
@@ -70,6 +70,16 @@ export function checkBenchmark({ recipe, settings: { benchmark } }: Job): void {
     );
   }
   if (benchmark.client === "command") return;
+  if (givenFlag(benchmark, "seed") && benchmark.concurrency.length > 1) {
+    const inArgs = recipe.has(["benchmark", "args", "seed"]);
+    recipe.report(
+      jobCodes["repeated-prompts"],
+      inArgs ? ["benchmark", "args", "seed"] : ["benchmark", "extra-args"],
+      "with one seed for all points, later points can read their prompts from the prefix cache, and look faster than they are",
+      "remove `seed`: each point then has a stable one of its own. With prefix caching off, allow this warning",
+      { key: inArgs, word: "--seed" },
+    );
+  }
   for (const name of withUserFlags([], benchmark).map(flagName)) {
     if (!Object.hasOwn(OWNED_FLAGS, name)) continue;
     const inArgs = recipe.has(["benchmark", "args", name]);
@@ -92,9 +102,9 @@ const CLIENTS: Record<BenchmarkSettings["client"], Client> = {
   vllm: (settings, target) => [
     ["vllm", "bench", "serve"],
     [
-      ["--backend", "openai"],
+      ["--backend", asksChat(settings) ? "openai-chat" : "openai"],
       ["--base-url", target.url],
-      ["--endpoint", "/v1/completions"],
+      ["--endpoint", `/v1/${asksChat(settings) ? "chat/" : ""}completions`],
       ["--model", target.modelName],
       ...tokenizerFlags(target),
       ["--dataset-name", "random"],
@@ -133,6 +143,22 @@ const CLIENTS: Record<BenchmarkSettings["client"], Client> = {
     [],
   ],
 };
+
+/** The words that the recipe gives to one of the client's flags. */
+function givenFlag(
+  settings: BenchmarkSettings,
+  name: string,
+): string | undefined {
+  const flag = withUserFlags([], settings).find((f) => flagName(f) === name);
+  return flag?.map(wordText).join(" ");
+}
+
+// The back end shapes the request and the endpoint reads it, so either one decides the other.
+function asksChat(settings: BenchmarkSettings): boolean {
+  const given =
+    givenFlag(settings, "backend") ?? givenFlag(settings, "endpoint");
+  return /openai-chat$|chat\/completions$/.test(given ?? "");
+}
 
 // The client must count tokens as the engine does.
 function tokenizerFlags({ flags, modelDir }: Target): FlagWords[] {
@@ -186,6 +212,8 @@ function planPoint(
       ...load,
       "--num-warmups",
       `${warmups}`,
+      // With one seed, a point would find the prompts of those before it in the prefix cache.
+      ...(givenFlag(settings, "seed") ? [] : ["--seed", `${concurrency}`]),
       "--result-filename",
       `${name}.json`,
     ],

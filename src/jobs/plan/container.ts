@@ -16,21 +16,15 @@ const DEFAULT_OPTIONS = {
   apptainer: ["--nv"],
 };
 
-/** What lets a set-up script install into the image. Docker's is writable as it is. */
-const WRITABLE = {
-  docker: [],
-  pyxis: ["--container-writable"],
-  apptainer: ["--writable-tmpfs"],
-};
-
 // These describe the node's own file system, so in a container the image's values must stay.
 const IMAGE_VARIABLES = /^(?:HOME|PATH|LD_LIBRARY_PATH|PYTHONPATH)$/;
 
 /** Undefined where the programs run on the nodes themselves, or after a reported fault. */
 export function planContainer(
-  { settings, setupScript }: Job,
+  job: Job,
   variables: readonly Variable[],
 ): ContainerPlan | undefined {
+  const { settings } = job;
   const { runtime = "none", image, ...container } = settings.container ?? {};
   if (runtime === "none" || image === undefined) return undefined;
 
@@ -41,18 +35,32 @@ export function planContainer(
     ),
   ];
   const isImageName = !/^[./]|:\/\/|\.sif$/.test(image);
+  const options = container.options ?? DEFAULT_OPTIONS[runtime];
   const read = variables.flatMap(({ value }) => variablesIn(value));
   return {
     runtime,
     image: runtime === "apptainer" && isImageName ? `docker://${image}` : image,
-    options: [
-      ...(container.options ?? DEFAULT_OPTIONS[runtime]),
-      ...(setupScript ? WRITABLE[runtime] : []),
-    ],
+    options: [...options, ...writable(job, options)],
     mounts,
     mountsModel: isMounted(settings.model.path, mounts),
     passedVariables: [...new Set(read)].filter((n) => !IMAGE_VARIABLES.test(n)),
   };
+}
+
+/** What lets caches and a set-up script write into the image. Docker's is writable as it is. */
+function writable(
+  { settings, setupScript }: Job,
+  options: readonly string[],
+): string[] {
+  const { runtime } = settings.container ?? {};
+  // Apptainer mounts the user's home, where the caches go.
+  if (runtime === "apptainer" && setupScript) return ["--writable-tmpfs"];
+  // Pyxis refuses to be told both.
+  const isDecided = [
+    ...options,
+    ...Object.keys(settings.slurm?.["srun-options"] ?? {}),
+  ].some((option) => /container-(?:readonly|writable)$/.test(option));
+  return runtime === "pyxis" && !isDecided ? ["--container-writable"] : [];
 }
 
 function inFull(mount: string): string {

@@ -7,15 +7,16 @@ import type { EngineShape, RolePlan, Variable } from "./types.js";
 import { expanded, nodeAddress, scriptVariable, type Word } from "./word.js";
 
 const INTERFACE = [scriptVariable("node_interface", "<interface>")];
+const OWN_ADDRESS = scriptVariable("NODE_IP", "<address>");
 
 const DEFAULTS: Record<string, Word> = {
   VLLM_LOGGING_LEVEL: "INFO",
   VLLM_SKIP_P2P_CHECK: "1",
-  VLLM_USE_DEEP_GEMM: "1",
   VLLM_RANDOMIZE_DP_DUMMY_INPUTS: "1",
   // The sidecar keeps idle connections for 90 s, and vLLM would reset them after 5.
   VLLM_HTTP_TIMEOUT_KEEP_ALIVE: "120",
-  UCX_TLS: "cuda_copy,cuda_ipc,rc",
+  // UCX takes the fastest of these that a node has. Without RDMA, that is TCP.
+  UCX_TLS: "cuda_copy,cuda_ipc,rc,tcp",
 };
 
 const ACROSS_NODES: Record<string, Word> = {
@@ -60,6 +61,8 @@ export function roleEnvironment(
     env.set(name, { name, value, isDefault: true });
   }
   env.set("LIBRARY_PATH", fixed("LIBRARY_PATH", LIBRARY_PATH));
+  // Else vLLM takes the address of the default route, which other nodes may not reach.
+  env.set("VLLM_HOST_IP", fixed("VLLM_HOST_IP", [OWN_ADDRESS]));
 
   const layers: [Path, EnvironmentSettings | undefined][] = [
     [["env"], settings.env],
@@ -104,9 +107,22 @@ export function processEnvironment(
 /** Reports variables that would give several processes the same GPUs or ports. */
 export function checkOwnedVariables(
   { recipe }: Job,
-  { role }: EngineShape,
+  { role, dp, span }: EngineShape,
   sharesNodes: boolean,
 ): void {
+  const port = [
+    [role, "env", "VLLM_PORT"],
+    ["env", "VLLM_PORT"],
+  ].find((path) => treeAt(recipe.tree, path));
+  if (port && recipe.has(port) && !sharesNodes && (dp > 1 || span > 1)) {
+    recipe.report(
+      jobCodes["port-race"],
+      port,
+      `the ranks of a ${role} engine all look for free ports from \`VLLM_PORT\` at once, and can pick the same`,
+      "remove it: the kernel then deals the ports out. The HTTP port is `ports.vllm`",
+      { key: true },
+    );
+  }
   const owned = {
     CUDA_VISIBLE_DEVICES: "remove it: each process gets its own GPUs",
     ...(sharesNodes && {

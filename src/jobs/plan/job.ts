@@ -86,7 +86,7 @@ function planJob(job: Job, inputs: RoleInput[]): JobPlan | undefined {
     networkInterface: settings.network?.interface,
     logsDir: typeof logsDir === "string" ? logsDir : expanded(logsDir.expand),
     setupScript: job.setupScript,
-    slurm: planSlurm(job, nodes, gpusPerNode),
+    slurm: planSlurm(job, nodes, gpusPerNode, processes),
     container: planContainer(job, [...env, ...roles.flatMap((r) => r.env)]),
   };
 }

@@ -17,6 +17,8 @@ const ROUTER_PORTS = [
 
 export interface PortedPlacement extends Placement {
   readonly ports: ProcessPorts;
+  /** Whether its node has other processes. */
+  readonly isCrowded: boolean;
 }
 
 interface Claim {
@@ -54,9 +56,13 @@ export function assignPorts(
       nixl: rolesWithKv.has(shape.role) ? nixlBase + (gpus[0] ?? 0) : undefined,
       rpc: hasRpc ? bases.rpc + index : undefined,
       master: launchMode(shape) === "joined" ? bases.master : undefined,
-      internal: isCrowded ? bases.internal + index * INTERNAL_PORTS : undefined,
+      // Data-parallel ranks would all scan from it at once, and race for the same ports.
+      internal:
+        isCrowded && shape.dp === 1
+          ? bases.internal + index * INTERNAL_PORTS
+          : undefined,
     };
-    return { ...placement, ports };
+    return { ...placement, ports, isCrowded };
   });
 }
 

@@ -26,7 +26,7 @@ export function planRole(
   shape: EngineShape,
   placements: readonly PortedPlacement[],
 ): { role: RolePlan; processes: ProcessPlan[] } {
-  const sharesNodes = placements.some((p) => p.ports.internal !== undefined);
+  const sharesNodes = placements.some((p) => p.isCrowded);
   checkOwnedVariables(job, shape, sharesNodes);
   const environment = roleEnvironment(job, shape);
   const ownFlags = placements.map((p) => processFlags(p, p.ports, input.flags));

@@ -35,7 +35,15 @@ const YIELDS_TO: Record<string, string[]> = {
   gres: ["gpus", "gpus-per-node", "gpus-per-task"],
   exclusive: ["oversubscribe"],
   "no-requeue": ["requeue"],
+  mem: ["mem-per-cpu", "mem-per-gpu"],
+  "cpus-per-task": ["cpus-per-gpu"],
 };
+
+// A GPU has a worker and a share of an engine's core and API server. The rest is for the router and the client.
+const CPUS_PER_GPU = 4;
+const SPARE_CPUS = 4;
+// Under 32, so that a node with that much for each GPU has room for its own system.
+const GIB_PER_GPU = 30;
 
 /** The options that count a node's GPUs, with or without their type. */
 const GPU_REQUESTS = {
@@ -47,9 +55,13 @@ export function planSlurm(
   job: Job,
   nodes: number,
   gpusPerNode: number,
+  placements: readonly Pick<Placement, "gpus">[],
 ): SlurmPlan {
   const { slurm = {} } = job.settings;
   const own: Options = slurm.options ?? {};
+  // `exclusive: user` still shares the node, with the user's other jobs.
+  const isExclusive = (own.exclusive ?? !own.oversubscribe) === true;
+  const gpus = gpusNeeded(placements);
   const defaults: Options = {
     "job-name": job.recipe.name,
     partition: slurm.partition,
@@ -59,21 +71,27 @@ export function planSlurm(
     "ntasks-per-node": "1",
     gres: `gpu:${gpusPerNode}`,
     exclusive: true,
+    // `exclusive` brings a node's CPUs, but only the site's default of its memory. 0 is all of it.
+    mem: isExclusive ? "0" : `${gpus * GIB_PER_GPU}G`,
+    "cpus-per-task": !isExclusive && `${gpus * CPUS_PER_GPU + SPARE_CPUS}`,
     "no-requeue": true,
     output: "slurm-%j.out",
   };
   for (const [option, others] of Object.entries(YIELDS_TO)) {
     if (others.some((other) => own[other])) defaults[option] = false;
   }
-  // Since Slurm 22.05, srun no longer takes this from the allocation.
-  const cpus = own["cpus-per-task"];
+  const sbatch = { ...defaults, ...own };
   return {
+    isExclusive,
     timeLimitSeconds: slurm["time-limit"]?.seconds,
-    sbatch: given({ ...defaults, ...own }),
+    sbatch: given(sbatch),
     srun: given({
       nodes: `${nodes}`,
       "ntasks-per-node": "1",
-      "cpus-per-task": cpus,
+      // Since Slurm 22.05, srun no longer takes this from the allocation.
+      "cpus-per-task": sbatch["cpus-per-task"],
+      // Else the one task, and every engine below it, may be bound to one core. Slurm would drop a `hint` beside it.
+      "cpu-bind": !(own.hint ?? slurm["srun-options"]?.hint) && "none",
       "kill-on-bad-exit": "1",
       export: "ALL",
       ...slurm["srun-options"],
@@ -125,10 +143,7 @@ export function checkGpuRequest(
   { recipe, settings }: Job,
   placements: readonly Placement[],
 ): void {
-  const needed = placements.reduce(
-    (most, { gpus }) => Math.max(most, (gpus.at(-1) ?? 0) + 1),
-    0,
-  );
+  const needed = gpusNeeded(placements);
   for (const [option, pattern] of Object.entries(GPU_REQUESTS)) {
     const asked = pattern.exec(String(settings.slurm?.options?.[option]))?.[1];
     if (asked === undefined || Number(asked) >= needed) continue;
@@ -139,6 +154,14 @@ export function checkGpuRequest(
       `ask for ${needed}, or remove the option`,
     );
   }
+}
+
+/** On the fullest node. */
+function gpusNeeded(placements: readonly Pick<Placement, "gpus">[]): number {
+  return placements.reduce(
+    (most, { gpus }) => Math.max(most, (gpus.at(-1) ?? 0) + 1),
+    0,
+  );
 }
 
 function given(options: Options): SlurmOptions {

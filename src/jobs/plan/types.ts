@@ -160,6 +160,8 @@ export interface EvalPlan {
 export type SlurmOptions = readonly (readonly [string, string | true])[];
 
 export interface SlurmPlan {
+  /** Whether the job has its nodes to itself. */
+  readonly isExclusive: boolean;
   readonly timeLimitSeconds: number | undefined;
   readonly sbatch: SlurmOptions;
   readonly srun: SlurmOptions;

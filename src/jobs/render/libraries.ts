@@ -4,6 +4,7 @@ import serverTemplate from "../../../templates/jobs/server.sh.eta?raw";
 import addresses from "../../../templates/jobs/batch/addresses.sh?raw";
 import apptainer from "../../../templates/jobs/batch/apptainer.sh?raw";
 import docker from "../../../templates/jobs/batch/docker.sh?raw";
+import hostImage from "../../../templates/jobs/batch/host-image.sh?raw";
 import mounts from "../../../templates/jobs/batch/mounts.sh?raw";
 import none from "../../../templates/jobs/batch/none.sh?raw";
 import pyxis from "../../../templates/jobs/batch/pyxis.sh?raw";
@@ -26,8 +27,8 @@ import type { JobPlan } from "../plan/types.js";
 
 const RUNTIMES = {
   docker: [docker, mounts],
-  pyxis: [pyxis, mounts],
-  apptainer: [apptainer, mounts],
+  pyxis: [pyxis, hostImage, mounts],
+  apptainer: [apptainer, hostImage, mounts],
 };
 
 export function serverLibrary(plan: JobPlan): string {

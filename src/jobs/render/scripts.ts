@@ -6,6 +6,7 @@ import { bashCommand, bashString, bashWord } from "../../text/bash.js";
 import { sbatchValue } from "../../text/sbatch.js";
 import { template } from "../../text/template.js";
 import type { JobPlan, ProcessPlan, RolePlan } from "../plan/types.js";
+import { flagName } from "../plan/client-flags.js";
 import { variablesIn } from "../plan/word.js";
 import {
   arrayBash,
@@ -44,6 +45,9 @@ export function jobScripts(
     files: bashCommand(files),
     logsDir: valueBash(plan.logsDir),
     modelPath: bashString(plan.model.path),
+    image: bashString(
+      plan.container?.runtime === "docker" ? "" : (plan.container?.image ?? ""),
+    ),
     nodes: plan.nodes,
     networkInterface: bashString(plan.networkInterface ?? ""),
     readySeconds: plan.timeouts.ready,
@@ -132,7 +136,13 @@ function clientPrograms({
     .filter((program) => typeof program === "string");
 }
 
-function roleView({ role, env, flags, clearHcaList }: RolePlan): object {
+function roleView({
+  role,
+  env,
+  flags,
+  clearHcaList,
+  expertParallel,
+}: RolePlan): object {
   const clearing = {
     never: [],
     always: ["--unset=NVSHMEM_HCA_LIST"],
@@ -141,15 +151,19 @@ function roleView({ role, env, flags, clearHcaList }: RolePlan): object {
   return {
     role,
     flags: arrayBash(flags.map(flagBash), "  "),
+    // A flag can bring a configuration that the model's folder does not hold.
+    needsExperts: Number(
+      expertParallel &&
+        !flags.some((flag) =>
+          /^hf-(?:overrides|config-path)/.test(flagName(flag)),
+        ),
+    ),
     env: arrayBash([...clearing[clearHcaList], ...env.map(variableBash)], "  "),
   };
 }
 
 function processTable(processes: readonly ProcessPlan[]): string {
   const rows = processes.map(({ ports, ...process }) => {
-    const joined = process.leads
-      ? [ports.rpc, ports.master].filter(Boolean)
-      : [];
     const cells = [
       process.node,
       process.name,
@@ -159,13 +173,14 @@ function processTable(processes: readonly ProcessPlan[]): string {
       ports.sidecar,
       ports.nixl,
       ports.internal,
-      joined.join() || undefined,
+      process.leads ? ports.rpc : undefined,
+      process.leads ? ports.master : undefined,
     ];
     const flags = process.flags.map(flagBash).join(" ");
     return ["process", ...cells.map((cell) => `${cell ?? "-"}`), flags];
   });
   const header =
-    "# node name role gpus http sidecar nixl internal joined flags";
+    "# node name role gpus http sidecar nixl internal rpc master flags";
   return `processes() {\n  ${columns([header.split(" "), ...rows]).join("\n  ")}\n}`;
 }
 
@@ -188,10 +203,8 @@ function batchView(plan: JobPlan): object {
       options: arrayBash(container.options.map(bashWord)),
       mounts: arrayBash(container.mounts.map(bashWord)),
       mountedModel: bashString(container.mountsModel ? plan.model.path : ""),
-      passedVariables:
-        container.runtime === "docker"
-          ? bashCommand(container.passedVariables)
-          : undefined,
+      passedVariables: bashCommand(container.passedVariables),
+      sharesNodes: container.runtime === "docker" && !slurm.isExclusive,
     },
     library: batchLibrary(plan),
   };

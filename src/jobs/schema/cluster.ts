@@ -54,11 +54,13 @@ const slurm = z.strictObject({
   options: options
     .optional()
     .describe(
-      "More `sbatch` options by long name. `true` gives a bare option, and `false` removes one of the defaults: `exclusive`, `gres`, `no-requeue`, `output`.",
+      "More `sbatch` options by long name. `true` gives a bare option, and `false` removes one of the defaults: `exclusive`, `gres`, `mem`, `cpus-per-task`, `no-requeue`, `output`.",
     ),
   "srun-options": options
     .optional()
-    .describe("More options for the `srun` that starts the nodes."),
+    .describe(
+      "More options for the `srun` that starts the nodes. `cpu-bind: false` removes the default, `none`.",
+    ),
 });
 
 const mountSource = field.matching(
@@ -76,7 +78,9 @@ const container = z.strictObject({
   image: field
     .matching(/^[^-\p{Cc}]\P{Cc}*$/u, "an image's name or path")
     .optional()
-    .describe("The image, as the runtime names it."),
+    .describe(
+      "The image, as the runtime names it. A relative path counts from where the job is submitted.",
+    ),
   mounts: field
     .oneOrMany(
       field.matching(

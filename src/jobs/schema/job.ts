@@ -61,7 +61,9 @@ export const jobSchema = z
     model: model.describe("What to serve."),
     "vllm-version": vllmVersion
       .optional()
-      .describe("Picks the flag catalogue and the version's rules."),
+      .describe(
+        "Picks the flag catalogue and the version's rules. Default: the tag of a stock `container.image`.",
+      ),
     "router-version": field
       .matching(
         /^(?:v?\d+\.\d+(?:\.\d+)?(?:-[\w.]+)?|main|head)$/i,

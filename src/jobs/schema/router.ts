@@ -105,7 +105,7 @@ export const portsSchema = z.strictObject({
   ),
   internal: basePort(
     20_000,
-    "Where vLLM looks for its internal ports on a shared node; 100 for each process.",
+    "Where vLLM looks for its internal ports on a shared node; 100 for each process. Data-parallel engines take theirs from the kernel.",
   ),
 });
 

@@ -54,7 +54,6 @@ watch_children() {
     done
     if [[ -n ${children[coordinator]-} ]] && ! kill -0 "${children[coordinator]}" 2>/dev/null; then
       reap "${children[coordinator]}" || exit 1
-      finish
       return
     fi
   done
@@ -82,4 +81,6 @@ stop_node() {
     mapfile -d '' variables <"$file" || continue
     [[ " ${variables[*]} " != *" $mark "* ]] || kill -KILL "${file//[!0-9]/}"
   done
+  # Docker runs this as root, and the files are the submitter's.
+  [[ $EUID != 0 || -O ${RUN_DIR:-/} ]] || chown -hR --reference="$RUN_DIR" -- "$RUN_DIR"
 } 2>/dev/null

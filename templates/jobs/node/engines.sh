@@ -10,8 +10,8 @@ for_all_processes() { # VISITOR
 for_my_processes() { for_all_processes "$1" "$NODE_RANK"; }
 
 process() {
-  local node=$1 name=$2 role=$3 gpus=$4 http_port=$5 sidecar_port=$6 nixl_port=$7 internal_port=$8 joined_ports=$9
-  [[ -n $only_node && $node != "$only_node" ]] || "$visitor" "${@:10}"
+  local node=$1 name=$2 role=$3 gpus=$4 http_port=$5 sidecar_port=$6 nixl_port=$7 internal_port=$8 rpc_port=$9 master_port=${10}
+  [[ -n $only_node && $node != "$only_node" ]] || "$visitor" "${@:11}"
 }
 
 start_engine() { # FLAG...
@@ -23,10 +23,10 @@ start_engine() { # FLAG...
 
   "${role}_settings"
   say "starting $name on GPUs ${devices#,}"
-  start_service "vllm-$name" exec env "${own_env[@]}" env "${engine_env[@]}" \
+  start_service "vllm-$name" exec env --unset=VLLM_PORT "${own_env[@]}" env "${engine_env[@]}" \
     vllm serve "$MODEL_DIR" "${engine_flags[@]}" "$@"
   [[ $sidecar_port == - ]] || start_service "pd-sidecar-$name" exec_in_job_env \
-    pd-sidecar "--port=$sidecar_port" "--vllm-port=$http_port" "${sidecar_flags[@]}"
+    pd-sidecar "--port=$sidecar_port" "$sidecar_engine_flag=$http_port" "${sidecar_flags[@]}"
 }
 
 wait_for_engine() {

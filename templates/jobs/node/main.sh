@@ -20,10 +20,21 @@ main() {
   ready_deadline=$((SECONDS + ready_seconds))
   for_my_processes start_engine
   if ((NODE_RANK == coordinator)); then
-    start_router
+    start_envoy
+    start_child coordinator await_engines
+    watch_children
+    # Any sooner, EPP would poll the sidecars, and fill their logs with refused connections.
+    start_epp
     start_child coordinator coordinate
   fi
   watch_children
+  finish
+}
+
+await_engines() {
+  local late="was not ready within $ready_seconds s"
+  adopt_no_children
+  for_all_processes wait_for_engine
 }
 
 coordinate() {

@@ -42,10 +42,18 @@ own_address() {
   done <<<"$(</proc/net/fib_trie)"
 }
 
-is_listening() { # PORT
-  local pattern
-  printf -v pattern ' (0+|[0F]*0100007F|[0F]*%s):%04X 0+:0000 0A ' "$(proc_address "$NODE_IP")" "$1"
-  [[ $(cat /proc/net/tcp /proc/net/tcp6 2>/dev/null) =~ $pattern ]]
+# Whether a listener stands in the way of binding ADDRESS, where 0.0.0.0 is all of them.
+is_taken() { # ADDRESS PORT
+  local listener state wanted port
+  wanted=$(proc_address "$1")
+  printf -v port %04X "$2"
+  while read -r _ listener _ state _; do
+    [[ $state == 0A && $listener == *:$port ]] || continue
+    # Of IPv6 addresses, only the wildcard and mapped IPv4 ones take an IPv4 port.
+    [[ $listener =~ ^(0{24}|0{16}FFFF0000)?([0-9A-F]{8}): ]] || continue
+    [[ ${BASH_REMATCH[2]} != 00000000 && ${BASH_REMATCH[2]} != "$wanted" && $1 != 0.0.0.0 ]] || return 0
+  done <<<"$(cat /proc/net/tcp /proc/net/tcp6 2>/dev/null)"
+  return 1
 }
 
 # Tells a slow server from a closed port and from a network that does not get there.

@@ -33,9 +33,19 @@ check_process() {
   [[ $sidecar_port == - ]] || need_program pd-sidecar "${job_env[@]}"
   [[ -z $gpu_count || ${gpus##*,} -lt $gpu_count ]] ||
     fail preflight "$name needs GPUs $gpus, but this node has $gpu_count"
-  local ports
-  IFS=, read -r -a ports <<<"$http_port,$sidecar_port,$nixl_port,$joined_ports"
-  need_free_ports "$name" "${ports[@]}"
+  need_free_ports "$name" 0.0.0.0 "$http_port" "$sidecar_port" "$master_port"
+  need_free_ports "$name" "$NODE_IP" "$nixl_port" "$rpc_port"
+  ((!needs_experts)) || check_experts
+}
+
+# vLLM would find this out only after it has begun to load.
+check_experts() {
+  local config
+  [[ -r $MODEL_DIR/config.json ]] && config=$(<"$MODEL_DIR/config.json") || return 0
+  # Some families leave their experts to a default, and a file without layers says nothing.
+  [[ $config =~ experts?[a-z_]*\"[[:space:]]*:[[:space:][]*[1-9] || ${config,,} =~ \"model_type\"[^,]*(moe|mixtral|llama4|dbrx|jamba) ]] ||
+    [[ $config != *'"num_hidden_layers"'* ]] ||
+    fail preflight "expert parallel is on, but the model in $MODEL_DIR has no experts; set $role.enable-expert-parallel: false"
 }
 
 check_coordinator() {
@@ -46,8 +56,9 @@ check_coordinator() {
   for name in "${client_files[@]}"; do
     [[ -r $name ]] || fail preflight "cannot read the client's $name"
   done
-  need_free_ports envoy "$envoy_port" "$envoy_admin_port"
-  need_free_ports epp "$epp_port" "$epp_health_port" "$epp_metrics_port"
+  need_free_ports envoy "$envoy_address" "$envoy_port"
+  need_free_ports envoy "$envoy_admin_address" "$envoy_admin_port"
+  need_free_ports epp 0.0.0.0 "$epp_port" "$epp_health_port" "$epp_metrics_port"
   run_step envoy-validate 60 exec_in_job_env envoy --mode validate -c envoy.yaml ||
     fail envoy "checking envoy.yaml, it $step_outcome" envoy-validate
 }
@@ -57,10 +68,10 @@ need_program() { # PROGRAM ENVIRONMENT...
     fail preflight "$1 is not on PATH"
 }
 
-need_free_ports() { # USER PORT...
+need_free_ports() { # USER ADDRESS PORT...
   local port
-  for port in "${@:2}"; do
-    [[ $port == - ]] || ! is_listening "$port" || fail preflight "port $port, which $1 needs, is already in use"
+  for port in "${@:3}"; do
+    [[ $port == - ]] || ! is_taken "$2" "$port" || fail preflight "port $port, which $1 needs, is already in use"
   done
 }
 

@@ -1,12 +1,12 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # --- The router, on the coordinator ---
 
-# EPP and Envoy start while the engines load, so that no GPU waits for them.
-start_router() {
+start_envoy() { start_service envoy exec_in_job_env "${envoy_command[@]}"; }
+
+start_epp() {
   { echo endpoints: && for_all_processes print_endpoint; } >endpoints.yaml ||
     fail server.sh "cannot write $RUN_DIR/endpoints.yaml"
   start_service epp exec_in_job_env "${epp_command[@]}"
-  start_service envoy exec_in_job_env "${envoy_command[@]}"
 }
 
 print_endpoint() {
@@ -18,7 +18,6 @@ print_endpoint() {
 
 wait_until_ready() {
   local late="was not ready within $ready_seconds s"
-  for_all_processes wait_for_engine
   phase routing "all engines are up"
   wait_for envoy "$NODE_RANK" "http://127.0.0.1:$envoy_admin_port/ready"
   until (: <>"/dev/tcp/127.0.0.1/$epp_port") 2>/dev/null; do
