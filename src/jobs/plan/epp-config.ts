@@ -1,5 +1,11 @@
+import { isJsonMap, type Json } from "../../text/json.js";
 import type { JobSettings } from "../schema/job.js";
 import { eppKeys, type EppConfig } from "../schema/router.js";
+import {
+  API_V1_ALPHA,
+  routerRelease,
+  type RouterRelease,
+} from "./router-release.js";
 
 /** Relative, because EPP starts in the run's folder. */
 const ENDPOINTS_FILE = "endpoints.yaml";
@@ -50,23 +56,63 @@ const AGGREGATED: Scheduling = {
   ],
 };
 
+// As a filter it would drop a node for one rank's queue. Headroom widens the filter and nothing else.
+const LENIENT_DETECTOR = {
+  type: "utilization-detector",
+  parameters: { headroom: 1_000_000 },
+};
+
 /** The job's EPP keys over the defaults, reading its endpoints from the run's own file. */
 export function planEppConfig(settings: JobSettings): EppConfig {
+  const release = routerRelease(settings["router-version"]);
   const given = Object.keys(eppKeys)
     .map((key) => [key, settings[key as keyof EppConfig]])
     .filter(([, value]) => value !== undefined);
-  const defaults = settings.aggregated ? AGGREGATED : DISAGGREGATED;
   const config: EppConfig = {
-    apiVersion: "llm-d.ai/v1alpha1",
+    apiVersion: defaultApiVersion(settings, release),
     kind: "EndpointPickerConfig",
-    ...(settings.plugins ? {} : defaults),
+    ...(settings.plugins ? {} : defaultScheduling(settings, release)),
     ...Object.fromEntries(given),
   };
   const plugins = withFileDiscovery(config.plugins ?? []);
-  const discovery = plugins.find(isFileDiscovery);
-  const pluginRef = discovery?.name ?? "file-discovery";
-  const dataLayer = { discovery: { pluginRef }, ...config.dataLayer };
+  const name = plugins.find(isFileDiscovery)?.name ?? "file-discovery";
+  const { discovery, ...rest } = config.dataLayer ?? {};
+  const dataLayer = {
+    discovery: planDiscovery(discovery ?? { pluginRef: name }, name, release),
+    ...rest,
+  };
   return { ...config, plugins, dataLayer };
+}
+
+function defaultApiVersion(
+  { dataLayer = {} }: JobSettings,
+  { apiVersions }: RouterRelease,
+): string {
+  // Only the older format has these keys outside `crossReplica`.
+  const isOlder = Object.keys(dataLayer).some((key) =>
+    /^crossReplica./.test(key),
+  );
+  return isOlder ? API_V1_ALPHA : apiVersions[0];
+}
+
+function defaultScheduling(
+  { aggregated, schedulingProfiles }: JobSettings,
+  { filtersSaturated }: RouterRelease,
+): Scheduling {
+  const defaults = aggregated ? AGGREGATED : DISAGGREGATED;
+  if (!filtersSaturated || schedulingProfiles) return defaults;
+  return { ...defaults, plugins: [...defaults.plugins, LENIENT_DETECTOR] };
+}
+
+// Unless it finds the plugin where its release looks, EPP turns to Kubernetes.
+function planDiscovery(
+  given: Json,
+  name: string,
+  release: RouterRelease,
+): Json {
+  if (!release.nestsDiscovery || !isJsonMap(given)) return given;
+  const { pluginRef = name, endpoints, ...rest } = given;
+  return { endpoints: endpoints ?? { pluginRef }, ...rest };
 }
 
 // An added plugin goes last, so that the user's keep their positions.

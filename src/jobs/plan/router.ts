@@ -3,6 +3,7 @@ import type { Job } from "../load.js";
 import type { JobSettings } from "../schema/job.js";
 import type { EppConfig } from "../schema/router.js";
 import { flagName } from "./client-flags.js";
+import { routerRelease } from "./router-release.js";
 import type { ProcessPlan, RouterPlan } from "./types.js";
 
 // It only labels logs and metrics. This is the name under which InferenceX's tools know the pool.
@@ -24,6 +25,7 @@ const OWNED_FLAGS = {
   "sidecar-args": new Map([
     ["port", "set `ports.sidecar`"],
     ["vllm-port", "set `ports.vllm`"],
+    ["model-server-port", "set `ports.vllm`"],
   ]),
 };
 
@@ -52,6 +54,7 @@ export function planRouter(
   peak: number,
 ): RouterPlan {
   const { ports, router } = settings;
+  const release = routerRelease(settings["router-version"]);
   return {
     namespace: NAMESPACE,
     endpoints: processes
@@ -86,9 +89,11 @@ export function planRouter(
       "--file-flush-interval-msec",
       "1000",
     ],
+    sidecarEngineFlag: release.sidecarEngineFlag,
+    sidecarHeaders: release.sidecarHeaders,
     sidecarFlags: settings.decode && [
       "--kv-connector=nixlv2",
-      "--secure-proxy=false",
+      `${release.sidecarTlsFlag}=false`,
       ...router["sidecar-args"],
     ],
     listen: router.listen,

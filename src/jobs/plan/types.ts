@@ -113,6 +113,10 @@ export interface RouterPlan {
   readonly eppConfig: EppConfig;
   readonly eppArgv: readonly string[];
   readonly envoyArgv: readonly string[];
+  /** The flag that tells a sidecar its engine's port. */
+  readonly sidecarEngineFlag: "--vllm-port" | "--model-server-port";
+  /** The headers that name a host for a sidecar to call. */
+  readonly sidecarHeaders: readonly string[];
   /** Without the two ports, which are each sidecar's own. Undefined in a job without sidecars. */
   readonly sidecarFlags: readonly string[] | undefined;
   readonly listen: string;

@@ -3,14 +3,6 @@ import type { RouterPlan } from "../plan/types.js";
 const TYPES = "type.googleapis.com/envoy.extensions";
 const DESTINATION_HEADER = "x-gateway-destination-endpoint";
 
-// With any of these, a client could pick the upstream or the prefill host itself.
-const ROUTING_HEADERS = [
-  DESTINATION_HEADER,
-  "x-prefiller-host-port",
-  "x-encoder-hosts-ports",
-  "x-data-parallel-host-port",
-];
-
 const ACCESS_LOG =
   "%START_TIME% %REQ(:METHOD)% %REQ(:PATH)% %RESPONSE_CODE% %RESPONSE_FLAGS% %DURATION%ms upstream=%UPSTREAM_HOST% prefill=%REQ(X-PREFILLER-HOST-PORT)%\n";
 
@@ -35,7 +27,7 @@ export function envoyConfig(router: RouterPlan): object {
           address: socket(router.listen, ports.envoy),
           // Else a leftover Envoy could silently take half of the requests.
           enable_reuse_port: false,
-          filter_chains: [{ filters: [connectionManager()] }],
+          filter_chains: [{ filters: [connectionManager(router)] }],
         },
       ],
       clusters: [
@@ -56,7 +48,7 @@ export function envoyConfig(router: RouterPlan): object {
   };
 }
 
-function connectionManager(): object {
+function connectionManager(router: RouterPlan): object {
   // A long answer may take any time, so no timeout here may cut it.
   const route = { cluster: "engines", timeout: "0s" };
   return extension(
@@ -84,20 +76,22 @@ function connectionManager(): object {
           },
         ],
       },
-      http_filters: httpFilters(),
+      http_filters: httpFilters(router),
     },
   );
 }
 
 // The order matters: the client's routing headers go before EPP adds its own.
-function httpFilters(): object[] {
+function httpFilters({ sidecarHeaders }: RouterPlan): object[] {
+  // With any of these, a client could pick the upstream or the prefill host itself.
+  const routingHeaders = [DESTINATION_HEADER, ...sidecarHeaders];
   return [
     extension(
       "envoy.filters.http.header_mutation",
       "filters.http.header_mutation.v3.HeaderMutation",
       {
         mutations: {
-          request_mutations: ROUTING_HEADERS.map((remove) => ({ remove })),
+          request_mutations: routingHeaders.map((remove) => ({ remove })),
         },
       },
     ),

@@ -71,7 +71,7 @@ export const jobSchema = z
       )
       .default("v0.9.0")
       .describe(
-        "The llm-d router release that EPP's configuration is checked against.",
+        "The image's llm-d router release. It decides the router's command lines, and EPP's configuration and its checks.",
       ),
     prefill: roleSchema.optional().describe("The engines that read prompts."),
     decode: roleSchema.optional().describe("The engines that write answers."),

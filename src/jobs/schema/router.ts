@@ -8,7 +8,9 @@ const jsonMap = z.record(z.string(), field.json);
 export const eppKeys = {
   apiVersion: field.text
     .optional()
-    .describe("EPP: the version of its configuration format."),
+    .describe(
+      "EPP: the version of its configuration format. Default: the newest that `router-version` reads.",
+    ),
   kind: field.text.optional().describe("EPP: `EndpointPickerConfig`."),
   plugins: z
     .array(
@@ -49,10 +51,14 @@ export const eppKeys = {
   requestHandler: jsonMap.optional().describe("EPP: request parsers."),
   saturationDetector: jsonMap
     .optional()
-    .describe("EPP: the older form of `flowControl.saturationDetector`."),
+    .describe(
+      "EPP: the older form of `flowControl.saturationDetector`, up to router v0.10.",
+    ),
   parser: jsonMap
     .optional()
-    .describe("EPP: the older form of `requestHandler.parsers`."),
+    .describe(
+      "EPP: the older form of `requestHandler.parsers`, up to router v0.10.",
+    ),
 };
 
 const listenAddress = field

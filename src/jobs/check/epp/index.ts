@@ -10,8 +10,8 @@ import { checkSections } from "./sections.js";
 /** Checks the configuration that EPP will be given. The user's plugins keep their positions in it. */
 export function checkEpp({ recipe, settings }: Job, config: EppConfig): void {
   if (!recipe.isSound(["router-version"])) return;
-  const router = routerOf(recipe, config, settings["router-version"]);
-  checkPlugins(router, settings.router["epp-args"]);
+  const router = routerOf(recipe, config, settings);
+  checkPlugins(router);
   checkSections(router);
   // What is left after a refused entry would give faults that the recipe does not have.
   if (!recipe.isSound(["plugins"], ["schedulingProfiles"])) return;

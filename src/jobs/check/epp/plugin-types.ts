@@ -1,4 +1,5 @@
-import { versionRank } from "../../../vllm/version.js";
+import { isJsonMap, type Json, type JsonMap } from "../../../text/json.js";
+import type { RouterRelease } from "../../plan/router-release.js";
 import data from "./plugin-types.json?raw";
 
 /**
@@ -15,29 +16,37 @@ export interface PluginType {
   /** Absent where the plugin never reads its parameters. */
   readonly parameters?: Readonly<Record<string, Shape>>;
   readonly required?: readonly string[];
+  /** A type whose data it reads, and that EPP does not add by itself. */
+  readonly needs?: string;
   /** Needs `--allow-experimental-plugins`. */
   readonly experimental?: boolean;
 }
 
-export interface RouterRelease {
-  /** Whether it is later than v0.9.0. */
-  readonly isLater: boolean;
-  readonly types: ReadonlyMap<string, PluginType>;
+export type PluginTypes = ReadonlyMap<string, PluginType>;
+
+const tables = new Map<string, PluginTypes>();
+
+/** The data holds the first release whole, and each later one as a JSON merge patch of the one before. */
+export function pluginTypes({ checkedAs }: RouterRelease): PluginTypes {
+  let table = tables.get(checkedAs);
+  if (!table) {
+    let types: Json = {};
+    for (const [name, patch] of Object.entries(JSON.parse(data) as JsonMap)) {
+      types = patched(types, patch);
+      if (name === checkedAs) break;
+    }
+    table = new Map(Object.entries(types as object));
+    tables.set(checkedAs, table);
+  }
+  return table;
 }
 
-type Table = Record<string, PluginType>;
-
-const releases = new Map<boolean, RouterRelease>();
-
-/** v0.9.0 for it and older versions; else the router's main branch as of August 2026. */
-export function routerRelease(version: string): RouterRelease {
-  const isLater = versionRank(version) >= versionRank("0.10");
-  let release = releases.get(isLater);
-  if (!release) {
-    const tables = JSON.parse(data) as Record<"v0.9.0" | "changedLater", Table>;
-    const types = { ...tables["v0.9.0"], ...(isLater && tables.changedLater) };
-    release = { isLater, types: new Map(Object.entries(types)) };
-    releases.set(isLater, release);
+function patched(base: Json | undefined, patch: Json): Json {
+  if (!isJsonMap(base) || !isJsonMap(patch)) return patch;
+  const merged = { ...base };
+  for (const [key, value] of Object.entries(patch)) {
+    if (value === null) delete merged[key];
+    else merged[key] = patched(base[key], value);
   }
-  return release;
+  return merged;
 }

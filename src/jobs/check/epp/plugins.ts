@@ -1,16 +1,25 @@
 import { nearest } from "../../../diagnostics/suggest.js";
 import { listed } from "../../../text/plain.js";
+import {
+  routerRelease,
+  type RouterRelease,
+} from "../../plan/router-release.js";
 import { eppCodes } from "../codes.js";
-import { routerRelease, type PluginType } from "./plugin-types.js";
-import { parameterOf, type Plugin, type Router } from "./router.js";
+import { pluginTypes, type PluginType } from "./plugin-types.js";
+import { TYPE_REPLACEMENTS } from "./replacements.js";
+import {
+  parameterOf,
+  stageOrderOf,
+  type Plugin,
+  type Router,
+} from "./router.js";
 import { checkShape } from "./shape.js";
 
 const EXPERIMENTAL = "--allow-experimental-plugins";
 
-/** `eppArgs` are the job's own words for EPP's command line. */
-export function checkPlugins(router: Router, eppArgs: readonly string[]): void {
-  const allowsExperiments = eppArgs.some((word) =>
-    word.startsWith(EXPERIMENTAL),
+export function checkPlugins(router: Router): void {
+  const allowsExperiments = router.args.some(
+    (word) => word.startsWith(EXPERIMENTAL) && !word.endsWith("=false"),
   );
   for (const plugin of router.plugins) {
     const { spec, type, index } = plugin;
@@ -41,22 +50,27 @@ function checkName({ recipe, byName }: Router, plugin: Plugin): void {
 }
 
 function reportUnknownType(router: Router, { type, index }: Plugin): void {
-  const { recipe, release, version } = router;
-  const meant = nearest(type, release.types.keys());
-  const ending = type.slice(type.lastIndexOf("-"));
-  const alike = [...release.types.keys()].filter((t) => t.endsWith(ending));
-  const hint = routerRelease("main").types.has(type)
-    ? "later routers have it: set `router-version` to the one that you run"
-    : meant
-      ? `did you mean \`${meant}\`?`
-      : `use one of: ${(alike.length > 0 ? alike : [...release.types.keys()]).join(", ")}`;
-  const message = `router ${version} has no plugin type \`${type}\``;
+  const { recipe, version } = router;
+  const replacement = TYPE_REPLACEMENTS.get(type);
   recipe.report(
     eppCodes["unknown-plugin"],
     ["plugins", index, "type"],
-    message,
-    hint,
+    replacement
+      ? `the plugin type \`${type}\` is gone from router ${version}`
+      : `router ${version} has no plugin type \`${type}\``,
+    replacement ?? typeHint(router, type),
   );
+}
+
+function typeHint({ types }: Router, type: string): string {
+  if (pluginTypes(routerRelease("main")).has(type))
+    return "later routers have it: set `router-version` to the one that you run";
+  const known = [...types.keys()].toSorted();
+  const meant = nearest(type, known);
+  if (meant) return `did you mean \`${meant}\`?`;
+  const ending = type.slice(type.lastIndexOf("-"));
+  const alike = known.filter((other) => other.endsWith(ending));
+  return `use one of: ${(alike.length > 0 ? alike : known).join(", ")}`;
 }
 
 function checkParameters(
@@ -91,23 +105,18 @@ function checkParameters(
 
 /** What is wrong with a plugin's parameters taken together. */
 function jointFault(
-  { plugins, release }: Router,
+  { plugins, byName, release }: Router,
   plugin: Plugin,
 ): string | false {
   const has = (key: string): boolean => Boolean(parameterOf(plugin, key));
   const missing = plugin.spec?.required?.find((key) => !has(key));
   if (missing) return `needs the parameter \`${missing}\``;
+  const needed = plugin.spec?.needs;
+  if (needed && !plugins.some(({ type }) => type === needed))
+    return `needs ${/^[aeiou]/.test(needed) ? "an" : "a"} \`${needed}\` in \`plugins\``;
   switch (plugin.type) {
-    case "disagg-profile-handler": {
-      const flat = Object.keys(plugin.parameters).find((key) =>
-        /(?:profile|pluginname)$/i.test(key),
-      );
-      const isMixed = flat && (has("profiles") || has("deciders"));
-      return (
-        Boolean(isMixed) &&
-        `cannot take the older \`${flat}\` beside \`profiles\` or \`deciders\``
-      );
-    }
+    case "disagg-profile-handler":
+      return handlerFault(release, plugin);
     case "by-label":
       return (
         !has("validValues") &&
@@ -119,13 +128,51 @@ function jointFault(
         has("headerName") === has("cookieName") &&
         "needs either `headerName` or `cookieName`"
       );
-    case "token-load-scorer":
+    case "priority-holdback-policy":
       return (
-        !release.isLater &&
-        !plugins.some(({ type }) => type === "inflight-load-producer") &&
-        "needs an `inflight-load-producer` in `plugins`"
+        parameterOf(plugin, "minCeiling") === undefined &&
+        parameterOf(plugin, "domain") !== "explicit" &&
+        "needs the parameter `minCeiling`"
       );
+    case "token-producer":
+    case "tokenizer":
+      if (has("estimate") && (has("vllm") || has("modelName")))
+        return "cannot take `estimate` beside `vllm` or `modelName`";
+      return (
+        has("vllm") && !has("modelName") && "needs a `modelName` beside `vllm`"
+      );
+    case "precise-prefix-cache-producer": {
+      const tokenizer = byName.get("token-producer");
+      return (
+        release.checkedAs === "v1.0.0" &&
+        !(tokenizer && parameterOf(tokenizer, "modelName")) &&
+        "needs a plugin named `token-producer`, with a `modelName`"
+      );
+    }
     default:
       return false;
   }
+}
+
+function handlerFault(
+  { checkedAs }: RouterRelease,
+  handler: Plugin,
+): string | false {
+  const flat = Object.keys(handler.parameters).find((key) =>
+    /(?:profile|pluginname)$/i.test(key),
+  );
+  const isNested =
+    parameterOf(handler, "profiles") ?? parameterOf(handler, "deciders");
+  // v1.0.0 lacks the flat parameters and v0.9.0 the order, which is reported already.
+  if (flat && isNested && checkedAs !== "v1.0.0")
+    return `cannot take the older \`${flat}\` beside \`profiles\` or \`deciders\``;
+  if (checkedAs === "v0.9.0") return false;
+  const first = stageOrderOf(handler);
+  if (!first)
+    return "needs a `stageOrder` of `decode-first` or `prefill-first`";
+  return (
+    first === "prefill" &&
+    Boolean(parameterOf(handler, "deciders", "prefill")) &&
+    "takes no prefill decider when prefill goes first"
+  );
 }

@@ -82,7 +82,7 @@ function checkUse(
 
 // EPP adds these two to a configuration that lacks them.
 function impliedStep(
-  { plugins, release }: Router,
+  { plugins, types }: Router,
   name: string,
 ): Plugin | undefined {
   const isImplied =
@@ -94,7 +94,7 @@ function impliedStep(
     type: name,
     index: -1,
     parameters: {},
-    spec: release.types.get(name),
+    spec: types.get(name),
   };
 }
 

@@ -2,12 +2,17 @@ import { didYouMean } from "../../../diagnostics/suggest.js";
 import type { Recipe } from "../../../recipe/recipe.js";
 import type { Path } from "../../../recipe/tree.js";
 import { isJsonMap, type Json, type JsonMap } from "../../../text/json.js";
+import {
+  routerRelease,
+  type RouterRelease,
+} from "../../plan/router-release.js";
+import type { JobSettings } from "../../schema/job.js";
 import type { EppConfig } from "../../schema/router.js";
 import { eppCodes } from "../codes.js";
 import {
-  routerRelease,
+  pluginTypes,
   type PluginType,
-  type RouterRelease,
+  type PluginTypes,
 } from "./plugin-types.js";
 
 export interface Plugin {
@@ -25,6 +30,9 @@ export interface Router {
   readonly config: EppConfig;
   readonly version: string;
   readonly release: RouterRelease;
+  readonly types: PluginTypes;
+  /** The job's own words for EPP's command line. */
+  readonly args: readonly string[];
   readonly plugins: readonly Plugin[];
   readonly byName: ReadonlyMap<string, Plugin>;
 }
@@ -32,20 +40,23 @@ export interface Router {
 export function routerOf(
   recipe: Recipe,
   config: EppConfig,
-  version: string,
+  settings: JobSettings,
 ): Router {
+  const version = settings["router-version"];
   const release = routerRelease(version);
+  const types = pluginTypes(release);
   const plugins = (config.plugins ?? []).map(
     ({ type, name = type, parameters = {} }, index) => ({
       name,
       type,
       index,
       parameters,
-      spec: release.types.get(type),
+      spec: types.get(type),
     }),
   );
   const byName = new Map(plugins.toReversed().map((p) => [p.name, p]));
-  return { recipe, config, version, release, plugins, byName };
+  const args = settings.router["epp-args"];
+  return { recipe, config, version, release, types, args, plugins, byName };
 }
 
 export function isKind(plugin: Plugin | undefined, kind: string): boolean {
@@ -65,12 +76,23 @@ export function parameterOf(
   }, plugin.parameters);
 }
 
+/** The stage that a handler schedules first. Undefined for an order that EPP cannot read. */
+export function stageOrderOf(
+  handler: Plugin,
+): "prefill" | "decode" | undefined {
+  const order = parameterOf(handler, "stageOrder");
+  const word = typeof order === "string" ? order.replace(/[-_]/g, "") : "";
+  if (/^prefill(?:first)?$/i.test(word)) return "prefill";
+  return /^(?:decode(?:first)?)?$/i.test(word) ? "decode" : undefined;
+}
+
 // EPP makes these by itself where a configuration names one and declares none of that name.
 const IMPLIED: Record<string, RegExp> = {
   parser: /-parser$/,
   detector: /^utilization-detector$/,
   producer:
     /^(?:approx-prefix-cache|inflight-load|mm-embeddings-cache|predicted-latency|token)-producer$/,
+  "band-policy": /^strict-band-selection-policy$/,
   "ordering-policy": /^fcfs-ordering-policy$/,
   "fairness-policy": /^global-strict-fairness-policy$/,
   "usage-limit-policy": /^static-usage-limit-policy$/,
@@ -83,11 +105,14 @@ export function checkReference(
   name: string,
   kind: string,
 ): void {
-  const { recipe, byName, release, plugins } = router;
+  const { recipe, byName, release, types, plugins } = router;
   const target = byName.get(name);
   const fitting = plugins.filter((plugin) => isKind(plugin, kind));
   if (!target) {
-    const isImplied = IMPLIED[kind]?.test(name) && release.types.has(name);
+    // A detector that a plugin names is needed before EPP adds its own.
+    const isTooLate = kind === "detector" && path[0] === "plugins";
+    const isImplied =
+      IMPLIED[kind]?.test(name) && types.has(name) && !isTooLate;
     if (!isImplied) reportDangling(router, path, name, fitting);
   } else if (target.spec && !isKind(target, kind)) {
     recipe.report(
@@ -101,7 +126,7 @@ export function checkReference(
     );
   } else if (
     kind === "decider" &&
-    !release.isLater &&
+    release.checkedAs === "v0.9.0" &&
     target.index > Number(path[1])
   ) {
     recipe.report(
@@ -114,21 +139,20 @@ export function checkReference(
 }
 
 export function reportDangling(
-  { recipe, plugins, release }: Router,
+  { recipe, plugins, types }: Router,
   path: Path,
   name: string,
   fitting: readonly Plugin[],
 ): void {
   // A plugin of unknown type, which is already reported, may be the one that is meant.
   const isMisspeltThere = plugins.some(
-    (plugin) =>
-      !plugin.spec && plugin.name === plugin.type && release.types.has(name),
+    (plugin) => !plugin.spec && plugin.name === plugin.type && types.has(name),
   );
   if (isMisspeltThere || !recipe.isSound(["plugins"])) return;
   const renamed = plugins.find(({ type }) => type === name);
   const hint = renamed
     ? `write \`${renamed.name}\`: a reference is to a plugin's name, not its type`
-    : release.types.has(name)
+    : types.has(name)
       ? `add \`- type: ${name}\` to \`plugins\``
       : didYouMean(
           name,

@@ -9,6 +9,7 @@ import {
   isKind,
   parameterOf,
   reportDangling,
+  stageOrderOf,
   type Plugin,
   type Router,
 } from "./router.js";
@@ -98,7 +99,7 @@ function checkDecider(
   isl: number | undefined,
 ): void {
   const { recipe, byName, plugins } = router;
-  if (parameterOf(handler, "stageOrder") === "prefill-first") return;
+  if (stageOrderOf(handler) === "prefill") return;
   const named = textParameter(
     handler,
     ["deciders", "prefill"],

@@ -1,49 +1,16 @@
 // EPP's keys other than its plugins and profiles.
 import { didYouMean } from "../../../diagnostics/suggest.js";
 import { isJsonMap, type Json } from "../../../text/json.js";
+import { listed } from "../../../text/plain.js";
+import { API_V1 } from "../../plan/router-release.js";
+import type { EppConfig } from "../../schema/router.js";
 import { eppCodes } from "../codes.js";
-import type { Shape } from "./plugin-types.js";
+import { KEY_REPLACEMENTS } from "./replacements.js";
 import type { Router } from "./router.js";
+import { sectionShapes } from "./section-shapes.js";
 import { checkShape } from "./shape.js";
 
-const LIMITS = { maxBytes: "quantity", maxRequests: "quantity" };
-const BAND = {
-  priority: "integer",
-  ...LIMITS,
-  fairnessPolicyRef: "@fairness-policy",
-  orderingPolicyRef: "@ordering-policy",
-};
-const DATA_LAYER = {
-  discovery: { pluginRef: "@discovery" },
-  injectDefaults: "boolean",
-  sources: [
-    { pluginRef: "@source", extractors: [{ pluginRef: "@extractor" }] },
-  ],
-} satisfies Shape;
-const LATER_DATA_LAYER = {
-  ...DATA_LAYER,
-  peerDiscovery: "object",
-  crossReplicaSyncerPluginRef: "string",
-  crossReplicaSyncInterval: "duration",
-} satisfies Shape;
-
-const SECTIONS = {
-  apiVersion: "llm-d.ai/v1alpha1|inference.networking.x-k8s.io/v1alpha1",
-  kind: "EndpointPickerConfig",
-  dataLayer: DATA_LAYER,
-  flowControl: {
-    ...LIMITS,
-    defaultRequestTTL: "duration",
-    defaultPriorityBand: BAND,
-    defaultNegativePriorityBand: BAND,
-    priorityBands: [BAND],
-    usageLimitPolicyPluginRef: "@usage-limit-policy",
-    saturationDetector: { pluginRef: "@detector" },
-  },
-  requestHandler: { parsers: [{ pluginRef: "@parser" }] },
-  saturationDetector: { pluginRef: "@detector" },
-  parser: { pluginRef: "@parser" },
-} satisfies Shape;
+const OLDER_SECTIONS = ["saturationDetector", "parser"] as const;
 
 const SOURCE_OF = new Map([
   ["core-metrics-extractor", "metrics-data-source"],
@@ -51,21 +18,45 @@ const SOURCE_OF = new Map([
 ]);
 
 export function checkSections(router: Router): void {
-  const { config, release } = router;
-  const sections = release.isLater
-    ? { ...SECTIONS, dataLayer: LATER_DATA_LAYER }
-    : SECTIONS;
-  for (const [key, shape] of Object.entries(sections)) {
+  const { recipe, config, release, version } = router;
+  checkApiVersion(router);
+  checkShape(router, ["kind"], config.kind ?? null, "EndpointPickerConfig");
+  const shapes = sectionShapes(release, config.apiVersion);
+  for (const [key, shape] of Object.entries(shapes)) {
     checkShape(
       router,
       [key],
-      config[key as keyof typeof SECTIONS] ?? null,
+      (config[key as keyof EppConfig] ?? null) as Json,
       shape,
+    );
+  }
+  for (const key of OLDER_SECTIONS) {
+    if (!config[key] || key in shapes) continue;
+    recipe.report(
+      eppCodes["bad-epp-setting"],
+      [key],
+      `the key \`${key}\` is gone from router ${version}`,
+      `use \`${KEY_REPLACEMENTS.get(key)}\``,
+      { key: true },
     );
   }
   checkGates(router);
   checkExtractors(router);
   checkParsers(router);
+}
+
+function checkApiVersion({ recipe, config, release, version }: Router): void {
+  const { apiVersion = "" } = config;
+  if (release.apiVersions.includes(apiVersion)) return;
+  const known = release.apiVersions.map((name) => `\`${name}\``);
+  recipe.report(
+    eppCodes["bad-epp-setting"],
+    ["apiVersion"],
+    `router ${version} reads ${listed(known)}, but not \`${apiVersion}\``,
+    apiVersion === API_V1
+      ? "remove `apiVersion`, or set `router-version` to v1.0.0 or later"
+      : "remove `apiVersion`, and it follows `router-version`",
+  );
 }
 
 /** The plugins that a list of `{pluginRef}` names, by type. An undeclared name stands for its type. */
@@ -80,10 +71,7 @@ function checkExtractors(router: Router): void {
   const sources = [router.config.dataLayer?.sources ?? []].flat();
   for (const [index, source] of sources.entries()) {
     const [type = ""] = typesIn(router, source);
-    if (
-      !isJsonMap(source) ||
-      !router.release.types.get(type)?.kinds.includes("source")
-    )
+    if (!isJsonMap(source) || !router.types.get(type)?.kinds.includes("source"))
       continue;
     for (const [at, extractor] of typesIn(
       router,
@@ -106,8 +94,7 @@ function checkParsers(router: Router): void {
   const { requestHandler, parser } = router.config;
   const types = typesIn(router, requestHandler?.parsers ?? parser);
   const isOtherApi = (type: string): boolean =>
-    /^(?!openai|passthrough).*-parser$/.test(type) &&
-    router.release.types.has(type);
+    /^(?!openai|passthrough).*-parser$/.test(type) && router.types.has(type);
   if (types.length === 0 || !types.every(isOtherApi)) return;
   router.recipe.report(
     eppCodes["bad-epp-setting"],
@@ -117,13 +104,14 @@ function checkParsers(router: Router): void {
   );
 }
 
-function checkGates({ recipe, config, release, version }: Router): void {
+function checkGates({ recipe, config, release, version, args }: Router): void {
+  const isOldest = release.checkedAs === "v0.9.0";
   const known = [
     "flowControl",
-    release.isLater ? "haPopulateNonLeaderDatastore" : "dataLayer",
+    isOldest ? "dataLayer" : "haPopulateNonLeaderDatastore",
   ];
   const gates = (config.featureGates ?? []).map((gate) =>
-    release.isLater ? gate.replace(/=(?:true|false)$/, "") : gate,
+    isOldest ? gate : gate.replace(/=\s*(?:true|false|[tf01])$/i, ""),
   );
   for (const [index, gate] of gates.entries()) {
     if (known.includes(gate)) continue;
@@ -141,6 +129,7 @@ function checkGates({ recipe, config, release, version }: Router): void {
   if (
     gated &&
     !gates.includes("flowControl") &&
+    !args.some((word) => word.startsWith("--feature-gates")) &&
     gates.every((gate) => known.includes(gate))
   ) {
     recipe.report(

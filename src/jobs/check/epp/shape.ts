@@ -4,6 +4,7 @@ import { isJsonMap, type Json, type JsonMap } from "../../../text/json.js";
 import { listed } from "../../../text/plain.js";
 import { eppCodes } from "../codes.js";
 import type { Shape } from "./plugin-types.js";
+import { KEY_REPLACEMENTS } from "./replacements.js";
 import { checkReference, type Router } from "./router.js";
 
 const BAD_SETTING = eppCodes["bad-epp-setting"];
@@ -84,15 +85,20 @@ function checkKeys(
     if (shape) checkShape(router, [...path, key], value, shape);
     else {
       const message = `\`${owner}\` has no ${isParameter ? "parameter" : "key"} \`${key}\``;
-      const hint = didYouMean(key, known) ?? "remove it";
+      const newer = KEY_REPLACEMENTS.get(`${owner}.${key}`);
+      const hint =
+        newer && newer.replace(/\..*/, "") in shapes
+          ? `it is gone from router ${router.version}: use \`${newer}\``
+          : (didYouMean(key, known) ?? "remove it");
       router.recipe.report(BAD_SETTING, [...path, key], message, hint, {
         key: true,
       });
     }
   }
   if ("pluginRef" in shapes && Object.keys(map).every((key) => key in shapes)) {
-    // Only the saturation detector has a default.
-    if (map.pluginRef || owner === "saturationDetector") return;
+    // Only the saturation detector has a default, and only discovery a second form.
+    if (map.pluginRef || map.endpoints || owner === "saturationDetector")
+      return;
     const message = `\`${pathText(path)}\` has no \`pluginRef\``;
     router.recipe.report(BAD_SETTING, path, message, "name one of `plugins`");
   }
