@@ -6,7 +6,7 @@ main() {
     echo "submit.sh: sbatch is not on PATH; run this on a login node" >&2
     return 1
   fi
-  if is_relative_image && [[ ! -e $image ]]; then
+  if is_relative_image "$image" && [[ ! -e $image ]]; then
     echo "submit.sh: there is no image $image in $PWD; submit from its folder, or give container.image in full" >&2
     return 1
   fi

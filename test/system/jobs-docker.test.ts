@@ -1,3 +1,4 @@
+import { chownSync, statSync } from "node:fs";
 import { expect, test, type TestContext } from "vitest";
 import type { Faults } from "../support/stand-ins/index.js";
 import { startDocker } from "./rig/docker.js";
@@ -6,10 +7,14 @@ import { tool } from "./rig/tools.js";
 import { REAL, SlurmJob } from "./slurm-job.js";
 
 const PROGRAMS =
-  "bash curl cat cut env realpath sleep tail timeout tr wc".split(" ");
+  "bash curl cat chown cut env realpath sleep tail timeout tr wc".split(" ");
 
 /** Each node has a Docker engine and an image without the router, whose programs are mounted in. */
-async function dockerJob(context: TestContext, faults: Faults = {}) {
+async function dockerJob(
+  context: TestContext,
+  faults: Faults = {},
+  options: string[] = [],
+) {
   const job = await SlurmJob.create(context, { faults });
   const { bin, dir } = job.standIns;
   const router = ["epp", "pd-sidecar", "envoy"].map((name) => [
@@ -41,7 +46,7 @@ async function dockerJob(context: TestContext, faults: Faults = {}) {
       job.slurm.login.env.DOCKER_CONFIG = node.env.DOCKER_CONFIG;
     }),
   );
-  return job.submit();
+  return job.submit(...options);
 }
 
 function containersOf(job: SlurmJob): Promise<string[]> {
@@ -101,5 +106,18 @@ test.concurrent(
       async () => (await containersOf(job)).join("") === "",
     );
     expect(job.status.cause.program).toBe("srun");
+  },
+);
+
+test.concurrent(
+  "results belong to the owner of the run's folder, not to root",
+  async (context) => {
+    const job = await dockerJob(context, {}, ["--hold"]);
+    const [run] = job.runDirs();
+    chownSync(run!, 4242, 4243);
+    await job.slurm.login.must(["scontrol", "release", job.id]);
+    await job.expectEnd("COMPLETED");
+    for (const name of [...job.results(), "logs/vllm-prefill-0.log"])
+      expect(statSync(job.find(name)!)).toMatchObject({ uid: 4242, gid: 4243 });
   },
 );

@@ -56,6 +56,22 @@ describe.concurrent("on real Slurm", () => {
       expect(stage).toBe(port < 8202 ? "prefill" : "decode");
   });
 
+  test.for([
+    ["has its node to itself", {}, /cpu=16,mem=(64000M|62.50G),/],
+    ["shares its node", { exclusive: false, gres: "gpu:2" }, /cpu=12,mem=60G,/],
+  ] as const)(
+    "a job that %s is given the CPUs and memory for it",
+    async ([, options, given], context) => {
+      const job = await SlurmJob.create(context, {
+        cluster: { slurm: { options } },
+        job: { "share-nodes": true, prefill: SMALL, decode: SMALL },
+      });
+      await job.submit();
+      await job.expectEnd("COMPLETED");
+      expect((await job.slurm.job(job.id)).TRES).toMatch(given);
+    },
+  );
+
   test("an aggregated job runs with no sidecar and no KV transfer", async (context) => {
     const job = await SlurmJob.create(context, {
       job: {

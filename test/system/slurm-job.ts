@@ -27,7 +27,8 @@ export class SlurmJob extends JobSite {
       await job.slurm?.stop();
       job.remove();
     });
-    await job.generate(scenario);
+    const release = { "router-version": process.env.ROUTER_VERSION };
+    await job.generate({ ...scenario, job: { ...release, ...scenario.job } });
     job.slurm = await Slurm.start(job.plan.nodes);
     return job;
   }

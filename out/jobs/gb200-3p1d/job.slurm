@@ -194,7 +194,7 @@ prepare_image() {
     [[ " ${passed_variables[*]} " == *" $name "* ]] || unset "$name"
   done
   export PYTHONNOUSERSITE=1 # ~/.local
-  ! is_relative_image || image=$(realpath -ms -- "${RIGSMITH_START_DIR:-$PWD}/$image")
+  ! is_relative_image "$image" || image=$(realpath -ms -- "${RIGSMITH_START_DIR:-$PWD}/$image")
 }
 
 # The run's folder and the model keep their paths inside the container.
@@ -341,7 +341,7 @@ enter_new_run_dir() { # JOB_FOLDER
   (cd -- "$1" && cp -- "${job_files[@]}" "$RUN_DIR") && cd -- "$RUN_DIR" && mkdir logs
 }
 
-# Whether the image is a file or a folder whose path counts from where the job was submitted.
-is_relative_image() { [[ $image != /* && $image != *://* && $image =~ ^\.|\.(sif|sqsh|squashfs)$ ]]; }
+# Whether an image is a file or a folder whose path counts from where the job was submitted.
+is_relative_image() { [[ $1 != /* && $1 != *://* && $1 =~ ^\.|\.(sif|sqsh|squashfs)$ ]]; }
 
 main

@@ -686,14 +686,15 @@ own_address() {
 
 # Whether a listener stands in the way of binding ADDRESS, where 0.0.0.0 is all of them.
 is_taken() { # ADDRESS PORT
-  local listener state wanted port
-  wanted=$(proc_address "$1")
+  local listener state port held
   printf -v port %04X "$2"
   while read -r _ listener _ state _; do
-    [[ $state == 0A && $listener == *:$port ]] || continue
     # Of IPv6 addresses, only the wildcard and mapped IPv4 ones take an IPv4 port.
-    [[ $listener =~ ^(0{24}|0{16}FFFF0000)?([0-9A-F]{8}): ]] || continue
-    [[ ${BASH_REMATCH[2]} != 00000000 && ${BASH_REMATCH[2]} != "$wanted" && $1 != 0.0.0.0 ]] || return 0
+    [[ $state == 0A && $listener =~ ^(0{24}|0{16}FFFF0000)?(..)(..)(..)(..):$port$ ]] || continue
+    printf -v held %d.%d.%d.%d "0x${BASH_REMATCH[5]}" "0x${BASH_REMATCH[4]}" "0x${BASH_REMATCH[3]}" "0x${BASH_REMATCH[2]}"
+    # Ranks that are run on one machine see each other's listeners.
+    [[ $held == "$NODE_IP" || ,$ALL_IPS, != *,"$held",* ]] || continue
+    [[ $held != 0.0.0.0 && $held != "$1" && $1 != 0.0.0.0 ]] || return 0
   done <<<"$(cat /proc/net/tcp /proc/net/tcp6 2>/dev/null)"
   return 1
 }
@@ -817,7 +818,7 @@ enter_new_run_dir() { # JOB_FOLDER
   (cd -- "$1" && cp -- "${job_files[@]}" "$RUN_DIR") && cd -- "$RUN_DIR" && mkdir logs
 }
 
-# Whether the image is a file or a folder whose path counts from where the job was submitted.
-is_relative_image() { [[ $image != /* && $image != *://* && $image =~ ^\.|\.(sif|sqsh|squashfs)$ ]]; }
+# Whether an image is a file or a folder whose path counts from where the job was submitted.
+is_relative_image() { [[ $1 != /* && $1 != *://* && $1 =~ ^\.|\.(sif|sqsh|squashfs)$ ]]; }
 
 main "$@"

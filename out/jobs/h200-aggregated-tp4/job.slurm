@@ -368,7 +368,7 @@ enter_new_run_dir() { # JOB_FOLDER
   (cd -- "$1" && cp -- "${job_files[@]}" "$RUN_DIR") && cd -- "$RUN_DIR" && mkdir logs
 }
 
-# Whether the image is a file or a folder whose path counts from where the job was submitted.
-is_relative_image() { [[ $image != /* && $image != *://* && $image =~ ^\.|\.(sif|sqsh|squashfs)$ ]]; }
+# Whether an image is a file or a folder whose path counts from where the job was submitted.
+is_relative_image() { [[ $1 != /* && $1 != *://* && $1 =~ ^\.|\.(sif|sqsh|squashfs)$ ]]; }
 
 main

@@ -21,7 +21,7 @@ main() {
     echo "submit.sh: sbatch is not on PATH; run this on a login node" >&2
     return 1
   fi
-  if is_relative_image && [[ ! -e $image ]]; then
+  if is_relative_image "$image" && [[ ! -e $image ]]; then
     echo "submit.sh: there is no image $image in $PWD; submit from its folder, or give container.image in full" >&2
     return 1
   fi
@@ -63,7 +63,7 @@ enter_new_run_dir() { # JOB_FOLDER
   (cd -- "$1" && cp -- "${job_files[@]}" "$RUN_DIR") && cd -- "$RUN_DIR" && mkdir logs
 }
 
-# Whether the image is a file or a folder whose path counts from where the job was submitted.
-is_relative_image() { [[ $image != /* && $image != *://* && $image =~ ^\.|\.(sif|sqsh|squashfs)$ ]]; }
+# Whether an image is a file or a folder whose path counts from where the job was submitted.
+is_relative_image() { [[ $1 != /* && $1 != *://* && $1 =~ ^\.|\.(sif|sqsh|squashfs)$ ]]; }
 
 main "$@"

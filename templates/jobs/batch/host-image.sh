@@ -8,5 +8,5 @@ prepare_image() {
     [[ " ${passed_variables[*]} " == *" $name "* ]] || unset "$name"
   done
   export PYTHONNOUSERSITE=1 # ~/.local
-  ! is_relative_image || image=$(realpath -ms -- "${RIGSMITH_START_DIR:-$PWD}/$image")
+  ! is_relative_image "$image" || image=$(realpath -ms -- "${RIGSMITH_START_DIR:-$PWD}/$image")
 }

@@ -11,16 +11,16 @@ async function expectNothingLeft(job: LoopbackJob) {
   );
 }
 
-test("no request is sent before the slowest engine is up", async () => {
+test("EPP starts, and a request is sent, only when the slowest engine is up", async () => {
   const job = await LoopbackJob.create({
     job: { decode: { nodes: 2, workers: 2 } },
     faults: { "vllm@2": "slow-boot" },
   });
   await job.expectEnd("COMPLETED");
   expect(job.standIns.times("up")).toHaveLength(3);
-  expect(job.standIns.requests()[0]!.time).toBeGreaterThanOrEqual(
-    Math.max(...job.standIns.times("up")),
-  );
+  const up = Math.max(...job.standIns.times("up"));
+  expect(job.standIns.starts("epp")[0]!.time).toBeGreaterThanOrEqual(up);
+  expect(job.standIns.requests()[0]!.time).toBeGreaterThanOrEqual(up);
 });
 
 test("a gate that fails says what the network does", async () => {

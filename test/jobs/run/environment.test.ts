@@ -20,7 +20,7 @@ test("role beats job, which beats cluster, which beats the shell, which beats th
   const names = [
     "UCX_TLS",
     "VLLM_LOGGING_LEVEL",
-    "VLLM_USE_DEEP_GEMM",
+    "VLLM_HTTP_TIMEOUT_KEEP_ALIVE",
     "NCCL_SOCKET_IFNAME",
     "VLLM_SKIP_P2P_CHECK",
   ];
@@ -47,6 +47,14 @@ test("role beats job, which beats cluster, which beats the shell, which beats th
     /^\/usr\/local\/cuda\/compat:\/usr\/lib\/\w+-linux-gnu:\/own$/,
   );
   expect(env.VLLM_ENGINE_READY_TIMEOUT_S).toBe("90");
+});
+
+test("an engine is told its node's address, and none of the login shell's", async () => {
+  const shell = { VLLM_HOST_IP: "127.0.9.9", VLLM_PORT: "8200" };
+  const { env } = await prefillStart({}, shell);
+  expect([env.VLLM_HOST_IP, env.VLLM_PORT]).toEqual(["127.0.1.1", undefined]);
+  const own = await prefillStart({ job: { env: shell } });
+  expect(own.env).toMatchObject(shell);
 });
 
 test("a role's environment reaches its engines only", async () => {

@@ -48,6 +48,7 @@ async function claimPorts() {
     "epp-metrics": base + 5,
     vllm: base + 6,
     sidecar: base + 14,
+    rpc: base + 18,
   };
 }
 

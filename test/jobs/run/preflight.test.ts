@@ -99,6 +99,47 @@ test.each([
   });
 });
 
+test.each([
+  ["127.0.0.1", "COMPLETED"],
+  ["127.0.1.1", "FAILED"],
+  ["0.0.0.0", "FAILED"],
+] as const)(
+  "with a listener on the handshake's port at %s, the job is %s",
+  async (address, state) => {
+    const job = await LoopbackJob.create({ job: { prefill: { nodes: 2 } } });
+    await holdPort(job.ports.rpc, address);
+    await job.expectEnd(state);
+  },
+);
+
+const DENSE_MODEL = { model_type: "qwen3", num_hidden_layers: 2 };
+
+test.each([
+  DENSE_MODEL,
+  { text_config: { ...DENSE_MODEL, num_experts: null } },
+])("expert parallel is on, and the model's folder holds %j", async (config) => {
+  const job = await LoopbackJob.create({
+    job: { prefill: { tp: 4, "enable-expert-parallel": false } },
+  });
+  job.write("model/config.json", JSON.stringify(config, null, 2));
+  await expectRefusal(job, {
+    node: 1,
+    reason: /no experts; set decode.enable-expert-parallel: false/,
+  });
+});
+
+test.each([{ n_routed_experts: 256 }, { moe_num_experts: [64, 64] }])(
+  "a model with %j passes for one with experts",
+  async (experts) => {
+    const job = await LoopbackJob.create();
+    job.write(
+      "model/config.json",
+      JSON.stringify({ ...DENSE_MODEL, ...experts }, null, 2),
+    );
+    await job.expectEnd("COMPLETED");
+  },
+);
+
 test("the disk of the logs is full", async () => {
   const job = await LoopbackJob.create({
     job: { "setup-script": "fill.sh" },

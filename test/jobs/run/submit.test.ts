@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { LoopbackJob } from "./loopback.js";
@@ -105,11 +105,13 @@ test("Pyxis gets the image and the mounts through srun", async () => {
   expect(job.standIns.starts("srun")[0]!.argv).toEqual([
     "--nodes=2",
     "--ntasks-per-node=1",
+    "--cpu-bind=none",
     "--kill-on-bad-exit=1",
     "--export=ALL",
     "--mpi=none",
     "--container-image=vllm:1",
     `--container-mounts=${mounts.join()}`,
+    "--container-writable",
     "bash",
     script,
   ]);
@@ -137,7 +139,6 @@ test("Docker gets the host's network, InfiniBand and memlock, and secrets only b
     "--network=host",
     "--ipc=host",
     "--gpus=all",
-    "--device=/dev/infiniband",
     "--cap-add=IPC_LOCK",
     "--ulimit=memlock=-1",
   ];
@@ -147,6 +148,9 @@ test("Docker gets the host's network, InfiniBand and memlock, and secrets only b
       ...devices,
       ...mounts.map((mount) => `--volume=${mount}`),
     ]),
+  );
+  expect(argv.includes("--device=/dev/infiniband")).toBe(
+    existsSync("/dev/infiniband"),
   );
   expect(argv.join()).not.toContain("s3cret");
   const { env } = job.standIns.starts("vllm")[0]!;
@@ -167,3 +171,74 @@ test("`container.options` replaces the default device and limit options", async 
     argv.filter((word) => /shm|gpus|device=|ulimit|network/.test(word)),
   ).toEqual(["--network=host", "--shm-size=1g"]);
 });
+
+test.each(["apptainer", "pyxis"])(
+  "under %s, the login shell's Python and compilers stay out, unless the recipe reads them",
+  async (runtime) => {
+    const job = await LoopbackJob.create({
+      cluster: {
+        container: { runtime, image: "/vllm.sif" },
+        env: { CXX: { expand: "${CXX}" } },
+      },
+    });
+    const shell = { PYTHONPATH: "/own", CC: "icc", CXX: "g++", HF_HOME: "/hf" };
+    await job.expectEnd("COMPLETED", shell);
+    const { env } = job.standIns.starts("vllm")[0]!;
+    expect([env.PYTHONPATH, env.CC]).toEqual([undefined, undefined]);
+    expect(env).toMatchObject({
+      PYTHONNOUSERSITE: "1",
+      CXX: "g++",
+      HF_HOME: "/hf",
+    });
+  },
+);
+
+test("a relative image and model count from where the job is submitted", async () => {
+  const job = await LoopbackJob.create({
+    cluster: { container: { runtime: "apptainer", image: "images/vllm.sif" } },
+    job: { model: { name: "org/model", path: "./model" } },
+  });
+  expect(await job.submit().done).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("there is no image images/vllm.sif in /;"),
+  });
+  job.write("images/vllm.sif", "");
+  await job.submit([], { cwd: job.dir }).done;
+  const { cwd, env } = job.standIns.starts("sbatch")[0]!;
+  expect(await job.startSpooled(cwd, env).done).toMatchObject({ status: 0 });
+  expect(job.standIns.starts("apptainer")[0]!.argv).toContain(
+    join(job.dir, "images/vllm.sif"),
+  );
+  expect(job.standIns.starts("vllm")[0]!.argv[1]).toBe(job.model);
+});
+
+test.each([
+  ["by their UUIDs", {}, "GPU-4,GPU-5,GPU-6,GPU-7"],
+  [
+    "by Slurm's numbers, without nvidia-smi",
+    { without: ["nvidia-smi"] },
+    "1,3,5,7",
+  ],
+])(
+  "on a shared node, Docker gets only the granted GPUs, %s",
+  async (_, scenario, devices) => {
+    const job = await LoopbackJob.create({
+      ...scenario,
+      cluster: {
+        container: { runtime: "docker", image: "vllm:1" },
+        slurm: { options: { exclusive: false } },
+      },
+    });
+    await job.expectEnd("COMPLETED", {
+      CUDA_VISIBLE_DEVICES: "4,5,6,7",
+      SLURM_STEP_GPUS: "1,3,5,7",
+    });
+    const { argv } = job.standIns.starts("docker")[0]!;
+    expect(argv.filter((word) => word.startsWith("--gpus"))).toEqual([
+      `--gpus="device=${devices}"`,
+    ]);
+    expect(job.standIns.starts("vllm")[0]!.env.CUDA_VISIBLE_DEVICES).toBe(
+      "0,1,2,3",
+    );
+  },
+);

@@ -27,7 +27,7 @@ test("each rank runs the very command and environment of plan.json", async () =>
     expect(["vllm", ...engine.argv]).toEqual(argv.map(filledIn));
     expect(engine.env.CUDA_VISIBLE_DEVICES).toBe(gpus.join());
     const known = Object.entries<string>(env).filter(
-      ([, value]) => !/<(interface|arch)>/.test(value),
+      ([, value]) => !/<(interface|arch|address)>/.test(value),
     );
     for (const [name, value] of known)
       expect(engine.env[name], name).toBe(filledIn(value));

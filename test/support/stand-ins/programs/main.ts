@@ -5,7 +5,7 @@ import { envoy } from "./envoy.js";
 import { epp } from "./epp.js";
 import { sidecar } from "./sidecar.js";
 import { runtime, sbatch, srun } from "./slurm.js";
-import { argv, faultOf } from "./world.js";
+import { argv, faultOf, flag } from "./world.js";
 
 function nvidiaSmi(): void {
   const fault = faultOf("nvidia-smi");
@@ -13,6 +13,12 @@ function nvidiaSmi(): void {
     console.log("NVIDIA-SMI has failed: it cannot reach the driver.");
     process.exit(9);
   }
+  if (flag("--query-gpu") === "uuid")
+    return console.log(
+      flag("--id")!
+        .replaceAll(/(\d+),?/g, "GPU-$1\n")
+        .trim(),
+    );
   const lists = argv.includes("-L") || argv.includes("--list-gpus");
   for (let gpu = 0; gpu < (fault === "two-gpus" ? 2 : 8); gpu++)
     console.log(lists ? `GPU ${gpu}: Stand-in (UUID: GPU-${gpu})` : `${gpu}`);
