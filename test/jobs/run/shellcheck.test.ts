@@ -7,11 +7,11 @@ import { shellcheck } from "../../support/shellcheck.js";
 
 function scriptsIn(folder: string): string[] {
   return readdirSync(folder, { recursive: true, encoding: "utf8" })
-    .filter((name) => /\.(sh|slurm)$/.test(name))
+    .filter((name) => /^(?!fixtures).*\.(sh|slurm)$/.test(name))
     .map((name) => join(folder, name));
 }
 
-test.each(["templates/jobs", "out/jobs", "test/system"])(
+test.each(["templates/jobs", "out/jobs", "test"])(
   "the scripts in %s",
   (folder) => {
     expect(shellcheck(scriptsIn(join(ROOT, folder)))).toEqual([]);
