@@ -17,7 +17,7 @@ import { loadFrom, type Project as LoadedProject } from "./project/load.js";
 import { planProject, type ProjectPlan } from "./project/plan.js";
 import { renderProject } from "./project/render.js";
 import { folderDisk, memoryDisk } from "./recipe/disk.js";
-import { yamlText } from "./text/yaml.js";
+import { yamlText } from "./formats/yaml.js";
 
 export { DiagnosticError } from "./diagnostics/diagnostic.js";
 export type { Diagnostic, OutputFile };

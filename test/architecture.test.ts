@@ -6,12 +6,14 @@ import { ROOT, readTree } from "./support/project.js";
 const LAYERS = [
   ["cli", "index.ts", "raw.d.ts"],
   ["project"],
-  ["diff", "report"],
+  ["diff", "runs"],
   ["jobs", "hosts"],
-  ["vllm", "stored"],
+  ["frontends", "workloads"],
+  ["engines"],
+  ["models", "services"],
   ["recipe", "output"],
   ["diagnostics"],
-  ["text"],
+  ["formats"],
 ];
 
 const areaOf = (path: string) => path.split("/")[0]!;

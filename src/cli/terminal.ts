@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { Command } from "commander";
 import { DiagnosticError, type Diagnostic } from "../diagnostics/diagnostic.js";
 import { formatText } from "../diagnostics/format.js";
-import { plural } from "../text/plain.js";
+import { plural } from "../formats/plain.js";
 
 export const EXIT = { fine: 0, errors: 1, usage: 2 } as const;
 

@@ -1,4 +1,4 @@
-import { visible } from "../text/plain.js";
+import { visible } from "../formats/plain.js";
 import type { Diagnostic } from "./diagnostic.js";
 
 const EXCERPT_WIDTH = 120;

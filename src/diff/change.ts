@@ -1,6 +1,6 @@
 // One changed setting, and how many like it are said as one.
-import { distinct, groupsOf } from "../stored/lists.js";
-import { markdownCode } from "../text/markdown.js";
+import { distinct, groupsOf } from "../formats/stored/lists.js";
+import { markdownCode } from "../formats/markdown.js";
 
 export interface Change {
   /** The part of the job or host: `decode`, `routing`, a seat. */

@@ -1,12 +1,12 @@
 // Compares command lines flag by flag, and environments name by name.
-import { groupsOf } from "../stored/lists.js";
+import { groupsOf } from "../formats/stored/lists.js";
 import {
   fieldsOf,
   isFields,
   itemsOf,
   parseJson,
   type Fields,
-} from "../stored/values.js";
+} from "../formats/stored/values.js";
 import type { Change } from "./change.js";
 import { BARE, at, both, compareFields, without, type Pair } from "./values.js";
 

@@ -2,9 +2,9 @@
 import { posix } from "node:path";
 import { folderOf } from "../output/files.js";
 import { MANIFEST } from "../output/manifest.js";
-import { byName, distinct, groupsOf } from "../stored/lists.js";
-import { markdownCode } from "../text/markdown.js";
-import { plural } from "../text/plain.js";
+import { byName, distinct, groupsOf } from "../formats/stored/lists.js";
+import { markdownCode } from "../formats/markdown.js";
+import { plural } from "../formats/plain.js";
 import type { Snapshot, StoredFile } from "./snapshot.js";
 import { bullets, type Unit } from "./unit.js";
 import { both, type Pair } from "./values.js";

@@ -1,7 +1,7 @@
 // What differs between two plans of one host, and which seats restart for it.
 import { exactSize } from "../hosts/memory.js";
-import { distinct } from "../stored/lists.js";
-import { itemsOf, recordsOf, type Fields } from "../stored/values.js";
+import { distinct } from "../formats/stored/lists.js";
+import { itemsOf, recordsOf, type Fields } from "../formats/stored/values.js";
 import type { Change } from "./change.js";
 import { compareProgram, withoutEchoes } from "./command.js";
 import {

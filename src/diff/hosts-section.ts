@@ -1,8 +1,8 @@
 // A host's part of the summary: what changes, what restarts, and what each card has left.
-import { byName } from "../stored/lists.js";
-import { numberOf } from "../stored/values.js";
-import { markdownCode, markdownTable } from "../text/markdown.js";
-import { listed } from "../text/plain.js";
+import { byName } from "../formats/stored/lists.js";
+import { numberOf } from "../formats/stored/values.js";
+import { markdownCode, markdownTable } from "../formats/markdown.js";
+import { listed } from "../formats/plain.js";
 import { changeMarkdown } from "./change.js";
 import { compareHost, membersOf, namesIn, restartsOf } from "./host.js";
 import { signed } from "./jobs-section.js";

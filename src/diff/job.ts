@@ -5,7 +5,7 @@ import {
   itemsOf,
   recordsOf,
   type Fields,
-} from "../stored/values.js";
+} from "../formats/stored/values.js";
 import type { Change } from "./change.js";
 import { compareArgv, compareProgram, withoutEchoes } from "./command.js";
 import { compareRoles } from "./roles.js";

@@ -1,8 +1,8 @@
 // The jobs' part of the summary: each change once, under the jobs that share it.
-import { distinct, groupsOf } from "../stored/lists.js";
-import { textOf } from "../stored/values.js";
-import { markdownCode, markdownTable } from "../text/markdown.js";
-import { grouped, plural } from "../text/plain.js";
+import { distinct, groupsOf } from "../formats/stored/lists.js";
+import { textOf } from "../formats/stored/values.js";
+import { markdownCode, markdownTable } from "../formats/markdown.js";
+import { grouped, plural } from "../formats/plain.js";
 import { changeMarkdown, condense, firstFew } from "./change.js";
 import { SIZE, compareJob } from "./job.js";
 import { GPU_HOURS, MEASURES, sizeOf, totalOf, type Size } from "./size.js";

@@ -1,6 +1,6 @@
 // What differs between the engines of two plans, role by role.
-import { distinct, groupsOf } from "../stored/lists.js";
-import { itemsOf, recordsOf, type Fields } from "../stored/values.js";
+import { distinct, groupsOf } from "../formats/stored/lists.js";
+import { itemsOf, recordsOf, type Fields } from "../formats/stored/values.js";
 import type { Change } from "./change.js";
 import { compareProgram } from "./command.js";
 import {

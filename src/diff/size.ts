@@ -1,7 +1,7 @@
 // What a job takes of a cluster.
-import { sum } from "../stored/lists.js";
-import { plannedGpus } from "../stored/plan.js";
-import { fieldsOf, numberOf, type Fields } from "../stored/values.js";
+import { sum } from "../formats/stored/lists.js";
+import { plannedGpus } from "../formats/stored/plan.js";
+import { fieldsOf, numberOf, type Fields } from "../formats/stored/values.js";
 
 /** Under the words that the summary uses. */
 export type Size = Readonly<

@@ -1,7 +1,7 @@
 // The Markdown that says what a change to out/ means.
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import { markdownCode } from "../text/markdown.js";
-import { listed, plural } from "../text/plain.js";
+import { markdownCode } from "../formats/markdown.js";
+import { listed, plural } from "../formats/plain.js";
 import { firstFew } from "./change.js";
 import { changedFiles, fileBlocks } from "./files-section.js";
 import { hostBlocks } from "./hosts-section.js";

@@ -1,9 +1,9 @@
 // The jobs and hosts of two states of out/, side by side.
 import { isDeepStrictEqual } from "node:util";
 import { diagnose, type Diagnostic } from "../diagnostics/diagnostic.js";
-import { byName, distinct } from "../stored/lists.js";
-import { planFault } from "../stored/plan.js";
-import { fieldsOf, parseJson, type Fields } from "../stored/values.js";
+import { byName, distinct } from "../formats/stored/lists.js";
+import { planFault } from "../formats/stored/plan.js";
+import { fieldsOf, parseJson, type Fields } from "../formats/stored/values.js";
 import type { Change } from "./change.js";
 import { diffCodes } from "./codes.js";
 import type { Snapshot } from "./snapshot.js";

@@ -1,7 +1,7 @@
 // Compares any two pieces of JSON, so that a key with no wording of its own still shows.
 import { isDeepStrictEqual } from "node:util";
-import { distinct } from "../stored/lists.js";
-import { isFields, type Fields } from "../stored/values.js";
+import { distinct } from "../formats/stored/lists.js";
+import { isFields, type Fields } from "../formats/stored/values.js";
 import { condense, firstFew, type Change } from "./change.js";
 
 /** Stands for a flag that has no value. */

@@ -15,7 +15,7 @@ import {
   readNumber,
   readSize,
 } from "../recipe/scalars.js";
-import { grouped } from "../text/plain.js";
+import { grouped } from "../formats/plain.js";
 
 /** How a seat's KV cache is asked for. */
 export type KvRequest =

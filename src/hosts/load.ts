@@ -6,7 +6,7 @@ import type { RecipeReader } from "../recipe/reader.js";
 import type { Recipe } from "../recipe/recipe.js";
 import { childOf } from "../recipe/tree.js";
 import { readRecipe } from "../recipe/validate.js";
-import { loadModelConfig } from "../vllm/model-config.js";
+import { loadModelConfig } from "../models/config.js";
 import { ownService } from "./compose/own-service.js";
 import type { Host, Observed, Seat, Stack, Tenant } from "./model.js";
 import {

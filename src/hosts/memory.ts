@@ -1,6 +1,6 @@
 // Facts about GPU memory that planning, checking and the scripts share.
 import { GIB, MIB } from "../recipe/scalars.js";
-import { grouped } from "../text/plain.js";
+import { grouped } from "../formats/plain.js";
 
 /** What a new process's CUDA context takes before vLLM looks at free memory: about 525 MiB, and a margin. */
 export const CONTEXT_BYTES = 600 * MIB;

@@ -2,7 +2,7 @@
 import type { TextFile } from "../recipe/decode.js";
 import type { Recipe } from "../recipe/recipe.js";
 import type { Path } from "../recipe/tree.js";
-import type { ModelConfig } from "../vllm/model-config.js";
+import type { ModelConfig } from "../models/config.js";
 import type { OwnService } from "./compose/own-service.js";
 import type { ObservedSettings } from "./observed-schema.js";
 import type { SeatSettings, StackSettings } from "./schema.js";

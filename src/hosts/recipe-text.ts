@@ -1,7 +1,7 @@
 // The text of the recipes that `import compose` and `observe` write.
 import type { ScalarTag } from "yaml";
 import { GIB, MIB } from "../recipe/scalars.js";
-import { yamlText } from "../text/yaml.js";
+import { yamlText } from "../formats/yaml.js";
 
 /** Marks a stack's folder as a guess, which `observe --adopt` may replace. */
 export const ASSUMED = "# assumed; `observe --adopt` asks the host";

@@ -16,7 +16,7 @@ import {
   text,
   type KeyRule,
 } from "../recipe/fields.js";
-import { flagKeys, vllmVersion } from "../vllm/flags/index.js";
+import { flagKeys, vllmVersion } from "../engines/vllm/flags/index.js";
 import {
   gpuIndex,
   gpuList,

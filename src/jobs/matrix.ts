@@ -17,7 +17,7 @@ import {
   type Tree,
 } from "../recipe/tree.js";
 import { readRecipe } from "../recipe/validate.js";
-import { grouped } from "../text/plain.js";
+import { grouped } from "../formats/plain.js";
 import { jobCodes } from "./codes.js";
 import { jobSchema, matrixSchema } from "./schema/job.js";
 

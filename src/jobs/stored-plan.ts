@@ -1,4 +1,4 @@
-import type { Json } from "../text/json.js";
+import type { Json } from "../formats/json.js";
 
 /**
  * A job's `plan.json`. Released keys never change their meaning; others may be added.

@@ -1,4 +1,4 @@
-import { visible } from "../text/plain.js";
+import { visible } from "../formats/plain.js";
 
 export interface OutputFile {
   readonly text: string;

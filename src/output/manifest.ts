@@ -1,5 +1,5 @@
 import { DiagnosticError, diagnose } from "../diagnostics/diagnostic.js";
-import { jsonText } from "../text/json.js";
+import { jsonText } from "../formats/json.js";
 import { outputCodes } from "./codes.js";
 import { isOutputPath } from "./files.js";
 

@@ -7,10 +7,10 @@ import { jobCodes } from "../jobs/codes.js";
 import { importCodes } from "../jobs/import/codes.js";
 import { outputCodes } from "../output/codes.js";
 import { recipeCodes } from "../recipe/codes.js";
-import { reportCodes } from "../report/codes.js";
-import { vllmCodes } from "../vllm/codes.js";
-import { engineCodes } from "../vllm/engine-codes.js";
-import { modelCodes } from "../vllm/model-codes.js";
+import { reportCodes } from "../runs/codes.js";
+import { vllmCodes } from "../engines/vllm/codes.js";
+import { engineCodes } from "../engines/vllm/engine-codes.js";
+import { modelCodes } from "../models/codes.js";
 
 /** Every code that rigsmith reports, under the headings of the page that lists them. */
 export const CODE_GROUPS: Record<string, Record<string, Code>> = {

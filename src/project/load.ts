@@ -8,7 +8,7 @@ import { recipeCodes } from "../recipe/codes.js";
 import type { Disk } from "../recipe/disk.js";
 import { RECIPE_FOLDERS, RecipeReader } from "../recipe/reader.js";
 import type { Recipe } from "../recipe/recipe.js";
-import { Catalogues } from "../vllm/flags/index.js";
+import { Catalogues } from "../engines/vllm/flags/index.js";
 import { CODE_GROUPS } from "./codes.js";
 
 /** A project's recipes, read and validated. Those too broken to plan are left out. */

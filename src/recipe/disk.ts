@@ -2,7 +2,7 @@ import { readFileSync, readdirSync, statSync } from "node:fs";
 import { posix, resolve } from "node:path";
 import { refuse, type Place } from "../diagnostics/diagnostic.js";
 import { nearest } from "../diagnostics/suggest.js";
-import { grouped } from "../text/plain.js";
+import { grouped } from "../formats/plain.js";
 import { recipeCodes } from "./codes.js";
 import { decodeFile, type TextFile } from "./decode.js";
 

@@ -1,8 +1,8 @@
 // The field types that recipe schemas are made of. Each reads a value as people type it.
 import * as z from "zod";
 import { didYouMean } from "../diagnostics/suggest.js";
-import type { Json } from "../text/json.js";
-import { grouped } from "../text/plain.js";
+import type { Json } from "../formats/json.js";
+import { grouped } from "../formats/plain.js";
 import { recipeCodes } from "./codes.js";
 import {
   Refusal,

@@ -7,7 +7,7 @@ import {
   type SourceFile,
 } from "../diagnostics/diagnostic.js";
 import { didYouMean } from "../diagnostics/suggest.js";
-import { grouped } from "../text/plain.js";
+import { grouped } from "../formats/plain.js";
 import { recipeCodes } from "./codes.js";
 import { LIMITS } from "./limits.js";
 import { onlyDocument, refuseNesting } from "./syntax.js";

@@ -1,5 +1,5 @@
 import type { Code } from "../diagnostics/diagnostic.js";
-import { grouped } from "../text/plain.js";
+import { grouped } from "../formats/plain.js";
 import { recipeCodes } from "./codes.js";
 
 /** Why a value cannot be taken. `reason` reads on from the key's name: "must be a number". */

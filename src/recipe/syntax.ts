@@ -13,7 +13,7 @@ import {
   type Place,
   type SourceFile,
 } from "../diagnostics/diagnostic.js";
-import { grouped } from "../text/plain.js";
+import { grouped } from "../formats/plain.js";
 import { recipeCodes } from "./codes.js";
 import { LIMITS } from "./limits.js";
 

@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import { didYouMean } from "../diagnostics/suggest.js";
-import { listed } from "../text/plain.js";
+import { listed } from "../formats/plain.js";
 import { recipeCodes } from "./codes.js";
 import type { Recipe } from "./recipe.js";
 import { Refusal } from "./scalars.js";

@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { markdownTable } from "../../src/text/markdown.js";
+import { markdownTable } from "../../src/formats/markdown.js";
 import { OVERSIZED } from "../support/oversized.js";
 import { host, jobs, wholeJobs, type Files } from "./workloads.js";
 

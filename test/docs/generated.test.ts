@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { RECIPE_SCHEMAS, editorSchema } from "../../src/project/json-schema.js";
-import { jsonText } from "../../src/text/json.js";
+import { jsonText } from "../../src/formats/json.js";
 import { ROOT } from "../support/project.js";
 import { codeTables, keyTable, limitTable } from "./pages.js";
 

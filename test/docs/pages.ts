@@ -2,8 +2,8 @@
 import { CODE_GROUPS } from "../../src/project/codes.js";
 import { modelSchema } from "../../src/project/json-schema.js";
 import { LIMITS } from "../../src/recipe/limits.js";
-import { markdownCode, markdownTable } from "../../src/text/markdown.js";
-import { grouped } from "../../src/text/plain.js";
+import { markdownCode, markdownTable } from "../../src/formats/markdown.js";
+import { grouped } from "../../src/formats/plain.js";
 
 export function codeTables() {
   return Object.entries(CODE_GROUPS)

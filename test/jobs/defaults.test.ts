@@ -1,6 +1,6 @@
 // Defaults that follow from how Slurm, the runtimes and vLLM behave, and the keys that override them.
 import { describe, expect, test } from "vitest";
-import { imageVersion } from "../../src/vllm/version.js";
+import { imageVersion } from "../../src/engines/version.js";
 import { JOB, flagsOf, jobFiles, planOf } from "../support/jobs.js";
 import { messagesOf } from "../support/project.js";
 

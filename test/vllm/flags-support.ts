@@ -9,7 +9,7 @@ import {
   flagKeys,
   readFlags,
   vllmVersion,
-} from "../../src/vllm/flags/index.js";
+} from "../../src/engines/vllm/flags/index.js";
 
 const schema = z.strictObject({
   ...commonKeys,

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { BOOT_LOG_PATTERN, parseBootLog } from "../../src/vllm/log.js";
+import { BOOT_LOG_PATTERN, parseBootLog } from "../../src/engines/vllm/log.js";
 
 const gib = (amount: number) => Math.round(amount * 2 ** 30);
 const failure = (text: string) => ({ failure: expect.stringContaining(text) });

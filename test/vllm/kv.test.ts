@@ -5,8 +5,8 @@ import {
   bytesForTokens,
   kvBytesPerToken,
   tokensInBytes,
-} from "../../src/vllm/kv.js";
-import { parseModelConfig } from "../../src/vllm/model-config.js";
+} from "../../src/models/kv.js";
+import { parseModelConfig } from "../../src/models/config.js";
 import { rigsmith, tempProject } from "../support/project.js";
 
 const parse = (config: object) =>

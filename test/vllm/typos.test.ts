@@ -3,7 +3,9 @@ import { describe, expect, test } from "vitest";
 import { flagsOf } from "./flags-support.js";
 
 const read = (name: string) =>
-  JSON.parse(readFileSync(`src/vllm/flags/catalogues/${name}.json`, "utf8"));
+  JSON.parse(
+    readFileSync(`src/engines/vllm/flags/catalogues/${name}.json`, "utf8"),
+  );
 const errorsOf = (line: string, version = "") =>
   flagsOf(
     `${version && `vllm-version: ${version}\n`}extra-args: ${JSON.stringify(line)}`,

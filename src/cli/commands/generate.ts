@@ -10,7 +10,7 @@ import { planProject, type ProjectPlan } from "../../project/plan.js";
 import { renderProject } from "../../project/render.js";
 import { loadSelection } from "../../project/selection.js";
 import { folderDisk, type Disk } from "../../recipe/disk.js";
-import { listed, plural } from "../../text/plain.js";
+import { listed, plural } from "../../formats/plain.js";
 import {
   EXIT,
   examples,

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { badValue } from "../../recipe/scalars.js";
-import { visible } from "../../text/plain.js";
+import { visible } from "../../formats/plain.js";
 import { inputPath, optionValue, recipeName } from "../arguments.js";
 import { examples, projectDir } from "../terminal.js";
 

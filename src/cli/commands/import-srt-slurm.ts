@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { hasErrors } from "../../diagnostics/diagnostic.js";
 import type { ImportOptions } from "../../jobs/import/import.js";
-import { plural } from "../../text/plain.js";
+import { plural } from "../../formats/plain.js";
 import { inputPath, recipeName } from "../arguments.js";
 import {
   EXIT,

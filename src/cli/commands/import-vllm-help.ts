@@ -3,7 +3,7 @@ import { writeProjectFile } from "../../output/write.js";
 import { folderDisk, readTextFile } from "../../recipe/disk.js";
 import { LIMITS } from "../../recipe/limits.js";
 import { badValue } from "../../recipe/scalars.js";
-import { VERSION } from "../../vllm/version.js";
+import { VERSION } from "../../engines/version.js";
 import { inputPath, optionValue } from "../arguments.js";
 import { examples, projectDir } from "../terminal.js";
 
@@ -27,7 +27,8 @@ export function addImportVllmHelp(parent: Command): void {
     )
     .action(
       async (typed: string, options: { version: string }, command: Command) => {
-        const { importHelp } = await import("../../vllm/flags/import-help.js");
+        const { importHelp } =
+          await import("../../engines/vllm/flags/import-help.js");
         const source = inputPath(command, typed);
         const help = readTextFile(
           folderDisk("."),

@@ -6,16 +6,16 @@ import { folderDisk, readTextFile } from "../../recipe/disk.js";
 import { readInteger } from "../../recipe/fields.js";
 import { LIMITS } from "../../recipe/limits.js";
 import { GIB, MIB, Refusal, readSize } from "../../recipe/scalars.js";
-import { jsonText } from "../../text/json.js";
-import { grouped, plural } from "../../text/plain.js";
+import { jsonText } from "../../formats/json.js";
+import { grouped, plural } from "../../formats/plain.js";
 import {
   DEFAULT_BLOCK_SIZE,
   bytesForTokens,
   kvBytesPerToken,
   tokensInBytes,
   type KvSettings,
-} from "../../vllm/kv.js";
-import { parseModelConfig } from "../../vllm/model-config.js";
+} from "../../models/kv.js";
+import { parseModelConfig } from "../../models/config.js";
 import { inputPath, optionValue } from "../arguments.js";
 import { examples } from "../terminal.js";
 

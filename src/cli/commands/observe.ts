@@ -2,7 +2,7 @@ import { Option, type Command } from "commander";
 import type { ObserveOptions } from "../../hosts/observe/observe.js";
 import { readGpuMemory } from "../../hosts/fields.js";
 import { readDuration } from "../../recipe/scalars.js";
-import { visible } from "../../text/plain.js";
+import { visible } from "../../formats/plain.js";
 import { optionValue } from "../arguments.js";
 import { EXIT, examples, printDiagnostics, projectDir } from "../terminal.js";
 

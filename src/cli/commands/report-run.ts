@@ -1,11 +1,11 @@
 import { refuse } from "../../diagnostics/diagnostic.js";
-import { reportCodes } from "../../report/codes.js";
-import { findFiles } from "../../report/find.js";
-import { buildReport } from "../../report/report.js";
-import { reportCsv, reportJson } from "../../report/rows.js";
-import { reportText } from "../../report/terminal.js";
-import { writePage } from "../../report/write-page.js";
-import { listed, visible } from "../../text/plain.js";
+import { reportCodes } from "../../runs/codes.js";
+import { findFiles } from "../../runs/find.js";
+import { buildReport } from "../../runs/report.js";
+import { reportCsv, reportJson } from "../../runs/rows.js";
+import { reportText } from "../../runs/terminal.js";
+import { writePage } from "../../runs/write-page.js";
+import { listed, visible } from "../../formats/plain.js";
 import { printDiagnostics } from "../terminal.js";
 
 export interface ReportOptions {

@@ -1,6 +1,6 @@
 import { Argument, type Command } from "commander";
 import type { RecipeKind } from "../../project/json-schema.js";
-import { jsonText } from "../../text/json.js";
+import { jsonText } from "../../formats/json.js";
 import { examples } from "../terminal.js";
 
 const KINDS: RecipeKind[] = ["cluster", "job", "host", "observed"];

@@ -2,7 +2,7 @@
 import { recipeCodes } from "../../recipe/codes.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import { pathText, type Path } from "../../recipe/tree.js";
-import { listed } from "../../text/plain.js";
+import { listed } from "../../formats/plain.js";
 import { hostCodes } from "../codes.js";
 import type { Host, Neighbour, Seat } from "../model.js";
 

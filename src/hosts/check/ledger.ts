@@ -1,7 +1,7 @@
 import { recipeCodes } from "../../recipe/codes.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import type { Path } from "../../recipe/tree.js";
-import { listed } from "../../text/plain.js";
+import { listed } from "../../formats/plain.js";
 import { hostCodes } from "../codes.js";
 import { CONTEXT_BYTES, amount, inMib, shareOf } from "../memory.js";
 import type { Tenant } from "../model.js";

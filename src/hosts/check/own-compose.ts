@@ -1,7 +1,7 @@
 // These only warn, since an override file on the host may mend them. The rollout's dry parse decides.
 import type { Recipe } from "../../recipe/recipe.js";
 import type { Path } from "../../recipe/tree.js";
-import { readVllmSize } from "../../vllm/flags/numbers.js";
+import { readVllmSize } from "../../engines/vllm/flags/numbers.js";
 import { hostCodes } from "../codes.js";
 import { figuresOf, isSpeltOut, type Figure } from "../plan/dotenv.js";
 import type { SizedSeat } from "../plan/sizes.js";

@@ -12,7 +12,7 @@ import {
   type Path,
   type Tree,
 } from "../../recipe/tree.js";
-import type { Json } from "../../text/json.js";
+import type { Json } from "../../formats/json.js";
 import { publishedPort, type Published } from "./devices.js";
 import type { Variables } from "./interpolate.js";
 import { Service } from "./service.js";

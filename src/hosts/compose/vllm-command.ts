@@ -1,5 +1,5 @@
 // Finds vLLM's arguments in a service, be they its command or a line of a shell script.
-import { spellFlag } from "../../vllm/flags/settings.js";
+import { spellFlag } from "../../engines/vllm/flags/settings.js";
 import { KV_FLAG, UTILIZATION_FLAG } from "../sizing-flags.js";
 import { untraced, variableOf, type Variables } from "./interpolate.js";
 import type { Service } from "./service.js";

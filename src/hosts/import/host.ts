@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import type { Disk } from "../../recipe/disk.js";
 import { childOf } from "../../recipe/tree.js";
-import { yamlString } from "../../text/yaml.js";
+import { yamlString } from "../../formats/yaml.js";
 import { ASSUMED, Verbatim, recipeText } from "../recipe-text.js";
 import { noteAt, type Note } from "./advice.js";
 import {

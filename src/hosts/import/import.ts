@@ -6,7 +6,7 @@ import { DiagnosticLog } from "../../diagnostics/log.js";
 import { writeProjectFile } from "../../output/write.js";
 import { folderDisk } from "../../recipe/disk.js";
 import { RecipeReader } from "../../recipe/reader.js";
-import { plural } from "../../text/plain.js";
+import { plural } from "../../formats/plain.js";
 import { adoptionCodes } from "../adoption-codes.js";
 import type { Note } from "./advice.js";
 import { USUAL_FILE, importHost, type ImportedHost } from "./host.js";

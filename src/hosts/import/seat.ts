@@ -1,5 +1,8 @@
 // One seat's entry in the host file. Only values of a known, harmless form are copied, so no secret is.
-import { readVllmFloat, readVllmSize } from "../../vllm/flags/numbers.js";
+import {
+  readVllmFloat,
+  readVllmSize,
+} from "../../engines/vllm/flags/numbers.js";
 import { sizeText } from "../recipe-text.js";
 import {
   defaultKvCacheKey,

@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { diagnose, type Diagnostic } from "../../diagnostics/diagnostic.js";
 import { MIB } from "../../recipe/scalars.js";
 import { pathText, type Path } from "../../recipe/tree.js";
-import { yamlString } from "../../text/yaml.js";
+import { yamlString } from "../../formats/yaml.js";
 import { adoptionCodes } from "../adoption-codes.js";
 import { projectOfFolder } from "../compose/stack.js";
 import { mibUp } from "../memory.js";

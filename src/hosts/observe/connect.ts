@@ -1,7 +1,7 @@
 // The one place where rigsmith reaches a host.
 import { spawnSync, type SpawnSyncReturns } from "node:child_process";
 import { refuse } from "../../diagnostics/diagnostic.js";
-import { formatDuration } from "../../text/plain.js";
+import { formatDuration } from "../../formats/plain.js";
 import { adoptionCodes } from "../adoption-codes.js";
 import type { Host } from "../model.js";
 import { parseRecords, type Records } from "./records.js";

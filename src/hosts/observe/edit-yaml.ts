@@ -10,7 +10,7 @@ import {
   type YAMLSeq,
 } from "yaml";
 import type { Path } from "../../recipe/tree.js";
-import { yamlString } from "../../text/yaml.js";
+import { yamlString } from "../../formats/yaml.js";
 import { reflow } from "./reflow.js";
 import { Source } from "./source.js";
 

@@ -1,6 +1,6 @@
 // What keeps a reading of the host from being trusted.
 import { diagnose, type Diagnostic } from "../../diagnostics/diagnostic.js";
-import { listed } from "../../text/plain.js";
+import { listed } from "../../formats/plain.js";
 import { adoptionCodes } from "../adoption-codes.js";
 import type { Host } from "../model.js";
 import type { Records } from "./records.js";

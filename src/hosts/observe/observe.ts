@@ -12,7 +12,7 @@ import { replaceFile, writeProjectFile } from "../../output/write.js";
 import { decodeFile } from "../../recipe/decode.js";
 import { folderDisk, memoryDisk } from "../../recipe/disk.js";
 import { RecipeReader } from "../../recipe/reader.js";
-import { Catalogues } from "../../vllm/flags/index.js";
+import { Catalogues } from "../../engines/vllm/flags/index.js";
 import { adoptionCodes } from "../adoption-codes.js";
 import type { Host } from "../model.js";
 import { planHost } from "../plan/host.js";

@@ -1,6 +1,6 @@
 // Breaks a line of `{ ... }` that an edit made too long, as Prettier would.
 import { isCollection, isMap, isPair, type Pair, type ParsedNode } from "yaml";
-import { displayWidth } from "../../text/plain.js";
+import { displayWidth } from "../../formats/plain.js";
 import type { Source } from "./source.js";
 
 type Entry = Pair<ParsedNode, ParsedNode | null>;

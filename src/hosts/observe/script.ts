@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import library from "../../../templates/hosts/observe.sh?raw";
-import { bashCommand, bashString } from "../../text/bash.js";
-import { BOOT_LOG_PATTERN } from "../../vllm/log.js";
+import { bashCommand, bashString } from "../../formats/bash.js";
+import { BOOT_LOG_PATTERN } from "../../engines/vllm/log.js";
 import type { Host } from "../model.js";
 import { SIZING_FLAGS } from "../sizing-flags.js";
 

@@ -1,7 +1,14 @@
 // The host as it runs now: the script's records, put in the terms of the host file. Sizes are bytes.
-import { readVllmFloat, readVllmSize } from "../../vllm/flags/numbers.js";
-import { DEFAULT_BLOCK_SIZE } from "../../vllm/kv.js";
-import { LOG_ROUNDING, parseBootLog, type BootLog } from "../../vllm/log.js";
+import {
+  readVllmFloat,
+  readVllmSize,
+} from "../../engines/vllm/flags/numbers.js";
+import { DEFAULT_BLOCK_SIZE } from "../../models/kv.js";
+import {
+  LOG_ROUNDING,
+  parseBootLog,
+  type BootLog,
+} from "../../engines/vllm/log.js";
 import type { Host, Tenant } from "../model.js";
 import type { ObservedSeat } from "../observed-schema.js";
 import {

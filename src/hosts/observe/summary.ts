@@ -1,6 +1,6 @@
 import { GIB } from "../../recipe/scalars.js";
-import { grouped, listed } from "../../text/plain.js";
-import type { BootLog } from "../../vllm/log.js";
+import { grouped, listed } from "../../formats/plain.js";
+import type { BootLog } from "../../engines/vllm/log.js";
 import { inMib } from "../memory.js";
 import { kvText } from "./observed-file.js";
 import type { LiveTenant, Snapshot, Stray } from "./snapshot.js";

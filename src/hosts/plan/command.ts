@@ -1,18 +1,18 @@
 // What a seat asks of vLLM, apart from memory.
 import type { Recipe } from "../../recipe/recipe.js";
 import type { Path } from "../../recipe/tree.js";
-import { plural } from "../../text/plain.js";
-import type { Engine } from "../../vllm/engine.js";
-import { checkFlagConflicts } from "../../vllm/flag-conflicts.js";
+import { plural } from "../../formats/plain.js";
+import type { Engine } from "../../engines/vllm/engine.js";
+import { checkFlagConflicts } from "../../engines/vllm/flag-conflicts.js";
 import {
   flagOf,
   readFlags,
   type Catalogues,
   type Flag,
-} from "../../vllm/flags/index.js";
-import { readVllmSize } from "../../vllm/flags/numbers.js";
-import { checkModelFit } from "../../vllm/model-fit.js";
-import { imageVersion } from "../../vllm/version.js";
+} from "../../engines/vllm/flags/index.js";
+import { readVllmSize } from "../../engines/vllm/flags/numbers.js";
+import { checkModelFit } from "../../engines/vllm/model-fit.js";
+import { imageVersion } from "../../engines/version.js";
 import { hostCodes } from "../codes.js";
 import type { Seat } from "../model.js";
 import { KV_FLAG, UTILIZATION_FLAG } from "../sizing-flags.js";

@@ -1,4 +1,4 @@
-import { sum } from "../../stored/lists.js";
+import { sum } from "../../formats/stored/lists.js";
 import type { Tenant } from "../model.js";
 import type { Ledger } from "./ledger.js";
 

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Catalogues } from "../../vllm/flags/index.js";
+import type { Catalogues } from "../../engines/vllm/flags/index.js";
 import { checkKeys } from "../check/keys.js";
 import { checkLedger } from "../check/ledger.js";
 import { checkObserved } from "../check/observed.js";

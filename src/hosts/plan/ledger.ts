@@ -1,5 +1,5 @@
 // The ledger: what each seat takes of each card. All sizes are bytes.
-import { sum } from "../../stored/lists.js";
+import { sum } from "../../formats/stored/lists.js";
 import type { Card, Neighbour, Tenant } from "../model.js";
 import { CONTEXT_BYTES, shareOf } from "../memory.js";
 

@@ -3,10 +3,10 @@ import {
   composeData,
   composeTemplate,
   composeText,
-} from "../../text/compose.js";
-import type { Json } from "../../text/json.js";
-import { flagOf } from "../../vllm/flags/index.js";
-import { versionRank } from "../../vllm/version.js";
+} from "../../formats/compose.js";
+import type { Json } from "../../formats/json.js";
+import { flagOf } from "../../engines/vllm/flags/index.js";
+import { versionRank } from "../../engines/version.js";
 import type { Seat } from "../model.js";
 import type { SeatCommand } from "./command.js";
 import { figuresOf } from "./dotenv.js";

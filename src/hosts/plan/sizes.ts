@@ -1,6 +1,6 @@
 // Each seat's pin and utilization, and the ledger that follows from them.
 import { MIB, Refusal } from "../../recipe/scalars.js";
-import { bytesForTokens, tokensInBytes } from "../../vllm/kv.js";
+import { bytesForTokens, tokensInBytes } from "../../models/kv.js";
 import { hostCodes } from "../codes.js";
 import { DEFAULT_UTILIZATION, amount, inMib } from "../memory.js";
 import type { Host, Seat, Tenant } from "../model.js";

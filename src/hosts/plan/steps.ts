@@ -1,5 +1,5 @@
 // The one list of steps that the playbook, Ansible and apply.sh all run.
-import { formatDuration, listed } from "../../text/plain.js";
+import { formatDuration, listed } from "../../formats/plain.js";
 import { exactSize } from "../memory.js";
 import type { SeatPlan } from "./host.js";
 

@@ -1,15 +1,15 @@
 // A seat's KV cache in tokens.
 import type { Recipe } from "../../recipe/recipe.js";
 import { Refusal } from "../../recipe/scalars.js";
-import { grouped } from "../../text/plain.js";
+import { grouped } from "../../formats/plain.js";
 import {
   DEFAULT_BLOCK_SIZE,
   bytesForTokens,
   kvBytesPerToken,
   tokensInBytes,
-} from "../../vllm/kv.js";
-import { modelCodes } from "../../vllm/model-codes.js";
-import { versionRank } from "../../vllm/version.js";
+} from "../../models/kv.js";
+import { modelCodes } from "../../models/codes.js";
+import { versionRank } from "../../engines/version.js";
 import { hostCodes } from "../codes.js";
 import { exactSize } from "../memory.js";
 import type { ObservedSeat } from "../observed-schema.js";

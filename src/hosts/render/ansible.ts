@@ -1,6 +1,6 @@
 // The Ansible form. Paths and values stay inside apply.sh, so Jinja only ever sees checked names.
-import { yamlGroups } from "../../text/yaml-groups.js";
-import { yamlText } from "../../text/yaml.js";
+import { yamlGroups } from "../../formats/yaml-groups.js";
+import { yamlText } from "../../formats/yaml.js";
 import type { HostPlan } from "../plan/host.js";
 import type { Procedure, Step } from "../plan/steps.js";
 

@@ -1,6 +1,6 @@
 // The vars / steps / verify form. Its runner uploads files and runs each step in a fresh shell.
-import { yamlGroups } from "../../text/yaml-groups.js";
-import { yamlText } from "../../text/yaml.js";
+import { yamlGroups } from "../../formats/yaml-groups.js";
+import { yamlText } from "../../formats/yaml.js";
 import type { HostPlan } from "../plan/host.js";
 import type { Procedure, Step } from "../plan/steps.js";
 

@@ -1,12 +1,12 @@
 import readmeTemplate from "../../../templates/hosts/README.md.eta?raw";
-import { bashWord } from "../../text/bash.js";
+import { bashWord } from "../../formats/bash.js";
 import {
   markdownBlock,
   markdownCode,
   markdownTable,
-} from "../../text/markdown.js";
-import { grouped } from "../../text/plain.js";
-import { template } from "../../text/template.js";
+} from "../../formats/markdown.js";
+import { grouped } from "../../formats/plain.js";
+import { template } from "../../formats/template.js";
 import { amount, exactSize, inMib } from "../memory.js";
 import type { HostPlan, SeatPlan } from "../plan/host.js";
 import type { Account, Booking } from "../plan/ledger.js";

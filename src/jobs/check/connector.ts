@@ -1,6 +1,6 @@
 // The KV connectors of prefill and decode, as set by `kv-transfer-config`.
-import { isJsonMap, type JsonMap } from "../../text/json.js";
-import { jsonOf, lacksFlag, reportAt } from "../../vllm/engine.js";
+import { isJsonMap, type JsonMap } from "../../formats/json.js";
+import { jsonOf, lacksFlag, reportAt } from "../../engines/vllm/engine.js";
 import { checkCodes } from "./codes.js";
 import type { RoleEngine } from "./role.js";
 

@@ -3,7 +3,7 @@ import {
   benchCatalogue,
   checkClosed,
   readFlags,
-} from "../../vllm/flags/index.js";
+} from "../../engines/vllm/flags/index.js";
 import type { Job } from "../load.js";
 import type { RoleInput } from "../plan/roles.js";
 import type { EppConfig } from "../schema/router.js";

@@ -6,8 +6,8 @@ import {
   reportAt,
   soundFlag,
   textOf,
-} from "../../vllm/engine.js";
-import { versionRank } from "../../vllm/version.js";
+} from "../../engines/vllm/engine.js";
+import { versionRank } from "../../engines/version.js";
 import { checkCodes } from "./codes.js";
 import { checkConnectors, type Transfer } from "./connector.js";
 import type { RoleEngine } from "./role.js";

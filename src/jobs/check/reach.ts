@@ -1,5 +1,10 @@
-import { engineCodes } from "../../vllm/engine-codes.js";
-import { countOf, isOn, reportAt, type Engine } from "../../vllm/engine.js";
+import { engineCodes } from "../../engines/vllm/engine-codes.js";
+import {
+  countOf,
+  isOn,
+  reportAt,
+  type Engine,
+} from "../../engines/vllm/engine.js";
 import { checkCodes } from "./codes.js";
 
 /** Reports flags with which an engine would boot, and then not answer the job's own requests. */

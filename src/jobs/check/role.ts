@@ -1,6 +1,6 @@
 import { Refusal } from "../../recipe/scalars.js";
-import { grouped } from "../../text/plain.js";
-import { engineCodes } from "../../vllm/engine-codes.js";
+import { grouped } from "../../formats/plain.js";
+import { engineCodes } from "../../engines/vllm/engine-codes.js";
 import {
   countOf,
   lacksFlag,
@@ -8,10 +8,10 @@ import {
   reportAt,
   textOf,
   type Engine,
-} from "../../vllm/engine.js";
-import { checkFlagConflicts } from "../../vllm/flag-conflicts.js";
-import { bytesForTokens, kvBytesPerToken } from "../../vllm/kv.js";
-import { checkModelFit } from "../../vllm/model-fit.js";
+} from "../../engines/vllm/engine.js";
+import { checkFlagConflicts } from "../../engines/vllm/flag-conflicts.js";
+import { bytesForTokens, kvBytesPerToken } from "../../models/kv.js";
+import { checkModelFit } from "../../engines/vllm/model-fit.js";
 import { launchMode } from "../plan/engine.js";
 import type { EngineShape } from "../plan/types.js";
 import type { Role } from "../schema/role.js";

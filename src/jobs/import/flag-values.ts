@@ -1,8 +1,8 @@
 // A flag's value in the form that reads best, and still gives vLLM what the source gave it.
 import { toJson } from "../../recipe/fields.js";
 import { Literal, toData, type Tree } from "../../recipe/tree.js";
-import { isJsonMap, type Json } from "../../text/json.js";
-import { parseJson } from "../../vllm/flags/json-values.js";
+import { isJsonMap, type Json } from "../../formats/json.js";
+import { parseJson } from "../../engines/vllm/flags/json-values.js";
 import type { Data } from "./layout.js";
 
 const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[-+]?\d+)?$/i;

@@ -1,8 +1,11 @@
 import { readBoolean } from "../../recipe/scalars.js";
-import type { Catalogue } from "../../vllm/flags/index.js";
-import { splitTail } from "../../vllm/flags/mention.js";
-import { resolveName, type Resolution } from "../../vllm/flags/names.js";
-import { spellFlag } from "../../vllm/flags/settings.js";
+import type { Catalogue } from "../../engines/vllm/flags/index.js";
+import { splitTail } from "../../engines/vllm/flags/mention.js";
+import {
+  resolveName,
+  type Resolution,
+} from "../../engines/vllm/flags/names.js";
+import { spellFlag } from "../../engines/vllm/flags/settings.js";
 import { OWNED_FLAGS } from "../plan/engine.js";
 import { flagValue } from "./flag-values.js";
 import type { Data } from "./layout.js";

@@ -16,7 +16,7 @@ import {
 } from "../../recipe/disk.js";
 import { LIMITS } from "../../recipe/limits.js";
 import { RecipeReader } from "../../recipe/reader.js";
-import { Catalogues, type Catalogue } from "../../vllm/flags/index.js";
+import { Catalogues, type Catalogue } from "../../engines/vllm/flags/index.js";
 import { loadJobs } from "../load.js";
 import { planJobs } from "../plan/job.js";
 import {

@@ -1,6 +1,6 @@
 // Writes a recipe as a person would: on one line what fits there, and as Prettier leaves it.
-import { displayWidth } from "../../text/plain.js";
-import { yamlString } from "../../text/yaml.js";
+import { displayWidth } from "../../formats/plain.js";
+import { yamlString } from "../../formats/yaml.js";
 
 export type Data = string | number | boolean | Data[] | DataMap;
 

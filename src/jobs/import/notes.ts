@@ -1,4 +1,4 @@
-import { visible } from "../../text/plain.js";
+import { visible } from "../../formats/plain.js";
 
 const WIDTH = 96;
 

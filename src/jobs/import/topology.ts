@@ -1,7 +1,7 @@
 // The source's engines, and the fewest keys that make the plan place them as srt-slurm does.
 import { recipeCodes } from "../../recipe/codes.js";
 import { LIMITS } from "../../recipe/limits.js";
-import { grouped, plural } from "../../text/plain.js";
+import { grouped, plural } from "../../formats/plain.js";
 import { placeEngines, type Layout } from "../plan/placement.js";
 import { engineSize, fewestNodes, type RoleDemand } from "../plan/shape.js";
 import type { EngineShape } from "../plan/types.js";

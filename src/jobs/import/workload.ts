@@ -1,8 +1,8 @@
 import { recipeCodes } from "../../recipe/codes.js";
 import { readInteger } from "../../recipe/fields.js";
 import { Refusal, readNumber } from "../../recipe/scalars.js";
-import { formatDuration } from "../../text/plain.js";
-import { readVllmSize } from "../../vllm/flags/numbers.js";
+import { formatDuration } from "../../formats/plain.js";
+import { readVllmSize } from "../../engines/vllm/flags/numbers.js";
 import type { SourceFlags } from "./flags.js";
 import { unlessEmpty, type DataMap } from "./layout.js";
 import type { Notes } from "./notes.js";

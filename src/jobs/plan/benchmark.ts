@@ -1,5 +1,5 @@
 import { recipeCodes } from "../../recipe/codes.js";
-import { flagOf, type Flag } from "../../vllm/flags/index.js";
+import { flagOf, type Flag } from "../../engines/vllm/flags/index.js";
 import { jobCodes } from "../codes.js";
 import type { Job } from "../load.js";
 import type { BenchmarkSettings } from "../schema/workload.js";

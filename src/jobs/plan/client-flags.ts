@@ -1,5 +1,8 @@
 import { toJson, typedText } from "../../recipe/fields.js";
-import { splitWords, type FlagSettings } from "../../vllm/flags/index.js";
+import {
+  splitWords,
+  type FlagSettings,
+} from "../../engines/vllm/flags/index.js";
 import type { FlagWords } from "./word.js";
 
 /** A client's default flags with the user's after them. A flag of the user's replaces the default of its name. */

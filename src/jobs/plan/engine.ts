@@ -1,5 +1,5 @@
 // How vLLM is told its share of an engine.
-import type { Flag } from "../../vllm/flags/index.js";
+import type { Flag } from "../../engines/vllm/flags/index.js";
 import type { RoleSettings } from "../schema/role.js";
 import type { EngineShape, Placement, ProcessPorts } from "./types.js";
 import { nodeAddress, type FlagWords } from "./word.js";

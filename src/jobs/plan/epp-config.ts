@@ -1,4 +1,4 @@
-import { isJsonMap, type Json } from "../../text/json.js";
+import { isJsonMap, type Json } from "../../formats/json.js";
 import type { JobSettings } from "../schema/job.js";
 import { eppKeys, type EppConfig } from "../schema/router.js";
 import {

@@ -1,4 +1,4 @@
-import { flagOf, readTokenCount } from "../../vllm/flags/index.js";
+import { flagOf, readTokenCount } from "../../engines/vllm/flags/index.js";
 import type { JobSettings } from "../schema/job.js";
 import type { EvalSettings } from "../schema/workload.js";
 import type { Target } from "./benchmark.js";

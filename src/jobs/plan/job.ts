@@ -1,7 +1,7 @@
 import { recipeCodes } from "../../recipe/codes.js";
 import { LIMITS } from "../../recipe/limits.js";
-import { grouped } from "../../text/plain.js";
-import { flagOf } from "../../vllm/flags/index.js";
+import { grouped } from "../../formats/plain.js";
+import { flagOf } from "../../engines/vllm/flags/index.js";
 import { checkJob } from "../check/index.js";
 import type { Job } from "../load.js";
 import { checkBenchmark } from "./benchmark.js";

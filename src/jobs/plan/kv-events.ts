@@ -1,6 +1,6 @@
-import { isJsonMap } from "../../text/json.js";
-import type { Flag } from "../../vllm/flags/index.js";
-import { parseJson } from "../../vllm/flags/json-values.js";
+import { isJsonMap } from "../../formats/json.js";
+import type { Flag } from "../../engines/vllm/flags/index.js";
+import { parseJson } from "../../engines/vllm/flags/json-values.js";
 import type { Placement } from "./types.js";
 
 export const KV_EVENTS = "kv-events-config";

@@ -1,5 +1,5 @@
 import type { Recipe } from "../../recipe/recipe.js";
-import type { Flag } from "../../vllm/flags/index.js";
+import type { Flag } from "../../engines/vllm/flags/index.js";
 import { jobCodes } from "../codes.js";
 import type { PortSettings } from "../schema/router.js";
 import { isHeadless, launchMode } from "./engine.js";

@@ -1,4 +1,4 @@
-import { flagOf } from "../../vllm/flags/index.js";
+import { flagOf } from "../../engines/vllm/flags/index.js";
 import type { Job } from "../load.js";
 import { isHeadless, processFlags, roleFlags } from "./engine.js";
 import {

@@ -2,8 +2,12 @@ import { recipeCodes } from "../../recipe/codes.js";
 import { LIMITS } from "../../recipe/limits.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import { treeAt } from "../../recipe/tree.js";
-import { grouped, listed, plural } from "../../text/plain.js";
-import { flagOf, readFlags, type Flag } from "../../vllm/flags/index.js";
+import { grouped, listed, plural } from "../../formats/plain.js";
+import {
+  flagOf,
+  readFlags,
+  type Flag,
+} from "../../engines/vllm/flags/index.js";
 import { jobCodes } from "../codes.js";
 import type { Job } from "../load.js";
 import { ROLES, type Role, type RoleSettings } from "../schema/role.js";

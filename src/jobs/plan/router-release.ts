@@ -1,4 +1,4 @@
-import { versionRank } from "../../vllm/version.js";
+import { versionRank } from "../../engines/version.js";
 
 export const API_V1 = "llm-d.ai/v1";
 export const API_V1_ALPHA = "llm-d.ai/v1alpha1";

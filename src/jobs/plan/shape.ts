@@ -2,7 +2,7 @@ import { recipeCodes } from "../../recipe/codes.js";
 import { LIMITS } from "../../recipe/limits.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import type { Path } from "../../recipe/tree.js";
-import { grouped, plural } from "../../text/plain.js";
+import { grouped, plural } from "../../formats/plain.js";
 import { jobCodes } from "../codes.js";
 import type { Role, RoleSettings } from "../schema/role.js";
 import type { EngineShape } from "./types.js";

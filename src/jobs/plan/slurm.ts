@@ -1,4 +1,4 @@
-import { formatDuration, plural } from "../../text/plain.js";
+import { formatDuration, plural } from "../../formats/plain.js";
 import { treeAt } from "../../recipe/tree.js";
 import { jobCodes } from "../codes.js";
 import type { Job } from "../load.js";

@@ -1,5 +1,5 @@
 import { recipeCodes } from "../../recipe/codes.js";
-import type { Flag } from "../../vllm/flags/index.js";
+import type { Flag } from "../../engines/vllm/flags/index.js";
 import { jobCodes } from "../codes.js";
 import type { Job } from "../load.js";
 import { planBenchmark, type Target } from "./benchmark.js";

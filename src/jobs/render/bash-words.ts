@@ -1,5 +1,5 @@
 // The plan's words, variables and options as bash.
-import { bashString, bashWord } from "../../text/bash.js";
+import { bashString, bashWord } from "../../formats/bash.js";
 import type { Variable } from "../plan/types.js";
 import type { Blank, FlagWords, Word } from "../plan/word.js";
 

@@ -4,8 +4,8 @@ import {
   script,
   type FileMap,
 } from "../../output/files.js";
-import { jsonText } from "../../text/json.js";
-import { yamlText } from "../../text/yaml.js";
+import { jsonText } from "../../formats/json.js";
+import { yamlText } from "../../formats/yaml.js";
 import type { JobPlan } from "../plan/types.js";
 import { envoyConfig } from "./envoy.js";
 import { storedPlan } from "./plan-json.js";

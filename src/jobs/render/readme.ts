@@ -1,11 +1,16 @@
 import { generatedNotice } from "../../output/files.js";
-import { bashWord } from "../../text/bash.js";
+import { bashWord } from "../../formats/bash.js";
 import {
   markdownBlock,
   markdownCode,
   markdownTable,
-} from "../../text/markdown.js";
-import { formatDuration, grouped, listed, plural } from "../../text/plain.js";
+} from "../../formats/markdown.js";
+import {
+  formatDuration,
+  grouped,
+  listed,
+  plural,
+} from "../../formats/plain.js";
 import { engineSize } from "../plan/shape.js";
 import type { JobPlan, ProcessPlan, RolePlan } from "../plan/types.js";
 import { wordText, type FlagWords } from "../plan/word.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import * as field from "../../recipe/fields.js";
-import { vllmVersion } from "../../vllm/flags/index.js";
+import { vllmVersion } from "../../engines/vllm/flags/index.js";
 import { nodePath, siteKeys } from "./cluster.js";
 import { roleSchema } from "./role.js";
 import { eppKeys, portsSchema, routerSchema } from "./router.js";

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import * as field from "../../recipe/fields.js";
 import { Refusal, ambiguous, badValue } from "../../recipe/scalars.js";
-import { flagKeys } from "../../vllm/flags/index.js";
+import { flagKeys } from "../../engines/vllm/flags/index.js";
 import { nodePath } from "./cluster.js";
 
 const CONCURRENCY = { min: 1, max: 1_000_000 };

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium, type Browser, type Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { json, plan, result, standInSweeps } from "../../report/support.js";
+import { json, plan, result, standInSweeps } from "../../runs/support.js";
 import { rigsmith, tempProject, type Files } from "../../support/project.js";
 import { findTool, tool } from "../rig/tools.js";
 

@@ -1,5 +1,5 @@
 // Runs a profile's filters on the one label that a job's endpoints carry.
-import { isJsonMap, type Json } from "../../../text/json.js";
+import { isJsonMap, type Json } from "../../../formats/json.js";
 import type { Profile } from "./profiles.js";
 import { parameterOf, type Plugin } from "./router.js";
 

@@ -1,4 +1,4 @@
-import { isJsonMap, type Json, type JsonMap } from "../../../text/json.js";
+import { isJsonMap, type Json, type JsonMap } from "../../../formats/json.js";
 import type { RouterRelease } from "../../plan/router-release.js";
 import data from "./plugin-types.json?raw";
 

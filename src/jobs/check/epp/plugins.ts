@@ -1,5 +1,5 @@
 import { nearest } from "../../../diagnostics/suggest.js";
-import { listed } from "../../../text/plain.js";
+import { listed } from "../../../formats/plain.js";
 import {
   routerRelease,
   type RouterRelease,

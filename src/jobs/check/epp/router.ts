@@ -1,7 +1,7 @@
 import { didYouMean } from "../../../diagnostics/suggest.js";
 import type { Recipe } from "../../../recipe/recipe.js";
 import type { Path } from "../../../recipe/tree.js";
-import { isJsonMap, type Json, type JsonMap } from "../../../text/json.js";
+import { isJsonMap, type Json, type JsonMap } from "../../../formats/json.js";
 import {
   routerRelease,
   type RouterRelease,

@@ -1,7 +1,7 @@
 // Configurations that EPP starts with, and that then send requests to the wrong engines without a word.
 import { nearest } from "../../../diagnostics/suggest.js";
 import type { Path } from "../../../recipe/tree.js";
-import { grouped } from "../../../text/plain.js";
+import { grouped } from "../../../formats/plain.js";
 import { eppCodes } from "../codes.js";
 import { admits } from "./filters.js";
 import { handlersOf, type Profile } from "./profiles.js";

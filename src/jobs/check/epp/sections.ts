@@ -1,7 +1,7 @@
 // EPP's keys other than its plugins and profiles.
 import { didYouMean } from "../../../diagnostics/suggest.js";
-import { isJsonMap, type Json } from "../../../text/json.js";
-import { listed } from "../../../text/plain.js";
+import { isJsonMap, type Json } from "../../../formats/json.js";
+import { listed } from "../../../formats/plain.js";
 import { API_V1 } from "../../plan/router-release.js";
 import type { EppConfig } from "../../schema/router.js";
 import { eppCodes } from "../codes.js";

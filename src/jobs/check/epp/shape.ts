@@ -1,7 +1,7 @@
 import { didYouMean } from "../../../diagnostics/suggest.js";
 import { pathText, type Path } from "../../../recipe/tree.js";
-import { isJsonMap, type Json, type JsonMap } from "../../../text/json.js";
-import { listed } from "../../../text/plain.js";
+import { isJsonMap, type Json, type JsonMap } from "../../../formats/json.js";
+import { listed } from "../../../formats/plain.js";
 import { eppCodes } from "../codes.js";
 import type { Shape } from "./plugin-types.js";
 import { KEY_REPLACEMENTS } from "./replacements.js";

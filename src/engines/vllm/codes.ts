@@ -1,0 +1,35 @@
+import { defineCodes } from "../../diagnostics/diagnostic.js";
+
+export const vllmCodes = defineCodes({
+  "misspelt-flag": [
+    "error",
+    "A vLLM flag, or a key of its JSON value, is a slip away from a known one.",
+  ],
+  "unknown-flag": [
+    "warning",
+    "A vLLM flag, or a key of its JSON value, is not in the version's catalogue.",
+  ],
+  "misspelt-flag-value": [
+    "error",
+    "A flag's value is a slip away from one of its choices.",
+  ],
+  "unknown-flag-value": [
+    "warning",
+    "A flag's value is not among the choices in the version's catalogue.",
+  ],
+  "bad-flag-value": [
+    "error",
+    "A flag's value is missing, of the wrong kind, out of range, or a size that vLLM cannot read.",
+  ],
+  "bad-json": ["error", "A flag's value is not valid JSON."],
+  "bad-extra-args": [
+    "error",
+    "`extra-args` has an open quote or a word that belongs to no flag.",
+  ],
+  "duplicate-flag": ["error", "A flag is set twice, perhaps in two spellings."],
+  "owned-flag": ["error", "A flag is one that the plan sets by itself."],
+  "bad-catalogue": [
+    "error",
+    "A file in `recipes/vllm/`, or the help text to make one from, cannot be read as a list of flags.",
+  ],
+});

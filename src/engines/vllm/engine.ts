@@ -1,0 +1,88 @@
+import type { Code } from "../../diagnostics/diagnostic.js";
+import type { Recipe } from "../../recipe/recipe.js";
+import type { Path } from "../../recipe/tree.js";
+import { isJsonMap, type JsonMap } from "../../formats/json.js";
+import { flagOf, readTokenCount, type Flag } from "./flags/index.js";
+import { parseJson } from "./flags/json-values.js";
+import type { ModelConfig } from "../../models/config.js";
+
+/** One vLLM engine as the checks see it: a job's role, or a seat. */
+export interface Engine {
+  readonly recipe: Recipe;
+  readonly section: Path;
+  /** The user's own. */
+  readonly flags: readonly Flag[];
+  /** False where more flags may come from a place that rigsmith has not read. */
+  readonly hasAllFlags: boolean;
+  /** False where the recipe's sizes were refused, so that these are only defaults. */
+  readonly hasSizes: boolean;
+  readonly tp: number;
+  readonly pp: number;
+  /** Undefined where it follows from nodes that are at fault. */
+  readonly dp: number | undefined;
+  readonly expertParallel: boolean;
+  /** Where each of these is set, or would be. */
+  readonly paths: Readonly<Record<"tp" | "pp" | "expertParallel", Path>>;
+  readonly config: ModelConfig | undefined;
+  /** The names of the variables that the recipe sets. */
+  readonly variables: readonly string[];
+}
+
+/** A flag that is set, with a value that can be trusted. */
+export function soundFlag({ flags }: Engine, name: string): Flag | undefined {
+  const flag = flagOf(flags, name);
+  return flag?.refused ? undefined : flag;
+}
+
+export function isOn(engine: Engine, name: string): boolean {
+  const value = soundFlag(engine, name)?.value;
+  return Boolean(value) && value !== "None";
+}
+
+/** Whether a flag is certainly left to its default. */
+export function lacksFlag(engine: Engine, name: string): boolean {
+  const { flags, hasAllFlags } = engine;
+  return hasAllFlags && !flagOf(flags, name) && !flagOf(flags, "config");
+}
+
+export function countOf({ flags }: Engine, name: string): number | undefined {
+  return readTokenCount(flagOf(flags, name));
+}
+
+export function textOf(engine: Engine, name: string): string | undefined {
+  const value = soundFlag(engine, name)?.value;
+  return value === undefined ? undefined : String(value);
+}
+
+export function jsonOf(engine: Engine, name: string): JsonMap | undefined {
+  const text = textOf(engine, name);
+  const value = text === undefined ? undefined : parseJson(text);
+  return isJsonMap(value) ? value : undefined;
+}
+
+/** Reports at a flag, or at the engine's section where it is not set. */
+export function reportAt(
+  { recipe, section, flags }: Engine,
+  name: string,
+  code: Code,
+  message: string,
+  hint: string,
+): void {
+  const { path = section, focus } = flagOf(flags, name) ?? {};
+  recipe.report(code, path, message, hint, focus);
+}
+
+/** The model's own length, unless a flag changes its configuration. */
+export function nativeLengthOf(engine: Engine): number | undefined {
+  const overrides = ["hf-overrides", "rope-scaling", "hf-config-path"];
+  return overrides.every((name) => lacksFlag(engine, name))
+    ? engine.config?.nativeLength
+    : undefined;
+}
+
+/** The most tokens that a request may have. Undefined where it cannot be known. */
+export function maxLengthOf(engine: Engine): number | undefined {
+  return lacksFlag(engine, "max-model-len")
+    ? nativeLengthOf(engine)
+    : countOf(engine, "max-model-len");
+}

@@ -1,0 +1,98 @@
+import type { RecipeReader } from "../../../recipe/reader.js";
+import { versionRank } from "../../version.js";
+import { Catalogue } from "./catalogue.js";
+import v26 from "./catalogues/0.26.0.json?raw";
+import v35 from "./catalogues/0.35.0.json?raw";
+import bench26 from "./catalogues/bench-0.26.0.json?raw";
+import bench35 from "./catalogues/bench-0.35.0.json?raw";
+import { joinSpecs, type CatalogueFile, type FlagSpecs } from "./spec.js";
+import { loadUserCatalogues } from "./user-catalogues.js";
+
+/** Oldest first. Each stays text until a recipe needs it. */
+const SHIPPED = { "0.26.0": v26, "0.35.0": v35 };
+
+const everyRelease: Catalogue = new Catalogue(
+  `vLLM ${Object.keys(SHIPPED).join(" or ")}`,
+  () => joinAll([...shipped.values()]),
+  () => everyRelease,
+);
+
+const shipped = new Map(
+  Object.entries(SHIPPED).map(([version, text]) => [
+    version,
+    new Catalogue(
+      `vLLM ${version}`,
+      () => specsIn(text),
+      () => everyRelease,
+    ),
+  ]),
+);
+
+/** The flags that `vllm bench serve` has in any shipped release. */
+export const benchCatalogue: Catalogue = new Catalogue(
+  "`vllm bench serve`",
+  () => [bench26, bench35].map(specsIn).reduce(joinSpecs),
+  () => benchCatalogue,
+);
+
+/** The shipped catalogue that is closest to a version. */
+export function shippedCatalogue(version: string): Catalogue {
+  return closestTo(version, shipped);
+}
+
+/** The shipped catalogues, and a project's own from `recipes/vllm/`. */
+export class Catalogues {
+  readonly #byVersion: Map<string, Catalogue>;
+  readonly #any: Catalogue;
+
+  constructor(reader: RecipeReader) {
+    const users = loadUserCatalogues(reader).map(
+      ({ version, flags }): [string, Catalogue] => [
+        version,
+        new Catalogue(
+          `vLLM ${version}`,
+          () => flags,
+          () => this.#any,
+        ),
+      ],
+    );
+    this.#byVersion = new Map([...shipped, ...users]);
+    this.#any =
+      users.length === 0
+        ? everyRelease
+        : new Catalogue(
+            `vLLM ${[...this.#byVersion.keys()].join(" or ")}`,
+            () => joinAll([...users.map(([, user]) => user), everyRelease]),
+            () => this.#any,
+          );
+  }
+
+  /** The catalogue of a version, else the closest one. With no version, all of them as one. */
+  for(version: string | undefined): Catalogue {
+    return version === undefined
+      ? this.#any
+      : closestTo(version, this.#byVersion);
+  }
+}
+
+function closestTo(
+  version: string,
+  catalogues: ReadonlyMap<string, Catalogue>,
+): Catalogue {
+  const exact = catalogues.get(version.replace(/^v/, ""));
+  if (exact) return exact;
+  const gapTo = (other: string): number =>
+    Math.abs(versionRank(other) - versionRank(version));
+  // On a tie the later one wins, which is the user's own or the newer.
+  return [...catalogues].reduce((best, next) =>
+    gapTo(next[0]) <= gapTo(best[0]) ? next : best,
+  )[1];
+}
+
+function joinAll(catalogues: Catalogue[]): FlagSpecs {
+  return catalogues.map(({ specs }) => specs).reduce(joinSpecs);
+}
+
+function specsIn(text: string): FlagSpecs {
+  return (JSON.parse(text) as CatalogueFile).flags;
+}

@@ -1,0 +1,13 @@
+import type { Code } from "../../../diagnostics/diagnostic.js";
+
+/** Something to report about a flag, before it has a place. */
+export interface Fault {
+  readonly code: Code;
+  readonly message: string;
+  readonly hint?: string | undefined;
+  /** The word to point at, where it is not the whole value. */
+  readonly word?: string;
+}
+
+export const ADD_YOUR_BUILD =
+  "if your build has it, allow this warning, or add the build's `vllm serve` flags with `rigsmith import vllm-help`";

@@ -1,0 +1,98 @@
+import { vllmCodes } from "../codes.js";
+import { isJsonMap, type Json } from "../../../formats/json.js";
+import { ADD_YOUR_BUILD, type Fault } from "./fault.js";
+import { own } from "./spec.js";
+import { slipOf } from "./typos.js";
+import { badValue, checkScalar, type Slot } from "./values.js";
+
+// vLLM fills in sizes such as `80g` before it reads a config's JSON.
+const STRING_OR_SIZE = /"(?:[^"\\]|\\.)*"|(\d+(?:\.\d+)?[kmgtKMGT])\b/g;
+
+/** The value of a flag's JSON, or why it has none. */
+export function parseJson(text: string): Json | SyntaxError {
+  try {
+    return JSON.parse(
+      text.replaceAll(STRING_OR_SIZE, (all, size) => (size ? `"${all}"` : all)),
+    ) as Json;
+  } catch (error) {
+    return error as SyntaxError;
+  }
+}
+
+export function checkJson(text: string, slot: Slot): Fault[] {
+  const value = parseJson(text);
+  if (!(value instanceof SyntaxError)) return checkKeys(value, slot);
+  return [
+    {
+      code: vllmCodes["bad-json"],
+      message: `the value of \`${slot.label}\` is not valid JSON`,
+      hint: jsonHint(text),
+    },
+  ];
+}
+
+const JSON_HINTS: [RegExp, string][] = [
+  [/\\"/, "nothing is unescaped here: leave out the backslashes"],
+  [/[“”]/, "use straight double quotes"],
+  [/[{,[:]\s*'/, "JSON takes double quotes, not single ones"],
+  [/\b(?:True|False|None)\b/, "JSON spells them `true`, `false` and `null`"],
+  [/,\s*[\]}]/, "remove the comma before the closing bracket"],
+  [/[{,]\s*\w+\s*:/, "put each key in double quotes"],
+];
+
+function jsonHint(text: string): string {
+  return (
+    JSON_HINTS.find(([pattern]) => pattern.test(text))?.[1] ??
+    "check its quotes, commas and brackets, or write it as a map under `args`"
+  );
+}
+
+function checkKeys(value: Json, slot: Slot): Fault[] {
+  const { keys } = slot.spec;
+  if (!keys || value === null) return [];
+  if (!isJsonMap(value)) {
+    const message = `\`${slot.label}\` must be a JSON object, but is \`${JSON.stringify(value)}\``;
+    return [badValue(message, "write it as a map of keys and values")];
+  }
+  return Object.entries(value).flatMap(([key, item]) => {
+    const spec = own(keys, key);
+    if (!spec) return unknownKey(key, slot);
+    return checkItem(item, {
+      ...slot,
+      label: `${slot.label}.${key}`,
+      spec,
+      inAnyRelease: () => own(slot.inAnyRelease()?.keys, key),
+    });
+  });
+}
+
+function checkItem(item: Json, slot: Slot): Fault[] {
+  if (slot.spec.kind === "json") return checkKeys(item, slot);
+  if (item === null || typeof item === "boolean") return [];
+  const text = typeof item === "string" ? item : JSON.stringify(item);
+  const { spec } = slot;
+  const isSize = spec.kind === "integer" && /\d[kmgt]$/i.test(text);
+  const kind = isSize ? "size" : spec.kind;
+  const fault = checkScalar(text, { ...slot, spec: { ...spec, kind } });
+  return fault ? [fault] : [];
+}
+
+function unknownKey(key: string, slot: Slot): Fault {
+  const anywhere = slot.inAnyRelease()?.keys ?? slot.spec.keys ?? {};
+  const meant = own(anywhere, key)
+    ? undefined
+    : slipOf(key, Object.keys(anywhere));
+  return meant === undefined
+    ? {
+        code: vllmCodes["unknown-flag"],
+        message: `\`${key}\` is not a key of \`${slot.label}\` in ${slot.build}`,
+        hint: ADD_YOUR_BUILD,
+        word: key,
+      }
+    : {
+        code: vllmCodes["misspelt-flag"],
+        message: `\`${slot.label}\` has no key \`${key}\``,
+        hint: `did you mean \`${meant}\`?`,
+        word: key,
+      };
+}

@@ -1,0 +1,92 @@
+import { listed } from "../../../formats/plain.js";
+import { vllmCodes } from "../codes.js";
+import type { Catalogue, Meaning } from "./catalogue.js";
+import { ADD_YOUR_BUILD, type Fault } from "./fault.js";
+import { isInOtherRelease, longhandOf, slipOf } from "./typos.js";
+
+/** A flag's name as far as it can be told. There is no spec for a flag that no catalogue has. */
+export interface Resolution extends Omit<Meaning, "spec"> {
+  readonly spec?: Meaning["spec"];
+  readonly fault?: Fault;
+}
+
+const resolved = new WeakMap<Catalogue, Map<string, Resolution>>();
+
+/** `spelling` has its dashes in front, and no underscore, value or dotted tail. */
+export function resolveName(
+  spelling: string,
+  catalogue: Catalogue,
+): Resolution {
+  const known = resolved.get(catalogue) ?? new Map<string, Resolution>();
+  resolved.set(catalogue, known);
+  const resolution =
+    known.get(spelling) ??
+    catalogue.find(spelling) ??
+    resolveInexact(spelling, catalogue);
+  known.set(spelling, resolution);
+  return resolution;
+}
+
+function resolveInexact(spelling: string, catalogue: Catalogue): Resolution {
+  const everyRelease = catalogue.everyRelease();
+  const elsewhere = everyRelease.find(spelling);
+  if (elsewhere) return { ...elsewhere, fault: unknown(spelling, catalogue) };
+
+  if (isInOtherRelease(spelling.replace(/^--no-/, "--")))
+    return unknownFlag(spelling, catalogue);
+
+  const longer = [...catalogue.meanings].filter(([other]) =>
+    other.startsWith(spelling),
+  );
+  const [first] = longer;
+  // vLLM would complete `--max-num-seq` too, but nobody shortens a name by a letter on purpose.
+  if (first && longer.length === 1 && first[0].length > spelling.length + 2) {
+    return first[1];
+  }
+
+  const meant = meantSpelling(spelling, everyRelease);
+  const meaning = meant === undefined ? undefined : everyRelease.find(meant);
+  if (meaning) {
+    const fault = misspelt(spelling, `did you mean \`${meant}\`?`);
+    return { ...meaning, fault };
+  }
+  const stranger = unknownFlag(spelling, catalogue);
+  if (/\s|\w--\w/.test(spelling)) {
+    const hint = "a flag's name holds no space and no `--`: part the words";
+    return { ...stranger, fault: misspelt(spelling, hint) };
+  }
+  if (longer.length < 2) return stranger;
+  const names = longer.slice(0, 6).map(([other]) => `\`${other}\``);
+  const hint = `write it in full, such as ${listed(names, "or")}`;
+  return { ...stranger, fault: misspelt(spelling, hint) };
+}
+
+function unknownFlag(spelling: string, catalogue: Catalogue): Resolution {
+  return {
+    name: spelling.replace(/^--?(?:no-)?/, ""),
+    negated: spelling.startsWith("--no-"),
+    fault: unknown(spelling, catalogue),
+  };
+}
+
+function meantSpelling(
+  spelling: string,
+  catalogue: Catalogue,
+): string | undefined {
+  const positive = spelling.replace(/^--no-/, "--");
+  if (catalogue.find(positive)) return positive;
+  // `--tp` is `-tp` with a dash too many.
+  if (catalogue.find(spelling.slice(1))) return spelling.slice(1);
+  const known = [...catalogue.meanings.keys()];
+  return slipOf(spelling, known) ?? longhandOf(spelling, known);
+}
+
+function misspelt(spelling: string, hint: string): Fault {
+  const message = `vLLM has no flag \`${spelling}\``;
+  return { code: vllmCodes["misspelt-flag"], message, hint };
+}
+
+function unknown(spelling: string, { label }: Catalogue): Fault {
+  const message = `\`${spelling}\` is not a flag of ${label}`;
+  return { code: vllmCodes["unknown-flag"], message, hint: ADD_YOUR_BUILD };
+}

@@ -1,0 +1,80 @@
+import * as z from "zod";
+import { DiagnosticError, refuse } from "../../../diagnostics/diagnostic.js";
+import { readTextFile } from "../../../recipe/disk.js";
+import { LIMITS } from "../../../recipe/limits.js";
+import type { RecipeReader } from "../../../recipe/reader.js";
+import { pathText, type Path } from "../../../recipe/tree.js";
+import { vllmCodes } from "../codes.js";
+import { CATALOGUE_FORMAT, KINDS, type CatalogueFile } from "./spec.js";
+
+export const CATALOGUE_FOLDER = "recipes/vllm";
+
+/** The files that `import vllm-help` wrote. Each one's name is its version. */
+export function loadUserCatalogues({
+  disk,
+  log,
+}: RecipeReader): CatalogueFile[] {
+  const entries = disk.list(CATALOGUE_FOLDER) ?? [];
+  return entries
+    .filter((entry) => /^[^.].*\.json$/.test(entry))
+    .flatMap((entry) => {
+      const path = `${CATALOGUE_FOLDER}/${entry}`;
+      try {
+        const { text } = readTextFile(disk, path, LIMITS.attachmentBytes);
+        const version = entry.replaceAll(/^v|\.json$/g, "");
+        return { ...parseCatalogue(path, text), version };
+      } catch (error) {
+        if (!(error instanceof DiagnosticError)) throw error;
+        for (const diagnostic of error.diagnostics) log.add(diagnostic);
+        return [];
+      }
+    });
+}
+
+function parseCatalogue(path: string, text: string): CatalogueFile {
+  let cause: string;
+  try {
+    const { data, error } = catalogueSchema().safeParse(JSON.parse(text));
+    if (data) return data;
+    const [issue] = error.issues;
+    cause = `\`${pathText(issue?.path as Path)}\`: ${issue?.message}`;
+  } catch (error) {
+    cause = (error as Error).message;
+  }
+  refuse(
+    vllmCodes["bad-catalogue"],
+    path,
+    `this is not a flag catalogue of format ${CATALOGUE_FORMAT}: ${cause}`,
+    "write it again with `rigsmith import vllm-help`",
+  );
+}
+
+function catalogueSchema(): z.ZodType<CatalogueFile> {
+  const names = z.array(z.string()).optional();
+  const trait = z.boolean().optional();
+  const bound = z.number().optional();
+  const spec = z.object({
+    kind: z.enum(KINDS),
+    aliases: names,
+    negations: names,
+    choices: names,
+    arity: z.enum(["?", "+", "*"]).optional(),
+    repeats: trait,
+    open: trait,
+    folds: trait,
+    none: trait,
+    auto: trait,
+    min: bound,
+    max: bound,
+    above: bound,
+    below: bound,
+    get keys() {
+      return z.record(z.string(), spec).optional();
+    },
+  });
+  return z.object({
+    format: z.literal(CATALOGUE_FORMAT),
+    version: z.string(),
+    flags: z.record(z.string(), spec),
+  });
+}

@@ -1,0 +1,72 @@
+// An engine's settings against its model's `config.json`.
+import { grouped, listed } from "../../formats/plain.js";
+import { engineCodes } from "./engine-codes.js";
+import { countOf, nativeLengthOf, reportAt, type Engine } from "./engine.js";
+import { unsplitHeads, type ModelConfig } from "../../models/config.js";
+
+const MISMATCH = engineCodes["model-mismatch"];
+const COMMON_SIZES = [1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 24, 32];
+
+export function checkModelFit(engine: Engine): void {
+  const { recipe, config, paths, pp, expertParallel } = engine;
+  if (!config) return;
+  checkLength(engine);
+  if (!engine.hasSizes) return;
+  checkHeads(engine, config);
+  checkContextParallel(engine, config);
+  if (config.layers && pp > config.layers) {
+    const message = `the model's ${config.layers} layers cannot be split over ${pp} pipeline stages`;
+    recipe.report(MISMATCH, paths.pp, message, "lower the pipeline size");
+  }
+  if (expertParallel && !config.isMixtureOfExperts) {
+    const byDefault = recipe.has(paths.expertParallel) ? "" : " by default";
+    recipe.report(
+      MISMATCH,
+      paths.expertParallel,
+      `expert parallel is on${byDefault}, but the model is dense: it has no experts`,
+      "set `enable-expert-parallel: false`",
+    );
+  }
+}
+
+function checkHeads({ recipe, paths, tp }: Engine, config: ModelConfig): void {
+  const culprit = unsplitHeads(config, tp);
+  if (!culprit) return;
+  const splits = (size: number): boolean => !unsplitHeads(config, size);
+  recipe.report(
+    MISMATCH,
+    paths.tp,
+    `the model's ${culprit} cannot be split over tp ${tp}`,
+    `use a tensor parallel size of ${listed(COMMON_SIZES.filter(splits).map(String), "or")}`,
+  );
+}
+
+function checkContextParallel(engine: Engine, config: ModelConfig): void {
+  const name = "decode-context-parallel-size";
+  const dcp = countOf(engine, name) ?? 1;
+  const pcp = countOf(engine, "prefill-context-parallel-size") ?? 1;
+  const { latent, kvHeads } = config;
+  if (dcp === 1 || pcp > 1 || latent || !kvHeads) return;
+  if (dcp * kvHeads <= engine.tp) return;
+  reportAt(
+    engine,
+    name,
+    MISMATCH,
+    `decode context parallel ${dcp} needs tp ${dcp * kvHeads} for the model's ${kvHeads} KV heads, but tp is ${engine.tp}`,
+    "it only splits KV heads that tp would copy: raise tp, or remove the flag",
+  );
+}
+
+function checkLength(engine: Engine): void {
+  const asked = countOf(engine, "max-model-len") ?? 0;
+  const native = nativeLengthOf(engine) ?? Infinity;
+  if (asked <= native) return;
+  if (engine.variables.includes("VLLM_ALLOW_LONG_MAX_MODEL_LEN")) return;
+  reportAt(
+    engine,
+    "max-model-len",
+    MISMATCH,
+    `\`--max-model-len\` is ${grouped(asked)}, past the model's own ${grouped(native)} tokens`,
+    "lower it, or scale the model's RoPE with `hf-overrides`",
+  );
+}

@@ -1,0 +1,98 @@
+// Tells what a JSON file in a results folder is.
+import { MANIFEST } from "../output/manifest.js";
+import { planFault } from "../formats/stored/plan.js";
+import {
+  fieldsOf,
+  isFields,
+  numberOf,
+  parseJson,
+  type Fields,
+} from "../formats/stored/values.js";
+
+export interface Score {
+  readonly task: string;
+  /** With its filter, as lm-eval names it: `exact_match,strict-match`. */
+  readonly metric: string;
+  readonly score: number;
+  readonly stderr: number | null;
+}
+
+export type SideKind = "plan" | "status" | "metadata";
+
+export type Content =
+  | { readonly kind: SideKind; readonly fields: Fields }
+  | { readonly kind: "results"; readonly results: readonly Fields[] }
+  | { readonly kind: "scores"; readonly scores: readonly Score[] }
+  | { readonly kind: "unusable"; readonly reason: string }
+  | { readonly kind: "ignored" };
+
+export const SIDE_FILES = ["plan.json", "status.json", "meta_env.json"];
+
+export function readContent(name: string, text: string): Content {
+  if (name === MANIFEST) return { kind: "ignored" };
+  const values = parsePythonJson(text);
+  if (!values) return unusable("it is cut short, or is not JSON");
+  if (values.every(isResult)) {
+    return { kind: "results", results: values.map(withoutLists) };
+  }
+  const fields = fieldsOf(values[0]);
+  if (name === "plan.json") {
+    const fault = planFault(fields, "processes");
+    return fault ? unusable(fault) : { kind: "plan", fields };
+  }
+  if (name === "status.json" && typeof fields.state === "string") {
+    return { kind: "status", fields };
+  }
+  if (name === "meta_env.json") return { kind: "metadata", fields };
+  const scores = scoresOf(fields);
+  return scores.length > 0
+    ? { kind: "scores", scores }
+    : unusable("it is neither a benchmark's result nor lm-eval's");
+}
+
+function unusable(reason: string): Content {
+  return { kind: "unusable", reason };
+}
+
+/** Python writes `NaN` and `Infinity` bare, and `--append-result` writes a document a line. */
+function parsePythonJson(text: string): unknown[] | undefined {
+  const plain = parseJson(text);
+  if (plain !== undefined) return [plain];
+  const mended = text.replaceAll(
+    /"[^"\\]*(?:\\.[^"\\]*)*"?|(-?Infinity|NaN)/g,
+    (whole, word?: string) => (word ? "null" : whole),
+  );
+  const whole = parseJson(mended);
+  if (whole !== undefined) return [whole];
+  const lines = mended.trim().split(/\s*\n/).map(parseJson);
+  return lines.every(isFields) ? lines : undefined;
+}
+
+function isResult(value: unknown): value is Fields {
+  const { output_throughput: output, total_token_throughput: total } =
+    fieldsOf(value);
+  const given = [output, total].filter((figure) => figure !== undefined);
+  return (
+    given.length > 0 &&
+    given.every((figure) => figure === null || typeof figure === "number")
+  );
+}
+
+/** With `--save-detailed`, the lists of one result can take hundreds of megabytes. */
+function withoutLists(result: Fields): Fields {
+  return Object.fromEntries(
+    Object.entries(result).filter(([, value]) => !Array.isArray(value)),
+  );
+}
+
+function scoresOf({ results }: Fields): Score[] {
+  return Object.entries(fieldsOf(results)).flatMap(([task, figures]) =>
+    Object.entries(fieldsOf(figures)).flatMap(([metric, value]) => {
+      const score = numberOf(value);
+      const isScore = metric.includes(",") && !metric.includes("_stderr,");
+      if (score === undefined || !isScore) return [];
+      const stderr = fieldsOf(figures)[metric.replace(",", "_stderr,")];
+      return { task, metric, score, stderr: numberOf(stderr) ?? null };
+    }),
+  );
+}

@@ -1,0 +1,66 @@
+// A result's figures under InferenceX's names: tokens a second, and seconds.
+import { numberOf, type Fields } from "../formats/stored/values.js";
+import type { Gpus } from "./gpus.js";
+
+/** Null where a figure was not measured. */
+export type Figures = Readonly<Record<string, number | null>>;
+
+const LATENCY = /^(mean|median|std|p[\d.]+)_(ttft|tpot|itl|e2el)_ms$/;
+
+/** Every row has these, so that a script finds them whichever percentiles the client wrote. */
+export const CORE_FIGURES = [
+  "tput_per_gpu",
+  "output_tput_per_gpu",
+  "input_tput_per_gpu",
+  "median_intvty",
+  "median_ttft",
+  "median_tpot",
+  "median_itl",
+  "median_e2el",
+];
+
+export function figuresOf(result: Fields, gpus: Gpus | undefined): Figures {
+  const total = totalThroughput(result);
+  const output = measured(result.output_throughput);
+  const input =
+    total === undefined || output === undefined ? undefined : total - output;
+  return {
+    tput_per_gpu: quotient(total, gpus?.all),
+    output_tput_per_gpu: quotient(output, gpus?.decode),
+    // Aggregated engines read the prompts too.
+    input_tput_per_gpu: quotient(input, gpus?.prefill || gpus?.all),
+    // With no request completed, the clients write zeros, which are no latencies.
+    ...(result.completed === 0 ? {} : latenciesOf(result)),
+  };
+}
+
+export function totalThroughput(result: Fields): number | undefined {
+  if (result.total_token_throughput !== undefined) {
+    return measured(result.total_token_throughput);
+  }
+  const { total_input_tokens: read, total_output_tokens: written } = result;
+  return measured((Number(read) + Number(written)) / Number(result.duration));
+}
+
+function latenciesOf(result: Fields): Figures {
+  const figures: Record<string, number | null> = {};
+  for (const [key, value] of Object.entries(result)) {
+    const [, statistic, metric] = LATENCY.exec(key) ?? [];
+    if (!statistic) continue;
+    const ms = measured(value);
+    for (const name of statistic === "p50" ? ["p50", "median"] : [statistic]) {
+      if (name !== statistic && `median_${metric}_ms` in result) continue;
+      figures[`${name}_${metric}`] = quotient(ms, 1000);
+      if (metric === "tpot") figures[`${name}_intvty`] = quotient(1000, ms);
+    }
+  }
+  return figures;
+}
+
+function measured(value: unknown): number | undefined {
+  return Number(value) >= 0 ? numberOf(value) : undefined;
+}
+
+function quotient(a: number | undefined, b: number | undefined): number | null {
+  return measured(Number(a) / Number(b)) ?? null;
+}

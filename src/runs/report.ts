@@ -1,0 +1,97 @@
+// From the files that were found to the curves that every form of the report shows.
+import { sep } from "node:path";
+import { diagnose, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { byName, distinct, groupsOf } from "../formats/stored/lists.js";
+import { reportCodes } from "./codes.js";
+import type { Found } from "./find.js";
+import { paretoFront } from "./front.js";
+import { gpusText } from "./gpus.js";
+import { endOf, jobOf, pointsOf, type Point } from "./points.js";
+import { gatherRuns, type Run } from "./runs.js";
+
+/** One job in one run. A run with no benchmark has a curve with no points. */
+export interface Curve {
+  readonly job: string;
+  /** The job's name, and whatever tells it from other curves of that name. */
+  readonly label: string;
+  readonly run: Run;
+  /** By concurrency. */
+  readonly points: readonly Point[];
+}
+
+export interface Report {
+  readonly curves: readonly Curve[];
+  readonly front: ReadonlySet<Point>;
+  readonly warnings: readonly Diagnostic[];
+}
+
+type Unlabelled = Omit<Curve, "label">;
+
+export function buildReport({ folders, skipped }: Found): Report {
+  const unlabelled = gatherRuns(folders).flatMap(curvesOf);
+  const curves = groupsOf(unlabelled, ({ job }) => job)
+    .flatMap(labelled)
+    .sort((a, b) => byName(a.label, b.label));
+  const points = curves.flatMap((curve) => curve.points);
+  return {
+    curves,
+    front: paretoFront(points),
+    warnings: [...skipped, ...points.flatMap(warnOfUnknownGpus)],
+  };
+}
+
+function curvesOf(run: Run): Unlabelled[] {
+  // A point with no limit on its concurrency comes last.
+  const load = (point: Point): number => point.concurrency ?? Number.MAX_VALUE;
+  const points = pointsOf(run).sort((a, b) => load(a) - load(b));
+  if (points.length === 0) {
+    const hasNews = run.scores.size > 0 || endOf(run);
+    return hasNews ? [{ job: jobOf(run), run, points }] : [];
+  }
+  return groupsOf(points, (p) => [p.job, p.gpus, p.workload]).map((group) => ({
+    job: group[0].job,
+    run,
+    points: group,
+  }));
+}
+
+function labelled(namesakes: readonly Unlabelled[]): Curve[] {
+  const folderOf = shortestEnds(namesakes.map(({ run }) => run.folder.path));
+  const traits = [
+    ({ points }: Unlabelled) => `${gpusText(points[0]?.gpus)} GPUs`,
+    ({ points }: Unlabelled) => points[0]?.workload.model,
+  ];
+  return groupsOf(namesakes, ({ run }) => run.folder.path).flatMap((inRun) => {
+    const telling = traits.filter((of) => distinct(inRun.map(of)).length > 1);
+    return inRun.map((curve) => {
+      const marks = [
+        folderOf(curve.run.folder.path),
+        ...telling.map((of) => of(curve)),
+      ].filter(Boolean);
+      const suffix = marks.length > 0 ? ` (${marks.join(", ")})` : "";
+      return { ...curve, label: curve.job + suffix };
+    });
+  });
+}
+
+/** Shortens paths to as few last parts as keep them apart: to nothing, where they are all one. */
+function shortestEnds(paths: readonly string[]): (path: string) => string {
+  const all = distinct(paths);
+  for (let parts = 0; ; parts++) {
+    const end = (path: string): string =>
+      parts === 0 ? "" : path.split(sep).slice(-parts).join("/");
+    if (distinct(all.map(end)).length === all.length) return end;
+  }
+}
+
+function warnOfUnknownGpus({ gpus, file }: Point): Diagnostic[] {
+  if (gpus || !file) return [];
+  return [
+    diagnose(
+      reportCodes["unknown-gpus"],
+      file,
+      "the number of GPUs is unknown, so this result has no figures per GPU",
+      "put the job's plan.json beside it, or end its name like `_gpus_16_ctx_8_gen_8.json` (`_gpus_8.json` if aggregated)",
+    ),
+  ];
+}

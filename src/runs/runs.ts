@@ -1,0 +1,76 @@
+// Puts each result and score together with the plan and status of its run.
+import type { Fields } from "../formats/stored/values.js";
+import type { Score, SideKind } from "./content.js";
+import type { Folder } from "./find.js";
+import { gpusInName, gpusInPlan } from "./gpus.js";
+
+export interface Run {
+  readonly folder: Folder;
+  readonly plan: Fields;
+  readonly status: Fields;
+  readonly metadata: Fields;
+  readonly results: { readonly path: string; readonly result: Fields }[];
+  /** By task and metric. Files are read in the order of their time stamps, so the latest stays. */
+  readonly scores: Map<string, Score>;
+}
+
+/** lm-eval writes to `eval/<model>/`. */
+const EVAL_DEPTH = 2;
+
+export function gatherRuns(folders: readonly Folder[]): Run[] {
+  const runs = new Map(folders.map((folder) => [folder, emptyRun(folder)]));
+  const outwards = (folder: Folder | undefined): Run[] => {
+    const run = folder && runs.get(folder);
+    return run ? [run, ...outwards(run.folder.parent)] : [];
+  };
+  for (const own of runs.values()) {
+    const around = outwards(own.folder);
+    for (const { path, content } of own.folder.files) {
+      if (content.kind === "results") {
+        const { results } = runOfResult(path, around) ?? own;
+        results.push(...content.results.map((result) => ({ path, result })));
+      } else if (content.kind === "scores") {
+        const { scores } = around.find(ownsScores) ?? own;
+        for (const score of content.scores) {
+          scores.set(`${score.task} ${score.metric}`, score);
+        }
+      }
+    }
+  }
+  return [...runs.values()];
+}
+
+function emptyRun(folder: Folder): Run {
+  const side = (kind: SideKind): Fields =>
+    folder.files.flatMap(({ content }) =>
+      content.kind === kind ? [content.fields] : [],
+    )[0] ?? {};
+  return {
+    folder,
+    plan: side("plan"),
+    status: side("status"),
+    metadata: side("metadata"),
+    results: [],
+    scores: new Map(),
+  };
+}
+
+function holds({ folder }: Run, ...kinds: string[]): boolean {
+  return folder.files.some(({ content }) => kinds.includes(content.kind));
+}
+
+/** A result may lie below its run's folder, unless its name says that it ran on other GPUs. */
+function runOfResult(path: string, around: readonly Run[]): Run | undefined {
+  const run = around.find((outer) => holds(outer, "plan", "status"));
+  const [named, planned] = [gpusInName(path), run && gpusInPlan(run.plan)];
+  const isStranger =
+    named && planned && JSON.stringify(named) !== JSON.stringify(planned);
+  return isStranger ? undefined : run;
+}
+
+function ownsScores(run: Run, depth: number): boolean {
+  return (
+    holds(run, "plan", "status") ||
+    (depth <= EVAL_DEPTH && holds(run, "results", "metadata"))
+  );
+}
