@@ -20,17 +20,15 @@ const areaOf = (path: string) => path.split("/")[0]!;
 const depthOf = (path: string) =>
   LAYERS.findIndex((row) => row.includes(areaOf(path)));
 
-const imports = Object.entries(readTree(join(ROOT, "src"))).flatMap(
-  ([file, text]) =>
-    [...text.matchAll(/(?:from |import\()"([^"]+)"/g)].map(
-      ([, target = ""]) => ({
-        file,
-        target: target.startsWith(".")
-          ? posix.join(posix.dirname(file), target)
-          : target,
-        isOwn: target.startsWith(".") && target.endsWith(".js"),
-      }),
-    ),
+const sources = readTree(join(ROOT, "src"));
+const imports = Object.entries(sources).flatMap(([file, text]) =>
+  [...text.matchAll(/(?:from |import\()"([^"]+)"/g)].map(([, target = ""]) => ({
+    file,
+    target: target.startsWith(".")
+      ? posix.join(posix.dirname(file), target)
+      : target,
+    isOwn: target.startsWith(".") && target.endsWith(".js"),
+  })),
 );
 
 test("imports point one way", () => {
@@ -53,6 +51,52 @@ test("planning, checking and rendering do not touch the disk", () => {
   expect(
     pure.filter(({ target }) =>
       /^node:(fs|child_process)|disk\.js$/.test(target),
+    ),
+  ).toEqual([]);
+});
+
+const PLANNING = /\/(plan|render)[/.]/;
+
+test("planning and rendering call no check, and report nothing", () => {
+  expect(
+    imports.filter(
+      (i) => PLANNING.test(i.file) && /\/check[/.]/.test(i.target),
+    ),
+  ).toEqual([]);
+  const planning = Object.entries(sources).filter(([f]) => PLANNING.test(f));
+  expect(planning.length).toBeGreaterThan(20);
+  expect(
+    planning.flatMap(([f, text]) =>
+      /\.report\(|reportAt\(/.test(text) ? f : [],
+    ),
+  ).toEqual([]);
+});
+
+test("a check reads neither a renderer nor a template", () => {
+  expect(
+    imports.filter(
+      (i) =>
+        /\/check[/.]/.test(i.file) &&
+        /\/render[/.]|\.(sh|eta)\?raw$/.test(i.target),
+    ),
+  ).toEqual([]);
+});
+
+test("jobs know engines, front ends and clients only through their seams", () => {
+  const implementation =
+    /^(engines|frontends|workloads)\/(?!plan\/|check\/)[^/]+\//;
+  expect(
+    imports.filter(
+      (i) => /^jobs\/(?!import)/.test(i.file) && implementation.test(i.target),
+    ),
+  ).toEqual([]);
+});
+
+test("the shared run-time bash has no word for an engine or a router", () => {
+  const templates = Object.entries(readTree(join(ROOT, "templates/jobs")));
+  expect(
+    templates.flatMap(([f, text]) =>
+      /vllm|sglang|envoy|\bepp|sidecar|dynamo/i.test(text) ? f : [],
     ),
   ).toEqual([]);
 });

@@ -6,6 +6,7 @@ import {
   recordsOf,
   type Fields,
 } from "../formats/stored/values.js";
+import { distinct } from "../formats/stored/lists.js";
 import type { Change } from "./change.js";
 import { compareArgv, compareProgram, withoutEchoes } from "./command.js";
 import { compareRoles } from "./roles.js";
@@ -40,18 +41,31 @@ const ECHOES = new Map([
   ["--result-filename", "result"],
 ]);
 
-export function compareJob(name: string, plans: Pair): Change[] {
+export function compareJob(name: string, stored: Pair): Change[] {
+  // The first release's plans have neither these keys nor services.
+  const plans = both(stored, (plan): Fields => ({
+    engine: "vllm",
+    ...plan,
+    router: { kind: "llm-d", ...fieldsOf(plan.router) },
+  }));
   const sections = Object.entries(SECTIONS).flatMap(([key, compare]) => {
     const [before, after] = at(plans, key);
     return isFields(before) && isFields(after)
       ? compare([before, after], name)
       : compareValues("job", key, [outline(before), outline(after)]);
   });
-  const worded = [...Object.keys(SECTIONS), "nodes", "roles", "processes"];
+  const worded = [
+    ...Object.keys(SECTIONS),
+    "nodes",
+    "roles",
+    "processes",
+    "services",
+  ];
   const changes = [
     ...compareFields(SIZE, both(plans, sizeOf)),
     ...compareRoles(plans),
     ...sections,
+    ...compareServices(plans),
     ...compareFields("job", without(plans, ...worded)),
   ];
   return withoutEchoes(changes, (a, b) => ECHOES.get(a.subject) === b.subject);
@@ -65,8 +79,43 @@ function outline(section: unknown): unknown {
   return points ? { ...rest, concurrency } : rest;
 }
 
+/** Those that are no engine, program by program. Their environment is the job's, and is compared there. */
+function compareServices(plans: Pair): Change[] {
+  if (plans.some(({ services }) => services === undefined)) {
+    const routers = both(at(plans, "router"), fieldsOf);
+    return [
+      ...compareArgv("epp", at(routers, "eppArgv")),
+      ...compareArgv("pd-sidecar", at(routers, "sidecarFlags")),
+    ];
+  }
+  const helpers = both(at(plans, "services"), (list) =>
+    recordsOf(list).filter(({ gpus }) => itemsOf(gpus).length === 0),
+  );
+  const programs = both(helpers, (list) => distinct(list.map(programOf)));
+  return [
+    ...compareValues("job", "services", programs),
+    ...programs[1].flatMap((program) => {
+      const members = both(helpers, (list) =>
+        keyed(
+          list.filter((service) => programOf(service) === program),
+          ({ name }) => name,
+        ),
+      );
+      return compareMembers(members, (pair) =>
+        compareArgv(program, at(pair, "argv")),
+      );
+    }),
+  ];
+}
+
+function programOf({ argv }: Fields): string {
+  return String(itemsOf(argv)[0]);
+}
+
 function compareRouter(pair: Pair): Change[] {
   const scope = "routing";
+  const kinds = at(pair, "kind");
+  if (kinds[0] !== kinds[1]) return compareValues(scope, "kind", kinds);
   const endpoints = both(at(pair, "endpoints"), (list) =>
     keyed(recordsOf(list), ({ name }) => name),
   );
@@ -79,8 +128,6 @@ function compareRouter(pair: Pair): Change[] {
       both(endpoints, (e) => [...e.keys()]),
     ),
     ...compareMembers(endpoints, (p) => compareFields(scope, p, "endpoint ")),
-    ...compareArgv("epp", at(pair, "eppArgv")),
-    ...compareArgv("sidecar", at(pair, "sidecarFlags")),
     ...compareFields(scope, without(pair, ...worded)),
   ];
 }

@@ -5,7 +5,6 @@ export const jobCodes = defineCodes({
     "error",
     "A job has neither `prefill` with `decode`, nor `aggregated` alone.",
   ],
-  "no-work": ["error", "A job has no `benchmark`, `eval` or `serve`."],
   "does-not-fit": [
     "error",
     "A role's engines need more GPUs than its nodes have.",
@@ -19,17 +18,14 @@ export const jobCodes = defineCodes({
     "error",
     "Two programs on one node would use the same port, or a port would pass 65535.",
   ],
-  "owned-setting": [
-    "error",
-    "A variable, a Slurm option, or a flag of the client or the router is one that the plan decides.",
-  ],
-  "port-race": [
+  "not-expanded": [
     "warning",
-    "Several ranks would look for their internal ports from one `VLLM_PORT`.",
+    "A path or a variable's value holds a `$NAME` that nothing fills in.",
   ],
-  "repeated-prompts": [
+  "bad-router": ["error", "The router's kind cannot serve the job's engines."],
+  "other-router-setting": [
     "warning",
-    "The points of a sweep share one seed, and so their prompts.",
+    "A key belongs to another kind of router, and does nothing.",
   ],
   "short-time-limit": [
     "warning",

@@ -7,24 +7,24 @@ import { Recipe } from "../recipe/recipe.js";
 import { childOf, filterKeys, isNull, type MapTree } from "../recipe/tree.js";
 import { readRecipe } from "../recipe/validate.js";
 import { grouped } from "../formats/plain.js";
-import type { Catalogue, Catalogues } from "../engines/vllm/flags/index.js";
-import { loadModelConfig, type ModelConfig } from "../models/config.js";
-import { imageVersion } from "../engines/version.js";
+import type { Deployment, Engine } from "../engines/engine.js";
+import { ENGINES } from "../engines/index.js";
+import { ROLES, type Role, type RoleSettings } from "../engines/role.js";
+import type { FrontEnd } from "../frontends/frontend.js";
+import { FRONT_ENDS } from "../frontends/index.js";
+import { loadModelConfig } from "../models/config.js";
 import { expandMatrix } from "./matrix.js";
 import { clusterSchema, siteKeys } from "./schema/cluster.js";
 import { jobSchema, type JobSettings } from "./schema/job.js";
 
 /** One job, or one point of a matrix, with all that it needs from other files. */
-export interface Job {
-  readonly recipe: Recipe;
+export interface Job extends Deployment<JobSettings> {
   /** The job's own, merged over those that it inherits from its cluster. */
   readonly settings: JobSettings;
+  readonly engine: Engine<JobSettings>;
+  readonly frontEnd: FrontEnd<JobSettings>;
   /** Undefined after a reported fault in the cluster. */
   readonly gpusPerNode: number | undefined;
-  /** As the recipe or a stock image's tag gives it. */
-  readonly engineVersion: string | undefined;
-  readonly catalogue: Catalogue;
-  readonly modelConfig: ModelConfig | undefined;
   readonly setupScript: { path: string; text: string } | undefined;
 }
 
@@ -39,7 +39,7 @@ type Clusters = Map<string, Cluster | undefined>;
 // These let the rest of a job be checked when its cluster or model is at fault.
 const STAND_INS = { cluster: "unknown", model: { name: "unknown" } };
 
-export function loadJobs(reader: RecipeReader, catalogues: Catalogues): Job[] {
+export function loadJobs(reader: RecipeReader): Job[] {
   const clusters: Clusters = new Map();
   for (const [name, path] of reader.list("clusters")) {
     clusters.set(name, loadCluster(reader, path));
@@ -51,19 +51,67 @@ export function loadJobs(reader: RecipeReader, catalogues: Catalogues): Job[] {
     const settings = readRecipe(recipe, jobSchema, STAND_INS);
     if (!settings) return [];
     const { runtime, image } = settings.container ?? {};
-    const engineVersion =
-      settings["vllm-version"] ??
-      (runtime === "none" ? undefined : imageVersion(image));
+    const engine: Job["engine"] =
+      ENGINES.find(({ name }) => name === settings.engine) ?? ENGINES[0];
+    const engineVersion = engine.versionOf(
+      settings,
+      runtime === "none" ? undefined : image,
+    );
+    const roles = ROLES.flatMap((role) => {
+      const given = settings[role];
+      if (!given) return [];
+      const input = {
+        role,
+        settings: { ...given, args: flagsIn(recipe, role, given) },
+      };
+      return {
+        ...input,
+        flags: engine.readFlags(reader, recipe, input, engineVersion),
+      };
+    });
     return {
       recipe,
       settings,
+      engine,
       engineVersion,
+      roles,
+      frontEnd:
+        FRONT_ENDS.find(({ kind }) => kind === settings.router.kind) ??
+        FRONT_ENDS[0],
       gpusPerNode: cluster?.gpusPerNode,
-      catalogue: catalogues.for(engineVersion),
       modelConfig: loadModelConfig(reader, recipe, ["model", "config"]),
       setupScript: reader.attachment(recipe, ["setup-script"]),
     };
   });
+}
+
+/** `args` without the role's own keys, which would pass as unknown flags when indented too far. */
+function flagsIn(
+  recipe: Recipe,
+  role: Role,
+  { args = {} }: RoleSettings,
+): RoleSettings["args"] {
+  const flags = { ...args };
+  for (const key of [
+    "workers",
+    "spread",
+    "kv-role",
+    "args",
+    "extra-args",
+    "env",
+  ]) {
+    if (!(key in flags)) continue;
+    delete flags[key];
+    recipe.discard([role, key]);
+    recipe.report(
+      recipeCodes["unknown-key"],
+      [role, "args", key],
+      `\`${key}\` is a key of the role, not a flag of its engine`,
+      `move it to \`${role}.${key}\``,
+      { key: true },
+    );
+  }
+  return flags;
 }
 
 function loadCluster(reader: RecipeReader, path: string): Cluster | undefined {

@@ -13,6 +13,7 @@ export interface StoredJobPlan {
   nodes: number;
   gpusPerNode: number;
   coordinator: number;
+  engine: string;
   roles: {
     role: "prefill" | "decode" | "aggregated";
     workers: number;
@@ -25,6 +26,7 @@ export interface StoredJobPlan {
     /** The variables of `env` that yield to the image or the submitting shell. */
     defaults: string[];
   }[];
+  /** One for each engine process. */
   processes: {
     name: string;
     role: "prefill" | "decode" | "aggregated";
@@ -41,10 +43,27 @@ export interface StoredJobPlan {
     argv: string[];
     env: Record<string, string>;
   }[];
+  /** Every program that stays up, the engines too, in the order in which a node starts its own. */
+  services: {
+    /** Also names its log. */
+    name: string;
+    node: number;
+    argv: string[];
+    env: Record<string, string>;
+    gpus: readonly number[];
+    /** As `address:number`. */
+    ports: string[];
+    /** The URL that answers once it is ready. */
+    ready?: string;
+    /** The services that must be ready before it starts. */
+    after: string[];
+  }[];
   /** Of every program that is no engine. */
   env: Record<string, string>;
   router: {
+    kind: string;
     listen: string;
+    // Only the kind `llm-d` has the rest.
     adminListen: string;
     ports: Record<string, number>;
     circuitBreaker: number;

@@ -1,30 +1,29 @@
 import type { Code } from "../diagnostics/diagnostic.js";
+import { ENGINES } from "../engines/index.js";
+import { FRONT_ENDS } from "../frontends/index.js";
+import { serviceCodes } from "../services/codes.js";
+import { workloadCodes } from "../workloads/codes.js";
 import { diffCodes } from "../diff/codes.js";
 import { adoptionCodes } from "../hosts/adoption-codes.js";
 import { hostCodes } from "../hosts/codes.js";
-import { checkCodes, eppCodes } from "../jobs/check/codes.js";
 import { jobCodes } from "../jobs/codes.js";
 import { importCodes } from "../jobs/import/codes.js";
 import { outputCodes } from "../output/codes.js";
 import { recipeCodes } from "../recipe/codes.js";
 import { reportCodes } from "../runs/codes.js";
-import { vllmCodes } from "../engines/vllm/codes.js";
-import { engineCodes } from "../engines/vllm/engine-codes.js";
 import { modelCodes } from "../models/codes.js";
 
 /** Every code that rigsmith reports, under the headings of the page that lists them. */
 export const CODE_GROUPS: Record<string, Record<string, Code>> = {
   "Reading recipes": recipeCodes,
 
-  Jobs: jobCodes,
+  Jobs: { ...jobCodes, ...serviceCodes, ...workloadCodes },
 
-  "vLLM flags": vllmCodes,
-
-  "vLLM engines": engineCodes,
-
-  "Workload, prefill and decode": checkCodes,
-
-  EPP: eppCodes,
+  ...Object.fromEntries(
+    [...ENGINES, ...FRONT_ENDS].flatMap(({ codes }) =>
+      Object.entries<Record<string, Code>>(codes),
+    ),
+  ),
 
   "Model configurations": modelCodes,
 

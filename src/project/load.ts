@@ -8,7 +8,8 @@ import { recipeCodes } from "../recipe/codes.js";
 import type { Disk } from "../recipe/disk.js";
 import { RECIPE_FOLDERS, RecipeReader } from "../recipe/reader.js";
 import type { Recipe } from "../recipe/recipe.js";
-import { Catalogues } from "../engines/vllm/flags/index.js";
+import type { Catalogues } from "../engines/vllm/flags/index.js";
+import { cataloguesOf } from "../engines/vllm/index.js";
 import { CODE_GROUPS } from "./codes.js";
 
 /** A project's recipes, read and validated. Those too broken to plan are left out. */
@@ -22,8 +23,8 @@ export interface Project {
 export function loadFrom(disk: Disk, log = new DiagnosticLog()): Project {
   checkFolders(disk, log);
   const reader = new RecipeReader(disk, log);
-  const catalogues = new Catalogues(reader);
-  const jobs = loadJobs(reader, catalogues);
+  const catalogues = cataloguesOf(reader);
+  const jobs = loadJobs(reader);
   const hosts = loadHosts(reader);
   for (const recipe of reader.opened) checkAllowed(recipe);
   return { log, catalogues, jobs, hosts };

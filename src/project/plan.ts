@@ -1,6 +1,6 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { planHost, type HostPlan } from "../hosts/plan/host.js";
-import { planJobs } from "../jobs/plan/job.js";
+import { planJobs } from "../jobs/pipeline.js";
 import type { JobPlan } from "../jobs/plan/types.js";
 import type { Project } from "./load.js";
 

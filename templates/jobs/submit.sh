@@ -1,6 +1,8 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 main() {
   local folder answer status
+  answer_help "$@"
+  start_trace
   folder=$(dirname -- "$(realpath -- "${BASH_SOURCE[0]}")")
   if ! command -v sbatch >/dev/null; then
     echo "submit.sh: sbatch is not on PATH; run this on a login node" >&2

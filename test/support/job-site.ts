@@ -33,8 +33,7 @@ export const SWEEP = { isl: 100, osl: 20, concurrency: [1, 4] };
 /** A folder with all that a job needs to run: its generated files, a model, a place for logs, and stand-ins. */
 export class JobSite {
   readonly dir = realpathSync(mkdtempSync(join(tmpdir(), "rigsmith-job-")));
-  /** The generated folder. */
-  readonly folder = join(this.dir, "out/jobs/job");
+  name = "job";
   readonly model = join(this.dir, "model");
   logs = join(this.dir, "logs");
   readonly standIns: StandIns;
@@ -45,6 +44,11 @@ export class JobSite {
       without,
     });
     this.write("model/config.json", "{}");
+  }
+
+  /** The generated folder. */
+  get folder(): string {
+    return join(this.dir, "out/jobs", this.name);
   }
 
   async generate({ job, cluster, files = {} }: Scenario = {}): Promise<void> {
@@ -87,7 +91,7 @@ export class JobSite {
 
   /** The folder of each run so far. */
   runDirs(): string[] {
-    const parent = join(this.logs, "job");
+    const parent = join(this.logs, this.name);
     if (!existsSync(parent)) return [];
     return readdirSync(parent).map((name) => join(parent, name));
   }

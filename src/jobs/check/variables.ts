@@ -1,11 +1,9 @@
 // `$NAME` in a recipe where it would not give the node's variable.
-import { recipeCodes } from "../../recipe/codes.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import { pathText, treeAt, type Path } from "../../recipe/tree.js";
-import { expanded, variablesIn } from "../plan/word.js";
-import { isScriptVariable } from "../render/libraries.js";
-import { ROLES } from "../schema/role.js";
-import { checkCodes } from "./codes.js";
+import { expanded } from "../../services/word.js";
+import { ROLES } from "../../engines/role.js";
+import { jobCodes } from "../codes.js";
 
 const LOOKS_EXPANDED = /\$(?:\{[A-Za-z_][^\s}]*\}?|[A-Z]\w*)/;
 const WRITE_OUT = "write the value itself";
@@ -37,15 +35,6 @@ function checkExpandable(recipe: Recipe, setting: Path): void {
     return;
   }
   const word = expanded(tree.text);
-  for (const name of variablesIn(word).filter(isScriptVariable)) {
-    recipe.report(
-      recipeCodes["bad-name"],
-      path,
-      `\`${name}\` is a variable of the job's own scripts, which would hide the node's`,
-      `export it under another name, such as \`${name.toUpperCase()}\`, and expand that`,
-      { word: `\${${name}}` },
-    );
-  }
   const rest = [word].flat().filter((part) => typeof part === "string");
   const hint = "`expand` fills in `${NAME}` alone: with braces, and no default";
   warnOfLeftover(recipe, path, rest.join(" "), hint);
@@ -69,5 +58,5 @@ function warnOfLeftover(
   const word = LOOKS_EXPANDED.exec(text)?.[0];
   if (word === undefined) return;
   const message = `\`${word}\` in \`${pathText(path)}\` stays as typed`;
-  recipe.report(checkCodes["not-expanded"], path, message, hint, { word });
+  recipe.report(jobCodes["not-expanded"], path, message, hint, { word });
 }

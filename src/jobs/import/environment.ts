@@ -1,5 +1,5 @@
 import { VARIABLE_RULE } from "../../recipe/fields.js";
-import { variablesIn, expanded } from "../plan/word.js";
+import { variablesIn, expanded } from "../../services/word.js";
 import type { Data } from "./layout.js";
 import { DROPPED, type Notes } from "./notes.js";
 import type { Setting } from "./section.js";

@@ -6,7 +6,7 @@ import {
   type Resolution,
 } from "../../engines/vllm/flags/names.js";
 import { spellFlag } from "../../engines/vllm/flags/settings.js";
-import { OWNED_FLAGS } from "../plan/engine.js";
+import { OWNED_FLAGS } from "../../engines/vllm/plan/command-line.js";
 import { flagValue } from "./flag-values.js";
 import type { Data } from "./layout.js";
 import { DROPPED, type Notes } from "./notes.js";

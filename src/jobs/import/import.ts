@@ -18,7 +18,7 @@ import { LIMITS } from "../../recipe/limits.js";
 import { RecipeReader } from "../../recipe/reader.js";
 import { Catalogues, type Catalogue } from "../../engines/vllm/flags/index.js";
 import { loadJobs } from "../load.js";
-import { planJobs } from "../plan/job.js";
+import { planJobs } from "../pipeline.js";
 import {
   NEW_CLUSTER_ADVICE,
   clusterText,
@@ -115,7 +115,7 @@ class Import {
     };
     const reader = new RecipeReader(disk, new DiagnosticLog());
     if (this.origins.size === 0) return [];
-    planJobs(loadJobs(reader, new Catalogues(reader)));
+    planJobs(loadJobs(reader));
     return reader.log.list();
   }
 

@@ -1,7 +1,7 @@
 // Finds the roles of an srt-slurm recipe, in either of its layouts.
 import { refuse } from "../../diagnostics/diagnostic.js";
 import { LIMITS } from "../../recipe/limits.js";
-import { ROLES, type Role } from "../schema/role.js";
+import { ROLES, type Role } from "../../engines/role.js";
 import { importCodes } from "./codes.js";
 import { DROPPED, type Notes } from "./notes.js";
 import { type Section, type Setting } from "./section.js";

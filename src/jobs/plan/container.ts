@@ -1,8 +1,5 @@
-import { recipeCodes } from "../../recipe/codes.js";
-import { pathText, type Path } from "../../recipe/tree.js";
 import type { Job } from "../load.js";
-import type { ContainerPlan, Variable } from "./types.js";
-import { variablesIn } from "./word.js";
+import type { ContainerPlan } from "./types.js";
 
 const DEFAULT_OPTIONS = {
   docker: [
@@ -22,7 +19,7 @@ const IMAGE_VARIABLES = /^(?:HOME|PATH|LD_LIBRARY_PATH|PYTHONPATH)$/;
 /** Undefined where the programs run on the nodes themselves, or after a reported fault. */
 export function planContainer(
   job: Job,
-  variables: readonly Variable[],
+  expanded: readonly string[],
 ): ContainerPlan | undefined {
   const { settings } = job;
   const { runtime = "none", image, ...container } = settings.container ?? {};
@@ -30,20 +27,22 @@ export function planContainer(
 
   const mounts = [
     ...(container.mounts ?? []).map(inFull),
-    ...Object.entries(container.programs ?? {}).map(
-      ([program, path]) => `${path}:/usr/local/bin/${program}:ro`,
-    ),
+    ...Object.entries(container.programs ?? {})
+      .filter(([program]) => program in job.frontEnd.programs)
+      .map(([program, path]) => `${path}:/usr/local/bin/${program}:ro`),
   ];
   const isImageName = !/^[./]|:\/\/|\.sif$/.test(image);
   const options = container.options ?? DEFAULT_OPTIONS[runtime];
-  const read = variables.flatMap(({ value }) => variablesIn(value));
   return {
     runtime,
     image: runtime === "apptainer" && isImageName ? `docker://${image}` : image,
     options: [...options, ...writable(job, options)],
     mounts,
     mountsModel: isMounted(settings.model.path, mounts),
-    passedVariables: [...new Set(read)].filter((n) => !IMAGE_VARIABLES.test(n)),
+    passedVariables: [
+      ...expanded.filter((name) => !IMAGE_VARIABLES.test(name)),
+      ...job.engine.variables,
+    ],
   };
 }
 
@@ -63,75 +62,14 @@ function writable(
   return runtime === "pyxis" && !isDecided ? ["--container-writable"] : [];
 }
 
-function inFull(mount: string): string {
+export function inFull(mount: string): string {
   return mount.includes(":") ? mount : `${mount}:${mount}`;
 }
 
-function targetOf(mount: string): string {
+export function targetOf(mount: string): string {
   return `${inFull(mount).split(":")[1]?.replace(/\/+$/, "")}/`;
 }
 
-function isMounted(path: string | undefined, mounts: string[]): boolean {
+export function isMounted(path: string | undefined, mounts: string[]): boolean {
   return mounts.some((mount) => `${path}/`.startsWith(targetOf(mount)));
-}
-
-export function checkContainer(job: Job): void {
-  const { recipe, settings } = job;
-  const { runtime, image } = settings.container ?? {};
-  if (!recipe.isSound(["container"])) return;
-  if (runtime === undefined && settings.container && image !== undefined) {
-    recipe.report(
-      recipeCodes["missing-key"],
-      ["container", "image"],
-      "`container.runtime` is missing, so this image would not be used",
-      "add `runtime: pyxis`, `docker` or `apptainer`; or `none` to run without it",
-    );
-  } else if (runtime !== undefined && runtime !== "none" && !image) {
-    recipe.report(
-      recipeCodes["missing-key"],
-      ["container", "runtime"],
-      `\`container.image\` is missing, and ${runtime} needs one`,
-      "add `image` here or in the job",
-    );
-  }
-  if (runtime === undefined || runtime === "none") return;
-  checkOwnMounts(job);
-  checkMountTargets(job);
-}
-
-// No runtime has a way to escape these in a mount.
-function checkOwnMounts({ recipe, settings }: Job): void {
-  const { model, container, "logs-dir": logs } = settings;
-  const mountsModel =
-    model.path?.startsWith("/") &&
-    !isMounted(model.path, container?.mounts ?? []);
-  const folders: [Path, string | undefined][] = [
-    [["model", "path"], mountsModel ? model.path : undefined],
-    [["logs-dir"], typeof logs === "object" ? logs.expand : logs],
-  ];
-  for (const [path, folder] of folders) {
-    const mark = /[:,]/.exec(folder ?? "")?.[0];
-    if (mark === undefined) continue;
-    recipe.report(
-      recipeCodes["bad-value"],
-      path,
-      `\`${pathText(path)}\` holds a \`${mark}\`, so it cannot be mounted into the container`,
-      "use a path without `:` or `,`, such as a link to the folder",
-    );
-  }
-}
-
-function checkMountTargets({ recipe, settings }: Job): void {
-  const byTarget = new Map<string, string>();
-  for (const [index, mount] of (settings.container?.mounts ?? []).entries()) {
-    const first = byTarget.get(targetOf(mount)) ?? mount;
-    byTarget.set(targetOf(mount), first);
-    if (inFull(first) === inFull(mount)) continue;
-    recipe.report(
-      recipeCodes["conflicting-keys"],
-      ["container", "mounts", index],
-      `\`${mount}\` and \`${first}\` are mounted at the same place`,
-      "keep one of them",
-    );
-  }
 }

@@ -1,124 +1,115 @@
-import { recipeCodes } from "../../recipe/codes.js";
+import { commandsOf } from "../../services/service.js";
+import { variablesOf } from "../../services/variable.js";
+import { expanded, scriptVariable, variablesIn } from "../../services/word.js";
 import { LIMITS } from "../../recipe/limits.js";
-import { grouped } from "../../formats/plain.js";
-import { flagOf } from "../../engines/vllm/flags/index.js";
-import { checkJob } from "../check/index.js";
+import { peakConcurrency, planWork } from "../../workloads/plan/work.js";
 import type { Job } from "../load.js";
-import { checkBenchmark } from "./benchmark.js";
-import { checkContainer, planContainer } from "./container.js";
-import { variablesOf } from "./environment.js";
-import { planEppConfig } from "./epp-config.js";
-import { KV_EVENTS } from "./kv-events.js";
-import { placeEngines } from "./placement.js";
-import { assignPorts, checkPorts } from "./ports.js";
-import { planRole, transfersKv } from "./processes.js";
-import {
-  checkLayout,
-  checkRoleSet,
-  readRoles,
-  type RoleInput,
-} from "./roles.js";
-import { checkRouter, planRouter } from "./router.js";
-import { checkGpuRequest, checkSlurm, planSlurm } from "./slurm.js";
-import type { JobPlan } from "./types.js";
-import { expanded } from "./word.js";
-import { checkWorkload, planWorkload } from "./workload.js";
+import { planContainer } from "./container.js";
+import { placeEngines, type Layout } from "./placement.js";
+import { hasWholeRoleSet } from "./shape.js";
+import { planSlurm } from "./slurm.js";
+import type { Draft, JobPlan, SizedJob } from "./types.js";
 
 const DEFAULT_LOGS_DIR = { expand: "${HOME}/benchmark-logs" };
 
-type Engines = Pick<
-  JobPlan,
-  "gpusPerNode" | "nodes" | "coordinator" | "roles" | "processes"
->;
-
-/** Makes every decision about each job, and reports every mistake. Jobs that cannot be placed are left out. */
-export function planJobs(jobs: readonly Job[]): JobPlan[] {
-  const sized: [Job, RoleInput[]][] = [];
-  let nodes = 0;
-  for (const job of jobs) {
-    const inputs = readRoles(job);
-    sized.push([job, inputs]);
-    for (const { demand } of inputs) nodes += demand?.nodes ?? 0;
-    if (nodes > LIMITS.projectNodes) {
-      job.recipe.report(
-        recipeCodes["over-limit"],
-        [],
-        `the project's jobs go past the limit of ${grouped(LIMITS.projectNodes)} nodes in all`,
-        "split it into several projects",
-      );
-      return [];
-    }
+/** Makes every decision that the job's faults leave possible, and reports nothing. */
+export function draftJob(sized: SizedJob): Draft {
+  const { job, demands } = sized;
+  const { gpusPerNode } = job;
+  const fitting = demands.filter(({ obstacle }) => !obstacle);
+  if (
+    gpusPerNode === undefined ||
+    fitting.length < job.roles.length ||
+    !hasWholeRoleSet(job)
+  ) {
+    return sized;
   }
-  return sized.flatMap(([job, inputs]) => planJob(job, inputs) ?? []);
+  const layout = placeEngines(
+    demands,
+    gpusPerNode,
+    job.settings["share-nodes"],
+  );
+  if (layout.nodes > LIMITS.nodes) return { ...sized, layout };
+  return { ...sized, layout, plan: planJob(sized, layout, gpusPerNode) };
 }
 
-function planJob(job: Job, inputs: RoleInput[]): JobPlan | undefined {
-  const { recipe, settings } = job;
-  const eppConfig = planEppConfig(settings);
-  checkWorkload(job);
-  checkBenchmark(job);
-  checkSlurm(job);
-  checkContainer(job);
-  checkRouter(job);
-  checkJob(job, inputs, eppConfig);
-
-  const engines = checkRoleSet(job, inputs) && planEngines(job, inputs);
-  if (!engines) return undefined;
-
-  const { roles, processes, nodes, gpusPerNode } = engines;
-  const workload = planWorkload(job, roles, inputs.at(-1)?.flags ?? []);
-  const peak = Math.max(
-    workload.eval?.concurrency ?? 1,
-    ...(settings.benchmark?.concurrency ?? []),
-  );
-  const env = variablesOf(settings.env);
+function planJob(
+  { job, demands }: SizedJob,
+  { nodes, placements }: Layout,
+  gpusPerNode: number,
+): JobPlan {
+  const { recipe, settings, engine, frontEnd } = job;
   const { model, timeouts, "logs-dir": logsDir = DEFAULT_LOGS_DIR } = settings;
+  const modelPath = model.path ?? model.name;
+  const shapes = demands.map(({ shape }) => shape);
+  const processes = shapes.flatMap((shape) => {
+    const own = placements.filter((placement) => placement.shape === shape);
+    return engine.plan(job, roleOf(job, shape), shape, own);
+  });
+
+  const answering = placements.find(({ shape }) => shape.role !== "prefill");
+  if (!answering)
+    throw new Error("a job was planned without an engine that answers");
+  const coordinator = answering.node;
+  const peak = peakConcurrency(settings);
+  const router = frontEnd.plan(job, { processes, coordinator, peak });
+  const services = [
+    ...router.processes.map((p) => p.service),
+    ...router.services,
+  ];
+
+  const work = planWork(job, shapes, {
+    ...engine.servedModel(roleOf(job, answering.shape)),
+    modelName: model.name,
+    modelPath,
+    port: router.entry.port,
+    url: `http://127.0.0.1:${router.entry.port}`,
+  });
+
+  const env = variablesOf(settings.env);
+  const variables = [env, ...commandsOf(services).map((c) => c.env)].flat();
+  const read = [
+    ...new Set(variables.flatMap(({ value }) => variablesIn(value))),
+  ];
   return {
     name: recipe.name,
     source: recipe.file.path,
     cluster: settings.cluster,
-    model: { name: model.name, path: model.path ?? model.name },
-    ...engines,
-    ...workload,
+    gpusPerNode,
+    nodes,
+    coordinator,
+    model: { name: model.name, path: modelPath },
+    engine: engine.name,
+    shapes,
+    services,
+    router: { ...router, kind: frontEnd.kind, listen: settings.router.listen },
+    work,
     env,
-    router: planRouter(settings, processes, eppConfig, peak),
+    bash: [engine.bash, frontEnd.bash, work.bash].filter(Boolean),
+    // A router holds two sockets for each request, and may crash when it runs out.
+    openFiles: 2 * peak + 256,
     timeouts: { ...timeouts, eval: timeouts.eval ?? timeouts.benchmark },
     networkInterface: settings.network?.interface,
     logsDir: typeof logsDir === "string" ? logsDir : expanded(logsDir.expand),
-    setupScript: job.setupScript,
-    slurm: planSlurm(job, nodes, gpusPerNode, processes),
-    container: planContainer(job, [...env, ...roles.flatMap((r) => r.env)]),
+    setup: job.setupScript && {
+      ...job.setupScript,
+      command: {
+        name: "setup",
+        argv: [[[scriptVariable("BASH", "bash")], "setup.sh"]],
+        env,
+      },
+    },
+    expanded: read,
+    slurm: planSlurm(job, nodes, gpusPerNode, placements),
+    container: planContainer(job, read),
   };
 }
 
-function planEngines(job: Job, inputs: RoleInput[]): Engines | undefined {
-  const { recipe, settings, gpusPerNode } = job;
-  const demands = inputs.flatMap(({ demand }) => demand ?? []);
-  if (gpusPerNode === undefined || demands.length < inputs.length)
-    return undefined;
-
-  const layout = placeEngines(demands, gpusPerNode, settings["share-nodes"]);
-  if (!checkLayout(job, demands, layout, gpusPerNode)) return undefined;
-
-  const withKv = new Set(inputs.filter(transfersKv).map(({ role }) => role));
-  const placements = assignPorts(layout.placements, settings.ports, withKv);
-  const coordinator =
-    placements.find((p) => p.shape.role !== "prefill")?.node ?? 0;
-  const kvEvents = new Map(
-    inputs.map(({ role, flags }) => [role, flagOf(flags, KV_EVENTS)]),
-  );
-  checkPorts(recipe, placements, settings.ports, coordinator, kvEvents);
-  checkGpuRequest(job, placements);
-
-  const planned = inputs.flatMap((input) => {
-    const own = placements.filter(({ shape }) => shape.role === input.role);
-    return input.demand ? planRole(job, input, input.demand.shape, own) : [];
-  });
-  return {
-    gpusPerNode,
-    nodes: layout.nodes,
-    coordinator,
-    roles: planned.map(({ role }) => role),
-    processes: planned.flatMap(({ processes }) => processes),
-  };
+function roleOf(
+  { roles }: Job,
+  { role }: { role: string },
+): Job["roles"][number] {
+  const input = roles.find((given) => given.role === role);
+  if (!input) throw new Error(`${role} was placed without being read`);
+  return input;
 }

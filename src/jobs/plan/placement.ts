@@ -1,5 +1,5 @@
 import type { RoleDemand } from "./shape.js";
-import type { Placement } from "./types.js";
+import type { Placement } from "../../engines/engine.js";
 
 export interface Layout {
   readonly nodes: number;
@@ -23,7 +23,8 @@ export function placeEngines(
   shareNodes: boolean,
 ): Layout {
   const gpusTaken: number[] = [];
-  const placements: Placement[] = [];
+  const crowds: number[] = [];
+  const placed: Omit<Placement, "isCrowded">[] = [];
   for (const demand of demands) {
     const { shape } = demand;
     const width = shape.gpus / shape.span;
@@ -39,10 +40,16 @@ export function placeEngines(
         gpusTaken[node] = firstGpu + width;
         const gpus = Array.from({ length: width }, (_, i) => firstGpu + i);
         const leaderNode = parts[0]?.node ?? node;
-        placements.push({ shape, worker, part, node, leaderNode, gpus });
+        const slot = crowds[node] ?? 0;
+        crowds[node] = slot + 1;
+        placed.push({ shape, worker, part, node, leaderNode, gpus, slot });
       }
     }
   }
+  const placements = placed.map((p) => ({
+    ...p,
+    isCrowded: crowds[p.node] !== 1,
+  }));
   return { nodes: gpusTaken.length, placements };
 }
 

@@ -1,17 +1,17 @@
-import { recipeCodes } from "../../recipe/codes.js";
+import type { EngineShape, RoleInput } from "../../engines/engine.js";
+import type { RoleSettings } from "../../engines/role.js";
+import { plural } from "../../formats/plain.js";
 import { LIMITS } from "../../recipe/limits.js";
-import type { Recipe } from "../../recipe/recipe.js";
-import type { Path } from "../../recipe/tree.js";
-import { grouped, plural } from "../../formats/plain.js";
-import { jobCodes } from "../codes.js";
-import type { Role, RoleSettings } from "../schema/role.js";
-import type { EngineShape } from "./types.js";
+import type { Job } from "../load.js";
+import type { SizedJob } from "./types.js";
 
 /** A role's engines, and the nodes that it asks for. */
 export interface RoleDemand {
   readonly shape: EngineShape;
   readonly nodes: number;
   readonly spread: boolean;
+  /** Why they cannot be placed. */
+  readonly obstacle?: "over-limit" | "too-few-nodes" | "uneven-span";
 }
 
 const SIZE_KEYS = [
@@ -23,42 +23,86 @@ const SIZE_KEYS = [
   "enable-expert-parallel",
 ];
 
-/** Sizes a role's engines. Undefined after a reported fault. */
-export function sizeRole(
-  recipe: Recipe,
-  role: Role,
-  settings: RoleSettings,
+export function sizeJob(job: Job): SizedJob {
+  const { recipe, roles, gpusPerNode } = job;
+  if (gpusPerNode === undefined) return { job, demands: [] };
+  const demands = roles
+    .filter(({ role }) =>
+      recipe.isSound(...SIZE_KEYS.map((key) => [role, key])),
+    )
+    .map((input) => sizeRole(input, gpusPerNode, !job.frontEnd.balances));
+  return { job, demands };
+}
+
+/** Prefill with decode, or aggregated alone. */
+export function hasWholeRoleSet({ roles }: Job): boolean {
+  return ["prefill,decode", "aggregated"].includes(
+    roles.map(({ role }) => role).join(),
+  );
+}
+
+function sizeRole(
+  { role, settings }: RoleInput,
   gpusPerNode: number,
-): RoleDemand | undefined {
-  if (!recipe.isSound(...SIZE_KEYS.map((key) => [role, key]))) return undefined;
+  hasOneEndpoint: boolean,
+): RoleDemand {
   const { workers, tp, pp, spread } = settings;
   const expertParallel = settings["enable-expert-parallel"];
   const dp =
     settings.dp ?? (expertParallel ? fillingDp(settings, gpusPerNode) : 1);
   const gpus = tp * pp * dp;
   const span = Math.ceil(gpus / gpusPerNode);
-  const shape = { role, workers, tp, pp, dp, expertParallel, gpus, span };
+  const shape = {
+    role,
+    workers,
+    tp,
+    pp,
+    dp,
+    expertParallel,
+    gpus,
+    span,
+    hasOneEndpoint,
+  };
   const nodes = settings.nodes ?? fewestNodes(workers, gpus, gpusPerNode);
+  return {
+    shape,
+    nodes,
+    spread,
+    obstacle: obstacleTo(shape, nodes, gpusPerNode),
+  };
+}
 
+function obstacleTo(
+  shape: EngineShape,
+  nodes: number,
+  gpusPerNode: number,
+): RoleDemand["obstacle"] {
+  const { workers, gpus, span } = shape;
+  if (nodes > LIMITS.nodes || workers * span > LIMITS.processes)
+    return "over-limit";
   // Too few GPUs is the plainer cause; with enough of them, an uneven span is.
-  const isShort = workers * gpus > nodes * gpusPerNode;
-  const isValid =
-    withinLimits(recipe, shape, nodes) &&
-    (isShort || spansEvenly(recipe, shape, gpusPerNode)) &&
-    fits(recipe, shape, nodes, gpusPerNode);
-  return isValid ? { shape, nodes, spread } : undefined;
+  if (workers * gpus > nodes * gpusPerNode) return "too-few-nodes";
+  // Every node of an engine gets the same number of GPUs, in whole replicas or whole nodes.
+  if (
+    span > 1 &&
+    (gpus % gpusPerNode !== 0 || splitsReplicas(shape, gpusPerNode))
+  )
+    return "uneven-span";
+  return fewestNodes(workers, gpus, gpusPerNode) > nodes
+    ? "too-few-nodes"
+    : undefined;
+}
+
+export function splitsReplicas(
+  { tp, pp }: EngineShape,
+  gpusPerNode: number,
+): boolean {
+  return gpusPerNode % (tp * pp) !== 0 && (tp * pp) % gpusPerNode !== 0;
 }
 
 /** `8 GPUs (tp 2 × pp 1 × dp 4)`. */
 export function engineSize({ gpus, tp, pp, dp }: EngineShape): string {
   return `${plural(gpus, "GPU")} (tp ${tp} × pp ${pp} × dp ${dp})`;
-}
-
-/** The size to blame for a role's shape: of those set nearest the job, the first. */
-export function sizeSetting(recipe: Recipe, role: Role): Path {
-  return ["tp", "dp", "pp", "workers", "nodes"]
-    .map((key) => [role, key])
-    .reduce((a, b) => (recipe.layerOf(b) > recipe.layerOf(a) ? b : a));
 }
 
 export function fewestNodes(
@@ -79,73 +123,4 @@ function fillingDp(settings: RoleSettings, gpusPerNode: number): number {
       ? (nodes * gpusPerNode) / workers
       : gpusPerNode / Math.ceil(workers / nodes);
   return Math.max(1, Math.floor(share / (tp * pp)));
-}
-
-function withinLimits(
-  recipe: Recipe,
-  shape: EngineShape,
-  nodes: number,
-): boolean {
-  const processes = shape.workers * shape.span;
-  const excess =
-    nodes > LIMITS.nodes
-      ? `${plural(nodes, "node")}, past the limit of ${grouped(LIMITS.nodes)}`
-      : processes > LIMITS.processes &&
-        `${grouped(processes)} processes, past the limit of ${grouped(LIMITS.processes)}`;
-  if (excess) {
-    recipe.report(
-      recipeCodes["over-limit"],
-      sizeSetting(recipe, shape.role),
-      `${shape.role} would have ${excess}`,
-      "check `nodes`, `workers` and the parallel sizes",
-    );
-  }
-  return !excess;
-}
-
-function fits(
-  recipe: Recipe,
-  shape: EngineShape,
-  nodes: number,
-  gpusPerNode: number,
-): boolean {
-  const { role, workers, gpus } = shape;
-  const needed = fewestNodes(workers, gpus, gpusPerNode);
-  if (needed <= nodes) return true;
-  const available = `${plural(nodes, "node")} of ${gpusPerNode} GPUs (${grouped(nodes * gpusPerNode)} in all)`;
-  recipe.report(
-    jobCodes["does-not-fit"],
-    sizeSetting(recipe, role),
-    `${role} has ${available}, too few for ${plural(workers, "engine")} of ${engineSize(shape)}`,
-    `set \`nodes: ${needed}\`, or make the engines smaller or fewer`,
-  );
-  return false;
-}
-
-// vLLM gives every node of an engine the same number of GPUs, in whole replicas or whole nodes.
-function spansEvenly(
-  recipe: Recipe,
-  shape: EngineShape,
-  gpusPerNode: number,
-): boolean {
-  const { role, gpus, tp, pp, span } = shape;
-  const replica = tp * pp;
-  const splitsReplicas =
-    gpusPerNode % replica !== 0 && replica % gpusPerNode !== 0;
-  if (span === 1 || (gpus % gpusPerNode === 0 && !splitsReplicas)) return true;
-
-  const key = splitsReplicas
-    ? "tp"
-    : recipe.has([role, "dp"])
-      ? "dp"
-      : "workers";
-  recipe.report(
-    jobCodes["uneven-span"],
-    [role, key],
-    `a ${role} engine of ${engineSize(shape)} would span nodes of ${gpusPerNode} GPUs unevenly`,
-    key === "workers"
-      ? "make `nodes` a multiple of `workers`, or set `dp`"
-      : `make the engine a multiple of ${gpusPerNode} GPUs, and tp × pp a divisor or a multiple of ${gpusPerNode}`,
-  );
-  return false;
 }

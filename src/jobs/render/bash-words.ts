@@ -1,7 +1,9 @@
 // The plan's words, variables and options as bash.
 import { bashString, bashWord } from "../../formats/bash.js";
-import type { Variable } from "../plan/types.js";
-import type { Blank, FlagWords, Word } from "../plan/word.js";
+import type { Variable } from "../../services/variable.js";
+import type { Blank, FlagWords, Word } from "../../services/word.js";
+
+const LINE_WIDTH = 110;
 
 // What means itself between double quotes, and inside `${NAME:-...}`.
 const HARMLESS = /^[\w/.,:+%@= -]*$/;
@@ -23,9 +25,31 @@ export function valueBash(word: Word): string {
 }
 
 function blankBash(blank: Blank): string {
-  return "node" in blank
-    ? `\${node_ips[${blank.node}]}`
-    : `\${${blank.variable}-}`;
+  if ("node" in blank) {
+    return blank.node === "own" ? "${NODE_IP}" : `\${node_ips[${blank.node}]}`;
+  }
+  return `\${${blank.shown ? blank.variable : keptName(blank.variable)}-}`;
+}
+
+/**
+ * The scripts' own variables are in lower case, and could hide one that a recipe expands.
+ * So the first script to run keeps such a variable under another name.
+ */
+export function keptName(name: string): string {
+  return /^[a-z]/.test(name) && !name.endsWith("_proxy")
+    ? `RIGSMITH_KEPT_${name}`
+    : name;
+}
+
+/** The lines that do so, for the top of a script. */
+export function keepBash(names: readonly string[]): string {
+  return names
+    .filter((name) => keptName(name) !== name)
+    .map(
+      (name) =>
+        `[[ -v ${keptName(name)} || ! -v ${name} ]] || export ${keptName(name)}=$${name}\n`,
+    )
+    .join("");
 }
 
 export function flagBash(flag: FlagWords): string {
@@ -45,7 +69,7 @@ export function variableBash({ name, value, isDefault }: Variable): string {
 
 /** An array's brackets, with a line for each item. */
 export function arrayBash(items: readonly string[], indent = ""): string {
-  if (items.length === 0) return "()";
+  if (items.length < 2) return `(${items.join("")})`;
   return `(\n${indent}  ${items.join(`\n${indent}  `)}\n${indent})`;
 }
 
@@ -63,4 +87,22 @@ export function columns(rows: readonly (readonly string[])[]): string[] {
       .join(" ")
       .trimEnd(),
   );
+}
+
+export function functionBash(name: string, lines: readonly string[]): string {
+  const [only = "true"] = lines;
+  return lines.length < 2 && !only.includes("\n")
+    ? `${name}() { ${only}; }`
+    : `${name}() {\n  ${lines.join("\n  ")}\n}`;
+}
+
+/** As many items to a line as fit. */
+export function filled(items: readonly string[]): string[] {
+  const lines: string[] = [];
+  for (const item of items) {
+    const last = lines.at(-1);
+    const fits = last !== undefined && last.length + item.length < LINE_WIDTH;
+    lines.push(fits ? `${lines.pop()} ${item}` : item);
+  }
+  return lines;
 }

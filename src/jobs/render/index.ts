@@ -7,26 +7,27 @@ import {
 import { jsonText } from "../../formats/json.js";
 import { yamlText } from "../../formats/yaml.js";
 import type { JobPlan } from "../plan/types.js";
-import { envoyConfig } from "./envoy.js";
 import { storedPlan } from "./plan-json.js";
 import { jobReadme } from "./readme.js";
 import { jobScripts } from "./scripts.js";
 
+const SETUP_HELP = `[[ \${1-} != --help ]] || exec echo "Each node runs this before its checks. Start the job with submit.sh or run.sh."\n`;
+
 /** The files of `out/jobs/<name>/`. */
 export function renderJob(plan: JobPlan): FileMap {
   const header = `# ${generatedNotice(plan.source)}\n`;
-  const files: FileMap = new Map([
-    ["envoy.yaml", plainFile(header + sharedYaml(envoyConfig(plan.router)))],
-    ["epp-config.yaml", plainFile(header + sharedYaml(plan.router.eppConfig))],
-    ["plan.json", plainFile(jsonText(storedPlan(plan)))],
-    ["README.md", plainFile(jobReadme(plan))],
-  ]);
-  if (plan.setupScript) {
-    const { path, text } = plan.setupScript;
+  const files: FileMap = new Map();
+  for (const [name, config] of Object.entries(plan.router.files)) {
+    files.set(name, plainFile(header + sharedYaml(config)));
+  }
+  files.set("plan.json", plainFile(jsonText(storedPlan(plan))));
+  files.set("README.md", plainFile(jobReadme(plan)));
+  if (plan.setup) {
+    const { path, text } = plan.setup;
     const notice = `# ${generatedNotice(path)}\n`;
     const [shebang = "#!/usr/bin/env bash\n"] = /^#!.*\n/.exec(text) ?? [];
     const body = text.startsWith(shebang) ? text.slice(shebang.length) : text;
-    files.set("setup.sh", script(shebang + notice + body));
+    files.set("setup.sh", script(shebang + notice + SETUP_HELP + body));
   }
   for (const [name, text] of jobScripts(plan, [...files.keys()])) {
     files.set(name, script(text));

@@ -1,27 +1,24 @@
-// Each script carries only the parts of the run-time bash that its job uses.
-import batchTemplate from "../../../templates/jobs/job.slurm.eta?raw";
-import serverTemplate from "../../../templates/jobs/server.sh.eta?raw";
-import addresses from "../../../templates/jobs/batch/addresses.sh?raw";
-import apptainer from "../../../templates/jobs/batch/apptainer.sh?raw";
-import docker from "../../../templates/jobs/batch/docker.sh?raw";
-import hostImage from "../../../templates/jobs/batch/host-image.sh?raw";
-import mounts from "../../../templates/jobs/batch/mounts.sh?raw";
-import none from "../../../templates/jobs/batch/none.sh?raw";
-import pyxis from "../../../templates/jobs/batch/pyxis.sh?raw";
-import status from "../../../templates/jobs/batch/status.sh?raw";
-import supervise from "../../../templates/jobs/batch/supervise.sh?raw";
-import benchmark from "../../../templates/jobs/node/benchmark.sh?raw";
+// The run-time bash of each script. None of it holds anything of a recipe.
+import common from "../../../templates/jobs/common.sh?raw";
+import apptainer from "../../../templates/jobs/launcher/apptainer.sh?raw";
+import docker from "../../../templates/jobs/launcher/docker.sh?raw";
+import hostImage from "../../../templates/jobs/launcher/host-image.sh?raw";
+import local from "../../../templates/jobs/launcher/local.sh?raw";
+import mounts from "../../../templates/jobs/launcher/mounts.sh?raw";
+import none from "../../../templates/jobs/launcher/none.sh?raw";
+import pyxis from "../../../templates/jobs/launcher/pyxis.sh?raw";
+import addresses from "../../../templates/jobs/launcher/slurm-addresses.sh?raw";
+import slurm from "../../../templates/jobs/launcher/slurm.sh?raw";
+import status from "../../../templates/jobs/launcher/status.sh?raw";
+import supervise from "../../../templates/jobs/launcher/supervise.sh?raw";
 import children from "../../../templates/jobs/node/children.sh?raw";
-import engines from "../../../templates/jobs/node/engines.sh?raw";
-import evaluation from "../../../templates/jobs/node/eval.sh?raw";
-import inferencex from "../../../templates/jobs/node/inferencex.sh?raw";
 import main from "../../../templates/jobs/node/main.sh?raw";
 import network from "../../../templates/jobs/node/network.sh?raw";
 import preflight from "../../../templates/jobs/node/preflight.sh?raw";
 import report from "../../../templates/jobs/node/report.sh?raw";
-import router from "../../../templates/jobs/node/router.sh?raw";
-import serve from "../../../templates/jobs/node/serve.sh?raw";
-import runFolder from "../../../templates/jobs/run-folder.sh?raw";
+import requests from "../../../templates/jobs/node/requests.sh?raw";
+import services from "../../../templates/jobs/node/services.sh?raw";
+import steps from "../../../templates/jobs/node/steps.sh?raw";
 import submit from "../../../templates/jobs/submit.sh?raw";
 import type { JobPlan } from "../plan/types.js";
 
@@ -31,65 +28,30 @@ const RUNTIMES = {
   apptainer: [apptainer, hostImage, mounts],
 };
 
-export function serverLibrary(plan: JobPlan): string {
+export const SUBMIT_LIBRARY = joined([submit, common]);
+export const LOCAL_LIBRARY = joined([local]);
+
+export function nodeLibrary({ bash }: JobPlan): string {
   return joined([
     main,
     preflight,
-    engines,
-    router,
-    plan.benchmark && benchmark,
-    plan.eval && evaluation,
-    plan.inferencexDir && inferencex,
-    plan.serve && serve,
+    services,
+    requests,
+    steps,
     children,
     network,
     report,
-    runFolder,
+    common,
+    ...bash,
   ]);
 }
 
 export function batchLibrary({ container }: JobPlan): string {
   const runtime = container ? RUNTIMES[container.runtime] : [none];
-  return joined([supervise, ...runtime, addresses, status, runFolder]);
-}
-
-export function submitLibrary(): string {
-  return joined([submit, runFolder]);
-}
-
-/** Whether the scripts set a lower-case variable, and so hide one of that name in their environment. */
-export function isScriptVariable(name: string): boolean {
-  if (/^[^a-z]|_proxy$/.test(name)) return false;
-  const use = new RegExp(`\\$\\{?[#!]?${name}\\b|(?<![\\w-])${name}\\+?=`);
-  return [
-    [
-      serverTemplate,
-      main,
-      preflight,
-      engines,
-      router,
-      children,
-      network,
-      report,
-    ],
-    [benchmark, evaluation, inferencex, serve],
-    [
-      batchTemplate,
-      supervise,
-      addresses,
-      status,
-      none,
-      ...Object.values(RUNTIMES).flat(),
-    ],
-    [submit, runFolder],
-  ]
-    .flat()
-    .some((text) => use.test(text));
+  return joined([supervise, slurm, addresses, ...runtime, status, common]);
 }
 
 // A part's first line tells ShellCheck how to read it alone.
-function joined(parts: (string | false | undefined)[]): string {
-  return parts
-    .flatMap((part) => (part ? part.slice(part.indexOf("\n") + 1) : []))
-    .join("\n");
+function joined(parts: readonly string[]): string {
+  return parts.map((part) => part.slice(part.indexOf("\n") + 1)).join("\n");
 }

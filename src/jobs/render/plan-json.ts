@@ -1,9 +1,23 @@
-import type { JobPlan, RolePlan, Variable } from "../plan/types.js";
-import { nodeAddress, wordText, type FlagWords } from "../plan/word.js";
+import type { Command, Service } from "../../services/service.js";
+import type { Variable } from "../../services/variable.js";
+import {
+  OWN_ADDRESS,
+  wordTextOn,
+  type FlagWords,
+} from "../../services/word.js";
+import type { JobPlan } from "../plan/types.js";
 import type { StoredJobPlan } from "../stored-plan.js";
 
+type Program = Pick<StoredJobPlan["services"][number], "argv" | "env">;
+
 export function storedPlan(plan: JobPlan): StoredJobPlan {
-  const { router, benchmark, container, slurm } = plan;
+  const { router, container, slurm, coordinator } = plan;
+  const { benchmark, eval: evaluation } = plan.work;
+  const programs = new Map(
+    plan.services.map((service) => [service, programOf(service)]),
+  );
+  const commandOf = (role: string): Command | undefined =>
+    router.processes.find((process) => process.role === role)?.service.command;
   return {
     format: 1,
     name: plan.name,
@@ -12,8 +26,9 @@ export function storedPlan(plan: JobPlan): StoredJobPlan {
     model: plan.model,
     nodes: plan.nodes,
     gpusPerNode: plan.gpusPerNode,
-    coordinator: plan.coordinator,
-    roles: plan.roles.map(({ role, workers, tp, pp, dp, ...rest }) => ({
+    coordinator,
+    engine: plan.engine,
+    roles: plan.shapes.map(({ role, workers, tp, pp, dp, ...rest }) => ({
       role,
       workers,
       tp,
@@ -21,46 +36,56 @@ export function storedPlan(plan: JobPlan): StoredJobPlan {
       dp,
       expertParallel: rest.expertParallel,
       gpus: workers * rest.gpus,
-      defaults: rest.env.filter((v) => v.isDefault).map((v) => v.name),
+      defaults:
+        commandOf(role)?.env.flatMap((v) => (v.isDefault ? v.name : [])) ?? [],
     })),
-    processes: plan.roles.flatMap((role) => processesOf(plan, role)),
-    env: envOf(plan.env),
-    router: {
-      listen: router.listen,
-      adminListen: router.adminListen,
-      ports: router.ports,
-      circuitBreaker: router.circuitBreaker,
-      endpoints: router.endpoints.map(({ name, node, port, role }) => ({
+    processes: router.processes.map(
+      ({ name, role, worker, headless, ports, service }) => ({
         name,
-        address: wordText(nodeAddress(node)),
-        port,
         role,
-      })),
-      sidecarFlags: router.sidecarFlags,
-      eppArgv: router.eppArgv,
-      eppConfig: router.eppConfig as StoredJobPlan["router"]["eppConfig"],
-    },
+        worker,
+        node: service.node,
+        gpus: service.gpus,
+        headless,
+        ports,
+        ...(programs.get(service) as Program),
+      }),
+    ),
+    services: [...programs].map(([service, program]) =>
+      storedService(plan, service, program),
+    ),
+    env: envOf(coordinator, plan.env),
+    router: {
+      kind: router.kind,
+      listen: router.listen,
+      ...router.record,
+    } as StoredJobPlan["router"],
     benchmark: benchmark && {
       client: benchmark.client,
       isl: benchmark.isl,
       osl: benchmark.osl,
       randomRangeRatio: benchmark.randomRangeRatio,
-      argv: argvOf(benchmark.command),
-      points: benchmark.points.map(({ flags, ...point }) => ({
-        ...point,
-        argv: flags,
-      })),
+      argv: argvOf(coordinator, benchmark.command.argv),
+      points: benchmark.points.map(
+        ({ concurrency, prompts, minCompleted, result, flags }) => ({
+          concurrency,
+          prompts,
+          minCompleted,
+          result,
+          argv: argvOf(coordinator, flags),
+        }),
+      ),
     },
-    eval: plan.eval && {
-      tasks: plan.eval.tasks,
-      concurrency: plan.eval.concurrency,
-      argv: argvOf(plan.eval.command),
+    eval: evaluation && {
+      tasks: evaluation.tasks,
+      concurrency: evaluation.concurrency,
+      argv: argvOf(coordinator, evaluation.command.argv),
     },
-    serve: plan.serve,
+    serve: plan.work.serve,
     timeoutSeconds: plan.timeouts,
-    logsDir: wordText(plan.logsDir),
+    logsDir: wordTextOn(coordinator, plan.logsDir),
     networkInterface: plan.networkInterface,
-    setupScript: plan.setupScript?.path,
+    setupScript: plan.setup?.path,
     slurm: {
       timeLimitSeconds: slurm.timeLimitSeconds,
       sbatch: Object.fromEntries(slurm.sbatch),
@@ -75,33 +100,52 @@ export function storedPlan(plan: JobPlan): StoredJobPlan {
   };
 }
 
-function processesOf(
-  plan: JobPlan,
-  role: RolePlan,
-): StoredJobPlan["processes"] {
-  const argv = ["vllm", "serve", plan.model.path, ...argvOf(role.flags)];
-  const env = envOf(role.env);
-  return plan.processes
-    .filter((process) => process.role === role.role)
-    .map(({ name, worker, node, gpus, headless, ports, ...own }) => ({
-      name,
-      role: role.role,
-      worker,
-      node,
-      gpus,
-      headless,
-      ports,
-      argv: argv.concat(argvOf(own.flags)),
-      env: { ...env, ...envOf(own.env) },
-    }));
+function storedService(
+  { services }: JobPlan,
+  { name, node, gpus, ports, ready, after }: Service,
+  program: Program,
+): StoredJobPlan["services"][number] {
+  const text = (address: string): string =>
+    address === "node" ? wordTextOn(node, OWN_ADDRESS) : address;
+  return {
+    name,
+    node,
+    ...program,
+    gpus,
+    ports: ports.flatMap(({ address, number, count }) =>
+      Array.from(
+        { length: count },
+        (_, step) => `${text(address)}:${number + step}`,
+      ),
+    ),
+    ready:
+      ready &&
+      `${ready.path ? "http" : "tcp"}://${text(ready.address)}:${ready.port}${ready.path ?? ""}`,
+    after: after.flatMap((command) =>
+      services.flatMap((s) => (s.command.name === command ? s.name : [])),
+    ),
+  };
 }
 
-function argvOf(flags: readonly FlagWords[]): string[] {
+function programOf({ node, command, flags, env }: Service): Program {
+  return {
+    argv: argvOf(node, [...command.argv, ...flags]),
+    env: envOf(node, [...command.env, ...env]),
+  };
+}
+
+function argvOf(node: number, flags: readonly FlagWords[]): string[] {
   const argv: string[] = [];
-  for (const flag of flags) for (const word of flag) argv.push(wordText(word));
+  for (const flag of flags)
+    for (const word of flag) argv.push(wordTextOn(node, word));
   return argv;
 }
 
-function envOf(variables: readonly Variable[]): Record<string, string> {
-  return Object.fromEntries(variables.map((v) => [v.name, wordText(v.value)]));
+function envOf(
+  node: number,
+  variables: readonly Variable[],
+): Record<string, string> {
+  return Object.fromEntries(
+    variables.map((v) => [v.name, wordTextOn(node, v.value)]),
+  );
 }

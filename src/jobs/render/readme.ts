@@ -12,8 +12,9 @@ import {
   plural,
 } from "../../formats/plain.js";
 import { engineSize } from "../plan/shape.js";
-import type { JobPlan, ProcessPlan, RolePlan } from "../plan/types.js";
-import { wordText, type FlagWords } from "../plan/word.js";
+import type { EngineProcess, EngineShape } from "../../engines/engine.js";
+import type { JobPlan } from "../plan/types.js";
+import { wordText, type FlagWords } from "../../services/word.js";
 
 const MOST_ROWS = 32;
 const MOST_ENGINES_DRAWN = 6;
@@ -24,19 +25,23 @@ export function jobReadme(plan: JobPlan): string {
     `<!-- ${generatedNotice(plan.source)} -->`,
     `# ${markdownCode(plan.name)}`,
     summary(plan),
-    "To run it, copy this folder to a login node and call `./submit.sh`. Its arguments go to `sbatch`.",
+    (plan.nodes === 1 && plan.container?.runtime !== "pyxis"
+      ? "To run it on this machine, call `./run.sh`. "
+      : "") +
+      "To run it on Slurm, copy this folder to a login node and call `./submit.sh`. Its arguments go to `sbatch`.",
     "## Topology",
     markdownBlock("mermaid", diagram(plan)),
     "## Ranks",
     rankTable(plan),
-    ...plan.roles.flatMap((role) => roleSection(plan, role)),
+    ...plan.shapes.flatMap((role) => roleSection(plan, role)),
   ];
   return `${sections.join("\n\n")}\n`;
 }
 
 function summary(plan: JobPlan): string {
-  const { benchmark, container, slurm, router } = plan;
-  const used = plan.roles.reduce((sum, r) => sum + r.workers * r.gpus, 0);
+  const { container, slurm, router } = plan;
+  const { benchmark } = plan.work;
+  const used = plan.shapes.reduce((sum, r) => sum + r.workers * r.gpus, 0);
   const held = plan.nodes * plan.gpusPerNode;
   const limit = slurm.timeLimitSeconds;
   const points = benchmark?.points.map(({ concurrency }) => `${concurrency}`);
@@ -46,16 +51,16 @@ function summary(plan: JobPlan): string {
     Programs: container
       ? `${markdownCode(container.image)}, under ${container.runtime}`
       : "on the nodes' `PATH`",
-    "Set-up": plan.setupScript && "`setup.sh`, on each node",
+    "Set-up": plan.setup && "`setup.sh`, on each node",
     Benchmark:
       benchmark &&
       `up to ${grouped(benchmark.isl)} tokens in and ${grouped(benchmark.osl)} out, at concurrency ${listed(points ?? [])}, with the ${markdownCode(benchmark.client)} client`,
     Evaluation:
-      plan.eval &&
-      `${listed(plan.eval.tasks.map(markdownCode))}, at concurrency ${plan.eval.concurrency}`,
+      plan.work.eval &&
+      `${listed(plan.work.eval.tasks.map(markdownCode))}, at concurrency ${plan.work.eval.concurrency}`,
     Serving:
-      plan.serve &&
-      `until cancelled, on ${markdownCode(`${router.listen}:${router.ports.envoy}`)} of node ${plan.coordinator}`,
+      plan.work.serve &&
+      `until cancelled, on ${markdownCode(`${router.listen}:${router.entry.port}`)} of node ${plan.coordinator}`,
     Results: `a new folder for each run, in ${markdownCode(wordText(plan.logsDir))}`,
   };
   return Object.entries(items)
@@ -65,22 +70,19 @@ function summary(plan: JobPlan): string {
 }
 
 function diagram(plan: JobPlan): string {
-  const client = plan.serve
+  const client = plan.work.serve
     ? "clients"
-    : plan.benchmark
+    : plan.work.benchmark
       ? "benchmark"
       : "lm-eval";
-  const lines = [
-    "flowchart LR",
-    `  client(["${client}"]) --> envoy["Envoy + EPP<br/>node ${plan.coordinator}"]`,
-  ];
-  for (const role of plan.roles) {
+  const lines = ["flowchart LR", `  client(["${client}"])`];
+  for (const role of plan.shapes) {
     const drawn = Math.min(role.workers, MOST_ENGINES_DRAWN);
-    const own = plan.processes.filter((p) => p.role === role.role);
+    const own = plan.router.processes.filter((p) => p.role === role.role);
     lines.push(`  subgraph ${role.role}`);
     for (let worker = 0; worker < drawn; worker++) {
       const parts = own.slice(worker * role.span, (worker + 1) * role.span);
-      const where = `${role.span > 1 ? "nodes" : "node"} ${range(parts.map((p) => p.node))}`;
+      const where = `${role.span > 1 ? "nodes" : "node"} ${range(parts.map((p) => p.service.node))}`;
       lines.push(
         `    ${role.role}${worker}["engine ${worker}<br/>${where}, ${plural(role.gpus, "GPU")}"]`,
       );
@@ -92,48 +94,48 @@ function diagram(plan: JobPlan): string {
     }
     lines.push("  end");
   }
-  const links = plan.router.sidecarFlags
-    ? [
-        "envoy -->|sidecar| decode",
-        "decode -->|prompt| prefill",
-        "prefill -.->|KV cache| decode",
-      ]
-    : ["envoy --> aggregated"];
-  return [...lines, ...links.map((link) => `  ${link}`)].join("\n");
+  return [...lines, ...plan.router.picture.map((link) => `  ${link}`)].join(
+    "\n",
+  );
 }
 
 function rankTable(plan: JobPlan): string {
-  const shown = plan.roles.flatMap(({ role }) =>
-    plan.processes.filter((p) => p.role === role).slice(0, MOST_ROWS),
+  const shown = plan.shapes.flatMap(({ role }) =>
+    plan.router.processes.filter((p) => p.role === role).slice(0, MOST_ROWS),
   );
   const rows = shown.map((process) => [
-    `${process.node}`,
+    `${process.service.node}`,
     process.name,
     `${process.worker}`,
-    range(process.gpus),
+    range(process.service.gpus),
     servesText(process),
-    process.flags.length > 0
-      ? markdownCode(process.flags.flat().map(wordText).join(" "))
+    process.service.flags.length > 0
+      ? markdownCode(process.service.flags.flat().map(wordText).join(" "))
       : "",
   ]);
   const header = ["Node", "Process", "Engine", "GPUs", "Serves", "Own flags"];
-  const hidden = plan.processes.length - shown.length;
+  const hidden = plan.router.processes.length - shown.length;
   const rest =
     hidden > 0 ? ` \`plan.json\` lists ${grouped(hidden)} more processes.` : "";
-  return `${markdownTable(header, rows)}\n\nNode ${plan.coordinator} also runs EPP, Envoy and the clients.${rest}`;
+  const others = plan.router.services
+    .filter(({ node }) => node === plan.coordinator)
+    .map(({ name }) => markdownCode(name));
+  return `${markdownTable(header, rows)}\n\nNode ${plan.coordinator} also runs ${listed([...others, "the clients"])}.${rest}`;
 }
 
-function servesText({ headless, ports }: ProcessPlan): string {
+function servesText({ headless, ports }: EngineProcess): string {
   if (headless) return "headless";
   return ports.sidecar
     ? `${ports.http}, sidecar ${ports.sidecar}`
     : `${ports.http}`;
 }
 
-function roleSection(plan: JobPlan, role: RolePlan): string[] {
+function roleSection(plan: JobPlan, role: EngineShape): string[] {
   const title = role.role.replace(/^./, (letter) => letter.toUpperCase());
   const experts = role.expertParallel ? ", with expert parallel" : "";
-  const command = [["vllm", "serve", plan.model.path], ...role.flags];
+  const command =
+    plan.router.processes.find((p) => p.role === role.role)?.service.command
+      .argv ?? [];
   return [
     `## ${title}`,
     `${plural(role.workers, "engine")} of ${engineSize(role)}${experts}. Each process runs this, with its own flags from the table:`,
@@ -143,7 +145,13 @@ function roleSection(plan: JobPlan, role: RolePlan): string[] {
 
 function flagText(flag: FlagWords): string {
   return flag
-    .map((word) => (typeof word === "string" ? bashWord(word) : wordText(word)))
+    .map((word) => {
+      // A blank stays bare, unless it stands for a path that needs quotes.
+      const text = wordText(word);
+      return typeof word !== "string" && /^<[\w-]+>$/.test(text)
+        ? text
+        : bashWord(text);
+    })
     .join(" ");
 }
 

@@ -1,187 +1,95 @@
 import batchTemplate from "../../../templates/jobs/job.slurm.eta?raw";
+import tableTemplate from "../../../templates/jobs/processes.sh.eta?raw";
+import runTemplate from "../../../templates/jobs/run.sh.eta?raw";
 import serverTemplate from "../../../templates/jobs/server.sh.eta?raw";
 import submitTemplate from "../../../templates/jobs/submit.sh.eta?raw";
-import { generatedNotice } from "../../output/files.js";
+import supervisorTemplate from "../../../templates/jobs/supervisor.sh.eta?raw";
 import { bashCommand, bashString, bashWord } from "../../formats/bash.js";
 import { sbatchValue } from "../../formats/sbatch.js";
 import { template } from "../../formats/template.js";
-import type { JobPlan, ProcessPlan, RolePlan } from "../plan/types.js";
-import { flagName } from "../plan/client-flags.js";
-import { variablesIn } from "../plan/word.js";
+import { generatedNotice } from "../../output/files.js";
+import { variablesIn } from "../../services/word.js";
+import type { JobPlan } from "../plan/types.js";
+import { arrayBash, keepBash, keptName, valueBash } from "./bash-words.js";
 import {
-  arrayBash,
-  columns,
-  flagBash,
-  valueBash,
-  variableBash,
-} from "./bash-words.js";
-import { batchLibrary, serverLibrary, submitLibrary } from "./libraries.js";
+  batchLibrary,
+  LOCAL_LIBRARY,
+  nodeLibrary,
+  SUBMIT_LIBRARY,
+} from "./libraries.js";
+import { serverView, serviceTable } from "./server.js";
 
-/** Above this, the table of processes moves to a file of its own, so that server.sh stays short. */
-const MOST_INLINE_PROCESSES = 64;
-const TABLE_FILE = "processes.sh";
+/** What a reviewer can read whole. */
+const MOST_LINES = 220;
+/** A longer table of services moves to a file of its own, so that server.sh stays short. */
+const MOST_TABLE_LINES = 40;
+
+const VARIABLES = `#   MODEL_DIR             the weights, if not where the recipe says
+#   BENCHMARK_LOGS_DIR    where the run's folder goes, if not where the recipe says
+#   RIGSMITH_TRACE=1      prints the commands of the scripts as they run`;
 
 const server = template(serverTemplate);
+const supervisor = template(supervisorTemplate);
+const tableFile = template(tableTemplate);
 const batch = template(batchTemplate);
 const submit = template(submitTemplate);
+const run = template(runTemplate);
 
 /** A job's scripts by file name. `otherFiles` are the rest of its folder. */
 export function jobScripts(
   plan: JobPlan,
   otherFiles: string[],
 ): Map<string, string> {
+  const { container } = plan;
   const notice = generatedNotice(plan.source);
-  const table = processTable(plan.processes);
-  const isLong = plan.processes.length > MOST_INLINE_PROCESSES;
+  const table = serviceTable(plan);
+  const isLong = table.split("\n").length > MOST_TABLE_LINES;
   const files = [
     "server.sh",
+    "supervisor.sh",
     "job.slurm",
-    ...(isLong ? [TABLE_FILE] : []),
+    ...(isLong ? ["processes.sh"] : []),
     ...otherFiles,
   ];
   const common = {
     notice,
+    variables: VARIABLES,
+    keep: keepBash([
+      ...new Set([...plan.expanded, ...variablesIn(plan.logsDir)]),
+    ]),
     name: bashString(plan.name),
     files: bashCommand(files),
     logsDir: valueBash(plan.logsDir),
     modelPath: bashString(plan.model.path),
     image: bashString(
-      plan.container?.runtime === "docker" ? "" : (plan.container?.image ?? ""),
+      container?.runtime === "docker" ? "" : (container?.image ?? ""),
     ),
     nodes: plan.nodes,
     networkInterface: bashString(plan.networkInterface ?? ""),
     readySeconds: plan.timeouts.ready,
   };
+  const serverText = (isDense: boolean): string =>
+    server({
+      ...common,
+      ...serverView(plan, isDense),
+      table: isLong ? undefined : table,
+    });
+  const airy = serverText(false);
   const scripts = new Map([
     [
       "server.sh",
-      server({
-        ...common,
-        ...serverView(plan),
-        table: isLong ? undefined : table,
-      }),
+      airy.split("\n").length > MOST_LINES ? serverText(true) : airy,
     ],
+    ["supervisor.sh", supervisor({ library: nodeLibrary(plan) })],
     ["job.slurm", batch({ ...common, ...batchView(plan) })],
-    ["submit.sh", submit({ ...common, library: submitLibrary() })],
+    ["submit.sh", submit({ ...common, library: SUBMIT_LIBRARY })],
   ]);
-  if (isLong) {
-    scripts.set(
-      TABLE_FILE,
-      `#!/usr/bin/env bash\n# ${notice}\n# shellcheck disable=SC2154\n\n${table}\n`,
-    );
+  if (isLong) scripts.set("processes.sh", tableFile({ notice, table }));
+  if (plan.nodes === 1) {
+    const runtime = container?.runtime ?? "none";
+    scripts.set("run.sh", run({ ...common, runtime, library: LOCAL_LIBRARY }));
   }
   return scripts;
-}
-
-function serverView(plan: JobPlan): object {
-  const { router, benchmark } = plan;
-  const variables = [...plan.env, ...plan.roles.flatMap(({ env }) => env)];
-  const expanded = new Set(
-    variables.flatMap(({ value }) => variablesIn(value)),
-  );
-  const launcher = plan.inferencexDir ? "inferencex" : "exec_client";
-  const command = (flags: RolePlan["flags"]): string =>
-    arrayBash(
-      flags.map((flag, i) => (i === 0 ? `${launcher} ` : "") + flagBash(flag)),
-      "  ",
-    );
-  return {
-    plan,
-    roles: plan.roles.map(roleView),
-    jobEnv: arrayBash(plan.env.map(variableBash), "  "),
-    clientEnv: arrayBash(plan.clientEnv.map(variableBash), "  "),
-    expanded: bashCommand([...expanded]),
-    eppCommand: arrayBash(router.eppArgv.map(bashWord)),
-    envoyCommand: bashCommand(router.envoyArgv),
-    sidecarFlags: bashCommand(router.sidecarFlags ?? []),
-    labels: plan.roles
-      .map(({ role }) => `[${role}]=${router.roleLabels[role]}`)
-      .join(" "),
-    firstRequest: bashString(
-      JSON.stringify({
-        model: plan.model.name,
-        prompt: "The capital of France is",
-        max_tokens: 4,
-      }),
-    ),
-    clientPrograms: bashCommand(clientPrograms(plan)),
-    inferencexDir: plan.inferencexDir && bashString(plan.inferencexDir),
-    benchmark: benchmark && {
-      command: command(benchmark.command),
-      needsResult: Number(benchmark.client !== "command"),
-      points: benchmark.points.map(
-        ({ concurrency, prompts, minCompleted, result, flags }) =>
-          [
-            `point ${concurrency} ${prompts} ${minCompleted} ${bashWord(result)}`,
-            ...(flags.length > 0 ? [bashCommand(flags)] : []),
-          ].join(" \\\n    "),
-      ),
-    },
-    evaluation: plan.eval && {
-      command: command(plan.eval.command),
-      metadata: bashString(JSON.stringify(plan.eval.metadata)),
-    },
-    library: serverLibrary(plan),
-  };
-}
-
-function clientPrograms({
-  benchmark,
-  eval: evaluation,
-  inferencexDir,
-}: JobPlan): string[] {
-  if (inferencexDir) return [];
-  return [benchmark, evaluation]
-    .map((client) => client?.command[0]?.[0])
-    .filter((program) => typeof program === "string");
-}
-
-function roleView({
-  role,
-  env,
-  flags,
-  clearHcaList,
-  expertParallel,
-}: RolePlan): object {
-  const clearing = {
-    never: [],
-    always: ["--unset=NVSHMEM_HCA_LIST"],
-    "if-mapped": ['${NVSHMEM_HCA_PE_MAPPING:+"--unset=NVSHMEM_HCA_LIST"}'],
-  };
-  return {
-    role,
-    flags: arrayBash(flags.map(flagBash), "  "),
-    // A flag can bring a configuration that the model's folder does not hold.
-    needsExperts: Number(
-      expertParallel &&
-        !flags.some((flag) =>
-          /^hf-(?:overrides|config-path)/.test(flagName(flag)),
-        ),
-    ),
-    env: arrayBash([...clearing[clearHcaList], ...env.map(variableBash)], "  "),
-  };
-}
-
-function processTable(processes: readonly ProcessPlan[]): string {
-  const rows = processes.map(({ ports, ...process }) => {
-    const cells = [
-      process.node,
-      process.name,
-      process.role,
-      process.gpus.join(),
-      process.headless ? undefined : ports.http,
-      ports.sidecar,
-      ports.nixl,
-      ports.internal,
-      process.leads ? ports.rpc : undefined,
-      process.leads ? ports.master : undefined,
-    ];
-    const flags = process.flags.map(flagBash).join(" ");
-    return ["process", ...cells.map((cell) => `${cell ?? "-"}`), flags];
-  });
-  const header =
-    "# node name role gpus http sidecar nixl internal rpc master flags";
-  return `processes() {\n  ${columns([header.split(" "), ...rows]).join("\n  ")}\n}`;
 }
 
 function batchView(plan: JobPlan): object {
@@ -203,7 +111,7 @@ function batchView(plan: JobPlan): object {
       options: arrayBash(container.options.map(bashWord)),
       mounts: arrayBash(container.mounts.map(bashWord)),
       mountedModel: bashString(container.mountsModel ? plan.model.path : ""),
-      passedVariables: bashCommand(container.passedVariables),
+      passedVariables: bashCommand(container.passedVariables.map(keptName)),
       sharesNodes: container.runtime === "docker" && !slurm.isExclusive,
     },
     library: batchLibrary(plan),

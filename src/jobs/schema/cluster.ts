@@ -1,29 +1,12 @@
 import * as z from "zod";
 import { environment, expandable } from "../../recipe/environment.js";
 import * as field from "../../recipe/fields.js";
-import { badValue } from "../../recipe/scalars.js";
+import { FRONT_ENDS } from "../../frontends/index.js";
+import { commandWord, nodePath } from "../../services/fields.js";
 import { Literal } from "../../recipe/tree.js";
 import { timeLimit } from "./time-limit.js";
 
-/** One word of a program's command line. */
-export const commandWord = field.anyText.superRefine((word, context) => {
-  const [, flag, value] = /^(--?[A-Za-z][\w-]*) +(\S.*)$/.exec(word) ?? [];
-  if (flag === undefined) return;
-  const refusal = badValue(
-    `would reach the program as the one word \`${word}\``,
-    `list \`${flag}\` and \`${value}\` apart`,
-  );
-  context.addIssue({ code: "custom", params: { refusal } });
-});
-
 const oneLine = field.matching(/^\P{Cc}+$/u, "one line of text");
-
-// A path that starts with `~` would name a folder called "~": no shell reads it.
-// One that starts with `-` would be taken for a flag.
-export const nodePath = field.matching(
-  /^[^-~\p{Cc}]\P{Cc}*$/u,
-  "a path on one line, without a leading `~` or `-`",
-);
 
 // Only a real boolean is a switch: `exclusive: user` and `comment: "no"` have values.
 const optionValue = z.preprocess(
@@ -99,14 +82,16 @@ const container = z.strictObject({
       "Words that replace the runtime's default device and limit options.",
     ),
   programs: z
-    .strictObject({
-      epp: mountSource.optional().describe("The endpoint picker."),
-      "pd-sidecar": mountSource.optional().describe("The routing sidecar."),
-      envoy: mountSource.optional().describe("Envoy."),
-    })
+    .strictObject(
+      Object.fromEntries(
+        FRONT_ENDS.flatMap(({ programs }) => Object.entries(programs)).map(
+          ([name, what]) => [name, mountSource.optional().describe(what)],
+        ),
+      ),
+    )
     .optional()
     .describe(
-      "Paths on the nodes of router programs to mount into a stock vLLM image.",
+      "Paths on the nodes of router programs to mount into an engine's stock image.",
     ),
 });
 
@@ -145,5 +130,3 @@ export const clusterSchema = z
     ...siteKeys,
   })
   .describe("A Slurm cluster that jobs run on.");
-
-export type EnvironmentSettings = z.output<typeof environment>;

@@ -1,10 +1,13 @@
 import * as z from "zod";
 import * as field from "../../recipe/fields.js";
-import { vllmVersion } from "../../engines/vllm/flags/index.js";
-import { nodePath, siteKeys } from "./cluster.js";
-import { roleSchema } from "./role.js";
-import { eppKeys, portsSchema, routerSchema } from "./router.js";
-import { benchmarkSchema, evalSchema } from "./workload.js";
+import { ENGINES } from "../../engines/index.js";
+import { roleSchema } from "../../engines/role.js";
+import { FRONT_ENDS } from "../../frontends/index.js";
+import { keysOf, nodePath } from "../../services/fields.js";
+import { benchmarkSchema, evalSchema } from "../../workloads/schema.js";
+import { siteKeys } from "./cluster.js";
+
+const PARTS = [...ENGINES, ...FRONT_ENDS];
 
 export const matrixSchema = z
   .strictObject({
@@ -33,7 +36,7 @@ const model = z.strictObject({
   path: nodePath
     .optional()
     .describe(
-      "The weights, as the job sees them. Default: `name`, which vLLM then downloads.",
+      "The weights, as the job sees them. Default: `name`, which the engine then downloads.",
     ),
   config: field.text
     .optional()
@@ -46,7 +49,7 @@ const timeouts = z.strictObject({
   ready: field.duration
     .prefault("30m")
     .describe(
-      "For all engines to come up. vLLM's own ready timeout follows it.",
+      "For all engines to come up. The engine's own ready timeout follows it.",
     ),
   benchmark: field.duration.prefault("2h").describe("For one point."),
   eval: field.duration
@@ -54,25 +57,31 @@ const timeouts = z.strictObject({
     .describe("For the evaluation. Default: as for one point."),
 });
 
+const router = z.strictObject({
+  kind: field
+    .oneOf(FRONT_ENDS.map(({ kind }) => kind))
+    .default(FRONT_ENDS[0].kind)
+    .describe(
+      "What stands between the clients and the engines. With `none`, they call the job's one engine.",
+    ),
+  listen: field
+    .oneOf(["127.0.0.1", "0.0.0.0"])
+    .default("127.0.0.1")
+    .describe(
+      "Where the job takes requests. `0.0.0.0` opens the model to all who can reach the node.",
+    ),
+  ...keysOf(PARTS, "router"),
+});
+
 export const jobSchema = z
   .strictObject({
     ...field.commonKeys,
     cluster: field.text.describe("The name of a file in `recipes/clusters/`."),
     model: model.describe("What to serve."),
-    "vllm-version": vllmVersion
-      .optional()
-      .describe(
-        "Picks the flag catalogue and the version's rules. Default: the tag of a stock `container.image`.",
-      ),
-    "router-version": field
-      .matching(
-        /^(?:v?\d+\.\d+(?:\.\d+)?(?:-[\w.]+)?|main|head)$/i,
-        "a release such as `v0.9.0`, or `main`",
-      )
-      .default("v0.9.0")
-      .describe(
-        "The image's llm-d router release. It decides the router's command lines, and EPP's configuration and its checks.",
-      ),
+    engine: field
+      .oneOf(ENGINES.map(({ name }) => name))
+      .default(ENGINES[0].name)
+      .describe("The program that runs the model."),
     prefill: roleSchema.optional().describe("The engines that read prompts."),
     decode: roleSchema.optional().describe("The engines that write answers."),
     aggregated: roleSchema
@@ -95,12 +104,15 @@ export const jobSchema = z
     timeouts: timeouts
       .prefault({})
       .describe("Deadlines. One that passes fails the job."),
-    ports: portsSchema.prefault({}).describe("Moves the base ports."),
-    router: routerSchema.prefault({}).describe("Envoy, EPP and the sidecars."),
+    ports: z
+      .strictObject(keysOf(PARTS, "ports"))
+      .prefault({})
+      .describe("Moves the base ports."),
+    router: router.prefault({}).describe("The front end."),
     matrix: matrixSchema,
     ...siteKeys,
-    ...eppKeys,
+    ...keysOf(PARTS, "job"),
   })
-  .describe("A vLLM deployment behind the llm-d router, on Slurm.");
+  .describe("A model's engines, their router and their workload.");
 
 export type JobSettings = z.output<typeof jobSchema>;

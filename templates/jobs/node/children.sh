@@ -13,15 +13,31 @@ start_child() { # NAME COMMAND...
   children[$1]=$!
 }
 
-# COMMAND must end in an exec, so that the pid that is watched is the program's own.
-start_service() { start_child "$1" exec_logged "$@"; }
-exec_logged() { "${@:2}" >>"logs/$1.log" 2>&1; }
-exec_in_job_env() { exec env "${job_env[@]}" "$@"; }
+# Becomes the program, so that the pid that is watched is its own. Its log opens with its command line.
+exec_logged() { # NAME WORD...
+  local word line='$'
+  set +x
+  exec >>"logs/$1.log" 2>&1 || exit
+  for word in "${@:2}"; do
+    if [[ $word =~ ^[[:alnum:]_./:=,@%+-]+$ ]]; then line+=" $word"; else line+=" ${word@Q}"; fi
+  done
+  printf '%s\n' "$line"
+  "$via" "${@:2}"
+}
+
+exec_in_env() { # WORD...
+  local entry removed=() given=()
+  for entry in "${env[@]}"; do
+    if [[ $entry == --unset=* ]]; then removed+=("$entry"); else given+=("$entry"); fi
+  done
+  exec env "${removed[@]}" "${given[@]}" "$@"
+}
 
 # Runs a program to its end. On failure, step_outcome says what happened.
-run_step() { # NAME SECONDS COMMAND...
-  local deadline=$((SECONDS + $2)) pid
-  start_service "$1" "${@:3}"
+run_to_end() { # NAME SECONDS WORD...
+  local - deadline=$((SECONDS + $2)) pid
+  start_child "$1" exec_logged "$1" "${@:3}"
+  set +x
   pid=${children[$1]}
   while kill -0 "$pid" 2>/dev/null && ((SECONDS <= deadline)); do pause 0.05; done
   unset "children[$1]"
@@ -41,29 +57,39 @@ reap() { # PID
   return "$status"
 }
 
+# Runs a function in a subshell, while this shell watches the services.
+run_task() { # FUNCTION ARGUMENT...
+  start_child .task as_task "$@"
+  watch_children
+  unset 'children[.task]'
+}
+
+# Returns when the task has passed.
 watch_children() {
-  local name
+  local - name
+  set +x
   while pause 0.1; do
     for name in "${!children[@]}"; do
-      if [[ $name != coordinator ]] && ! kill -0 "${children[$name]}" 2>/dev/null; then
+      if [[ $name != .task ]] && ! kill -0 "${children[$name]}" 2>/dev/null; then
         reap "${children[$name]}"
         # When Slurm ends a job it signals every process, and this shell's turn may be a moment later.
         pause 0.1
         fail "$name" "$step_outcome" "$name"
       fi
     done
-    if [[ -n ${children[coordinator]-} ]] && ! kill -0 "${children[coordinator]}" 2>/dev/null; then
-      reap "${children[coordinator]}" || exit 1
+    if [[ -n ${children[.task]-} ]] && ! kill -0 "${children[.task]}" 2>/dev/null; then
+      reap "${children[.task]}" || exit 1
       return
     fi
   done
 }
 
-# For a subshell that starts programs of its own. They have nothing to save, so they get no grace.
-adopt_no_children() {
+# A task's own programs have nothing to save, so they get no grace.
+as_task() {
   children=() grace_ticks=0 listening=0
   trap stop_children EXIT
   trap 'stop_children; exit 143' TERM
+  "$@"
 }
 
 stop_children() {
@@ -76,6 +102,7 @@ stop_children() {
 # A daemon leaves its process group, but keeps the mark that it inherited.
 stop_node() {
   local file variables
+  set +x
   stop_children
   for file in /proc/[0-9]*/environ; do
     mapfile -d '' variables <"$file" || continue

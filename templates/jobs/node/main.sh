@@ -2,10 +2,13 @@
 # --- How a node runs ---
 
 main() {
+  answer_help "$@"
   if [[ ${1-} == address ]]; then
     echo "${SLURM_PROCID:-0} $(own_address)"
     return
   fi
+  refuse_arguments "$@"
+  start_trace
   export "${mark?}"
   trap stop_node EXIT
   # A signal that lands as the exit trap begins would cut that trap short, so these clean up too.
@@ -13,34 +16,22 @@ main() {
   trap 'stop_node; exit 130' INT
 
   find_my_place
-  [[ -z $setup_script ]] || run_setup
+  ! declare -F setup::command >/dev/null || run_setup
   check_node
   wait_for_all_nodes
 
   ready_deadline=$((SECONDS + ready_seconds))
-  for_my_processes start_engine
-  if ((NODE_RANK == coordinator)); then
-    start_envoy
-    start_child coordinator await_engines
-    watch_children
-    # Any sooner, EPP would poll the sidecars, and fill their logs with refused connections.
-    start_epp
-    start_child coordinator coordinate
-  fi
-  watch_children
+  for_my_services start_service
+  if ((NODE_RANK == coordinator)); then run_task coordinate; else watch_children; fi
   finish
 }
 
-await_engines() {
-  local late="was not ready within $ready_seconds s"
-  adopt_no_children
-  for_all_processes wait_for_engine
-}
-
 coordinate() {
-  adopt_no_children
-  wait_until_ready
-  work
+  await_services ''
+  phase routing "all services are up"
+  pass_first_request
+  steps
+  judge_sweep
 }
 
 find_my_place() {
@@ -56,12 +47,10 @@ find_my_place() {
   HOSTNAME=${SLURMD_NODENAME:-$(</proc/sys/kernel/hostname)} HOSTTYPE=${BASH_VERSINFO[5]%%-*}
   : "${node_interface:=$(interface_towards "$NODE_IP")}"
 
-  local folder
-  folder=$(dirname -- "$(realpath -- "${BASH_SOURCE[0]}")")
   if ((supervised)); then
-    cd -- "$folder" && RUN_DIR=$PWD
+    cd -- "$job_folder" && RUN_DIR=$PWD
   else
-    enter_new_run_dir "$folder"
+    enter_new_run_dir "$job_folder"
   fi || fail server.sh "cannot make a run folder in ${BENCHMARK_LOGS_DIR:-$logs_dir}"
   export NODE_RANK NODE_IP RUN_DIR MODEL_DIR=${MODEL_DIR:-$model_path}
   # A site's web proxy must not get between the nodes.
@@ -69,12 +58,10 @@ find_my_place() {
     export no_proxy="localhost,127.0.0.1,$ALL_IPS,${no_proxy:-${NO_PROXY-}}"
     export NO_PROXY=$no_proxy
   fi
-  job_settings
   say "$HOSTNAME is $NODE_IP on $node_interface; logs are in $RUN_DIR/logs"
 }
 
 run_setup() {
-  local name=setup-$NODE_RANK
-  run_step "$name" "$ready_seconds" exec_in_job_env "$BASH" "$setup_script" ||
-    fail setup.sh "$step_outcome" "$name"
+  load_command setup
+  run_to_end "setup-$NODE_RANK" "$ready_seconds" "${argv[@]}" || fail setup.sh "$step_outcome" "setup-$NODE_RANK"
 }

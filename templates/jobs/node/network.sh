@@ -13,6 +13,7 @@ proc_address() {
 # Prints the interface and gateway of the most specific route to an address.
 route_towards() {
   local wanted interface network gateway mask best=-1 route=''
+  [[ $1 != 127.* ]] || { echo lo local && return; }
   wanted=$((16#$(proc_address "$1")))
   while read -r interface network gateway _ _ _ _ mask _; do
     [[ $interface != Iface ]] || continue
@@ -44,7 +45,8 @@ own_address() {
 
 # Whether a listener stands in the way of binding ADDRESS, where 0.0.0.0 is all of them.
 is_taken() { # ADDRESS PORT
-  local listener state port held
+  local - listener state port held
+  set +x
   printf -v port %04X "$2"
   while read -r _ listener _ state _; do
     # Of IPv6 addresses, only the wildcard and mapped IPv4 ones take an IPv4 port.
@@ -75,7 +77,7 @@ diagnose_connection() { # URL
     printf 'the TCP connection to %s times out: suspect the network or a firewall' "$address"
   fi
   route=$(route_towards "${address%:*}")
-  [[ $address != 127.* && $address != "$NODE_IP":* ]] || route='lo local'
+  [[ $address != "$NODE_IP":* ]] || route='lo local'
   case $route in
   *local) echo "; the route stays on this node" ;;
   *none) echo "; $NODE_IP has no route to it" ;;

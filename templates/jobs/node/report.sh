@@ -1,19 +1,21 @@
 # shellcheck shell=bash disable=SC2034,SC2154
-# --- Talking to job.slurm ---
-# srun carries this script's output to job.slurm, and job.slurm's words to every node's input,
+# --- Talking to the launcher ---
+# This script's output goes to job.slurm or run.sh, and their words come to every node's input,
 # so nothing waits for a shared file system. Started by hand, the script only prints.
 
 supervised=${RIGSMITH_SUPERVISED:-0}
 listening=0
 
-say() { printf '[node %s] %s\n' "$NODE_RANK" "$*"; }
+say() { printf '%(%F %T)T [node %s] %s\n' -1 "$NODE_RANK" "$*"; }
 
 tell() { # EVENT FIELD...
-  local IFS=$'\x1f'
+  local - IFS=$'\x1f'
+  set +x
   ((!supervised)) || printf '@rigsmith\x1f%s\x1f%s\n' "$NODE_RANK" "${*//$'\n'/ }"
 }
 
 phase() { # NAME NEWS
+  current_phase=$1
   tell phase "$1"
   say "$2"
 }
@@ -21,6 +23,7 @@ phase() { # NAME NEWS
 fail() { # PROGRAM REASON [LOG [NODE]]
   local log=${3:+${RUN_DIR-}/logs/$3.log} node=${4:-$NODE_RANK} line lines=()
   [[ ! -r $log ]] || mapfile -t lines < <(end_of_log "$log")
+  [[ ${lines[0]-} != '$ '* ]] || lines=("${lines[@]:1}") # the command line
   if ((supervised)); then
     for line in "${lines[@]}"; do tell log "$line"; done
     tell failed "$node" "$1" "$2" "$log"
@@ -52,19 +55,19 @@ wait_for_all_nodes() {
   [[ $word != stop ]] || exit 0
 }
 
-# Prints job.slurm's next word, if one comes in time. False once the input is closed.
+# Prints the launcher's next word, if one comes in time. False once the input is closed.
 # In a subshell, because bash can abandon a trap that interrupts `read -t`, or crash in it.
 hear() ( # SECONDS
   read -r -t "$1" word || (($? > 128)) || exit
   echo "${word-}"
 )
 
-# Sleeps. job.slurm ends the run by closing the input.
+# Sleeps. The launcher ends the run by closing the input.
 pause() { # SECONDS
   if ((listening)); then hear "$1" >/dev/null || exit 0; else sleep "$1"; fi 2>/dev/null
 }
 
-# The engines stay up until job.slurm knows, so that no other node takes their end for a fault.
+# The engines stay up until the launcher knows, so that no other node takes their end for a fault.
 finish() {
   local tick
   say "finished; results are in $RUN_DIR"

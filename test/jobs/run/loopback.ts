@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
+import { machine } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { parse } from "yaml";
@@ -148,6 +149,40 @@ export class LoopbackJob extends JobSite {
       state === "COMPLETED" ? 0 : 1,
       state,
     ]);
+  }
+
+  /** What started must be the services of plan.json: no more, and with their very words and variables. */
+  expectPlannedServices(addressOf = (node: number) => `127.0.1.${node + 1}`) {
+    const filledIn = (text: string) =>
+      text
+        .replaceAll(/<node-(\d+)>/g, (_, node) => addressOf(Number(node)))
+        .replace("<interface>", "lo")
+        .replace("<arch>", machine())
+        .replace(/\$\{\w+\}/, "");
+    const started = this.standIns
+      .services()
+      .map(({ program, rank, argv, env }) => ({
+        node: rank,
+        argv: [program, ...argv],
+        env,
+      }));
+    const planned = this.plan.services.map(
+      ({ node, argv, env, gpus }: any) => ({
+        node,
+        argv: argv.map(filledIn),
+        env: expect.objectContaining({
+          ...Object.fromEntries(
+            Object.entries<string>(env).map(([k, v]) => [k, filledIn(v)]),
+          ),
+          ...(gpus.length > 0 && { CUDA_VISIBLE_DEVICES: gpus.join() }),
+        }),
+      }),
+    );
+    const inOrder = (list: any[]) =>
+      list.toSorted((a, b) =>
+        `${a.node} ${a.argv}`.localeCompare(`${b.node} ${b.argv}`),
+      );
+    expect(inOrder(started)).toEqual(inOrder(planned));
   }
 
   /** The command lines of the job's programs that still run. */

@@ -187,10 +187,10 @@ test("the set-up script runs on each node, before the checks", async () => {
     },
   });
   await job.expectEnd("COMPLETED", { MODEL_DIR: join(job.dir, "fetched") });
-  expect(job.ranks.map((rank) => job.read(`logs/setup-${rank}.log`))).toEqual([
-    "hello from 0\n",
-    "hello from 1\n",
-  ]);
+  for (const rank of job.ranks)
+    expect(job.read(`logs/setup-${rank}.log`)).toMatch(
+      new RegExp(`setup.sh\nhello from ${rank}\n$`),
+    );
 });
 
 test("the set-up script fails on one node", async () => {

@@ -11,7 +11,7 @@ function scriptsIn(folder: string): string[] {
     .map((name) => join(folder, name));
 }
 
-test.each(["templates/jobs", "out/jobs", "test"])(
+test.each(["templates/jobs", "src", "out/jobs", "test"])(
   "the scripts in %s",
   (folder) => {
     expect(shellcheck(scriptsIn(join(ROOT, folder)))).toEqual([]);

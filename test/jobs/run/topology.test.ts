@@ -9,29 +9,13 @@ const addressesOf = (job: LoopbackJob) =>
       `${labels["llm-d.ai/role"]} ${address}:${port}`,
   );
 
-test("each rank runs the very command and environment of plan.json", async () => {
+test("followers are told their own engine's leader", async () => {
   const job = await LoopbackJob.create({
     job: { prefill: { nodes: 4, workers: 2 }, decode: TENSOR },
   });
   expect(await job.runRanks()).toMatchObject({ status: 0 });
-
-  const filledIn = (text: string) =>
-    text.replaceAll(
-      /<node-(\d+)>/g,
-      (_, rank) => `127.0.1.${Number(rank) + 1}`,
-    );
+  job.expectPlannedServices();
   const engines = job.standIns.starts("vllm");
-  expect(engines).toHaveLength(6);
-  for (const { node, argv, env, gpus } of job.plan.processes) {
-    const engine = engines[node]!;
-    expect(["vllm", ...engine.argv]).toEqual(argv.map(filledIn));
-    expect(engine.env.CUDA_VISIBLE_DEVICES).toBe(gpus.join());
-    const known = Object.entries<string>(env).filter(
-      ([, value]) => !/<(interface|arch|address)>/.test(value),
-    );
-    for (const [name, value] of known)
-      expect(engine.env[name], name).toBe(filledIn(value));
-  }
   const leaders = engines.map(
     ({ argv }) =>
       valueOf(argv, "--data-parallel-address") ??

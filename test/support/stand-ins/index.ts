@@ -76,6 +76,13 @@ export class StandIns {
       .sort((a, b) => a.rank - b.rank);
   }
 
+  /** Each start of a program that stays up. */
+  services(): Start[] {
+    return this.read<Start>("starts").filter(({ program }) =>
+      ["vllm", "pd-sidecar", "epp", "envoy"].includes(program),
+    );
+  }
+
   /** Each completion that reached an engine. */
   requests(): Request[] {
     return this.read("requests");

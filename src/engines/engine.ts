@@ -1,0 +1,125 @@
+// The seam between a job and the program that runs its model.
+import type { Code } from "../diagnostics/diagnostic.js";
+import type { ModelConfig } from "../models/config.js";
+import type { RecipeReader } from "../recipe/reader.js";
+import type { Recipe } from "../recipe/recipe.js";
+import type { Keys } from "../services/fields.js";
+import type { Service } from "../services/service.js";
+import type { EnvironmentSettings } from "../services/variable.js";
+import type { Role, RoleSettings } from "./role.js";
+import type { Flag } from "./vllm/flags/index.js";
+
+/** The keys of a job that every engine and front end may read. */
+export interface SharedSettings {
+  readonly model: { readonly name: string; readonly path?: string };
+  readonly env?: EnvironmentSettings;
+  readonly network?: { readonly interface?: string };
+  readonly timeouts: { readonly ready: number };
+  readonly benchmark?: { readonly isl: number; readonly osl: number };
+}
+
+export interface RoleInput {
+  readonly role: Role;
+  readonly settings: RoleSettings;
+  /** From `args` and `extra-args`. */
+  readonly flags: readonly Flag[];
+}
+
+/** A job as it was read. `Own` are the keys that an engine or a front end brought. */
+export interface Deployment<Own = unknown> {
+  readonly recipe: Recipe;
+  readonly settings: SharedSettings & Own;
+  /** Prefill first. */
+  readonly roles: readonly RoleInput[];
+  /** As the recipe or a stock image's tag gives it. */
+  readonly engineVersion: string | undefined;
+  readonly modelConfig: ModelConfig | undefined;
+}
+
+export interface EngineShape {
+  readonly role: Role;
+  readonly workers: number;
+  readonly tp: number;
+  readonly pp: number;
+  readonly dp: number;
+  readonly expertParallel: boolean;
+  /** Of one engine. */
+  readonly gpus: number;
+  /** The nodes that one engine is on. */
+  readonly span: number;
+  /** Set where nothing would balance requests over an endpoint on each of its nodes. */
+  readonly hasOneEndpoint?: boolean;
+}
+
+/** One process's share of one engine. */
+export interface Placement {
+  readonly shape: EngineShape;
+  readonly worker: number;
+  /** Counts the engine's nodes; 0 leads. */
+  readonly part: number;
+  readonly node: number;
+  readonly leaderNode: number;
+  readonly gpus: readonly number[];
+  /** Counts the processes of its node. */
+  readonly slot: number;
+  /** Whether its node has other processes. */
+  readonly isCrowded: boolean;
+}
+
+export interface EngineProcess {
+  /** Names its endpoint, unless it is headless. */
+  readonly name: string;
+  readonly role: Role;
+  readonly worker: number;
+  readonly headless: boolean;
+  /** For `plan.json`. Requests go to `http`. */
+  readonly ports: { readonly http: number } & Readonly<
+    Record<string, number | undefined>
+  >;
+  readonly service: Service;
+}
+
+/** What a client must know of the engines that answer it. */
+export interface ServedModel {
+  readonly contextLength: number | undefined;
+  readonly tokenizer: string | undefined;
+  readonly tokenizerMode: string | undefined;
+  readonly trustsRemoteCode: boolean;
+}
+
+export interface Engine<Own> {
+  /** The value of a job's `engine`. */
+  readonly name: string;
+  readonly keys: Keys;
+  /** By their headings in the manual. */
+  readonly codes: Record<string, Record<string, Code>>;
+  /** The functions that its commands call on a node. */
+  readonly bash: string;
+  /** Patterns of the shell's variables that a Docker container gets for it. */
+  readonly variables: readonly string[];
+  readonly versionOf: (
+    settings: Own,
+    image: string | undefined,
+  ) => string | undefined;
+  /** Reports what cannot be read. */
+  readonly readFlags: (
+    reader: RecipeReader,
+    recipe: Recipe,
+    role: Omit<RoleInput, "flags">,
+    version: string | undefined,
+  ) => Flag[];
+  /** One process for each of a role's placements, all of one command. */
+  readonly plan: (
+    job: Deployment<Own>,
+    role: RoleInput,
+    shape: EngineShape,
+    placements: readonly Placement[],
+  ) => EngineProcess[];
+  readonly servedModel: (role: RoleInput) => ServedModel;
+  /** A role that does not fit its nodes has no shape, and then no role has placements. */
+  readonly check: (
+    job: Deployment<Own>,
+    shapes: readonly EngineShape[],
+    placements: readonly Placement[],
+  ) => void;
+}

@@ -1,0 +1,32 @@
+import { defineCodes } from "../../../diagnostics/diagnostic.js";
+
+export const checkCodes = defineCodes({
+  "workload-too-long": [
+    "error",
+    "The benchmark's requests are longer than an engine's `max-model-len`.",
+  ],
+  "pinned-kv-too-small": [
+    "error",
+    "A role's `kv-cache-memory-bytes` cannot hold one request of full length.",
+  ],
+  "prefill-decode-mismatch": [
+    "error",
+    "Prefill and decode differ in a setting on which NIXL needs them to agree.",
+  ],
+  "prefill-decode-risk": [
+    "warning",
+    "Prefill and decode differ in a way that fails on some models or releases.",
+  ],
+  "needs-api-key": [
+    "warning",
+    "An engine asks for an API key, which the job's own requests do not carry.",
+  ],
+  "port-race": [
+    "warning",
+    "Several ranks would look for their internal ports from one `VLLM_PORT`.",
+  ],
+  "prefill-memory": [
+    "warning",
+    "Prefill's `gpu-memory-utilization` leaves little room for its activations.",
+  ],
+});

@@ -1,0 +1,80 @@
+import { recipeCodes } from "../../../recipe/codes.js";
+import type {
+  Deployment,
+  EngineShape,
+  Placement,
+  RoleInput,
+} from "../../engine.js";
+import { flagOf } from "../flags/index.js";
+import { checkPairing } from "./pairing.js";
+import { checkRole, type RoleEngine } from "./role.js";
+import { checkOwnedVariables } from "./variables.js";
+
+/** Reports what vLLM or NIXL would refuse after the queue, or get wrong without a word. */
+export function checkEngines(
+  job: Deployment,
+  shapes: readonly EngineShape[],
+  placements: readonly Placement[],
+): void {
+  const engines = job.roles.map((input) =>
+    engineOf(
+      job,
+      input,
+      shapes.find(({ role }) => role === input.role),
+    ),
+  );
+  for (const engine of engines) {
+    checkKvRoleKey(engine);
+    checkRole(engine, job.settings.benchmark);
+  }
+  const [prefill, decode] = engines;
+  if (prefill?.role === "prefill" && decode?.role === "decode") {
+    checkPairing(prefill, decode, job.engineVersion);
+  }
+  for (const shape of placements.length > 0 ? shapes : []) {
+    const sharesNodes = placements.some(
+      (p) => p.shape === shape && p.isCrowded,
+    );
+    checkOwnedVariables(job.recipe, shape, sharesNodes);
+  }
+}
+
+function checkKvRoleKey({ recipe, role, kvRole, flags }: RoleEngine): void {
+  if (!kvRole || !flagOf(flags, "kv-transfer-config")) return;
+  recipe.report(
+    recipeCodes["conflicting-keys"],
+    [role, "kv-role"],
+    `${role} has its own \`kv-transfer-config\`, so \`kv-role\` would do nothing`,
+    "set `kv_role` in that configuration",
+  );
+}
+
+function engineOf(
+  { recipe, settings, modelConfig }: Deployment,
+  { role, flags, settings: own }: RoleInput,
+  shape: EngineShape | undefined,
+): RoleEngine {
+  const paths = {
+    tp: [role, "tp"],
+    pp: [role, "pp"],
+    expertParallel: [role, "enable-expert-parallel"],
+  };
+  return {
+    recipe,
+    role,
+    section: [role],
+    paths,
+    flags,
+    hasAllFlags: recipe.isSound([role, "args"], [role, "extra-args"]),
+    hasSizes: recipe.isSound(...Object.values(paths)),
+    workers: own.workers,
+    tp: own.tp,
+    pp: own.pp,
+    dp: shape?.dp,
+    expertParallel: own["enable-expert-parallel"],
+    shape,
+    config: modelConfig,
+    variables: Object.keys({ ...settings.env, ...own.env }),
+    kvRole: own["kv-role"],
+  };
+}

@@ -1,0 +1,32 @@
+import { engineCodes } from "../engine-codes.js";
+import { countOf, isOn, reportAt, type Engine } from "../engine.js";
+import { checkCodes } from "./codes.js";
+
+/** Reports flags with which an engine would boot, and then not answer the job's own requests. */
+export function checkReach(engine: Engine): void {
+  const conflict = engineCodes["flag-conflict"];
+  if (countOf(engine, "api-server-count") === 0) {
+    const message = "with no API server, the router could not reach the engine";
+    reportAt(
+      engine,
+      "api-server-count",
+      conflict,
+      message,
+      "give it 1 or more",
+    );
+  }
+  for (const name of ["grpc", "ssl-certfile"]) {
+    if (!isOn(engine, name)) continue;
+    const message = `with \`--${name}\`, the engine would not speak the plain HTTP that the router does`;
+    reportAt(engine, name, conflict, message, "remove it");
+  }
+  if (isOn(engine, "api-key")) {
+    reportAt(
+      engine,
+      "api-key",
+      checkCodes["needs-api-key"],
+      "the job's first completion carries no API key, and fails if the engine asks for one",
+      "remove it",
+    );
+  }
+}

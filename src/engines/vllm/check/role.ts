@@ -1,0 +1,141 @@
+import { Refusal } from "../../../recipe/scalars.js";
+import { grouped } from "../../../formats/plain.js";
+import { engineCodes } from "../engine-codes.js";
+import {
+  countOf,
+  lacksFlag,
+  maxLengthOf,
+  reportAt,
+  textOf,
+  type Engine,
+} from "../engine.js";
+import { checkFlagConflicts } from "../flag-conflicts.js";
+import { bytesForTokens, kvBytesPerToken } from "../../../models/kv.js";
+import { checkModelFit } from "../model-fit.js";
+import { launchMode } from "../plan/command-line.js";
+import type { EngineShape, SharedSettings } from "../../engine.js";
+import type { Role } from "../../role.js";
+import { checkCodes } from "./codes.js";
+import { checkReach } from "./reach.js";
+
+export interface RoleEngine extends Engine {
+  readonly role: Role;
+  readonly workers: number;
+  /** Undefined where the engines do not fit their nodes. */
+  readonly shape: EngineShape | undefined;
+  /** The role's own `kv-role` key. */
+  readonly kvRole: string | undefined;
+}
+
+const TIGHT_UTILIZATION = 0.95;
+
+/** What can be known of one role by itself. */
+export function checkRole(
+  engine: RoleEngine,
+  benchmark: SharedSettings["benchmark"],
+): void {
+  checkFlagConflicts(engine);
+  checkModelFit(engine);
+  checkReach(engine);
+  if (engine.shape) checkLaunch(engine, engine.shape);
+  if (engine.hasSizes) checkPinnedCache(engine);
+  if (benchmark) checkWorkload(engine, benchmark);
+  if (engine.role === "prefill") checkPrefillMemory(engine);
+}
+
+function checkWorkload(
+  engine: RoleEngine,
+  { isl, osl }: NonNullable<SharedSettings["benchmark"]>,
+): void {
+  const { role } = engine;
+  const limit = maxLengthOf(engine);
+  // The sidecar asks prefill for one token.
+  const answer = role === "prefill" ? 1 : osl;
+  if (limit === undefined || isl + answer <= limit) return;
+
+  const sum = `isl ${grouped(isl)} + ${role === "prefill" ? "1" : `osl ${grouped(osl)}`} = ${grouped(isl + answer)} tokens`;
+  const code = checkCodes["workload-too-long"];
+  if (lacksFlag(engine, "max-model-len")) {
+    const message = `${sum} is past the model's own length of ${grouped(limit)}`;
+    engine.recipe.report(
+      code,
+      ["benchmark", "isl"],
+      message,
+      "lower `isl` or `osl`",
+    );
+  } else {
+    const message = `${role} must hold ${sum}, but its \`max-model-len\` is ${grouped(limit)}`;
+    const hint = `raise it to at least ${isl + answer}, or shorten the benchmark's requests`;
+    reportAt(engine, "max-model-len", code, message, hint);
+  }
+}
+
+function checkLaunch(engine: RoleEngine, shape: EngineShape): void {
+  const conflict = engineCodes["flag-conflict"];
+  const context = "prefill-context-parallel-size";
+  const pcp = countOf(engine, context) ?? 1;
+  if (pcp > 1) {
+    const message = `prefill context parallel ${pcp} takes ${pcp * shape.gpus} GPUs, but the engine is given ${shape.gpus}`;
+    reportAt(
+      engine,
+      context,
+      conflict,
+      message,
+      "remove it: an engine gets tp × pp × dp GPUs",
+    );
+  }
+  for (const name of [
+    "distributed-executor-backend",
+    "data-parallel-backend",
+  ]) {
+    if (launchMode(shape) !== "joined" || textOf(engine, name) !== "ray")
+      continue;
+    const message = `vLLM cannot use Ray for an engine that joins ${shape.span} nodes by itself`;
+    reportAt(
+      engine,
+      name,
+      conflict,
+      message,
+      "remove the flag: the job starts no Ray cluster",
+    );
+  }
+}
+
+function checkPinnedCache(engine: RoleEngine): void {
+  const { config, tp, pp } = engine;
+  const name = "kv-cache-memory-bytes";
+  const pinned = countOf(engine, name);
+  const length = maxLengthOf(engine);
+  if (!pinned || !length || !config) return;
+  const perToken = kvBytesPerToken(config, {
+    tp,
+    pp,
+    kvCacheDtype: textOf(engine, "kv-cache-dtype"),
+    dtype: textOf(engine, "dtype"),
+  });
+  if (perToken instanceof Refusal) return;
+  const share = length / (countOf(engine, "decode-context-parallel-size") ?? 1);
+  const needed = bytesForTokens(share, perToken, countOf(engine, "block-size"));
+  if (needed <= pinned) return;
+  reportAt(
+    engine,
+    name,
+    checkCodes["pinned-kv-too-small"],
+    `one request of ${grouped(length)} tokens takes ${grouped(needed)} bytes of KV cache on each GPU, but ${grouped(pinned)} are pinned`,
+    "pin more, or lower `max-model-len`",
+  );
+}
+
+function checkPrefillMemory(engine: RoleEngine): void {
+  const name = "gpu-memory-utilization";
+  const utilization = Number(textOf(engine, name) ?? 0);
+  if (utilization < TIGHT_UTILIZATION) return;
+  if (countOf(engine, "kv-cache-memory-bytes")) return;
+  reportAt(
+    engine,
+    name,
+    checkCodes["prefill-memory"],
+    `prefill at a utilization of ${utilization} can run out of memory on its first full batches`,
+    "use 0.9, or allow this warning if the job is known to run",
+  );
+}

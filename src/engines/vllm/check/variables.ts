@@ -1,0 +1,45 @@
+import type { Recipe } from "../../../recipe/recipe.js";
+import { treeAt } from "../../../recipe/tree.js";
+import { serviceCodes } from "../../../services/codes.js";
+import type { EngineShape } from "../../engine.js";
+import { checkCodes } from "./codes.js";
+
+/** Reports variables that would give several processes the same GPUs or ports. */
+export function checkOwnedVariables(
+  recipe: Recipe,
+  { role, dp, span }: EngineShape,
+  sharesNodes: boolean,
+): void {
+  const port = [
+    [role, "env", "VLLM_PORT"],
+    ["env", "VLLM_PORT"],
+  ].find((path) => treeAt(recipe.tree, path));
+  if (port && recipe.has(port) && !sharesNodes && (dp > 1 || span > 1)) {
+    recipe.report(
+      checkCodes["port-race"],
+      port,
+      `the ranks of a ${role} engine all look for free ports from \`VLLM_PORT\` at once, and can pick the same`,
+      "remove it: the kernel then deals the ports out. The HTTP port is `ports.vllm`",
+      { key: true },
+    );
+  }
+  const owned = {
+    CUDA_VISIBLE_DEVICES: "remove it: each process gets its own GPUs",
+    ...(sharesNodes && {
+      VLLM_NIXL_SIDE_CHANNEL_PORT: "set `ports.nixl`",
+      VLLM_PORT: "set `ports.internal`",
+    }),
+  };
+  for (const [name, hint] of Object.entries(owned)) {
+    for (const path of [
+      ["env", name],
+      [role, "env", name],
+    ]) {
+      if (!recipe.has(path)) continue;
+      const message = `the plan sets \`${name}\` for each process`;
+      recipe.report(serviceCodes["owned-setting"], path, message, hint, {
+        key: true,
+      });
+    }
+  }
+}

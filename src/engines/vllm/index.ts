@@ -1,0 +1,64 @@
+import type { RecipeReader } from "../../recipe/reader.js";
+import type { Engine, RoleInput, ServedModel } from "../engine.js";
+import { imageVersion } from "../version.js";
+import { checkCodes } from "./check/codes.js";
+import { checkEngines } from "./check/index.js";
+import { vllmCodes } from "./codes.js";
+import { engineCodes } from "./engine-codes.js";
+import {
+  Catalogues,
+  flagOf,
+  readFlags,
+  readTokenCount,
+} from "./flags/index.js";
+import bash from "./node.sh?raw";
+import { OWNED_FLAGS } from "./plan/command-line.js";
+import { planProcesses } from "./plan/processes.js";
+import { keys, type VllmSettings } from "./schema.js";
+
+export const vllm = {
+  name: "vllm" as const,
+  keys,
+  codes: {
+    "vLLM flags": vllmCodes,
+    "vLLM engines": engineCodes,
+    "Workload, prefill and decode": checkCodes,
+  },
+  bash,
+  variables: ["VLLM_*"],
+  versionOf: (settings, image) =>
+    settings["vllm-version"] ?? imageVersion(image),
+  readFlags: (reader, recipe, { role, settings }, version) =>
+    readFlags(
+      recipe,
+      [role],
+      settings,
+      cataloguesOf(reader).for(version),
+      OWNED_FLAGS,
+    ),
+  plan: planProcesses,
+  servedModel,
+  check: checkEngines,
+} satisfies Engine<VllmSettings>;
+
+const catalogues = new WeakMap<RecipeReader, Catalogues>();
+
+/** A project's, read once for its jobs and its seats. */
+export function cataloguesOf(reader: RecipeReader): Catalogues {
+  const known = catalogues.get(reader) ?? new Catalogues(reader);
+  catalogues.set(reader, known);
+  return known;
+}
+
+function servedModel({ flags }: RoleInput): ServedModel {
+  const textOf = (name: string): string | undefined => {
+    const value = flagOf(flags, name)?.value;
+    return typeof value === "string" ? value : undefined;
+  };
+  return {
+    contextLength: readTokenCount(flagOf(flags, "max-model-len")),
+    tokenizer: textOf("tokenizer"),
+    tokenizerMode: textOf("tokenizer-mode"),
+    trustsRemoteCode: flagOf(flags, "trust-remote-code")?.value !== false,
+  };
+}

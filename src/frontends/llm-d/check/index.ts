@@ -1,0 +1,26 @@
+import { planEppConfig } from "../epp-config.js";
+import { checkArgs } from "./args.js";
+import { ROLE_LABELS } from "../plan.js";
+import { isAggregated, type LlmDJob } from "../schema.js";
+import { checkPlugins } from "./plugins.js";
+import { checkProfiles } from "./profiles.js";
+import { routerOf } from "./router.js";
+import { checkAggregation, checkDisaggregation } from "./routing.js";
+import { checkSections } from "./sections.js";
+
+/** Checks the configuration that EPP will be given. The user's plugins keep their positions in it. */
+export function checkRouter(job: LlmDJob): void {
+  const { recipe, settings } = job;
+  checkArgs(job);
+  if (!recipe.isSound(["router-version"])) return;
+  const router = routerOf(recipe, planEppConfig(job), settings);
+  checkPlugins(router);
+  checkSections(router);
+  // What is left after a refused entry would give faults that the recipe does not have.
+  if (!recipe.isSound(["plugins"], ["schedulingProfiles"])) return;
+  const profiles = checkProfiles(router);
+  if (!router.plugins.every(({ spec }) => spec)) return;
+  if (isAggregated(job))
+    checkAggregation(router, profiles, ROLE_LABELS.aggregated);
+  else checkDisaggregation(router, profiles, settings.benchmark?.isl);
+}

@@ -1,0 +1,22 @@
+// Envoy takes each request, EPP picks its engines, and decode's sidecar calls prefill.
+import type { FrontEnd } from "../frontend.js";
+import { checkRouter } from "./check/index.js";
+import { eppCodes } from "./codes.js";
+import bash from "./node.sh?raw";
+import { planRouter } from "./plan.js";
+import { keys, type LlmDSettings } from "./schema.js";
+
+export const llmD = {
+  kind: "llm-d" as const,
+  keys,
+  codes: { EPP: eppCodes },
+  bash,
+  programs: {
+    epp: "The endpoint picker.",
+    "pd-sidecar": "The routing sidecar.",
+    envoy: "Envoy.",
+  },
+  balances: true,
+  plan: planRouter,
+  check: checkRouter,
+} satisfies FrontEnd<LlmDSettings>;

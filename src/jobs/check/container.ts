@@ -1,0 +1,65 @@
+import { recipeCodes } from "../../recipe/codes.js";
+import { pathText, type Path } from "../../recipe/tree.js";
+import type { Job } from "../load.js";
+import { inFull, isMounted, targetOf } from "../plan/container.js";
+
+export function checkContainer(job: Job): void {
+  const { recipe, settings } = job;
+  const { runtime, image } = settings.container ?? {};
+  if (!recipe.isSound(["container"])) return;
+  if (runtime === undefined && settings.container && image !== undefined) {
+    recipe.report(
+      recipeCodes["missing-key"],
+      ["container", "image"],
+      "`container.runtime` is missing, so this image would not be used",
+      "add `runtime: pyxis`, `docker` or `apptainer`; or `none` to run without it",
+    );
+  } else if (runtime !== undefined && runtime !== "none" && !image) {
+    recipe.report(
+      recipeCodes["missing-key"],
+      ["container", "runtime"],
+      `\`container.image\` is missing, and ${runtime} needs one`,
+      "add `image` here or in the job",
+    );
+  }
+  if (runtime === undefined || runtime === "none") return;
+  checkOwnMounts(job);
+  checkMountTargets(job);
+}
+
+// No runtime has a way to escape these in a mount.
+function checkOwnMounts({ recipe, settings }: Job): void {
+  const { model, container, "logs-dir": logs } = settings;
+  const mountsModel =
+    model.path?.startsWith("/") &&
+    !isMounted(model.path, container?.mounts ?? []);
+  const folders: [Path, string | undefined][] = [
+    [["model", "path"], mountsModel ? model.path : undefined],
+    [["logs-dir"], typeof logs === "object" ? logs.expand : logs],
+  ];
+  for (const [path, folder] of folders) {
+    const mark = /[:,]/.exec(folder ?? "")?.[0];
+    if (mark === undefined) continue;
+    recipe.report(
+      recipeCodes["bad-value"],
+      path,
+      `\`${pathText(path)}\` holds a \`${mark}\`, so it cannot be mounted into the container`,
+      "use a path without `:` or `,`, such as a link to the folder",
+    );
+  }
+}
+
+function checkMountTargets({ recipe, settings }: Job): void {
+  const byTarget = new Map<string, string>();
+  for (const [index, mount] of (settings.container?.mounts ?? []).entries()) {
+    const first = byTarget.get(targetOf(mount)) ?? mount;
+    byTarget.set(targetOf(mount), first);
+    if (inFull(first) === inFull(mount)) continue;
+    recipe.report(
+      recipeCodes["conflicting-keys"],
+      ["container", "mounts", index],
+      `\`${mount}\` and \`${first}\` are mounted at the same place`,
+      "keep one of them",
+    );
+  }
+}

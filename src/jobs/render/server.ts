@@ -1,0 +1,200 @@
+// The job's services and steps, as the text of server.sh.
+import { bashCommand, bashString, bashWord } from "../../formats/bash.js";
+import { splitCommon } from "../../services/common.js";
+import {
+  commandsOf,
+  type Call,
+  type Command,
+  type Port,
+  type Service,
+} from "../../services/service.js";
+import { stepsOf } from "../../workloads/plan/work.js";
+import type { JobPlan } from "../plan/types.js";
+import {
+  arrayBash,
+  columns,
+  filled,
+  flagBash,
+  functionBash,
+  keptName,
+  variableBash,
+} from "./bash-words.js";
+
+const TABLE_HEAD = "# node name command gpus ports ready after own".split(" ");
+
+/** All that grows with the number of services. */
+export function serviceTable({ services }: JobPlan): string {
+  const rows = services.map((service) => [
+    "service",
+    `${service.node}`,
+    service.name,
+    service.command.name,
+    ...[
+      service.gpus.join(),
+      portsCell(service.ports),
+      readyCell(service),
+      service.after.join(),
+    ].map((cell) => cell || "-"),
+    [...service.env.map(variableBash), ...service.flags.map(flagBash)].join(
+      " ",
+    ),
+  ]);
+  return [
+    "# A service runs its command with its own variables and flags, once those of the commands in `after`\n" +
+      "# are ready. In a port or a probe, `node` is the address of its node.\n" +
+      functionBash("services", columns([TABLE_HEAD, ...rows])),
+    ...commandsOf(services).flatMap(({ name, preparations }) =>
+      hookBash(`${name}::prepare`, preparations),
+    ),
+  ].join("\n\n");
+}
+
+function portsCell(ports: readonly Port[]): string {
+  return ports
+    .filter(({ count }) => count > 0)
+    .map(({ address, number, count }) => {
+      const range = count > 1 ? `${number}-${number + count - 1}` : `${number}`;
+      return address === "0.0.0.0" ? range : `${address}:${range}`;
+    })
+    .join();
+}
+
+function readyCell({ ready }: Service): string {
+  return ready ? `${ready.address}:${ready.port}${ready.path ?? ""}` : "";
+}
+
+/** `isDense` fills the engines' lines too, which otherwise hold one flag or variable each. */
+export function serverView(plan: JobPlan, isDense: boolean): object {
+  const { router, work, setup } = plan;
+  const engines = commandsOf(router.processes.map(({ service }) => service));
+  const helpers = [
+    ...commandsOf(router.services),
+    ...(setup ? [setup.command] : []),
+  ];
+  const clients = commandsOf(stepsOf(work));
+  const engineEnv = sharedEnv("engine_env", engines, isDense);
+  const jobEnv = sharedEnv("job_env", [...helpers, ...clients], true);
+  const isRouted = router.services.some(
+    ({ name }) => name === router.entry.service,
+  );
+  return {
+    coordinator: plan.coordinator,
+    openFiles: plan.openFiles,
+    expanded: bashCommand(plan.expanded.map(keptName)),
+    exports: work.exports
+      .map(
+        ({ name, value }) =>
+          `[[ -n \${${name}-} ]] || ${name}=${flagBash([value])}\nexport ${name}\n`,
+      )
+      .join(""),
+    serviceCommands: [
+      ...engines.map(engineEnv.commandBash),
+      ...helpers.map(jobEnv.commandBash),
+      functionBash("shared_env", [engineEnv.array, jobEnv.array]),
+    ].join("\n\n"),
+    entry: {
+      ...router.entry,
+      program: isRouted ? "router" : router.entry.service,
+    },
+    firstRequest: bashString(
+      JSON.stringify({
+        model: plan.model.name,
+        prompt: "The capital of France is",
+        max_tokens: 4,
+      }),
+    ),
+    stepCommandNames: clients.map(({ name }) => name).join(" "),
+    proofs: functionBash(
+      "proofs",
+      router.proofs.map(
+        (call, at, { length }) =>
+          flagBash(call) + (at < length - 1 ? " &&" : ""),
+      ),
+    ),
+    steps: [
+      functionBash("steps", stepLines(plan)),
+      ...clients.map(jobEnv.commandBash),
+    ].join("\n\n"),
+  };
+}
+
+function stepLines({
+  work: { benchmark, eval: evaluation, serve },
+  router,
+}: JobPlan): string[] {
+  const lines: string[] = [];
+  if (benchmark) {
+    const kind = benchmark.needsResult ? "point" : "loose_point";
+    lines.push(
+      `# ${kind} NAME COMMAND SECONDS CONCURRENCY PROMPTS MUST_COMPLETE RESULT [FLAG...]`,
+    );
+    for (const {
+      name,
+      command,
+      seconds,
+      concurrency,
+      prompts,
+      minCompleted,
+      result,
+      flags,
+    } of benchmark.points) {
+      const own = flagBash(flags.flat());
+      lines.push(
+        [
+          kind,
+          name,
+          command.name,
+          seconds,
+          concurrency,
+          prompts,
+          minCompleted,
+          bashWord(result),
+        ].join(" ") + (own && ` \\\n    ${own}`),
+      );
+    }
+  }
+  if (evaluation) {
+    const { name, command, seconds, metadata } = evaluation;
+    lines.push(
+      `evaluate ${name} ${command.name} ${seconds} ${bashString(JSON.stringify(metadata))}`,
+    );
+  }
+  if (serve) lines.push(`serve ${router.listen}`);
+  return lines;
+}
+
+/** Writes once, as the array `name`, the variables that all of these commands have. */
+function sharedEnv(
+  name: string,
+  commands: readonly Command[],
+  isDense: boolean,
+): { array: string; commandBash: (command: Command) => string } {
+  const { common, own } = splitCommon(commands.map(envWords), (word) => word);
+  const array = (items: readonly string[]): string =>
+    arrayBash(isDense ? filled(items) : items, "  ");
+  return {
+    array: `${name}=${array(common)}`,
+    commandBash: (command) =>
+      [
+        functionBash(`${command.name}::command`, [
+          `argv=${array(command.argv.map(flagBash))}`,
+          `env=${array([`"\${${name}[@]}"`, ...(own[commands.indexOf(command)] ?? [])])}`,
+          ...(command.via ? [`via=${command.via}`] : []),
+        ]),
+        ...hookBash(`${command.name}::check`, command.checks),
+      ].join("\n"),
+  };
+}
+
+function envWords({ env, unset = [] }: Command): string[] {
+  return [
+    ...unset.map(({ name, ifSet }) =>
+      ifSet ? `\${${ifSet}:+"--unset=${name}"}` : `--unset=${name}`,
+    ),
+    ...env.map(variableBash),
+  ];
+}
+
+function hookBash(name: string, calls: readonly Call[] = []): string[] {
+  return calls.length > 0 ? [functionBash(name, calls.map(flagBash))] : [];
+}

@@ -1,0 +1,72 @@
+/** Something known only at run time: a node's address, or a variable on the node. */
+export type Blank =
+  | { readonly node: number | "own" }
+  | { readonly variable: string; readonly shown?: string };
+
+/** One word of a command, or one value. Users' text is only ever a string, so it stays text. */
+export type Word = string | readonly (string | Blank)[];
+
+/** A flag with its values. */
+export type FlagWords = readonly Word[];
+
+export function nodeAddress(node: number): Word {
+  return [{ node }];
+}
+
+/** The address of the node that a program runs on. */
+export const OWN_ADDRESS: Word = [{ node: "own" }];
+
+/** A variable of the script. `shown` stands for it in `plan.json` and the README. */
+export function scriptVariable(variable: string, shown: string): Blank {
+  return { variable, shown };
+}
+
+/** Splits `{expand: ...}` text at each `${NAME}`. */
+export function expanded(text: string): Word {
+  return text
+    .split(/\$\{([A-Za-z_]\w*)\}/)
+    .map((part, index) => (index % 2 === 0 ? part : { variable: part }))
+    .filter((part) => part !== "");
+}
+
+/** The node's own variables that a word reads. */
+export function variablesIn(word: Word): string[] {
+  if (typeof word === "string") return [];
+  return word.flatMap((part) =>
+    typeof part !== "string" && "variable" in part && part.shown === undefined
+      ? part.variable
+      : [],
+  );
+}
+
+/** A word as people read it: `<node-0>`, `${HF_TOKEN}`. */
+export function wordText(word: Word): string {
+  return wordTextOn("N", word);
+}
+
+export function wordTextOn(node: number | "N", word: Word): string {
+  if (typeof word === "string") return word;
+  return word
+    .map((part) => {
+      if (typeof part === "string") return part;
+      if ("node" in part) {
+        return `<node-${part.node === "own" ? node : part.node}>`;
+      }
+      return part.shown ?? `\${${part.variable}}`;
+    })
+    .join("");
+}
+
+/** The weights: `MODEL_DIR`, which is `path` unless the submitter says otherwise. */
+export function modelDir(path: string): Word {
+  return [scriptVariable("MODEL_DIR", path)];
+}
+
+/** The run's folder, which is also every program's working folder. */
+export const RUN_DIR: Word = [scriptVariable("RUN_DIR", "<run>")];
+
+/** `--max_model_len=8` is `max-model-len`. */
+export function flagName([first]: FlagWords): string {
+  const word = typeof first === "string" ? first : "";
+  return word.replace(/^--|=.*/gs, "").replaceAll("_", "-");
+}

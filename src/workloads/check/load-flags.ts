@@ -1,0 +1,47 @@
+import type { Recipe } from "../../recipe/recipe.js";
+import { serviceCodes } from "../../services/codes.js";
+import { flagName } from "../../services/word.js";
+import { givenFlag, withUserFlags } from "../client-flags.js";
+import { workloadCodes } from "../codes.js";
+import type { BenchmarkSettings } from "../schema.js";
+
+const OWNED_FLAGS: Record<string, string> = {
+  "max-concurrency": "concurrency",
+  "num-prompts": "prompts-per-concurrency",
+  "num-warmups": "warmups-per-concurrency",
+  "result-filename": "result-name",
+  "result-dir": "result-name",
+  "random-input-len": "isl",
+  "input-len": "isl",
+  "random-output-len": "osl",
+  "output-len": "osl",
+  "random-range-ratio": "random-range-ratio",
+};
+
+/** For the clients that share the flags of vLLM's: reports those that would change what a point measures. */
+export function checkLoadFlags(
+  recipe: Recipe,
+  benchmark: BenchmarkSettings,
+): void {
+  if (givenFlag(benchmark, "seed") && benchmark.concurrency.length > 1) {
+    const inArgs = recipe.has(["benchmark", "args", "seed"]);
+    recipe.report(
+      workloadCodes["repeated-prompts"],
+      inArgs ? ["benchmark", "args", "seed"] : ["benchmark", "extra-args"],
+      "with one seed for all points, later points can read their prompts from the prefix cache, and look faster than they are",
+      "remove `seed`: each point then has a stable one of its own. With prefix caching off, allow this warning",
+      { key: inArgs, word: "--seed" },
+    );
+  }
+  for (const name of withUserFlags([], benchmark).map(flagName)) {
+    if (!Object.hasOwn(OWNED_FLAGS, name)) continue;
+    const inArgs = recipe.has(["benchmark", "args", name]);
+    recipe.report(
+      serviceCodes["owned-setting"],
+      inArgs ? ["benchmark", "args", name] : ["benchmark", "extra-args"],
+      `the plan sets the client's \`--${name}\``,
+      `set \`benchmark.${OWNED_FLAGS[name]}\``,
+      { key: inArgs, word: `--${name}` },
+    );
+  }
+}

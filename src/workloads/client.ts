@@ -1,0 +1,54 @@
+// The seam between a job's one address and the programs that measure it.
+import type { ServedModel } from "../engines/engine.js";
+import type { Recipe } from "../recipe/recipe.js";
+import type { Command } from "../services/service.js";
+import type { Variable } from "../services/variable.js";
+import type { FlagWords } from "../services/word.js";
+import type { BenchmarkSettings, EvalSettings } from "./schema.js";
+
+/** The deployment as its clients see it. */
+export interface Target extends ServedModel {
+  readonly modelName: string;
+  readonly modelPath: string;
+  readonly port: number;
+  readonly url: string;
+}
+
+/** A client's program, before the recipe's own flags. */
+export interface Program extends Pick<Command, "via" | "checks"> {
+  readonly words: FlagWords;
+  /** A flag of the recipe replaces the one of its name. */
+  readonly defaults: readonly FlagWords[];
+}
+
+export interface Load {
+  readonly concurrency: number;
+  readonly prompts: number;
+  /** Of the result's file, without `.json`. */
+  readonly stem: string;
+}
+
+export type Evaluator = (
+  settings: EvalSettings,
+  concurrency: number,
+  target: Target,
+) => Program;
+
+export interface Client {
+  /** Whether a point fails if it leaves no result. */
+  readonly writesResult: boolean;
+  readonly program: (settings: BenchmarkSettings, target: Target) => Program;
+  readonly pointFlags: (settings: BenchmarkSettings, load: Load) => string[];
+  /** In place of lm-eval's own command. */
+  readonly evaluator?: Evaluator;
+  /** More variables for its steps. `evalConcurrency` is undefined without an evaluation. */
+  readonly env?: (
+    target: Target,
+    evalConcurrency: number | undefined,
+  ) => Record<string, string | number | undefined>;
+  /** Variables of the scripts, which every program sees. */
+  readonly exports?: (settings: BenchmarkSettings) => Variable[];
+  /** The functions that its commands call on a node. */
+  readonly bash?: string;
+  readonly check: (recipe: Recipe, settings: BenchmarkSettings) => void;
+}

@@ -1,0 +1,71 @@
+// The functions of InferenceX's `benchmark_lib.sh`.
+import { checkClosed } from "../../engines/vllm/flags/index.js";
+import { RUN_DIR, scriptVariable } from "../../services/word.js";
+import { checkLoadFlags } from "../check/load-flags.js";
+import { tokenizerFlags } from "../client-flags.js";
+import type { Client } from "../client.js";
+import bash from "./node.sh?raw";
+
+const IN_LIBRARY = { via: "inferencex", checks: [["inferencex_is_readable"]] };
+
+export const inferencex: Client = {
+  writesResult: true,
+  bash,
+
+  program: (settings, target) => ({
+    ...IN_LIBRARY,
+    words: ["run_benchmark_serving"],
+    defaults: [
+      [
+        "--bench-serving-dir",
+        [scriptVariable("INFERENCEX_DIR", settings["inferencex-dir"])],
+      ],
+      ["--backend", "openai"],
+      ["--port", `${target.port}`],
+      ["--model", target.modelName],
+      ...tokenizerFlags(target),
+      ["--input-len", `${settings.isl}`],
+      ["--output-len", `${settings.osl}`],
+      ["--random-range-ratio", `${settings["random-range-ratio"]}`],
+      ["--result-dir", RUN_DIR],
+    ],
+  }),
+
+  pointFlags: (_, { concurrency, prompts, stem }) =>
+    [
+      ["--max-concurrency", `${concurrency}`],
+      ["--num-prompts", `${prompts}`],
+      ["--result-filename", stem],
+    ].flat(),
+
+  evaluator: ({ tasks }, _, target) => ({
+    ...IN_LIBRARY,
+    words: ["run_eval"],
+    defaults: [
+      ["--framework", "lm-eval"],
+      ["--port", `${target.port}`],
+      // The library's own default is its variant of gsm8k.
+      ...(tasks.join() === "gsm8k" ? [] : [["--task", tasks.join()]]),
+    ],
+  }),
+
+  env: (target, evalConcurrency) => ({
+    EVAL_ONLY: "false",
+    CONC: evalConcurrency,
+    EVAL_CONCURRENT_REQUESTS: evalConcurrency,
+    EVAL_MAX_MODEL_LEN: evalConcurrency && target.contextLength,
+  }),
+
+  exports: (settings) => [
+    {
+      name: "INFERENCEX_DIR",
+      value: settings["inferencex-dir"],
+      isDefault: true,
+    },
+  ],
+
+  check(recipe, settings) {
+    checkLoadFlags(recipe, settings);
+    checkClosed(recipe, ["benchmark"], settings);
+  },
+};

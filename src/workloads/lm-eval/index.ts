@@ -1,0 +1,36 @@
+import { modelDir, type Word } from "../../services/word.js";
+import type { Evaluator } from "../client.js";
+
+const DEFAULT_CONTEXT = 8192;
+
+export const lmEval: Evaluator = ({ tasks, chat }, concurrency, target) => {
+  const context = target.contextLength ?? DEFAULT_CONTEXT;
+  // Few-shot prompts need room too.
+  const answer = Math.min(
+    16_384,
+    Math.max(context - 4096, Math.floor(context / 2)),
+  );
+  const modelArgs = [
+    `model=${target.modelName}`,
+    `base_url=${target.url}/v1/${chat ? "chat/" : ""}completions`,
+    `num_concurrent=${concurrency}`,
+    `max_length=${context}`,
+    "tokenized_requests=False",
+    "max_retries=5",
+    "timeout=1800",
+  ].join(",");
+  const withTokenizer: Word = [
+    `${modelArgs},tokenizer=`,
+    modelDir(target.modelPath),
+  ].flat();
+  const defaults = [
+    ["--model", chat ? "local-chat-completions" : "local-completions"],
+    ...(chat ? [["--apply_chat_template"]] : []),
+    ["--tasks", tasks.join(",")],
+    ["--model_args", chat ? modelArgs : withTokenizer],
+    ["--gen_kwargs", `max_tokens=${answer},temperature=0,top_p=1`],
+    ["--log_samples"],
+    ["--output_path", "eval"],
+  ];
+  return { words: ["lm_eval"], defaults };
+};

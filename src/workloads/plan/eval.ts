@@ -1,0 +1,36 @@
+import type { EngineShape } from "../../engines/engine.js";
+import type { WorkSettings } from "../schema.js";
+
+const DEFAULT_CONCURRENCY = 64;
+
+export function evalConcurrency(settings: WorkSettings): number | undefined {
+  if (!settings.eval) return undefined;
+  const sweep = settings.benchmark?.concurrency ?? [DEFAULT_CONCURRENCY];
+  return settings.eval.concurrency ?? Math.max(...sweep);
+}
+
+/** The content of `meta_env.json`, under InferenceX's names, for its tools to read. */
+export function evalMetadata(
+  settings: WorkSettings,
+  model: string,
+  shapes: readonly EngineShape[],
+): object {
+  const { benchmark } = settings;
+  return {
+    conc: evalConcurrency(settings),
+    model,
+    is_multinode: true,
+    ...(benchmark && { isl: `${benchmark.isl}`, osl: `${benchmark.osl}` }),
+    ...Object.fromEntries(shapes.flatMap(shapeMetadata)),
+  };
+}
+
+function shapeMetadata(shape: EngineShape): [string, number][] {
+  const prefix = shape.role === "aggregated" ? "" : `${shape.role}_`;
+  return [
+    [`${prefix}tp`, shape.tp],
+    [`${prefix}pp`, shape.pp],
+    [`${prefix}ep`, shape.expertParallel ? shape.tp * shape.dp : 1],
+    [`${prefix}num_workers`, shape.workers],
+  ];
+}

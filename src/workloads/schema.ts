@@ -1,0 +1,122 @@
+import * as z from "zod";
+import * as field from "../recipe/fields.js";
+import { Refusal, ambiguous, badValue } from "../recipe/scalars.js";
+import { flagKeys } from "../engines/vllm/flags/index.js";
+import { nodePath } from "../services/fields.js";
+import { CLIENTS } from "./index.js";
+
+const CONCURRENCY = { min: 1, max: 1_000_000 };
+
+const sweepText = field.scalar<number[], string | number>(
+  "text such as `256x512`",
+  (typed) => {
+    if (/,0\d\d(?!\d)|^\d,\d{3}$/.test(typed.trim())) {
+      return ambiguous(
+        `is \`${typed}\`, which could be one number or two`,
+        "write one number without a comma, or a list in brackets",
+      );
+    }
+    const points = typed
+      .trim()
+      .split(/\s*[x×,\s]\s*/i)
+      .map((part) => field.readInteger(part, CONCURRENCY));
+    return points.find((p) => p instanceof Refusal) ?? (points as number[]);
+  },
+  { type: ["string", "integer"] },
+);
+
+const sweep = z
+  .union([z.array(field.integer(CONCURRENCY)).min(1).max(1000), sweepText])
+  .superRefine((points, context) => {
+    const twice = points.find((point, at) => points.indexOf(point) !== at);
+    if (twice === undefined) return;
+    const refusal = badValue(
+      `has ${twice} twice, and the second result would overwrite the first`,
+      "list each concurrency once",
+    );
+    context.addIssue({ code: "custom", params: { refusal } });
+  });
+
+export const benchmarkSchema = z.strictObject({
+  isl: field.count.describe("The longest prompt, in tokens."),
+  osl: field.count.describe("The longest answer, in tokens."),
+  concurrency: sweep.describe(
+    "The points of the sweep: a list, `256x512` or `256,512`.",
+  ),
+  "random-range-ratio": field
+    .number({ min: 0, max: 1 })
+    .default(0.8)
+    .describe("Prompt lengths lie between this share of `isl` and `isl`."),
+  "result-name": field
+    .matching(field.NAME_RULE.pattern, field.NAME_RULE.form)
+    .optional()
+    .describe("Starts the name of each result file. Default: the job's name."),
+  "prompts-per-concurrency": field.count
+    .default(10)
+    .describe("Prompts of a point, for each unit of its concurrency."),
+  "min-prompts": field.count
+    .default(16)
+    .describe("The fewest prompts of a point."),
+  "warmups-per-concurrency": field
+    .integer({ min: 0 })
+    .optional()
+    .describe(
+      "Unmeasured requests before a point, for each unit of its concurrency. Default: 2. The `inferencex` client always sends 2.",
+    ),
+  "min-completed": field
+    .number({ min: 0, max: 1 })
+    .default(0.95)
+    .describe("The share of its requests that a point must complete to pass."),
+  client: field
+    .oneOf(Object.keys(CLIENTS) as (keyof typeof CLIENTS)[])
+    .default("vllm")
+    .describe(
+      "`vllm bench serve`, InferenceX's `benchmark_lib.sh`, or your own `command`.",
+    ),
+  command: z
+    .union([z.array(field.anyText).min(1), field.text])
+    .optional()
+    .describe(
+      "For the `command` client: a list of words, or one text for bash to run.",
+    ),
+  "inferencex-dir": nodePath
+    .default("/workspace")
+    .describe("For the `inferencex` client: its checkout, as the job sees it."),
+  args: flagKeys.args.describe(
+    "More flags for the client, by name. `false` leaves a flag out.",
+  ),
+  "extra-args": flagKeys["extra-args"].describe(
+    "More flags for the client, as on a command line.",
+  ),
+});
+
+export const evalSchema = z.strictObject({
+  tasks: field
+    .oneOrMany(field.text)
+    .refine((tasks) => tasks.length > 0, "must not be empty")
+    .default(["gsm8k"])
+    .describe("lm-eval's tasks."),
+  concurrency: field
+    .integer(CONCURRENCY)
+    .optional()
+    .describe("Requests at once. Default: the sweep's highest, else 64."),
+  chat: field.boolean
+    .default(true)
+    .describe(
+      "Asks through the chat endpoint. Log-likelihood tasks need `false`.",
+    ),
+  "extra-args": flagKeys["extra-args"].describe(
+    "More flags for `lm_eval`, as on a command line.",
+  ),
+});
+
+export type BenchmarkSettings = z.output<typeof benchmarkSchema>;
+export type EvalSettings = z.output<typeof evalSchema>;
+
+/** The keys of a job that say what it does. */
+export interface WorkSettings {
+  readonly benchmark?: BenchmarkSettings;
+  readonly eval?: EvalSettings;
+  readonly serve?: object;
+  readonly timeouts: { readonly benchmark: number; readonly eval?: number };
+}

@@ -1,0 +1,39 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+prepare_launch() {
+  local name pattern
+  add_own_mounts || return
+  # The container ends when its input closes, even if the client that started it is killed.
+  launch=(bash -c "$(declare -f run_docker); run_docker \"\$@\"" docker "${shares_nodes:-0}"
+    --rm --interactive --network=host --ipc=host --entrypoint=bash
+    "--label=rigsmith.job=${SLURM_JOB_ID-}" "${container_options[@]}" "${mounts[@]/#/--volume=}")
+  # These differ between nodes, and each node's docker client fills in its own.
+  launch+=(--env=SLURM_PROCID --env=SLURMD_NODENAME --env=CUDA_VISIBLE_DEVICES)
+  for name in $(compgen -e); do
+    for pattern in ALL_IPS MODEL_DIR INFERENCEX_DIR RIGSMITH_{SUPERVISED,TRACE} SLURM_JOB_ID HF_TOKEN NVIDIA_GDRCOPY \
+      {NCCL,GLOO,UCX,NVSHMEM}_\* "${passed_variables[@]}"; do
+      # shellcheck disable=SC2053
+      [[ $name != $pattern ]] || { launch+=("--env=$name") && break; }
+    done
+  done
+  launch+=("$image" "$RUN_DIR/server.sh")
+}
+
+# Runs on each node, since only the node knows its devices.
+run_docker() { # SHARES_NODES OPTION...
+  local option options=() granted uuids index
+  IFS=, read -r -a granted <<<"${CUDA_VISIBLE_DEVICES-}"
+  for option in "${@:2}"; do
+    # Docker refuses a device that is not there, as on a node without RDMA.
+    [[ $option != --device=/dev/infiniband || -e /dev/infiniband ]] || continue
+    # A container is outside the job's cgroup, so it would see other jobs' GPUs, under other numbers.
+    if [[ $1 == 1 && $option == --gpus=all && ${#granted[@]} -gt 0 ]]; then
+      uuids=$(timeout 30 nvidia-smi "--id=$CUDA_VISIBLE_DEVICES" --query-gpu=uuid --format=csv,noheader 2>/dev/null)
+      [[ $uuids == GPU-* ]] || uuids=${SLURM_STEP_GPUS:-$CUDA_VISIBLE_DEVICES}
+      option="--gpus=\"device=${uuids//$'\n'/,}\""
+      CUDA_VISIBLE_DEVICES=0
+      for ((index = 1; index < ${#granted[@]}; index++)); do CUDA_VISIBLE_DEVICES+=,$index; done
+    fi
+    options+=("$option")
+  done
+  exec docker run "${options[@]}"
+}

@@ -1,0 +1,77 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# --- status.json and the verdict ---
+
+cause=() phases=() points=() log_tails=()
+phase='' url=''
+
+begin_phase() { # NAME
+  local now spent
+  [[ $1 != "$phase" ]] || return 0
+  now=$(date +%s%3N)
+  if [[ -n $phase ]]; then
+    spent=$((now - phase_start))
+    phases+=("$(printf '"%s": %d.%03d' "$phase" $((spent / 1000)) $((spent % 1000)))")
+  fi
+  phase=$1 phase_start=$now
+}
+
+add_point() { # CONCURRENCY RESULT REQUESTED COMPLETED PROBLEM
+  local verdict='"passed"'
+  [[ -z ${5-} ]] || verdict="\"failed\", \"reason\": $(json_string "$5")"
+  points+=("{\"concurrency\": $1, \"result\": $(json_string "$2"), \"requested\": $3, \"completed\": ${4:-null}, \"state\": $verdict}")
+}
+
+# Replaced in one step, so that a reader never sees half of it.
+write_status() {
+  cat >.status.tmp <<JSON && mv -f .status.tmp status.json
+{
+  "format": 1,
+  "job": $(json_string "$job_name"),
+  "jobId": $(json_string "${SLURM_JOB_ID-}"),
+  "state": "$state",
+  "phase": $(json_string "$phase"),
+  "url": $(json_string "$url"),
+  "cause": $(cause_json),
+  "phaseSeconds": {$(json_list "${phases[@]}")},
+  "points": [$(json_list "${points[@]}")]
+}
+JSON
+}
+
+cause_json() {
+  local tail
+  ((${#cause[@]} > 0)) || { echo null && return; }
+  printf -v tail '%s\n' "${cause[@]:4}"
+  printf '{%s}' "$(json_list "\"node\": ${cause[0]:-null}" "\"host\": $(json_string "$(cause_host)")" \
+    "\"program\": $(json_string "${cause[1]}")" "\"reason\": $(json_string "${cause[2]}")" \
+    "\"log\": $(json_string "${cause[3]-}")" "\"logTail\": $(json_string "${tail%$'\n'}")")"
+}
+
+cause_host() { [[ ! ${cause[0]} =~ ^[0-9]+$ ]] || echo "${hosts[cause[0]]-}"; }
+
+json_list() { # ITEM...
+  local items
+  (($# > 0)) || return 0
+  printf -v items ',\n    %s' "$@"
+  printf '%s\n  ' "${items#,}"
+}
+
+# Empty text is null.
+json_string() {
+  local text=${1//\\/\\\\}
+  text=${text//\"/\\\"}
+  text=${text//$'\n'/\\n}
+  [[ -n $text ]] || { echo null && return; }
+  printf '"%s"' "${text//[[:cntrl:]]/ }"
+}
+
+print_verdict() {
+  local host
+  if ((${#cause[@]} == 0)); then
+    show "$state: results are in $RUN_DIR"
+    return
+  fi
+  host=$(cause_host)
+  show "$state${cause[0]:+ on node ${cause[0]}}${host:+ ($host)}: ${cause[1]}: ${cause[2]}"
+  ((${#cause[@]} <= 4)) || show "The end of ${cause[3]:-its output}:" "${cause[@]:4}"
+}

@@ -1,0 +1,116 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# --- How the job runs ---
+
+state=RUNNING
+transcript='' # a file that also gets the output, where nothing else keeps it
+
+main() {
+  answer_help "$@"
+  refuse_arguments "$@"
+  start_trace
+  trap on_signal TERM INT
+  begin_phase check
+  enter_run_dir
+  export RUN_DIR MODEL_DIR=${MODEL_DIR:-$model_path} RIGSMITH_SUPERVISED=1
+  show "Logs and results: $RUN_DIR"
+  write_status
+  if find_addresses && prepare_launch && [[ $state == RUNNING ]]; then
+    supervise_nodes
+  fi
+  begin_phase ''
+  write_status
+  print_verdict
+  [[ $state == COMPLETED ]]
+}
+
+show() { # LINE...
+  [[ -z $transcript ]] || printf '%s\n' "$@" >>"$transcript"
+  printf '%s\n' "$@"
+}
+
+supervise_nodes() {
+  local - pipes nodes_pid line status last_words=()
+  pipes=$(mktemp -d) && mkfifo "$pipes/in" "$pipes/out" || end_with FAILED '' job.slurm "cannot make pipes in ${TMPDIR:-/tmp}" || return
+  start_nodes <"$pipes/in" >"$pipes/out" 2>&1 &
+  nodes_pid=$!
+  exec {to_nodes}<>"$pipes/in" {from_nodes}<"$pipes/out"
+  rm -r -- "$pipes"
+
+  # A little later than the nodes' own deadlines, which name a better cause.
+  checked_nodes=0 deadline=$((SECONDS + ready_seconds + 10))
+  set +x
+  while :; do
+    # Polled, because bash can abandon a trap that interrupts a timed read.
+    if read -r -t 0 -u "$from_nodes"; then
+      IFS= read -r -u "$from_nodes" line || [[ -n $line ]] || break
+      on_line "$line"
+    else
+      { sleep 0.1; } 2>/dev/null
+    fi
+    [[ -z $deadline ]] || ((SECONDS <= deadline)) || on_deadline || break
+  done
+  wait "$nodes_pid"
+  status=$?
+  end_with FAILED '' "$starter" "ended with status $status before the run did" '' "${last_words[@]}"
+  return 0
+}
+
+on_line() {
+  local rank event fields
+  # A runtime's unfinished line may come first.
+  if [[ $1 != *@rigsmith$'\x1f'* ]]; then
+    show "$1"
+    last_words=("${last_words[@]:${#last_words[@]}>9}" "$1")
+    return
+  fi
+  [[ $state == RUNNING ]] || return 0
+  IFS=$'\x1f' read -r -a fields <<<"$1"$'\x1f'
+  rank=${fields[1]} event=${fields[2]} fields=("${fields[@]:3}")
+  case $event in
+  checked) ((++checked_nodes < node_count)) || start_services ;;
+  phase) begin_phase "${fields[0]}" && write_status ;;
+  point) add_point "${fields[@]}" && write_status ;;
+  url) url=${fields[0]} && write_status ;;
+  log) log_tails[rank]+=${fields[0]-}$'\n' ;;
+  failed)
+    mapfile -t -O 4 fields < <(printf '%s' "${log_tails[rank]-}")
+    end_with FAILED "${fields[@]}"
+    ;;
+  finished) end_with COMPLETED ;;
+  esac
+}
+
+start_services() {
+  echo go >&"$to_nodes"
+  deadline=''
+  begin_phase boot
+  write_status
+}
+
+# Only the first verdict counts: what fails while the job ends is no cause. Returns false.
+end_with() { # STATE [NODE PROGRAM REASON [LOG LINE...]]
+  [[ $state == RUNNING ]] || return 1
+  state=$1 cause=("${@:2}") ended_at=$SECONDS deadline=$((SECONDS + 6))
+  if [[ -n ${to_nodes-} ]]; then
+    echo stop >&"$to_nodes"
+    exec {to_nodes}>&-
+    to_nodes=''
+  fi
+  begin_phase shutdown
+  [[ -z ${RUN_DIR-} ]] || write_status
+  return 1
+}
+
+# Returns false when there is nothing left to wait for.
+on_deadline() {
+  if [[ $state == RUNNING ]]; then
+    end_with FAILED '' "$starter" "only $checked_nodes of $node_count nodes started within $ready_seconds s" '' "${last_words[@]}"
+  elif [[ -z ${forced-} ]]; then
+    forced=1 deadline=$((SECONDS + 3))
+    kill -TERM "$nodes_pid" 2>/dev/null
+  else
+    kill -KILL "$nodes_pid" 2>/dev/null
+    return 1
+  fi
+  return 0
+}

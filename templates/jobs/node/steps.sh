@@ -1,0 +1,57 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# --- Steps, on the coordinator ---
+
+failed_points=()
+needs_result=1
+
+point() { # NAME COMMAND SECONDS CONCURRENCY PROMPTS MUST_COMPLETE RESULT [FLAG...]
+  local name=$1 seconds=$3 concurrency=$4 prompts=$5 least=$6 result=$7 completed='' problem=''
+  phase benchmark "concurrency $concurrency: $prompts prompts"
+  load_command "$2" "${@:8}"
+  CONCURRENCY=$concurrency NUM_PROMPTS=$prompts RESULT_FILE=$RUN_DIR/$result \
+    run_to_end "$name" "$seconds" "${argv[@]}" || problem="the client $step_outcome"
+  if [[ -f $result && $(<"$result") =~ \"completed\":[[:space:]]*([0-9]+) ]]; then
+    completed=${BASH_REMATCH[1]}
+    ((completed >= least)) || problem="only $completed of $prompts requests completed, and $least must"
+  elif ((needs_result)); then
+    : "${problem:=the client wrote no result}"
+  fi
+  if [[ -z $problem ]] && ! proofs; then
+    tell point "$concurrency" "$result" "$prompts" "$completed" "${disproof[1]}"
+    fail "${disproof[@]}"
+  fi
+  tell point "$concurrency" "$result" "$prompts" "$completed" "$problem"
+  say "concurrency $concurrency: ${problem:-passed}"
+
+  if [[ -n $problem ]]; then
+    failed_points+=("$name" "at concurrency $concurrency, $problem")
+    check_requests_pass "$seconds"
+  fi
+  check_services_answer
+}
+
+# A point whose client need not write a result.
+loose_point() { needs_result=0 point "$@"; }
+
+judge_sweep() {
+  ((${#failed_points[@]} == 0)) || fail benchmark "${failed_points[1]}" "${failed_points[0]}"
+}
+
+evaluate() { # NAME COMMAND SECONDS METADATA
+  phase eval "running lm-eval"
+  echo "$4" >meta_env.json
+  load_command "$2"
+  if ! run_to_end "$1" "$3" "${argv[@]}"; then
+    await_worse_news
+    fail lm_eval "$step_outcome" "$1"
+  fi
+  proofs || fail "${disproof[@]}"
+}
+
+serve() { # LISTEN_ADDRESS
+  local url=http://${1/0.0.0.0/$NODE_IP}:$entry_port
+  phase serve "serving at $url on $HOSTNAME until cancelled"
+  [[ $1 != 127.0.0.1 ]] || say "to reach it from elsewhere: ssh -L $entry_port:127.0.0.1:$entry_port $HOSTNAME"
+  tell url "$url"
+  exec sleep infinity
+}
