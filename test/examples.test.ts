@@ -1,7 +1,6 @@
 // The committed out/ is the snapshot of every kind of artifact. `npm run generate` updates it.
 import { readFileSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { format, getFileInfo } from "prettier";
 import { expect, test } from "vitest";
 import { load, plan, render, write } from "../src/index.js";
 import { ROOT } from "./support/project.js";
@@ -32,14 +31,4 @@ test("ShellCheck finds nothing in any script", () => {
   expect(shellcheck(scripts.map((path) => join(ROOT, "out", path)))).toEqual(
     [],
   );
-});
-
-test("Prettier leaves every file as it is", async () => {
-  const formatted = [];
-  for (const [filepath, { text }] of files) {
-    if (!(await getFileInfo(filepath)).inferredParser) continue;
-    formatted.push(filepath);
-    expect(await format(text, { filepath }), filepath).toBe(text);
-  }
-  expect(formatted.length).toBeGreaterThan(paths.length / 2);
 });

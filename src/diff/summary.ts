@@ -2,6 +2,7 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { markdownCode } from "../formats/markdown.js";
 import { listed, plural } from "../formats/plain.js";
+import { isUsersOwn } from "../output/files.js";
 import { firstFew } from "./change.js";
 import { changedFiles, fileBlocks } from "./files-section.js";
 import { hostBlocks } from "./hosts-section.js";
@@ -39,6 +40,10 @@ export function staleSummary(snapshots: Pair<Snapshot>): string {
   const blocks = planBlocks(units);
   const stale = changedFiles(snapshots)
     .filter(({ how }) => how !== "removed")
+    .filter(({ path }) => {
+      const present = snapshots[0].files.get(path);
+      return !present || !isUsersOwn(path, present.bytes.toString());
+    })
     .map(({ path }) => markdownCode(path));
   if (stale.length + blocks.length === 0) return "";
   return document(

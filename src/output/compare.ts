@@ -8,6 +8,8 @@ import {
 import { outputCodes } from "./codes.js";
 import {
   isOutputPath,
+  isTopLevel,
+  isUsersOwn,
   plainFile,
   type FileMap,
   type OutputFile,
@@ -23,7 +25,7 @@ export interface Change {
 
 /**
  * What it takes to make `outDir` hold `files`. Recorded files outside `inScope` are left alone.
- * Throws where that would replace something that rigsmith did not write.
+ * So is a user's own top-level file. Throws where any other that rigsmith did not write is in the way.
  */
 export function compareOut(
   outDir: string,
@@ -35,19 +37,22 @@ export function compareOut(
   const recorded = new Set(manifest ? parseManifest(manifest.text) : []);
   const writes: Change[] = [];
   const removals: Change[] = [];
+  const kept: string[] = [];
 
   for (const [path, after] of files) {
     if (!isOutputPath(path)) throw new Error(`${path} is not a path in out/`);
+    if (folder.holdsUsersOwn(path)) continue;
+    kept.push(path);
     const before = folder.read(path);
-    if (before && before.text !== after.text && !recorded.has(path)) {
+    const mayReplace = recorded.has(path) || isTopLevel(path);
+    if (before && before.text !== after.text && !mayReplace) {
       folder.refuse(path, "exists, and rigsmith did not write it");
     } else if (before?.text !== after.text || before.mode !== after.mode) {
       writes.push({ path, before, after });
     }
   }
-  const kept = [...files.keys()];
   for (const path of recorded) {
-    if (files.has(path)) continue;
+    if (files.has(path) || folder.holdsUsersOwn(path)) continue;
     if (!inScope(path)) kept.push(path);
     else {
       const before = folder.read(path);
@@ -82,6 +87,12 @@ class OutFolder {
     // Git keeps one executable bit and leaves the rest to the umask, so only that bit counts.
     const mode = stats.mode & 0o100 ? 0o755 : 0o644;
     return { text: readFileSync(`${this.#root}/${path}`, "utf8"), mode };
+  }
+
+  holdsUsersOwn(path: string): boolean {
+    const stats = isTopLevel(path) && this.#stat(path);
+    if (!stats) return false;
+    return !stats.isFile() || isUsersOwn(path, this.read(path)?.text ?? "");
   }
 
   refuse(path: string, reason: string): undefined {

@@ -1,36 +1,43 @@
 import { DiagnosticError, diagnose } from "../diagnostics/diagnostic.js";
 import { jsonText } from "../formats/json.js";
+import { fieldsOf, itemsOf, parseJson } from "../formats/stored/values.js";
 import { outputCodes } from "./codes.js";
-import { isOutputPath } from "./files.js";
+import { isOutputPath, isTopLevel } from "./files.js";
 
 /** The record of what rigsmith wrote. It holds no hashes, so that branches merge cleanly. */
 export const MANIFEST = ".rigsmith.json";
 const FORMAT = 1;
 
 export function manifestText(paths: Iterable<string>): string {
-  return jsonText({ format: FORMAT, files: [...new Set(paths)].sort() });
+  const sorted = [...new Set(paths)].sort();
+  return jsonText({
+    format: FORMAT,
+    // A key of their own, since the first release refuses such a path in `files`.
+    topLevelFiles: sorted.filter(isTopLevel),
+    files: sorted.filter((path) => !isTopLevel(path)),
+  });
 }
 
 export function parseManifest(text: string): string[] {
-  let record: { format?: unknown; files?: unknown } | null;
-  try {
-    record = JSON.parse(text.replace(/^\ufeff/, "")) as typeof record;
-  } catch {
+  const parsed = parseJson(text);
+  if (parsed === undefined) {
     throw refusal(
       "the record of generated files is not valid JSON",
       "after a merge conflict, keep the lines of both sides; else restore it from git",
     );
   }
-  if (typeof record?.format === "number" && record.format > FORMAT) {
+  const record = fieldsOf(parsed);
+  if (typeof record.format === "number" && record.format > FORMAT) {
     throw refusal(
       `the record has format ${record.format}, and this rigsmith reads format ${FORMAT}`,
       "upgrade rigsmith",
     );
   }
-  if (!Array.isArray(record?.files)) {
+  if (!Array.isArray(record.files)) {
     throw refusal("the record has no list of files", "restore it from git");
   }
-  return record.files.map((path: unknown) => {
+  const paths = [record.topLevelFiles, record.files].flatMap(itemsOf);
+  return paths.map((path) => {
     if (typeof path === "string" && isOutputPath(path)) return path;
     throw refusal(
       `the record lists ${JSON.stringify(path)}, which rigsmith cannot have written`,

@@ -3,13 +3,15 @@ import { renderHost } from "../hosts/render/host.js";
 import { renderJob } from "../jobs/render/index.js";
 import { addFolder, type FileMap } from "../output/files.js";
 import type { ProjectPlan } from "./plan.js";
+import { topLevelFiles } from "./top-level.js";
 
 /** The files of `out/`. Throws a `DiagnosticError` for a plan with errors. */
 export function renderProject(plan: ProjectPlan): FileMap {
   if (hasErrors(plan.diagnostics)) {
     throw new DiagnosticError(...plan.diagnostics);
   }
-  const files: FileMap = new Map();
+  const isEmpty = plan.jobs.length + plan.hosts.length === 0;
+  const files: FileMap = isEmpty ? new Map() : topLevelFiles();
   for (const job of plan.jobs) {
     addFolder(files, `jobs/${job.name}`, renderJob(job));
   }

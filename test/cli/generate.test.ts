@@ -20,7 +20,7 @@ const FILES = { ...jobFiles(SOLO), "recipes/jobs/other.yaml": SOLO };
 function generated() {
   const dir = tempProject(FILES);
   expect(rigsmith(dir, ["generate"]).stdout).toBe(
-    "Wrote 14 files to out/ for 2 jobs and 0 hosts.\n",
+    "Wrote 16 files to out/ for 2 jobs and 0 hosts.\n",
   );
   return { dir, out: join(dir, "out"), before: readTree(join(dir, "out")) };
 }
@@ -48,7 +48,7 @@ describe("generate", () => {
     const { dir, out } = generated();
     writeFiles(out, { "jobs/job/notes.txt": "mine" });
     fs.rmSync(join(dir, "recipes/jobs"), { recursive: true });
-    expect(rigsmith(dir, ["generate"]).stdout).toContain("14 removed");
+    expect(rigsmith(dir, ["generate"]).stdout).toContain("16 removed");
     expect(Object.keys(readTree(out))).toEqual([
       ".rigsmith.json",
       "jobs/job/notes.txt",
@@ -151,7 +151,7 @@ describe("generate", () => {
       "Wrote 7 files",
     );
     expect(rigsmith(dir, ["generate", "sweep"]).stdout).toContain(
-      "(7 unchanged)",
+      "(9 unchanged)",
     );
     expect(readTree(out)).toMatchObject({
       ...before,
@@ -205,7 +205,7 @@ test("--watch follows a file outside recipes/, and outlives a mistake", async ()
   const expectToSee = (words: string) =>
     vi.waitFor(() => expect(output).toContain(words), 60_000);
 
-  await expectToSee("Wrote 7 files");
+  await expectToSee("Wrote 9 files");
   writeFiles(dir, { "bases/a.yaml": "aggregated: { tp: 0 }" });
   await expectToSee("error[bad-value]");
   writeFiles(dir, { "bases/a.yaml": "aggregated: { tp: 2 }" });

@@ -1,5 +1,4 @@
 import { readFileSync, readdirSync } from "node:fs";
-import { format } from "prettier";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { ROOT, readTree, renderFiles } from "../support/project.js";
@@ -193,12 +192,9 @@ test.each([
     { ["a.b_".repeat(25)]: { gpus: 1 }, "7": { "kv-cache": "fill" } },
   ],
 ])(
-  "a host with %s gives files that Prettier and ShellCheck leave alone",
-  async (_, seats) => {
-    const { "apply.sh": script, ...others } = outputOf(hostOf(CARDS, seats));
+  "a host with %s gives a script in which ShellCheck finds nothing",
+  (_, seats) => {
+    const { "apply.sh": script } = outputOf(hostOf(CARDS, seats));
     expect(shellcheck([{ name: "apply.sh", text: script! }])).toEqual([]);
-    for (const [filepath, text] of Object.entries(others)) {
-      expect(await format(text, { filepath })).toBe(text);
-    }
   },
 );

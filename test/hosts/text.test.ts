@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import fc from "fast-check";
-import { format } from "prettier";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { topLevelFiles } from "../../src/project/top-level.js";
 import { trickyText } from "../support/arbitrary.js";
 import { planFiles, renderFiles } from "../support/project.js";
 import { shellcheck } from "../support/shellcheck.js";
@@ -32,9 +32,9 @@ test("folders and file names reach bash as typed", () => {
   ).toEqual([]);
 });
 
-test("flags, environment values and paths reach a YAML 1.1 reader as typed, and Prettier leaves them", async () => {
-  await fc.assert(
-    fc.asyncProperty(trickyText, trickyName, async (text, folder) => {
+test("flags, environment values and paths reach a YAML 1.1 reader as typed", () => {
+  fc.assert(
+    fc.property(trickyText, trickyName, (text, folder) => {
       const seat = {
         model: { path: `/${folder}` },
         args: { "chat-template": `x${text}` },
@@ -55,9 +55,6 @@ test("flags, environment values and paths reach a YAML 1.1 reader as typed, and 
       expect(JSON.parse(files["plan.json"]!).seats[0].env).toEqual({
         on: text,
       });
-      for (const [filepath, content] of Object.entries(files)) {
-        expect(await format(content, { filepath })).toBe(content);
-      }
     }),
     { seed: 11, numRuns: 40 },
   );
@@ -82,7 +79,9 @@ test("a name is refused, or else stays inside its host's folder", () => {
     const paths = refused ? [] : [...renderFiles(files).keys()];
     expect(
       paths.filter(
-        (path) => !/^hosts\/h\/(stacks\/\w[\w.-]*\/)?\w+\.\w+$/.test(path),
+        (path) =>
+          !topLevelFiles().has(path) &&
+          !/^hosts\/h\/(stacks\/\w[\w.-]*\/)?\w+\.\w+$/.test(path),
       ),
     ).toEqual([]);
     return refused;

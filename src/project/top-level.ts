@@ -1,0 +1,19 @@
+// The files at the top of out/. `generate NAME` writes them too, so none may depend on which jobs there are.
+import { TOP_LEVEL_NOTICE, plainFile, type FileMap } from "../output/files.js";
+
+const PRETTIER_SETTINGS = `# ${TOP_LEVEL_NOTICE}
+# The range to format is empty, so Prettier leaves every file in this folder as it is.
+rangeEnd: 0
+`;
+
+const GIT_ATTRIBUTES = `# ${TOP_LEVEL_NOTICE}
+# Every job has a copy of this library, so reviews on GitHub and GitLab fold it.
+/jobs/*/supervisor.sh linguist-generated gitlab-generated
+`;
+
+export function topLevelFiles(): FileMap {
+  return new Map([
+    [".gitattributes", plainFile(GIT_ATTRIBUTES)],
+    [".prettierrc", plainFile(PRETTIER_SETTINGS)],
+  ]);
+}
