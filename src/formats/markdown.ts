@@ -1,3 +1,4 @@
+import { markdownTable as alignedTable } from "markdown-table";
 import { displayWidth, visible } from "./plain.js";
 
 /** Users' text as inline code, where no Markdown or HTML in it has any effect. */
@@ -16,29 +17,13 @@ export function markdownBlock(language: string, text: string): string {
   return `${fence}${language}\n${text}\n${fence}`;
 }
 
-/** A table padded as Prettier pads it. Cells are Markdown: pass users' text through `markdownCode`. */
+/** Cells are Markdown: pass users' text through `markdownCode`. */
 export function markdownTable(
   header: readonly string[],
   rows: readonly (readonly string[])[],
 ): string {
-  const [head = [], ...body] = [header, ...rows].map((row) =>
-    row.map(escapeCell),
-  );
-  const widths = head.map((title, column) =>
-    body.reduce(
-      (widest, row) => Math.max(widest, displayWidth(row[column] ?? "")),
-      Math.max(3, displayWidth(title)),
-    ),
-  );
-  const line = (row: readonly string[]): string => {
-    const cells = widths.map((width, column) => {
-      const cell = row[column] ?? "";
-      return cell + " ".repeat(width - displayWidth(cell));
-    });
-    return `| ${cells.join(" | ")} |`;
-  };
-  const rule = widths.map((width) => "-".repeat(width));
-  return [head, rule, ...body].map(line).join("\n");
+  const cells = [header, ...rows].map((row) => row.map(escapeCell));
+  return alignedTable(cells, { stringLength: displayWidth });
 }
 
 // A backslash before a bar would undo the bar's escape, so it is doubled first.

@@ -1,3 +1,5 @@
+import stringWidth from "fast-string-width";
+
 const NAMED_ESCAPES: Record<string, string> = {
   "\n": "\\n",
   "\r": "\\r",
@@ -39,12 +41,8 @@ export function formatDuration(seconds: number): string {
   return seconds % 60 === 0 ? `${seconds / 60}m` : `${seconds}s`;
 }
 
-const WIDE =
-  /\p{RI}{2}|(?:\p{Emoji_Presentation}|\p{Emoji}\ufe0f)\p{Emoji_Modifier}?|[\u1100-\u115f\u2e80-\u303e\u3041-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6f\uff01-\uff60\uffe0-\uffe6\u{20000}-\u{3fffd}]/gu;
-
 /** Columns that text takes in a fixed-width font. */
 export function displayWidth(text: string): number {
-  if (/^[ -~]*$/.test(text)) return text.length;
-  const narrow = text.replaceAll(WIDE, "__").replaceAll(/[\u0300-\u036f]/g, "");
-  return Array.from(narrow).length;
+  // Most text is ASCII, for which the library takes far longer.
+  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
 }

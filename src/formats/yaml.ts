@@ -7,7 +7,10 @@ const ENDS_PLAIN = /: | #| {2}/;
 const TYPED_WORD = /^(?:y|n|yes|no|on|off|true|false|null|e[-+]?\d+|[_\d]+)$/i;
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\ufeff\ufffe\uffff]/gu;
 
-/** One line that YAML 1.1 and 1.2 readers take as exactly `text`, quoted as Prettier would. */
+/**
+ * One line that YAML 1.1 and 1.2 readers take as exactly `text`. The library's own quoting
+ * will not do: it leaves `=`, tabs, U+0085 and U+2028 bare, which Ansible refuses or changes.
+ */
 export function yamlString(text: string): string {
   if (PLAIN.test(text) && !ENDS_PLAIN.test(text) && !TYPED_WORD.test(text)) {
     return text;

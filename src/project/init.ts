@@ -10,6 +10,8 @@ import cluster from "../../templates/init/cluster.yaml?raw";
 import host from "../../templates/init/host.yaml?raw";
 import job from "../../templates/init/job.yaml?raw";
 import workflow from "../../templates/init/workflow.yaml?raw";
+import { jsonText } from "../formats/json.js";
+import { fieldsOf, isFields, parseJson } from "../formats/stored/values.js";
 
 /** What became of one file, as a word for the terminal. */
 export interface InitStep {
@@ -69,20 +71,17 @@ function addAttributes(dir: string): InitStep {
 
 function addScript(dir: string): InitStep {
   const scripts = { generate: "rigsmith generate" };
-  const fresh = `${JSON.stringify({ private: true, scripts }, null, 2)}\n`;
+  const fresh = jsonText({ private: true, scripts });
   const step = create(dir, "package.json", fresh);
   const text = readFileSync(join(dir, step.path), "utf8");
-  let manifest: { scripts?: Record<string, string> };
-  try {
-    manifest = JSON.parse(text.replace(/^\ufeff/, "")) as typeof manifest;
-    if (manifest.scripts?.generate !== undefined) return step;
-    manifest.scripts = { ...manifest.scripts, ...scripts };
-  } catch {
-    return { ...step, outcome: "could not read" };
-  }
+  const manifest = parseJson(text);
+  if (!isFields(manifest)) return { ...step, outcome: "could not read" };
+  const present = fieldsOf(manifest.scripts);
+  if (present.generate !== undefined) return step;
+  const completed = { ...manifest, scripts: { ...present, ...scripts } };
   const indent = /^[ \t]+/m.exec(text)?.[0] ?? "  ";
   const newline = text.includes("\r\n") ? "\r\n" : "\n";
-  const updated = `${JSON.stringify(manifest, null, indent)}\n`;
+  const updated = `${JSON.stringify(completed, null, indent)}\n`;
   writeFileSync(join(dir, step.path), updated.replaceAll("\n", newline));
   return { ...step, outcome: "added to" };
 }

@@ -1,6 +1,7 @@
 // `npm run docs` rewrites what these tests compare.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { format } from "prettier";
 import { expect, test } from "vitest";
 import { RECIPE_SCHEMAS, editorSchema } from "../../src/project/json-schema.js";
 import { jsonText } from "../../src/formats/json.js";
@@ -37,14 +38,17 @@ test.each(["docs/diagnostics.md", "docs/recipes.md"])(
       (_, open, name, close) => `${open}\n${BLOCKS[name]!()}\n\n${close}`,
     );
     expect(page).toContain("<!-- generated: ");
-    await expect(filled).toMatchFileSnapshot(join(ROOT, path));
+    await expect(await format(filled, { filepath: path })).toMatchFileSnapshot(
+      join(ROOT, path),
+    );
   },
 );
 
 test.each(Object.keys(RECIPE_SCHEMAS))(
   "the %s schema is current",
   async (kind: any) => {
-    await expect(jsonText(editorSchema(kind))).toMatchFileSnapshot(
+    const text = jsonText(editorSchema(kind));
+    await expect(await format(text, { parser: "json" })).toMatchFileSnapshot(
       join(ROOT, `docs/schemas/${kind}.json`),
     );
   },

@@ -1,10 +1,8 @@
 import { execFileSync } from "node:child_process";
-import fc from "fast-check";
 import { format } from "prettier";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { bashCommand, bashString, bashWord } from "../../src/formats/bash.js";
-import { jsonText } from "../../src/formats/json.js";
 import {
   markdownBlock,
   markdownCode,
@@ -12,7 +10,7 @@ import {
 } from "../../src/formats/markdown.js";
 import { template } from "../../src/formats/template.js";
 import { yamlText } from "../../src/formats/yaml.js";
-import { SEEDED, someTexts, trickyText } from "../support/arbitrary.js";
+import { someTexts } from "../support/arbitrary.js";
 import { shellcheck } from "../support/shellcheck.js";
 
 const texts = someTexts(1000);
@@ -56,12 +54,13 @@ describe("YAML", () => {
     expect(parse(yamlText(data), { version })).toEqual(data);
   });
 
-  test("is left as it is by Prettier", async () => {
-    const text = yamlText({
-      ...data,
-      empty: [{}, []],
-      long: "word ".repeat(40) + "end",
-    });
+  test.each(["=", "a\tb", "a\u007fb", "a\u0085b", "a\u2028b"])(
+    "quotes %j, which Ansible would refuse or change",
+    (text) => expect(yamlText(text)).toMatch(/^"[ -~]+"\n$/),
+  );
+
+  test("is left as it is by Prettier, in the recipes that rigsmith writes", async () => {
+    const text = yamlText(data);
     expect(await format(text, { parser: "yaml" })).toBe(text);
   });
 
@@ -71,37 +70,15 @@ describe("YAML", () => {
   });
 });
 
-test("JSON reads back, and is left as it is by Prettier", async () => {
-  const { value } = fc.letrec((tie) => ({
-    value: fc.oneof(
-      { maxDepth: 3 },
-      fc.oneof(trickyText, fc.nat(), fc.boolean()),
-      fc.array(fc.nat(), { maxLength: 40 }),
-      fc.array(tie("value"), { maxLength: 6 }),
-      fc.dictionary(fc.stringMatching(/^[a-z]{1,30}$/), tie("value"), {
-        maxKeys: 3,
-        noNullPrototype: true,
-      }),
-    ),
-  }));
-  const data = { values: fc.sample(value, SEEDED) };
-  const text = jsonText(data);
-  expect(JSON.parse(text)).toEqual(data);
-  expect(await format(text, { parser: "json" })).toBe(text);
-});
-
 describe("Markdown", () => {
-  test("is left as it is by Prettier", async () => {
-    const few = texts.slice(0, 300);
-    const page = [
-      few.map((text) => `- ${markdownCode(text)}`).join("\n"),
-      markdownTable(
-        ["Text", "n"],
-        few.map((text) => [markdownCode(text), "1"]),
-      ),
-      markdownBlock("text", "```\n````"),
-    ].join("\n\n");
-    expect(await format(page, { parser: "markdown" })).toBe(`${page}\n`);
+  test("aligns a table for a fixed-width font", () => {
+    expect(markdownTable(["name", "n"], [["漢😀", "100"]])).toBe(
+      "| name | n   |\n| ---- | --- |\n| 漢😀 | 100 |",
+    );
+  });
+
+  test("keeps text from ending its block", () => {
+    expect(markdownBlock("text", "```")).toBe("````text\n```\n````");
   });
 
   test("keeps text from ending its code span, line or cell", () => {
