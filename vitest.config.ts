@@ -1,16 +1,40 @@
 import { defineConfig } from "vitest/config";
 
+/** Tests that start the command, generated scripts or ShellCheck. */
+const SCRIPTS = [
+  "test/{cli,release,runs,support}/**/*.test.ts",
+  "test/jobs/run/**/*.test.ts",
+  "test/**/*command.test.ts",
+  "test/{examples,library}.test.ts",
+  "test/docs/manual.test.ts",
+  "test/formats/quoting.test.ts",
+  "test/hosts/{mistakes,output,text,import/import,observe/observe}.test.ts",
+  "test/vllm/{import-help,kv}.test.ts",
+];
+
+const BUILD = "test/support/build.ts";
+
 export default defineConfig({
   test: {
-    globalSetup: "test/support/build.ts",
     // Most tests wait for child processes, so no core need be kept for the runner.
     maxWorkers: "100%",
     projects: [
       {
         test: {
-          name: "unit",
+          name: "pure",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/system/**", "test/engines/**"],
+          exclude: [...SCRIPTS, "test/system/**", "test/engines/**"],
+          env: { RIGSMITH_TESTS: "pure" },
+          // Loading src/ anew for each file would take longer than most of the tests.
+          isolate: false,
+          testTimeout: 120_000,
+        },
+      },
+      {
+        test: {
+          name: "scripts",
+          include: SCRIPTS,
+          globalSetup: BUILD,
           testTimeout: 120_000,
           hookTimeout: 120_000,
         },
@@ -19,6 +43,7 @@ export default defineConfig({
         test: {
           name: "system",
           include: ["test/system/**/*.test.ts"],
+          globalSetup: BUILD,
           fileParallelism: false,
           testTimeout: 300_000,
           hookTimeout: 300_000,
@@ -28,6 +53,7 @@ export default defineConfig({
         test: {
           name: "engines",
           include: ["test/engines/**/*.test.ts"],
+          globalSetup: BUILD,
           fileParallelism: false,
           testTimeout: 900_000,
           hookTimeout: 600_000,

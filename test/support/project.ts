@@ -62,6 +62,10 @@ export function rigsmith(
   args: string[],
   env: Record<string, string | undefined> = {},
 ) {
+  if (process.env.RIGSMITH_TESTS === "pure")
+    throw new Error(
+      "Pure tests do not build the command. Add this file to SCRIPTS in vitest.config.ts.",
+    );
   const { status, stdout, stderr } = spawnSync(
     process.execPath,
     [CLI, ...args],
