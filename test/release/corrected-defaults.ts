@@ -6,7 +6,7 @@ const CORRECTED_DEFAULTS: Record<string, (plan: any) => void> = {
     for (const { env } of processes) delete env.VLLM_USE_DEEP_GEMM;
   },
   "VLLM_HOST_IP is the node's address": ({ processes }) => {
-    for (const { env } of processes) env.VLLM_HOST_IP = "<address>";
+    for (const { env, node } of processes) env.VLLM_HOST_IP = `<node-${node}>`;
   },
   "UCX_TLS includes tcp": ({ processes }) => {
     for (const { env } of processes) {

@@ -18,7 +18,7 @@ source "$job_folder/supervisor.sh" || exit
 job_name='one-gpu'
 job_files=(server.sh supervisor.sh job.slurm plan.json README.md)
 logs_dir="${HOME-}/benchmark-logs"
-model_path='Qwen/Qwen3-0.6B'
+model_path='HuggingFaceTB/SmolLM2-135M-Instruct'
 node_count=1
 coordinator=0
 node_interface=''
@@ -39,7 +39,7 @@ aggregated::command() {
   argv=(
     vllm serve "${MODEL_DIR-}"
     --port 8200
-    --served-model-name Qwen/Qwen3-0.6B
+    --served-model-name HuggingFaceTB/SmolLM2-135M-Instruct
     --tensor-parallel-size 1
     --trust-remote-code
     --disable-access-log-for-endpoints '/health,/metrics'
@@ -62,13 +62,16 @@ shared_env() {
     "LIBRARY_PATH=/usr/local/cuda/compat:/usr/lib/${HOSTTYPE-}-linux-gnu:${LIBRARY_PATH-}"
     "VLLM_HOST_IP=${NODE_IP}"
   )
-  job_env=('BASE_URL=http://127.0.0.1:8200' 'MODEL_NAME=Qwen/Qwen3-0.6B' 'ISL=512' 'OSL=128' 'RANDOM_RANGE_RATIO=0.8')
+  job_env=(
+    'BASE_URL=http://127.0.0.1:8200' 'MODEL_NAME=HuggingFaceTB/SmolLM2-135M-Instruct' 'ISL=512' 'OSL=128'
+    'RANDOM_RANGE_RATIO=0.8'
+  )
 }
 
 # --- Steps ---
 
 entry_service=vllm-aggregated-0 entry_program=vllm-aggregated-0 entry_port=8200
-test_request='{"model":"Qwen/Qwen3-0.6B","prompt":"The capital of France is","max_tokens":4}'
+test_request='{"model":"HuggingFaceTB/SmolLM2-135M-Instruct","prompt":"The capital of France is","max_tokens":4}'
 step_commands=(benchmark)
 
 # What must hold after the first completion, and after each step, for the figures to be true.
@@ -87,10 +90,10 @@ steps() {
 benchmark::command() {
   argv=(
     vllm bench serve --backend openai --base-url http://127.0.0.1:8200 --endpoint /v1/completions
-    --model Qwen/Qwen3-0.6B --tokenizer "${MODEL_DIR-}" --trust-remote-code --dataset-name random
-    --random-input-len 461 --random-output-len 115 --random-range-ratio 0.110629 --request-rate inf --ignore-eos
-    --temperature 0 --percentile-metrics 'ttft,tpot,itl,e2el' --metric-percentiles '90,99,99.9' --disable-tqdm
-    --save-result --result-dir "${RUN_DIR-}"
+    --model HuggingFaceTB/SmolLM2-135M-Instruct --tokenizer "${MODEL_DIR-}" --trust-remote-code
+    --dataset-name random --random-input-len 461 --random-output-len 115 --random-range-ratio 0.110629
+    --request-rate inf --ignore-eos --temperature 0 --percentile-metrics 'ttft,tpot,itl,e2el'
+    --metric-percentiles '90,99,99.9' --disable-tqdm --save-result --result-dir "${RUN_DIR-}"
   )
   env=("${job_env[@]}")
 }

@@ -11,7 +11,7 @@ set -uo pipefail
 job_name='one-gpu'
 job_files=(server.sh supervisor.sh job.slurm plan.json README.md)
 logs_dir="${HOME-}/benchmark-logs"
-model_path='Qwen/Qwen3-0.6B'
+model_path='HuggingFaceTB/SmolLM2-135M-Instruct'
 image=''
 
 main() {

@@ -27,7 +27,7 @@ test("run.sh benchmarks one engine with no Slurm and no router, and `report` rea
   expect([status, stderr], stdout).toEqual([0, ""]);
   expect(job.status).toMatchObject({ state: "COMPLETED", jobId: null });
   expect(job.read("run.out")).toBe(stdout);
-  job.expectPlannedServices(() => "127.0.0.1");
+  job.expectPlannedServices();
   expect(valueOf(job.standIns.starts("client")[0]!.argv, "--base-url")).toBe(
     `http://127.0.0.1:${job.ports.vllm}`,
   );
@@ -129,7 +129,7 @@ test("every script answers --help, and starts nothing", async () => {
   for (const name of scripts) {
     const answer = await job.start([join(job.folder, name), "--help"]).done;
     expect(answer, name).toMatchObject({ status: 0, stderr: "" });
-    expect(answer.stdout, name).toMatch(/^[A-Z]\w+ \w+ /);
+    expect(answer.stdout, name).toMatch(/^[A-Z].* \w+\.sh\b|^(Submits|Runs) /);
   }
   for (const name of ["run.sh", "server.sh"])
     expect((await job.start([join(job.folder, name), "-x"]).done).status).toBe(

@@ -130,6 +130,8 @@ export class LoopbackJob extends JobSite {
     const slurm = {
       SLURM_JOB_ID: "4242",
       SLURM_SUBMIT_DIR: cwd,
+      // Else a lone node would ask for this machine's own address.
+      ...(this.plan.nodes === 1 && { ALL_IPS: "127.0.0.1" }),
       SLURM_JOB_NODELIST: this.ranks.map((rank) => `node${rank + 1}`).join(),
     };
     return this.start(["bash", join(this.standIns.dir, "slurm_script")], {
@@ -152,7 +154,9 @@ export class LoopbackJob extends JobSite {
   }
 
   /** What started must be the services of plan.json: no more, and with their very words and variables. */
-  expectPlannedServices(addressOf = (node: number) => `127.0.1.${node + 1}`) {
+  expectPlannedServices() {
+    const addressOf = (node: number) =>
+      this.plan.nodes === 1 ? "127.0.0.1" : `127.0.1.${node + 1}`;
     const filledIn = (text: string) =>
       text
         .replaceAll(/<node-(\d+)>/g, (_, node) => addressOf(Number(node)))
