@@ -7,6 +7,8 @@ set -f
 
 # By flag name: the form that a value must have to be reported.
 declare -A FORMS=()
+# By each way to spell one of those flags: its name.
+declare -A NAMES=()
 declare -A FIELDS=() REPORTED=()
 COMMAND=() PIDS=()
 
@@ -116,14 +118,9 @@ report_flags() {
     if [[ -n $name && -n ${FORMS[$name]-} && $word =~ ${FORMS[$name]} ]]; then report flag "$name" "$word"; fi
     case $word in
       serve) name=model ;;
-      --kv[-_]cache[-_]memory) name=kv-cache-memory-bytes ;;
-      -tp) name=tensor-parallel-size ;;
-      -pp) name=pipeline-parallel-size ;;
-      -dp) name=data-parallel-size ;;
-      --?*) name=${word#--} name=${name//_/-} ;;
+      -*) name=${NAMES[${word//_/-}]-} ;;
       *) name='' ;;
     esac
-    [[ $name =~ ^[a-z-]+$ ]] || name=''
   done
 }
 

@@ -497,8 +497,9 @@ dry_parse() {
   done <"$SCRATCH/config"
 }
 
-# flag_value PATTERN: the value of the last such flag in the service's own
-# entrypoint and command, be they lists or a line for a shell.
+# flag_value FLAG: the value of the last such flag in the service's own
+# entrypoint and command, be they lists or a line for a shell. vLLM also takes
+# the start of a flag's name.
 flag_value() {
   local key line inside word previous='' value='' words
   for key in entrypoint command; do
@@ -513,7 +514,7 @@ flag_value() {
       read -ra words <<<"${line//[=\"\'\\;]/ }"
       for word in "${words[@]}"; do
         [[ $word != - ]] || continue
-        [[ ! ${previous//_/-} =~ ^--$1$ ]] || value=$word
+        [[ $previous != --???* || $1 != "${previous//_/-}"* ]] || value=$word
         previous=$word
       done
     done <<<"$DEFINITION"
@@ -537,8 +538,8 @@ vllm_bytes() {
 # the plan may leave to the user's own compose file.
 confirm_flags() {
   local pin
-  pin=$(vllm_bytes "$(flag_value 'kv-cache-memory(-bytes)?')")
-  BOOT_UTILIZATION=$(flag_value gpu-memory-utilization)
+  pin=$(vllm_bytes "$(flag_value --kv-cache-memory-bytes)")
+  BOOT_UTILIZATION=$(flag_value --gpu-memory-utilization)
   is_decimal "$pin" || pin=0
   is_decimal "$BOOT_UTILIZATION" || BOOT_UTILIZATION=$VLLM_DEFAULT_UTILIZATION
   [[ $pin == "${KV_BYTES:-0}" ]] ||

@@ -73,15 +73,13 @@ function* argMismatches({ seat, command }: SizedSeat): Iterable<Mismatch> {
   if (!flags) return;
   const why =
     "with a compose file of your own, `args` only tells the checks what it holds";
-  // A JSON flag may be given key by key, as in `--compilation-config.mode`.
-  const names = [...flags.keys()].map((name) => name.replace(/\..*/s, ""));
   for (const { name, path, value, refused } of command.flags) {
     if (value === false) continue;
     const { text = "", variable } = flags.get(name) ?? {};
     const [found, stated] = [text, String(value)].map(
       (typed) => readVllmSize(typed) ?? typed,
     );
-    if (!names.includes(name.replace(/\..*/s, ""))) {
+    if (!flags.has(name) || (value === true && text === "false")) {
       yield [path, `has no \`--${name}\``, `add it there: ${why}`];
     } else if (
       SIZING_FLAGS[name]?.test(text) &&

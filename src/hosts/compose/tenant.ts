@@ -1,9 +1,13 @@
 // What one service is to the host: a vLLM seat, a neighbour, or nothing.
-import { KV_FLAG, UTILIZATION_FLAG } from "../sizing-flags.js";
 import type { Variables } from "./interpolate.js";
 import { gpusOf, type GpuAccess } from "./devices.js";
 import type { Service } from "./service.js";
-import { vllmCommandOf, type VllmCommand } from "./vllm-command.js";
+import {
+  namesPin,
+  namesUtilization,
+  vllmCommandOf,
+  type VllmCommand,
+} from "./vllm-command.js";
 
 export interface FoundTenant {
   readonly service: Service;
@@ -44,9 +48,9 @@ function runsVllm(
   { namesVllm, flags }: VllmCommand,
   hasGpus: boolean,
 ): boolean {
-  if (namesVllm || flags.has(KV_FLAG)) return true;
+  if (namesVllm || namesPin(flags)) return true;
   const image = service.text("image") ?? "";
-  if (!/vllm/i.test(image)) return hasGpus && flags.has(UTILIZATION_FLAG);
+  if (!/vllm/i.test(image)) return hasGpus && namesUtilization(flags);
   // vLLM's image is also used for its tools, such as to download a model.
   if (service.tree("entrypoint") && !hasGpus) return false;
   return hasGpus || /vllm-openai/.test(image);

@@ -1,14 +1,19 @@
 // Finds vLLM's arguments in a service, be they its command or a line of a shell script.
-import { spellFlag } from "../../engines/vllm/flags/settings.js";
+import { imageVersion } from "../../engines/version.js";
+import {
+  isFlagWord,
+  passedFlags,
+  shippedCatalogue,
+  type Catalogue,
+  type PassedFlag,
+} from "../../engines/vllm/flags/index.js";
 import { KV_FLAG, UTILIZATION_FLAG } from "../sizing-flags.js";
 import { untraced, variableOf, type Variables } from "./interpolate.js";
 import type { Service } from "./service.js";
 import { shellCommands } from "./words.js";
 
-export interface FlagValue {
-  /** Empty where a variable has no value here. */
-  readonly text: string;
-  /** The Compose variable that gives the whole value. */
+export interface FlagValue extends PassedFlag {
+  /** The Compose variable that gives the whole value. `text` is empty where it has none here. */
   readonly variable: string | undefined;
 }
 
@@ -27,23 +32,18 @@ export interface VllmCommand {
 
 export const VLLM_PORT = 8000;
 
-const ALIASES = new Map([
-  ["kv-cache-memory", KV_FLAG],
-  ["tp", "tensor-parallel-size"],
-  ["pp", "pipeline-parallel-size"],
-  ["dp", "data-parallel-size"],
-]);
 const SHELL = /(?:^|\/)(?:ba|da|a|z)?sh$/;
-const FLAG = /^(--?[A-Za-z][\w.-]*)(?:=(.*))?$/s;
 
 export function vllmCommandOf(service: Service, outer: Variables): VllmCommand {
   const argv = [...service.words("entrypoint"), ...service.words("command")];
   const script = scriptOf(argv);
   const environment = new Map(outer);
-  const words = script === undefined ? argv : runScript(script, environment);
+  const catalogue = shippedCatalogue(imageVersion(service.text("image")));
+  const words =
+    script === undefined ? argv : runScript(script, environment, catalogue);
   const start = argumentsStart(words);
   const own = words.slice(start ?? 0);
-  const flags = flagsOf(own);
+  const flags = tracedFlags(own, catalogue);
   const first = untraced(own[0] ?? "");
   // Behind an entrypoint of the user's own, the first word could be anything.
   const isModel =
@@ -59,9 +59,13 @@ export function vllmCommandOf(service: Service, outer: Variables): VllmCommand {
   };
 }
 
-export function flagName(typed: string): string {
-  const name = spellFlag(typed);
-  return ALIASES.get(name) ?? name;
+// These two tell vLLM from other programs, where a short start such as `--gpu` means something else.
+export function namesPin(flags: VllmCommand["flags"]): boolean {
+  return flags.get(KV_FLAG)?.spelling.startsWith("--kv-cache-memory") ?? false;
+}
+
+export function namesUtilization(flags: VllmCommand["flags"]): boolean {
+  return flags.get(UTILIZATION_FLAG)?.spelling === `--${UTILIZATION_FLAG}`;
 }
 
 function scriptOf(argv: readonly string[]): string | undefined {
@@ -74,7 +78,11 @@ function scriptOf(argv: readonly string[]): string | undefined {
 }
 
 /** The words of the script's vLLM command. Assignments up to there go into `environment`. */
-function runScript(script: string, environment: Map<string, string>): string[] {
+function runScript(
+  script: string,
+  environment: Map<string, string>,
+  catalogue: Catalogue,
+): string[] {
   for (const command of shellCommands(script)) {
     const words = command.map((word) =>
       word.replaceAll(
@@ -88,10 +96,10 @@ function runScript(script: string, environment: Map<string, string>): string[] {
       const [, key, value = ""] = /^(\w+)=(.*)$/s.exec(word) ?? [];
       if (key) environment.set(key, value);
     }
+    if (start !== undefined) return words;
     // A wrapper of the user's own shows itself by vLLM's flags.
-    const flags = flagsOf(words);
-    const isWrapper = flags.has(KV_FLAG) || flags.has(UTILIZATION_FLAG);
-    if (start !== undefined || isWrapper) return words;
+    const flags = tracedFlags(words, catalogue);
+    if (namesPin(flags) || namesUtilization(flags)) return words;
   }
   return [];
 }
@@ -107,18 +115,18 @@ function argumentsStart(words: readonly string[]): number | undefined {
   return at < 0 ? undefined : at + 1;
 }
 
-function flagsOf(words: readonly string[]): Map<string, FlagValue> {
-  const flags = new Map<string, FlagValue>();
-  for (const [at, word] of words.entries()) {
-    const [, name, attached] =
-      FLAG.exec(word) ?? FLAG.exec(untraced(word)) ?? [];
-    if (!name) continue;
-    const next = words[at + 1] ?? "";
-    const value = attached ?? (FLAG.test(untraced(next)) ? "" : next);
-    flags.set(flagName(name), {
-      text: untraced(value).trim(),
-      variable: variableOf(value),
-    });
-  }
-  return flags;
+function tracedFlags(
+  words: readonly string[],
+  catalogue: Catalogue,
+): Map<string, FlagValue> {
+  // A variable may give a flag's name too, but only values are traced.
+  const argv = words.map((word) =>
+    isFlagWord(untraced(word)) ? word.replace(/^[^=]*/, untraced) : word,
+  );
+  return new Map(
+    [...passedFlags(argv, catalogue)].map(([name, { spelling, text }]) => [
+      name,
+      { spelling, text: untraced(text).trim(), variable: variableOf(text) },
+    ]),
+  );
 }

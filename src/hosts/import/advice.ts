@@ -2,7 +2,7 @@
 import type { Place, SourceFile } from "../../diagnostics/diagnostic.js";
 import type { ListTree, ScalarTree, Tree } from "../../recipe/tree.js";
 import { itemsOf, type Service } from "../compose/service.js";
-import { flagName, type VllmCommand } from "../compose/vllm-command.js";
+import type { VllmCommand } from "../compose/vllm-command.js";
 
 /** Something for the user to do or to know, at a line of a compose file. */
 export interface Note {
@@ -43,21 +43,22 @@ export function additionNote(
 /** How to make a flag that the command has read another value. */
 export function replacementNote(
   service: Service,
+  { flags }: VllmCommand,
   [flag, reference]: Wiring,
 ): Note {
   const places = ["entrypoint", "command"]
     .flatMap((key) => itemsOf(service.tree(key)))
     .flatMap(mentionsOf)
-    .filter(({ name }) => name === flag);
+    .filter(({ spelling }) => spelling === flags.get(flag)?.spelling);
   const place = places.at(-1)?.place ?? service.place;
   const text = `replace the value of --${flag} with ${reference}`;
   const isFlow = isFlowList(service.tree("command"));
   return noteAt(place, isFlow ? `${text}, inside quotes` : text);
 }
 
-function mentionsOf({ place }: Tree): { name: string; place: Place }[] {
+function mentionsOf({ place }: Tree): { spelling: string; place: Place }[] {
   return [...sourceOf(place).matchAll(/--[\w-]+/g)].map((match) => ({
-    name: flagName(match[0]),
+    spelling: match[0].replaceAll("_", "-"),
     place: { ...place, offset: place.offset + match.index },
   }));
 }

@@ -146,7 +146,8 @@ function keysOf(
     // An unreadable value is reported, and no default is made up for it.
     if (!/^(?:[\d.]+[kmgt]?)?$/i.test(text)) continue;
     const wiring = [flag, `\${${defaultKey}:-${text || unset}}`] as const;
-    if (vllm.flags.has(flag)) edits.push(replacementNote(service, wiring));
+    if (vllm.flags.has(flag))
+      edits.push(replacementNote(service, vllm, wiring));
     else missing.push(wiring);
   }
   if (missing.length > 0) edits.push(additionNote(service, vllm, missing));

@@ -1,6 +1,10 @@
 import { posix } from "node:path";
 import library from "../../../templates/hosts/observe.sh?raw";
 import { bashCommand, bashString } from "../../formats/bash.js";
+import {
+  shippedCatalogue,
+  spellingsOf,
+} from "../../engines/vllm/flags/index.js";
 import { BOOT_LOG_PATTERN } from "../../engines/vllm/log.js";
 import type { Host } from "../model.js";
 import { SIZING_FLAGS } from "../sizing-flags.js";
@@ -19,6 +23,11 @@ export function observeScript({ seats, neighbours }: Host): string {
   const forms = Object.entries(REPORTED_FLAGS).map(
     ([flag, form]) => `FORMS['${flag}']=${bashString(form.source)}`,
   );
+  const names = Object.keys(REPORTED_FLAGS).flatMap((flag) =>
+    spellingsOf(flag, shippedCatalogue()).map(
+      (spelling) => `NAMES['${spelling}']=${flag}`,
+    ),
+  );
   const calls = [
     "check_programs",
     "report_gpus",
@@ -35,6 +44,7 @@ export function observeScript({ seats, neighbours }: Host): string {
   return [
     library,
     ...forms,
+    ...names,
     `LOG_PATTERN=${bashString(BOOT_LOG_PATTERN)}`,
     // A program that read its input would eat the rest of the script.
     `{\n  ${calls.join("\n  ")}\n} </dev/null\n`,

@@ -35,9 +35,9 @@ export const benchCatalogue: Catalogue = new Catalogue(
   () => benchCatalogue,
 );
 
-/** The shipped catalogue that is closest to a version. */
-export function shippedCatalogue(version: string): Catalogue {
-  return closestTo(version, shipped);
+/** The shipped catalogue that is closest to a version. With no version, all of them as one. */
+export function shippedCatalogue(version?: string): Catalogue {
+  return version === undefined ? everyRelease : closestTo(version, shipped);
 }
 
 /** The shipped catalogues, and a project's own from `recipes/vllm/`. */

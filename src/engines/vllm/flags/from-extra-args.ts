@@ -20,29 +20,46 @@ interface Phrase {
   readonly path: Path;
 }
 
-const FLAG = /^--?[A-Za-z][^\s=]*(?:=|$)/;
-
 /** Words that come before any flag are given to `report`. */
 export function mentionsInExtraArgs(
   lines: readonly ExtraArgs[],
   catalogue: Catalogue,
   report: (path: Path, fault: Fault) => void,
 ): Mention[] {
-  const phrases: Phrase[] = [];
-  for (const { text, path } of lines) {
-    for (const word of splitWords(text)) {
-      const last = phrases.at(-1);
-      const isQuotedValue = /^['"]/.test(word.typed) && last?.rest.length === 0;
-      if (last && (isQuotedValue || !FLAG.test(word.text)))
-        last.rest.push(word);
-      else phrases.push({ head: word, rest: [], path });
-    }
-  }
-  return phrases.flatMap((phrase) => {
-    if (FLAG.test(phrase.head.text)) return mentionOf(phrase, catalogue);
+  const words = lines.flatMap(({ text, path }) =>
+    splitWords(text).map((word) => ({ word, path })),
+  );
+  return phrasesOf(words).flatMap((phrase) => {
+    if (isFlagWord(phrase.head.text)) return mentionOf(phrase, catalogue);
     report(phrase.path, stray(phrase.head));
     return [];
   });
+}
+
+/** Of words that a shell or Compose has already split. */
+export function mentionsInArgv(
+  argv: readonly string[],
+  catalogue: Catalogue,
+): Mention[] {
+  const words = argv.map((text) => ({ word: { text, typed: text }, path: [] }));
+  return phrasesOf(words)
+    .filter(({ head }) => isFlagWord(head.text))
+    .map((phrase) => mentionOf(phrase, catalogue));
+}
+
+export function isFlagWord(text: string): boolean {
+  return /^--?[A-Za-z][^\s=]*(?:=|$)/.test(text);
+}
+
+function phrasesOf(words: readonly { word: Word; path: Path }[]): Phrase[] {
+  const phrases: Phrase[] = [];
+  for (const { word, path } of words) {
+    const last = phrases.at(-1);
+    const isQuotedValue = /^['"]/.test(word.typed) && last?.rest.length === 0;
+    if (last && (isQuotedValue || !isFlagWord(word.text))) last.rest.push(word);
+    else phrases.push({ head: word, rest: [], path });
+  }
+  return phrases;
 }
 
 function mentionOf(
