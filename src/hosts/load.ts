@@ -6,9 +6,19 @@ import type { RecipeReader } from "../recipe/reader.js";
 import type { Recipe } from "../recipe/recipe.js";
 import { childOf } from "../recipe/tree.js";
 import { readRecipe } from "../recipe/validate.js";
+import { imageVersion } from "../engines/version.js";
+import type { Catalogues } from "../engines/vllm/flags/index.js";
 import { loadModelConfig } from "../models/config.js";
 import { ownService } from "./compose/own-service.js";
-import type { Host, Observed, Seat, Stack, Tenant } from "./model.js";
+import { loadFlags } from "./load-flags.js";
+import type {
+  Host,
+  HostWithFlags,
+  Observed,
+  Seat,
+  Stack,
+  Tenant,
+} from "./model.js";
 import {
   defaultKvCacheKey,
   defaultService,
@@ -18,7 +28,10 @@ import { observedSchema } from "./observed-schema.js";
 import { hostSchema, type HostSettings } from "./schema.js";
 
 /** Every host of a project, each with its observed file. */
-export function loadHosts(reader: RecipeReader): Host[] {
+export function loadHosts(
+  reader: RecipeReader,
+  catalogues: Catalogues,
+): HostWithFlags[] {
   const paths = reader.list("hosts");
   const observedPaths = reader.list("observed");
   for (const [name, path] of observedPaths) {
@@ -27,12 +40,14 @@ export function loadHosts(reader: RecipeReader): Host[] {
     const hint = didYouMean(name, paths.keys());
     reader.log.add(diagnose(recipeCodes["ignored-file"], path, message, hint));
   }
-  return [...paths].flatMap(
-    ([name, path]) => loadHost(reader, path, observedPaths.get(name)) ?? [],
-  );
+  return [...paths]
+    .flatMap(
+      ([name, path]) => loadHost(reader, path, observedPaths.get(name)) ?? [],
+    )
+    .map((host) => loadFlags(host, catalogues));
 }
 
-/** Figures may still be missing: planning asks for those. Undefined after a reported fault. */
+/** Figures may still be missing: the checks ask for those. Undefined after a reported fault. */
 export function loadHost(
   reader: RecipeReader,
   path: string,
@@ -149,6 +164,8 @@ function seatOf(
     kvCacheKey: settings["kv-cache-key"] ?? defaultKvCacheKey(name),
     utilizationKey: settings["utilization-key"] ?? defaultUtilizationKey(name),
     config: loadModelConfig(reader, recipe, [...path, "model", "config"]),
+    version:
+      settings["vllm-version"] ?? imageVersion(settings.image ?? own?.image),
   };
 }
 

@@ -2,6 +2,7 @@
 import type { TextFile } from "../recipe/decode.js";
 import type { Recipe } from "../recipe/recipe.js";
 import type { Path } from "../recipe/tree.js";
+import type { Flag } from "../engines/vllm/flags/index.js";
 import type { ModelConfig } from "../models/config.js";
 import type { OwnService } from "./compose/own-service.js";
 import type { ObservedSettings } from "./observed-schema.js";
@@ -57,6 +58,17 @@ export interface Seat extends Tenant {
   readonly kvCacheKey: string;
   readonly utilizationKey: string;
   readonly config: ModelConfig | undefined;
+  /** Of vLLM: `vllm-version`, else the image's tag. */
+  readonly version: string | undefined;
+}
+
+export interface SeatWithFlags extends Seat {
+  /** From `args` and `extra-args`. */
+  readonly flags: readonly Flag[];
+}
+
+export interface HostWithFlags extends Host {
+  readonly seats: readonly SeatWithFlags[];
 }
 
 export interface Observed extends ObservedSettings {

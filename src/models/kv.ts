@@ -3,7 +3,20 @@ import { Refusal, badValue } from "../recipe/scalars.js";
 import { modelCodes } from "./codes.js";
 import { unsplitHeads, type ModelConfig } from "./config.js";
 
-export const DEFAULT_BLOCK_SIZE = 16;
+export interface TokenSize {
+  readonly bytes: number;
+  /** The tokens in a block, which is the least that a cache hands out. */
+  readonly block: number;
+}
+
+/** A cache that cannot hold one request. */
+export interface Shortfall {
+  /** The request's tokens. */
+  readonly length: number;
+  readonly heldTokens: number;
+  readonly neededBytes: number;
+  readonly bytesPerToken: number;
+}
 
 /** The vLLM settings that change a token's size. */
 export interface KvSettings {
@@ -51,7 +64,7 @@ export function kvBytesPerToken(
 export function tokensInBytes(
   bytes: number,
   bytesPerToken: number,
-  blockSize = DEFAULT_BLOCK_SIZE,
+  blockSize: number,
 ): number {
   return Math.floor(bytes / (bytesPerToken * blockSize)) * blockSize;
 }
@@ -60,9 +73,21 @@ export function tokensInBytes(
 export function bytesForTokens(
   tokens: number,
   bytesPerToken: number,
-  blockSize = DEFAULT_BLOCK_SIZE,
+  blockSize: number,
 ): number {
-  return Math.ceil(Math.ceil(tokens / blockSize) * blockSize * bytesPerToken);
+  return Math.ceil(Math.ceil(tokens / blockSize) * (blockSize * bytesPerToken));
+}
+
+/** Undefined where the cache holds a request of `length` tokens. */
+export function shortfallOf(
+  cacheBytes: number,
+  length: number,
+  { bytes, block }: TokenSize,
+): Shortfall | undefined {
+  const heldTokens = tokensInBytes(cacheBytes, bytes, block);
+  if (heldTokens >= length) return undefined;
+  const neededBytes = bytesForTokens(length, bytes, block);
+  return { length, heldTokens, neededBytes, bytesPerToken: bytes };
 }
 
 function elementsPerLayer(config: ModelConfig, tp: number): number | Refusal {

@@ -2,7 +2,7 @@ import { diagnose } from "../diagnostics/diagnostic.js";
 import { DiagnosticLog } from "../diagnostics/log.js";
 import { didYouMean, nearest } from "../diagnostics/suggest.js";
 import { loadHosts } from "../hosts/load.js";
-import type { Host } from "../hosts/model.js";
+import type { HostWithFlags } from "../hosts/model.js";
 import { loadJobs, type Job } from "../jobs/load.js";
 import { recipeCodes } from "../recipe/codes.js";
 import type { Disk } from "../recipe/disk.js";
@@ -16,7 +16,7 @@ export interface Project {
   readonly log: DiagnosticLog;
   readonly catalogues: Catalogues;
   readonly jobs: readonly Job[];
-  readonly hosts: readonly Host[];
+  readonly hosts: readonly HostWithFlags[];
 }
 
 export function loadFrom(disk: Disk, log = new DiagnosticLog()): Project {
@@ -24,7 +24,7 @@ export function loadFrom(disk: Disk, log = new DiagnosticLog()): Project {
   const reader = new RecipeReader(disk, log);
   const catalogues = new Catalogues(reader);
   const jobs = loadJobs(reader, catalogues);
-  const hosts = loadHosts(reader);
+  const hosts = loadHosts(reader, catalogues);
   for (const recipe of reader.opened) checkAllowed(recipe);
   return { log, catalogues, jobs, hosts };
 }

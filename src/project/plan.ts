@@ -1,4 +1,5 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import { checkHostPlan } from "../hosts/check/host.js";
 import { planHost, type HostPlan } from "../hosts/plan/host.js";
 import { planJobs } from "../jobs/plan/job.js";
 import type { JobPlan } from "../jobs/plan/types.js";
@@ -13,6 +14,7 @@ export interface ProjectPlan {
 
 export function planProject(project: Project): ProjectPlan {
   const jobs = planJobs(project.jobs);
-  const hosts = project.hosts.map((h) => planHost(h, project.catalogues));
+  const hosts = project.hosts.map(planHost);
+  hosts.forEach(checkHostPlan);
   return { diagnostics: project.log.list(), jobs, hosts };
 }

@@ -48,8 +48,12 @@ test.each([
   ],
 ])("logged point %# holds within its rounding", (config, flags, gib, seen) => {
   const size = kvBytesPerToken(parse(config), flags) as number;
-  expect(tokensInBytes((gib - 0.005) * GIB, size)).toBeLessThanOrEqual(seen);
-  expect(tokensInBytes((gib + 0.005) * GIB, size)).toBeGreaterThanOrEqual(seen);
+  expect(tokensInBytes((gib - 0.005) * GIB, size, 16)).toBeLessThanOrEqual(
+    seen,
+  );
+  expect(tokensInBytes((gib + 0.005) * GIB, size, 16)).toBeGreaterThanOrEqual(
+    seen,
+  );
 });
 
 test.each([

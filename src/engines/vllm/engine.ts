@@ -2,28 +2,39 @@ import type { Code } from "../../diagnostics/diagnostic.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import type { Path } from "../../recipe/tree.js";
 import { isJsonMap, type JsonMap } from "../../formats/json.js";
-import { flagOf, readTokenCount, type Flag } from "./flags/index.js";
+import {
+  flagOf,
+  readTokenCount,
+  type Flag,
+  type Setting,
+} from "./flags/flag.js";
 import { parseJson } from "./flags/json-values.js";
 import type { ModelConfig } from "../../models/config.js";
 
+/** What decides how an engine runs, with no recipe to report to. */
+export interface EngineSettings {
+  readonly flags: readonly Setting[];
+  /** False where more flags may come from a place that rigsmith has not read. */
+  readonly hasAllFlags: boolean;
+  readonly tp: number;
+  readonly pp: number;
+  readonly config: ModelConfig | undefined;
+  readonly version?: string | undefined;
+}
+
 /** One vLLM engine as the checks see it: a job's role, or a seat. */
-export interface Engine {
+export interface Engine extends EngineSettings {
   readonly recipe: Recipe;
   readonly section: Path;
   /** The user's own. */
   readonly flags: readonly Flag[];
-  /** False where more flags may come from a place that rigsmith has not read. */
-  readonly hasAllFlags: boolean;
   /** False where the recipe's sizes were refused, so that these are only defaults. */
   readonly hasSizes: boolean;
-  readonly tp: number;
-  readonly pp: number;
   /** Undefined where it follows from nodes that are at fault. */
   readonly dp: number | undefined;
   readonly expertParallel: boolean;
   /** Where each of these is set, or would be. */
   readonly paths: Readonly<Record<"tp" | "pp" | "expertParallel", Path>>;
-  readonly config: ModelConfig | undefined;
   /** The names of the variables that the recipe sets. */
   readonly variables: readonly string[];
 }
@@ -40,12 +51,15 @@ export function isOn(engine: Engine, name: string): boolean {
 }
 
 /** Whether a flag is certainly left to its default. */
-export function lacksFlag(engine: Engine, name: string): boolean {
+export function lacksFlag(engine: EngineSettings, name: string): boolean {
   const { flags, hasAllFlags } = engine;
   return hasAllFlags && !flagOf(flags, name) && !flagOf(flags, "config");
 }
 
-export function countOf({ flags }: Engine, name: string): number | undefined {
+export function countOf(
+  { flags }: EngineSettings,
+  name: string,
+): number | undefined {
   return readTokenCount(flagOf(flags, name));
 }
 
@@ -73,7 +87,7 @@ export function reportAt(
 }
 
 /** The model's own length, unless a flag changes its configuration. */
-export function nativeLengthOf(engine: Engine): number | undefined {
+export function nativeLengthOf(engine: EngineSettings): number | undefined {
   const overrides = ["hf-overrides", "rope-scaling", "hf-config-path"];
   return overrides.every((name) => lacksFlag(engine, name))
     ? engine.config?.nativeLength
@@ -81,7 +95,7 @@ export function nativeLengthOf(engine: Engine): number | undefined {
 }
 
 /** The most tokens that a request may have. Undefined where it cannot be known. */
-export function maxLengthOf(engine: Engine): number | undefined {
+export function maxLengthOf(engine: EngineSettings): number | undefined {
   return lacksFlag(engine, "max-model-len")
     ? nativeLengthOf(engine)
     : countOf(engine, "max-model-len");

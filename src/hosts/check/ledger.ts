@@ -8,8 +8,10 @@ import type { Tenant } from "../model.js";
 import {
   accountsOf,
   bookedBy,
+  cardThatFailsBoot,
   freeAtBoot,
   highestUtilization,
+  keepsEnoughFree,
   type Account,
   type Ledger,
 } from "../plan/ledger.js";
@@ -20,19 +22,19 @@ export function checkLedger(
   recipe: Recipe,
   ledger: Ledger,
   seats: readonly SizedSeat[],
-): boolean {
-  const cards = [...ledger.values()].map((a) => checkAccount(recipe, a));
-  const boots = seats.map((sized) => {
+): void {
+  for (const account of ledger.values()) checkAccount(recipe, account);
+  for (const sized of seats) {
+    const utilization = [...sized.seat.path, "gpu-memory-utilization"];
+    if (sized.kvBytes === 0 || !recipe.isSound(utilization)) continue;
     if (sized.kvBytes === undefined) checkUnpinned(recipe, ledger, sized);
-    return checkBoot(recipe, ledger, sized);
-  });
-  return [...cards, ...boots].every(Boolean);
+    checkBoot(recipe, ledger, sized);
+  }
 }
 
-function checkAccount(recipe: Recipe, account: Account): boolean {
+function checkAccount(recipe: Recipe, account: Account): void {
   const { card, capacity, bookings, free } = account;
-  if (free >= card.keepFree) return true;
-  if (!checkCard(recipe, account)) return false;
+  if (keepsEnoughFree(account) || !checkCard(recipe, account)) return;
 
   const terms = bookings.map((b) => `${b.tenant.name} ${amount(b.bytes)}`);
   const total = inMib(capacity - free);
@@ -58,7 +60,6 @@ function checkAccount(recipe: Recipe, account: Account): boolean {
       hint,
     );
   }
-  return false;
 }
 
 /** Whether the card's own figures leave anything for seats. */
@@ -86,14 +87,10 @@ function sizePath(recipe: Recipe, { path }: Tenant): Path {
   return paths.find((candidate) => recipe.has(candidate)) ?? path;
 }
 
-function checkBoot(recipe: Recipe, ledger: Ledger, sized: SizedSeat): boolean {
+function checkBoot(recipe: Recipe, ledger: Ledger, sized: SizedSeat): void {
   const { seat, utilization } = sized;
-  // An overbooked card has been reported, and fails every boot check.
-  const account = accountsOf(ledger, seat).find(
-    (a) =>
-      a.free >= 0 && freeAtBoot(a, seat) < shareOf(a.capacity, utilization),
-  );
-  if (!account) return true;
+  const account = cardThatFailsBoot(ledger, seat, utilization);
+  if (!account) return;
 
   const { card, capacity, free } = account;
   const needs = `${utilization} x ${amount(capacity)} = ${inMib(shareOf(capacity, utilization))}`;
@@ -107,7 +104,6 @@ function checkBoot(recipe: Recipe, ledger: Ledger, sized: SizedSeat): boolean {
       ? `set \`gpu-memory-utilization: ${highest}\` or lower${sized.kvBytes ? "; with a pin, it does not change the cache" : ""}`
       : "free memory on the card",
   );
-  return false;
 }
 
 function checkUnpinned(recipe: Recipe, ledger: Ledger, sized: SizedSeat): void {

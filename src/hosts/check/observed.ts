@@ -1,11 +1,12 @@
 // Figures of the observed file that cannot be so. They only warn: the live gates decide.
 import { didYouMean } from "../../diagnostics/suggest.js";
+import { MIB } from "../../recipe/scalars.js";
 import type { Path } from "../../recipe/tree.js";
 import { hostCodes } from "../codes.js";
 import { inMib } from "../memory.js";
 import type { Host, Observed } from "../model.js";
 import type { ObservedSeat } from "../observed-schema.js";
-import { held, isDown } from "../plan/observed.js";
+import { held, isDown, type Transition } from "../plan/observed.js";
 
 type Mismatch = readonly [
   path: Path,
@@ -13,12 +14,17 @@ type Mismatch = readonly [
   hint: string | undefined,
 ];
 
-export function checkObserved(host: Host, observed: Observed): void {
+export function checkObserved(
+  host: Host,
+  observed: Observed,
+  transitions: readonly Transition[],
+): void {
   const mismatches = [
     ...fileMismatches(host, observed),
     ...Object.entries(observed.seats).flatMap(([name, seen]) =>
       isDown(seen) ? [] : [...seatMismatches(host, observed, name, seen)],
     ),
+    ...transitions.flatMap((step) => [...overheadMismatches(step)]),
   ];
   for (const mismatch of mismatches) {
     observed.recipe.report(hostCodes["observed-mismatch"], ...mismatch);
@@ -85,4 +91,16 @@ function* seatMismatches(
     const message = `\`${name}\` is said to have a KV cache of ${inMib(cache)}, but to hold only ${inMib(most)} in all`;
     yield [at("kv-cache"), message, hint];
   }
+}
+
+function* overheadMismatches(step: Transition): Iterable<Mismatch> {
+  const { seat, kvBytes } = step.sized;
+  const holds = Math.max(0, ...step.before.values());
+  const booked = Math.max(...step.after.values());
+  if (step.change !== "none" || !kvBytes || holds < booked + MIB) return;
+  yield [
+    ["seats", seat.name, "used"],
+    `seat \`${seat.name}\` holds ${inMib(holds)} with the wanted pin, but the ledger gives it ${inMib(booked)}`,
+    "raise its `overhead` in the host file",
+  ];
 }

@@ -14,6 +14,8 @@ import { folderDisk, memoryDisk } from "../../recipe/disk.js";
 import { RecipeReader } from "../../recipe/reader.js";
 import { Catalogues } from "../../engines/vllm/flags/index.js";
 import { adoptionCodes } from "../adoption-codes.js";
+import { checkHostPlan } from "../check/host.js";
+import { loadFlags } from "../load-flags.js";
 import type { Host } from "../model.js";
 import { planHost } from "../plan/host.js";
 import { renderHost } from "../render/host.js";
@@ -71,7 +73,8 @@ export function checkHost(
 ): Outcome {
   const reader = new RecipeReader(folderDisk(dir), new DiagnosticLog());
   const host = openHost(reader, name, reader.list("observed").get(name));
-  const plan = planHost(host, new Catalogues(reader));
+  const plan = planHost(loadFlags(host, new Catalogues(reader)));
+  checkHostPlan(plan);
   const isPlanned = !hasErrors(reader.log.list());
   const planned = isPlanned ? { plan, files: renderHost(plan) } : undefined;
   const drift = driftOf(host, lookAt(host, connection), planned);

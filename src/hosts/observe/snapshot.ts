@@ -3,7 +3,7 @@ import {
   readVllmFloat,
   readVllmSize,
 } from "../../engines/vllm/flags/numbers.js";
-import { DEFAULT_BLOCK_SIZE } from "../../models/kv.js";
+import { defaultBlockSize } from "../../engines/vllm/kv-cache.js";
 import {
   LOG_ROUNDING,
   parseBootLog,
@@ -103,7 +103,8 @@ function liveTenant(
   const log = parseBootLog(record.log.join("\n"));
   const size = (flag: string): number | undefined =>
     readVllmSize(record.flags.get(flag) ?? "");
-  const blockSize = size("block-size") ?? DEFAULT_BLOCK_SIZE;
+  // Only old releases log blocks.
+  const blockSize = size("block-size") ?? defaultBlockSize();
   const share = readVllmFloat(record.flags.get("gpu-memory-utilization") ?? "");
   return {
     tenant,

@@ -1,16 +1,16 @@
 import { createHash } from "node:crypto";
-import type { Catalogues } from "../../engines/vllm/flags/index.js";
-import { checkKeys } from "../check/keys.js";
-import { checkLedger } from "../check/ledger.js";
-import { checkObserved } from "../check/observed.js";
-import { checkOwnCompose } from "../check/own-compose.js";
-import { checkPlacement, checkPorts } from "../check/placement.js";
-import type { Host, Stack } from "../model.js";
-import { readCommand } from "./command.js";
+import type { Host, HostWithFlags, Stack } from "../model.js";
+import { commandOf } from "./command.js";
 import { dotenvOf } from "./dotenv.js";
-import { accountsOf, bookedBy, type Ledger } from "./ledger.js";
+import {
+  accountsOf,
+  bookedBy,
+  cardThatFailsBoot,
+  keepsEnoughFree,
+  type Ledger,
+} from "./ledger.js";
 import { startingPoint, type Holdings, type Transition } from "./observed.js";
-import { orderSeats } from "./order.js";
+import { orderSeats, type Restarts } from "./order.js";
 import {
   composeFile,
   readySeconds,
@@ -51,27 +51,29 @@ export interface HostPlan {
   /** In file order. */
   readonly seats: readonly SeatPlan[];
   readonly order: readonly SeatPlan[];
+  /** Undefined without an observed file, and where the wanted state does not fit. */
+  readonly restarts: Restarts | undefined;
   /** Only those with a vLLM seat: the others are never touched. */
   readonly stacks: readonly StackPlan[];
   readonly rollout: Procedure;
   readonly rollback: Procedure;
 }
 
-/** Reports every fault that it finds. After an error, the plan is not to be used. */
-export function planHost(host: Host, catalogues: Catalogues): HostPlan {
+/** Plans whatever it is given. The plan is to be used only if `checkHostPlan` finds no error. */
+export function planHost(host: HostWithFlags): HostPlan {
   const { recipe, observed } = host;
-  const commands = host.seats.map((s) => readCommand(recipe, s, catalogues));
+  const commands = host.seats.map((seat) => commandOf(recipe, seat));
   const { seats: sized, ledger } = sizeSeats(host, commands);
-  const fits = checkHost(host, ledger, sized);
-  if (observed && fits) checkObserved(host, observed);
-
   const start =
-    observed && fits ? startingPoint(host, observed, ledger, sized) : undefined;
+    observed && fits(host, ledger, sized)
+      ? startingPoint(host, observed, ledger, sized)
+      : undefined;
   const seats = sized.map((seat, position) =>
     planSeat(seat, sized, ledger, start?.transitions[position]),
   );
-  const order = start
-    ? orderSeats(host, ledger, start).flatMap((step) =>
+  const restarts = start && orderSeats(ledger, start);
+  const order = restarts
+    ? restarts.steps.flatMap((step) =>
         seats.filter(({ transition }) => transition === step),
       )
     : seats;
@@ -89,6 +91,7 @@ export function planHost(host: Host, catalogues: Catalogues): HostPlan {
     observedFree: start?.free,
     seats,
     order,
+    restarts,
     stacks,
     rollout: rolloutOf(order),
     rollback: rollbackOf(order),
@@ -96,32 +99,21 @@ export function planHost(host: Host, catalogues: Catalogues): HostPlan {
 }
 
 /** Whether the wanted state is whole and fits, so that a way to it can be looked for. */
-function checkHost(
-  host: Host,
+function fits(
+  { recipe }: Host,
   ledger: Ledger,
   seats: readonly SizedSeat[],
 ): boolean {
-  const { recipe } = host;
-  checkKeys(host);
-  checkPlacement(host);
-  checkPorts(host, [
-    ...seats.map(({ seat, command }) => ({ tenant: seat, port: command.port })),
-    ...host.neighbours.map((tenant) => ({
-      tenant,
-      port: tenant.settings.port,
-    })),
-  ]);
-  for (const seat of seats) checkOwnCompose(recipe, seat);
-  const sound = seats.filter(
-    ({ seat, kvBytes }) =>
-      kvBytes !== 0 && recipe.isSound([...seat.path, "gpu-memory-utilization"]),
+  return (
+    recipe.isSound([]) &&
+    [...ledger.values()].every(keepsEnoughFree) &&
+    seats.every(
+      ({ seat, kvBytes, utilization }) =>
+        accountsOf(ledger, seat).length === seat.gpus.length &&
+        (kvBytes === undefined || (kvBytes > 0 && seat.settings.overhead)) &&
+        !cardThatFailsBoot(ledger, seat, utilization),
+    )
   );
-  const isWhole = seats.every(
-    ({ seat, kvBytes }) =>
-      accountsOf(ledger, seat).length === seat.gpus.length &&
-      (kvBytes === undefined || (kvBytes > 0 && seat.settings.overhead)),
-  );
-  return checkLedger(recipe, ledger, sound) && isWhole && recipe.isSound([]);
 }
 
 function planSeat(

@@ -68,6 +68,22 @@ export function freeAtBoot(account: Account, tenant: Tenant): number {
   return account.free + bookedBy(account, tenant) - CONTEXT_BYTES;
 }
 
+/** A card on which vLLM's boot check would fail. An overbooked one fails every check, and is left out. */
+export function cardThatFailsBoot(
+  ledger: Ledger,
+  tenant: Tenant,
+  utilization: number,
+): Account | undefined {
+  return accountsOf(ledger, tenant).find(
+    (a) =>
+      a.free >= 0 && freeAtBoot(a, tenant) < shareOf(a.capacity, utilization),
+  );
+}
+
+export function keepsEnoughFree({ free, card }: Account): boolean {
+  return free >= card.keepFree;
+}
+
 /** The highest utilization, in hundredths, whose boot check passes on all of a seat's cards. */
 export function highestUtilization(ledger: Ledger, tenant: Tenant): number {
   const hundredths = accountsOf(ledger, tenant).map((account) =>

@@ -1,7 +1,5 @@
 // What the observed file says each card holds now, and what the rollout will do to each seat.
 import { MIB } from "../../recipe/scalars.js";
-import { hostCodes } from "../codes.js";
-import { inMib } from "../memory.js";
 import type { Host, Observed, Tenant } from "../model.js";
 import type { ObservedSeat } from "../observed-schema.js";
 import { accountsOf, bookedBy, footprintOn, type Ledger } from "./ledger.js";
@@ -93,19 +91,6 @@ function transitionOf(
       )
     : new Map<number, number>();
   const change = changeOf(sized, seen, before, after);
-  const most = Math.max(0, ...before.values());
-  if (
-    change === "none" &&
-    sized.kvBytes &&
-    most >= Math.max(...after.values()) + MIB
-  ) {
-    observed.recipe.report(
-      hostCodes["observed-mismatch"],
-      ["seats", seat.name, "used"],
-      `seat \`${seat.name}\` holds ${inMib(most)} with the wanted pin, but the ledger gives it ${inMib(Math.max(...after.values()))}`,
-      "raise its `overhead` in the host file",
-    );
-  }
   return { sized, seen, before, after, change };
 }
 

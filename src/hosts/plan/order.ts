@@ -1,18 +1,24 @@
 // The order of restarts: shrink before growing, so that every state between fits.
-import { hostCodes } from "../codes.js";
-import { CONTEXT_BYTES, amount, inMib, shareOf } from "../memory.js";
-import type { Host } from "../model.js";
+import { CONTEXT_BYTES, shareOf } from "../memory.js";
 import type { Ledger } from "./ledger.js";
 import type { Holdings, StartingPoint, Transition } from "./observed.js";
 
 /** Seats that trade cards may need a search. Real hosts take a few tries; this bounds the others. */
 const MOST_TRIES = 500;
 
-interface Shortfall {
+export interface Shortfall {
   readonly step: Transition;
   readonly gpu: number;
   readonly available: number;
   readonly needed: number;
+}
+
+export interface Restarts {
+  readonly steps: readonly Transition[];
+  /** Where the only order that fits takes a card under its `keep-free`. */
+  readonly tight?: Shortfall | undefined;
+  /** Where no order fits. The steps are then in file order. */
+  readonly stuck?: Shortfall | undefined;
 }
 
 interface Search {
@@ -24,21 +30,19 @@ interface Search {
   stuck?: Shortfall | undefined;
 }
 
-/** Falls back to file order after a reported fault. */
 export function orderSeats(
-  host: Host,
   ledger: Ledger,
   { free, transitions }: StartingPoint,
-): readonly Transition[] {
+): Restarts {
   const strict: Search = { ledger, keepsFree: true, tried: new Set() };
   const roomy = findOrder(strict, free, transitions);
-  if (roomy) return roomy;
+  if (roomy) return { steps: roomy };
 
   const loose: Search = { ledger, keepsFree: false, tried: new Set() };
   const tight = findOrder(loose, free, transitions);
-  if (tight && strict.stuck) reportTight(host, strict.stuck);
-  if (!tight && loose.stuck) reportStuck(host, loose.stuck);
-  return tight ?? transitions;
+  return tight
+    ? { steps: tight, tight: strict.stuck }
+    : { steps: transitions, stuck: loose.stuck };
 }
 
 function findOrder(
@@ -124,34 +128,4 @@ function shortfall(
     if (available < needed) return { step, gpu, available, needed };
   }
   return undefined;
-}
-
-function reportTight(
-  { recipe }: Host,
-  { step, gpu, available }: Shortfall,
-): void {
-  const { name, path } = step.sized.seat;
-  const left = available - (step.after.get(gpu) ?? 0);
-  recipe.report(
-    hostCodes["tight-step"],
-    path,
-    `by the observed file, restarting \`${name}\` leaves GPU ${gpu} with ${inMib(left)}, under its keep-free`,
-    "stop what else runs on the card first, or roll out in two changes",
-  );
-}
-
-function reportStuck({ recipe, observed }: Host, stuck: Shortfall): void {
-  const { step, gpu, available, needed } = stuck;
-  const { name, path } = step.sized.seat;
-  const own = step.before.get(gpu) ?? 0;
-  const purpose =
-    needed === step.after.get(gpu)
-      ? "for its cache and overhead"
-      : `for its boot check at ${step.sized.utilization}, context included`;
-  recipe.report(
-    hostCodes["no-safe-order"],
-    path,
-    `no order of restarts fits: on GPU ${gpu}, \`${name}\` needs ${inMib(needed)} ${purpose}, but would find ${amount(available - own)} free + ${amount(own)} own = ${inMib(available)}`,
-    `stop a seat or a stray process by hand and update ${observed?.recipe.file.path}, or first roll out smaller pins`,
-  );
 }

@@ -25,8 +25,7 @@ export function readySeconds({ settings }: Seat): number {
 export function fixedWords({
   seat,
   flags,
-  tp,
-  version,
+  engine: { tp, version },
 }: SeatCommand): string[] {
   const { model: { name, path } = {}, port } = seat.settings;
   const unless = (flag: string, value: string | false | undefined): string[] =>

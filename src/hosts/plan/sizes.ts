@@ -1,8 +1,12 @@
 // Each seat's pin and utilization, and the ledger that follows from them.
 import { MIB, Refusal } from "../../recipe/scalars.js";
-import { bytesForTokens, tokensInBytes } from "../../models/kv.js";
-import { hostCodes } from "../codes.js";
-import { DEFAULT_UTILIZATION, amount, inMib } from "../memory.js";
+import {
+  bytesForTokens,
+  tokensInBytes,
+  type TokenSize,
+} from "../../models/kv.js";
+import { tokenSizeOf } from "../../engines/vllm/kv-cache.js";
+import { DEFAULT_UTILIZATION } from "../memory.js";
 import type { Host, Seat, Tenant } from "../model.js";
 import { UTILIZATION_FLAG } from "../sizing-flags.js";
 import type { SeatCommand } from "./command.js";
@@ -12,16 +16,10 @@ import {
   buildLedger,
   coveringUtilization,
   highestUtilization,
+  type Account,
   type Demand,
   type Ledger,
 } from "./ledger.js";
-import { seenAs } from "./observed.js";
-import {
-  checkHoldsOneRequest,
-  reportUnknownTokens,
-  tokenSizeOf,
-  type TokenSize,
-} from "./tokens.js";
 
 export interface SizedSeat {
   readonly seat: Seat;
@@ -29,6 +27,10 @@ export interface SizedSeat {
   /** On each GPU. Undefined for an unpinned seat. */
   readonly kvBytes: number | undefined;
   readonly kvTokens: number | undefined;
+  /** A refusal says why it is not known. */
+  readonly tokenSize: TokenSize | Refusal;
+  /** For `kv-cache: fill`, its tightest card before the filling. */
+  readonly cardToFill: Account | undefined;
   readonly utilization: number;
   /** False where the figure is only a guess at what the user's compose file will do. */
   readonly setsUtilization: boolean;
@@ -36,8 +38,9 @@ export interface SizedSeat {
 
 interface Draft {
   readonly command: SeatCommand;
-  readonly size: TokenSize | undefined;
+  readonly size: TokenSize | Refusal;
   kvBytes: number | undefined;
+  cardToFill?: Account | undefined;
 }
 
 export function sizeSeats(
@@ -47,47 +50,46 @@ export function sizeSeats(
   const drafts = commands.map((command) => draftOf(host, command));
   fill(host, drafts);
   const ledger = ledgerOf(host, drafts);
-  const seats = drafts.map(({ command, size, kvBytes }): SizedSeat => {
-    const { seat } = command;
-    if (kvBytes) {
-      const seen = seenAs(host.observed, seat);
-      checkHoldsOneRequest(host.recipe, command, kvBytes, size, seen);
-    }
-    const given = givenUtilization(command);
-    return {
-      seat,
-      command,
-      kvBytes,
-      kvTokens:
-        kvBytes && size && tokensInBytes(kvBytes, size.bytes, size.block),
-      utilization: given ?? derivedUtilization(ledger, seat),
-      setsUtilization:
-        given === undefined ||
-        seat.settings["gpu-memory-utilization"] !== undefined ||
-        seat.stack.settings.compose === undefined,
-    };
-  });
+  const seats = drafts.map(
+    ({ command, size, kvBytes, cardToFill }): SizedSeat => {
+      const { seat } = command;
+      const given = givenUtilization(command);
+      return {
+        seat,
+        command,
+        kvBytes,
+        kvTokens:
+          kvBytes &&
+          (size instanceof Refusal
+            ? undefined
+            : tokensInBytes(kvBytes, size.bytes, size.block)),
+        tokenSize: size,
+        cardToFill,
+        utilization: given ?? derivedUtilization(ledger, seat),
+        setsUtilization:
+          given === undefined ||
+          seat.settings["gpu-memory-utilization"] !== undefined ||
+          seat.stack.settings.compose === undefined,
+      };
+    },
+  );
   return { seats, ledger };
 }
 
 /** A cache that is still to be filled, or could not be sized, counts as 0. */
-function draftOf({ recipe, observed }: Host, command: SeatCommand): Draft {
+function draftOf({ recipe }: Host, command: SeatCommand): Draft {
   const { seat } = command;
   const request = seat.settings["kv-cache"];
-  const known = tokenSizeOf(command);
-  const size = known instanceof Refusal ? undefined : known;
+  const size = tokenSizeOf(command.engine, seat.settings["kv-bytes-per-token"]);
   if (!request) {
     const wasRefused = !recipe.isSound([...seat.path, "kv-cache"]);
     return { command, size, kvBytes: wasRefused ? 0 : undefined };
   }
   if (request.kind === "bytes")
     return { command, size, kvBytes: request.bytes };
-  if (request.kind === "fill") return { command, size, kvBytes: 0 };
-  if (known instanceof Refusal) {
-    reportUnknownTokens(recipe, command, known, seenAs(observed, seat));
+  if (request.kind === "fill" || size instanceof Refusal)
     return { command, size, kvBytes: 0 };
-  }
-  const kvBytes = bytesForTokens(request.tokens, known.bytes, known.block);
+  const kvBytes = bytesForTokens(request.tokens, size.bytes, size.block);
   return { command, size, kvBytes };
 }
 
@@ -122,21 +124,15 @@ function fill(host: Host, drafts: readonly Draft[]): void {
       tenant: seat,
       weight: seat.settings["fill-weight"] ?? 1,
       // Where a block's size is unknown, vLLM rounds down by itself.
-      blockBytes: size ? Math.ceil(size.bytes * size.block) : MIB,
+      blockBytes:
+        size instanceof Refusal ? MIB : Math.ceil(size.bytes * size.block),
     })),
   );
   for (const draft of fillers) {
     const { seat } = draft.command;
     draft.kvBytes = pins.get(seat) ?? 0;
-    const [tightest] = accountsOf(ledger, seat).sort(
+    [draft.cardToFill] = accountsOf(ledger, seat).sort(
       (a, b) => a.free - a.card.keepFree - (b.free - b.card.keepFree),
-    );
-    if (draft.kvBytes > 0 || !tightest) continue;
-    host.recipe.report(
-      hostCodes["kv-too-small"],
-      [...seat.path, "kv-cache"],
-      `nothing is left for \`${seat.name}\` to fill on GPU ${tightest.card.index}: of ${inMib(tightest.capacity)}, pins and overheads take ${amount(tightest.capacity - tightest.free)} and keep-free ${amount(tightest.card.keepFree)}`,
-      "lower another seat's pin, or move a seat to another card",
     );
   }
 }

@@ -16,12 +16,18 @@ export interface Flag {
   readonly refused?: boolean;
 }
 
-export function flagOf(flags: readonly Flag[], name: string): Flag | undefined {
+/** What a flag says, wherever it was written. */
+export type Setting = Pick<Flag, "name" | "value" | "refused">;
+
+export function flagOf<Found extends Setting>(
+  flags: readonly Found[],
+  name: string,
+): Found | undefined {
   return flags.find((flag) => flag.name === name);
 }
 
 /** The number in `4096`, `32k` or `22G`. Undefined for an absent or faulty flag, `auto` and `-1`. */
-export function readTokenCount(flag: Flag | undefined): number | undefined {
+export function readTokenCount(flag: Setting | undefined): number | undefined {
   if (typeof flag?.value !== "string" || flag.refused) return undefined;
   const count = readVllmSize(flag.value);
   return count !== undefined && count >= 0 ? count : undefined;

@@ -1,6 +1,6 @@
 export type { Catalogue } from "./catalogue.js";
 export { Catalogues, benchCatalogue, shippedCatalogue } from "./catalogues.js";
-export { flagOf, readTokenCount, type Flag } from "./flag.js";
+export { flagOf, readTokenCount, type Flag, type Setting } from "./flag.js";
 export { isFlagWord } from "./from-extra-args.js";
 export { passedFlags, spellingsOf, type PassedFlag } from "./passed.js";
 export { checkClosed, readFlags } from "./read.js";

@@ -1,0 +1,51 @@
+// A seat's flags against its cards, each other and its model.
+import type { Recipe } from "../../recipe/recipe.js";
+import type { Path } from "../../recipe/tree.js";
+import { plural } from "../../formats/plain.js";
+import type { Engine } from "../../engines/vllm/engine.js";
+import { checkFlagConflicts } from "../../engines/vllm/flag-conflicts.js";
+import { flagOf } from "../../engines/vllm/flags/index.js";
+import { checkModelFit } from "../../engines/vllm/model-fit.js";
+import { hostCodes } from "../codes.js";
+import type { SeatCommand } from "../plan/command.js";
+
+export function checkEngine(recipe: Recipe, command: SeatCommand): void {
+  const { seat, flags } = command;
+  const pathOf = (name: string): Path =>
+    flagOf(flags, name)?.path ?? [...seat.path, "gpus"];
+  const engine: Engine = {
+    ...command.engine,
+    recipe,
+    section: seat.path,
+    // A fault is reported at its flag, so only those of the host file are judged.
+    flags,
+    hasAllFlags: !seat.own && recipe.isSound(seat.path),
+    hasSizes: true,
+    expertParallel: flagOf(flags, "enable-expert-parallel")?.value === true,
+    paths: {
+      tp: pathOf("tensor-parallel-size"),
+      pp: pathOf("pipeline-parallel-size"),
+      expertParallel: pathOf("enable-expert-parallel"),
+    },
+    variables: Object.keys(seat.settings.env ?? {}),
+  };
+  checkParallelSizes(recipe, command);
+  if (!seat.own) checkFlagConflicts(engine);
+  checkModelFit(engine);
+}
+
+function checkParallelSizes(recipe: Recipe, command: SeatCommand): void {
+  const { name, path, gpus } = command.seat;
+  const { tp, pp, dp } = command.engine;
+  if (tp * pp * dp === gpus.length || gpus.length === 0) return;
+  const flag = command.flags.find((given) =>
+    /^(?:tensor|pipeline|data)-parallel-size$/.test(given.name),
+  );
+  recipe.report(
+    hostCodes["seat-parallelism"],
+    flag?.path ?? [...path, "gpus"],
+    `seat \`${name}\` is on ${plural(gpus.length, "GPU")}, but its engine takes tp ${tp} x pp ${pp} x dp ${dp} = ${tp * pp * dp}`,
+    "list as many `gpus`, or leave the tensor parallel size to the plan",
+    flag?.focus,
+  );
+}
