@@ -1,4 +1,3 @@
-import { Refusal } from "../../recipe/scalars.js";
 import { grouped } from "../../formats/plain.js";
 import { engineCodes } from "../../engines/vllm/engine-codes.js";
 import {
@@ -10,7 +9,7 @@ import {
   type Engine,
 } from "../../engines/vllm/engine.js";
 import { checkFlagConflicts } from "../../engines/vllm/flag-conflicts.js";
-import { bytesForTokens, kvBytesPerToken } from "../../models/kv.js";
+import { cacheShortfall } from "../../engines/vllm/kv-cache.js";
 import { checkModelFit } from "../../engines/vllm/model-fit.js";
 import { launchMode } from "../plan/engine.js";
 import type { EngineShape } from "../plan/types.js";
@@ -103,26 +102,16 @@ function checkLaunch(engine: RoleEngine, shape: EngineShape): void {
 }
 
 function checkPinnedCache(engine: RoleEngine): void {
-  const { config, tp, pp } = engine;
   const name = "kv-cache-memory-bytes";
   const pinned = countOf(engine, name);
-  const length = maxLengthOf(engine);
-  if (!pinned || !length || !config) return;
-  const perToken = kvBytesPerToken(config, {
-    tp,
-    pp,
-    kvCacheDtype: textOf(engine, "kv-cache-dtype"),
-    dtype: textOf(engine, "dtype"),
-  });
-  if (perToken instanceof Refusal) return;
-  const share = length / (countOf(engine, "decode-context-parallel-size") ?? 1);
-  const needed = bytesForTokens(share, perToken, countOf(engine, "block-size"));
-  if (needed <= pinned) return;
+  const shortfall = pinned && cacheShortfall(engine, pinned);
+  if (!shortfall) return;
+  const { length, neededBytes } = shortfall;
   reportAt(
     engine,
     name,
     checkCodes["pinned-kv-too-small"],
-    `one request of ${grouped(length)} tokens takes ${grouped(needed)} bytes of KV cache on each GPU, but ${grouped(pinned)} are pinned`,
+    `one request of ${grouped(length)} tokens takes ${grouped(neededBytes)} bytes of KV cache on each GPU, but ${grouped(pinned)} are pinned`,
     "pin more, or lower `max-model-len`",
   );
 }
