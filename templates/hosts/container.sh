@@ -44,7 +44,7 @@ seat_state() {
   elif [[ $(ask_seat /health) =~ ^HTTP/[0-9.]+\ ([0-9]+) ]]; then
     [[ ${BASH_REMATCH[1]} == 200 ]] && echo healthy || echo starting
   else
-    [[ $(boot_log | grep -cF 'Application startup complete') != 0 ]] && echo healthy || echo starting
+    [[ $(boot_log | grep -cE "$LOG_READY") != 0 ]] && echo healthy || echo starting
   fi
 }
 
@@ -127,9 +127,9 @@ logged() {
 confirm_kv_size() {
   local gib tokens difference
   boot_log >"$SCRATCH/boot.log"
-  tokens=$(logged 'GPU KV cache size: [0-9,]+ tokens')
-  gib=$(logged 'reserved [0-9.]+ ?GiB memory for KV cache')
-  [[ -n $gib ]] || gib=$(logged 'Available KV cache memory: [0-9.]+ ?GiB|reserved for KV cache is [0-9.]+ ?GiB')
+  tokens=$(logged "$LOG_KV_TOKENS")
+  gib=$(logged "$LOG_PINNED_KV")
+  [[ -n $gib ]] || gib=$(logged "$LOG_PROFILED_KV")
   say "KV cache in this boot's log: ${gib:-?} GiB, ${tokens:-?} tokens"
   [[ -n $KV_BYTES && $CHECK_KV_LOG == true ]] || return 0
 

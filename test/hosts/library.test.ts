@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { LOG_PATTERNS } from "../../src/hosts/render/apply.js";
 import { tempProject } from "../support/project.js";
 import { editDotenv, withLibrary } from "./library.js";
 
@@ -95,9 +96,12 @@ test.each([
   ["reserved 1.02 GiB memory for KV Cache", 1_104_674_816, 1],
   ["reserved 122.0 GiB memory for KV Cache", 22 * 2 ** 30, 1],
   ["Available KV cache memory: 29.04 GiB", 22 * 2 ** 30, 1],
+  ["Available KV cache memory: 22.00 GiB", 22 * 2 ** 30, 0],
+  ["the memory reserved for KV Cache is 22.00GiB.", 22 * 2 ** 30, 0],
   ["non-default args: {'kv_cache_memory_bytes': 23622320128}", 22 * 2 ** 30, 1],
 ])("the log's KV size is compared as a number: %s", (log, bytes, status) => {
-  const line = `boot_log() { cat; }; boot_failed() { die "$1"; }
+  const line = `${LOG_PATTERNS}
+    boot_log() { cat; }; boot_failed() { die "$1"; }
     SCRATCH=$1 SEAT=s KV_BYTES=$2 KV_TOKENS='' CHECK_KV_LOG=true; confirm_kv_size`;
   expect(
     withLibrary(["container"], line, [tempProject(), `${bytes}`], log).status,

@@ -142,6 +142,12 @@ rollback() {
 # ==============================================================================
 # All that follows is rigsmith's library, the same for every host.
 
+# Lines of vLLM's log.
+LOG_READY='Application startup complete'
+LOG_PINNED_KV='reserved -?[0-9]+[.]?[0-9]* ?Gi?B memory for KV [Cc]ache'
+LOG_PROFILED_KV='(reserved for KV [Cc]ache is|Available KV cache memory:) -?[0-9]+[.]?[0-9]* ?Gi?B'
+LOG_KV_TOKENS='GPU KV cache size: [0-9][0-9,]* tokens'
+
 # ------------------------------------------------------------------------------
 # The steps of a rollout. Each can run twice, and each leaves the host in a state
 # from which a new run, or a rollback, can go on.
@@ -636,7 +642,7 @@ seat_state() {
   elif [[ $(ask_seat /health) =~ ^HTTP/[0-9.]+\ ([0-9]+) ]]; then
     [[ ${BASH_REMATCH[1]} == 200 ]] && echo healthy || echo starting
   else
-    [[ $(boot_log | grep -cF 'Application startup complete') != 0 ]] && echo healthy || echo starting
+    [[ $(boot_log | grep -cE "$LOG_READY") != 0 ]] && echo healthy || echo starting
   fi
 }
 
@@ -719,9 +725,9 @@ logged() {
 confirm_kv_size() {
   local gib tokens difference
   boot_log >"$SCRATCH/boot.log"
-  tokens=$(logged 'GPU KV cache size: [0-9,]+ tokens')
-  gib=$(logged 'reserved [0-9.]+ ?GiB memory for KV cache')
-  [[ -n $gib ]] || gib=$(logged 'Available KV cache memory: [0-9.]+ ?GiB|reserved for KV cache is [0-9.]+ ?GiB')
+  tokens=$(logged "$LOG_KV_TOKENS")
+  gib=$(logged "$LOG_PINNED_KV")
+  [[ -n $gib ]] || gib=$(logged "$LOG_PROFILED_KV")
   say "KV cache in this boot's log: ${gib:-?} GiB, ${tokens:-?} tokens"
   [[ -n $KV_BYTES && $CHECK_KV_LOG == true ]] || return 0
 

@@ -1,4 +1,4 @@
-// What vLLM's log says of memory at boot, in the wordings of all releases.
+// What vLLM's log says at boot, in the wordings of all releases.
 import { GIB } from "../../recipe/scalars.js";
 import { grouped } from "../../formats/plain.js";
 
@@ -29,22 +29,26 @@ const F = "-?[0-9]+[.]?[0-9]*";
 const N = "[0-9][0-9,]*";
 const SIZE = `${F} ?Gi?B`;
 
+/** The lines that scripts look for. Each holds one number at most. */
+export const LOG_LINES = {
+  ready: "Application startup complete",
+  pinnedKv: `reserved ${SIZE} memory for KV [Cc]ache`,
+  profiledKv: `(reserved for KV [Cc]ache is|Available KV cache memory:) ${SIZE}`,
+  kvTokens: `GPU KV cache size: ${N} tokens`,
+};
+
 type Reading = (a: number, b: number, c: number, d: number) => BootLog;
 
 const gib = (amount: number): number => Math.round(amount * GIB);
 
 const WORDINGS: [pattern: string, read: Reading][] = [
   [`(Loading model weights|Model loading) took ${SIZE}`, weights],
-  [`reserved for KV Cache is ${SIZE}`, profiled],
-  [`Available KV cache memory: ${SIZE}`, profiled],
+  [LOG_LINES.profiledKv, (a) => ({ kvBytes: gib(a), pinned: false })],
   [`Current kv cache memory in use is ${SIZE}`, (a) => ({ kvBytes: gib(a) })],
   [`Current kv cache memory in use is ${N} bytes`, (a) => ({ kvBytes: a })],
-  [
-    `reserved ${SIZE} memory for KV [Cc]ache`,
-    (a) => ({ kvBytes: gib(a), pinned: true }),
-  ],
+  [LOG_LINES.pinnedKv, (a) => ({ kvBytes: gib(a), pinned: true })],
   [`# (GPU|cuda) blocks: ${N}`, (a) => ({ kvBlocks: a })],
-  [`GPU KV cache size: ${N} tokens`, (a) => ({ kvTokens: a })],
+  [LOG_LINES.kvTokens, (a) => ({ kvTokens: a })],
   [
     `Maximum concurrency for ${N} tokens per request: ${F}x`,
     (a, b) => ({ maxModelLen: a, concurrency: b }),
@@ -139,8 +143,4 @@ function weights(amount: number): BootLog {
 
 function graphs(amount: number): BootLog {
   return { graphs: gib(amount) };
-}
-
-function profiled(amount: number): BootLog {
-  return { kvBytes: gib(amount), pinned: false };
 }

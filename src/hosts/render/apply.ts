@@ -11,7 +11,8 @@ import memory from "../../../templates/hosts/memory.sh?raw";
 import neighbours from "../../../templates/hosts/neighbours.sh?raw";
 import rollback from "../../../templates/hosts/rollback.sh?raw";
 import rollout from "../../../templates/hosts/rollout.sh?raw";
-import { bashCommand, bashWord } from "../../formats/bash.js";
+import { LOG_LINES } from "../../engines/vllm/log.js";
+import { bashCommand, bashString, bashWord } from "../../formats/bash.js";
 import { template } from "../../formats/template.js";
 import { CONTEXT_BYTES, DEFAULT_UTILIZATION, mibUp } from "../memory.js";
 import type { HostPlan, SeatPlan } from "../plan/host.js";
@@ -35,6 +36,13 @@ const LIBRARY = [
   main,
 ];
 
+export const LOG_PATTERNS = [
+  `LOG_READY=${bashString(LOG_LINES.ready)}`,
+  `LOG_PINNED_KV=${bashString(LOG_LINES.pinnedKv)}`,
+  `LOG_PROFILED_KV=${bashString(LOG_LINES.profiledKv)}`,
+  `LOG_KV_TOKENS=${bashString(LOG_LINES.kvTokens)}`,
+].join("\n");
+
 const render = template(applyTemplate);
 
 export function applyScript(plan: HostPlan, notice: string): string {
@@ -48,6 +56,7 @@ export function applyScript(plan: HostPlan, notice: string): string {
     facts: functionBody(factGroups(plan)),
     rollout: functionBody(stepGroups(plan.rollout)),
     rollback: functionBody(stepGroups(plan.rollback)),
+    logPatterns: LOG_PATTERNS,
     library: LIBRARY.map(asSection).join("\n"),
   });
 }
