@@ -1,8 +1,9 @@
 # shellcheck shell=bash
 # Messages and small helpers.
 
-say() { printf '    %s\n' "$*"; }
-warn() { printf '    warning: %s\n' "$*" >&2; }
+progress() { printf '%(%F %T)T %s\n' -1 "$*"; }
+say() { progress "    $*"; }
+warn() { say "warning: $*" >&2; }
 
 # die MESSAGE [ADVICE...]
 die() {

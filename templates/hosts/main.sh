@@ -11,7 +11,17 @@ Rolls out the seats of this host, one at a time. It is safe to run again.
   --rollback    bring back the files and containers from before this rollout
   --take-over   adopt the lock and backups of another rollout that did not finish
   --step NAME [SEAT]   run one step, as the playbooks do
+
+With RIGSMITH_TRACE=1, each command is shown on standard error as it is written.
 USAGE
+}
+
+# `set -x` would show the values of .env, so commands are shown unexpanded. The
+# descriptor keeps them out of the error output that functions capture.
+start_trace() {
+  exec {TRACE_FD}>&2
+  set -o functrace
+  trap 'printf "+ %(%T)T %s:%d: %s\n" -1 "${FUNCNAME[0]-}" "$LINENO" "$BASH_COMMAND" >&"$TRACE_FD"' DEBUG
 }
 
 # run_step NAME [SEAT]
@@ -30,10 +40,10 @@ run_step() {
 step() {
   [[ $DRY_RUN == false || $1 == begin* || $1 == gate ]] || return 0
   if [[ $2 == - ]]; then
-    echo "==> $3"
+    progress "==> $3"
     run_step "$1"
   elif [[ $1 == gate ]] || ! is_done "$2"; then
-    echo "==> $3"
+    progress "==> $3"
     run_step "$1" "$2"
   fi
 }
@@ -49,7 +59,7 @@ on_exit() {
 prepare() {
   # The variable keeps a sudo that does not lead to root from being asked forever.
   if [[ $NEEDS_ROOT == true && $EUID != 0 && -z ${RIGSMITH_ASKED_SUDO-} ]]; then
-    exec sudo env RIGSMITH_ASKED_SUDO=1 bash "$BUNDLE/${0##*/}" "$@"
+    exec sudo env RIGSMITH_ASKED_SUDO=1 RIGSMITH_TRACE="${RIGSMITH_TRACE-}" bash "$BUNDLE/${0##*/}" "$@"
   fi
   # Drafts, backups and what Compose prints all hold secrets.
   umask 077
@@ -62,6 +72,10 @@ prepare() {
 main() {
   local option action=rollout
   shopt -s inherit_errexit
+  for option; do
+    [[ $option != -h && $option != --help ]] || { usage && return; }
+  done
+  [[ ${RIGSMITH_TRACE-} != 1 ]] || start_trace
   BUNDLE=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
   DRY_RUN=false
   describe_host
@@ -84,7 +98,6 @@ main() {
       --dry-run) DRY_RUN=true ;;
       --rollback) action=rollback ;;
       --take-over) action=take_over ;;
-      -h | --help) usage && return ;;
       *) usage >&2 && return 2 ;;
     esac
   done
@@ -95,5 +108,5 @@ main() {
   fi
   prepare "$@"
   "$action"
-  [[ $DRY_RUN == true ]] && echo 'Dry run: nothing was changed.' || echo 'Done.'
+  if [[ $DRY_RUN == true ]]; then progress 'Dry run: nothing was changed.'; else progress 'Done.'; fi
 }
