@@ -142,6 +142,12 @@ rollback() {
 # ==============================================================================
 # All that follows is rigsmith's library, the same for every host.
 
+# Lines of vLLM's log.
+LOG_READY='Application startup complete'
+LOG_PINNED_KV='reserved -?[0-9]+[.]?[0-9]* ?Gi?B memory for KV [Cc]ache'
+LOG_PROFILED_KV='(reserved for KV [Cc]ache is|Available KV cache memory:) -?[0-9]+[.]?[0-9]* ?Gi?B'
+LOG_KV_TOKENS='GPU KV cache size: [0-9][0-9,]* tokens'
+
 # ------------------------------------------------------------------------------
 # The steps of a rollout. Each can run twice, and each leaves the host in a state
 # from which a new run, or a rollback, can go on.
@@ -497,8 +503,9 @@ dry_parse() {
   done <"$SCRATCH/config"
 }
 
-# flag_value PATTERN: the value of the last such flag in the service's own
-# entrypoint and command, be they lists or a line for a shell.
+# flag_value FLAG: the value of the last such flag in the service's own
+# entrypoint and command, be they lists or a line for a shell. vLLM also takes
+# the start of a flag's name.
 flag_value() {
   local key line inside word previous='' value='' words
   for key in entrypoint command; do
@@ -513,7 +520,7 @@ flag_value() {
       read -ra words <<<"${line//[=\"\'\\;]/ }"
       for word in "${words[@]}"; do
         [[ $word != - ]] || continue
-        [[ ! ${previous//_/-} =~ ^--$1$ ]] || value=$word
+        [[ $previous != --???* || $1 != "${previous//_/-}"* ]] || value=$word
         previous=$word
       done
     done <<<"$DEFINITION"
@@ -537,8 +544,8 @@ vllm_bytes() {
 # the plan may leave to the user's own compose file.
 confirm_flags() {
   local pin
-  pin=$(vllm_bytes "$(flag_value 'kv-cache-memory(-bytes)?')")
-  BOOT_UTILIZATION=$(flag_value gpu-memory-utilization)
+  pin=$(vllm_bytes "$(flag_value --kv-cache-memory-bytes)")
+  BOOT_UTILIZATION=$(flag_value --gpu-memory-utilization)
   is_decimal "$pin" || pin=0
   is_decimal "$BOOT_UTILIZATION" || BOOT_UTILIZATION=$VLLM_DEFAULT_UTILIZATION
   [[ $pin == "${KV_BYTES:-0}" ]] ||
@@ -635,7 +642,7 @@ seat_state() {
   elif [[ $(ask_seat /health) =~ ^HTTP/[0-9.]+\ ([0-9]+) ]]; then
     [[ ${BASH_REMATCH[1]} == 200 ]] && echo healthy || echo starting
   else
-    [[ $(boot_log | grep -cF 'Application startup complete') != 0 ]] && echo healthy || echo starting
+    [[ $(boot_log | grep -cE "$LOG_READY") != 0 ]] && echo healthy || echo starting
   fi
 }
 
@@ -718,9 +725,9 @@ logged() {
 confirm_kv_size() {
   local gib tokens difference
   boot_log >"$SCRATCH/boot.log"
-  tokens=$(logged 'GPU KV cache size: [0-9,]+ tokens')
-  gib=$(logged 'reserved [0-9.]+ ?GiB memory for KV cache')
-  [[ -n $gib ]] || gib=$(logged 'Available KV cache memory: [0-9.]+ ?GiB|reserved for KV cache is [0-9.]+ ?GiB')
+  tokens=$(logged "$LOG_KV_TOKENS")
+  gib=$(logged "$LOG_PINNED_KV")
+  [[ -n $gib ]] || gib=$(logged "$LOG_PROFILED_KV")
   say "KV cache in this boot's log: ${gib:-?} GiB, ${tokens:-?} tokens"
   [[ -n $KV_BYTES && $CHECK_KV_LOG == true ]] || return 0
 
@@ -1192,8 +1199,9 @@ use_seat() {
 # ------------------------------------------------------------------------------
 # Messages and small helpers.
 
-say() { printf '    %s\n' "$*"; }
-warn() { printf '    warning: %s\n' "$*" >&2; }
+progress() { printf '%(%F %T)T %s\n' -1 "$*"; }
+say() { progress "    $*"; }
+warn() { say "warning: $*" >&2; }
 
 # die MESSAGE [ADVICE...]
 die() {
@@ -1259,7 +1267,17 @@ Rolls out the seats of this host, one at a time. It is safe to run again.
   --rollback    bring back the files and containers from before this rollout
   --take-over   adopt the lock and backups of another rollout that did not finish
   --step NAME [SEAT]   run one step, as the playbooks do
+
+With RIGSMITH_TRACE=1, each command is shown on standard error as it is written.
 USAGE
+}
+
+# `set -x` would show the values of .env, so commands are shown unexpanded. The
+# descriptor keeps them out of the error output that functions capture.
+start_trace() {
+  exec {TRACE_FD}>&2
+  set -o functrace
+  trap 'printf "+ %(%T)T %s:%d: %s\n" -1 "${FUNCNAME[0]-}" "$LINENO" "$BASH_COMMAND" >&"$TRACE_FD"' DEBUG
 }
 
 # run_step NAME [SEAT]
@@ -1278,10 +1296,10 @@ run_step() {
 step() {
   [[ $DRY_RUN == false || $1 == begin* || $1 == gate ]] || return 0
   if [[ $2 == - ]]; then
-    echo "==> $3"
+    progress "==> $3"
     run_step "$1"
   elif [[ $1 == gate ]] || ! is_done "$2"; then
-    echo "==> $3"
+    progress "==> $3"
     run_step "$1" "$2"
   fi
 }
@@ -1297,7 +1315,7 @@ on_exit() {
 prepare() {
   # The variable keeps a sudo that does not lead to root from being asked forever.
   if [[ $NEEDS_ROOT == true && $EUID != 0 && -z ${RIGSMITH_ASKED_SUDO-} ]]; then
-    exec sudo env RIGSMITH_ASKED_SUDO=1 bash "$BUNDLE/${0##*/}" "$@"
+    exec sudo env RIGSMITH_ASKED_SUDO=1 RIGSMITH_TRACE="${RIGSMITH_TRACE-}" bash "$BUNDLE/${0##*/}" "$@"
   fi
   # Drafts, backups and what Compose prints all hold secrets.
   umask 077
@@ -1310,6 +1328,10 @@ prepare() {
 main() {
   local option action=rollout
   shopt -s inherit_errexit
+  for option; do
+    [[ $option != -h && $option != --help ]] || { usage && return; }
+  done
+  [[ ${RIGSMITH_TRACE-} != 1 ]] || start_trace
   BUNDLE=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
   DRY_RUN=false
   describe_host
@@ -1332,7 +1354,6 @@ main() {
       --dry-run) DRY_RUN=true ;;
       --rollback) action=rollback ;;
       --take-over) action=take_over ;;
-      -h | --help) usage && return ;;
       *) usage >&2 && return 2 ;;
     esac
   done
@@ -1343,7 +1364,7 @@ main() {
   fi
   prepare "$@"
   "$action"
-  [[ $DRY_RUN == true ]] && echo 'Dry run: nothing was changed.' || echo 'Done.'
+  if [[ $DRY_RUN == true ]]; then progress 'Dry run: nothing was changed.'; else progress 'Done.'; fi
 }
 
 main "$@"

@@ -9,8 +9,8 @@ import {
   maxLengthOf,
   reportAt,
   soundFlag,
-  type Engine,
-} from "./engine.js";
+  type Instance,
+} from "./instance.js";
 
 const CONFLICT = engineCodes["flag-conflict"];
 
@@ -20,7 +20,7 @@ const NEEDS = {
   "enable-log-outputs": "enable-log-requests",
 };
 
-export function checkFlagConflicts(engine: Engine): void {
+export function checkFlagConflicts(engine: Instance): void {
   checkNeeds(engine);
   checkBatchTokens(engine);
   checkBlockSize(engine);
@@ -29,11 +29,11 @@ export function checkFlagConflicts(engine: Engine): void {
   checkContextParallel(engine);
 }
 
-function isOff(engine: Engine, name: string): boolean {
+function isOff(engine: Instance, name: string): boolean {
   return lacksFlag(engine, name) || soundFlag(engine, name)?.value === false;
 }
 
-function checkNeeds(engine: Engine): void {
+function checkNeeds(engine: Instance): void {
   for (const [name, needed] of Object.entries(NEEDS)) {
     if (!isOn(engine, name) || !isOff(engine, needed)) continue;
     const message = `\`--${name}\` needs \`--${needed}\``;
@@ -51,7 +51,7 @@ function checkNeeds(engine: Engine): void {
   }
 }
 
-function checkLoadBalancer(engine: Engine): void {
+function checkLoadBalancer(engine: Instance): void {
   const { expertParallel, tp, dp = Infinity } = engine;
   const redundant = Number(
     jsonOf(engine, "eplb-config")?.num_redundant_experts,
@@ -72,7 +72,7 @@ function checkLoadBalancer(engine: Engine): void {
   );
 }
 
-function checkContextParallel(engine: Engine): void {
+function checkContextParallel(engine: Instance): void {
   const name = "decode-context-parallel-size";
   const dcp = countOf(engine, name) ?? 1;
   const pcp = countOf(engine, "prefill-context-parallel-size") ?? 1;
@@ -82,7 +82,7 @@ function checkContextParallel(engine: Engine): void {
   reportAt(engine, name, CONFLICT, message, hint);
 }
 
-function checkBatchTokens(engine: Engine): void {
+function checkBatchTokens(engine: Instance): void {
   const name = "max-num-batched-tokens";
   const tokens = countOf(engine, name);
   if (tokens === undefined) return;
@@ -106,7 +106,7 @@ function checkBatchTokens(engine: Engine): void {
   }
 }
 
-function checkBlockSize(engine: Engine): void {
+function checkBlockSize(engine: Instance): void {
   const size = countOf(engine, "block-size");
   if (size === undefined || size % 16 === 0 || size === 1) return;
   reportAt(

@@ -1,13 +1,18 @@
 // An engine's settings against its model's `config.json`.
 import { grouped, listed } from "../../formats/plain.js";
 import { engineCodes } from "./engine-codes.js";
-import { countOf, nativeLengthOf, reportAt, type Engine } from "./engine.js";
+import {
+  countOf,
+  nativeLengthOf,
+  reportAt,
+  type Instance,
+} from "./instance.js";
 import { unsplitHeads, type ModelConfig } from "../../models/config.js";
 
 const MISMATCH = engineCodes["model-mismatch"];
 const COMMON_SIZES = [1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 24, 32];
 
-export function checkModelFit(engine: Engine): void {
+export function checkModelFit(engine: Instance): void {
   const { recipe, config, paths, pp, expertParallel } = engine;
   if (!config) return;
   checkLength(engine);
@@ -29,7 +34,10 @@ export function checkModelFit(engine: Engine): void {
   }
 }
 
-function checkHeads({ recipe, paths, tp }: Engine, config: ModelConfig): void {
+function checkHeads(
+  { recipe, paths, tp }: Instance,
+  config: ModelConfig,
+): void {
   const culprit = unsplitHeads(config, tp);
   if (!culprit) return;
   const splits = (size: number): boolean => !unsplitHeads(config, size);
@@ -41,7 +49,7 @@ function checkHeads({ recipe, paths, tp }: Engine, config: ModelConfig): void {
   );
 }
 
-function checkContextParallel(engine: Engine, config: ModelConfig): void {
+function checkContextParallel(engine: Instance, config: ModelConfig): void {
   const name = "decode-context-parallel-size";
   const dcp = countOf(engine, name) ?? 1;
   const pcp = countOf(engine, "prefill-context-parallel-size") ?? 1;
@@ -57,7 +65,7 @@ function checkContextParallel(engine: Engine, config: ModelConfig): void {
   );
 }
 
-function checkLength(engine: Engine): void {
+function checkLength(engine: Instance): void {
   const asked = countOf(engine, "max-model-len") ?? 0;
   const native = nativeLengthOf(engine) ?? Infinity;
   if (asked <= native) return;

@@ -6,7 +6,7 @@ import {
   reportAt,
   soundFlag,
   textOf,
-} from "../engine.js";
+} from "../instance.js";
 import { versionRank } from "../../version.js";
 import { checkCodes } from "./codes.js";
 import { checkConnectors, type Transfer } from "./connector.js";

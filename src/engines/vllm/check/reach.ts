@@ -1,9 +1,9 @@
 import { engineCodes } from "../engine-codes.js";
-import { countOf, isOn, reportAt, type Engine } from "../engine.js";
+import { countOf, isOn, reportAt, type Instance } from "../instance.js";
 import { checkCodes } from "./codes.js";
 
 /** Reports flags with which an engine would boot, and then not answer the job's own requests. */
-export function checkReach(engine: Engine): void {
+export function checkReach(engine: Instance): void {
   const conflict = engineCodes["flag-conflict"];
   if (countOf(engine, "api-server-count") === 0) {
     const message = "with no API server, the router could not reach the engine";
