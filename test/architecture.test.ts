@@ -55,7 +55,8 @@ test("planning, checking and rendering do not touch the disk", () => {
   ).toEqual([]);
 });
 
-const PLANNING = /\/(plan|render)[/.]/;
+// project/ is the pipeline, which calls each stage in turn.
+const PLANNING = /^(?!project).*\/(plan|render)[/.]/;
 
 test("planning and rendering call no check, and report nothing", () => {
   expect(

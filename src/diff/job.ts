@@ -68,6 +68,13 @@ export function compareJob(name: string, stored: Pair): Change[] {
     ...compareServices(plans),
     ...compareFields("job", without(plans, ...worded)),
   ];
+  if (changes.length === 0 && plans.every(({ services }) => services)) {
+    // Their ports, probes and order follow from the keys above, unless rigsmith itself has changed.
+    const services = both(at(plans, "services"), (list) =>
+      keyed(recordsOf(list), (service) => service.name),
+    );
+    return compareMembers(services, (pair) => compareProgram("services", pair));
+  }
   return withoutEchoes(changes, (a, b) => ECHOES.get(a.subject) === b.subject);
 }
 

@@ -20,7 +20,7 @@ const FILES = { ...jobFiles(SOLO), "recipes/jobs/other.yaml": SOLO };
 function generated() {
   const dir = tempProject(FILES);
   expect(rigsmith(dir, ["generate"]).stdout).toBe(
-    "Wrote 16 files to out/ for 2 jobs and 0 hosts.\n",
+    "Wrote 20 files to out/ for 2 jobs and 0 hosts.\n",
   );
   return { dir, out: join(dir, "out"), before: readTree(join(dir, "out")) };
 }
@@ -48,7 +48,7 @@ describe("generate", () => {
     const { dir, out } = generated();
     writeFiles(out, { "jobs/job/notes.txt": "mine" });
     fs.rmSync(join(dir, "recipes/jobs"), { recursive: true });
-    expect(rigsmith(dir, ["generate"]).stdout).toContain("16 removed");
+    expect(rigsmith(dir, ["generate"]).stdout).toContain("20 removed");
     expect(Object.keys(readTree(out))).toEqual([
       ".rigsmith.json",
       "jobs/job/notes.txt",
@@ -148,10 +148,10 @@ describe("generate", () => {
       },
     });
     expect(rigsmith(dir, ["generate", "sweep-tp-2"]).stdout).toContain(
-      "Wrote 7 files",
+      "Wrote 9 files",
     );
     expect(rigsmith(dir, ["generate", "sweep"]).stdout).toContain(
-      "(9 unchanged)",
+      "(11 unchanged)",
     );
     expect(readTree(out)).toMatchObject({
       ...before,
@@ -205,7 +205,7 @@ test("--watch follows a file outside recipes/, and outlives a mistake", async ()
   const expectToSee = (words: string) =>
     vi.waitFor(() => expect(output).toContain(words), 60_000);
 
-  await expectToSee("Wrote 9 files");
+  await expectToSee("Wrote 11 files");
   writeFiles(dir, { "bases/a.yaml": "aggregated: { tp: 0 }" });
   await expectToSee("error[bad-value]");
   writeFiles(dir, { "bases/a.yaml": "aggregated: { tp: 2 }" });

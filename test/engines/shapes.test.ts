@@ -78,3 +78,17 @@ test("data parallel with experts, over two nodes", async (context) => {
     expect(log).toContain('POST /v1/completions HTTP/1.1" 200');
   }
 });
+
+test("with no router, one endpoint balances an engine's ranks on two nodes", async (context) => {
+  const job = await engineJob(context, {
+    job: {
+      model: { name: "tiny", path: MODELS.experts },
+      router: { kind: "none" },
+      "router-version": undefined,
+      aggregated: { nodes: 2, args: TINY_ARGS },
+    },
+  });
+  await job.expectEnd("COMPLETED");
+  expect(resultOf(job).completed).toBe(8);
+  expect(job.read("logs/vllm-aggregated-0.1.log")).toContain("[EP Rank 1/2]");
+});

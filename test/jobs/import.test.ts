@@ -143,7 +143,7 @@ describe("topology", () => {
             { allow_prefill_decode_colocation: shares },
           ),
         );
-        expect(job.roles).toMatchObject(
+        expect(job.shapes).toMatchObject(
           [p, d].map(({ ep, ...rest }) => ({ ...rest, expertParallel: ep })),
         );
         expect(nodes).toBeLessThanOrEqual(prefill[0] + decode[0]);

@@ -1,6 +1,7 @@
 // What `router-version` decides. The real programs of each release start with what is expected here.
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { storedPlan } from "../../src/jobs/render/plan-json.js";
 import { messagesOf, planFiles, renderFiles } from "../support/project.js";
 
 const FILE = { pluginRef: "file-discovery" };
@@ -23,7 +24,11 @@ function project(version: string, job: object = {}) {
 function routerOf(version: string, job?: object) {
   const { diagnostics, jobs } = planFiles(project(version, job));
   expect(diagnostics).toEqual([]);
-  return jobs[0]!.router;
+  const { router, services } = storedPlan(jobs[0]!);
+  return {
+    ...router,
+    sidecar: services.find((s) => s.argv[0] === "pd-sidecar"),
+  };
 }
 
 function routed(parameters: object, ...more: object[]) {
@@ -53,8 +58,8 @@ test.each([
   ["v1.2.0-rc.1", "--model-server-port", "--secure-serving", "v1"],
   ["main", "--model-server-port", "--secure-serving", "v1"],
 ])("%s gets %s, %s and %s", (version, engineFlag, tlsFlag, format) => {
-  const { sidecarEngineFlag, sidecarFlags, eppConfig } = routerOf(version);
-  expect(sidecarEngineFlag).toBe(engineFlag);
+  const { sidecarFlags, eppConfig, sidecar } = routerOf(version);
+  expect(sidecar?.argv).toContain(`${engineFlag}=8200`);
   expect(sidecarFlags).toEqual(["--kv-connector=nixlv2", `${tlsFlag}=false`]);
   expect(eppConfig.apiVersion).toBe(`llm-d.ai/${format}`);
   expect(eppConfig.dataLayer).toEqual({

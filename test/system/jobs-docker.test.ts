@@ -1,5 +1,6 @@
 import { chownSync, statSync } from "node:fs";
 import { expect, test, type TestContext } from "vitest";
+import type { Scenario } from "../support/job-site.js";
 import type { Faults } from "../support/stand-ins/index.js";
 import { startDocker } from "./rig/docker.js";
 import { buildImage } from "./rig/image.js";
@@ -7,15 +8,13 @@ import { tool } from "./rig/tools.js";
 import { REAL, SlurmJob } from "./slurm-job.js";
 
 const PROGRAMS =
-  "bash curl cat chown cut env realpath sleep tail timeout tr wc".split(" ");
+  "bash curl cat chown cut dirname env realpath sleep tail timeout tr wc".split(
+    " ",
+  );
 
 /** Each node has a Docker engine and an image without the router, whose programs are mounted in. */
-async function dockerJob(
-  context: TestContext,
-  faults: Faults = {},
-  options: string[] = [],
-) {
-  const job = await SlurmJob.create(context, { faults });
+async function dockerSite(context: TestContext, scenario: Scenario) {
+  const job = await SlurmJob.create(context, scenario);
   const { bin, dir } = job.standIns;
   const router = ["epp", "pd-sidecar", "envoy"].map((name) => [
     name,
@@ -33,7 +32,7 @@ async function dockerJob(
     ],
     programs: Object.fromEntries(router),
   };
-  await job.generate({ cluster: { container } });
+  await job.generate({ ...scenario, cluster: { container } });
   await Promise.all(
     job.slurm.nodes.map(async (node) => {
       await startDocker(node);
@@ -46,7 +45,15 @@ async function dockerJob(
       job.slurm.login.env.DOCKER_CONFIG = node.env.DOCKER_CONFIG;
     }),
   );
-  return job.submit(...options);
+  return job;
+}
+
+async function dockerJob(
+  context: TestContext,
+  faults: Faults = {},
+  options: string[] = [],
+) {
+  return (await dockerSite(context, { faults })).submit(...options);
 }
 
 function containersOf(job: SlurmJob): Promise<string[]> {
@@ -121,3 +128,18 @@ test.concurrent(
       expect(statSync(job.find(name)!)).toMatchObject({ uid: 4242, gid: 4243 });
   },
 );
+
+test("run.sh runs a job of one node under Docker, with no Slurm", async (context) => {
+  const job = await dockerSite(context, {
+    job: {
+      prefill: undefined,
+      decode: undefined,
+      aggregated: {},
+      router: { kind: "none" },
+    },
+  });
+  const [node] = job.slurm.nodes;
+  expect(await node!.must([`${job.folder}/run.sh`])).toMatch(/^COMPLETED/m);
+  expect(job.results()).toHaveLength(2);
+  expect(await containersOf(job)).toEqual([""]);
+});

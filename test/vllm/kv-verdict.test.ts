@@ -107,7 +107,6 @@ test.each([asSeat, underKv])(
   },
 );
 
-// A job's engine does not carry its version yet.
 test("a job's blocks hold 64 tokens from vLLM 0.34", () => {
   expect(around(asJob, 4032 * TOKEN, "--max-model-len 4001", "0.34")).toEqual([
     false,

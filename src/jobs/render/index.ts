@@ -11,7 +11,7 @@ import { storedPlan } from "./plan-json.js";
 import { jobReadme } from "./readme.js";
 import { jobScripts } from "./scripts.js";
 
-const SETUP_HELP = `[[ \${1-} != --help ]] || exec echo "Each node runs this before its checks. Start the job with submit.sh or run.sh."\n`;
+const SETUP_HELP = `[[ \${1-} != --help ]] || { echo "Each node runs this before its checks. Start the job with submit.sh or run.sh." && exit; }\n`;
 
 /** The files of `out/jobs/<name>/`. */
 export function renderJob(plan: JobPlan): FileMap {

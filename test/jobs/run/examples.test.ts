@@ -38,7 +38,10 @@ test.each(NAMES)("%s starts exactly the services of its plan", async (name) => {
   const job = await example(name);
   const batch = await job.startBatch();
   if (job.plan.serve) {
-    await until(batch.output, () => batch.output().includes("serving at"));
+    await until(
+      () => batch.output(),
+      () => batch.output().includes("serving at"),
+    );
     batch.kill();
   }
   const { output } = await batch.done;

@@ -44,7 +44,8 @@ test("it leaves the files and the status that Slurm's run does", async () => {
   await job.run();
   expect((await runSh(job).done).status).toBe(0);
   const [slurm, local] = job.runDirs().toSorted();
-  const filesOf = (dir: string) => readdirSync(dir, { recursive: true }).sort();
+  const filesOf = (dir: string) =>
+    readdirSync(dir, { recursive: true, encoding: "utf8" }).sort();
   expect(filesOf(local!)).toEqual([...filesOf(slurm!), "run.out"].sort());
 });
 
@@ -69,7 +70,10 @@ test.each([
 ] as const)("after %s nothing is left", async (signal, sign) => {
   const job = await create({ faults: { vllm: "stubborn", client: "hang" } });
   const run = runSh(job);
-  await until(run.output, () => job.standIns.isMidSweep());
+  await until(
+    () => run.output(),
+    () => job.standIns.isMidSweep(),
+  );
   process.kill(sign * run.pid, signal);
   expect((await run.done).status).toBe(1);
   expect(job.status.state).toBe("CANCELLED");
