@@ -9,7 +9,7 @@ const SCRIPTS = [
   "test/docs/manual.test.ts",
   "test/formats/quoting.test.ts",
   "test/hosts/{mistakes,output,text,import/import,observe/observe}.test.ts",
-  "test/vllm/{import-help,kv}.test.ts",
+  "test/vllm/{import-help,kv,kv-verdict}.test.ts",
 ];
 
 const BUILD = "test/support/build.ts";

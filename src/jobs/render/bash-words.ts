@@ -1,5 +1,6 @@
 // The plan's words, variables and options as bash.
 import { bashString, bashWord } from "../../formats/bash.js";
+import { remembered } from "../../formats/remembered.js";
 import type { Variable } from "../../services/variable.js";
 import type { Blank, FlagWords, Word } from "../../services/word.js";
 
@@ -8,8 +9,10 @@ const LINE_WIDTH = 110;
 // What means itself between double quotes, and inside `${NAME:-...}`.
 const HARMLESS = /^[\w/.,:+%@= -]*$/;
 
+const plainWord = remembered(bashWord, (text) => text);
+
 function wordBash(word: Word): string {
-  if (typeof word === "string") return bashWord(word);
+  if (typeof word === "string") return plainWord(word);
   const inQuotes = word.map((part) => {
     if (typeof part !== "string") return blankBash(part);
     return HARMLESS.test(part)

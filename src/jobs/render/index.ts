@@ -5,6 +5,7 @@ import {
   type FileMap,
 } from "../../output/files.js";
 import { jsonText } from "../../formats/json.js";
+import { remembered } from "../../formats/remembered.js";
 import { yamlText } from "../../formats/yaml.js";
 import type { JobPlan } from "../plan/types.js";
 import { storedPlan } from "./plan-json.js";
@@ -35,12 +36,4 @@ export function renderJob(plan: JobPlan): FileMap {
   return files;
 }
 
-const yamlByContent = new Map<string, string>();
-
-// Most jobs of a project have the same router, and serialising it is the dearest part of a job.
-function sharedYaml(config: object): string {
-  const key = JSON.stringify(config);
-  const text = yamlByContent.get(key) ?? yamlText(config);
-  if (yamlByContent.size < 100) yamlByContent.set(key, text);
-  return text;
-}
+const sharedYaml = remembered((config: object) => yamlText(config));

@@ -4,6 +4,7 @@ import {
   OWN_ADDRESS,
   wordTextOn,
   type FlagWords,
+  type Word,
 } from "../../services/word.js";
 import type { JobPlan } from "../plan/types.js";
 import type { StoredJobPlan } from "../stored-plan.js";
@@ -13,9 +14,7 @@ type Program = Pick<StoredJobPlan["services"][number], "argv" | "env">;
 export function storedPlan(plan: JobPlan): StoredJobPlan {
   const { router, container, slurm, coordinator } = plan;
   const { benchmark, eval: evaluation } = plan.work;
-  const programs = new Map(
-    plan.services.map((service) => [service, programOf(service)]),
-  );
+  const programs = programsOf(plan.services);
   const commandOf = (role: string): Command | undefined =>
     router.processes.find((process) => process.role === role)?.service.command;
   return {
@@ -127,11 +126,31 @@ function storedService(
   };
 }
 
-function programOf({ node, command, flags, env }: Service): Program {
-  return {
-    argv: argvOf(node, [...command.argv, ...flags]),
-    env: envOf(node, [...command.env, ...env]),
-  };
+// A command is spelt once, but for the variables that hold each service's own address.
+function programsOf(services: readonly Service[]): Map<Service, Program> {
+  const programs = new Map<Service, Program>();
+  const spelt = new Map<Command, Program & { local: Variable[] }>();
+  for (const service of services) {
+    const { node, command, flags, env } = service;
+    const shared = spelt.get(command) ?? {
+      argv: argvOf(node, command.argv),
+      env: envOf(node, command.env),
+      local: command.env.filter(({ value }) => hasOwnAddress(value)),
+    };
+    if (!spelt.has(command) && !command.argv.flat().some(hasOwnAddress))
+      spelt.set(command, shared);
+    programs.set(service, {
+      argv: shared.argv.concat(argvOf(node, flags)),
+      env: { ...shared.env, ...envOf(node, shared.local.concat(env)) },
+    });
+  }
+  return programs;
+}
+
+function hasOwnAddress(word: Word): boolean {
+  return (
+    typeof word !== "string" && wordTextOn(0, word) !== wordTextOn(1, word)
+  );
 }
 
 function argvOf(node: number, flags: readonly FlagWords[]): string[] {

@@ -11,6 +11,7 @@ import {
   listed,
   plural,
 } from "../../formats/plain.js";
+import { remembered } from "../../formats/remembered.js";
 import { engineSize } from "../plan/shape.js";
 import type { EngineProcess, EngineShape } from "../../engines/engine.js";
 import type { JobPlan } from "../plan/types.js";
@@ -18,6 +19,8 @@ import { wordText, type FlagWords } from "../../services/word.js";
 
 const MOST_ROWS = 32;
 const MOST_ENGINES_DRAWN = 6;
+
+const sharedTable = remembered(markdownTable);
 
 /** What a reviewer needs of a job, to read in a minute. */
 export function jobReadme(plan: JobPlan): string {
@@ -120,7 +123,7 @@ function rankTable(plan: JobPlan): string {
   const others = plan.router.services
     .filter(({ node }) => node === plan.coordinator)
     .map(({ name }) => markdownCode(name));
-  return `${markdownTable(header, rows)}\n\nNode ${plan.coordinator} also runs ${listed([...others, "the clients"])}.${rest}`;
+  return `${sharedTable(header, rows)}\n\nNode ${plan.coordinator} also runs ${listed([...others, "the clients"])}.${rest}`;
 }
 
 function servesText({ headless, ports }: EngineProcess): string {
@@ -139,9 +142,13 @@ function roleSection(plan: JobPlan, role: EngineShape): string[] {
   return [
     `## ${title}`,
     `${plural(role.workers, "engine")} of ${engineSize(role)}${experts}. Each process runs this, with its own flags from the table:`,
-    markdownBlock("bash", command.map(flagText).join(" \\\n  ")),
+    markdownBlock("bash", commandText(command)),
   ];
 }
+
+const commandText = remembered((command: readonly FlagWords[]) =>
+  command.map(flagText).join(" \\\n  "),
+);
 
 function flagText(flag: FlagWords): string {
   return flag

@@ -5,6 +5,7 @@ import serverTemplate from "../../../templates/jobs/server.sh.eta?raw";
 import submitTemplate from "../../../templates/jobs/submit.sh.eta?raw";
 import supervisorTemplate from "../../../templates/jobs/supervisor.sh.eta?raw";
 import { bashCommand, bashString, bashWord } from "../../formats/bash.js";
+import { remembered } from "../../formats/remembered.js";
 import { sbatchValue } from "../../formats/sbatch.js";
 import { template } from "../../formats/template.js";
 import { generatedNotice } from "../../output/files.js";
@@ -19,8 +20,6 @@ import {
 } from "./libraries.js";
 import { serverView, serviceTable } from "./server.js";
 
-/** What a reviewer can read whole. */
-const MOST_LINES = 220;
 /** A longer table of services moves to a file of its own, so that server.sh stays short. */
 const MOST_TABLE_LINES = 40;
 
@@ -43,7 +42,8 @@ export function jobScripts(
   const { container } = plan;
   const notice = generatedNotice(plan.source);
   const table = serviceTable(plan);
-  const isLong = table.split("\n").length > MOST_TABLE_LINES;
+  const tableLines = table.split("\n").length;
+  const isLong = tableLines > MOST_TABLE_LINES;
   const files = [
     "server.sh",
     "supervisor.sh",
@@ -68,19 +68,16 @@ export function jobScripts(
     networkInterface: bashString(plan.networkInterface ?? ""),
     readySeconds: plan.timeouts.ready,
   };
-  const serverText = (isDense: boolean): string =>
-    server({
-      ...common,
-      ...serverView(plan, isDense),
-      table: isLong ? undefined : table,
-    });
-  const airy = serverText(false);
   const scripts = new Map([
     [
       "server.sh",
-      airy.split("\n").length > MOST_LINES ? serverText(true) : airy,
+      server({
+        ...common,
+        ...serverView(plan, isLong ? 0 : tableLines),
+        table: isLong ? undefined : table,
+      }),
     ],
-    ["supervisor.sh", supervisor({ library: nodeLibrary(plan) })],
+    ["supervisor.sh", supervisorScript(plan)],
     ["job.slurm", batch({ ...common, ...batchView(plan) })],
     ["submit.sh", submit({ ...common, library: SUBMIT_LIBRARY })],
   ]);
@@ -91,6 +88,11 @@ export function jobScripts(
   }
   return scripts;
 }
+
+const supervisorScript = remembered(
+  (plan: JobPlan) => supervisor({ library: nodeLibrary(plan) }),
+  ({ bash }) => bash.join(),
+);
 
 function batchView(plan: JobPlan): object {
   const { slurm, container } = plan;

@@ -20,6 +20,9 @@ import {
   variableBash,
 } from "./bash-words.js";
 
+/** What the table, the steps and the engines may take of the 220 lines that a reviewer reads whole. */
+const ENGINE_LINES = 105;
+
 const TABLE_HEAD = "# node name command gpus ports ready after own".split(" ");
 
 /** All that grows with the number of services. */
@@ -63,8 +66,7 @@ function readyCell({ ready }: Service): string {
   return ready ? `${ready.address}:${ready.port}${ready.path ?? ""}` : "";
 }
 
-/** `isDense` fills the engines' lines too, which otherwise hold one flag or variable each. */
-export function serverView(plan: JobPlan, isDense: boolean): object {
+export function serverView(plan: JobPlan, tableLines: number): object {
   const { router, work, setup } = plan;
   const engines = commandsOf(router.processes.map(({ service }) => service));
   const helpers = [
@@ -72,8 +74,10 @@ export function serverView(plan: JobPlan, isDense: boolean): object {
     ...(setup ? [setup.command] : []),
   ];
   const clients = commandsOf(stepsOf(work));
-  const engineEnv = sharedEnv("engine_env", engines, isDense);
-  const jobEnv = sharedEnv("job_env", [...helpers, ...clients], true);
+  const steps = functionBash("steps", stepLines(plan));
+  const room = ENGINE_LINES - tableLines - steps.split("\n").length;
+  const ofEngines = commandsBash("engine_env", engines, room);
+  const ofOthers = commandsBash("job_env", [...helpers, ...clients], 0);
   const isRouted = router.services.some(
     ({ name }) => name === router.entry.service,
   );
@@ -88,9 +92,9 @@ export function serverView(plan: JobPlan, isDense: boolean): object {
       )
       .join(""),
     serviceCommands: [
-      ...engines.map(engineEnv.commandBash),
-      ...helpers.map(jobEnv.commandBash),
-      functionBash("shared_env", [engineEnv.array, jobEnv.array]),
+      ...ofEngines.functions,
+      ...ofOthers.functions.slice(0, helpers.length),
+      functionBash("shared_env", [ofEngines.shared, ofOthers.shared]),
     ].join("\n\n"),
     entry: {
       ...router.entry,
@@ -111,10 +115,7 @@ export function serverView(plan: JobPlan, isDense: boolean): object {
           flagBash(call) + (at < length - 1 ? " &&" : ""),
       ),
     ),
-    steps: [
-      functionBash("steps", stepLines(plan)),
-      ...clients.map(jobEnv.commandBash),
-    ].join("\n\n"),
+    steps: [steps, ...ofOthers.functions.slice(helpers.length)].join("\n\n"),
   };
 }
 
@@ -163,26 +164,32 @@ function stepLines({
   return lines;
 }
 
-/** Writes once, as the array `name`, the variables that all of these commands have. */
-function sharedEnv(
+/**
+ * A function for each command, and the array `name` of the variables that all of them have.
+ * Each flag and variable has a line of its own if `room` lines will do; else lines are filled.
+ */
+function commandsBash(
   name: string,
   commands: readonly Command[],
-  isDense: boolean,
-): { array: string; commandBash: (command: Command) => string } {
+  room: number,
+): { shared: string; functions: string[] } {
   const { common, own } = splitCommon(commands.map(envWords), (word) => word);
+  const items = [common, ...own, ...commands.map(({ argv }) => argv)];
+  const isDense = items.reduce((sum, { length }) => sum + length, 0) > room;
   const array = (items: readonly string[]): string =>
     arrayBash(isDense ? filled(items) : items, "  ");
   return {
-    array: `${name}=${array(common)}`,
-    commandBash: (command) =>
+    shared: `${name}=${array(common)}`,
+    functions: commands.map((command, index) =>
       [
         functionBash(`${command.name}::command`, [
           `argv=${array(command.argv.map(flagBash))}`,
-          `env=${array([`"\${${name}[@]}"`, ...(own[commands.indexOf(command)] ?? [])])}`,
+          `env=${array([`"\${${name}[@]}"`, ...(own[index] ?? [])])}`,
           ...(command.via ? [`via=${command.via}`] : []),
         ]),
         ...hookBash(`${command.name}::check`, command.checks),
       ].join("\n"),
+    ),
   };
 }
 

@@ -1,3 +1,4 @@
+import { remembered } from "../../../formats/remembered.js";
 import { readBoolean } from "../../../recipe/scalars.js";
 import type { Path } from "../../../recipe/tree.js";
 import { vllmCodes } from "../codes.js";
@@ -26,14 +27,34 @@ export function mentionsInExtraArgs(
   catalogue: Catalogue,
   report: (path: Path, fault: Fault) => void,
 ): Mention[] {
-  const words = lines.flatMap(({ text, path }) =>
-    splitWords(text).map((word) => ({ word, path })),
+  const read =
+    readers.get(catalogue) ??
+    remembered((given: readonly ExtraArgs[]) => readLines(given, catalogue));
+  readers.set(catalogue, read);
+  const { mentions, strays } = read(lines);
+  for (const { path, head } of strays) report(path, stray(head));
+  return mentions;
+}
+
+const readers = new WeakMap<
+  Catalogue,
+  (lines: readonly ExtraArgs[]) => ReturnType<typeof readLines>
+>();
+
+function readLines(
+  lines: readonly ExtraArgs[],
+  catalogue: Catalogue,
+): { mentions: Mention[]; strays: Phrase[] } {
+  const phrases = phrasesOf(
+    lines.flatMap(({ text, path }) =>
+      splitWords(text).map((word) => ({ word, path })),
+    ),
   );
-  return phrasesOf(words).flatMap((phrase) => {
-    if (isFlagWord(phrase.head.text)) return mentionOf(phrase, catalogue);
-    report(phrase.path, stray(phrase.head));
-    return [];
-  });
+  const flags = phrases.filter(({ head }) => isFlagWord(head.text));
+  return {
+    mentions: flags.map((phrase) => mentionOf(phrase, catalogue)),
+    strays: phrases.filter(({ head }) => !isFlagWord(head.text)),
+  };
 }
 
 /** Of words that a shell or Compose has already split. */

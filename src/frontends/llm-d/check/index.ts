@@ -1,7 +1,7 @@
 import { planEppConfig } from "../epp-config.js";
 import { checkArgs } from "./args.js";
 import { ROLE_LABELS } from "../plan.js";
-import { isAggregated, type LlmDJob } from "../schema.js";
+import { eppKeys, isAggregated, type LlmDJob } from "../schema.js";
 import { checkPlugins } from "./plugins.js";
 import { checkProfiles } from "./profiles.js";
 import { routerOf } from "./router.js";
@@ -12,7 +12,8 @@ import { checkSections } from "./sections.js";
 export function checkRouter(job: LlmDJob): void {
   const { recipe, settings } = job;
   checkArgs(job);
-  if (!recipe.isSound(["router-version"])) return;
+  const isDefault = Object.keys(eppKeys).every((key) => !recipe.has([key]));
+  if (isDefault || !recipe.isSound(["router-version"])) return;
   const router = routerOf(recipe, planEppConfig(job), settings);
   checkPlugins(router);
   checkSections(router);
