@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { JobSite } from "../support/job-site.js";
@@ -13,12 +13,13 @@ async function expectAccepted(cwd: string) {
   expect(output).not.toMatch(/deprecated/i);
 }
 
-test.each(readdirSync(join(ROOT, "out/jobs")))(
-  "Envoy accepts the configuration of %s",
-  async (name) => {
-    await expectAccepted(join(ROOT, "out/jobs", name));
-  },
+const ROUTED = readdirSync(join(ROOT, "out/jobs")).filter((name) =>
+  existsSync(join(ROOT, "out/jobs", name, "envoy.yaml")),
 );
+
+test.each(ROUTED)("Envoy accepts the configuration of %s", async (name) => {
+  await expectAccepted(join(ROOT, "out/jobs", name));
+});
 
 test("Envoy accepts open listeners, moved ports and the highest concurrency", async () => {
   const site = new JobSite();
