@@ -1,6 +1,7 @@
 // The seam between a job and the program that runs its model.
 import type { Code } from "../diagnostics/diagnostic.js";
 import type { ModelConfig } from "../models/config.js";
+import type { Gpu } from "../models/gpus.js";
 import type { RecipeReader } from "../recipe/reader.js";
 import type { Recipe } from "../recipe/recipe.js";
 import type { Keys } from "../services/fields.js";
@@ -34,6 +35,7 @@ export interface Deployment<Own = unknown> {
   /** As the recipe or a stock image's tag gives it. */
   readonly engineVersion: string | undefined;
   readonly modelConfig: ModelConfig | undefined;
+  readonly gpu: Gpu | undefined;
 }
 
 export interface EngineShape {

@@ -7,15 +7,13 @@ import {
   readInteger,
   scalar,
 } from "../recipe/fields.js";
+import { Refusal, badValue, readNumber } from "../recipe/scalars.js";
 import {
-  MIB,
-  Refusal,
-  ambiguous,
-  badValue,
-  readNumber,
-  readSize,
-} from "../recipe/scalars.js";
-import { grouped } from "../formats/plain.js";
+  gpuMemory,
+  positiveGpuMemory,
+  readGpuMemory,
+  readPositiveMemory,
+} from "../models/gpu-field.js";
 
 /** How a seat's KV cache is asked for. */
 export type KvRequest =
@@ -47,36 +45,7 @@ export const gpuList = oneOrMany(
 );
 export const utilization = number({ min: 0, aboveMin: true, max: 1 });
 
-/** nvidia-smi counts in MiB, so a small bare number is a forgotten unit, not bytes. */
-export function readGpuMemory(typed: string): number | Refusal {
-  const bytes = readSize(typed);
-  if (bytes instanceof Refusal) return bytes;
-  if (bytes > 0 && bytes < MIB && !/[a-z]\s*$/i.test(typed)) {
-    return ambiguous(
-      `is \`${typed}\`, which without a unit is ${grouped(bytes)} bytes`,
-      `add the unit: \`${bytes} ${bytes < 256 ? "GiB" : "MiB"}\``,
-    );
-  }
-  return bytes;
-}
-
-/** In bytes. */
-export const gpuMemory = scalar<number, string | number>(
-  "a size such as `22 GiB`",
-  readGpuMemory,
-  { type: ["string", "integer"] },
-);
-
-function readPositiveMemory(typed: string): number | Refusal {
-  const bytes = readGpuMemory(typed);
-  return bytes === 0 ? badValue("must be above 0") : bytes;
-}
-
-export const positiveGpuMemory = scalar<number, string | number>(
-  "a size such as `22 GiB`",
-  readPositiveMemory,
-  { type: ["string", "integer"] },
-);
+export { gpuMemory, positiveGpuMemory, readGpuMemory };
 
 const KV_FORMS = "write a size such as `22 GiB`, or `77056 tokens`, or `fill`";
 

@@ -12,6 +12,7 @@ import { loadModelConfig } from "../models/config.js";
 import { ownService } from "./compose/own-service.js";
 import { loadFlags } from "./load-flags.js";
 import type {
+  Card,
   Host,
   HostWithFlags,
   Observed,
@@ -68,27 +69,37 @@ export function loadHost(
       ownCompose: reader.attachment(recipe, ["stacks", name, "compose"]),
     }),
   );
+  const cards = cardsOf(recipe, settings);
   const tenants = tenantsOf(recipe, settings);
   return {
     name: recipe.name,
     recipe,
     address: settings.address,
     sudo: settings.sudo,
-    cards: settings.gpus.map((card, position) => ({
-      index: card.index,
-      path: ["gpus", position],
-      memory: card.memory,
-      reserved: card.reserved,
-      keepFree: card["keep-free"],
-      keepClear: card["keep-clear"],
-    })),
+    cards,
     stacks,
     seats: tenants
       .filter((tenant) => tenant.settings.kind === "vllm")
-      .flatMap((tenant) => seatOf(reader, recipe, tenant, stacks) ?? []),
+      .flatMap((tenant) => seatOf(reader, recipe, tenant, stacks, cards) ?? []),
     neighbours: tenants.filter(({ settings }) => settings.kind !== "vllm"),
     observed,
   };
+}
+
+function cardsOf(recipe: Recipe, { gpus }: HostSettings): Card[] {
+  return gpus.map(({ index, type, memory, reserved, ...card }, position) => {
+    const path = ["gpus", position];
+    const isStated = !type || recipe.has([...path, "reserved"]);
+    return {
+      index,
+      path,
+      type,
+      memory: memory ?? type?.memory,
+      reserved: isStated ? reserved : type.memory - type.capacity,
+      keepFree: card["keep-free"],
+      keepClear: card["keep-clear"],
+    };
+  });
 }
 
 function loadObserved(
@@ -144,6 +155,7 @@ function seatOf(
   recipe: Recipe,
   tenant: Tenant,
   stacks: readonly Stack[],
+  cards: readonly Card[],
 ): Seat | undefined {
   const { name, path, settings } = tenant;
   const stack = stacks.find((candidate) => candidate.name === settings.stack);
@@ -164,6 +176,11 @@ function seatOf(
     kvCacheKey: settings["kv-cache-key"] ?? defaultKvCacheKey(name),
     utilizationKey: settings["utilization-key"] ?? defaultUtilizationKey(name),
     config: loadModelConfig(reader, recipe, [...path, "model", "config"]),
+    gpu: cards
+      .flatMap(({ index, type }) =>
+        type && tenant.gpus.includes(index) ? type : [],
+      )
+      .sort((a, b) => a.capacity - b.capacity)[0],
     version:
       settings["vllm-version"] ?? imageVersion(settings.image ?? own?.image),
   };

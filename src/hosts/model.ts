@@ -4,6 +4,7 @@ import type { Recipe } from "../recipe/recipe.js";
 import type { Path } from "../recipe/tree.js";
 import type { Flag } from "../engines/vllm/flags/index.js";
 import type { ModelConfig } from "../models/config.js";
+import type { Gpu } from "../models/gpus.js";
 import type { OwnService } from "./compose/own-service.js";
 import type { ObservedSettings } from "./observed-schema.js";
 import type { SeatSettings, StackSettings } from "./schema.js";
@@ -25,6 +26,7 @@ export interface Card {
   readonly index: number;
   /** Where the host file describes it. */
   readonly path: Path;
+  readonly type: Gpu | undefined;
   /** Unknown in a host that was imported and not yet observed. */
   readonly memory: number | undefined;
   readonly reserved: number;
@@ -58,6 +60,8 @@ export interface Seat extends Tenant {
   readonly kvCacheKey: string;
   readonly utilizationKey: string;
   readonly config: ModelConfig | undefined;
+  /** The `type` of its cards; the smallest, where they differ. */
+  readonly gpu: Gpu | undefined;
   /** Of vLLM: `vllm-version`, else the image's tag. */
   readonly version: string | undefined;
 }

@@ -17,6 +17,7 @@ import {
   type KeyRule,
 } from "../recipe/fields.js";
 import { flagKeys, vllmVersion } from "../engines/vllm/flags/index.js";
+import { gpuType } from "../models/gpu-field.js";
 import {
   gpuIndex,
   gpuList,
@@ -47,6 +48,11 @@ const volume = matching(
 
 const card = z.strictObject({
   index: gpuIndex.describe("The card's index in `nvidia-smi`."),
+  type: gpuType
+    .optional()
+    .describe(
+      "The kind of card, such as `h100-80gb`, or its figures. It gives the defaults of `memory` and `reserved`.",
+    ),
   memory: positiveGpuMemory
     .optional()
     .describe(

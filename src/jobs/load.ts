@@ -79,6 +79,7 @@ export function loadJobs(reader: RecipeReader): Job[] {
         FRONT_ENDS.find(({ kind }) => kind === settings.router.kind) ??
         FRONT_ENDS[0],
       gpusPerNode: cluster?.gpusPerNode,
+      gpu: settings.gpu,
       modelConfig: loadModelConfig(reader, recipe, ["model", "config"]),
       setupScript: reader.attachment(recipe, ["setup-script"]),
     };

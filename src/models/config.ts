@@ -9,6 +9,12 @@ import { whyNotUniform, type Settings } from "./layout.js";
 
 /** What a Hugging Face `config.json` says of a language model. Undefined is "the file does not say". */
 export interface ModelConfig {
+  /** The whole file, which also describes a multimodal model's towers. */
+  readonly root: Settings;
+  /** The language model's own keys, such as those under `text_config`. */
+  readonly raw: Settings;
+  /** Of the language model, such as `qwen3_moe`. Empty where the file does not say. */
+  readonly modelType: string;
   readonly layers: number | undefined;
   readonly attentionHeads: number | undefined;
   readonly kvHeads: number | undefined;
@@ -61,6 +67,9 @@ export function parseModelConfig(file: SourceFile): ModelConfig {
   const rank = settings.use_mla === false ? undefined : count("kv_lora_rank");
   const nativeLength = nativeLengthOf(settings, count, modelType);
   return {
+    root,
+    raw: settings,
+    modelType,
     layers: count("num_hidden_layers", "n_layer", "n_layers", "num_layers"),
     attentionHeads,
     kvHeads: kvHeadsOf(settings, count) ?? attentionHeads,

@@ -10,6 +10,7 @@ import {
 } from "./flags/flag.js";
 import { parseJson } from "./flags/json-values.js";
 import type { ModelConfig } from "../../models/config.js";
+import type { Gpu } from "../../models/gpus.js";
 
 /** What decides how an engine runs, with no recipe to report to. */
 export interface EngineSettings {
@@ -19,6 +20,7 @@ export interface EngineSettings {
   readonly tp: number;
   readonly pp: number;
   readonly config: ModelConfig | undefined;
+  readonly gpu?: Gpu | undefined;
   readonly version?: string | undefined;
 }
 

@@ -71,7 +71,9 @@ function checkSeat(recipe: Recipe, { path, settings, stack }: Seat): void {
 function checkFigures({ name, recipe, cards, seats, neighbours }: Host): void {
   const pinned = seats.filter(({ settings }) => settings["kv-cache"]);
   const figures = [
-    ...cards.map(({ path }) => [...path, "memory"]),
+    ...cards
+      .filter(({ path }) => !recipe.has([...path, "type"]) && recipe.isSound([...path, "type"]))
+      .map(({ path }) => [...path, "memory"]),
     ...pinned.map(({ path }) => [...path, "overhead"]),
     ...neighbours.map(({ path }) => [...path, "memory"]),
   ];

@@ -21,7 +21,7 @@ export interface SeatCommand {
 }
 
 export function commandOf(recipe: Recipe, seat: SeatWithFlags): SeatCommand {
-  const { path, settings, own, flags, config, version } = seat;
+  const { path, settings, own, flags, config, gpu, version } = seat;
   const composed = [...(own?.vllm?.flags ?? [])]
     .filter(([name]) => !flagOf(flags, name))
     .map(([name, { text }]): Setting => ({
@@ -45,7 +45,7 @@ export function commandOf(recipe: Recipe, seat: SeatWithFlags): SeatCommand {
   return {
     seat,
     flags,
-    engine: { flags: all, hasAllFlags, tp, pp, dp, config, version },
+    engine: { flags: all, hasAllFlags, tp, pp, dp, config, gpu, version },
     port: settings.port ?? own?.port,
     maxModelLen: count("max-model-len"),
   };

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { environment, expandable } from "../../recipe/environment.js";
 import * as field from "../../recipe/fields.js";
 import { FRONT_ENDS } from "../../frontends/index.js";
+import { gpuType } from "../../models/gpu-field.js";
 import { commandWord, nodePath } from "../../services/fields.js";
 import { Literal } from "../../recipe/tree.js";
 import { timeLimit } from "./time-limit.js";
@@ -97,6 +98,11 @@ const container = z.strictObject({
 
 /** The keys of a cluster that a job inherits, and may override. */
 export const siteKeys = {
+  gpu: gpuType
+    .optional()
+    .describe(
+      "The nodes' card, such as `h200`, or its figures. With `model.config`, it lets rigsmith say what fits.",
+    ),
   slurm: slurm.optional().describe("How jobs are submitted."),
   container: container.optional().describe("Where the programs come from."),
   network: z

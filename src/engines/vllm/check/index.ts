@@ -50,7 +50,7 @@ function checkKvRoleKey({ recipe, role, kvRole, flags }: RoleEngine): void {
 }
 
 function engineOf(
-  { recipe, settings, modelConfig, engineVersion }: Deployment,
+  { recipe, settings, modelConfig, gpu, engineVersion }: Deployment,
   { role, flags, settings: own }: RoleInput,
   shape: EngineShape | undefined,
 ): RoleEngine {
@@ -74,6 +74,7 @@ function engineOf(
     expertParallel: own["enable-expert-parallel"],
     shape,
     config: modelConfig,
+    gpu,
     version: engineVersion,
     variables: Object.keys({ ...settings.env, ...own.env }),
     kvRole: own["kv-role"],
