@@ -35,7 +35,9 @@ test("a card's type gives the figures that the host file leaves out", () => {
     { index: 0, type: "h100-80gb" },
     { index: 1, type: "h100-80gb", memory: "81000 MiB", reserved: 0 },
   ];
-  expect(planOf(hostOf(cards, { a: { "kv-cache": "1 GiB" } })).gpus).toMatchObject([
+  expect(
+    planOf(hostOf(cards, { a: { "kv-cache": "1 GiB" } })).gpus,
+  ).toMatchObject([
     { memoryMiB: 81_559, reservedMiB: 480 },
     { memoryMiB: 81_000, reservedMiB: 0 },
   ]);

@@ -72,7 +72,10 @@ function checkFigures({ name, recipe, cards, seats, neighbours }: Host): void {
   const pinned = seats.filter(({ settings }) => settings["kv-cache"]);
   const figures = [
     ...cards
-      .filter(({ path }) => !recipe.has([...path, "type"]) && recipe.isSound([...path, "type"]))
+      .filter(
+        ({ path }) =>
+          !recipe.has([...path, "type"]) && recipe.isSound([...path, "type"]),
+      )
       .map(({ path }) => [...path, "memory"]),
     ...pinned.map(({ path }) => [...path, "overhead"]),
     ...neighbours.map(({ path }) => [...path, "memory"]),
