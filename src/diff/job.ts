@@ -21,13 +21,14 @@ import {
   without,
   type Pair,
 } from "./values.js";
+import { compareBenchmark, compareBenchmarks, outline } from "./workload.js";
 
 export const SIZE = "size";
 
 const SECTIONS: Record<string, (pair: Pair, job: string) => Change[]> = {
   env: (pair) => compareFields("router and clients", pair, "env "),
   router: compareRouter,
-  benchmark: compareBenchmark,
+  benchmark: (pair, job) => compareBenchmark("benchmark", pair, job),
   eval: (pair) => compareProgram("eval", pair),
   slurm: compareSlurm,
   container: (pair) => compareFields("container", pair),
@@ -56,6 +57,7 @@ export function compareJob(name: string, stored: Pair): Change[] {
   });
   const worded = [
     ...Object.keys(SECTIONS),
+    "benchmarks",
     "nodes",
     "roles",
     "processes",
@@ -65,6 +67,7 @@ export function compareJob(name: string, stored: Pair): Change[] {
     ...compareFields(SIZE, both(plans, sizeOf)),
     ...compareRoles(plans),
     ...sections,
+    ...compareBenchmarks(at(plans, "benchmarks"), name),
     ...compareServices(plans),
     ...compareFields("job", without(plans, ...worded)),
   ];
@@ -76,14 +79,6 @@ export function compareJob(name: string, stored: Pair): Change[] {
     return compareMembers(services, (pair) => compareProgram("services", pair));
   }
   return withoutEchoes(changes, (a, b) => ECHOES.get(a.subject) === b.subject);
-}
-
-/** A section that came or went, without its command lines. */
-function outline(section: unknown): unknown {
-  if (!isFields(section)) return section;
-  const { argv: _, points, ...rest } = section;
-  const concurrency = recordsOf(points).map((point) => point.concurrency);
-  return points ? { ...rest, concurrency } : rest;
 }
 
 /** Those that are no engine, program by program. Their environment is the job's, and is compared there. */
@@ -137,36 +132,6 @@ function compareRouter(pair: Pair): Change[] {
     ...compareMembers(endpoints, (p) => compareFields(scope, p, "endpoint ")),
     ...compareFields(scope, without(pair, ...worded)),
   ];
-}
-
-function compareBenchmark(pair: Pair, job: string): Change[] {
-  const scope = "benchmark";
-  const points = both(at(pair, "points"), recordsOf);
-  const loads = both(points, (list) => list.map((p) => p.concurrency));
-  const members = both(points, (list) =>
-    keyed(
-      list.map((point) => withGeneralNames(point, job)),
-      ({ concurrency }) => `concurrency ${Number(concurrency)}`,
-    ),
-  );
-  return [
-    ...compareValues(scope, "concurrency", loads),
-    ...compareProgram(scope, without(pair, "points")),
-    ...compareMembers(members, (point) => compareProgram(scope, point)),
-  ];
-}
-
-/** A result's name holds its job's and its concurrency, which would make one change look like many. */
-function withGeneralNames(point: Fields, job: string): Fields {
-  const general = (word: unknown): unknown => {
-    if (typeof word !== "string") return word;
-    const named = word.startsWith(`${job}_c`)
-      ? `<job>${word.slice(job.length)}`
-      : word;
-    return named.replace(/_c\d+_gpus_/, "_c<N>_gpus_");
-  };
-  const argv = itemsOf(point.argv).map(general);
-  return { ...point, result: general(point.result), argv };
 }
 
 function compareSlurm(pair: Pair): Change[] {

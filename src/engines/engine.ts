@@ -7,16 +7,16 @@ import type { Recipe } from "../recipe/recipe.js";
 import type { Keys } from "../services/fields.js";
 import type { Service } from "../services/service.js";
 import type { EnvironmentSettings } from "../services/variable.js";
+import type { WorkloadKeys } from "../services/workload.js";
 import type { Role, RoleSettings } from "./role.js";
 import type { Flag } from "./vllm/flags/index.js";
 
 /** The keys of a job that every engine and front end may read. */
-export interface SharedSettings {
+export interface SharedSettings extends WorkloadKeys {
   readonly model: { readonly name: string; readonly path?: string };
   readonly env?: EnvironmentSettings;
   readonly network?: { readonly interface?: string };
   readonly timeouts: { readonly ready: number };
-  readonly benchmark?: { readonly isl: number; readonly osl: number };
 }
 
 export interface RoleInput {
@@ -117,6 +117,8 @@ export interface Engine<Own> {
     shape: EngineShape,
     placements: readonly Placement[],
   ) => EngineProcess[];
+  /** The paths at which a POST turns an API server's profiler on and off. */
+  readonly profiler?: { readonly start: string; readonly stop: string };
   readonly servedModel: (role: RoleInput) => ServedModel;
   /** A role that does not fit its nodes has no shape, and then no role has placements. */
   readonly check: (

@@ -72,21 +72,9 @@ export interface StoredJobPlan {
     eppArgv: readonly string[];
     eppConfig: Record<string, Json | undefined>;
   };
-  benchmark?: {
-    client: string;
-    isl: number;
-    osl: number;
-    randomRangeRatio: number;
-    argv: string[];
-    points: {
-      concurrency: number;
-      prompts: number;
-      minCompleted: number;
-      result: string;
-      /** Follows the benchmark's. */
-      argv: readonly string[];
-    }[];
-  };
+  benchmark?: StoredBenchmark;
+  /** In place of `benchmark`, in the order in which they run. */
+  benchmarks?: StoredBenchmark[];
   eval?: { tasks: readonly string[]; concurrency: number; argv: string[] };
   serve: boolean;
   timeoutSeconds: Record<"ready" | "benchmark" | "eval", number>;
@@ -105,4 +93,36 @@ export interface StoredJobPlan {
     options: readonly string[];
     mounts: readonly string[];
   };
+}
+
+export interface StoredBenchmark {
+  /** Only under `benchmarks`. */
+  name?: string;
+  client: string;
+  isl?: number;
+  osl?: number;
+  randomRangeRatio: number;
+  repeats?: number;
+  chatTemplate?: boolean;
+  dataset?: { path: string; format: string };
+  requestRate?: number;
+  sharedPrefix?: number;
+  prefixes?: number;
+  argv: string[];
+  /** Over the job's. */
+  env?: Record<string, string>;
+  /** One for each repeat. */
+  points: StoredPoint[];
+  profile?: StoredPoint;
+}
+
+export interface StoredPoint {
+  concurrency: number;
+  repeat?: number;
+  prompts: number;
+  minCompleted: number;
+  result: string;
+  /** Follows the benchmark's. */
+  argv: readonly string[];
+  env?: Record<string, string>;
 }

@@ -1,6 +1,7 @@
 // The seam between a job's one address and the programs that measure it.
 import type { ServedModel } from "../engines/engine.js";
 import type { Recipe } from "../recipe/recipe.js";
+import type { Path } from "../recipe/tree.js";
 import type { Command } from "../services/service.js";
 import type { Variable } from "../services/variable.js";
 import type { FlagWords } from "../services/word.js";
@@ -26,7 +27,20 @@ export interface Load {
   readonly prompts: number;
   /** Of the result's file, without `.json`. */
   readonly stem: string;
+  /** No other point of the job has it, and other points do not change it. */
+  readonly seed: number;
+  /** Whether the job has the one workload of `benchmark`, and runs each point once. */
+  readonly isPlain: boolean;
 }
+
+/** The keys of a workload that not every client can follow. */
+export const OPTIONAL_KEYS = [
+  "chat-template",
+  "dataset",
+  "request-rate",
+  "shared-prefix",
+  "prefixes",
+] as const;
 
 export type Evaluator = (
   settings: EvalSettings,
@@ -37,18 +51,28 @@ export type Evaluator = (
 export interface Client {
   /** Whether a point fails if it leaves no result. */
   readonly writesResult: boolean;
+  /** The others of `OPTIONAL_KEYS` are refused. */
+  readonly takes?: readonly (typeof OPTIONAL_KEYS)[number][];
   readonly program: (settings: BenchmarkSettings, target: Target) => Program;
   readonly pointFlags: (settings: BenchmarkSettings, load: Load) => string[];
+  /** Variables of one point. */
+  readonly pointEnv?: (load: Load) => Variable[];
   /** In place of lm-eval's own command. */
   readonly evaluator?: Evaluator;
   /** More variables for its steps. `evalConcurrency` is undefined without an evaluation. */
   readonly env?: (
     target: Target,
     evalConcurrency: number | undefined,
+    settings: BenchmarkSettings,
   ) => Record<string, string | number | undefined>;
   /** Variables of the scripts, which every program sees. */
   readonly exports?: (settings: BenchmarkSettings) => Variable[];
   /** The functions that its commands call on a node. */
   readonly bash?: string;
-  readonly check: (recipe: Recipe, settings: BenchmarkSettings) => void;
+  /** `path` is the workload's, such as `benchmarks.short`. */
+  readonly check: (
+    recipe: Recipe,
+    settings: BenchmarkSettings,
+    path: Path,
+  ) => void;
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { environment } from "../recipe/environment.js";
 import * as field from "../recipe/fields.js";
 import { Refusal, ambiguous, badValue } from "../recipe/scalars.js";
 import { flagKeys } from "../engines/vllm/flags/index.js";
@@ -37,12 +38,56 @@ const sweep = z
     context.addIssue({ code: "custom", params: { refusal } });
   });
 
+const dataset = z.strictObject({
+  path: nodePath.describe("The file, as the job sees it."),
+  format: field
+    .oneOf(["jsonl", "sharegpt", "trace", "mooncake"])
+    .default("jsonl")
+    .describe(
+      "Lines with a `prompt`; ShareGPT's conversations; a trace in seconds, with hashes of 16 tokens; or one in milliseconds, with hashes of 512.",
+    ),
+});
+
 export const benchmarkSchema = z.strictObject({
-  isl: field.count.describe("The longest prompt, in tokens."),
-  osl: field.count.describe("The longest answer, in tokens."),
+  isl: field.count
+    .optional()
+    .describe("The longest prompt, in tokens. Random prompts need it."),
+  osl: field.count
+    .optional()
+    .describe("The longest answer, in tokens. Random prompts need it."),
   concurrency: sweep.describe(
     "The points of the sweep: a list, `256x512` or `256,512`.",
   ),
+  repeats: field
+    .integer({ min: 1, max: 100 })
+    .default(1)
+    .describe("How often each point runs. Reports give the median and spread."),
+  "chat-template": field.boolean
+    .optional()
+    .describe("Wraps each prompt in the model's chat template."),
+  dataset: dataset
+    .optional()
+    .describe("A file of prompts or a trace, in place of random prompts."),
+  "request-rate": field
+    .number({ min: 0, aboveMin: true })
+    .optional()
+    .describe(
+      "Requests a second, at random intervals. Default: as fast as `concurrency` allows.",
+    ),
+  "shared-prefix": field.count
+    .optional()
+    .describe("How many of a prompt's `isl` tokens it shares with others."),
+  prefixes: field.count
+    .optional()
+    .describe(
+      "How many shared prefixes there are. With more than one, all lengths are exact. Default: 1.",
+    ),
+  profile: field
+    .integer(CONCURRENCY)
+    .optional()
+    .describe(
+      "The concurrency of a point to run once more, unmeasured, under the engines' profiler.",
+    ),
   "random-range-ratio": field
     .number({ min: 0, max: 1 })
     .default(0.8)
@@ -82,12 +127,18 @@ export const benchmarkSchema = z.strictObject({
   "inferencex-dir": nodePath
     .default("/workspace")
     .describe("For the `inferencex` client: its checkout, as the job sees it."),
+  env: environment.optional().describe("Variables for the client alone."),
   args: flagKeys.args.describe(
     "More flags for the client, by name. `false` leaves a flag out.",
   ),
   "extra-args": flagKeys["extra-args"].describe(
     "More flags for the client, as on a command line.",
   ),
+});
+
+export const benchmarksSchema = field.mapOf(benchmarkSchema, {
+  pattern: /^[A-Za-z0-9][\w.+-]{0,39}$/,
+  form: "up to 40 letters, digits, `.`, `_`, `+` and `-`, starting with a letter or digit",
 });
 
 export const evalSchema = z.strictObject({
@@ -116,6 +167,7 @@ export type EvalSettings = z.output<typeof evalSchema>;
 /** The keys of a job that say what it does. */
 export interface WorkSettings {
   readonly benchmark?: BenchmarkSettings;
+  readonly benchmarks?: Readonly<Record<string, BenchmarkSettings>>;
   readonly eval?: EvalSettings;
   readonly serve?: object;
   readonly timeouts: { readonly benchmark: number; readonly eval?: number };

@@ -245,7 +245,7 @@ describe("workload", () => {
     return { ...parse(text), notes };
   };
 
-  test.each([{ type: "custom", command: "run" }, { type: "mmlu" }, undefined])(
+  test.each([{ type: "custom" }, { type: "mmlu" }, undefined])(
     "%j becomes a short benchmark that fits",
     (source) => {
       const { benchmark, notes } = workloadOf(source, { "max-model-len": 512 });
@@ -257,6 +257,38 @@ describe("workload", () => {
   test("`manual` serves, and `gsm8k` evaluates", () => {
     expect(workloadOf({ type: "manual" }).serve).toEqual({});
     expect(workloadOf({ type: "gsm8k" }).eval).toEqual({ tasks: ["gsm8k"] });
+  });
+
+  test("a custom benchmark keeps its command, and calls the job's own port", () => {
+    const env = { PORT: "8000", RESULT_DIR: "/logs/a", MODE: "x" };
+    expect(
+      workloadOf({ type: "custom", command: "run", env }).benchmark,
+    ).toEqual({
+      client: "command",
+      command: "export PORT=${BASE_URL##*:}; run",
+      concurrency: [1],
+      env: { RESULT_DIR: { expand: "${RUN_DIR}/a" }, MODE: "x" },
+    });
+  });
+
+  test("the chat template and a data set are kept", () => {
+    const source = {
+      isl: 64,
+      osl: 8,
+      concurrencies: 4,
+      use_chat_template: true,
+    };
+    const kept = { osl: 8, concurrency: [4], "chat-template": true };
+    expect(workloadOf(source).benchmark).toEqual({ ...kept, isl: 64 });
+    const fromFile = {
+      ...source,
+      dataset_name: "custom",
+      dataset_path: "/d/p.jsonl",
+    };
+    expect(workloadOf(fromFile).benchmark).toEqual({
+      ...kept,
+      dataset: { path: "/d/p.jsonl" },
+    });
   });
 
   test("a sweep is cut to what the engine holds", () => {
@@ -277,7 +309,7 @@ describe("workload", () => {
       concurrency: [4, 8],
       "random-range-ratio": 1,
       "prompts-per-concurrency": 3,
-      args: { "request-rate": 2.5 },
+      "request-rate": 2.5,
     });
     expect(notes).toContain("`benchmark.isl`: cut from 8192 to 7168");
   });

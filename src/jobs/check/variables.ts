@@ -18,7 +18,20 @@ const LITERAL_PATHS: [Path, string][] = [
 export function checkVariables(recipe: Recipe): void {
   for (const [path, hint] of LITERAL_PATHS) checkLiteral(recipe, path, hint);
   checkExpandable(recipe, ["logs-dir"]);
-  for (const section of [["env"], ...ROLES.map((role) => [role, "env"])]) {
+  const named = treeAt(recipe.tree, ["benchmarks"]);
+  const workloads = [
+    ...(named?.kind === "map" ? named.entries.keys() : []),
+  ].map((name) => ["benchmarks", name]);
+  for (const path of [["benchmark"], ...workloads]) {
+    checkLiteral(recipe, [...path, "dataset", "path"], WRITE_OUT);
+  }
+  const owners = [
+    [],
+    ...ROLES.map((role) => [role]),
+    ["benchmark"],
+    ...workloads,
+  ];
+  for (const section of owners.map((owner) => [...owner, "env"])) {
     const tree = treeAt(recipe.tree, section);
     for (const name of tree?.kind === "map" ? tree.entries.keys() : []) {
       checkExpandable(recipe, [...section, name]);

@@ -3,6 +3,7 @@ import { readInteger } from "../../recipe/fields.js";
 import { Refusal, readNumber } from "../../recipe/scalars.js";
 import { formatDuration } from "../../formats/plain.js";
 import { readVllmSize } from "../../engines/vllm/flags/numbers.js";
+import { environmentOf } from "./environment.js";
 import type { SourceFlags } from "./flags.js";
 import { unlessEmpty, type DataMap } from "./layout.js";
 import type { Notes } from "./notes.js";
@@ -15,6 +16,7 @@ interface Lengths {
 }
 
 const SHORT = { isl: 1024, osl: 128, concurrency: [4] };
+const TEMPLATE_TOKENS = 32;
 const DEFAULT_READY_SECONDS = 1800;
 
 /** The job's `benchmark`, `eval` or `serve`. */
@@ -32,8 +34,13 @@ export function workloadOf(
     notes.add("benchmark.type", `\`${type}\` became lm-eval's gsm8k task`);
     return { eval: { tasks: ["gsm8k"] } };
   }
-  if (benchmark.has("isl") && benchmark.has("osl")) {
-    const reason = `${type ?? "the sweep"} became \`vllm bench serve\` on random prompts`;
+  const command = type === "custom" ? benchmark.take("command") : undefined;
+  if (command) return { benchmark: customOf(command, benchmark, notes) };
+  if (
+    benchmark.has("dataset_path") ||
+    (benchmark.has("isl") && benchmark.has("osl"))
+  ) {
+    const reason = `${type ?? "the sweep"} became \`vllm bench serve\`${benchmark.has("dataset_path") ? "" : " on random prompts"}`;
     notes.add("benchmark.type", reason);
     return { benchmark: sweepOf(benchmark, engines, notes) };
   }
@@ -42,37 +49,87 @@ export function workloadOf(
   return { benchmark: { ...SHORT, ...fitted(SHORT, engines) } };
 }
 
+function customOf(command: Setting, benchmark: Section, notes: Notes): DataMap {
+  notes.add(
+    command.name,
+    "runs as the `command` client, within `timeouts.benchmark`. Mount the folders that it uses, and have it write `$RESULT_FILE` for `report`",
+  );
+  const section = benchmark.section("env");
+  const port = section.take("PORT");
+  if (port) notes.add(port.name, "now set to the port of the job's router");
+  const env = environmentOf(section.takeAll(), [], false, notes);
+  for (const [name, value] of env) {
+    if (typeof value !== "string" || !/^\/logs(?:\/|$)/.test(value)) continue;
+    env.set(name, { expand: `\${RUN_DIR}${value.slice("/logs".length)}` });
+    notes.add(name, "moved from `/logs` to the run's folder");
+  }
+  const points = benchmark.take("concurrencies");
+  return {
+    client: "command",
+    command: (port ? "export PORT=${BASE_URL##*:}; " : "") + command.text(),
+    isl: benchmark.take("isl")?.integer(1),
+    osl: benchmark.take("osl")?.integer(1),
+    concurrency: points ? concurrencyOf(points, notes) : [1],
+    env: unlessEmpty(Object.fromEntries(env)),
+  };
+}
+
 function sweepOf(
   benchmark: Section,
   engines: readonly Engines[],
   notes: Notes,
 ): DataMap {
+  const numberOf = (key: string, usual: number): number | undefined => {
+    const value = benchmark.take(key)?.read(readNumber);
+    return value === usual ? undefined : value;
+  };
+  const hasTemplate = benchmark.take("use_chat_template")?.boolean();
+  const dataset = datasetOf(benchmark);
+  const ratio = dataset ? undefined : numberOf("random_range_ratio", 0.8);
+  const room = hasTemplate && ratio === 1 ? TEMPLATE_TOKENS : 0;
+  const rate = benchmark.take("req_rate");
+  const isPaced = rate && !/^\.?inf(?:inity)?$/i.test(rate.text().trim());
+  return {
+    ...(dataset
+      ? { dataset, osl: benchmark.take("osl")?.integer(1) }
+      : lengthsOf(benchmark, engines, room, notes)),
+    concurrency: concurrencyOf(benchmark.take("concurrencies"), notes),
+    "chat-template": hasTemplate || undefined,
+    "request-rate": isPaced ? rate.read(readNumber) : undefined,
+    "random-range-ratio": ratio,
+    "prompts-per-concurrency": numberOf("num_prompts_mult", 10),
+    "warmups-per-concurrency": numberOf("num_warmup_mult", 2),
+    args: clientArgs(benchmark, engines.at(-1)?.flags),
+  };
+}
+
+function datasetOf(benchmark: Section): DataMap | undefined {
+  const name = benchmark.take("dataset_name")?.text();
+  const path =
+    name === "random" ? undefined : benchmark.take("dataset_path")?.text();
+  if (path === undefined) return undefined;
+  return { path, format: name === "sharegpt" ? name : undefined };
+}
+
+/** `room` is for the tokens that a chat template adds. */
+function lengthsOf(
+  benchmark: Section,
+  engines: readonly Engines[],
+  room: number,
+  notes: Notes,
+): Lengths {
   const wanted = {
     isl: benchmark.take("isl")?.integer(1) ?? SHORT.isl,
     osl: benchmark.take("osl")?.integer(1) ?? SHORT.osl,
   };
-  const lengths = fitted(wanted, engines);
+  const { isl, osl } = fitted({ ...wanted, isl: wanted.isl + room }, engines);
+  const lengths = { isl: Math.max(1, isl - room), osl };
   for (const key of ["isl", "osl"] as const) {
     if (lengths[key] === wanted[key]) continue;
     const reason = `cut from ${wanted[key]} to ${lengths[key]}, since \`max-model-len\` holds no more`;
     notes.add(`benchmark.${key}`, reason);
   }
-  const template = benchmark.take("use_chat_template");
-  if (template?.boolean()) {
-    notes.add(template.name, "dropped, so prompts are sent as they are");
-  }
-  const numberOf = (key: string, usual: number): number | undefined => {
-    const value = benchmark.take(key)?.read(readNumber);
-    return value === usual ? undefined : value;
-  };
-  return {
-    ...lengths,
-    concurrency: concurrencyOf(benchmark.take("concurrencies"), notes),
-    "random-range-ratio": numberOf("random_range_ratio", 0.8),
-    "prompts-per-concurrency": numberOf("num_prompts_mult", 10),
-    "warmups-per-concurrency": numberOf("num_warmup_mult", 2),
-    args: clientArgs(benchmark, engines.at(-1)?.flags),
-  };
+  return lengths;
 }
 
 function concurrencyOf(setting: Setting | undefined, notes: Notes): number[] {
@@ -103,11 +160,8 @@ function clientArgs(
   benchmark: Section,
   flags: SourceFlags | undefined,
 ): DataMap | undefined {
-  const rate = benchmark.take("req_rate");
-  const isPaced = rate && !/^\.?inf(?:inity)?$/i.test(rate.text().trim());
   const mode = benchmark.take("tokenizer_mode")?.text();
   return unlessEmpty({
-    "request-rate": isPaced ? rate.read(readNumber) : undefined,
     // The client follows the engines' mode by itself.
     "tokenizer-mode":
       mode === flags?.get("tokenizer-mode")?.value ? undefined : mode,

@@ -2,7 +2,11 @@ import { commandsOf } from "../../services/service.js";
 import { variablesOf } from "../../services/variable.js";
 import { expanded, scriptVariable, variablesIn } from "../../services/word.js";
 import { LIMITS } from "../../recipe/limits.js";
-import { peakConcurrency, planWork } from "../../workloads/plan/work.js";
+import {
+  peakConcurrency,
+  planWork,
+  stepsOf,
+} from "../../workloads/plan/work.js";
 import type { Job } from "../load.js";
 import { planContainer } from "./container.js";
 import { placeEngines, type Layout } from "./placement.js";
@@ -67,7 +71,8 @@ function planJob(
   });
 
   const env = variablesOf(settings.env);
-  const variables = [env, ...commandsOf(services).map((c) => c.env)].flat();
+  const commands = commandsOf([...services, ...stepsOf(work)]);
+  const variables = [env, ...commands.map((c) => c.env)].flat();
   const read = [
     ...new Set(variables.flatMap(({ value }) => variablesIn(value))),
   ];
@@ -85,7 +90,7 @@ function planJob(
     router: { ...router, kind: frontEnd.kind, listen: settings.router.listen },
     work,
     env,
-    bash: [engine.bash, frontEnd.bash, work.bash].filter(Boolean),
+    bash: [engine.bash, frontEnd.bash, ...work.bash].filter(Boolean),
     // A router holds two sockets for each request, and may crash when it runs out.
     openFiles: 2 * peak + 256,
     timeouts: { ...timeouts, eval: timeouts.eval ?? timeouts.benchmark },

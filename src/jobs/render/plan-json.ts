@@ -1,19 +1,27 @@
 import type { Command, Service } from "../../services/service.js";
-import type { Variable } from "../../services/variable.js";
+import { variablesOf, type Variable } from "../../services/variable.js";
 import {
   OWN_ADDRESS,
   wordTextOn,
   type FlagWords,
   type Word,
 } from "../../services/word.js";
+import type { BenchmarkPlan, Point } from "../../workloads/plan/benchmark.js";
 import type { JobPlan } from "../plan/types.js";
-import type { StoredJobPlan } from "../stored-plan.js";
+import type {
+  StoredBenchmark,
+  StoredJobPlan,
+  StoredPoint,
+} from "../stored-plan.js";
 
 type Program = Pick<StoredJobPlan["services"][number], "argv" | "env">;
 
 export function storedPlan(plan: JobPlan): StoredJobPlan {
   const { router, container, slurm, coordinator } = plan;
-  const { benchmark, eval: evaluation } = plan.work;
+  const { eval: evaluation } = plan.work;
+  const benchmarks = plan.work.benchmarks.map((own) =>
+    storedBenchmark(coordinator, own),
+  );
   const programs = programsOf(plan.services);
   const commandOf = (role: string): Command | undefined =>
     router.processes.find((process) => process.role === role)?.service.command;
@@ -59,22 +67,8 @@ export function storedPlan(plan: JobPlan): StoredJobPlan {
       listen: router.listen,
       ...router.record,
     } as StoredJobPlan["router"],
-    benchmark: benchmark && {
-      client: benchmark.client,
-      isl: benchmark.isl,
-      osl: benchmark.osl,
-      randomRangeRatio: benchmark.randomRangeRatio,
-      argv: argvOf(coordinator, benchmark.command.argv),
-      points: benchmark.points.map(
-        ({ concurrency, prompts, minCompleted, result, flags }) => ({
-          concurrency,
-          prompts,
-          minCompleted,
-          result,
-          argv: argvOf(coordinator, flags),
-        }),
-      ),
-    },
+    benchmark: benchmarks.find(({ name }) => name === undefined),
+    benchmarks: benchmarks[0]?.name === undefined ? undefined : benchmarks,
     eval: evaluation && {
       tasks: evaluation.tasks,
       concurrency: evaluation.concurrency,
@@ -96,6 +90,38 @@ export function storedPlan(plan: JobPlan): StoredJobPlan {
       options: container.options,
       mounts: container.mounts,
     },
+  };
+}
+
+function storedBenchmark(
+  node: number,
+  { name, settings, command, points, profile }: BenchmarkPlan,
+): StoredBenchmark {
+  const stored = (point: Point): StoredPoint => ({
+    concurrency: point.concurrency,
+    repeat: point.repeat,
+    prompts: point.prompts,
+    minCompleted: point.minCompleted,
+    result: point.result,
+    argv: argvOf(node, point.flags),
+    env: point.env.length > 0 ? envOf(node, point.env) : undefined,
+  });
+  return {
+    name,
+    client: settings.client,
+    isl: settings.isl,
+    osl: settings.osl,
+    randomRangeRatio: settings["random-range-ratio"],
+    repeats: settings.repeats > 1 ? settings.repeats : undefined,
+    chatTemplate: settings["chat-template"] || undefined,
+    dataset: settings.dataset,
+    requestRate: settings["request-rate"],
+    sharedPrefix: settings["shared-prefix"],
+    prefixes: settings.prefixes,
+    argv: argvOf(node, command.argv),
+    env: settings.env && envOf(node, variablesOf(settings.env)),
+    points: points.map(stored),
+    profile: profile && stored(profile),
   };
 }
 

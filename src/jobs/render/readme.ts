@@ -15,6 +15,7 @@ import { remembered } from "../../formats/remembered.js";
 import { engineSize } from "../plan/shape.js";
 import type { EngineProcess, EngineShape } from "../../engines/engine.js";
 import type { JobPlan } from "../plan/types.js";
+import { workloadItem } from "./readme-workload.js";
 import { wordText, type FlagWords } from "../../services/word.js";
 
 const MOST_ROWS = 32;
@@ -43,11 +44,9 @@ export function jobReadme(plan: JobPlan): string {
 
 function summary(plan: JobPlan): string {
   const { container, slurm, router } = plan;
-  const { benchmark } = plan.work;
   const used = plan.shapes.reduce((sum, r) => sum + r.workers * r.gpus, 0);
   const held = plan.nodes * plan.gpusPerNode;
   const limit = slurm.timeLimitSeconds;
-  const points = benchmark?.points.map(({ concurrency }) => `${concurrency}`);
   const items = {
     Model: `${markdownCode(plan.model.name)}, from ${markdownCode(plan.model.path)}`,
     Size: `${plural(plan.nodes, "node")} of ${markdownCode(plan.cluster)}, with ${grouped(used)} of ${grouped(held)} GPUs in use${limit ? `, for at most ${formatDuration(limit)}` : ""}`,
@@ -55,9 +54,7 @@ function summary(plan: JobPlan): string {
       ? `${markdownCode(container.image)}, under ${container.runtime}`
       : "on the nodes' `PATH`",
     "Set-up": plan.setup && "`setup.sh`, on each node",
-    Benchmark:
-      benchmark &&
-      `up to ${grouped(benchmark.isl)} tokens in and ${grouped(benchmark.osl)} out, at concurrency ${listed(points ?? [])}, with the ${markdownCode(benchmark.client)} client`,
+    ...Object.fromEntries(plan.work.benchmarks.map(workloadItem)),
     Evaluation:
       plan.work.eval &&
       `${listed(plan.work.eval.tasks.map(markdownCode))}, at concurrency ${plan.work.eval.concurrency}`,
@@ -75,7 +72,7 @@ function summary(plan: JobPlan): string {
 function diagram(plan: JobPlan): string {
   const client = plan.work.serve
     ? "clients"
-    : plan.work.benchmark
+    : plan.work.benchmarks.length > 0
       ? "benchmark"
       : "lm-eval";
   const lines = ["flowchart LR", `  client(["${client}"])`];

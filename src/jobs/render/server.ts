@@ -120,11 +120,11 @@ export function serverView(plan: JobPlan, tableLines: number): object {
 }
 
 function stepLines({
-  work: { benchmark, eval: evaluation, serve },
+  work: { benchmarks, eval: evaluation, serve },
   router,
 }: JobPlan): string[] {
   const lines: string[] = [];
-  if (benchmark) {
+  for (const benchmark of benchmarks) {
     const kind = benchmark.needsResult ? "point" : "loose_point";
     lines.push(
       `# ${kind} NAME COMMAND SECONDS CONCURRENCY PROMPTS MUST_COMPLETE RESULT [FLAG...]`,
@@ -137,9 +137,12 @@ function stepLines({
       prompts,
       minCompleted,
       result,
+      env,
       flags,
     } of benchmark.points) {
-      const own = flagBash(flags.flat());
+      const own = [...env.map(variableBash), flagBash(flags.flat())]
+        .join(" ")
+        .trim();
       lines.push(
         [
           kind,

@@ -4,7 +4,11 @@ import { ENGINES } from "../../engines/index.js";
 import { roleSchema } from "../../engines/role.js";
 import { FRONT_ENDS } from "../../frontends/index.js";
 import { keysOf, nodePath } from "../../services/fields.js";
-import { benchmarkSchema, evalSchema } from "../../workloads/schema.js";
+import {
+  benchmarkSchema,
+  benchmarksSchema,
+  evalSchema,
+} from "../../workloads/schema.js";
 import { siteKeys } from "./cluster.js";
 
 const PARTS = [...ENGINES, ...FRONT_ENDS];
@@ -91,6 +95,11 @@ export const jobSchema = z
       .default(false)
       .describe("Lets decode use the GPUs that prefill leaves free."),
     benchmark: benchmarkSchema.optional().describe("A concurrency sweep."),
+    benchmarks: benchmarksSchema
+      .optional()
+      .describe(
+        "Several sweeps by name, each with the keys of `benchmark`. They run in order, on one boot.",
+      ),
     eval: evalSchema.optional().describe("An lm-eval run, after any sweep."),
     serve: z
       .strictObject({})

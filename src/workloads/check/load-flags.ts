@@ -1,4 +1,5 @@
 import type { Recipe } from "../../recipe/recipe.js";
+import { pathText, type Path } from "../../recipe/tree.js";
 import { serviceCodes } from "../../services/codes.js";
 import { flagName } from "../../services/word.js";
 import { givenFlag, withUserFlags } from "../client-flags.js";
@@ -22,12 +23,13 @@ const OWNED_FLAGS: Record<string, string> = {
 export function checkLoadFlags(
   recipe: Recipe,
   benchmark: BenchmarkSettings,
+  path: Path,
 ): void {
   if (givenFlag(benchmark, "seed") && benchmark.concurrency.length > 1) {
-    const inArgs = recipe.has(["benchmark", "args", "seed"]);
+    const inArgs = recipe.has([...path, "args", "seed"]);
     recipe.report(
       workloadCodes["repeated-prompts"],
-      inArgs ? ["benchmark", "args", "seed"] : ["benchmark", "extra-args"],
+      inArgs ? [...path, "args", "seed"] : [...path, "extra-args"],
       "with one seed for all points, later points can read their prompts from the prefix cache, and look faster than they are",
       "remove `seed`: each point then has a stable one of its own. With prefix caching off, allow this warning",
       { key: inArgs, word: "--seed" },
@@ -35,12 +37,12 @@ export function checkLoadFlags(
   }
   for (const name of withUserFlags([], benchmark).map(flagName)) {
     if (!Object.hasOwn(OWNED_FLAGS, name)) continue;
-    const inArgs = recipe.has(["benchmark", "args", name]);
+    const inArgs = recipe.has([...path, "args", name]);
     recipe.report(
       serviceCodes["owned-setting"],
-      inArgs ? ["benchmark", "args", name] : ["benchmark", "extra-args"],
+      inArgs ? [...path, "args", name] : [...path, "extra-args"],
       `the plan sets the client's \`--${name}\``,
-      `set \`benchmark.${OWNED_FLAGS[name]}\``,
+      `set \`${pathText(path)}.${OWNED_FLAGS[name]}\``,
       { key: inArgs, word: `--${name}` },
     );
   }

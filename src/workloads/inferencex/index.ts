@@ -10,6 +10,7 @@ const IN_LIBRARY = { via: "inferencex", checks: [["inferencex_is_readable"]] };
 
 export const inferencex: Client = {
   writesResult: true,
+  takes: ["chat-template"],
   bash,
 
   program: (settings, target) => ({
@@ -28,6 +29,7 @@ export const inferencex: Client = {
       ["--output-len", `${settings.osl}`],
       ["--random-range-ratio", `${settings["random-range-ratio"]}`],
       ["--result-dir", RUN_DIR],
+      ...(settings["chat-template"] ? [["--use-chat-template"]] : []),
     ],
   }),
 
@@ -64,8 +66,8 @@ export const inferencex: Client = {
     },
   ],
 
-  check(recipe, settings) {
-    checkLoadFlags(recipe, settings);
-    checkClosed(recipe, ["benchmark"], settings);
+  check(recipe, settings, path) {
+    checkLoadFlags(recipe, settings, path);
+    checkClosed(recipe, path, settings);
   },
 };

@@ -1,65 +1,135 @@
 import type { EngineShape } from "../../engines/engine.js";
 import type { Command, Step } from "../../services/service.js";
+import type { Variable } from "../../services/variable.js";
+import type { Workload } from "../../services/workload.js";
 import { CLIENTS } from "../index.js";
 import type { BenchmarkSettings } from "../schema.js";
 
 export interface Point extends Step {
   readonly concurrency: number;
+  /** Counts from 1. Undefined where each point runs once. */
+  readonly repeat: number | undefined;
   readonly prompts: number;
   readonly minCompleted: number;
+  readonly env: readonly Variable[];
   /** The result's file name. */
   readonly result: string;
 }
 
-export interface BenchmarkPlan {
-  readonly client: string;
-  readonly isl: number;
-  readonly osl: number;
-  readonly randomRangeRatio: number;
+export interface BenchmarkPlan extends Workload<BenchmarkSettings> {
   readonly command: Command;
   /** Whether a point fails if it leaves no result. */
   readonly needsResult: boolean;
   readonly points: readonly Point[];
+  /** One more run of a point, whose figures are not kept. */
+  readonly profile: Point | undefined;
 }
 
 export function planBenchmark(
   jobName: string,
-  settings: BenchmarkSettings,
+  workload: Workload<BenchmarkSettings>,
   shapes: readonly EngineShape[],
   { command, seconds }: Pick<Step, "command" | "seconds">,
 ): BenchmarkPlan {
+  const { name, settings } = workload;
+  const { repeats, profile } = settings;
   const client = CLIENTS[settings.client];
+  const start = resultStart(jobName, workload);
   const gpus = gpusInName(shapes);
-  const points = settings.concurrency.map((concurrency): Point => {
-    const prompts = Math.max(
-      settings["min-prompts"],
-      concurrency * settings["prompts-per-concurrency"],
-    );
-    const stem = `${settings["result-name"] ?? jobName}_c${concurrency}_${gpus}`;
+  /** Round 0 is the profile's. */
+  const pointAt = (concurrency: number, round: number): Point => {
+    const repeat = repeats > 1 && round > 0 ? round : undefined;
+    const marks = [
+      `c${concurrency}`,
+      repeat && `r${repeat}`,
+      !round && "profile",
+    ].filter(Boolean);
+    const load = {
+      concurrency,
+      // A profile grows with each token, so it gets one wave of requests.
+      prompts: inWholePrefixes(
+        settings,
+        round ? promptsAt(settings, concurrency) : concurrency,
+      ),
+      stem: [start, ...marks, gpus].join("_"),
+      seed: seedOf(name, concurrency, round),
+      isPlain: name === undefined && repeats === 1,
+    };
+    const own = round
+      ? settings
+      : { ...settings, "warmups-per-concurrency": 0 };
     return {
-      name: `benchmark-c${concurrency}`,
+      name: [command.name, ...marks].join("-"),
       command,
-      flags: [client.pointFlags(settings, { concurrency, prompts, stem })],
+      flags: [client.pointFlags(own, load)],
+      env: client.pointEnv?.(load) ?? [],
       seconds,
       concurrency,
-      prompts,
+      repeat,
+      prompts: load.prompts,
       // The small step keeps 0.95 × 20 from rounding up to 20.
       minCompleted: Math.max(
         0,
-        Math.ceil(prompts * settings["min-completed"] - 1e-9),
+        Math.ceil(load.prompts * settings["min-completed"] - 1e-9),
       ),
-      result: `${stem}.json`,
+      result: `${load.stem}.json`,
     };
-  });
+  };
   return {
-    client: settings.client,
-    isl: settings.isl,
-    osl: settings.osl,
-    randomRangeRatio: settings["random-range-ratio"],
+    ...workload,
     command,
     needsResult: client.writesResult,
-    points,
+    // Sweep after sweep, so that drift over time shows as spread and not as a slope.
+    points: Array.from({ length: repeats }, (_, index) =>
+      settings.concurrency.map((concurrency) =>
+        pointAt(concurrency, index + 1),
+      ),
+    ).flat(),
+    profile: profile === undefined ? undefined : pointAt(profile, 0),
   };
+}
+
+export function resultStart(
+  jobName: string,
+  { name, settings }: Workload<BenchmarkSettings>,
+): string {
+  return (settings["result-name"] ?? jobName) + (name ? `_${name}` : "");
+}
+
+export function isTrace({ dataset }: BenchmarkSettings): boolean {
+  return dataset?.format === "trace" || dataset?.format === "mooncake";
+}
+
+export function promptsAt(
+  settings: BenchmarkSettings,
+  concurrency: number,
+): number {
+  return Math.max(
+    settings["min-prompts"],
+    concurrency * settings["prompts-per-concurrency"],
+  );
+}
+
+/** Each prefix gets as many prompts as the others. */
+function inWholePrefixes(
+  { prefixes = 1 }: BenchmarkSettings,
+  prompts: number,
+): number {
+  return Math.ceil(prompts / prefixes) * prefixes;
+}
+
+/** The concurrency where that tells a point from all others, else an FNV-1a hash that fits 31 bits. */
+function seedOf(
+  name: string | undefined,
+  concurrency: number,
+  round: number,
+): number {
+  if (name === undefined && round === 1) return concurrency;
+  let hash = 0x81_1c_9d_c5;
+  for (const byte of Buffer.from(`${name ?? ""} ${concurrency} ${round}`)) {
+    hash = Math.imul(hash ^ byte, 0x01_00_01_93);
+  }
+  return hash >>> 1;
 }
 
 function gpusInName(shapes: readonly EngineShape[]): string {

@@ -5,8 +5,18 @@ const DEFAULT_CONCURRENCY = 64;
 
 export function evalConcurrency(settings: WorkSettings): number | undefined {
   if (!settings.eval) return undefined;
-  const sweep = settings.benchmark?.concurrency ?? [DEFAULT_CONCURRENCY];
-  return settings.eval.concurrency ?? Math.max(...sweep);
+  const highest = Math.max(0, ...concurrenciesOf(settings));
+  return settings.eval.concurrency ?? (highest || DEFAULT_CONCURRENCY);
+}
+
+/** Of every workload. */
+export function concurrenciesOf({
+  benchmark,
+  benchmarks = {},
+}: WorkSettings): number[] {
+  return [benchmark, ...Object.values(benchmarks)].flatMap(
+    (own) => own?.concurrency ?? [],
+  );
 }
 
 /** The content of `meta_env.json`, under InferenceX's names, for its tools to read. */
@@ -20,7 +30,8 @@ export function evalMetadata(
     conc: evalConcurrency(settings),
     model,
     is_multinode: true,
-    ...(benchmark && { isl: `${benchmark.isl}`, osl: `${benchmark.osl}` }),
+    ...(benchmark?.isl &&
+      benchmark.osl && { isl: `${benchmark.isl}`, osl: `${benchmark.osl}` }),
     ...Object.fromEntries(shapes.flatMap(shapeMetadata)),
   };
 }

@@ -1,19 +1,28 @@
 import type { Deployment, EngineShape } from "../../engines/engine.js";
 import type { FlagSettings } from "../../engines/vllm/flags/index.js";
-import type { Command, Step } from "../../services/service.js";
+import { distinct } from "../../formats/stored/lists.js";
+import type { Call, Command, Step } from "../../services/service.js";
 import {
   fixed,
   layered,
   variablesOf,
+  type EnvironmentSettings,
   type Variable,
 } from "../../services/variable.js";
+import { workloadsOf } from "../../services/workload.js";
 import { withUserFlags } from "../client-flags.js";
 import type { Program, Target } from "../client.js";
+import datasetBash from "../dataset.sh?raw";
 import { CLIENTS } from "../index.js";
 import { lmEval } from "../lm-eval/index.js";
-import type { WorkSettings } from "../schema.js";
-import { planBenchmark, type BenchmarkPlan } from "./benchmark.js";
-import { evalConcurrency, evalMetadata } from "./eval.js";
+import type { BenchmarkSettings, WorkSettings } from "../schema.js";
+import {
+  isTrace,
+  planBenchmark,
+  promptsAt,
+  type BenchmarkPlan,
+} from "./benchmark.js";
+import { concurrenciesOf, evalConcurrency, evalMetadata } from "./eval.js";
 
 export interface EvalStep extends Step {
   readonly tasks: readonly string[];
@@ -23,25 +32,25 @@ export interface EvalStep extends Step {
 
 /** What the coordinator does once a request has been answered: the points, then the evaluation. */
 export interface WorkPlan {
-  readonly benchmark: BenchmarkPlan | undefined;
+  readonly benchmarks: readonly BenchmarkPlan[];
   readonly eval: EvalStep | undefined;
   readonly serve: boolean;
   /** Variables of the scripts, which every program sees. */
   readonly exports: readonly Variable[];
   /** The functions that its commands call on a node. */
-  readonly bash: string;
+  readonly bash: readonly string[];
 }
 
 export function stepsOf(work: WorkPlan): Step[] {
-  return [...(work.benchmark?.points ?? []), ...(work.eval ? [work.eval] : [])];
+  return [
+    ...work.benchmarks.flatMap(({ points }) => points),
+    ...(work.eval ? [work.eval] : []),
+  ];
 }
 
 /** The most requests that the job's own clients keep in flight. */
 export function peakConcurrency(settings: WorkSettings): number {
-  return Math.max(
-    evalConcurrency(settings) ?? 1,
-    ...(settings.benchmark?.concurrency ?? []),
-  );
+  return Math.max(evalConcurrency(settings) ?? 1, ...concurrenciesOf(settings));
 }
 
 export function planWork(
@@ -49,42 +58,42 @@ export function planWork(
   shapes: readonly EngineShape[],
   target: Target,
 ): WorkPlan {
-  const { benchmark, eval: evaluation, timeouts } = settings;
-  const client = benchmark && CLIENTS[benchmark.client];
+  const { eval: evaluation, timeouts } = settings;
+  const workloads = workloadsOf(recipe, settings);
   const concurrency = evalConcurrency(settings);
-  const told = Object.entries({
-    BASE_URL: target.url,
-    MODEL_NAME: target.modelName,
-    ISL: benchmark?.isl,
-    OSL: benchmark?.osl,
-    RANDOM_RANGE_RATIO: benchmark?.["random-range-ratio"],
-    ...client?.env?.(target, concurrency),
-  }).flatMap(([name, value]) =>
-    value === undefined ? [] : fixed(name, `${value}`),
-  );
-  const env = layered(told, variablesOf(settings.env));
   const commandOf = (
     name: string,
     { words, defaults, ...rest }: Program,
-    own: FlagSettings,
+    own: FlagSettings & { env?: EnvironmentSettings },
+    benchmark: BenchmarkSettings | undefined,
   ): Command => ({
     name,
     argv: [words, ...withUserFlags(defaults, own)],
-    env,
+    env: layered(
+      toldVariables(target, concurrency, benchmark),
+      variablesOf(settings.env),
+      variablesOf(own.env),
+    ),
     ...rest,
   });
-  const evaluator = client?.evaluator ?? lmEval;
+  const clients = workloads.map(({ settings: own }) => CLIENTS[own.client]);
+  const first = workloads[0]?.settings;
+  const evaluator = clients[0]?.evaluator ?? lmEval;
   return {
-    benchmark:
-      client &&
-      planBenchmark(recipe.name, benchmark, shapes, {
+    benchmarks: workloads.map((workload) => {
+      const { name, settings: own } = workload;
+      const program = CLIENTS[own.client].program(own, target);
+      const checks = [...(program.checks ?? []), ...datasetChecks(own)];
+      return planBenchmark(recipe.name, workload, shapes, {
         command: commandOf(
-          "benchmark",
-          client.program(benchmark, target),
-          benchmark,
+          name ? `benchmark-${name}` : "benchmark",
+          { ...program, checks },
+          own,
+          own,
         ),
         seconds: timeouts.benchmark,
-      }),
+      });
+    }),
     eval:
       evaluation && concurrency
         ? {
@@ -93,6 +102,7 @@ export function planWork(
               "eval",
               evaluator(evaluation, concurrency, target),
               evaluation,
+              first,
             ),
             flags: [],
             seconds: timeouts.eval ?? timeouts.benchmark,
@@ -102,7 +112,45 @@ export function planWork(
           }
         : undefined,
     serve: settings.serve !== undefined,
-    exports: (benchmark && client?.exports?.(benchmark)) ?? [],
-    bash: client?.bash ?? "",
+    exports: layered(
+      ...workloads.map(
+        ({ settings: own }) => CLIENTS[own.client].exports?.(own) ?? [],
+      ),
+    ),
+    bash: distinct([
+      ...clients.flatMap(({ bash }) => bash ?? []),
+      ...workloads.flatMap(({ settings: own }) =>
+        own.dataset ? datasetBash : [],
+      ),
+    ]),
   };
+}
+
+/** What every step learns from its environment. */
+function toldVariables(
+  target: Target,
+  concurrency: number | undefined,
+  benchmark: BenchmarkSettings | undefined,
+): Variable[] {
+  return Object.entries({
+    BASE_URL: target.url,
+    MODEL_NAME: target.modelName,
+    ISL: benchmark?.isl,
+    OSL: benchmark?.osl,
+    RANDOM_RANGE_RATIO: benchmark?.["random-range-ratio"],
+    ...(benchmark &&
+      CLIENTS[benchmark.client].env?.(target, concurrency, benchmark)),
+  }).flatMap(([name, value]) =>
+    value === undefined ? [] : fixed(name, `${value}`),
+  );
+}
+
+/** The client draws from a short data set again, but a trace just ends. */
+function datasetChecks(settings: BenchmarkSettings): Call[] {
+  if (!settings.dataset) return [];
+  const isReplayed = isTrace(settings) && settings.client !== "command";
+  const lines = isReplayed
+    ? promptsAt(settings, Math.max(...settings.concurrency))
+    : 0;
+  return [["dataset_is_readable", settings.dataset.path, `${lines}`]];
 }

@@ -1,14 +1,20 @@
 // `vllm bench serve`.
 import { benchCatalogue, readFlags } from "../../engines/vllm/flags/index.js";
+import { fieldsOf, parseJson } from "../../formats/stored/values.js";
+import { recipeCodes } from "../../recipe/codes.js";
 import { toJson } from "../../recipe/fields.js";
-import { RUN_DIR, type FlagWords } from "../../services/word.js";
+import type { Recipe } from "../../recipe/recipe.js";
+import type { Path } from "../../recipe/tree.js";
+import { RUN_DIR } from "../../services/word.js";
 import { checkLoadFlags } from "../check/load-flags.js";
 import { givenFlag, tokenizerFlags } from "../client-flags.js";
-import type { Client } from "../client.js";
+import { OPTIONAL_KEYS, type Client, type Load } from "../client.js";
 import type { BenchmarkSettings } from "../schema.js";
+import { promptFlags } from "./prompts.js";
 
 export const vllmBench: Client = {
   writesResult: true,
+  takes: OPTIONAL_KEYS,
 
   program: (settings, target) => ({
     words: ["vllm", "bench", "serve"],
@@ -18,9 +24,8 @@ export const vllmBench: Client = {
       ["--endpoint", `/v1/${asksChat(settings) ? "chat/" : ""}completions`],
       ["--model", target.modelName],
       ...tokenizerFlags(target),
-      ["--dataset-name", "random"],
-      ...centredLengths(settings),
-      ["--request-rate", "inf"],
+      ...promptFlags(settings),
+      ["--request-rate", `${settings["request-rate"] ?? "inf"}`],
       ["--ignore-eos"],
       ["--temperature", "0"],
       ["--percentile-metrics", "ttft,tpot,itl,e2el"],
@@ -31,28 +36,30 @@ export const vllmBench: Client = {
     ],
   }),
 
-  pointFlags: (settings, { concurrency, prompts, stem }) =>
+  pointFlags: (settings, load) =>
     [
-      ["--max-concurrency", `${concurrency}`],
-      ["--num-prompts", `${prompts}`],
+      ["--max-concurrency", `${load.concurrency}`],
+      ["--num-prompts", `${load.prompts}`],
       [
         "--num-warmups",
-        `${concurrency * (settings["warmups-per-concurrency"] ?? 2)}`,
+        `${load.concurrency * (settings["warmups-per-concurrency"] ?? 2)}`,
       ],
       // With one seed, a point would find the prompts of those before it in the prefix cache.
-      givenFlag(settings, "seed") ? [] : ["--seed", `${concurrency}`],
-      ["--result-filename", `${stem}.json`],
+      givenFlag(settings, "seed") ? [] : ["--seed", `${load.seed}`],
+      saltFlag(settings, load),
+      ["--result-filename", `${load.stem}.json`],
     ].flat(),
 
   // The client starts last, so a typo in its flags would cost a whole boot.
-  check(recipe, settings) {
-    checkLoadFlags(recipe, settings);
+  check(recipe, settings, path) {
+    checkLoadFlags(recipe, settings, path);
+    checkAgainstFlags(recipe, settings, path);
     // Here, `false` removes a default flag of any kind.
     const given = Object.entries(settings.args ?? {}).filter(
       ([, value]) => toJson(value) !== false,
     );
     const flags = { ...settings, args: Object.fromEntries(given) };
-    readFlags(recipe, ["benchmark"], flags, benchCatalogue, {});
+    readFlags(recipe, path, flags, benchCatalogue, {});
   },
 };
 
@@ -60,24 +67,46 @@ export const vllmBench: Client = {
 function asksChat(settings: BenchmarkSettings): boolean {
   const given =
     givenFlag(settings, "backend") ?? givenFlag(settings, "endpoint");
-  return /openai-chat$|chat\/completions$/.test(given ?? "");
+  if (given === undefined) return settings["chat-template"] ?? false;
+  return /openai-chat$|chat\/completions$/.test(given);
 }
 
-/** vLLM's client draws from mean × (1 ± spread), so aim it at the middle of [ratio × length, length]. */
-function centredLengths(settings: BenchmarkSettings): FlagWords[] {
-  const { isl, osl } = settings;
-  const shortest = Math.max(1, Math.ceil(settings["random-range-ratio"] * isl));
-  const input = Math.round((shortest + isl) / 2);
-  // Just under the exact share, since the client rounds its bounds outwards.
-  const spread =
-    Math.max(0, Math.ceil(((isl - input) / input) * 1e6) - 1) / 1e6;
-  const output = Math.floor(osl / (1 + spread));
-  return [
-    ["--random-input-len", `${input}`],
-    ["--random-output-len", `${Math.max(1, output)}`],
-    [
-      "--random-range-ratio",
-      output > 0 ? `${spread}` : JSON.stringify({ input: spread, output: 0 }),
-    ],
-  ];
+/** Where no seed keeps a point's prompts from another's, a salt keeps their entries in the prefix cache apart. */
+function saltFlag(settings: BenchmarkSettings, load: Load): string[] {
+  const isSeeded = !load.isPlain && givenFlag(settings, "seed");
+  if (!settings.dataset && !isSeeded) return [];
+  const given = givenFlag(settings, "extra-body")?.replace(/^[\w-]+[ =]/, "");
+  const body = {
+    cache_salt: `${load.seed}`,
+    ...fieldsOf(parseJson(given ?? "")),
+  };
+  return ["--extra-body", JSON.stringify(body)];
+}
+
+/** The flags that would undo a key, since a flag of the recipe replaces the plan's. */
+const RIVALS = [
+  ["dataset", ["dataset-name", "dataset-path"]],
+  ["request-rate", ["request-rate"]],
+  ["shared-prefix", ["dataset-name", "random-prefix-len"]],
+  ["chat-template", ["backend", "endpoint"]],
+] as const;
+
+function checkAgainstFlags(
+  recipe: Recipe,
+  settings: BenchmarkSettings,
+  path: Path,
+): void {
+  for (const [key, flags] of RIVALS) {
+    if (!settings[key] || (key === "chat-template" && asksChat(settings)))
+      continue;
+    const flag = flags.find((name) => givenFlag(settings, name));
+    if (!flag) continue;
+    recipe.report(
+      recipeCodes["conflicting-keys"],
+      [...path, key],
+      `the client's \`--${flag}\` would undo \`${key}\``,
+      "remove one of them",
+      { key: true },
+    );
+  }
 }

@@ -1,4 +1,5 @@
 import { recipeCodes } from "../../../recipe/codes.js";
+import { workloadsOf } from "../../../services/workload.js";
 import type {
   Deployment,
   EngineShape,
@@ -25,7 +26,7 @@ export function checkEngines(
   );
   for (const engine of engines) {
     checkKvRoleKey(engine);
-    checkRole(engine, job.settings.benchmark);
+    checkRole(engine, workloadsOf(job.recipe, job.settings));
   }
   const [prefill, decode] = engines;
   if (prefill?.role === "prefill" && decode?.role === "decode") {

@@ -12,7 +12,8 @@ import { checkFlagConflicts } from "../flag-conflicts.js";
 import { cacheShortfall } from "../kv-cache.js";
 import { checkModelFit } from "../model-fit.js";
 import { launchMode } from "../plan/command-line.js";
-import type { EngineShape, SharedSettings } from "../../engine.js";
+import type { EngineShape } from "../../engine.js";
+import type { Workload } from "../../../services/workload.js";
 import type { Role } from "../../role.js";
 import { checkCodes } from "./codes.js";
 import { checkReach } from "./reach.js";
@@ -27,44 +28,49 @@ export interface RoleEngine extends Instance {
 }
 
 const TIGHT_UTILIZATION = 0.95;
+const FEWEST_TEMPLATE_TOKENS = 3;
 
 /** What can be known of one role by itself. */
 export function checkRole(
   engine: RoleEngine,
-  benchmark: SharedSettings["benchmark"],
+  workloads: readonly Workload[],
 ): void {
   checkFlagConflicts(engine);
   checkModelFit(engine);
   checkReach(engine);
   if (engine.shape) checkLaunch(engine, engine.shape);
   if (engine.hasSizes) checkPinnedCache(engine);
-  if (benchmark) checkWorkload(engine, benchmark);
+  for (const workload of workloads) checkWorkload(engine, workload);
   if (engine.role === "prefill") checkPrefillMemory(engine);
 }
 
-function checkWorkload(
-  engine: RoleEngine,
-  { isl, osl }: NonNullable<SharedSettings["benchmark"]>,
-): void {
+function checkWorkload(engine: RoleEngine, { path, settings }: Workload): void {
+  const { isl, osl } = settings;
+  if (isl === undefined || osl === undefined) return;
   const { role } = engine;
   const limit = maxLengthOf(engine);
   // The sidecar asks prefill for one token.
   const answer = role === "prefill" ? 1 : osl;
-  if (limit === undefined || isl + answer <= limit) return;
+  // Where lengths vary, few requests are at both of their limits.
+  const isTight =
+    settings["chat-template"] && settings["random-range-ratio"] === 1;
+  const template = isTight ? FEWEST_TEMPLATE_TOKENS : 0;
+  const total = isl + template + answer;
+  if (limit === undefined || total <= limit) return;
 
-  const sum = `isl ${grouped(isl)} + ${role === "prefill" ? "1" : `osl ${grouped(osl)}`} = ${grouped(isl + answer)} tokens`;
+  const sum = `isl ${grouped(isl)} + ${template ? `at least ${template} of the chat template + ` : ""}${role === "prefill" ? "1" : `osl ${grouped(osl)}`} = ${grouped(total)} tokens`;
   const code = checkCodes["workload-too-long"];
   if (lacksFlag(engine, "max-model-len")) {
     const message = `${sum} is past the model's own length of ${grouped(limit)}`;
     engine.recipe.report(
       code,
-      ["benchmark", "isl"],
+      [...path, "isl"],
       message,
       "lower `isl` or `osl`",
     );
   } else {
     const message = `${role} must hold ${sum}, but its \`max-model-len\` is ${grouped(limit)}`;
-    const hint = `raise it to at least ${isl + answer}, or shorten the benchmark's requests`;
+    const hint = `raise it to at least ${total}, or shorten the benchmark's requests`;
     reportAt(engine, "max-model-len", code, message, hint);
   }
 }

@@ -1,3 +1,4 @@
+import { workloadsOf } from "../../../services/workload.js";
 import { planEppConfig } from "../epp-config.js";
 import { checkArgs } from "./args.js";
 import { ROLE_LABELS } from "../plan.js";
@@ -23,5 +24,12 @@ export function checkRouter(job: LlmDJob): void {
   if (!router.plugins.every(({ spec }) => spec)) return;
   if (isAggregated(job))
     checkAggregation(router, profiles, ROLE_LABELS.aggregated);
-  else checkDisaggregation(router, profiles, settings.benchmark?.isl);
+  else checkDisaggregation(router, profiles, shortestIsl(job));
+}
+
+function shortestIsl({ recipe, settings }: LlmDJob): number | undefined {
+  const all = workloadsOf(recipe, settings).flatMap(
+    (w) => w.settings.isl ?? [],
+  );
+  return all.length > 0 ? Math.min(...all) : undefined;
 }

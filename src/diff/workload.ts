@@ -1,0 +1,88 @@
+// What differs between the workloads of two plans.
+import { distinct } from "../formats/stored/lists.js";
+import {
+  isFields,
+  itemsOf,
+  recordsOf,
+  type Fields,
+} from "../formats/stored/values.js";
+import type { Change } from "./change.js";
+import { compareProgram } from "./command.js";
+import {
+  at,
+  both,
+  compareMembers,
+  compareValues,
+  keyed,
+  without,
+  type Pair,
+} from "./values.js";
+
+/** A section that came or went, without its command lines. */
+export function outline(section: unknown): unknown {
+  if (!isFields(section)) return section;
+  const { argv: _argv, name: _name, points, profile, ...rest } = section;
+  if (!points) return rest;
+  return {
+    ...rest,
+    concurrency: loadsOf(points),
+    profile: loadsOf([profile])[0],
+  };
+}
+
+export function compareBenchmarks(lists: Pair<unknown>, job: string): Change[] {
+  const sides = both(lists, (list) =>
+    keyed(recordsOf(list), ({ name }) => name),
+  );
+  const orders = both(sides, (side) =>
+    [...side.keys()].filter((name) => sides.every((s) => s.has(name))),
+  );
+  return [
+    ...distinct(sides.flatMap((side) => [...side.keys()])).flatMap((name) => {
+      const [before, after] = both(sides, (side) => side.get(name));
+      const scope = `benchmarks.${name}`;
+      return before && after
+        ? compareBenchmark(scope, [before, after], job)
+        : compareValues("job", scope, [outline(before), outline(after)]);
+    }),
+    ...compareValues("job", "order of benchmarks", orders),
+  ];
+}
+
+export function compareBenchmark(
+  scope: string,
+  pair: Pair,
+  job: string,
+): Change[] {
+  const members = both(at(pair, "points"), (list) =>
+    keyed(
+      recordsOf(list).map((point) => withGeneralNames(point, job)),
+      ({ concurrency, repeat }) =>
+        `concurrency ${Number(concurrency)}${repeat ? `, repeat ${Number(repeat)}` : ""}`,
+    ),
+  );
+  const profiled = both(at(pair, "profile"), (point) => loadsOf([point])[0]);
+  return [
+    ...compareValues(scope, "concurrency", both(at(pair, "points"), loadsOf)),
+    ...compareValues(scope, "profile", profiled),
+    ...compareProgram(scope, without(pair, "points", "profile")),
+    ...compareMembers(members, (point) => compareProgram(scope, point)),
+  ];
+}
+
+function loadsOf(points: unknown): unknown[] {
+  return distinct(recordsOf(points).map(({ concurrency }) => concurrency));
+}
+
+/** A result's name holds its job's and its concurrency, which would make one change look like many. */
+function withGeneralNames(point: Fields, job: string): Fields {
+  const general = (word: unknown): unknown => {
+    if (typeof word !== "string") return word;
+    const named = word.startsWith(`${job}_`)
+      ? `<job>${word.slice(job.length)}`
+      : word;
+    return named.replace(/_c\d+(?:_r\d+)?_gpus_/, "_c<N>_gpus_");
+  };
+  const argv = itemsOf(point.argv).map(general);
+  return { ...point, result: general(point.result), argv };
+}

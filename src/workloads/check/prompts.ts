@@ -1,0 +1,81 @@
+// What a workload says of its prompts, held against itself and its client.
+import { recipeCodes } from "../../recipe/codes.js";
+import type { Recipe } from "../../recipe/recipe.js";
+import { pathText } from "../../recipe/tree.js";
+import type { Workload } from "../../services/workload.js";
+import { OPTIONAL_KEYS } from "../client.js";
+import { CLIENTS } from "../index.js";
+import { isTrace } from "../plan/benchmark.js";
+import { benchmarkSchema, type BenchmarkSettings } from "../schema.js";
+
+export function checkPrompts(
+  recipe: Recipe,
+  { path, settings }: Workload<BenchmarkSettings>,
+): void {
+  const { client, dataset, isl, prefixes } = settings;
+  const shared = settings["shared-prefix"];
+  const conflict = (key: string, message: string, hint: string): void =>
+    recipe.report(
+      recipeCodes["conflicting-keys"],
+      [...path, key],
+      message,
+      hint,
+      { key: true },
+    );
+  const isSound = (...keys: string[]): boolean =>
+    recipe.isSound(...keys.map((key) => [...path, key]));
+
+  for (const key of OPTIONAL_KEYS) {
+    if (!settings[key] || CLIENTS[client].takes?.includes(key)) continue;
+    conflict(
+      key,
+      `the \`${client}\` client cannot follow \`${key}\``,
+      "use the `vllm` or the `command` client",
+    );
+  }
+  if (client === "command" || !isSound("dataset")) return;
+
+  if (dataset) {
+    const unused = ["isl", "random-range-ratio", "shared-prefix", "prefixes"];
+    if (isTrace(settings)) unused.push("osl", "request-rate");
+    for (const key of unused.filter((key) => recipe.has([...path, key]))) {
+      conflict(
+        key,
+        `\`${key}\` would do nothing, since the requests come from \`dataset\``,
+        "remove it, or set it to `null`",
+      );
+    }
+    if (dataset.format === "jsonl" && !dataset.path.endsWith(".jsonl")) {
+      recipe.report(
+        recipeCodes["bad-value"],
+        [...path, "dataset", "path"],
+        "the client reads lines of prompts only from a file whose name ends in `.jsonl`",
+        "rename the file, or set `format`",
+      );
+    }
+    return;
+  }
+  for (const key of ["isl", "osl"] as const) {
+    if (settings[key] !== undefined || !isSound(key)) continue;
+    recipe.report(
+      recipeCodes["missing-key"],
+      [...path, key],
+      `\`${pathText([...path, key])}\` is missing`,
+      `add it. \`${key}\`: ${benchmarkSchema.shape[key].description}`,
+    );
+  }
+  if (prefixes && !shared && isSound("shared-prefix")) {
+    conflict(
+      "prefixes",
+      "`prefixes` needs their length",
+      "add `shared-prefix`",
+    );
+  }
+  if (shared && isl && shared >= isl) {
+    conflict(
+      "shared-prefix",
+      `a prefix of ${shared} tokens leaves nothing of \`isl\` ${isl}, which includes it`,
+      "raise `isl`",
+    );
+  }
+}
