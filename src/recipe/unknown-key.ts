@@ -16,8 +16,11 @@ export function reportUnknownKey(
   const known = keysAt(schema, section);
   const unset = known.filter((other) => !recipe.has([...section, other]));
   const homes = homesOf(schema, section, key);
+  // A slip in a key that is set already does not mean its plural.
+  const plural = `${nearest(key, known)}s`;
   const meant =
-    nearest(key, unset) ?? unset.find((other) => other.startsWith(`${key}-`));
+    nearest(key, unset.filter((other) => other !== plural)) ??
+    unset.find((other) => other.startsWith(`${key}-`));
 
   let hint = didYouMean(key, known) ?? "remove it";
   if (homes.length > 0) {

@@ -19,6 +19,7 @@ const BLOCKS: Record<string, () => string> = {
     keyTable("job", {
       decode: AS_PREFILL,
       aggregated: AS_PREFILL,
+      benchmarks: "",
       slurm: AS_IN_CLUSTER,
       container: AS_IN_CLUSTER,
       network: AS_IN_CLUSTER,
