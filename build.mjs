@@ -1,6 +1,6 @@
 // Builds dist/: the library with its types, and the command.
 import { execFileSync, spawnSync } from "node:child_process";
-import { rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
@@ -29,7 +29,7 @@ const shared = {
 
 rmSync("dist", { recursive: true, force: true });
 
-await Promise.all([
+const [, program] = await Promise.all([
   build({
     ...shared,
     entryPoints: ["src/index.ts"],
@@ -44,6 +44,7 @@ await Promise.all([
     outfile: "dist/program.cjs",
     format: "cjs",
     minifyWhitespace: true,
+    metafile: true,
     supported: { "dynamic-import": false },
     // yaml's build for Node.js reads process.env once for every token.
     alias: { yaml: join(folderOf("yaml"), "browser/index.js") },
@@ -59,6 +60,23 @@ await Promise.all([
     format: "cjs",
   }),
 ]);
+
+/** A bundled package's name and licence. One without a licence file fails the build. */
+function noticeOf(folder) {
+  const read = (name) => readFileSync(join(folder, name), "utf8");
+  const { name, version, license } = JSON.parse(read("package.json"));
+  const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  if (files.length === 0) throw new Error(`${name} has no licence file`);
+  return [`${name} ${version} (${license})`, ...files.map(read)].join("\n\n");
+}
+
+const bundled = Object.keys(program.metafile.inputs).flatMap(
+  (path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? [],
+);
+writeFileSync(
+  "dist/THIRD-PARTY-NOTICES.txt",
+  ["dist/program.cjs holds these packages.\n", ...[...new Set(bundled)].sort().map(noticeOf)].join(`\n${"-".repeat(72)}\n`),
+);
 
 const tsc = join(folderOf("typescript"), "bin/tsc");
 execFileSync(

@@ -14,13 +14,15 @@ import {
   type FileMap,
   type OutputFile,
 } from "./files.js";
-import { MANIFEST, manifestText, parseManifest } from "./manifest.js";
+import { MANIFEST, digestOf, manifestText, parseManifest, type Manifest } from "./manifest.js";
 
 /** A file that is not as it should be. Without `before` it is missing; without `after`, an orphan. */
 export interface Change {
   readonly path: string;
   readonly before?: OutputFile;
   readonly after?: OutputFile;
+  /** Whether `before` is not what rigsmith last wrote there. */
+  readonly isEdited?: boolean;
 }
 
 /**
@@ -34,29 +36,35 @@ export function compareOut(
 ): Change[] {
   const folder = new OutFolder(outDir);
   const manifest = folder.read(MANIFEST);
-  const recorded = new Set(manifest ? parseManifest(manifest.text) : []);
+  const recorded: Manifest = manifest?.text ? parseManifest(manifest.text) : new Map();
   const writes: Change[] = [];
   const removals: Change[] = [];
-  const kept: string[] = [];
+  const kept: Manifest = new Map();
+  const change = (path: string, before?: OutputFile, after?: OutputFile): Change => {
+    const digest = recorded.get(path);
+    const isEdited =
+      before && digest !== undefined && before.text !== "" && before.text !== after?.text && digestOf(before.text) !== digest;
+    return { path, before, after, isEdited };
+  };
 
   for (const [path, after] of files) {
     if (!isOutputPath(path)) throw new Error(`${path} is not a path in out/`);
     if (folder.holdsUsersOwn(path)) continue;
-    kept.push(path);
+    kept.set(path, digestOf(after.text));
     const before = folder.read(path);
     const mayReplace = recorded.has(path) || isTopLevel(path);
     if (before && before.text !== after.text && !mayReplace) {
       folder.refuse(path, "exists, and rigsmith did not write it");
     } else if (before?.text !== after.text || before.mode !== after.mode) {
-      writes.push({ path, before, after });
+      writes.push(change(path, before, after));
     }
   }
-  for (const path of recorded) {
+  for (const [path, digest] of recorded) {
     if (files.has(path) || folder.holdsUsersOwn(path)) continue;
-    if (!inScope(path)) kept.push(path);
+    if (!inScope(path)) kept.set(path, digest);
     else {
       const before = folder.read(path);
-      if (before) removals.push({ path, before });
+      if (before) removals.push(change(path, before));
     }
   }
   if (folder.obstacles.length > 0) {
@@ -64,10 +72,13 @@ export function compareOut(
   }
 
   const after = plainFile(manifestText(kept));
-  const isStale = manifest ? manifest.text !== after.text : kept.length > 0;
+  const isStale = manifest ? manifest.text !== after.text : kept.size > 0;
   const record = isStale ? [{ path: MANIFEST, before: manifest, after }] : [];
-  // In this order, a run that is killed halfway leaves no file of its own off the record.
-  return [...removals, ...record, ...writes];
+  // A run that is killed halfway must leave no file of its own off the record, and
+  // no old file under a new digest.
+  const known = writes.filter(({ path }) => recorded.has(path));
+  const added = writes.filter(({ path }) => !recorded.has(path));
+  return [...removals, ...known, ...record, ...added];
 }
 
 /** Reads below `out/` without following links, which could lead anywhere. */

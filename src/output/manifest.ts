@@ -1,29 +1,45 @@
+import { createHash } from "node:crypto";
+import { posix } from "node:path";
 import { DiagnosticError, diagnose } from "../diagnostics/diagnostic.js";
 import { jsonText } from "../formats/json.js";
 import { fieldsOf, itemsOf, parseJson } from "../formats/stored/values.js";
 import { outputCodes } from "./codes.js";
 import { isOutputPath, isTopLevel } from "./files.js";
 
-/** The record of what rigsmith wrote. It holds no hashes, so that branches merge cleanly. */
+/** The record of what rigsmith wrote. */
 export const MANIFEST = ".rigsmith.json";
 const FORMAT = 1;
 
-export function manifestText(paths: Iterable<string>): string {
-  const sorted = [...new Set(paths)].sort();
+/** Each file's digest, by its path. The first release recorded none. */
+export type Manifest = Map<string, string | undefined>;
+
+/** Enough to tell an edit, which is no forgery. */
+export function digestOf(text: string): string {
+  return createHash("sha1").update(text).digest("hex").slice(0, 12);
+}
+
+export function manifestText(manifest: Manifest): string {
+  const sorted = [...manifest.keys()].sort();
+  // By folder, so that branches which change different jobs merge cleanly.
+  const digests: Record<string, Record<string, string | undefined>> = {};
+  for (const path of sorted) {
+    (digests[posix.dirname(path)] ??= {})[posix.basename(path)] = manifest.get(path);
+  }
   return jsonText({
     format: FORMAT,
     // A key of their own, since the first release refuses such a path in `files`.
     topLevelFiles: sorted.filter(isTopLevel),
     files: sorted.filter((path) => !isTopLevel(path)),
+    digests,
   });
 }
 
-export function parseManifest(text: string): string[] {
+export function parseManifest(text: string): Manifest {
   const parsed = parseJson(text);
   if (parsed === undefined) {
     throw refusal(
       "the record of generated files is not valid JSON",
-      "after a merge conflict, keep the lines of both sides; else restore it from git",
+      "after a merge conflict, keep the files of both sides and the digests of either; else restore it from git",
     );
   }
   const record = fieldsOf(parsed);
@@ -37,13 +53,18 @@ export function parseManifest(text: string): string[] {
     throw refusal("the record has no list of files", "restore it from git");
   }
   const paths = [record.topLevelFiles, record.files].flatMap(itemsOf);
-  return paths.map((path) => {
-    if (typeof path === "string" && isOutputPath(path)) return path;
+  const entries = paths.map((path): [string, string | undefined] => {
+    if (typeof path === "string" && isOutputPath(path)) {
+      const folder = fieldsOf(fieldsOf(record.digests)[posix.dirname(path)]);
+      const digest = folder[posix.basename(path)];
+      return [path, typeof digest === "string" ? digest : undefined];
+    }
     throw refusal(
       `the record lists ${JSON.stringify(path)}, which rigsmith cannot have written`,
       "remove that entry, or restore the record from git",
     );
   });
+  return new Map(entries);
 }
 
 function refusal(message: string, hint: string): DiagnosticError {

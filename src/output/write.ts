@@ -10,6 +10,7 @@ import { refuse } from "../diagnostics/diagnostic.js";
 import { outputCodes } from "./codes.js";
 import type { Change } from "./compare.js";
 import type { OutputFile } from "./files.js";
+import { MANIFEST } from "./manifest.js";
 
 /** Applies all changes, or none: after a failure, what was done is undone. */
 export function writeChanges(outDir: string, changes: readonly Change[]): void {
@@ -53,16 +54,21 @@ function put(
   file: OutputFile | undefined,
   exists: boolean,
 ): void {
-  if (!file) rmSync(target, { force: true });
-  else if (exists) replaceFile(target, file.text, file.mode);
-  else writeFileSync(target, file.text, { mode: file.mode });
+  if (file && target.endsWith(`/${MANIFEST}`)) {
+    replaceFile(target, file.text);
+    return;
+  }
+  // A script that is running keeps its old file, and a killed run leaves no draft behind.
+  if (exists) rmSync(target, { force: true });
+  if (file) writeFileSync(target, file.text, { mode: file.mode });
 }
 
-/** Replaces a file in one step, so that a running script or a reader never sees half of it. */
-export function replaceFile(target: string, text: string, mode = 0o644): void {
-  const draft = `${target}.${process.pid}.tmp`;
+/** Replaces a file in one step, so that a reader never sees half of it. */
+export function replaceFile(target: string, text: string): void {
+  // Always the same name, so that the next run takes over one that was left.
+  const draft = `${target}.tmp`;
   try {
-    writeFileSync(draft, text, { mode });
+    writeFileSync(draft, text);
     renameSync(draft, target);
   } catch (error) {
     attempt(() => rmSync(draft));

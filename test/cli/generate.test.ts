@@ -3,6 +3,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { compareOut } from "../../src/output/compare.js";
+import { load, plan, render } from "../../src/index.js";
 import { plainFile } from "../../src/output/files.js";
 import { writeChanges } from "../../src/output/write.js";
 import { JOB, jobFiles } from "../support/jobs.js";
@@ -136,6 +137,34 @@ describe("generate", () => {
     writeChanges(out, compareOut(out, files).slice(0, -1));
     expect(rigsmith(dir, ["generate"]).status).toBe(0);
     expect(readTree(out)).toEqual(before);
+  });
+
+  test("names a file that was edited by hand, and none that only its recipe changes", () => {
+    const { dir, out } = generated();
+    fs.appendFileSync(join(out, "jobs/job/server.sh"), "# mine\n");
+    fs.appendFileSync(join(out, "jobs/other/README.md"), "mine\n");
+    fs.rmSync(join(dir, "recipes/jobs/other.yaml"));
+    writeFiles(dir, { "recipes/jobs/job.yaml": { ...SOLO, ports: { envoy: 8081 } } });
+    const { status, stderr } = rigsmith(dir, ["generate"]);
+    expect([status, ...stderr.match(/out\/\S+ was edited.*/g)!]).toEqual([
+      0,
+      "out/jobs/other/README.md was edited by hand, and is now removed",
+      "out/jobs/job/server.sh was edited by hand, and is now replaced",
+    ]);
+  });
+
+  test("a run that is killed at any write leaves nothing that the next takes for an edit", () => {
+    const { dir, out } = generated();
+    writeFiles(dir, {
+      "recipes/jobs/job.yaml": { ...SOLO, ports: { envoy: 8081 } },
+      "recipes/jobs/third.yaml": SOLO,
+    });
+    const files = render(plan(load({ dir })));
+    for (let changes; (changes = compareOut(out, files)).length > 0; ) {
+      expect(changes.filter(({ isEdited }) => isEdited)).toEqual([]);
+      writeChanges(out, changes.slice(0, 1));
+    }
+    expect(Object.keys(readTree(out))).toHaveLength(files.size + 1);
   });
 
   test("with names, touches and checks only those", () => {

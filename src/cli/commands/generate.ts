@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { Option, type Command } from "commander";
-import { hasErrors } from "../../diagnostics/diagnostic.js";
+import { diagnose, hasErrors, type Diagnostic } from "../../diagnostics/diagnostic.js";
+import { outputCodes } from "../../output/codes.js";
 import { compareOut, type Change } from "../../output/compare.js";
 import { folderOf, type FileMap } from "../../output/files.js";
 import { MANIFEST } from "../../output/manifest.js";
@@ -84,15 +85,27 @@ async function generate(
   );
   if (check && changes.length > 0) {
     const { describeChange } = await import("../../output/patch.js");
-    process.stdout.write(changes.map(describeChange).join(""));
+    // The record follows from the other files.
+    const stale = changes.length > 1 ? changes.filter(({ path }) => path !== MANIFEST) : changes;
+    process.stdout.write(stale.map(describeChange).join(""));
     console.error(
-      `out/ is stale in ${plural(changes.length, "file")}. Run: npm run generate`,
+      `out/ is stale in ${plural(stale.length, "file")}. Run: npm run generate`,
     );
     return EXIT.errors;
   }
+  printDiagnostics(changes.filter(({ isEdited }) => isEdited).map(editWarning));
   writeChanges(outDir, changes);
   console.log(closingLine(plan, files, changes));
   return EXIT.fine;
+}
+
+function editWarning({ path, after }: Change): Diagnostic {
+  return diagnose(
+    outputCodes["edited-file"],
+    `out/${path}`,
+    `out/${path} was edited by hand, and is now ${after ? "replaced" : "removed"}`,
+    "make the change in its recipe; if the edit was committed, git still has it",
+  );
 }
 
 // By default V8 lets the heap grow fourfold between collections. Setting a flag slows
