@@ -65,7 +65,9 @@ const [, program] = await Promise.all([
 function noticeOf(folder) {
   const read = (name) => readFileSync(join(folder, name), "utf8");
   const { name, version, license } = JSON.parse(read("package.json"));
-  const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  const files = readdirSync(folder).filter((file) =>
+    /^(licen[cs]e|notice)/i.test(file),
+  );
   if (files.length === 0) throw new Error(`${name} has no licence file`);
   return [`${name} ${version} (${license})`, ...files.map(read)].join("\n\n");
 }
@@ -75,7 +77,10 @@ const bundled = Object.keys(program.metafile.inputs).flatMap(
 );
 writeFileSync(
   "dist/THIRD-PARTY-NOTICES.txt",
-  ["dist/program.cjs holds these packages.\n", ...[...new Set(bundled)].sort().map(noticeOf)].join(`\n${"-".repeat(72)}\n`),
+  [
+    "dist/program.cjs holds these packages.\n",
+    ...[...new Set(bundled)].sort().map(noticeOf),
+  ].join(`\n${"-".repeat(72)}\n`),
 );
 
 const tsc = join(folderOf("typescript"), "bin/tsc");

@@ -20,12 +20,9 @@ export function changedFiles(snapshots: Pair<Snapshot>): FileChange[] {
     const how = howChanged(both(snapshots, ({ files }) => files.get(path)));
     return how ? [{ path, how }] : [];
   });
-  // The record of generated files follows those that come and go.
-  const isExplained = changes.some(
-    ({ path, how }) => path !== MANIFEST && ["added", "removed"].includes(how),
-  );
+  // The record of generated files follows the others.
   return changes
-    .filter(({ path }) => path !== MANIFEST || !isExplained)
+    .filter(({ path }) => path !== MANIFEST || changes.length === 1)
     .sort((a, b) => byName(a.path, b.path));
 }
 

@@ -14,7 +14,13 @@ import {
   type FileMap,
   type OutputFile,
 } from "./files.js";
-import { MANIFEST, digestOf, manifestText, parseManifest, type Manifest } from "./manifest.js";
+import {
+  MANIFEST,
+  digestOf,
+  manifestText,
+  parseManifest,
+  type Manifest,
+} from "./manifest.js";
 
 /** A file that is not as it should be. Without `before` it is missing; without `after`, an orphan. */
 export interface Change {
@@ -36,14 +42,24 @@ export function compareOut(
 ): Change[] {
   const folder = new OutFolder(outDir);
   const manifest = folder.read(MANIFEST);
-  const recorded: Manifest = manifest?.text ? parseManifest(manifest.text) : new Map();
+  const recorded: Manifest = manifest?.text
+    ? parseManifest(manifest.text)
+    : new Map();
   const writes: Change[] = [];
   const removals: Change[] = [];
   const kept: Manifest = new Map();
-  const change = (path: string, before?: OutputFile, after?: OutputFile): Change => {
+  const change = (
+    path: string,
+    before?: OutputFile,
+    after?: OutputFile,
+  ): Change => {
     const digest = recorded.get(path);
     const isEdited =
-      before && digest !== undefined && before.text !== "" && before.text !== after?.text && digestOf(before.text) !== digest;
+      before &&
+      digest !== undefined &&
+      before.text !== "" &&
+      before.text !== after?.text &&
+      digestOf(before.text) !== digest;
     return { path, before, after, isEdited };
   };
 

@@ -23,7 +23,8 @@ export function manifestText(manifest: Manifest): string {
   // By folder, so that branches which change different jobs merge cleanly.
   const digests: Record<string, Record<string, string | undefined>> = {};
   for (const path of sorted) {
-    (digests[posix.dirname(path)] ??= {})[posix.basename(path)] = manifest.get(path);
+    (digests[posix.dirname(path)] ??= {})[posix.basename(path)] =
+      manifest.get(path);
   }
   return jsonText({
     format: FORMAT,

@@ -64,11 +64,11 @@ function put(
 }
 
 /** Replaces a file in one step, so that a reader never sees half of it. */
-export function replaceFile(target: string, text: string): void {
+export function replaceFile(target: string, text: string, mode = 0o644): void {
   // Always the same name, so that the next run takes over one that was left.
   const draft = `${target}.tmp`;
   try {
-    writeFileSync(draft, text);
+    writeFileSync(draft, text, { mode });
     renameSync(draft, target);
   } catch (error) {
     attempt(() => rmSync(draft));

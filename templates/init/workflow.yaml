@@ -11,7 +11,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          fetch-depth: 0
+          fetch-depth: 2
       - uses: actions/setup-node@v4
         with:
           node-version: 22
@@ -19,8 +19,7 @@ jobs:
       - name: Annotate the recipes' mistakes
         run: npx --no rigsmith validate --format github
       - name: Summarise what changes
-        run: npx --no rigsmith diff --base "$BASE" >> "$GITHUB_STEP_SUMMARY"
-        env:
-          BASE: ${{ github.event.pull_request.base.sha }}
+        # HEAD is the pull request merged into its base, so its first parent is that base as it is now.
+        run: npx --no rigsmith diff --base HEAD^1 >> "$GITHUB_STEP_SUMMARY"
       - name: Check that out/ is what the recipes give
         run: npx --no rigsmith generate --check

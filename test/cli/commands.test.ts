@@ -1,6 +1,7 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
 import { ROOT, readTree, rigsmith, tempProject } from "../support/project.js";
 
 describe("usage", () => {
@@ -88,7 +89,7 @@ describe("validate", () => {
 describe("init", () => {
   test("starts a project that generates at once, without a warning", () => {
     const dir = join(tempProject(), "new");
-    expect(rigsmith(ROOT, ["-C", dir, "init"]).status).toBe(0);
+    expect(rigsmith(ROOT, ["-C", dir, "init", "slurm", "host"]).status).toBe(0);
     expect(rigsmith(dir, ["generate"])).toMatchObject({
       status: 0,
       stderr: "",
@@ -108,6 +109,56 @@ describe("init", () => {
         true,
       );
     }
+  });
+
+  /** Runs init where `sinfo` and `nvidia-smi` print these, or are absent. */
+  function started(args: string[], answers: Record<string, string> = {}) {
+    const [dir, bin] = [tempProject(), tempProject()];
+    for (const [name, text] of Object.entries(answers))
+      writeFileSync(join(bin, name), `#!/bin/sh\necho '${text}'\n`, {
+        mode: 0o755,
+      });
+    rigsmith(dir, ["init", ...args], { PATH: bin });
+    const { status, stderr } = rigsmith(dir, ["generate"]);
+    expect([status, stderr]).toEqual([0, ""]);
+    return readTree(join(dir, "recipes"));
+  }
+
+  test.each([
+    [[], "clusters/example.yaml jobs/example.yaml"],
+    [["local"], "clusters/local.yaml jobs/local.yaml"],
+    [["host"], "hosts/example.yaml"],
+  ])("with %j makes only %s", (args, paths) => {
+    expect(Object.keys(started(args)).join(" ")).toBe(paths);
+  });
+
+  test.each([
+    ["cpu* (null)\nno gpu:h200:4(S:0-1),shard:8", "no", 4, "h200"],
+    ["old gpu:2\nmain* nic:1,gpu:8", "main", 8, undefined],
+  ])("takes the partition from sinfo's %j", (sinfo, partition, count, gpu) => {
+    const cluster = parse(
+      started(["slurm"], { sinfo })["clusters/example.yaml"]!,
+      { version: "1.1" },
+    );
+    expect([
+      cluster.slurm.partition,
+      cluster["gpus-per-node"],
+      cluster.gpu,
+    ]).toEqual([partition, count, gpu]);
+  });
+
+  test("takes the cards from nvidia-smi", () => {
+    const files = started(["local", "host"], {
+      "nvidia-smi": "0, NVIDIA L4, 23034, 469\n1, NVIDIA L4, 23034, 469",
+    });
+    expect(parse(files["clusters/local.yaml"]!)).toMatchObject({
+      "gpus-per-node": 2,
+      gpu: "l4",
+    });
+    expect(parse(files["hosts/example.yaml"]!).gpus).toMatchObject([
+      { index: 0, type: "l4", memory: "23034 MiB" },
+      { index: 1, reserved: "469 MiB" },
+    ]);
   });
 
   test("overwrites nothing, and a second run changes nothing", () => {

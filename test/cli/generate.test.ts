@@ -144,7 +144,9 @@ describe("generate", () => {
     fs.appendFileSync(join(out, "jobs/job/server.sh"), "# mine\n");
     fs.appendFileSync(join(out, "jobs/other/README.md"), "mine\n");
     fs.rmSync(join(dir, "recipes/jobs/other.yaml"));
-    writeFiles(dir, { "recipes/jobs/job.yaml": { ...SOLO, ports: { envoy: 8081 } } });
+    writeFiles(dir, {
+      "recipes/jobs/job.yaml": { ...SOLO, ports: { envoy: 8081 } },
+    });
     const { status, stderr } = rigsmith(dir, ["generate"]);
     expect([status, ...stderr.match(/out\/\S+ was edited.*/g)!]).toEqual([
       0,
@@ -160,7 +162,7 @@ describe("generate", () => {
       "recipes/jobs/third.yaml": SOLO,
     });
     const files = render(plan(load({ dir })));
-    for (let changes; (changes = compareOut(out, files)).length > 0; ) {
+    for (let changes; (changes = compareOut(out, files)).length > 0;) {
       expect(changes.filter(({ isEdited }) => isEdited)).toEqual([]);
       writeChanges(out, changes.slice(0, 1));
     }

@@ -47,19 +47,12 @@ function repository(dir: string) {
   copy(dir, "out", "OLD_OUT", "NEW_OUT");
   const git = (...args: string[]) => execFileSync("git", args, { cwd: dir });
   git("init", "-q");
-  git(
-    "-c",
-    "user.name=test",
-    "-c",
-    "user.email=test@example.net",
-    "commit",
-    "-q",
-    "--allow-empty",
-    "-m",
-    "Start",
-  );
+  git("config", "user.name", "test");
+  git("config", "user.email", "test@example.net");
+  for (const message of ["Start", "Go on"])
+    git("commit", "-q", "--allow-empty", "-m", message);
   git("update-ref", "refs/remotes/origin/main", "HEAD");
-  return { BASE: "origin/main", GITHUB_STEP_SUMMARY: join(dir, "summary.md") };
+  return { GITHUB_STEP_SUMMARY: join(dir, "summary.md") };
 }
 
 export const GIVEN: Record<string, (dir: string) => Record<string, string>> = {

@@ -1,7 +1,14 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { parse } from "yaml";
 import { ROOT, tempProject } from "../support/project.js";
 
 function run(cwd: string, program: string, ...args: string[]) {
@@ -17,6 +24,57 @@ function run(cwd: string, program: string, ...args: string[]) {
     encoding: "utf8",
     stdio: "pipe",
   });
+}
+
+function commit(dir: string) {
+  run(dir, "git", "config", "user.name", "test");
+  run(dir, "git", "config", "user.email", "test@example.net");
+  run(dir, "git", "add", "-A");
+  run(dir, "git", "commit", "-qm", "Test");
+}
+
+/** Runs the steps of init's workflow on a pull request, checked out as GitHub does it. */
+function workflowSummary(dir: string) {
+  const edit = (path: string, from: string, to: string) => {
+    writeFileSync(
+      join(dir, path),
+      readFileSync(join(dir, path), "utf8").replace(from, to),
+    );
+    run(dir, "npm", "run", "generate");
+    commit(dir);
+  };
+  run(dir, "git", "init", "-qb", "main");
+  commit(dir);
+  run(dir, "git", "switch", "-qc", "change");
+  edit("recipes/jobs/example.yaml", "osl: 1024", "osl: 512");
+  run(dir, "git", "switch", "-q", "main");
+  edit("recipes/hosts/example.yaml", "port: 8001", "port: 8002");
+  run(dir, "git", "merge", "-qm", "Merge", "change");
+
+  const clone = tempProject();
+  const { steps } = parse(
+    readFileSync(join(dir, ".github/workflows/rigsmith.yaml"), "utf8"),
+  ).jobs.review;
+  run(
+    clone,
+    "git",
+    "clone",
+    `--depth=${steps[0].with["fetch-depth"]}`,
+    `file://${dir}`,
+    ".",
+  );
+  for (const step of steps.filter((step: any) => step.run))
+    run(
+      clone,
+      "env",
+      "GITHUB_STEP_SUMMARY=summary.md",
+      "bash",
+      "-ec",
+      step.run,
+    );
+  const summary = readFileSync(join(clone, "summary.md"), "utf8");
+  expect(summary).not.toContain("8002");
+  return summary;
 }
 
 /** A repository of the working tree as it is, without anything built. */
@@ -36,18 +94,7 @@ function repository() {
       cpSync(join(ROOT, file), join(dir, file));
   }
   run(dir, "git", "init", "-q");
-  run(dir, "git", "add", "-A");
-  run(
-    dir,
-    "git",
-    "-c",
-    "user.name=test",
-    "-c",
-    "user.email=test@example.net",
-    "commit",
-    "-qm",
-    "Test",
-  );
+  commit(dir);
   return dir;
 }
 
@@ -65,10 +112,10 @@ test.each([
   ["a git URL", () => `git+file://${repository()}`],
 ])(
   "installed from %s into an empty folder, it starts a project that generates",
-  (_, source) => {
-    const dir = tempProject();
-    run(dir, "npm", "install", "--prefix", ".", "--save-dev", source());
-    run(dir, "npx", "--no", "rigsmith", "init");
+  (name, source) => {
+    const [dir, spec] = [tempProject(), source()];
+    run(dir, "npm", "install", "--prefix", ".", "--save-dev", spec);
+    run(dir, "npx", "--no", "rigsmith", "init", "slurm", "host");
     expect(run(dir, "npm", "run", "generate")).toContain(
       "for 1 job and 1 host.",
     );
@@ -84,5 +131,30 @@ test.each([
     expect(
       run(dir, process.execPath, "--input-type=module", "-e", program).trim(),
     ).toContain("2");
+
+    const notices = join(
+      dir,
+      "node_modules/rigsmith/dist/THIRD-PARTY-NOTICES.txt",
+    );
+    for (const name of ["commander", "eta", "yaml", "zod"])
+      expect(readFileSync(notices, "utf8")).toMatch(
+        new RegExp(`^${name} \\d.*\\n\\n\\s*\\S`, "m"),
+      );
+    const results = join(ROOT, "test/fixtures/results");
+    run(
+      dir,
+      "npx",
+      "--no",
+      "rigsmith",
+      "report",
+      results,
+      "--html",
+      "page.html",
+    );
+    expect(readFileSync(join(dir, "page.html"), "utf8")).toContain("Chart.js");
+
+    if (name !== "npm pack") return;
+    rmSync(spec);
+    expect(workflowSummary(dir)).toMatch(/1 job changed[^]*osl.*1024.*512/);
   },
 );

@@ -1,6 +1,10 @@
 import { join } from "node:path";
 import { Option, type Command } from "commander";
-import { diagnose, hasErrors, type Diagnostic } from "../../diagnostics/diagnostic.js";
+import {
+  diagnose,
+  hasErrors,
+  type Diagnostic,
+} from "../../diagnostics/diagnostic.js";
 import { outputCodes } from "../../output/codes.js";
 import { compareOut, type Change } from "../../output/compare.js";
 import { folderOf, type FileMap } from "../../output/files.js";
@@ -86,7 +90,10 @@ async function generate(
   if (check && changes.length > 0) {
     const { describeChange } = await import("../../output/patch.js");
     // The record follows from the other files.
-    const stale = changes.length > 1 ? changes.filter(({ path }) => path !== MANIFEST) : changes;
+    const stale =
+      changes.length > 1
+        ? changes.filter(({ path }) => path !== MANIFEST)
+        : changes;
     process.stdout.write(stale.map(describeChange).join(""));
     console.error(
       `out/ is stale in ${plural(stale.length, "file")}. Run: npm run generate`,

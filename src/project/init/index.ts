@@ -1,21 +1,21 @@
 import {
   appendFileSync,
+  copyFileSync,
   existsSync,
   mkdirSync,
   readFileSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
-import cluster from "../../templates/init/cluster.yaml?raw";
-import host from "../../templates/init/host.yaml?raw";
-import job from "../../templates/init/job.yaml?raw";
-import workflow from "../../templates/init/workflow.yaml?raw";
-import { jsonText } from "../formats/json.js";
-import { fieldsOf, isFields, parseJson } from "../formats/stored/values.js";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import workflow from "../../../templates/init/workflow.yaml?raw";
+import { jsonText } from "../../formats/json.js";
+import { fieldsOf, isFields, parseJson } from "../../formats/stored/values.js";
+import { FIRST_RECIPES } from "./recipes.js";
 
 /** What became of one file, as a word for the terminal. */
 export interface InitStep {
-  readonly outcome: "created" | "added to" | "kept" | "could not read";
+  readonly outcome:
+    "created" | "added to" | "changed" | "kept" | "could not read";
   readonly path: string;
 }
 
@@ -23,9 +23,14 @@ const ATTRIBUTE = "out/** -text";
 const ATTRIBUTE_LINES = `# Generated files keep their bytes: bash cannot run a script with CRLF line ends.\n${ATTRIBUTE}\n`;
 
 /** Starts a project in `dir`, or completes one. `packageDir` is where rigsmith is installed. */
-export function initProject(dir: string, packageDir: string): InitStep[] {
-  const recipes = Object.entries({ cluster, job, host }).map(([kind, text]) => {
-    const path = `recipes/${kind}s/example.yaml`;
+export function initProject(
+  dir: string,
+  packageDir: string,
+  wanted: readonly (keyof typeof FIRST_RECIPES)[],
+): InitStep[] {
+  const asked = [...new Set(wanted)].flatMap((what) => FIRST_RECIPES[what]());
+  const recipes = asked.map(({ kind, name, text }) => {
+    const path = `recipes/${kind}s/${name}.yaml`;
     if (existsSync(join(dir, path.replace(/yaml$/, "yml")))) {
       return { outcome: "kept", path } as const;
     }
@@ -34,7 +39,9 @@ export function initProject(dir: string, packageDir: string): InitStep[] {
   return [
     ...recipes,
     addScript(dir),
+    ...bringTarballIn(dir),
     addAttributes(dir),
+    create(dir, ".gitignore", "node_modules/\n"),
     create(dir, ".github/workflows/rigsmith.yaml", workflow),
   ];
 }
@@ -84,4 +91,33 @@ function addScript(dir: string): InitStep {
   const updated = `${JSON.stringify(completed, null, indent)}\n`;
   writeFileSync(join(dir, step.path), updated.replaceAll("\n", newline));
   return { ...step, outcome: "added to" };
+}
+
+/** How the project's `package.json` names rigsmith. */
+export function dependencyOf(dir: string): string | undefined {
+  const text = readFileSync(join(dir, "package.json"), "utf8");
+  return /"rigsmith"\s*:\s*"([^"]+)"/.exec(text)?.[1];
+}
+
+// `npm ci` in a pull request sees only the repository.
+function bringTarballIn(dir: string): InitStep[] {
+  const outside = /^file:(\.\.\/.*\.tgz)$/.exec(dependencyOf(dir) ?? "")?.[1];
+  if (outside === undefined || !existsSync(resolve(dir, outside))) return [];
+  const path = `vendor/${basename(outside)}`;
+  mkdirSync(join(dir, "vendor"), { recursive: true });
+  copyFileSync(resolve(dir, outside), join(dir, path));
+  const naming = ["package.json", "package-lock.json"].filter((name) =>
+    existsSync(join(dir, name)),
+  );
+  for (const name of naming) {
+    const text = readFileSync(join(dir, name), "utf8");
+    writeFileSync(
+      join(dir, name),
+      text.replaceAll(`file:${outside}`, () => `file:${path}`),
+    );
+  }
+  return [
+    { outcome: "created", path },
+    ...naming.map((name) => ({ outcome: "changed" as const, path: name })),
+  ];
 }

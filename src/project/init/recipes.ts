@@ -1,0 +1,58 @@
+import cluster from "../../../templates/init/cluster.yaml.eta?raw";
+import host from "../../../templates/init/host.yaml?raw";
+import job from "../../../templates/init/job.yaml?raw";
+import localCluster from "../../../templates/init/local-cluster.yaml.eta?raw";
+import localJob from "../../../templates/init/local-job.yaml?raw";
+import { template } from "../../formats/template.js";
+import { yamlString } from "../../formats/yaml.js";
+import { gpuPartition, localCards, type Card } from "./machine.js";
+
+export interface FirstRecipe {
+  readonly kind: "cluster" | "job" | "host";
+  readonly name: string;
+  readonly text: string;
+}
+
+/** By what `init` can be asked for. */
+export const FIRST_RECIPES = {
+  local(): FirstRecipe[] {
+    const cards = localCards();
+    const view = { count: cards.length || 1, card: cards[0]?.type };
+    return [
+      { kind: "cluster", name: "local", text: template(localCluster)(view) },
+      { kind: "job", name: "local", text: localJob },
+    ];
+  },
+
+  slurm(): FirstRecipe[] {
+    const { name, gpusPerNode = 8, card } = gpuPartition() ?? {};
+    const view = {
+      count: gpusPerNode,
+      card,
+      partition: name && yamlString(name),
+    };
+    return [
+      { kind: "cluster", name: "example", text: template(cluster)(view) },
+      { kind: "job", name: "example", text: job },
+    ];
+  },
+
+  host(): FirstRecipe[] {
+    return [
+      { kind: "host", name: "example", text: withCards(host, localCards()) },
+    ];
+  },
+};
+
+/** The example's seat takes half of an 80 GB card, and the same share of any other. */
+function withCards(text: string, cards: readonly Card[]): string {
+  const [first] = cards;
+  if (!first) return text;
+  const lines = cards.map(
+    ({ index, type, totalMiB, reservedMiB }) =>
+      `  - { index: ${index}, ${type ? `type: ${type}, ` : ""}memory: ${totalMiB} MiB, reserved: ${reservedMiB} MiB, keep-free: 2 GiB }`,
+  );
+  return text
+    .replace(/^ {2}- \{ index: 0.*$/m, lines.join("\n"))
+    .replaceAll("20 GiB", `${Math.ceil(first.totalMiB / 4096)} GiB`);
+}
