@@ -19,8 +19,10 @@ export function reportUnknownKey(
   // A slip in a key that is set already does not mean its plural.
   const plural = `${nearest(key, known)}s`;
   const meant =
-    nearest(key, unset.filter((other) => other !== plural)) ??
-    unset.find((other) => other.startsWith(`${key}-`));
+    nearest(
+      key,
+      unset.filter((other) => other !== plural),
+    ) ?? unset.find((other) => other.startsWith(`${key}-`));
 
   let hint = didYouMean(key, known) ?? "remove it";
   if (homes.length > 0) {
