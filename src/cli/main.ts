@@ -1,5 +1,6 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { addCompare } from "./commands/compare.js";
 import { addDiff } from "./commands/diff.js";
 import { addGenerate } from "./commands/generate.js";
 import { addImportCompose } from "./commands/import-compose.js";
@@ -10,6 +11,8 @@ import { addKv } from "./commands/kv.js";
 import { addObserve } from "./commands/observe.js";
 import { addReport } from "./commands/report.js";
 import { addSchema } from "./commands/schema.js";
+import { addStatus } from "./commands/status.js";
+import { addSubmit } from "./commands/submit.js";
 import { addValidate } from "./commands/validate.js";
 import { EXIT, examples, reportFailure } from "./terminal.js";
 
@@ -31,7 +34,10 @@ function createProgram(): Command {
   addGenerate(program);
   addValidate(program);
   addDiff(program);
+  addSubmit(program);
+  addStatus(program);
   addReport(program);
+  addCompare(program);
   addObserve(program);
   addKv(program);
   addSchema(program);

@@ -27,7 +27,7 @@ export function decodeFile(path: string, bytes: Uint8Array): TextFile {
 }
 
 // Without a byte order mark, UTF-16 shows in the zero byte of its first character.
-function encodingOf([first, second]: Uint8Array): string {
+export function encodingOf([first, second]: Uint8Array): string {
   if ((first === 0xff && second === 0xfe) || second === 0) return "utf-16le";
   if ((first === 0xfe && second === 0xff) || first === 0) return "utf-16be";
   return "utf-8";

@@ -3,11 +3,23 @@ import { defineCodes } from "../diagnostics/diagnostic.js";
 export const reportCodes = defineCodes({
   "no-results": [
     "error",
-    "A folder given to `report` does not exist, or none holds a result.",
+    "A folder given to `report`, `status` or `compare` does not exist, or holds nothing for it.",
   ],
   "skipped-file": [
     "warning",
     "A JSON file among the results is cut short, unreadable or another program's.",
+  ],
+  "no-common-points": [
+    "error",
+    "The two sides of `compare` have no point in common.",
+  ],
+  "no-queue": [
+    "warning",
+    "`squeue` failed, so a run that Slurm has lost may be shown as queued or running.",
+  ],
+  "stale-out": [
+    "error",
+    "`submit` found that `out/` is not what the recipes give.",
   ],
   "unknown-gpus": [
     "warning",

@@ -1,4 +1,4 @@
-// Tells what a JSON file in a results folder is.
+// Tells what a file in a results folder is.
 import { MANIFEST } from "../output/manifest.js";
 import { planFault } from "../formats/stored/plan.js";
 import {
@@ -8,6 +8,7 @@ import {
   parseJson,
   type Fields,
 } from "../formats/stored/values.js";
+import { POWER_LOG, readPowerLog, type PowerLog } from "./power.js";
 
 export interface Score {
   readonly task: string;
@@ -17,19 +18,28 @@ export interface Score {
   readonly stderr: number | null;
 }
 
-export type SideKind = "plan" | "status" | "metadata";
+export type SideKind = "plan" | "status" | "submission" | "record" | "metadata";
 
 export type Content =
   | { readonly kind: SideKind; readonly fields: Fields }
   | { readonly kind: "results"; readonly results: readonly Fields[] }
   | { readonly kind: "scores"; readonly scores: readonly Score[] }
+  | { readonly kind: "power"; readonly samples: PowerLog }
   | { readonly kind: "unusable"; readonly reason: string }
   | { readonly kind: "ignored" };
 
-export const SIDE_FILES = ["plan.json", "status.json", "meta_env.json"];
+export const SIDE_FILES = [
+  "plan.json",
+  "status.json",
+  "submission.json",
+  "record.json",
+  "meta_env.json",
+];
 
 export function readContent(name: string, text: string): Content {
   if (name === MANIFEST) return { kind: "ignored" };
+  if (POWER_LOG.test(name))
+    return { kind: "power", samples: readPowerLog(text) };
   const values = parsePythonJson(text);
   if (!values) return unusable("it is cut short, or is not JSON");
   if (values.every(isResult)) {
@@ -43,6 +53,8 @@ export function readContent(name: string, text: string): Content {
   if (name === "status.json" && typeof fields.state === "string") {
     return { kind: "status", fields };
   }
+  if (name === "submission.json") return { kind: "submission", fields };
+  if (name === "record.json") return { kind: "record", fields };
   if (name === "meta_env.json") return { kind: "metadata", fields };
   const scores = scoresOf(fields);
   return scores.length > 0

@@ -1,6 +1,7 @@
 // A result's figures under InferenceX's names: tokens a second, and seconds.
 import { numberOf, type Fields } from "../formats/stored/values.js";
 import type { Gpus } from "./gpus.js";
+import { wattsBetween, type PowerLog } from "./power.js";
 
 /** Null where a figure was not measured. */
 export type Figures = Readonly<Record<string, number | null>>;
@@ -31,6 +32,27 @@ export function figuresOf(result: Fields, gpus: Gpus | undefined): Figures {
     input_tput_per_gpu: quotient(input, gpus?.prefill || gpus?.all),
     // With no request completed, the clients write zeros, which are no latencies.
     ...(result.completed === 0 ? {} : latenciesOf(result)),
+  };
+}
+
+/** Over the measured part of a point: the `duration` that ends as its result is written. */
+export function energyOf(
+  result: Fields,
+  gpus: Gpus | undefined,
+  power: PowerLog,
+  end: number | undefined,
+): Figures {
+  const duration = measured(result.duration);
+  if (!gpus || !end || !duration) return {};
+  const watts = wattsBetween(power, gpus.all, end - duration, end);
+  if (!watts) return {};
+  return {
+    tokens_per_joule: quotient(totalThroughput(result), watts),
+    output_tokens_per_joule: quotient(
+      measured(result.output_throughput),
+      watts,
+    ),
+    watts_per_gpu: watts / gpus.all,
   };
 }
 

@@ -1,4 +1,4 @@
-// The only part of the report that reads results from the disk.
+// Reads run folders and results from the disk.
 import { readFileSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import {
@@ -7,8 +7,11 @@ import {
   type Diagnostic,
 } from "../diagnostics/diagnostic.js";
 import { byName } from "../formats/stored/lists.js";
+import { textOf } from "../formats/stored/values.js";
+import { encodingOf } from "../recipe/decode.js";
 import { reportCodes } from "./codes.js";
 import { SIDE_FILES, readContent, type Content } from "./content.js";
+import { POWER_LOG } from "./power.js";
 
 export interface FoundFile {
   /** As the user would type it. */
@@ -22,6 +25,8 @@ export interface Folder {
   /** Undefined for a folder that was named. */
   readonly parent: Folder | undefined;
   readonly files: FoundFile[];
+  /** Whether it has the mark that a submitted job removes as it starts. */
+  isUnclaimed?: boolean;
 }
 
 export interface Found {
@@ -29,10 +34,16 @@ export interface Found {
   readonly skipped: Diagnostic[];
 }
 
+/** `states` leaves out results, scores and logs. */
+export type Depth = "states" | "results";
+
 const NEVER_SEARCHED = new Set([".git", "node_modules"]);
 
 /** Reads every JSON file at or below `paths` once, however often and by whichever link it is named. */
-export function findFiles(paths: readonly string[]): Found {
+export function findFiles(
+  paths: readonly string[],
+  depthOfSearch: Depth,
+): Found {
   const missing = paths.filter((path) => !kindOf(path));
   if (missing.length > 0) {
     throw new DiagnosticError(
@@ -41,14 +52,15 @@ export function findFiles(paths: readonly string[]): Found {
       ),
     );
   }
-  const search = new Search();
+  const search = new Search(depthOfSearch);
   // Outer folders first, so that what lies in them knows its run.
-  const depth = (path: string): number => realpathSync(path).length;
+  const depth = (path: string): number => realpathSync.native(path).length;
   for (const path of paths.toSorted((a, b) => depth(a) - depth(b))) {
     if (kindOf(path) === "folder") search.addFolder(path, undefined);
     else search.addNamedFile(path);
   }
   search.followLinks();
+  search.followResumes();
   return { folders: [...search.folders.values()], skipped: search.skipped };
 }
 
@@ -58,6 +70,11 @@ class Search {
   readonly #seen = new Set<string>();
   /** They wait, so that a run goes by its own name and not by a link's, such as `latest`. */
   readonly #links: [path: string, parent: Folder][] = [];
+  readonly #depth: Depth;
+
+  constructor(depth: Depth) {
+    this.#depth = depth;
+  }
 
   addFolder(path: string, parent: Folder | undefined): void {
     if (!this.#isNew(path)) return;
@@ -66,8 +83,10 @@ class Search {
     for (const entry of entries.sort((a, b) => byName(a.name, b.name))) {
       const inner = join(path, entry.name);
       if (NEVER_SEARCHED.has(entry.name)) continue;
-      if (entry.isSymbolicLink()) this.#links.push([inner, folder]);
-      else this.#add(inner, folder);
+      if (entry.name === ".unclaimed") folder.isUnclaimed = true;
+      else if (entry.isSymbolicLink()) this.#links.push([inner, folder]);
+      else if (!entry.isFile() || this.#wants(entry.name))
+        this.#add(inner, folder);
     }
   }
 
@@ -83,10 +102,24 @@ class Search {
     for (const [path, parent] of this.#links) this.#add(path, parent);
   }
 
+  /** A resumed run is whole only with the one before it, which need not have been named. */
+  followResumes(): void {
+    for (const folder of this.folders.values()) {
+      const earlier = placesOfResumed(folder).find(kindOf);
+      if (earlier)
+        this.#skipOnError(earlier, () => this.addFolder(earlier, undefined));
+    }
+  }
+
+  #wants(name: string): boolean {
+    if (this.#depth === "states") return SIDE_FILES.includes(name);
+    return /\.json$/i.test(name) || POWER_LOG.test(name);
+  }
+
   #add(path: string, folder: Folder): void {
     this.#skipOnError(path, () => {
       if (kindOf(path) === "folder") this.addFolder(path, folder);
-      else if (/\.json$/i.test(path)) this.#addFile(path, folder);
+      else if (this.#wants(basename(path))) this.#addFile(path, folder);
     });
   }
 
@@ -99,13 +132,13 @@ class Search {
       ? folder.files.some((file) => basename(file.path) === name)
       : !this.#isNew(path);
     if (isKnown) return;
-    const content = readContent(name, readFileSync(path, "utf8"));
+    const content = readContent(name, readText(path));
     folder.files.push({ path, content });
     if (content.kind === "unusable") this.#skip(path, content.reason);
   }
 
   #folderAt(path: string, parent: Folder | undefined): Folder {
-    const real = realpathSync(path);
+    const real = realpathSync.native(path);
     const folder = this.folders.get(real) ?? {
       path: resolve(path),
       parent,
@@ -117,7 +150,7 @@ class Search {
 
   #isNew(path: string): boolean {
     const { size } = this.#seen;
-    return this.#seen.add(realpathSync(path)).size > size;
+    return this.#seen.add(realpathSync.native(path)).size > size;
   }
 
   #skipOnError(path: string, read: () => void): void {
@@ -132,6 +165,22 @@ class Search {
     const code = reportCodes["skipped-file"];
     this.skipped.push(diagnose(code, path, `skipped: ${reason}`));
   }
+}
+
+export function readText(path: string): string {
+  const bytes = readFileSync(path);
+  return new TextDecoder(encodingOf(bytes)).decode(bytes);
+}
+
+/** Where the run that a folder resumes may be: beside it, which holds after a copy too, or where it was. */
+export function placesOfResumed({ path, files }: Folder): string[] {
+  const [named] = files.flatMap(({ content }) =>
+    "fields" in content ? (textOf(content.fields.resumes) ?? []) : [],
+  );
+  if (named === undefined) return [];
+  return [join(dirname(path), basename(named)), named].filter(
+    (place) => place !== path,
+  );
 }
 
 function kindOf(path: string): "folder" | "file" | "other" | undefined {

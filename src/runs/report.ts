@@ -3,17 +3,23 @@ import { sep } from "node:path";
 import { diagnose, type Diagnostic } from "../diagnostics/diagnostic.js";
 import { byName, distinct, groupsOf } from "../formats/stored/lists.js";
 import { reportCodes } from "./codes.js";
-import type { Found } from "./find.js";
 import { paretoFront } from "./front.js";
 import { gpusText } from "./gpus.js";
-import { endOf, jobOf, pointsOf, type Point } from "./points.js";
-import { gatherRuns, type Run } from "./runs.js";
+import { benchmarksOf } from "./planned.js";
+import { pointsOf, type Point } from "./points.js";
+import type { Read } from "./read.js";
+import { joinRepeats } from "./repeats.js";
+import { joinResumed } from "./resumed.js";
+import type { Run } from "./runs.js";
+import { hasEndedEarly, isActive, jobOf } from "./state.js";
 
-/** One job in one run. A run with no benchmark has a curve with no points. */
+/** One workload of a job in one run. A run that has measured none has a curve with no points. */
 export interface Curve {
   readonly job: string;
   /** The job's name, and whatever tells it from other curves of that name. */
   readonly label: string;
+  /** The same without the workload, for a table that has a column for that. */
+  readonly runLabel: string;
   readonly run: Run;
   /** By concurrency. */
   readonly points: readonly Point[];
@@ -25,27 +31,37 @@ export interface Report {
   readonly warnings: readonly Diagnostic[];
 }
 
-type Unlabelled = Omit<Curve, "label">;
+type Unlabelled = Omit<Curve, "label" | "runLabel">;
 
-export function buildReport({ folders, skipped }: Found): Report {
-  const unlabelled = gatherRuns(folders).flatMap(curvesOf);
+/** Each of `sides` is joined by itself, so that a run can be compared with the one that resumed it. */
+export function buildReport(...sides: readonly Read[]): Report {
+  const unlabelled = sides
+    .flatMap(({ runs }) => joinResumed(runs))
+    .flatMap(curvesOf);
   const curves = groupsOf(unlabelled, ({ job }) => job)
     .flatMap(labelled)
-    .sort((a, b) => byName(a.label, b.label));
+    .sort((a, b) => byName(a.runLabel, b.runLabel));
   const points = curves.flatMap((curve) => curve.points);
   return {
     curves,
     front: paretoFront(points),
-    warnings: [...skipped, ...points.flatMap(warnOfUnknownGpus)],
+    warnings: [
+      ...sides.flatMap(({ warnings }) => warnings),
+      ...points.flatMap(warnOfUnknownGpus),
+    ],
   };
 }
 
 function curvesOf(run: Run): Unlabelled[] {
   // A point with no limit on its concurrency comes last.
   const load = (point: Point): number => point.concurrency ?? Number.MAX_VALUE;
-  const points = pointsOf(run).sort((a, b) => load(a) - load(b));
+  const names = benchmarksOf(run).map(({ name }) => name);
+  const turn = (point: Point): number => names.indexOf(point.workload.name);
+  const points = joinRepeats(pointsOf(run)).sort(
+    (a, b) => turn(a) - turn(b) || load(a) - load(b),
+  );
   if (points.length === 0) {
-    const hasNews = run.scores.size > 0 || endOf(run);
+    const hasNews = run.scores.size > 0 || hasEndedEarly(run) || isActive(run);
     return hasNews ? [{ job: jobOf(run), run, points }] : [];
   }
   return groupsOf(points, (p) => [p.job, p.gpus, p.workload]).map((group) => ({
@@ -69,7 +85,13 @@ function labelled(namesakes: readonly Unlabelled[]): Curve[] {
         ...telling.map((of) => of(curve)),
       ].filter(Boolean);
       const suffix = marks.length > 0 ? ` (${marks.join(", ")})` : "";
-      return { ...curve, label: curve.job + suffix };
+      const runLabel = curve.job + suffix;
+      const name = curve.points[0]?.workload.name;
+      return {
+        ...curve,
+        runLabel,
+        label: name ? `${runLabel} · ${name}` : runLabel,
+      };
     });
   });
 }

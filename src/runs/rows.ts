@@ -1,12 +1,19 @@
 // The rows of `--json` and `--csv`. Their keys are public.
 import { relative } from "node:path";
 import { byName, distinct } from "../formats/stored/lists.js";
-import { textOf } from "../formats/stored/values.js";
+import { fieldsOf, textOf } from "../formats/stored/values.js";
 import { csvText, type Cell } from "../formats/csv.js";
 import { jsonText } from "../formats/json.js";
 import type { Score } from "./content.js";
 import { CORE_FIGURES } from "./figures.js";
-import type { Report } from "./report.js";
+import { gpusInPlan } from "./gpus.js";
+import { workloadOf } from "./planned.js";
+import type { Point } from "./points.js";
+import { spreadOf } from "./repeats.js";
+import type { Curve, Report } from "./report.js";
+import { causeOf, hasEndedEarly } from "./state.js";
+
+const SPREAD_FIGURES = ["tput_per_gpu", "median_intvty", "median_ttft"];
 
 interface Row {
   readonly cells: Record<string, Cell>;
@@ -36,7 +43,11 @@ function rowsOf({ curves, front }: Report): Row[] {
   const points = curves.flatMap((curve) => curve.points);
   const measured = distinct(points.flatMap((p) => Object.keys(p.figures)));
   const names = distinct([...CORE_FIGURES, ...measured.sort(byName)]);
-  return points.map((point) => ({
+  const listed = curves.flatMap((curve) =>
+    curve.points.length > 0 ? curve.points : scoresOnly(curve),
+  );
+  const here = process.cwd();
+  return listed.map((point) => ({
     cells: {
       job: point.job,
       concurrency: point.concurrency ?? null,
@@ -52,10 +63,38 @@ function rowsOf({ curves, front }: Report): Row[] {
       model: point.workload.model ?? null,
       isl: point.workload.isl ?? null,
       osl: point.workload.osl ?? null,
-      run: relative(".", point.run.folder.path) || ".",
+      run: relative(here, point.run.folder.path) || ".",
       run_state: textOf(point.run.status.state) ?? null,
       file: point.file ?? null,
+      workload: point.workload.name ?? null,
+      repeats: point.samples?.length ?? Number(point.file !== undefined),
+      ...Object.fromEntries(
+        SPREAD_FIGURES.map((n) => [`${n}_spread`, spreadOf(point, n)]),
+      ),
     },
     scores: [...point.run.scores.values()],
   }));
+}
+
+/** A row with no figures, to carry the scores of a run that has no point. */
+function scoresOnly({ job, run }: Curve): Point[] {
+  if (run.scores.size === 0) return [];
+  const isFailed =
+    hasEndedEarly(run) && fieldsOf(run.status.eval).state !== "passed";
+  return [
+    {
+      run,
+      job,
+      status: isFailed ? "failed" : "ok",
+      reason: isFailed ? causeOf(run) : undefined,
+      isSound: !isFailed,
+      workload: workloadOf(run, {}),
+      gpus: gpusInPlan(run.plan),
+      figures: {},
+      file: undefined,
+      concurrency: undefined,
+      requested: undefined,
+      completed: undefined,
+    },
+  ];
 }

@@ -3,13 +3,25 @@ import type { Fields } from "../formats/stored/values.js";
 import type { Score, SideKind } from "./content.js";
 import type { Folder } from "./find.js";
 import { gpusInName, gpusInPlan } from "./gpus.js";
+import type { PowerLog } from "./power.js";
+
+export interface Result {
+  readonly path: string;
+  readonly result: Fields;
+  /** Of the run that measured it, which a resumed run did not. */
+  readonly power: PowerLog;
+}
 
 export interface Run {
   readonly folder: Folder;
   readonly plan: Fields;
+  /** `status.json`, or what stands for it in a run that has not started or that Slurm has lost. */
   readonly status: Fields;
+  readonly record: Fields;
   readonly metadata: Fields;
-  readonly results: { readonly path: string; readonly result: Fields }[];
+  readonly results: Result[];
+  /** Of all nodes. */
+  readonly power: PowerLog[number][];
   /** By task and metric. Files are read in the order of their time stamps, so the latest stays. */
   readonly scores: Map<string, Score>;
 }
@@ -27,8 +39,14 @@ export function gatherRuns(folders: readonly Folder[]): Run[] {
     const around = outwards(own.folder);
     for (const { path, content } of own.folder.files) {
       if (content.kind === "results") {
-        const { results } = runOfResult(path, around) ?? own;
-        results.push(...content.results.map((result) => ({ path, result })));
+        const { results, power } = runOfResult(path, around) ?? own;
+        results.push(
+          ...content.results.map((result) => ({ path, result, power })),
+        );
+      } else if (content.kind === "power") {
+        around
+          .find((run) => holds(run, "plan"))
+          ?.power.push(...content.samples);
       } else if (content.kind === "scores") {
         const { scores } = around.find(ownsScores) ?? own;
         for (const score of content.scores) {
@@ -45,10 +63,14 @@ function emptyRun(folder: Folder): Run {
     folder.files.flatMap(({ content }) =>
       content.kind === kind ? [content.fields] : [],
     )[0] ?? {};
+  const [status, submission] = [side("status"), side("submission")];
+  const isQueued = !status.state && (folder.isUnclaimed ?? submission.jobId);
   return {
     folder,
     plan: side("plan"),
-    status: side("status"),
+    status: isQueued ? { ...submission, state: "QUEUED" } : status,
+    power: [],
+    record: side("record"),
     metadata: side("metadata"),
     results: [],
     scores: new Map(),
@@ -62,7 +84,8 @@ function holds({ folder }: Run, ...kinds: string[]): boolean {
 /** A result may lie below its run's folder, unless its name says that it ran on other GPUs. */
 function runOfResult(path: string, around: readonly Run[]): Run | undefined {
   const run = around.find((outer) => holds(outer, "plan", "status"));
-  const [named, planned] = [gpusInName(path), run && gpusInPlan(run.plan)];
+  const named = gpusInName(path);
+  const planned = named && run && gpusInPlan(run.plan);
   const isStranger =
     named && planned && JSON.stringify(named) !== JSON.stringify(planned);
   return isStranger ? undefined : run;

@@ -1,28 +1,29 @@
-// The tables that the terminal and the page share, as plain text.
+// The tables of a report.
+import { groupsOf } from "../formats/stored/lists.js";
+import { fieldsOf, textOf } from "../formats/stored/values.js";
 import { gpusText } from "./gpus.js";
-import { endOf, type Point, type Workload } from "./points.js";
+import { shortNames } from "./planned.js";
+import type { Point } from "./points.js";
+import { spreadOf } from "./repeats.js";
 import type { Curve, Report } from "./report.js";
+import {
+  causeOf,
+  hasEndedEarly,
+  isActive,
+  logOf,
+  phaseOf,
+  progressOf,
+  progressText,
+} from "./state.js";
+import {
+  figureText,
+  percentText,
+  textColumn,
+  type Column,
+  type Table,
+} from "./table.js";
 
-export interface Column {
-  readonly name: string;
-  readonly unit?: string;
-  /** Text is set to the left, numbers to the right. */
-  readonly isText?: boolean;
-}
-
-export interface Table {
-  readonly title: string;
-  readonly columns: readonly Column[];
-  readonly rows: readonly Row[];
-}
-
-export interface Row {
-  readonly curve: Curve;
-  readonly point?: Point;
-  readonly cells: readonly string[];
-}
-
-export const FIGURE_COLUMNS: readonly Column[] = [
+const FIGURE_COLUMNS: readonly Column[] = [
   { name: "tput_per_gpu", unit: "tok/s" },
   { name: "output_tput_per_gpu", unit: "tok/s" },
   { name: "input_tput_per_gpu", unit: "tok/s" },
@@ -32,19 +33,21 @@ export const FIGURE_COLUMNS: readonly Column[] = [
   { name: "median_e2el", unit: "s" },
 ];
 
-const textColumn = (name: string): Column => ({ name, isText: true });
-
-export function tablesOf(report: Report): Table[] {
-  return [pointsTable(report), scoresTable(report), endsTable(report)].filter(
-    ({ rows }) => rows.length > 0,
-  );
+interface PointColumn extends Column {
+  readonly cellOf: (point: Point) => string;
 }
 
-/** Four digits or so, and `-` for what was not measured. */
-export function figureText(value: number | null | undefined): string {
-  if (value === null || value === undefined) return "-";
-  if (value >= 100) return value.toFixed(1);
-  return value.toFixed(value >= 10 ? 2 : value >= 0.1 ? 3 : 4);
+/** `namesWorkload` gives the points a column for their workload even where all have the same. */
+export function tablesOf(report: Report, namesWorkload = false): Table[] {
+  const runs = groupsOf(report.curves, ({ run, job }) => [
+    run.folder.path,
+    job,
+  ]);
+  return [
+    pointsTable(report, namesWorkload),
+    scoresTable(runs),
+    endsTable(runs),
+  ].filter(({ rows }) => rows.length > 0);
 }
 
 export function statusText(point: Point, { front }: Report): string {
@@ -52,30 +55,49 @@ export function statusText(point: Point, { front }: Report): string {
   return front.has(point) ? "ok, on the front" : "ok";
 }
 
-export function workloadText({ model, isl, osl }: Workload): string {
-  const lengths = isl && osl ? `, ${isl} in, ${osl} out` : "";
-  return (model ?? "unnamed model") + lengths;
+/** Energy and spread have a column only where some point has them. */
+export function figureColumns(points: readonly Point[]): PointColumn[] {
+  const hasEnergy = points.some(({ figures }) => figures.tokens_per_joule);
+  const energy = hasEnergy ? [{ name: "tokens_per_joule", unit: "tok/J" }] : [];
+  const spread: PointColumn = {
+    name: "spread",
+    unit: "of tput",
+    cellOf: (point) => percentText(spreadOf(point, "tput_per_gpu")),
+  };
+  return [
+    { name: "conc", cellOf: (point) => String(point.concurrency ?? "-") },
+    { name: "gpus", cellOf: (point) => gpusText(point.gpus) },
+    ...[...FIGURE_COLUMNS, ...energy].map((column) => ({
+      ...column,
+      cellOf: (point: Point) => figureText(point.figures[column.name]),
+    })),
+    ...(points.some(({ samples }) => samples) ? [spread] : []),
+  ];
 }
 
-function pointsTable(report: Report): Table {
+function pointsTable(report: Report, namesWorkload: boolean): Table {
+  const points = report.curves.flatMap((curve) => curve.points);
+  const nameOf = shortNames(points.map(({ workload }) => workload));
+  const workload = {
+    ...textColumn("workload"),
+    cellOf: (point: Point) => nameOf(point.workload),
+  };
+  const isTelling =
+    new Set(points.map(workload.cellOf)).size > 1 || points[0]?.workload.name;
+  const columns = [
+    ...(namesWorkload || isTelling ? [workload] : []),
+    ...figureColumns(points),
+  ];
   return {
     title: "Points",
-    columns: [
-      textColumn("job"),
-      { name: "conc" },
-      { name: "gpus" },
-      ...FIGURE_COLUMNS,
-      textColumn("status"),
-    ],
+    columns: [textColumn("job"), ...columns, textColumn("status")],
     rows: report.curves.flatMap((curve) =>
       curve.points.map((point) => ({
-        curve,
-        point,
+        curves: [curve],
+        look: report.front.has(point) ? "front" : point.status,
         cells: [
-          curve.label,
-          String(point.concurrency ?? "-"),
-          gpusText(point.gpus),
-          ...FIGURE_COLUMNS.map(({ name }) => figureText(point.figures[name])),
+          curve.runLabel,
+          ...columns.map(({ cellOf }) => cellOf(point)),
           statusText(point, report),
         ],
       })),
@@ -83,7 +105,7 @@ function pointsTable(report: Report): Table {
   };
 }
 
-function scoresTable({ curves }: Report): Table {
+function scoresTable(runs: readonly [Curve, ...Curve[]][]): Table {
   return {
     title: "lm-eval scores",
     columns: [
@@ -91,28 +113,41 @@ function scoresTable({ curves }: Report): Table {
       { name: "score" },
       { name: "stderr" },
     ],
-    rows: curves.flatMap((curve) =>
-      [...curve.run.scores.values()].map(({ task, metric, score, stderr }) => ({
-        curve,
-        cells: [
-          curve.label,
-          task,
-          metric,
-          score.toFixed(4),
-          stderr?.toFixed(4) ?? "-",
-        ],
-      })),
+    rows: runs.flatMap((curves) =>
+      [...curves[0].run.scores.values()].map(
+        ({ task, metric, score, stderr }) => ({
+          curves,
+          cells: [
+            curves[0].runLabel,
+            task,
+            metric,
+            score.toFixed(4),
+            stderr?.toFixed(4) ?? "-",
+          ],
+        }),
+      ),
     ),
   };
 }
 
-function endsTable({ curves }: Report): Table {
+function endsTable(runs: readonly [Curve, ...Curve[]][]): Table {
   return {
     title: "Runs that did not complete",
-    columns: ["job", "cause"].map(textColumn),
-    rows: curves.flatMap((curve) => {
-      const end = endOf(curve.run);
-      return end ? [{ curve, cells: [curve.label, end] }] : [];
+    columns: ["job", "points", "cause"].map(textColumn),
+    rows: runs.flatMap((curves) => {
+      const [{ run, runLabel }] = curves;
+      if (!hasEndedEarly(run) && !isActive(run)) return [];
+      const news = [run.status.state, causeOf(run) ?? phaseOf(run)].filter(
+        textOf,
+      );
+      const log = logOf(run);
+      return {
+        curves,
+        look: isActive(run) ? "active" : "failed",
+        cells: [runLabel, progressText(progressOf(run)), news.join(": ")],
+        details: log ? [`log: ${log}`] : [],
+        logTail: textOf(fieldsOf(run.status.cause).logTail),
+      };
     }),
   };
 }

@@ -1,12 +1,11 @@
 import { displayWidth, visible } from "../formats/plain.js";
-import type { Report } from "./report.js";
-import { tablesOf, type Table } from "./tables.js";
+import type { Table } from "./table.js";
 
-export function reportText(report: Report): string {
-  return tablesOf(report).map(tableText).join("\n");
+export function tablesText(tables: readonly Table[]): string {
+  return tables.map(tableText).join("\n");
 }
 
-function tableText({ title, columns, rows }: Table): string {
+function tableText({ title, columns, rows, note }: Table): string {
   const units = columns.map(({ unit }) => unit ?? "");
   const lines = [
     columns.map(({ name }) => name),
@@ -20,6 +19,11 @@ function tableText({ title, columns, rows }: Table): string {
     const gap = " ".repeat((widths[index] ?? 0) - displayWidth(cell));
     return columns[index]?.isText ? cell + gap : gap + cell;
   };
-  const body = lines.map((line) => line.map(padded).join("  ").trimEnd());
-  return `${title}:\n${body.join("\n")}\n`;
+  const body = lines.flatMap((line, index) => [
+    line.map(padded).join("  ").trimEnd(),
+    ...(rows[index - lines.length + rows.length]?.details ?? []).map(
+      (detail) => `  ${visible(detail)}`,
+    ),
+  ]);
+  return `${title}:\n${body.join("\n")}\n${note ? `${note}\n` : ""}`;
 }

@@ -3,11 +3,16 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { refuse } from "../diagnostics/diagnostic.js";
 import { outputCodes } from "../output/codes.js";
+import type { Comparison } from "./compare/comparison.js";
 import { reportPage } from "./page.js";
 import type { Report } from "./report.js";
 
-export function writePage(path: string, report: Report): void {
-  const page = reportPage(report, chartLibrary());
+export function writePage(
+  path: string,
+  report: Report,
+  comparison: Comparison,
+): void {
+  const page = reportPage(report, comparison, chartLibrary());
   try {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, page);

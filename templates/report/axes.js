@@ -1,4 +1,4 @@
-// Axes for Chart.js. The page puts this text before page.js, in one module.
+// Axes for Chart.js.
 const numberText = (value) =>
   value.toLocaleString("en-US", { maximumSignificantDigits: 6 });
 

@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { paretoFront } from "../../src/runs/front.js";
 import { csvText } from "../../src/formats/csv.js";
 import { ROOT, readTree, rigsmith, tempProject } from "../support/project.js";
-import { json, plan, result, rowsOf } from "./support.js";
+import { bareRun, json, plan, result, rowsOf, runFiles } from "./support.js";
 
 const NAME = "job_c8_gpus_12_ctx_4_gen_8.json";
 const SCORES = json({
@@ -188,7 +188,131 @@ describe("verdicts", () => {
   });
 });
 
+describe("workloads", () => {
+  test("each has its own points and front, with the median and spread of its repeats", () => {
+    const { rows } = rowsOf(
+      runFiles("a", {
+        workloads: ["z", "a"],
+        speeds: [1, 1.5, 0.9],
+        loads: [8],
+      }),
+    );
+    const point = {
+      repeats: 3,
+      tput_per_gpu: 3000,
+      tput_per_gpu_spread: 60,
+      pareto: true,
+    };
+    expect(rows).toMatchObject([
+      { ...point, workload: "z", isl: 1024 },
+      { ...point, workload: "a", isl: 2048 },
+    ]);
+  });
+
+  test("a failed repeat is named, and left out of the median", () => {
+    expect(
+      rowsOf(runFiles("a", { speeds: [1, 0, 2], loads: [8] })).rows,
+    ).toMatchObject([
+      {
+        status: "partial",
+        reason: "repeat 2: no request completed",
+        repeats: 2,
+        tput_per_gpu: 4500,
+      },
+    ]);
+  });
+
+  test("a resumed run is joined with the one before it, which need not be named", () => {
+    const [first, second] = ["job/20260101-000000-1", "job/20260102-000000-1"];
+    const [c8, c16] = [8, 16].map(
+      (load) => `job_short_c${load}_r1_gpus_2.json`,
+    );
+    const points = [
+      { result: c8, state: "passed" },
+      { result: c16, state: "failed" },
+    ];
+    const status = {
+      resumes: `/elsewhere/${first}`,
+      points: [{ result: c16, state: "passed" }],
+    };
+    const files = {
+      ...runFiles(first, { status: { state: "FAILED", points } }),
+      ...bareRun(second, { status }),
+      [`${second}/${c16}`]: result({
+        max_concurrency: 16,
+        total_token_throughput: 2,
+      }),
+    };
+    for (const dir of [".", second]) {
+      expect(rowsOf(files, [dir]).rows).toMatchObject([
+        { status: "ok", tput_per_gpu: 3000, run_state: "COMPLETED" },
+        { status: "ok", tput_per_gpu: 1 },
+      ]);
+    }
+  });
+
+  test("a score below the minimum fails the run's points", () => {
+    const status = {
+      state: "FAILED",
+      eval: { state: "below-minimum", reason: "gsm8k scored 0.1" },
+    };
+    expect(rowsOf(runFiles("a", { status, loads: [8] })).rows).toMatchObject([
+      { status: "failed", reason: "gsm8k scored 0.1", pareto: false },
+    ]);
+  });
+
+  test("scores with no benchmark have a row", () => {
+    const files = {
+      "plan.json": plan({ decode: 1 }, { name: "a" }),
+      "eval/m/results_1.json": SCORES,
+    };
+    expect(rowsOf(files).rows).toMatchObject([
+      { job: "a", concurrency: null, scores: [{ score: 0.91 }, {}] },
+    ]);
+    expect(
+      rigsmith(tempProject(files), ["report", ".", "--csv"]).stdout,
+    ).toContain(",0.91,0.93\n");
+  });
+
+  test("tokens per joule count the measured seconds of every GPU, or are left out", () => {
+    const endedAt = Date.parse("2026-01-01T00:00:30Z") / 1000;
+    const points = [
+      { result: "job_short_c8_r1_gpus_2.json", state: "passed", endedAt },
+    ];
+    const log = (watts: string) =>
+      Array.from({ length: 40 }, (_, second) => {
+        const time = `2026/01/01 00:00:${`${second}`.padStart(2, "0")}.500`;
+        return `${time}, 0, ${second >= 20 && second < 30 ? watts : "70.00"}\n`;
+      }).join("");
+    const files = {
+      ...runFiles("a", { loads: [8], status: { points } }),
+      "a/logs/power-0.csv": log("200.00"),
+    };
+    expect(
+      rowsOf({ ...files, "a/logs/power-1.csv": log("400.00") }).rows,
+    ).toMatchObject([
+      { tokens_per_joule: 10, output_tokens_per_joule: 2, watts_per_gpu: 300 },
+    ]);
+    expect(
+      rowsOf({ ...files, "a/logs/power-1.csv": log("[N/A]") }).rows[0],
+    ).not.toHaveProperty("tokens_per_joule");
+  });
+});
+
 describe("finding results", () => {
+  test("reads UTF-16 in either order, and bytes that are not UTF-8", () => {
+    const wide = Buffer.from(`\ufeff${result()}`, "utf16le");
+    const { rows, stderr } = rowsOf({
+      [`a/${NAME}`]: wide,
+      [`b/${NAME}`]: Buffer.from(wide).swap16(),
+      [`c/${NAME}`]: Buffer.from(result({ label: "café" }), "latin1"),
+    });
+    expect([rows.map((row) => row.tput_per_gpu), stderr]).toEqual([
+      [500, 500, 500],
+      "",
+    ]);
+  });
+
   test("names and skips broken and foreign files, but not a run's own", () => {
     const { rows, stderr } = rowsOf({
       [NAME]: result(),
@@ -293,8 +417,9 @@ describe("output", () => {
       only\\u001b[2Jeval  gsm8k  exact_match,flexible-extract  0.9300       -
 
       Runs that did not complete:
-      job     cause
-      broken  FAILED: vllm: ended with status 3
+      job     points  cause
+      broken  -       FAILED: vllm: ended with status 3
+        log: /tmp/rigsmith-yjg0uL/c/run.out
       "
     `);
   });

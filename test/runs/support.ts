@@ -73,3 +73,72 @@ export function standInSweeps(jobs: number): Files {
   }
   return files;
 }
+
+interface RunOf {
+  job?: string;
+  /** Multiplies the throughput of each repeat. */
+  speeds?: number[];
+  loads?: number[];
+  workloads?: string[];
+  status?: object;
+  plan?: object;
+}
+
+/** A run's folder as a job with named workloads leaves it. */
+export function runFiles(folder: string, given: RunOf = {}): Files {
+  const {
+    job = "job",
+    speeds = [1],
+    loads = [8, 16],
+    workloads = ["short"],
+  } = given;
+  const files: Files = {};
+  const benchmarks = workloads.map((name, index) => ({
+    name,
+    isl: 1024 * (index + 1),
+    osl: 128,
+    points: speeds.flatMap((speed, round) =>
+      loads.map((concurrency) => {
+        const file = `${job}_${name}_c${concurrency}_r${round + 1}_gpus_2.json`;
+        const size = Math.sqrt(concurrency / 8);
+        files[`${folder}/${file}`] = result({
+          max_concurrency: concurrency,
+          completed: speed > 0 ? 100 : 0,
+          total_token_throughput: 6000 * speed * size,
+          median_tpot_ms: 20 * size * (index + 1),
+        });
+        return {
+          concurrency,
+          result: file,
+          repeat: speeds.length > 1 ? round + 1 : undefined,
+        };
+      }),
+    ),
+  }));
+  const points = benchmarks.flatMap((own) =>
+    own.points.map((point) => ({ ...point, state: "passed" })),
+  );
+  return {
+    ...files,
+    [`${folder}/plan.json`]: plan(
+      { aggregated: 2 },
+      { name: job, model: { name: "org/model" }, benchmarks, ...given.plan },
+    ),
+    [`${folder}/status.json`]: json({
+      state: "COMPLETED",
+      points,
+      ...given.status,
+    }),
+  };
+}
+
+/** The same before any result is there. */
+export function bareRun(folder: string, given: RunOf): Files {
+  const files = runFiles(folder, {
+    ...given,
+    status: { points: [], ...given.status },
+  });
+  return Object.fromEntries(
+    Object.entries(files).filter(([path]) => !path.includes("_gpus_")),
+  );
+}

@@ -1,11 +1,18 @@
 import { refuse } from "../../diagnostics/diagnostic.js";
 import { reportCodes } from "../../runs/codes.js";
-import { findFiles } from "../../runs/find.js";
+import {
+  USUALLY_JUDGED,
+  compareCurves,
+  latestAgainstEarlier,
+} from "../../runs/compare/comparison.js";
+import { readRuns } from "../../runs/read.js";
 import { buildReport } from "../../runs/report.js";
 import { reportCsv, reportJson } from "../../runs/rows.js";
-import { reportText } from "../../runs/terminal.js";
+import { tablesOf } from "../../runs/tables.js";
+import { tablesText } from "../../runs/terminal.js";
 import { writePage } from "../../runs/write-page.js";
 import { listed, visible } from "../../formats/plain.js";
+import { runDifferences } from "../run-differences.js";
 import { printDiagnostics } from "../terminal.js";
 
 export interface ReportOptions {
@@ -15,7 +22,7 @@ export interface ReportOptions {
 }
 
 export function report(dirs: string[], options: ReportOptions): void {
-  const built = buildReport(findFiles(dirs));
+  const built = buildReport(readRuns(dirs, "results"));
   printDiagnostics(built.warnings);
   if (built.curves.length === 0) {
     refuse(
@@ -25,12 +32,15 @@ export function report(dirs: string[], options: ReportOptions): void {
       "name the logs folder, or one that holds JSON from `vllm bench serve --save-result`",
     );
   }
-  if (options.html !== undefined) writePage(options.html, built);
-  const print = options.json
-    ? reportJson
-    : options.csv
-      ? reportCsv
-      : reportText;
-  process.stdout.write(print(built));
+  if (options.html !== undefined) {
+    const sides = latestAgainstEarlier(built.curves);
+    writePage(
+      options.html,
+      built,
+      compareCurves(sides, { judged: USUALLY_JUDGED }, runDifferences),
+    );
+  }
+  const print = options.json ? reportJson : options.csv && reportCsv;
+  process.stdout.write(print ? print(built) : tablesText(tablesOf(built)));
   if (options.html) console.error(`Wrote ${visible(options.html)}.`);
 }

@@ -33,7 +33,7 @@ export function addReport(program: Command): void {
 }
 
 // `--html *.json` would otherwise replace the first result with the page.
-function pagePath(typed: string): string {
+export function pagePath(typed: string): string {
   if (!/\.json$/i.test(typed)) return typed;
   throw new InvalidArgumentError("It names the page, such as report.html.");
 }

@@ -2,7 +2,14 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium, type Browser, type Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { json, plan, result, standInSweeps } from "../../runs/support.js";
+import {
+  bareRun,
+  json,
+  plan,
+  result,
+  runFiles,
+  standInSweeps,
+} from "../../runs/support.js";
 import { rigsmith, tempProject, type Files } from "../../support/project.js";
 import { findTool, tool } from "../rig/tools.js";
 
@@ -15,11 +22,11 @@ beforeAll(async () => {
 afterAll(() => browser.close());
 
 /** Opens a report with no network. `faults` collects errors, dialogs and requests for anything else. */
-async function open(files: Files) {
+async function open(files: Files, options = {}) {
   const dir = tempProject(files);
   const ran = rigsmith(dir, ["report", ".", "--html", "page.html", "--json"]);
   const url = pathToFileURL(join(dir, "page.html")).href;
-  const page = await browser.newPage({ offline: true });
+  const page = await browser.newPage({ offline: true, ...options });
   onTestFinished(() => page.close());
   const faults: unknown[] = [];
   page.on("pageerror", (error) => faults.push(error));
@@ -38,6 +45,8 @@ function drawn(page: Page, id: string): Promise<any[]> {
       label: set.label,
       style: set.pointStyle,
       width: set.borderWidth,
+      colour: set.borderColor,
+      ink: chart.options.scales.x.ticks.color,
       values: set.data.map(({ x, y }: any) => [x, y]),
       places: chart
         .getDatasetMeta(index)
@@ -93,7 +102,7 @@ test("filters, picks and sorts", async () => {
   await expect
     .poll(() => drawn(page, "ttft"), { timeout: 60_000 })
     .toMatchObject([{ label: "stand-in-2p1d-tp8", width: 3 }]);
-  const first = page.locator("tbody tr:visible td").nth(1);
+  const first = page.locator("tbody tr:visible td").nth(2);
   expect(await first.innerText()).toBe("256");
   expect(faults).toEqual([]);
 });
@@ -114,13 +123,17 @@ test("keeps names as text", async () => {
   const name = `</script><img src=x onerror=alert(1)>"'&amp;<!--<script>$&`;
   const { page, faults } = await open({
     "plan.json": plan({ aggregated: 2 }, { name, model: { name } }),
-    "status.json": json({ state: "FAILED", cause: { reason: name } }),
+    "status.json": json({
+      state: "FAILED",
+      cause: { reason: name, logTail: name },
+    }),
     "a.json": result(),
     "<img src=y>.json": "{",
   });
   const [line] = await drawn(page, "throughput");
   expect(await hover(page, "throughput", line.places[0])).toContain(name);
   expect(await page.locator("#legend").innerText()).toBe(name);
+  expect(await page.locator("pre").textContent()).toBe(name);
   expect(await page.locator("td").first().innerText()).toBe(name);
   expect(await page.locator("img").count()).toBe(0);
   expect(faults).toEqual([]);
@@ -130,4 +143,128 @@ test("opens when no point has anything to plot", async () => {
   const { page, faults } = await open({ "a.json": result({ completed: 0 }) });
   expect(await page.locator("header p").innerText()).toContain("1 failed");
   expect(faults).toEqual([]);
+});
+
+const cause = {
+  program: "vllm-decode-0",
+  reason: "CUDA out of memory",
+  log: "/a/logs/vllm-decode-0.log",
+  logTail: "loading\ntorch.OutOfMemoryError",
+};
+const workloads = ["short", "long"];
+const WEEK = {
+  ...runFiles("mid/20260101-000000-1", {
+    job: "mid",
+    workloads,
+    speeds: [1, 1.01, 0.99],
+  }),
+  ...runFiles("mid/20260102-000000-1", {
+    job: "mid",
+    workloads,
+    speeds: [0.9, 0.91, 0.89],
+  }),
+  ...runFiles("b", {
+    job: "mid-curve-with-a-rather-long-name-max-num-seqs-128",
+    speeds: [1.3],
+  }),
+  ...bareRun("c", {
+    job: "broken",
+    workloads,
+    status: { state: "FAILED", cause },
+  }),
+  ...bareRun("d", {
+    job: "booting",
+    status: { state: "RUNNING", phase: "boot" },
+  }),
+  "e/status.json": json({ job: "nameless", state: "TIMEOUT" }),
+};
+const PHONE = { viewport: { width: 390, height: 800 }, hasTouch: true };
+const section = (page: Page, title: string) =>
+  page.locator("section", {
+    has: page.getByRole("heading", { name: title, exact: true }),
+  });
+
+test("shows a loss against the run before, and each run that did not complete", async () => {
+  const { page, faults } = await open(WEEK);
+  expect(await page.locator(".verdict.has-loss").innerText()).toContain(
+    "4 worse",
+  );
+  expect(await page.locator("td.loss").allInnerTexts()).toEqual(
+    Array(4).fill("-10.0%"),
+  );
+  expect(await page.locator("#legend").innerText()).toContain(
+    "booting running",
+  );
+
+  await page
+    .getByLabel("Workload")
+    .selectOption({ label: "long: org/model, 2048 in, 128 out" });
+  await page.getByText("The end of the log").press("Enter");
+  const ends = await section(page, "Runs that did not complete").innerText();
+  expect(ends).toMatch(
+    /CUDA out of memory[^]*c\/logs\/vllm-decode-0.log[^]*OutOfMemoryError[^]*nameless/,
+  );
+  expect(ends).not.toContain("booting");
+  expect(faults).toEqual([]);
+});
+
+test("shows a job alone by its whole name, counts what is shown, and keeps that after Back", async () => {
+  const { page } = await open(WEEK);
+  await page.getByLabel("Filter jobs").fill("mid");
+  await page.goto("about:blank");
+  await page.goBack();
+  expect(await page.getByLabel("Filter jobs").inputValue()).toBe("mid");
+  expect(await page.locator("#summary").innerText()).toMatch(
+    /^1 job · 8 points/,
+  );
+  expect(await drawn(page, "ttft")).toHaveLength(4);
+});
+
+test.each([1280, 390])("cuts off nothing at %i px", async (width) => {
+  const { page } = await open(
+    { ...WEEK, ...standInSweeps(30) },
+    { viewport: { width, height: 800 } },
+  );
+  const overflows = await page
+    .locator("html, .scroll, #legend")
+    .evaluateAll((all) => all.map((box) => box.scrollWidth - box.clientWidth));
+  expect(Math.max(...overflows)).toBe(0);
+  expect(
+    await page
+      .locator("#legend")
+      .evaluate((box) => box.scrollHeight - box.clientHeight),
+  ).toBe(0);
+});
+
+test("a tooltip comes with a tap or an arrow key, and goes with a tap elsewhere or Escape", async () => {
+  const { page } = await open(standInSweeps(1), PHONE);
+  const [line] = await drawn(page, "throughput");
+  const isShown = () => page.getByRole("tooltip").isVisible();
+  await page.locator("#throughput").tap({ position: line.places[2] });
+  expect(await isShown()).toBe(true);
+  await page.locator("h1").tap();
+  expect(await isShown()).toBe(false);
+  await page.locator("#ttft").press("ArrowRight");
+  expect(await isShown()).toBe(true);
+  await page.keyboard.press("Escape");
+  expect(await isShown()).toBe(false);
+
+  await page.getByRole("button", { name: "conc" }).press("Enter");
+  expect(await page.locator("th[aria-sort=descending]").innerText()).toBe(
+    "conc",
+  );
+});
+
+test("the plots follow the theme, and are light on paper", async () => {
+  const { page } = await open(standInSweeps(1));
+  const colours = async () =>
+    (await drawn(page, "ttft")).map(({ colour, ink }) => [colour, ink])[0];
+  const light = await colours();
+  await page.emulateMedia({ colorScheme: "dark" });
+  await expect
+    .poll(colours, { timeout: 60_000 })
+    .toEqual(["#5fa0f7ff", "#9aa4b1"]);
+  await page.evaluate("dispatchEvent(new Event('beforeprint'))");
+  expect(await colours()).toEqual(light);
+  expect((await page.locator("#ttft").boundingBox())!.width).toBe(660);
 });

@@ -1,0 +1,203 @@
+// A comparison as tables, and the sentence that sums it up.
+import { plural } from "../../formats/plain.js";
+import { distinct, groupsOf } from "../../formats/stored/lists.js";
+import { shortNames, type Workload } from "../planned.js";
+import { figureText, percentText, textColumn, type Table } from "../table.js";
+import {
+  COMPARED,
+  gainOf,
+  type ComparedPoint,
+  type Comparison,
+  type FigureChange,
+} from "./comparison.js";
+
+type Namer = (workload: Workload) => string;
+
+const SHOWN = [
+  "tput_per_gpu",
+  "median_intvty",
+  "median_ttft",
+  "p99_ttft",
+  "tokens_per_joule",
+];
+const LONGEST_VALUE = 200;
+
+export function comparisonTables(comparison: Comparison): Table[] {
+  const { points, alone } = comparison;
+  const all = [...points.flatMap(({ sides }) => sides), ...alone.flat()];
+  const nameOf = shortNames(all.map(({ point }) => point.workload));
+  return [
+    changesTable(comparison, nameOf),
+    aloneTable(comparison, nameOf),
+    scoresTable(comparison),
+    differencesTable(comparison),
+  ].filter(({ rows }) => rows.length > 0);
+}
+
+export function comparisonSummary({
+  points,
+  alone,
+  rules,
+}: Comparison): string {
+  const counts = groupsOf(points, ({ verdict }) => verdict).map(
+    (alike) => `${alike.length} ${alike[0].verdict}`,
+  );
+  const unmatched = alone.flat().length;
+  const past = points.filter(({ isPastLimit }) => isPastLimit).length;
+  return [
+    `Compared ${plural(points.length, "point")}${points.length > 0 ? ": " : ""}${counts.join(", ")}.`,
+    unmatched > 0 &&
+      `${plural(unmatched, "more is", "more are")} on one side only.`,
+    rules.limit !== undefined &&
+      `${past > 1 ? `${past} are` : past ? "1 is" : "None is"} past the limit of ${rules.limit}%.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+function changesTable({ points, rules }: Comparison, nameOf: Namer): Table {
+  const names = Object.keys(COMPARED).filter(
+    (name) =>
+      [...SHOWN, ...rules.judged].includes(name) &&
+      points.some(({ figures }) => figures[name]),
+  );
+  const lead = [
+    textColumn("job"),
+    textColumn("workload"),
+    { name: "conc" },
+    { name: "old", unit: "tok/s/GPU" },
+    { name: "new", unit: "tok/s/GPU" },
+  ];
+  const hasRepeats = points.some(({ sides }) =>
+    sides.some(({ point }) => point.samples),
+  );
+  return {
+    title: "Old against new",
+    columns: [
+      ...lead,
+      ...names.map((name) => ({ name, unit: "change" })),
+      ...(hasRepeats ? [{ name: "spread", unit: "of tput" }] : []),
+      textColumn("verdict"),
+    ],
+    rows: points.map((compared) => {
+      const { sides, figures } = compared;
+      const { point } = sides[1];
+      return {
+        curves: [sides[1].curve, sides[0].curve],
+        look: compared.verdict,
+        gains: [
+          ...lead.map(() => undefined),
+          ...names.map((name) => gainOf(name, figures[name])),
+        ],
+        cells: [
+          distinct(sides.map(({ curve }) => curve.job)).join(" → "),
+          nameOf(point.workload),
+          String(point.concurrency ?? "-"),
+          ...sides.map((side) => figureText(side.point.figures.tput_per_gpu)),
+          ...names.map((name) => changeText(figures[name])),
+          ...(hasRepeats
+            ? [percentText(figures.tput_per_gpu?.spread ?? null)]
+            : []),
+          verdictText(compared),
+        ],
+      };
+    }),
+    note: hasRepeats
+      ? "A change marked ~ is within the spread of the repeats, and does not count."
+      : "No point has repeats, so a small change may be chance.",
+  };
+}
+
+function changeText(change: FigureChange | undefined): string {
+  if (!change) return "-";
+  const size = percentText(Math.abs(change.percent));
+  const sign = size === "0.0%" ? "" : change.percent > 0 ? "+" : "-";
+  return (change.withinSpread && sign ? "~" : "") + sign + size;
+}
+
+function verdictText({ verdict, isPastLimit, sides }: ComparedPoint): string {
+  const { reason } = sides[1].point;
+  return (
+    verdict +
+    (isPastLimit ? ", past the limit" : "") +
+    (reason ? `: ${reason}` : "")
+  );
+}
+
+function aloneTable({ alone }: Comparison, nameOf: Namer): Table {
+  return {
+    title: "Points that one side lacks",
+    columns: [
+      textColumn("job"),
+      textColumn("workload"),
+      { name: "conc" },
+      textColumn("only in"),
+    ],
+    rows: alone.flatMap((side, index) =>
+      side.map(({ curve, point }) => ({
+        curves: [curve],
+        cells: [
+          curve.job,
+          nameOf(point.workload),
+          String(point.concurrency ?? "-"),
+          index === 0 ? "old" : "new",
+        ],
+      })),
+    ),
+  };
+}
+
+function scoresTable({ scores }: Comparison): Table {
+  return {
+    title: "Scores, old against new",
+    columns: [
+      ...["job", "task", "metric"].map(textColumn),
+      { name: "old" },
+      { name: "new" },
+    ],
+    rows: scores.map(({ curve, sides }) => ({
+      curves: [curve],
+      cells: [
+        curve.job,
+        sides[1].task,
+        sides[1].metric,
+        ...sides.map(({ score }) => score.toFixed(4)),
+      ],
+    })),
+  };
+}
+
+function differencesTable({ differences, points }: Comparison): Table {
+  const { length: all } = distinct(
+    points.map(({ sides }) => sides[1].curve.job),
+  );
+  return {
+    title: "What differed",
+    columns: ["job", "setting", "old", "new"].map(textColumn),
+    rows: differences.map(
+      ({ difference: { scope, subject, before, after }, curves }) => {
+        const jobs = distinct(curves.map(({ job }) => job));
+        const some =
+          jobs.length > 3
+            ? `${jobs.slice(0, 2).join(", ")} and ${jobs.length - 2} more`
+            : jobs.join(", ");
+        return {
+          curves,
+          cells: [
+            all > 1 && jobs.length === all ? `all ${all}` : some,
+            `${scope}: ${subject}`.trim(),
+            valueText(before),
+            valueText(after),
+          ],
+        };
+      },
+    ),
+  };
+}
+
+function valueText(value: string | undefined): string {
+  if (value === undefined) return "(unset)";
+  return value.length > LONGEST_VALUE
+    ? `${value.slice(0, LONGEST_VALUE)}…`
+    : value || "(set)";
+}

@@ -1,0 +1,86 @@
+// The workloads and points that a run's plan lists.
+import {
+  fieldsOf,
+  numberOf,
+  recordsOf,
+  textOf,
+  type Fields,
+} from "../formats/stored/values.js";
+import type { Run } from "./runs.js";
+
+/** Only points of one workload compete for the front. */
+export interface Workload {
+  readonly name: string | undefined;
+  readonly model: string | undefined;
+  readonly isl: number | undefined;
+  readonly osl: number | undefined;
+  /** What else shapes its requests, in words. */
+  readonly traits: readonly string[];
+}
+
+export function benchmarksOf({ plan }: Run): Fields[] {
+  return recordsOf([plan.benchmark, plan.benchmarks].flat());
+}
+
+export function plannedPoints(
+  run: Run,
+): { benchmark: Fields; point: Fields }[] {
+  return benchmarksOf(run).flatMap((benchmark) =>
+    recordsOf(benchmark.points).map((point) => ({ benchmark, point })),
+  );
+}
+
+export function workloadOf(
+  { plan, metadata, results }: Run,
+  benchmark: Fields,
+  own: Fields = {},
+): Workload {
+  const length = (key: string): number | undefined =>
+    numberOf(benchmark[key]) ?? (Number(metadata[key]) || undefined);
+  const rate = numberOf(benchmark.requestRate);
+  const shared = numberOf(benchmark.sharedPrefix);
+  return {
+    name: textOf(benchmark.name),
+    model:
+      textOf(fieldsOf(plan.model).name) ??
+      textOf(own.model_id) ??
+      textOf(results[0]?.result.model_id),
+    isl: length("isl"),
+    osl: length("osl"),
+    traits: [
+      fieldsOf(benchmark.dataset).path,
+      benchmark.chatTemplate && "chat template",
+      rate && `${rate} requests/s`,
+      shared && `${numberOf(benchmark.prefixes) ?? 1} × ${shared} shared`,
+    ].flatMap((trait) => textOf(trait) ?? []),
+  };
+}
+
+export function workloadText({
+  name,
+  model,
+  isl,
+  osl,
+  traits,
+}: Workload): string {
+  const lengths = isl && osl ? [`${isl} in`, `${osl} out`] : [];
+  return (
+    (name ? `${name}: ` : "") +
+    [model ?? "unnamed model", ...lengths, ...traits].join(", ")
+  );
+}
+
+/** For a table's column: as little as tells these workloads apart. */
+export function shortNames(
+  all: readonly Workload[],
+): (workload: Workload) => string {
+  const hasOneModel = new Set(all.map(({ model }) => model)).size < 2;
+  return ({ name, model, isl, osl, traits }) => {
+    const own = name
+      ? [name]
+      : [...(isl && osl ? [`${isl}/${osl}`] : []), ...traits];
+    return (
+      [...(hasOneModel || !model ? [] : [model]), ...own].join(", ") || "-"
+    );
+  };
+}

@@ -1,0 +1,58 @@
+// A run that resumes another is read as one with it.
+import { basename } from "node:path";
+import { recordsOf } from "../formats/stored/values.js";
+import { placesOfResumed } from "./find.js";
+import type { Run } from "./runs.js";
+
+/** The run that each resumed run came from, where that was found. */
+export function predecessorsOf(runs: readonly Run[]): Map<Run, Run> {
+  const byPath = new Map(runs.map((run) => [run.folder.path, run]));
+  return new Map(
+    runs.flatMap((run) => {
+      const [earlier] = placesOfResumed(run.folder).flatMap(
+        (path) => byPath.get(path) ?? [],
+      );
+      return earlier ? [[run, earlier] as const] : [];
+    }),
+  );
+}
+
+/** The last run of each chain, with all that it kept of those before it. */
+export function joinResumed(runs: readonly Run[]): Run[] {
+  const predecessors = predecessorsOf(runs);
+  const resumed = new Set(predecessors.values());
+  return runs
+    .filter((run) => !resumed.has(run))
+    .map((run) => whole(run, predecessors));
+}
+
+export function whole(run: Run, predecessors: ReadonlyMap<Run, Run>): Run {
+  // A set's loop also visits what is added to it, and so ends even if folders were renamed into a circle.
+  const chain = new Set([run]);
+  for (const link of chain) chain.add(predecessors.get(link) ?? link);
+  return [...chain].reduce(joined);
+}
+
+function joined(later: Run, earlier: Run): Run {
+  const records = recordsOf(later.status.points);
+  const redone = new Set([
+    ...records.map(({ result }) => result),
+    ...later.results.map(({ path }) => basename(path)),
+  ]);
+  const kept = recordsOf(earlier.status.points).filter(
+    ({ result }) => !redone.has(result),
+  );
+  return {
+    ...later,
+    status: {
+      ...later.status,
+      points: [...kept, ...records],
+      eval: later.status.eval ?? earlier.status.eval,
+    },
+    results: [
+      ...earlier.results.filter(({ path }) => !redone.has(basename(path))),
+      ...later.results,
+    ],
+    scores: new Map([...earlier.scores, ...later.scores]),
+  };
+}

@@ -1,0 +1,46 @@
+// A table of plain text, as the terminal, Markdown and the page all take it.
+import type { Curve } from "./report.js";
+
+export interface Column {
+  readonly name: string;
+  readonly unit?: string;
+  /** Text is set to the left, numbers to the right. */
+  readonly isText?: boolean;
+}
+
+export interface Table {
+  readonly title: string;
+  readonly columns: readonly Column[];
+  readonly rows: readonly Row[];
+  /** How to read it. */
+  readonly note?: string;
+}
+
+export interface Row {
+  readonly cells: readonly string[];
+  /** Lines that are too long for a cell. */
+  readonly details?: readonly string[];
+  // The rest is for the page.
+  /** It is shown while one of these is. */
+  readonly curves?: readonly Curve[];
+  /** A class of the page's style. */
+  readonly look?: string;
+  /** For the cells that hold a change: how much better it is, in per cent. */
+  readonly gains?: readonly (number | undefined)[];
+  readonly logTail?: string;
+}
+
+export function textColumn(name: string): Column {
+  return { name, isText: true };
+}
+
+/** Four digits or so, and `-` for what was not measured. */
+export function figureText(value: number | null | undefined): string {
+  if (value === null || value === undefined) return "-";
+  if (value >= 100) return value.toFixed(1);
+  return value.toFixed(value >= 10 ? 2 : value >= 0.1 ? 3 : 4);
+}
+
+export function percentText(value: number | null): string {
+  return value === null ? "-" : `${value.toFixed(1)}%`;
+}

@@ -1,0 +1,53 @@
+// Sorts and filters the tables.
+import { curves, marker, view } from "./curves.js";
+
+export function curvesOf(row) {
+  return row.dataset.curves.split(" ").map((index) => curves[index]);
+}
+
+function sortBy(heading) {
+  const { cellIndex } = heading;
+  const [body] = heading.closest("table").tBodies;
+  const isNumber = heading.classList.contains("number");
+  const isAscending = heading.ariaSort
+    ? heading.ariaSort === "descending"
+    : !isNumber;
+  for (const other of heading.parentElement.cells) other.ariaSort = null;
+  heading.ariaSort = isAscending ? "ascending" : "descending";
+  const { compare } = new Intl.Collator("en", { numeric: true });
+  const numberIn = (text) => Number(text.replaceAll(/[~%]/g, ""));
+  const order = ([a], [b]) =>
+    (a === "-") - (b === "-") ||
+    (isAscending ? 1 : -1) * (numberIn(a) - numberIn(b) || compare(a, b));
+  const keyed = [...body.rows].map((row) => [
+    row.cells[cellIndex].textContent,
+    row,
+  ]);
+  for (const [, row] of keyed.sort(order)) body.append(row);
+}
+
+export function prepareTables() {
+  for (const table of document.querySelectorAll("table")) {
+    const headings = [...table.tHead.rows[0].cells];
+    const labels = headings.map(({ textContent }) => textContent);
+    for (const heading of headings)
+      heading.addEventListener("click", () => sortBy(heading));
+    for (const row of table.tBodies[0].rows) {
+      const [curve, ...others] = curvesOf(row);
+      if (curve && others.every(({ job }) => job === curve.job))
+        row.cells[0].prepend(marker(curve));
+      // On a narrow screen a row is a card, whose cells each need their heading.
+      for (const [index, label] of labels.entries())
+        row.cells[index].dataset.label = label;
+    }
+  }
+}
+
+export function filterTables() {
+  for (const table of document.querySelectorAll("table")) {
+    const rows = [...table.tBodies[0].rows];
+    for (const row of rows)
+      row.hidden = !curvesOf(row).some((curve) => view.shown.has(curve));
+    table.closest("section").hidden = rows.every(({ hidden }) => hidden);
+  }
+}

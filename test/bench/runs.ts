@@ -1,0 +1,71 @@
+// `npm run bench:runs [ROUNDS]`: whole processes reading 10,000 points, in 500 runs of 250 generated jobs.
+import { spawnSync } from "node:child_process";
+import * as fs from "node:fs";
+import { cpus, tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { markdownTable } from "../../src/formats/markdown.js";
+
+const ROOT = resolve(import.meta.dirname, "../..");
+const ROUNDS = Number(process.argv[2] ?? 5);
+const scratch = fs.mkdtempSync(join(tmpdir(), "rigsmith-bench-"));
+process.on("exit", () => fs.rmSync(scratch, { recursive: true }));
+
+function write(path: string, value: unknown) {
+  fs.mkdirSync(dirname(join(scratch, path)), { recursive: true });
+  fs.writeFileSync(join(scratch, path), JSON.stringify(value, null, 2));
+}
+
+function secondsOf(command: string) {
+  const start = performance.now();
+  const { status, stderr } = spawnSync(process.execPath, [join(ROOT, "dist/cli.cjs"), ...command.split(" ")], {
+    cwd: scratch,
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  if (status !== 0) throw new Error(`${command}: ${stderr.toString()}`);
+  return (performance.now() - start) / 1000;
+}
+
+const upTo = (length: number) => Array.from({ length }, (_, index) => index + 1);
+const sweep = (isl: number) => ({ isl, osl: 1024, concurrency: upTo(10) });
+write("recipes/clusters/c.yaml", { "gpus-per-node": 4 });
+write("recipes/jobs/job.yaml", {
+  cluster: "c",
+  model: { name: "org/model" },
+  prefill: { nodes: 2 },
+  decode: { nodes: 2 },
+  benchmarks: { short: sweep(1024), long: sweep(8192) },
+  matrix: { axes: { "decode.args.max-num-seqs": upTo(250) } },
+});
+secondsOf("generate");
+
+const read = (path: string) => JSON.parse(fs.readFileSync(path, "utf8"));
+const real = read(join(ROOT, "test/fixtures/results/gpt2_c4_gpus_4_ctx_1_gen_3.json"));
+for (const [index, job] of fs.readdirSync(join(scratch, "out/jobs")).entries()) {
+  const plan = read(join(scratch, "out/jobs", job, "plan.json"));
+  const points = plan.benchmarks.flatMap((own: any) => own.points);
+  for (const [day, side] of ["old", "new"].entries()) {
+    const run = `logs/${side}/${job}/2026010${day + 1}-000000-1`;
+    write(`${run}/plan.json`, { ...plan, env: { SIDE: side } });
+    write(`${run}/status.json`, {
+      state: "COMPLETED",
+      points: points.map(({ result }: any) => ({ result, state: "passed" })),
+    });
+    for (const { concurrency, result } of points) {
+      write(`${run}/logs/${result}.log`, "");
+      write(`${run}/${result}`, {
+        ...real,
+        max_concurrency: concurrency,
+        total_token_throughput: (2e4 + index - 2e3 * day) * concurrency,
+        median_tpot_ms: 5 + concurrency + index / 50,
+      });
+    }
+  }
+}
+
+const commands = ["status logs", "report logs", "report logs --json", "report logs --html page.html", "compare logs/old logs/new"];
+const rows = commands.map((command) => {
+  const times = upTo(ROUNDS).map(() => secondsOf(command));
+  return [`\`${command}\``, `${times.sort((a, b) => a - b)[ROUNDS >> 1]!.toFixed(1)} s`];
+});
+console.log(`Node.js ${process.version}, ${cpus().length} × ${cpus()[0]?.model}, median of ${ROUNDS}\n`);
+console.log(markdownTable(["Command", "Time"], rows));
