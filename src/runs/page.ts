@@ -31,14 +31,20 @@ export function reportPage(
 ): string {
   const workloads = distinct(report.curves.flatMap(workloadsOf));
   const columns = figureColumns(report.curves.flatMap(({ points }) => points));
-  const old = new Set(comparison.points.map(({ sides }) => sides[0].curve));
+  const indexOf = new Map(report.curves.map((curve, index) => [curve, index]));
+  const successors = new Map(
+    comparison.points.map(({ sides: [old, fresh] }) => [
+      old.curve,
+      indexOf.get(fresh.curve),
+    ]),
+  );
   const curves = report.curves.map((curve) => ({
     job: visible(curve.job),
     label: visible(curve.label),
     runLabel: visible(curve.runLabel),
     state: textOf(curve.run.status.state),
     hasEndedEarly: hasEndedEarly(curve.run),
-    isOld: old.has(curve),
+    successor: successors.get(curve),
     workloads: workloadsOf(curve).map((text) => workloads.indexOf(text)),
     points: curve.points.map((point) => ({
       status: point.status,
@@ -74,7 +80,7 @@ export function reportPage(
       ...comparisonTables(comparison),
       ...tables.filter((table) => !isNews(table)),
     ],
-    indexOf: new Map(report.curves.map((curve, index) => [curve, index])),
+    indexOf,
     warnings: report.warnings,
     data: scriptJson({
       curves,

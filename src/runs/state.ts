@@ -1,5 +1,5 @@
 // Where a run stands.
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { fieldsOf, recordsOf, textOf } from "../formats/stored/values.js";
 import { plannedPoints } from "./planned.js";
 import type { Run } from "./runs.js";
@@ -60,6 +60,12 @@ export function logOf(run: Run): string | undefined {
   if (run.folder.isUnclaimed) return undefined;
   const id = textOf(run.status.jobId);
   return join(run.folder.path, id ? `slurm-${id}.out` : "run.out");
+}
+
+/** As the user would type it. */
+export function typedPath(path: string): string {
+  const near = relative(".", path) || ".";
+  return near.startsWith("..") ? path : near;
 }
 
 export interface Progress {

@@ -1,5 +1,5 @@
 // The rows of `rigsmith status`. Their keys in JSON are public.
-import { basename, relative } from "node:path";
+import { basename } from "node:path";
 import { plural } from "../formats/plain.js";
 import { byName, groupsOf, sum } from "../formats/stored/lists.js";
 import { fieldsOf, numberOf, textOf } from "../formats/stored/values.js";
@@ -12,6 +12,7 @@ import {
   phaseOf,
   progressOf,
   progressText,
+  typedPath,
   type Progress,
 } from "./state.js";
 import { textColumn, type Table } from "./table.js";
@@ -40,33 +41,27 @@ export function statusRows(all: readonly Run[], now: number): StatusRow[] {
     [...predecessors].map(([later, earlier]) => [earlier, later]),
   );
   const pathOf = (run: Run | undefined): string | null =>
-    run ? shown(run.folder.path) : null;
+    run ? typedPath(run.folder.path) : null;
   return runs
     .map((run): StatusRow => {
       const log = logOf(run);
       const { passed, planned } = progressOf(whole(run, predecessors));
       return {
         job: jobOf(run),
-        run: shown(run.folder.path),
+        run: typedPath(run.folder.path),
         jobId: textOf(run.status.jobId) ?? null,
         state: String(run.status.state),
         phase: phaseOf(run) ?? null,
         points: { passed, failed: progressOf(run).failed, planned },
         seconds: secondsOf(run, now),
         cause: causeOf(run) ?? null,
-        log: log ? shown(log) : null,
+        log: log ? typedPath(log) : null,
         url: textOf(run.status.url) ?? null,
         resumes: pathOf(predecessors.get(run)),
         resumedBy: pathOf(successors.get(run)),
       };
     })
     .sort((a, b) => byName(a.job, b.job) || byName(a.run, b.run));
-}
-
-/** As the user would type it. */
-function shown(path: string): string {
-  const near = relative(".", path) || ".";
-  return near.startsWith("..") ? path : near;
 }
 
 function secondsOf({ status }: Run, now: number): number | null {

@@ -14,6 +14,7 @@ import {
   phaseOf,
   progressOf,
   progressText,
+  typedPath,
 } from "./state.js";
 import {
   figureText,
@@ -145,7 +146,7 @@ function endsTable(runs: readonly [Curve, ...Curve[]][]): Table {
         curves,
         look: isActive(run) ? "active" : "failed",
         cells: [runLabel, progressText(progressOf(run)), news.join(": ")],
-        details: log ? [`log: ${log}`] : [],
+        details: log ? [`log: ${typedPath(log)}`] : [],
         logTail: textOf(fieldsOf(run.status.cause).logTail),
       };
     }),

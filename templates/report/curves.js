@@ -6,10 +6,16 @@ export const report = JSON.parse(byId("report").textContent);
 const SHAPES = ["circle", "triangle", "rect", "rectRot"];
 const COLOURS = 10;
 
-export const curves = report.curves.map((curve, index) => ({
-  ...curve,
+const lookOf = (index) => ({
   colour: `job-${index % COLOURS}`,
   shape: SHAPES[Math.floor(index / COLOURS) % SHAPES.length],
+});
+
+export const curves = report.curves.map((curve, index) => ({
+  ...curve,
+  // An old curve is a dashed copy of the one that it is compared with.
+  ...lookOf(curve.successor ?? index),
+  isOld: curve.successor !== undefined,
   onFront: curve.points.some((point) => point.onFront),
 }));
 

@@ -1,6 +1,6 @@
 // What each page takes its reader to have already. Each returns the environment for the page's commands.
 import { execFileSync } from "node:child_process";
-import { cpSync } from "node:fs";
+import { chmodSync, cpSync } from "node:fs";
 import { join } from "node:path";
 import { pretendHost } from "../hosts/observe/pretend-host.js";
 import { ROOT, writeFiles } from "../support/project.js";
@@ -55,6 +55,14 @@ function repository(dir: string) {
   return { GITHUB_STEP_SUMMARY: join(dir, "summary.md") };
 }
 
+function earlierRuns(dir: string) {
+  const run = "test/fixtures/release-1/runs/job/20261226-084616-1";
+  copy(dir, run, "logs/baseline", "logs/tuned");
+  writeFiles(dir, { "bin/sbatch": "#!/bin/sh\necho 1\n" });
+  chmodSync(join(dir, "bin/sbatch"), 0o755);
+  return { BENCHMARK_LOGS_DIR: "benchmark-logs" };
+}
+
 export const GIVEN: Record<string, (dir: string) => Record<string, string>> = {
   "README.md": (dir) =>
     copy(dir, "recipes/clusters/local.yaml", "recipes/clusters/local.yaml"),
@@ -69,6 +77,7 @@ export const GIVEN: Record<string, (dir: string) => Record<string, string>> = {
       "logs/baseline",
       "logs/tuned",
     ),
+  "docs/sweeps.md": earlierRuns,
   "docs/reviewing.md": repository,
   "docs/vllm-flags.md": (dir) =>
     copy(dir, "test/fixtures/vllm-help.txt", "help.txt"),

@@ -2,6 +2,7 @@
 import { plural } from "../../formats/plain.js";
 import { distinct, groupsOf } from "../../formats/stored/lists.js";
 import { shortNames, type Workload } from "../planned.js";
+import { typedPath } from "../state.js";
 import { figureText, percentText, textColumn, type Table } from "../table.js";
 import {
   COMPARED,
@@ -31,6 +32,7 @@ export function comparisonTables(comparison: Comparison): Table[] {
     aloneTable(comparison, nameOf),
     scoresTable(comparison),
     differencesTable(comparison),
+    runsTable(comparison),
   ].filter(({ rows }) => rows.length > 0);
 }
 
@@ -192,6 +194,26 @@ function differencesTable({ differences, points }: Comparison): Table {
         };
       },
     ),
+  };
+}
+
+function runsTable({ points }: Comparison): Table {
+  const pairs = groupsOf(points, ({ sides }) =>
+    sides.map(({ curve }) => curve.run.folder.path),
+  );
+  return {
+    title: "Runs compared",
+    columns: ["job", "old", "new"].map(textColumn),
+    rows: pairs.map((alike) => {
+      const [{ sides }] = alike;
+      return {
+        curves: distinct(alike.map((point) => point.sides[1].curve)),
+        cells: [
+          sides[1].curve.job,
+          ...sides.map(({ curve }) => typedPath(curve.run.folder.path)),
+        ],
+      };
+    }),
   };
 }
 
