@@ -21,7 +21,7 @@ const FILES = { ...jobFiles(SOLO), "recipes/jobs/other.yaml": SOLO };
 function generated() {
   const dir = tempProject(FILES);
   expect(rigsmith(dir, ["generate"]).stdout).toBe(
-    "Wrote 20 files to out/ for 2 jobs and 0 hosts.\n",
+    "Wrote 21 files to out/ for 2 jobs and 0 hosts.\n",
   );
   return { dir, out: join(dir, "out"), before: readTree(join(dir, "out")) };
 }
@@ -49,7 +49,7 @@ describe("generate", () => {
     const { dir, out } = generated();
     writeFiles(out, { "jobs/job/notes.txt": "mine" });
     fs.rmSync(join(dir, "recipes/jobs"), { recursive: true });
-    expect(rigsmith(dir, ["generate"]).stdout).toContain("20 removed");
+    expect(rigsmith(dir, ["generate"]).stdout).toContain("21 removed");
     expect(Object.keys(readTree(out))).toEqual([
       ".rigsmith.json",
       "jobs/job/notes.txt",
@@ -182,7 +182,7 @@ describe("generate", () => {
       "Wrote 9 files",
     );
     expect(rigsmith(dir, ["generate", "sweep"]).stdout).toContain(
-      "(11 unchanged)",
+      "(12 unchanged)",
     );
     expect(readTree(out)).toMatchObject({
       ...before,
@@ -236,7 +236,7 @@ test("--watch follows a file outside recipes/, and outlives a mistake", async ()
   const expectToSee = (words: string) =>
     vi.waitFor(() => expect(output).toContain(words), 60_000);
 
-  await expectToSee("Wrote 11 files");
+  await expectToSee("Wrote 12 files");
   writeFiles(dir, { "bases/a.yaml": "aggregated: { tp: 0 }" });
   await expectToSee("error[bad-value]");
   writeFiles(dir, { "bases/a.yaml": "aggregated: { tp: 2 }" });

@@ -50,6 +50,10 @@ test("shows a planted loss, what one side lacks and what differed", () => {
     job  router and clients: env A      1       2
     job  benchmarks.short: concurrency  8, 16   8, 32
 
+    Runs compared:
+    job  old  new
+    job  old  new
+
     Compared 1 point: 1 worse. 2 more are on one side only. 1 is past the limit of 5%.
     ",
     }

@@ -419,7 +419,7 @@ describe("output", () => {
       Runs that did not complete:
       job     points  cause
       broken  -       FAILED: vllm: ended with status 3
-        log: /tmp/rigsmith-yjg0uL/c/run.out
+        log: c/run.out
       "
     `);
   });
