@@ -95,7 +95,10 @@ export interface Engine<Own> {
   readonly keys: Keys;
   /** By their headings in the manual. */
   readonly codes: Record<string, Record<string, Code>>;
-  /** The functions that its commands call on a node. */
+  /**
+   * The functions that its commands call on a node, and what the supervisor asks of every engine:
+   * `log_says` and `mend_for` (see root-cause.sh), `engine_metrics` (see node/metrics.sh) and `engine_version`.
+   */
   readonly bash: string;
   /** Patterns of the shell's variables that a Docker container gets for it. */
   readonly variables: readonly string[];

@@ -35,6 +35,12 @@ export interface FrontEndPlan {
   readonly entry: { readonly service: string; readonly port: number };
   /** Run after the first completion and after each step. Each fails where prefill was left out. */
   readonly proofs: readonly Call[];
+  /** Each is repeated on the coordinator until it passes, once all services answer and before the first completion. */
+  readonly readiness?: readonly Call[];
+  /** Set where it leaves some prompts to decode on purpose, so that not every request moves KV. */
+  readonly prefillsSome?: boolean;
+  /** Set where an engine's probed port has its metrics, but takes no completions. */
+  readonly hidesEngines?: boolean;
   /** Lines of a Mermaid flowchart that join `client` to the roles. */
   readonly picture: readonly string[];
   /** For `router` in `plan.json`. */
@@ -47,7 +53,7 @@ export interface FrontEnd<Own> {
   readonly keys: Keys;
   /** By their headings in the manual. */
   readonly codes: Record<string, Record<string, Code>>;
-  /** The functions that its commands and proofs call on a node. */
+  /** The functions that its commands and proofs call on a node. `COMMAND::version ADDRESS LOG` prints a version for the record. */
   readonly bash: string;
   /** Those that `container.programs` can mount, each with its description. */
   readonly programs: Readonly<Record<string, string>>;

@@ -29,7 +29,7 @@ export type Content =
 export const SIDE_FILES = ["plan.json", "status.json", "meta_env.json"];
 
 export function readContent(name: string, text: string): Content {
-  if (name === MANIFEST) return { kind: "ignored" };
+  if (name === MANIFEST || name === "record.json") return { kind: "ignored" };
   const values = parsePythonJson(text);
   if (!values) return unusable("it is cut short, or is not JSON");
   if (values.every(isResult)) {

@@ -102,7 +102,11 @@ boot_log() {
 boot_failed() {
   echo "    the end of its log:" >&2
   { docker logs --tail 30 "$CONTAINER" 2>&1 || true; } | redact >&2
-  die "$SEAT: $1"
+  local cause
+  boot_log >"$SCRATCH/boot.log"
+  read -r _ cause <<<"$(root_cause "$SCRATCH/boot.log" | redact)"
+  [[ $cause == *' '* ]] && cause=": ${cause#* }" || cause=''
+  die "$SEAT: $1$cause"
 }
 
 await_health() {

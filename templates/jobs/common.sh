@@ -27,6 +27,8 @@ start_trace() {
 enter_new_run_dir() { # JOB_FOLDER
   local parent stamp attempt
   parent=$(realpath -ms -- "${BENCHMARK_LOGS_DIR:-$logs_dir}")/$job_name
+  # In a folder that users share, the job's own may be another user's.
+  [[ ! -d $parent || -w $parent ]] || parent+=@${USER:-$UID}
   stamp=$(date -u +%Y%m%d-%H%M%S)
   mkdir -p -- "$parent" || return
   for ((attempt = 1; ; attempt++)); do

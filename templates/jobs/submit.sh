@@ -19,6 +19,9 @@ main() {
   # job.slurm takes the folder by removing this mark, so that no two runs share it.
   mkdir .unclaimed
 
+  # Inside an allocation, its sizes would reach the new job's srun.
+  [[ -z ${SLURM_JOB_ID-} ]] ||
+    unset "${!SLURM_MEM_PER_@}" "${!SLURM_CPUS_PER_@}" "${!SLURM_GPUS@}" "${!SLURM_NTASKS@}" "${!SLURM_STEP@}" SLURM_{NPROCS,TRES_PER_TASK}
   answer=$(sbatch --parsable "$@" "$RUN_DIR/job.slurm")
   status=$?
   if [[ ${answer##*$'\n'} =~ ^(Submitted batch job )?([0-9]+) ]]; then

@@ -11,6 +11,7 @@ import {
   readFlags,
   readTokenCount,
 } from "./flags/index.js";
+import causes from "./causes.sh?raw";
 import bash from "./node.sh?raw";
 import { OWNED_FLAGS } from "./plan/command-line.js";
 import { planProcesses } from "./plan/processes.js";
@@ -24,7 +25,7 @@ export const vllm = {
     "vLLM engines": engineCodes,
     "Workload, prefill and decode": checkCodes,
   },
-  bash,
+  bash: bash + causes.slice(causes.indexOf("\n")),
   variables: ["VLLM_*"],
   versionOf: (settings, image) =>
     settings["vllm-version"] ?? imageVersion(image),

@@ -29,3 +29,19 @@ epp_disaggregates() { # METRICS_PORT all|some
   fi
   [[ $both != 0 ]] || say "warning: EPP's metrics do not say whether requests go through prefill"
 }
+
+envoy::version() { # ADMIN_ADDRESS
+  [[ $(fetch 5 "http://$1/server_info") =~ \"version\":\ *\"([^\"]+) ]] && echo "${BASH_REMATCH[1]}"
+}
+
+# Both log their build as they start.
+epp::version() { # ADDRESS LOG
+  local log key build=''
+  log=$(start_of_log "$2")
+  for key in 'build-ref|Built on' 'commit-sha|From Git SHA'; do
+    [[ ! $log =~ \"($key)\"[:=]\ *\"([^\"]+) ]] || build+=" ${BASH_REMATCH[2]}"
+  done
+  echo "${build# }"
+}
+
+sidecar::version() { epp::version "$@"; }

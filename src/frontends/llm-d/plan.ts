@@ -58,6 +58,7 @@ export function planRouter(job: LlmDJob, backends: Backends): FrontEndPlan {
           ],
         ]
       : [],
+    prefillsSome: isSplit && disaggregation(eppConfig) === "some",
     picture: [
       `client --> envoy["Envoy + EPP<br/>node ${coordinator}"]`,
       ...(isSplit

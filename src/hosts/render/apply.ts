@@ -11,6 +11,8 @@ import memory from "../../../templates/hosts/memory.sh?raw";
 import neighbours from "../../../templates/hosts/neighbours.sh?raw";
 import rollback from "../../../templates/hosts/rollback.sh?raw";
 import rollout from "../../../templates/hosts/rollout.sh?raw";
+import rootCause from "../../engines/root-cause.sh?raw";
+import causes from "../../engines/vllm/causes.sh?raw";
 import { LOG_LINES } from "../../engines/vllm/log.js";
 import { bashCommand, bashString, bashWord } from "../../formats/bash.js";
 import { template } from "../../formats/template.js";
@@ -27,6 +29,8 @@ const LIBRARY = [
   memory,
   compose,
   container,
+  rootCause,
+  causes,
   neighbours,
   backup,
   dotenv,

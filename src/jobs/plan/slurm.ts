@@ -44,14 +44,19 @@ export function planSlurm(
     "cpus-per-task": !isExclusive && `${gpus * CPUS_PER_GPU + SPARE_CPUS}`,
     "no-requeue": true,
     output: "slurm-%j.out",
+    // A requeued job keeps its id, and so this file.
+    "open-mode": "append",
   };
   for (const [option, others] of Object.entries(YIELDS_TO)) {
     if (others.some((other) => own[other])) defaults[option] = false;
   }
+  const warning = planWarning(own.signal);
   const sbatch = { ...defaults, ...own };
+  if (warning) sbatch.signal = warning.option;
   return {
     isExclusive,
     timeLimitSeconds: slurm["time-limit"]?.seconds,
+    warningSignal: warning?.signal,
     sbatch: given(sbatch),
     srun: given({
       nodes: `${nodes}`,
@@ -64,6 +69,21 @@ export function planSlurm(
       export: "ALL",
       ...slurm["srun-options"],
     }),
+  };
+}
+
+const SIGNAL_NAMES: Record<string, string> = { 2: "INT", 15: "TERM" };
+
+/** Without `B:`, Slurm warns every process of the job, and an engine would take that for its end. */
+function planWarning(
+  option: Options[string],
+): { signal: string; option: string } | undefined {
+  const [, scope = "", name, time = ""] =
+    /^(?:([RB]+):)?(\w+)(@\d+)?$/i.exec(`${option || ""}`) ?? [];
+  if (name === undefined) return undefined;
+  return {
+    signal: SIGNAL_NAMES[name] ?? name.toUpperCase().replace(/^SIG/, ""),
+    option: `${scope}${/b/i.test(scope) ? "" : "B"}:${name}${time}`,
   };
 }
 

@@ -47,7 +47,7 @@ export interface JobPlan {
   /** The file descriptors that the peak concurrency needs. */
   readonly openFiles: number;
   /** In seconds. */
-  readonly timeouts: Record<"ready" | "benchmark" | "eval", number>;
+  readonly timeouts: Record<"ready" | "benchmark" | "eval" | "stall", number>;
   readonly networkInterface: string | undefined;
   readonly logsDir: Word;
   readonly setup: { path: string; text: string; command: Command } | undefined;
@@ -64,6 +64,8 @@ export interface SlurmPlan {
   /** Whether the job has its nodes to itself. */
   readonly isExclusive: boolean;
   readonly timeLimitSeconds: number | undefined;
+  /** The signal with which Slurm warns of the time limit, as bash names it. */
+  readonly warningSignal: string | undefined;
   readonly sbatch: SlurmOptions;
   readonly srun: SlurmOptions;
 }

@@ -66,7 +66,9 @@ export function jobScripts(
     ),
     nodes: plan.nodes,
     networkInterface: bashString(plan.networkInterface ?? ""),
+    coordinator: plan.coordinator,
     readySeconds: plan.timeouts.ready,
+    stallSeconds: plan.timeouts.stall,
   };
   const scripts = new Map([
     [
@@ -103,6 +105,7 @@ function batchView(plan: JobPlan): object {
           `#SBATCH --${name}${value === true ? "" : `=${sbatchValue(value)}`}`,
       )
       .join("\n"),
+    warningSignal: slurm.warningSignal && bashWord(slurm.warningSignal),
     srunOptions: arrayBash(
       slurm.srun.map(([name, value]) =>
         bashWord(`--${name}${value === true ? "" : `=${value}`}`),

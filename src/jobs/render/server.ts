@@ -82,7 +82,6 @@ export function serverView(plan: JobPlan, tableLines: number): object {
     ({ name }) => name === router.entry.service,
   );
   return {
-    coordinator: plan.coordinator,
     openFiles: plan.openFiles,
     expanded: bashCommand(plan.expanded.map(keptName)),
     exports: work.exports
@@ -108,13 +107,27 @@ export function serverView(plan: JobPlan, tableLines: number): object {
       }),
     ),
     stepCommandNames: clients.map(({ name }) => name).join(" "),
-    proofs: functionBash(
-      "proofs",
-      router.proofs.map(
-        (call, at, { length }) =>
-          flagBash(call) + (at < length - 1 ? " &&" : ""),
+    engineCommandNames: engines.map(({ name }) => name).join(" "),
+    watchSettings:
+      (router.prefillsSome ? " prefills_some=1" : "") +
+      (router.hidesEngines ? " hides_engines=1" : ""),
+    proofs: [
+      functionBash(
+        "proofs",
+        router.proofs.map(
+          (call, at, { length }) =>
+            flagBash(call) + (at < length - 1 ? " &&" : ""),
+        ),
       ),
-    ),
+      ...hookBash(
+        "await_front_end",
+        router.readiness?.map((call) => [
+          "await_call",
+          router.entry.service,
+          ...call,
+        ]),
+      ),
+    ].join("\n"),
     steps: [steps, ...ofOthers.functions.slice(helpers.length)].join("\n\n"),
   };
 }

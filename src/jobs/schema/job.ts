@@ -59,6 +59,11 @@ const timeouts = z.strictObject({
   eval: field.duration
     .optional()
     .describe("For the evaluation. Default: as for one point."),
+  stall: field.duration
+    .prefault("10m")
+    .describe(
+      "For a server or a node that stops answering, or an engine that has work and moves no token.",
+    ),
 });
 
 const router = z.strictObject({

@@ -20,7 +20,7 @@ prepare_launch() {
 
 # Runs on each node, since only the node knows its devices.
 run_docker() { # SHARES_NODES OPTION...
-  local option options=() granted uuids index
+  local option options=() granted uuids index id_file id
   IFS=, read -r -a granted <<<"${CUDA_VISIBLE_DEVICES-}"
   for option in "${@:2}"; do
     # Docker refuses a device that is not there, as on a node without RDMA.
@@ -35,5 +35,13 @@ run_docker() { # SHARES_NODES OPTION...
     fi
     options+=("$option")
   done
-  exec docker run "${options[@]}"
+  # One tag may be another image on each node, and only the container knows which it got.
+  id_file=$(mktemp -u)
+  {
+    until [[ -s $id_file ]] || ! kill -0 $$; do sleep 0.2; done
+    [[ -s $id_file ]] && id=$(docker inspect --format '{{.Image}}' "$(<"$id_file")") &&
+      printf '@rigsmith\x1f0\x1frecord\x1f%s\x1fimageId\x1f"%s"\n' "${SLURM_PROCID:-0}" "$id"
+    rm -f "$id_file"
+  } </dev/null 2>/dev/null &
+  exec docker run "--cidfile=$id_file" "${options[@]}"
 }

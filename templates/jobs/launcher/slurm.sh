@@ -11,12 +11,13 @@ enter_run_dir() {
   for folder in "${SLURM_SUBMIT_DIR-}" "$PWD"; do
     rmdir -- "$folder/.unclaimed" 2>/dev/null && cd -- "$folder" && RUN_DIR=$PWD && return
   done
-  # Requeued, or given to sbatch without submit.sh.
+  # Requeued, given to sbatch without submit.sh, or run inside an allocation.
   submitted=$(job_record)
   submitted=${submitted#*Command=}
-  for folder in "$(dirname -- "${submitted%%$'\n'*}")" "${SLURM_SUBMIT_DIR-}" "$(dirname -- "$0")"; do
+  for folder in "$(dirname -- "$0")" "$(dirname -- "${submitted%%$'\n'*}")" "${SLURM_SUBMIT_DIR-}"; do
     [[ -f $folder/server.sh ]] || continue
-    enter_new_run_dir "$folder" && return
+    # Slurm's own file for the output, if there is one, is in another folder.
+    enter_new_run_dir "$folder" && transcript=$RUN_DIR/run.out && return
     echo "FAILED: cannot make a run folder in ${BENCHMARK_LOGS_DIR:-$logs_dir}"
     exit 1
   done
@@ -26,12 +27,19 @@ enter_run_dir() {
 
 job_record() { timeout 5 scontrol show job "${SLURM_JOB_ID-}" 2>/dev/null; }
 
-on_signal() {
+on_signal() { # NAME
+  local record signalled_at=$SECONDS
+  record=$(job_record)
+  if [[ $1 == "${warning_signal-}" && $record == *JobState=RUNNING* ]]; then
+    show "Slurm warns that the time limit is near"
+    return
+  fi
   # Slurm signals all nodes at once, so a failure of a moment ago is only that signal's effect.
-  [[ $state != FAILED ]] || ((SECONDS - ended_at > 1)) || state=RUNNING
-  case $(job_record) in
+  [[ $state != FAILED ]] || ((signalled_at - ended_at > 1)) || state=RUNNING
+  case $record in
   *JobState=TIMEOUT* | *Reason=TimeLimit*) end_with TIMEOUT '' slurm "the job reached its time limit" ;;
   *JobState=NODE_FAIL* | *Reason=NodeDown*) end_with FAILED '' slurm "a node failed" ;;
+  *JobState=REQUEUE* | *JobState=PENDING* | *Reason=BeginTime*) end_with CANCELLED '' slurm "the job was requeued" ;;
   *) end_with CANCELLED '' slurm "the job was cancelled" ;;
   esac
 }

@@ -1,8 +1,8 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # --- status.json and the verdict ---
 
-cause=() phases=() points=() log_tails=()
-phase='' url=''
+cause=() phases=() points=() point_facts=''
+phase='' url='' kv_transfers=null
 
 begin_phase() { # NAME
   local now spent
@@ -18,12 +18,27 @@ begin_phase() { # NAME
 add_point() { # CONCURRENCY RESULT REQUESTED COMPLETED PROBLEM
   local verdict='"passed"'
   [[ -z ${5-} ]] || verdict="\"failed\", \"reason\": $(json_string "$5")"
-  points+=("{\"concurrency\": $1, \"result\": $(json_string "$2"), \"requested\": $3, \"completed\": ${4:-null}, \"state\": $verdict}")
+  points+=("{\"concurrency\": $1, \"result\": $(json_string "$2"), \"requested\": $3, \"completed\": ${4:-null}, \"state\": $verdict$point_facts}")
+  point_facts=''
 }
 
 # Replaced in one step, so that a reader never sees half of it.
 write_status() {
-  cat >.status.tmp <<JSON && mv -f .status.tmp status.json
+  status_json >.status.tmp && mv -f .status.tmp status.json && return
+  end_with FAILED '' disk "cannot write to $RUN_DIR: the disk is full, a quota is spent, or the folder is gone"
+} 2>/dev/null
+
+# Takes room for the verdict while the disk has some.
+reserve_status() { printf '%131072s' '' >.status.spare; } 2>/dev/null
+
+# Overwriting takes no new room, and JSON may end in spaces.
+write_last_status() {
+  write_status || { status_json 1<>.status.spare && mv -f .status.spare status.json; }
+  rm -f .status.spare .status.tmp
+} 2>/dev/null
+
+status_json() {
+  cat <<JSON
 {
   "format": 1,
   "job": $(json_string "$job_name"),
@@ -33,6 +48,7 @@ write_status() {
   "url": $(json_string "$url"),
   "cause": $(cause_json),
   "phaseSeconds": {$(json_list "${phases[@]}")},
+  "kvTransfers": $kv_transfers,
   "points": [$(json_list "${points[@]}")]
 }
 JSON
@@ -54,15 +70,6 @@ json_list() { # ITEM...
   (($# > 0)) || return 0
   printf -v items ',\n    %s' "$@"
   printf '%s\n  ' "${items#,}"
-}
-
-# Empty text is null.
-json_string() {
-  local text=${1//\\/\\\\}
-  text=${text//\"/\\\"}
-  text=${text//$'\n'/\\n}
-  [[ -n $text ]] || { echo null && return; }
-  printf '"%s"' "${text//[[:cntrl:]]/ }"
 }
 
 print_verdict() {

@@ -8,17 +8,22 @@ main() {
   answer_help "$@"
   refuse_arguments "$@"
   start_trace
-  trap on_signal TERM INT
+  trap 'on_signal TERM' TERM
+  trap 'on_signal INT' INT
+  trap : USR1 USR2
+  [[ ${warning_signal:-TERM} == @(TERM|INT) ]] || trap : "$warning_signal"
   begin_phase check
   enter_run_dir
   export RUN_DIR MODEL_DIR=${MODEL_DIR:-$model_path} RIGSMITH_SUPERVISED=1
   show "Logs and results: $RUN_DIR"
+  reserve_status
   write_status
   if find_addresses && prepare_launch && [[ $state == RUNNING ]]; then
     supervise_nodes
   fi
   begin_phase ''
-  write_status
+  write_record
+  write_last_status
   print_verdict
   [[ $state == COMPLETED ]]
 }
@@ -47,10 +52,12 @@ supervise_nodes() {
     else
       { sleep 0.1; } 2>/dev/null
     fi
+    [[ $state != RUNNING ]] || watch_nodes
     [[ -z $deadline ]] || ((SECONDS <= deadline)) || on_deadline || break
   done
   wait "$nodes_pid"
   status=$?
+  close_inquiry
   end_with FAILED '' "$starter" "ended with status $status before the run did" '' "${last_words[@]}"
   return 0
 }
@@ -69,14 +76,17 @@ on_line() {
   case $event in
   checked) ((++checked_nodes < node_count)) || start_services ;;
   phase) begin_phase "${fields[0]}" && write_status ;;
+  alive) heard_at[rank]=$clock ;;
+  fact) point_facts+=", \"${fields[0]}\": ${fields[1]}" ;;
   point) add_point "${fields[@]}" && write_status ;;
+  transfers) kv_transfers=${fields[0]} ;;
   url) url=${fields[0]} && write_status ;;
-  log) log_tails[rank]+=${fields[0]-}$'\n' ;;
-  failed)
-    mapfile -t -O 4 fields < <(printf '%s' "${log_tails[rank]-}")
-    end_with FAILED "${fields[@]}"
-    ;;
-  finished) end_with COMPLETED ;;
+  record) add_to_record "${fields[@]}" ;;
+  recorded) write_record ;;
+  log) log_tails["$rank ${fields[0]}"]+=${fields[1]-}$'\n' ;;
+  failed) on_accusation "$rank" "${fields[@]}" ;;
+  testified) ((++witnesses < node_count)) || close_inquiry ;;
+  finished) ((${#accused[@]} > 0)) || end_with COMPLETED ;;
   esac
 }
 
@@ -107,7 +117,7 @@ on_deadline() {
     end_with FAILED '' "$starter" "only $checked_nodes of $node_count nodes started within $ready_seconds s" '' "${last_words[@]}"
   elif [[ -z ${forced-} ]]; then
     forced=1 deadline=$((SECONDS + 3))
-    kill -TERM "$nodes_pid" 2>/dev/null
+    { kill -TERM "$nodes_pid" && kill -CONT "$nodes_pid"; } 2>/dev/null
   else
     kill -KILL "$nodes_pid" 2>/dev/null
     return 1

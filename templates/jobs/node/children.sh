@@ -64,23 +64,21 @@ run_task() { # FUNCTION ARGUMENT...
   unset 'children[.task]'
 }
 
-# Returns when the task has passed.
+# Returns when the task has passed. A name with a dot is a task's, which reports its own failure.
 watch_children() {
   local - name
   set +x
   while pause 0.1; do
+    show_life
     for name in "${!children[@]}"; do
-      if [[ $name != .task ]] && ! kill -0 "${children[$name]}" 2>/dev/null; then
-        reap "${children[$name]}"
-        # When Slurm ends a job it signals every process, and this shell's turn may be a moment later.
-        pause 0.1
-        fail "$name" "$step_outcome" "$name"
+      [[ $name == .* ]] || check_child "$name"
+    done
+    for name in .watch .task; do
+      if [[ -n ${children[$name]-} ]] && ! kill -0 "${children[$name]}" 2>/dev/null; then
+        reap "${children[$name]}" || await_verdict 1
+        return
       fi
     done
-    if [[ -n ${children[.task]-} ]] && ! kill -0 "${children[.task]}" 2>/dev/null; then
-      reap "${children[.task]}" || exit 1
-      return
-    fi
   done
 }
 
@@ -95,6 +93,7 @@ as_task() {
 stop_children() {
   trap '' TERM INT HUP
   kill -TERM -- "${children[@]/#/-}"
+  kill -CONT -- "${children[@]/#/-}"
   while ((grace_ticks-- > 0)) && kill -0 "${children[@]}"; do sleep 0.1; done
   kill -KILL -- "${children[@]/#/-}"
 } 2>/dev/null

@@ -14,6 +14,8 @@ main() {
   # A signal that lands as the exit trap begins would cut that trap short, so these clean up too.
   trap 'stop_node; exit 143' TERM HUP
   trap 'stop_node; exit 130' INT
+  # Slurm's `signal` option warns every process, and each inherits this.
+  trap '' USR1 USR2
 
   find_my_place
   ! declare -F setup::command >/dev/null || run_setup
@@ -22,14 +24,19 @@ main() {
 
   ready_deadline=$((SECONDS + ready_seconds))
   for_my_services start_service
-  if ((NODE_RANK == coordinator)); then run_task coordinate; else watch_children; fi
+  record_node
+  ((NODE_RANK == coordinator)) || watch_children
+  run_task await_services ''
+  start_child .watch as_task watch_for_stalls
+  run_task coordinate
   finish
 }
 
 coordinate() {
-  await_services ''
   phase routing "all services are up"
+  ! declare -F await_front_end >/dev/null || await_front_end
   pass_first_request
+  record_versions
   steps
   judge_sweep
 }

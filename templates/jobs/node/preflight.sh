@@ -59,15 +59,15 @@ raise_open_files() {
     fail preflight "the limit on open files is $limit, but the peak concurrency needs $open_files file descriptors"
 }
 
-# Sets granted_gpus to those that the job was given, and gpu_count where it can be told.
+# Sets granted_gpus to those that the job was given, gpu_listing, and gpu_count where it can be told.
 count_gpus() {
-  local listing seen
+  local seen
   IFS=, read -r -a granted_gpus <<<"${CUDA_VISIBLE_DEVICES-}"
   gpu_count=${CUDA_VISIBLE_DEVICES:+${#granted_gpus[@]}}
-  if listing=$(timeout 30 nvidia-smi --query-gpu=index --format=csv,noheader 2>/dev/null) && [[ -n $listing ]]; then
-    seen=$(wc -l <<<"$listing")
+  if gpu_listing=$(timeout 30 nvidia-smi --query-gpu=index,name,memory.total,driver_version --format=csv,noheader 2>/dev/null) && [[ -n $gpu_listing ]]; then
+    seen=$(wc -l <<<"$gpu_listing")
     [[ -n $gpu_count && $gpu_count -le $seen ]] || gpu_count=$seen
-  elif [[ $listing == *"No devices were found"* ]]; then
+  elif [[ $gpu_listing == *"No devices were found"* ]]; then
     gpu_count=0
   fi
 }

@@ -21,26 +21,29 @@ phase() { # NAME NEWS
 }
 
 fail() { # PROGRAM REASON [LOG [NODE]]
-  local log=${3:+${RUN_DIR-}/logs/$3.log} node=${4:-$NODE_RANK} line lines=()
-  [[ ! -r $log ]] || mapfile -t lines < <(end_of_log "$log")
-  [[ ${lines[0]-} != '$ '* ]] || lines=("${lines[@]:1}") # the command line
-  if ((supervised)); then
-    for line in "${lines[@]}"; do tell log "$line"; done
-    tell failed "$node" "$1" "$2" "$log"
-  else
-    printf '%s\n' "FAILED on node $node: $1: $2" ${log:+"The end of $log:"} "${lines[@]}" >&2
-  fi
-  exit 1
+  accuse "$weight" "$@"
+  await_verdict 1
 }
 
-# As plain ASCII without colours. Progress bars rewrite their line, and srun splits long ones.
-end_of_log() {
-  local line
-  tail -c 65536 -- "$1" | tr '\r\t' '\n ' | tr -cd '\n\033 -~' | tr -s '\n' | tail -n 20 | cut -c -400 |
-    while IFS= read -r line || [[ -n $line ]]; do
-      while [[ $line =~ $'\e'(\[[0-9\;]*[A-Za-z])? ]]; do line=${line/"${BASH_REMATCH[0]}"/}; done
-      printf '%s\n' "$line"
-    done
+# The launcher blames the accused of the greatest weight, and of those the first.
+accuse() { # WEIGHT PROGRAM REASON [LOG [NODE]]
+  local log=${4:+${RUN_DIR-}/logs/$4.log} node=${5:-$NODE_RANK} line lines=()
+  [[ ! -r $log ]] || mapfile -t lines < <(tail -c 65536 -- "$log" | tr '\r' '\n' | tr -s '\n' | tail -n 20 | plain_text | cut -c -400)
+  [[ ${lines[0]-} != '$ '* ]] || lines=("${lines[@]:1}") # the command line
+  if ((supervised)); then
+    # srun splits lines of more than 1,000 bytes or so.
+    for line in "${lines[@]}"; do tell log "$2" "$line"; done
+    tell failed "$1" "$node" "$2" "${3:0:800}" "$log"
+  else
+    printf '%s\n' "FAILED on node $node: $2: $3" ${log:+"The end of $log:"} "${lines[@]}" >&2
+  fi
+}
+
+# Tells the launcher that this node is not frozen.
+show_life() {
+  ((SECONDS >= ${next_sign:-0})) || return 0
+  next_sign=$((SECONDS + (stall_seconds < 100 ? 1 : 5)))
+  tell alive
 }
 
 # When a client fails because a server died, the death is the cause: give its node time to report it.
@@ -56,21 +59,28 @@ wait_for_all_nodes() {
 }
 
 # Prints the launcher's next word, if one comes in time. False once the input is closed.
-# In a subshell, because bash can abandon a trap that interrupts `read -t`, or crash in it.
-hear() ( # SECONDS
+# Only for a subshell, because bash can abandon a trap that interrupts `read -t`, or crash in it.
+hear() { # SECONDS
   read -r -t "$1" word || (($? > 128)) || exit
   echo "${word-}"
-)
+}
 
 # Sleeps. The launcher ends the run by closing the input.
 pause() { # SECONDS
-  if ((listening)); then hear "$1" >/dev/null || exit 0; else sleep "$1"; fi 2>/dev/null
-}
+  local word=''
+  if ((listening)); then word=$(hear "$1") || exit 0; else sleep "$1"; fi
+  [[ $word != why ]] || testify
+} 2>/dev/null
 
-# The engines stay up until the launcher knows, so that no other node takes their end for a fault.
 finish() {
-  local tick
   say "finished; results are in $RUN_DIR"
   tell finished
-  for ((tick = 0; listening && tick < 30; tick++)); do pause 0.1; done
+  await_verdict 0
+}
+
+# The services stay up until the launcher has decided, so that no other node takes their end for a fault.
+await_verdict() { # STATUS
+  local tick
+  for ((tick = 0; listening && tick < 40; tick++)); do pause 0.1; done
+  exit "$1"
 }

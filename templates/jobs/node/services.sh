@@ -28,8 +28,17 @@ load_command() { # COMMAND [NAME=VALUE...] [FLAG...]
   argv+=("$@")
 }
 
-call_hook() { # COMMAND HOOK
-  ! declare -F "$1::$2" >/dev/null || "$1::$2"
+call_hook() { # COMMAND HOOK [ARGUMENT...]
+  ! declare -F "$1::$2" >/dev/null || "$1::$2" "${@:3}"
+}
+
+# For a visitor: whether its service runs the model.
+is_engine() { [[ " ${engine_commands[*]} " == *" $command "* ]]; }
+
+# For a visitor: sets `address` to the host and port of its service's probe. False without one.
+find_address() {
+  address=${ready/#node:/${node_ips[node]}:} address=${address%%/*}
+  [[ $ready != - ]]
 }
 
 start_service() { # [NAME=VALUE...] [FLAG...]
@@ -46,6 +55,7 @@ start_service() { # [NAME=VALUE...] [FLAG...]
   call_hook "$command" prepare
   say "starting $name${devices:+ on GPUs ${devices#,}}"
   start_child "$name" exec_logged "$name" "${argv[@]}"
+  ! is_engine || follow_log "$name"
 }
 
 # Waits for the services of these commands. With none, for all.
@@ -69,10 +79,20 @@ await_service() {
   done
 }
 
-answers() { # ADDRESS:PORT[/PATH]
+# For a front end's `await_front_end`: repeats a call until it passes. It may say in `lacking` what it waits for.
+await_call() { # SERVICE FUNCTION [ARGUMENT...]
+  local - lacking=''
+  set +x
+  until "${@:2}"; do
+    ((SECONDS <= ready_deadline)) || fail "$1" "was not ready within $ready_seconds s${lacking:+: $lacking}" "$1"
+    sleep 0.2
+  done
+}
+
+answers() { # ADDRESS:PORT[/PATH] [SECONDS]
   if [[ $1 == */* ]]; then
-    fetch 5 --fail --output /dev/null "http://$1"
+    fetch "${2:-5}" --fail --output /dev/null "http://$1"
   else
-    (: <>"/dev/tcp/${1/://}") 2>/dev/null
+    timeout "${2:-5}" "$BASH" -c ": <>/dev/tcp/${1/://}" 2>/dev/null
   fi
 }

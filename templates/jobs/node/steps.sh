@@ -5,22 +5,17 @@ failed_points=()
 needs_result=1
 
 point() { # NAME COMMAND SECONDS CONCURRENCY PROMPTS MUST_COMPLETE RESULT [FLAG...]
-  local name=$1 seconds=$3 concurrency=$4 prompts=$5 least=$6 result=$7 completed='' problem=''
+  local name=$1 seconds=$3 concurrency=$4 prompts=$5 least=$6 result=$7 completed='' problem='' flags=() disproof=()
   phase benchmark "concurrency $concurrency: $prompts prompts"
   load_command "$2" "${@:8}"
   CONCURRENCY=$concurrency NUM_PROMPTS=$prompts RESULT_FILE=$RUN_DIR/$result \
-    run_to_end "$name" "$seconds" "${argv[@]}" || problem="the client $step_outcome"
-  if [[ -f $result && $(<"$result") =~ \"completed\":[[:space:]]*([0-9]+) ]]; then
-    completed=${BASH_REMATCH[1]}
-    ((completed >= least)) || problem="only $completed of $prompts requests completed, and $least must"
-  elif ((needs_result)); then
-    : "${problem:=the client wrote no result}"
-  fi
-  if [[ -z $problem ]] && ! proofs; then
-    tell point "$concurrency" "$result" "$prompts" "$completed" "${disproof[1]}"
-    fail "${disproof[@]}"
-  fi
-  tell point "$concurrency" "$result" "$prompts" "$completed" "$problem"
+    run_to_end "$name" "$seconds" "${argv[@]}" || problem="the client $step_outcome$(cause_in "$name")"
+  judge_result
+  figures_are_true "$name" "$completed" || problem=${disproof[1]}
+  [[ -n $problem ]] || flag_distortions
+  tell_point_facts
+  tell point "$concurrency" "$result" "$prompts" "$completed" "${problem:0:700}"
+  ((${#disproof[@]} == 0)) || fail "${disproof[@]}"
   say "concurrency $concurrency: ${problem:-passed}"
 
   if [[ -n $problem ]]; then
@@ -28,6 +23,17 @@ point() { # NAME COMMAND SECONDS CONCURRENCY PROMPTS MUST_COMPLETE RESULT [FLAG.
     check_requests_pass "$seconds"
   fi
   check_services_answer
+}
+
+# Each fact becomes a key of the next point in status.json.
+tell_point_facts() {
+  local flag quoted=()
+  for flag in "${flags[@]}"; do
+    say "warning: at concurrency $concurrency, $flag"
+    quoted+=("$(json_string "$flag")")
+  done
+  ((${#flags[@]} == 0)) || tell fact flags "[$(json_join "${quoted[@]}")]"
+  ! counts_transfers || tell fact kvTransfers "$(transfers_json gained)"
 }
 
 # A point whose client need not write a result.
@@ -43,9 +49,9 @@ evaluate() { # NAME COMMAND SECONDS METADATA
   load_command "$2"
   if ! run_to_end "$1" "$3" "${argv[@]}"; then
     await_worse_news
-    fail lm_eval "$step_outcome" "$1"
+    fail lm_eval "$step_outcome$(cause_in "$1")" "$1"
   fi
-  proofs || fail "${disproof[@]}"
+  figures_are_true "$1" || fail "${disproof[@]}"
 }
 
 serve() { # LISTEN_ADDRESS

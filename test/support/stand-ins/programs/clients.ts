@@ -52,8 +52,8 @@ function resultOf(prompts: number, completed: number, concurrency: number) {
     duration: 2,
     completed,
     failed: prompts - completed,
-    total_input_tokens: completed * 100,
-    total_output_tokens: completed * 50,
+    total_input_tokens: completed * Number(process.env.ISL ?? 100),
+    total_output_tokens: completed * Number(process.env.OSL ?? 50),
     request_throughput: completed / 2,
     output_throughput: completed * 25,
     total_token_throughput: completed * 75,
@@ -85,10 +85,13 @@ export async function client(): Promise<void> {
 
   const prompts = Number(flag("--num-prompts"));
   const result = resultOf(prompts, Math.floor(prompts * share), concurrency);
+  if (fault === "no-tokens") result.total_output_tokens = 0;
+  if (fault === "short-answers") result.total_output_tokens = 2 * prompts;
+  const text = JSON.stringify({ ...result, generated_texts: ['\\"}', "{"] });
   const name = flag("--result-filename") + (flag("--base-url") ? "" : ".json");
   writeFileSync(
     join(flag("--result-dir") ?? ".", name),
-    JSON.stringify(result),
+    fault === "cut-short" ? text.slice(0, text.lastIndexOf('"}') + 2) : text,
   );
   record("end", Date.now());
 }

@@ -13,7 +13,7 @@ type ServerFault =
   | "stubborn";
 
 type ClientFault =
-  "hang" | "crash" | "no-result" | "complete-none" | "complete-90-percent";
+  "hang" | "crash" | "no-result" | "complete-none" | "complete-90-percent" | "no-tokens" | "short-answers" | "cut-short";
 
 /** A key is a program, or `program@rank`; for a client, `client@concurrency`. */
 export interface Faults {
@@ -22,7 +22,16 @@ export interface Faults {
     | "slow-boot"
     | "fail-completions"
     | "hang-completions"
-    | "deadlock-in-sweep";
+    | "deadlock-in-sweep"
+    | "stuck-in-sweep"
+    | "long-prefill"
+    | "refuse-sweep"
+    /** Preempts, and finds prompts in its cache. */
+    | "crowded"
+    | "recompute"
+    | "recompute-in-sweep"
+    | "fetch-nothing"
+    | "other-connector";
   [sidecar: `pd-sidecar${string}`]: ServerFault;
   epp?: ServerFault | "decode-only" | "decode-only-in-sweep" | "no-metrics";
   envoy?: ServerFault | "reject-config";
@@ -47,6 +56,7 @@ export interface Start {
   argv: string[];
   env: Record<string, string>;
   cwd: string;
+  pid: number;
   ppid: number;
   time: number;
 }
@@ -82,9 +92,9 @@ export function record(name: string, entry: unknown): void {
 }
 
 export function recordStart(program: Start["program"]): void {
-  const { env, ppid } = process;
+  const { env, pid, ppid } = process;
   const cwd = process.cwd();
-  record("starts", { program, rank, argv, env, cwd, ppid, time: Date.now() });
+  record("starts", { program, rank, argv, env, cwd, pid, ppid, time: Date.now() });
 }
 
 export function faultOf(program: string, at = rank): string | undefined {

@@ -1,0 +1,77 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# --- What became of a service ---
+# An accusation's weight says how surely its program failed first:
+#   4  it was killed, or its log has a fatal error of its own
+#   3  it ended
+#   2  a process of it is frozen
+#   1  its log only tells of another's fault
+#   0  something else went wrong, which may be a symptom
+
+weight=0
+declare -A followed=() # a descriptor on each engine's log
+declare -A outcomes=() # of the services that have ended
+
+follow_log() { # NAME
+  local descriptor
+  : >>"logs/$1.log" && exec {descriptor}<"logs/$1.log" && followed[$1]=$descriptor
+}
+
+# An engine may take many seconds to end after a process of it has died, so its log is watched too.
+check_child() { # NAME
+  local LC_ALL=C news='' weight reason
+  if kill -0 "${children[$1]}" 2>/dev/null; then
+    [[ -z ${followed[$1]-} ]] || IFS= read -r -N 262144 -u "${followed[$1]}" news
+    [[ -n $news && $news =~ ${log_says[died]}|${log_says[lost]} ]] || return 0
+  fi
+  examine "$1" || return 0
+  # When Slurm ends a job it signals every process, and this shell's turn may be a moment later.
+  pause 0.1
+  fail "$1" "$reason" "$1"
+}
+
+# Sets weight and reason. False if the service lives, and its log shows nothing fatal.
+examine() { # NAME
+  local kind words step_outcome=${outcomes[$1]-}
+  [[ -n $step_outcome ]] || kill -0 "${children[$1]}" 2>/dev/null || reap "${children[$1]}"
+  outcomes[$1]=$step_outcome
+  read -r kind words < <(root_cause "logs/$1.log")
+  case $kind,$step_outcome in
+  fatal,*) weight=4 reason=$words ;;
+  *,) return 1 ;;
+  *,*'signal KILL') weight=4 reason=$step_outcome ;;
+  echo,*) weight=1 reason=$words ;;
+  *,*signal*) weight=4 reason=$step_outcome${words:+: $words} ;;
+  error,*) weight=3 reason=$words ;;
+  stopped,*) weight=3 reason="was told to stop by a signal from outside the job" ;;
+  *) weight=3 reason=$step_outcome ;;
+  esac
+}
+
+# Answers the launcher's `why`.
+testify() {
+  local name weight reason file stat group
+  local -A frozen=()
+  for file in /proc/[0-9]*/stat; do
+    read -r stat <"$file" || continue
+    [[ $stat == *') T '* ]] || continue
+    read -r _ _ group _ <<<"${stat##*)}"
+    frozen[$group]="its process ${stat%)*}) is stopped"
+  done
+  for name in "${!children[@]}"; do
+    if [[ $name == .* ]]; then
+      continue
+    elif examine "$name"; then
+      accuse "$weight" "$name" "$reason" "$name"
+    elif [[ -n ${frozen[${children[$name]}]-} ]]; then
+      accuse 2 "$name" "${frozen[${children[$name]}]}" "$name"
+    fi
+  done
+  tell testified
+}
+
+# Prints `: ` and the root cause in a program's log, if it has one.
+cause_in() { # NAME
+  local words
+  read -r _ words < <(root_cause "logs/$1.log")
+  printf '%s' "${words:+: $words}"
+}
