@@ -54,11 +54,11 @@ around_fatal_line() ( # FILE
 # Processes write into one log at once, so each has its own state, under the tag that starts its lines.
 first_fault() {
   local line tag level text source found='' error='' error_tag='' survived='' complaint='' echoed='' vague='' lasting='' lasting_tag='' ending=''
-  local -A state=() said=() origin=() doomed=() writer=()
+  local -A stage=() said=() origin=() doomed=() writer=()
   while [[ -z $found$ending ]] && IFS= read -r line; do
     [[ $line != '$ '* ]] || continue # the command line
     split_log_line
-    if [[ ${state[$tag]} == raised ]]; then
+    if [[ ${stage[$tag]} == raised ]]; then
       extend_exception && continue
       weigh_exception
     fi
@@ -66,16 +66,16 @@ first_fault() {
       read_remark
     elif [[ $text == *'Traceback (most recent call last):' ]]; then
       [[ ! $text =~ ${log_says[fatal]} ]] || doomed[$tag]=1
-      [[ ${state[$tag]} == ignored || $text == *WARN* ]] && state[$tag]=quoted || state[$tag]=frames
-    elif [[ ${state[$tag]} == frames || ${state[$tag]} == quoted ]]; then
+      [[ ${stage[$tag]} == ignored || $text == *WARN* ]] && stage[$tag]=quoted || stage[$tag]=frames
+    elif [[ ${stage[$tag]} == frames || ${stage[$tag]} == quoted ]]; then
       [[ $text != ' '* && $text =~ ^([A-Za-z_][A-Za-z0-9_.\<\>]*)(:\ |:?$) ]] || continue
-      [[ ${state[$tag]} == frames ]] && state[$tag]=raised || state[$tag]=''
+      [[ ${stage[$tag]} == frames ]] && stage[$tag]=raised || stage[$tag]=''
       said[$tag]=$text writer[$tag]=$source
     else
       read_error_line
     fi
   done
-  for tag in "${!state[@]}"; do [[ ${state[$tag]} != raised ]] || weigh_exception; done
+  for tag in "${!stage[@]}"; do [[ ${stage[$tag]} != raised ]] || weigh_exception; done
 
   if [[ -n $found ]]; then
     echo "fatal $found"
@@ -120,7 +120,7 @@ extend_exception() {
   case $text in
   'During handling of the above exception'* | 'The above exception was the direct cause'* | *'+-+---'*)
     : "${origin[$tag]:=${said[$tag]}}"
-    state[$tag]=frames
+    stage[$tag]=frames
     ;;
   *'Traceback (most recent call last):') return 1 ;;
   '' | *'For further information visit'* | *'+-----'*) ;;
@@ -134,7 +134,7 @@ extend_exception() {
 
 weigh_exception() {
   local words=${said[$tag]} first=${origin[$tag]}
-  state[$tag]='' origin[$tag]=''
+  stage[$tag]='' origin[$tag]=''
   if [[ -n $first && $words =~ ${log_says[vague]} ]]; then
     words=$first
   elif [[ -n $first && $words != *"${first#*: }"* ]]; then
@@ -172,15 +172,15 @@ read_remark() {
 read_death() {
   if [[ $text =~ ${log_says[died]} ]] || [[ -z $echoed && $text =~ ${log_says[lost]} ]]; then
     local notice=${BASH_REMATCH[0]}
-    for tag in "${!state[@]}"; do [[ ${state[$tag]} != raised ]] || weigh_exception; done
+    for tag in "${!stage[@]}"; do [[ ${stage[$tag]} != raised ]] || weigh_exception; done
     : "${found:=${error:-$notice}}"
   fi
 }
 
 # A line outside a traceback that is not known to be a remark.
 read_error_line() {
-  [[ $text != 'Exception ignored '* ]] || { state[$tag]=ignored && return; }
-  state[$tag]=''
+  [[ $text != 'Exception ignored '* ]] || { stage[$tag]=ignored && return; }
+  stage[$tag]=''
   [[ $text != '    '* ]] || return
   read_death
   if [[ $text =~ ${log_says[fatal]} ]]; then

@@ -700,7 +700,11 @@ boot_log() {
 boot_failed() {
   echo "    the end of its log:" >&2
   { docker logs --tail 30 "$CONTAINER" 2>&1 || true; } | redact >&2
-  die "$SEAT: $1"
+  local cause
+  boot_log >"$SCRATCH/boot.log"
+  read -r _ cause <<<"$(root_cause "$SCRATCH/boot.log" | redact)"
+  [[ $cause == *' '* ]] && cause=": ${cause#* }" || cause=''
+  die "$SEAT: $1$cause"
 }
 
 await_health() {
@@ -741,6 +745,244 @@ confirm_kv_size() {
   # The logged count leaves out a block or so, or a smaller rank's share.
   [[ -z $tokens || -z $KV_TOKENS ]] || ((tokens * 100 >= KV_TOKENS * 98)) ||
     die "$SEAT: its KV cache holds $tokens tokens, but the plan says $KV_TOKENS"
+}
+
+# ------------------------------------------------------------------------------
+# --- The root cause in a log ---
+# An engine's real error stands far above the end of its log, under the errors that it set off.
+# It is found by the shape of Python's tracebacks. The engine brings `log_says` and `mend_for`.
+
+# What any program prints when a peer went first, and when it is about to end without a traceback.
+peer_is_gone='Connection (reset|closed) by (remote )?peer|Broken ?[Pp]ipe|remote process exit|ncclRemoteError|collective operation timeout'
+last_gasp='^(Fatal Python error: |panic: |fatal error: | *what\(\): |[^ :]+( [a-z]+)?: error: )|\]\[critical\]|Segfault encountered'
+
+# Prints a kind and one line, or nothing where the log shows no fault. The kinds are:
+#   fatal    the program said that this ends it
+#   error    it did not go on after this, or not well
+#   echo     it only suffered from another process's fault
+#   stopped  it was asked to end; there is no line
+root_cause() ( # FILE
+  set +eux
+  export LC_ALL=C
+  local kind words mend
+  read -r kind words < <(around_fatal_line "$1" | plain_text | cut -c -1200 | first_fault)
+  [[ -n $kind ]] || return 0
+  mend=$(mend_for "$words")
+  ((${#words} <= 480)) || { words=${words:0:477} && words="${words% *} ..."; }
+  [[ -z $mend ]] || words="${words%.}. To mend it, $mend"
+  echo "$kind${words:+ $words}"
+)
+
+# Without colours, and with a line for each state of a progress bar.
+plain_text() {
+  local line
+  tr '\r\t' '\n ' | tr -cd '\n\033 -~' | tr -s '\n' | cut -c -2000 | while IFS= read -r line || [[ -n $line ]]; do
+    while [[ $line == *$'\e'* && $line =~ $'\e'(\[[0-9\;]*[A-Za-z])? ]]; do line=${line//"${BASH_REMATCH[0]}"/}; done
+    printf '%s\n' "$line"
+  done
+}
+
+# Prints the text around the first fatal line, else the log's end. Each request in flight may add
+# a traceback, and bash is too slow to read megabytes by the line.
+around_fatal_line() ( # FILE
+  local LC_ALL=C before='' block after pattern="(${log_says[fatal]}|${log_says[died]}|${log_says[lost]}).*"
+  while IFS= read -r -N 131072 block || [[ -n $block ]]; do
+    block=${before: -65536}$block
+    if [[ $block =~ $pattern ]]; then
+      IFS= read -r -N 65536 after
+      before=${block:0:${#block}-${#BASH_REMATCH[0]}} after=${BASH_REMATCH[0]}$after
+      ((${#before} <= 65536)) || before=${before: -65536}
+      printf '%s\n' "$before${after:0:131072}"
+      return
+    fi
+    before=$block
+  done < <(tail -c 33554432 -- "$1" | tr -d '\0') 2>/dev/null
+  tail -c 131072 -- "$1" 2>/dev/null
+)
+
+# Processes write into one log at once, so each has its own state, under the tag that starts its lines.
+first_fault() {
+  local line tag level text source found='' error='' error_tag='' survived='' complaint='' echoed='' vague='' lasting='' lasting_tag='' ending=''
+  local -A stage=() said=() origin=() doomed=() writer=()
+  while [[ -z $found$ending ]] && IFS= read -r line; do
+    [[ $line != '$ '* ]] || continue # the command line
+    split_log_line
+    if [[ ${stage[$tag]} == raised ]]; then
+      extend_exception && continue
+      weigh_exception
+    fi
+    if [[ $level == WARNING || $level == INFO || $level == DEBUG ]]; then
+      read_remark
+    elif [[ $text == *'Traceback (most recent call last):' ]]; then
+      [[ ! $text =~ ${log_says[fatal]} ]] || doomed[$tag]=1
+      [[ ${stage[$tag]} == ignored || $text == *WARN* ]] && stage[$tag]=quoted || stage[$tag]=frames
+    elif [[ ${stage[$tag]} == frames || ${stage[$tag]} == quoted ]]; then
+      [[ $text != ' '* && $text =~ ^([A-Za-z_][A-Za-z0-9_.\<\>]*)(:\ |:?$) ]] || continue
+      [[ ${stage[$tag]} == frames ]] && stage[$tag]=raised || stage[$tag]=''
+      said[$tag]=$text writer[$tag]=$source
+    else
+      read_error_line
+    fi
+  done
+  for tag in "${!stage[@]}"; do [[ ${stage[$tag]} != raised ]] || weigh_exception; done
+
+  if [[ -n $found ]]; then
+    echo "fatal $found"
+  elif [[ -n $error ]]; then
+    echo "error $error"
+  elif [[ -n $echoed ]]; then
+    echo "echo $echoed"
+  elif [[ -n $vague && -n $survived ]]; then
+    echo "error $survived"
+  elif [[ -n $vague ]]; then
+    echo "echo $vague"
+  elif [[ -n $lasting$complaint ]]; then
+    echo "error ${lasting:-$complaint}"
+  elif [[ $ending == stopped ]]; then
+    echo stopped
+  fi
+}
+
+# Sets tag, level, source and text from a line such as `(Worker pid=7) ERROR 01-05 09:30:00 [file.py:1] text`.
+split_log_line() {
+  tag=. level='' source='' text=$line
+  while [[ $text == '('*' pid='*')'* || $text == '[rank'*']:'* ]]; do
+    if [[ $text == '('* ]]; then tag+=${text%%)*} text=${text#*)}; else tag+=${text%%]*} text=${text#*]:}; fi
+    text=${text# }
+  done
+  tag=${tag//[^[:alnum:].]/}
+  case $text in
+  DEBUG[\ :]* | INFO[\ :]* | WARNING[\ :]* | ERROR[\ :]* | CRITICAL[\ :]*)
+    level=${text%%[ :]*}
+    if [[ $text == "$level "[0-9]*' ['*']'* ]]; then
+      source=${text#*[} source=${source%%]*} text=${text#*]} text=${text# }
+    else
+      read -r text <<<"${text:${#level}+1}"
+    fi
+    ;;
+  esac
+  [[ $text != '  | '* && $text != '    | '* ]] || text=${text#*| } # in a group of exceptions
+}
+
+# Takes the further lines of an exception's message, and the exception that it led to.
+extend_exception() {
+  case $text in
+  'During handling of the above exception'* | 'The above exception was the direct cause'* | *'+-+---'*)
+    : "${origin[$tag]:=${said[$tag]}}"
+    stage[$tag]=frames
+    ;;
+  *'Traceback (most recent call last):') return 1 ;;
+  '' | *'For further information visit'* | *'+-----'*) ;;
+  *)
+    [[ $source == "${writer[$tag]}" && ! $text =~ ${log_says[fatal]} ]] || return 1
+    [[ -n $source || -z $level && ($text == ' '* || ${said[$tag]} =~ (:|validation\ errors?\ for\ [^ ]+)$) ]] || return 1
+    ((${#said[$tag]} > 1200)) || said[$tag]+=" ${text#"${text%%[! ]*}"}"
+    ;;
+  esac
+}
+
+weigh_exception() {
+  local words=${said[$tag]} first=${origin[$tag]}
+  stage[$tag]='' origin[$tag]=''
+  if [[ -n $first && $words =~ ${log_says[vague]} ]]; then
+    words=$first
+  elif [[ -n $first && $words != *"${first#*: }"* ]]; then
+    words="${words:0:600} (after $first)"
+  fi
+  if [[ $words =~ $peer_is_gone|${log_says[waited]} ]]; then
+    : "${echoed:=$words}"
+  elif [[ $words =~ ${log_says[vague]} ]]; then
+    : "${vague:=$words}"
+  elif [[ ${doomed[$tag]} == 1 ]]; then
+    : "${found:=$words}"
+  elif [[ ${doomed[$tag]} == lasting ]]; then
+    [[ $lasting == *' (after '* ]] || lasting+=" (after $words)"
+  elif [[ -z $error && $tag != "$lasting_tag" ]]; then
+    error=$words error_tag=$tag
+  fi
+  doomed[$tag]=''
+}
+
+# A remark is never a cause by what it quotes, but it shows that the program went on, or began to end.
+read_remark() {
+  if [[ $level == WARNING ]]; then
+    read_death
+  elif [[ $text =~ ${log_says[stopping]} ]]; then
+    ending=stopped
+  elif [[ -z $error$complaint ]]; then
+    return
+  elif [[ $text =~ ${log_says[working]} ]] ||
+    [[ $tag != . && $tag == "$error_tag" && ! ${text,,} =~ shut|exit|terminat|abort|clean|stop|finish|\"\ 5[0-9][0-9] ]]; then
+    survived=${error:-$survived} error='' complaint=''
+  fi
+}
+
+# Whatever is logged after a process has died follows from that.
+read_death() {
+  if [[ $text =~ ${log_says[died]} ]] || [[ -z $echoed && $text =~ ${log_says[lost]} ]]; then
+    local notice=${BASH_REMATCH[0]}
+    for tag in "${!stage[@]}"; do [[ ${stage[$tag]} != raised ]] || weigh_exception; done
+    : "${found:=${error:-$notice}}"
+  fi
+}
+
+# A line outside a traceback that is not known to be a remark.
+read_error_line() {
+  [[ $text != 'Exception ignored '* ]] || { stage[$tag]=ignored && return; }
+  stage[$tag]=''
+  [[ $text != '    '* ]] || return
+  read_death
+  if [[ $text =~ ${log_says[fatal]} ]]; then
+    doomed[$tag]=1
+  elif [[ $text =~ ${log_says[lasting]} ]]; then
+    doomed[$tag]=lasting lasting_tag=$tag
+    : "${lasting:=${BASH_REMATCH[0]}}"
+  elif [[ $text =~ $last_gasp ]]; then
+    said[$tag]=${text#"${text%%[! ]*}"}
+    weigh_exception
+  elif [[ -n $level ]]; then
+    [[ $text =~ ${log_says[vague]} ]] || : "${complaint:=$text}"
+  elif [[ $text =~ ${log_says[stopping]} ]]; then
+    ending=stopped
+  elif [[ -n $error && $text =~ ${log_says[working]} ]]; then
+    survived=$error error=''
+  fi
+}
+
+# ------------------------------------------------------------------------------
+# --- What vLLM's log says of a fault ---
+
+# Patterns for root_cause.
+declare -gA log_says=(
+  # The traceback that follows ends the engine.
+  [fatal]='EngineCore (failed to start|encountered a fatal error|hit an exception)|WorkerProc (failed|hit an exception)'
+  # A process ended with no words of its own. One that is lost may have followed a peer.
+  [died]='Worker proc [^ ]+ died unexpectedly( \([^)]*\))?'
+  [lost]='[Ee]ngine core (proc [^ ]+ died|exited) unexpectedly'
+  # Errors that only point to another, and those of a process that waited for another.
+  [vague]='EngineDeadError|EngineGenerateError|initialization failed.*[Ss]ee .*root cause|Engine process failed to start|Executor failed|RuntimeError: cancelled|CancelledError|KeyboardInterrupt|SystemExit|output_handler failed|died with exit code'
+  [waited]='RPC call to [a-z_]+ timed out|Did not receive response from front-end'
+  # The engine lives on after these, but its answers are not sound.
+  [lasting]='NIXL transfer failure: [a-z_]+'
+  [working]='Application startup complete|HTTP/1.1" 200'
+  [stopping]='trigger received signal|API server: shutdown triggered'
+)
+
+mend_for() { # CAUSE
+  case $1 in
+  *'on startup is less than desired'*) echo 'free the GPU of other programs, or lower gpu-memory-utilization.' ;;
+  *'Error in memory profiling'*) echo 'keep its neighbours on the GPU from starting or stopping while it boots, or pin the cache with kv-cache-memory-bytes.' ;;
+  *'KV cache is needed'* | *'can be stored in KV cache'* | *'No available memory for the cache blocks'*)
+    echo 'lower max-model-len, or give the cache more room with gpu-memory-utilization, kv-cache-memory-bytes or more GPUs.'
+    ;;
+  *'exceeds available Mamba cache blocks'*) echo 'lower max-num-seqs, or give the cache more room.' ;;
+  *'greater than the derived max_model_len'*) echo "lower max-model-len to the model's limit." ;;
+  *'out of memory'* | *OutOfMemoryError*) echo 'lower kv-cache-memory-bytes, gpu-memory-utilization or max-num-batched-tokens, or use more GPUs.' ;;
+  *'compatibility hash mismatch'*) echo 'give prefill and decode the same vLLM, model, dtype, KV cache dtype and attention back end.' ;;
+  *'NIXL transfer failure: handshake'*) echo "let decode reach prefill's side channel: check VLLM_NIXL_SIDE_CHANNEL_HOST, network.interface and the firewall." ;;
+  *'NIXL transfer failure'*) echo 'check UCX_TLS, UCX_NET_DEVICES and the fabric between the nodes.' ;;
+  *' unexpectedly'*) echo "find what killed it: dmesg shows the kernel's out-of-memory killer, a crash and a GPU's Xid error." ;;
+  esac
 }
 
 # ------------------------------------------------------------------------------

@@ -12,6 +12,7 @@
 #SBATCH --mem=0
 #SBATCH --no-requeue
 #SBATCH --output=slurm-%j.out
+#SBATCH --open-mode=append
 
 set -uo pipefail
 
@@ -23,7 +24,9 @@ logs_dir='/shared/benchmark-logs'
 model_path='/models/deepseek-v4-pro'
 node_count=8
 node_interface=''
+coordinator=6
 ready_seconds=1800
+stall_seconds=600
 srun_options=(
   --nodes=8
   --ntasks-per-node=1
@@ -46,17 +49,22 @@ main() {
   answer_help "$@"
   refuse_arguments "$@"
   start_trace
-  trap on_signal TERM INT
+  trap 'on_signal TERM' TERM
+  trap 'on_signal INT' INT
+  trap : USR1 USR2
+  [[ ${warning_signal:-TERM} == @(TERM|INT) ]] || trap : "$warning_signal"
   begin_phase check
   enter_run_dir
   export RUN_DIR MODEL_DIR=${MODEL_DIR:-$model_path} RIGSMITH_SUPERVISED=1
   show "Logs and results: $RUN_DIR"
+  reserve_status
   write_status
   if find_addresses && prepare_launch && [[ $state == RUNNING ]]; then
     supervise_nodes
   fi
   begin_phase ''
-  write_status
+  write_record
+  write_last_status
   print_verdict
   [[ $state == COMPLETED ]]
 }
@@ -85,10 +93,12 @@ supervise_nodes() {
     else
       { sleep 0.1; } 2>/dev/null
     fi
+    [[ $state != RUNNING ]] || watch_nodes
     [[ -z $deadline ]] || ((SECONDS <= deadline)) || on_deadline || break
   done
   wait "$nodes_pid"
   status=$?
+  close_inquiry
   end_with FAILED '' "$starter" "ended with status $status before the run did" '' "${last_words[@]}"
   return 0
 }
@@ -107,14 +117,17 @@ on_line() {
   case $event in
   checked) ((++checked_nodes < node_count)) || start_services ;;
   phase) begin_phase "${fields[0]}" && write_status ;;
+  alive) heard_at[rank]=$clock ;;
+  fact) point_facts+=", \"${fields[0]}\": ${fields[1]}" ;;
   point) add_point "${fields[@]}" && write_status ;;
+  transfers) kv_transfers=${fields[0]} ;;
   url) url=${fields[0]} && write_status ;;
-  log) log_tails[rank]+=${fields[0]-}$'\n' ;;
-  failed)
-    mapfile -t -O 4 fields < <(printf '%s' "${log_tails[rank]-}")
-    end_with FAILED "${fields[@]}"
-    ;;
-  finished) end_with COMPLETED ;;
+  record) add_to_record "${fields[@]}" ;;
+  recorded) write_record ;;
+  log) log_tails["$rank ${fields[0]}"]+=${fields[1]-}$'\n' ;;
+  failed) on_accusation "$rank" "${fields[@]}" ;;
+  testified) ((++witnesses < node_count)) || close_inquiry ;;
+  finished) ((${#accused[@]} > 0)) || end_with COMPLETED ;;
   esac
 }
 
@@ -145,12 +158,55 @@ on_deadline() {
     end_with FAILED '' "$starter" "only $checked_nodes of $node_count nodes started within $ready_seconds s" '' "${last_words[@]}"
   elif [[ -z ${forced-} ]]; then
     forced=1 deadline=$((SECONDS + 3))
-    kill -TERM "$nodes_pid" 2>/dev/null
+    { kill -TERM "$nodes_pid" && kill -CONT "$nodes_pid"; } 2>/dev/null
   else
     kill -KILL "$nodes_pid" 2>/dev/null
     return 1
   fi
   return 0
+}
+
+# --- Who failed first ---
+# The first report is often of a symptom. Unless it is sure, every node is asked what it sees.
+
+declare -A log_tails=() # by the reporting rank and the program
+accused=() accused_weight=-1 witnesses=0
+heard_at=() clock=0 last_second=0
+
+on_accusation() { # RANK WEIGHT NODE PROGRAM REASON [LOG]
+  local lines reason=$5
+  mapfile -t lines < <(printf '%s' "${log_tails[$1 $4]-}")
+  log_tails[$1 $4]=''
+  (($2 > accused_weight)) || return 0
+  if ((accused_weight < 0)); then
+    inquiry_ends=$((clock + 2))
+    (($2 == 4)) || [[ $phase == check ]] || echo why >&"$to_nodes"
+  elif (($2 == 2)); then
+    # A frozen process has no words of its own, so the symptom stays.
+    [[ $4 == "${accused[1]}" ]] && reason="${accused[2]}; $5" || reason="$5; it showed in ${accused[1]}: ${accused[2]}"
+  fi
+  accused_weight=$2 accused=("$3" "$4" "$reason" "${6-}" "${lines[@]}")
+  if (($2 == 4)) || [[ $phase == check ]]; then close_inquiry; fi
+}
+
+close_inquiry() { ((${#accused[@]} == 0)) || end_with FAILED "${accused[@]}"; }
+
+# The clock counts only the seconds that this script saw, so that a suspended job has lost none.
+watch_nodes() {
+  local rank who
+  ((SECONDS != last_second)) || return 0
+  last_second=$SECONDS clock=$((clock + 1))
+  if ((${#accused[@]} > 0)); then
+    ((clock < inquiry_ends)) || close_inquiry
+    return 0
+  fi
+  for rank in "${!heard_at[@]}"; do
+    ((clock - heard_at[rank] > stall_seconds + 1)) || continue
+    ((rank == coordinator)) && who='the coordinator' || who='the node'
+    end_with FAILED "$rank" server.sh "$who gave no sign of life for $stall_seconds s (timeouts.stall): it is frozen, or cut off from the network"
+    deadline=$((SECONDS + 2)) # it will not obey
+    return 0
+  done
 }
 
 # --- Slurm's part ---
@@ -165,12 +221,13 @@ enter_run_dir() {
   for folder in "${SLURM_SUBMIT_DIR-}" "$PWD"; do
     rmdir -- "$folder/.unclaimed" 2>/dev/null && cd -- "$folder" && RUN_DIR=$PWD && return
   done
-  # Requeued, or given to sbatch without submit.sh.
+  # Requeued, given to sbatch without submit.sh, or run inside an allocation.
   submitted=$(job_record)
   submitted=${submitted#*Command=}
-  for folder in "$(dirname -- "${submitted%%$'\n'*}")" "${SLURM_SUBMIT_DIR-}" "$(dirname -- "$0")"; do
+  for folder in "$(dirname -- "$0")" "$(dirname -- "${submitted%%$'\n'*}")" "${SLURM_SUBMIT_DIR-}"; do
     [[ -f $folder/server.sh ]] || continue
-    enter_new_run_dir "$folder" && return
+    # Slurm's own file for the output, if there is one, is in another folder.
+    enter_new_run_dir "$folder" && transcript=$RUN_DIR/run.out && return
     echo "FAILED: cannot make a run folder in ${BENCHMARK_LOGS_DIR:-$logs_dir}"
     exit 1
   done
@@ -180,29 +237,52 @@ enter_run_dir() {
 
 job_record() { timeout 5 scontrol show job "${SLURM_JOB_ID-}" 2>/dev/null; }
 
-on_signal() {
+on_signal() { # NAME
+  local record signalled_at=$SECONDS
+  record=$(job_record)
+  if [[ $1 == "${warning_signal-}" && $record == *JobState=RUNNING* ]]; then
+    show "Slurm warns that the time limit is near"
+    return
+  fi
   # Slurm signals all nodes at once, so a failure of a moment ago is only that signal's effect.
-  [[ $state != FAILED ]] || ((SECONDS - ended_at > 1)) || state=RUNNING
-  case $(job_record) in
+  [[ $state != FAILED ]] || ((signalled_at - ended_at > 1)) || state=RUNNING
+  case $record in
   *JobState=TIMEOUT* | *Reason=TimeLimit*) end_with TIMEOUT '' slurm "the job reached its time limit" ;;
   *JobState=NODE_FAIL* | *Reason=NodeDown*) end_with FAILED '' slurm "a node failed" ;;
+  *JobState=REQUEUE* | *JobState=PENDING* | *Reason=BeginTime*) end_with CANCELLED '' slurm "the job was requeued" ;;
   *) end_with CANCELLED '' slurm "the job was cancelled" ;;
   esac
 }
 
 # --- The nodes' addresses ---
 
-hosts=()
+hosts=() chosen_nodes=()
 
 # Exports ALL_IPS, in rank order.
 find_addresses() {
   local addresses=() IFS=$' \t\n'
   mapfile -t hosts < <(timeout 30 scontrol show hostnames "${SLURM_JOB_NODELIST:-${SLURM_NODELIST-}}")
   unset NODE_RANK
+  fit_allocation || return
   [[ -z ${ALL_IPS-} ]] || return 0
   [[ -z $node_interface ]] && resolve_hosts || ask_nodes || return
   IFS=,
   export ALL_IPS="${addresses[*]}"
+}
+
+# An allocation that was already held has a size, and counts of tasks, of its own.
+fit_allocation() {
+  local IFS=,
+  [[ -n ${SLURM_JOB_ID-} ]] || end_with FAILED '' job.slurm "this shell is in no allocation; submit the job with its submit.sh" || return
+  ((${#hosts[@]} == 0 || ${#hosts[@]} >= node_count)) ||
+    end_with FAILED '' slurm "too few nodes: the job needs $node_count, and the allocation has ${#hosts[@]}" || return
+  unset SLURM_{NTASKS,NPROCS,NTASKS_PER_NODE,DISTRIBUTION} "${!SLURM_CPU_BIND@}"
+  # The shell that started this may itself be a step, which holds the resources.
+  [[ -z ${SLURM_STEP_ID-} ]] || export SLURM_OVERLAP=1
+  ((${#hosts[@]} > node_count)) || return 0
+  hosts=("${hosts[@]:0:node_count}")
+  chosen_nodes=("--nodelist=${hosts[*]}" "--ntasks=$node_count")
+  srun_options+=("${chosen_nodes[@]}")
 }
 
 # False unless each name has one address. Many nodes know their own name as a loopback address.
@@ -221,7 +301,7 @@ ask_nodes() {
   addresses=()
   while read -r rank address; do
     [[ $rank =~ ^[0-9]+$ && -n $address ]] && addresses[rank]=$address
-  done < <(timeout 60 srun "--nodes=$node_count" --ntasks-per-node=1 bash "$RUN_DIR/server.sh" address </dev/null)
+  done < <(timeout 60 srun "--nodes=$node_count" --ntasks-per-node=1 "${chosen_nodes[@]}" bash "$RUN_DIR/server.sh" address </dev/null)
   [[ $node_count != 1 || -n $node_interface ]] || : "${addresses[0]:=127.0.0.1}"
   for ((rank = 0; rank < node_count; rank++)); do
     [[ -n ${addresses[rank]-} ]] ||
@@ -260,8 +340,8 @@ add_own_mounts() {
 
 # --- status.json and the verdict ---
 
-cause=() phases=() points=() log_tails=()
-phase='' url=''
+cause=() phases=() points=() point_facts=''
+phase='' url='' kv_transfers=null
 
 begin_phase() { # NAME
   local now spent
@@ -277,12 +357,27 @@ begin_phase() { # NAME
 add_point() { # CONCURRENCY RESULT REQUESTED COMPLETED PROBLEM
   local verdict='"passed"'
   [[ -z ${5-} ]] || verdict="\"failed\", \"reason\": $(json_string "$5")"
-  points+=("{\"concurrency\": $1, \"result\": $(json_string "$2"), \"requested\": $3, \"completed\": ${4:-null}, \"state\": $verdict}")
+  points+=("{\"concurrency\": $1, \"result\": $(json_string "$2"), \"requested\": $3, \"completed\": ${4:-null}, \"state\": $verdict$point_facts}")
+  point_facts=''
 }
 
 # Replaced in one step, so that a reader never sees half of it.
 write_status() {
-  cat >.status.tmp <<JSON && mv -f .status.tmp status.json
+  status_json >.status.tmp && mv -f .status.tmp status.json && return
+  end_with FAILED '' disk "cannot write to $RUN_DIR: the disk is full, a quota is spent, or the folder is gone"
+} 2>/dev/null
+
+# Takes room for the verdict while the disk has some.
+reserve_status() { printf '%131072s' '' >.status.spare; } 2>/dev/null
+
+# Overwriting takes no new room, and JSON may end in spaces.
+write_last_status() {
+  write_status || { status_json 1<>.status.spare && mv -f .status.spare status.json; }
+  rm -f .status.spare .status.tmp
+} 2>/dev/null
+
+status_json() {
+  cat <<JSON
 {
   "format": 1,
   "job": $(json_string "$job_name"),
@@ -292,6 +387,7 @@ write_status() {
   "url": $(json_string "$url"),
   "cause": $(cause_json),
   "phaseSeconds": {$(json_list "${phases[@]}")},
+  "kvTransfers": $kv_transfers,
   "points": [$(json_list "${points[@]}")]
 }
 JSON
@@ -315,15 +411,6 @@ json_list() { # ITEM...
   printf '%s\n  ' "${items#,}"
 }
 
-# Empty text is null.
-json_string() {
-  local text=${1//\\/\\\\}
-  text=${text//\"/\\\"}
-  text=${text//$'\n'/\\n}
-  [[ -n $text ]] || { echo null && return; }
-  printf '"%s"' "${text//[[:cntrl:]]/ }"
-}
-
 print_verdict() {
   local host
   if ((${#cause[@]} == 0)); then
@@ -333,6 +420,55 @@ print_verdict() {
   host=$(cause_host)
   show "$state${cause[0]:+ on node ${cause[0]}}${host:+ ($host)}: ${cause[1]}: ${cause[2]}"
   ((${#cause[@]} <= 4)) || show "The end of ${cause[3]:-its output}:" "${cause[@]:4}"
+}
+
+# --- record.json: what ran ---
+
+versions=() node_facts=()
+
+add_to_record() { # NODE KEY JSON
+  if [[ $1 == - ]]; then versions+=("$(json_string "$2"): $3"); else node_facts[$1]+=", \"$2\": $3"; fi
+}
+
+write_record() {
+  local rank nodes=()
+  ((${#node_facts[@]} > 0)) || return 0
+  for rank in "${!node_facts[@]}"; do nodes+=("{\"node\": $rank${node_facts[rank]}}"); done
+  if cat >.record.tmp <<JSON; then mv -f .record.tmp record.json; else rm -f .record.tmp; fi
+{
+  "format": 1,
+  "versions": {$(json_list "${versions[@]}")},
+  "image": $(image_json),
+  "nodes": [$(json_list "${nodes[@]}")]
+}
+JSON
+} 2>/dev/null
+
+# Hashing an image's file would take minutes, so its size and time stand for it.
+image_json() {
+  local name=${image-}
+  [[ ${launch[1]-} != "$RUN_DIR/server.sh" ]] || { echo null && return; }
+  [[ ! $name =~ ^(.*://)?[^/@]*@(.*[/#].*)$ ]] || name=${BASH_REMATCH[1]}${BASH_REMATCH[2]} # a login
+  printf '{"name": %s' "$(json_string "$name")"
+  [[ ! -f $image ]] || printf ', "bytes": %d, "modified": "%s"' "$(wc -c <"$image")" "$(date -u -r "$image" +%FT%TZ)"
+  echo '}'
+}
+
+# --- JSON ---
+
+# Empty text is null.
+json_string() {
+  local text=${1//\\/\\\\}
+  text=${text//\"/\\\"}
+  text=${text//$'\n'/\\n}
+  [[ -n $text ]] || { echo null && return; }
+  printf '"%s"' "${text//[[:cntrl:]]/ }"
+}
+
+json_join() { # ITEM...
+  local items
+  printf -v items ', %s' "$@"
+  printf '%s' "${items:2}"
 }
 
 # --- What every script has ---
@@ -363,6 +499,8 @@ start_trace() {
 enter_new_run_dir() { # JOB_FOLDER
   local parent stamp attempt
   parent=$(realpath -ms -- "${BENCHMARK_LOGS_DIR:-$logs_dir}")/$job_name
+  # In a folder that users share, the job's own may be another user's.
+  [[ ! -d $parent || -w $parent ]] || parent+=@${USER:-$UID}
   stamp=$(date -u +%Y%m%d-%H%M%S)
   mkdir -p -- "$parent" || return
   for ((attempt = 1; ; attempt++)); do

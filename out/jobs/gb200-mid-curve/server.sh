@@ -22,7 +22,7 @@ model_path='/models/deepseek-v4-pro'
 node_count=4
 coordinator=2
 node_interface=''
-ready_seconds=1800
+ready_seconds=1800 stall_seconds=600
 open_files=2304
 expanded_variables=()
 
@@ -162,9 +162,9 @@ shared_env() {
 
 entry_service=envoy entry_program=router entry_port=8080
 test_request='{"model":"deepseek-ai/DeepSeek-V4-Pro","prompt":"The capital of France is","max_tokens":4}'
-step_commands=(benchmark eval)
+step_commands=(benchmark eval) engine_commands=(prefill decode)
 
-# What must hold after the first completion, and after each step, for the figures to be true.
+# What must hold after the first completion and each step, beside the engines' own counts of KV transfers.
 proofs() { epp_disaggregates 9090 all; }
 
 steps() {

@@ -34,6 +34,9 @@ main() {
   # job.slurm takes the folder by removing this mark, so that no two runs share it.
   mkdir .unclaimed
 
+  # Inside an allocation, its sizes would reach the new job's srun.
+  [[ -z ${SLURM_JOB_ID-} ]] ||
+    unset "${!SLURM_MEM_PER_@}" "${!SLURM_CPUS_PER_@}" "${!SLURM_GPUS@}" "${!SLURM_NTASKS@}" "${!SLURM_STEP@}" SLURM_{NPROCS,TRES_PER_TASK}
   answer=$(sbatch --parsable "$@" "$RUN_DIR/job.slurm")
   status=$?
   if [[ ${answer##*$'\n'} =~ ^(Submitted batch job )?([0-9]+) ]]; then
@@ -74,6 +77,8 @@ start_trace() {
 enter_new_run_dir() { # JOB_FOLDER
   local parent stamp attempt
   parent=$(realpath -ms -- "${BENCHMARK_LOGS_DIR:-$logs_dir}")/$job_name
+  # In a folder that users share, the job's own may be another user's.
+  [[ ! -d $parent || -w $parent ]] || parent+=@${USER:-$UID}
   stamp=$(date -u +%Y%m%d-%H%M%S)
   mkdir -p -- "$parent" || return
   for ((attempt = 1; ; attempt++)); do

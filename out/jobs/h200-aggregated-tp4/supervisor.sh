@@ -19,6 +19,8 @@ main() {
   # A signal that lands as the exit trap begins would cut that trap short, so these clean up too.
   trap 'stop_node; exit 143' TERM HUP
   trap 'stop_node; exit 130' INT
+  # Slurm's `signal` option warns every process, and each inherits this.
+  trap '' USR1 USR2
 
   find_my_place
   ! declare -F setup::command >/dev/null || run_setup
@@ -27,14 +29,19 @@ main() {
 
   ready_deadline=$((SECONDS + ready_seconds))
   for_my_services start_service
-  if ((NODE_RANK == coordinator)); then run_task coordinate; else watch_children; fi
+  record_node
+  ((NODE_RANK == coordinator)) || watch_children
+  run_task await_services ''
+  start_child .watch as_task watch_for_stalls
+  run_task coordinate
   finish
 }
 
 coordinate() {
-  await_services ''
   phase routing "all services are up"
+  ! declare -F await_front_end >/dev/null || await_front_end
   pass_first_request
+  record_versions
   steps
   judge_sweep
 }
@@ -131,15 +138,15 @@ raise_open_files() {
     fail preflight "the limit on open files is $limit, but the peak concurrency needs $open_files file descriptors"
 }
 
-# Sets granted_gpus to those that the job was given, and gpu_count where it can be told.
+# Sets granted_gpus to those that the job was given, gpu_listing, and gpu_count where it can be told.
 count_gpus() {
-  local listing seen
+  local seen
   IFS=, read -r -a granted_gpus <<<"${CUDA_VISIBLE_DEVICES-}"
   gpu_count=${CUDA_VISIBLE_DEVICES:+${#granted_gpus[@]}}
-  if listing=$(timeout 30 nvidia-smi --query-gpu=index --format=csv,noheader 2>/dev/null) && [[ -n $listing ]]; then
-    seen=$(wc -l <<<"$listing")
+  if gpu_listing=$(timeout 30 nvidia-smi --query-gpu=index,name,memory.total,driver_version --format=csv,noheader 2>/dev/null) && [[ -n $gpu_listing ]]; then
+    seen=$(wc -l <<<"$gpu_listing")
     [[ -n $gpu_count && $gpu_count -le $seen ]] || gpu_count=$seen
-  elif [[ $listing == *"No devices were found"* ]]; then
+  elif [[ $gpu_listing == *"No devices were found"* ]]; then
     gpu_count=0
   fi
 }
@@ -173,8 +180,17 @@ load_command() { # COMMAND [NAME=VALUE...] [FLAG...]
   argv+=("$@")
 }
 
-call_hook() { # COMMAND HOOK
-  ! declare -F "$1::$2" >/dev/null || "$1::$2"
+call_hook() { # COMMAND HOOK [ARGUMENT...]
+  ! declare -F "$1::$2" >/dev/null || "$1::$2" "${@:3}"
+}
+
+# For a visitor: whether its service runs the model.
+is_engine() { [[ " ${engine_commands[*]} " == *" $command "* ]]; }
+
+# For a visitor: sets `address` to the host and port of its service's probe. False without one.
+find_address() {
+  address=${ready/#node:/${node_ips[node]}:} address=${address%%/*}
+  [[ $ready != - ]]
 }
 
 start_service() { # [NAME=VALUE...] [FLAG...]
@@ -191,6 +207,7 @@ start_service() { # [NAME=VALUE...] [FLAG...]
   call_hook "$command" prepare
   say "starting $name${devices:+ on GPUs ${devices#,}}"
   start_child "$name" exec_logged "$name" "${argv[@]}"
+  ! is_engine || follow_log "$name"
 }
 
 # Waits for the services of these commands. With none, for all.
@@ -214,11 +231,21 @@ await_service() {
   done
 }
 
-answers() { # ADDRESS:PORT[/PATH]
+# For a front end's `await_front_end`: repeats a call until it passes. It may say in `lacking` what it waits for.
+await_call() { # SERVICE FUNCTION [ARGUMENT...]
+  local - lacking=''
+  set +x
+  until "${@:2}"; do
+    ((SECONDS <= ready_deadline)) || fail "$1" "was not ready within $ready_seconds s${lacking:+: $lacking}" "$1"
+    sleep 0.2
+  done
+}
+
+answers() { # ADDRESS:PORT[/PATH] [SECONDS]
   if [[ $1 == */* ]]; then
-    fetch 5 --fail --output /dev/null "http://$1"
+    fetch "${2:-5}" --fail --output /dev/null "http://$1"
   else
-    (: <>"/dev/tcp/${1/://}") 2>/dev/null
+    timeout "${2:-5}" "$BASH" -c ": <>/dev/tcp/${1/://}" 2>/dev/null
   fi
 }
 
@@ -227,24 +254,69 @@ answers() { # ADDRESS:PORT[/PATH]
 # Prefill and decode first meet on a real request, so healthy engines alone prove little.
 pass_first_request() {
   local attempt code limit
+  read_engines ready
   for attempt in 1 2 3 4 5; do
     limit=$((ready_deadline - SECONDS))
     ((limit > 5)) || limit=5
     code=$(send_completion "$limit") || code=000
     [[ $code != 200 ]] || break
+    read_engines first-completion
+    transfers_succeeded || fail "${disproof[@]}"
     ((SECONDS < ready_deadline)) || break
     sleep "0.$((attempt * 2 - 1))"
   done
   [[ $code != 000 ]] || fail "$entry_program" "the first completion got no answer in time" "$entry_service"
-  [[ $code == 200 ]] || fail "$entry_program" "the first completion failed with HTTP $code" test-request
-  proofs || fail "${disproof[@]}"
+  [[ $code == 200 ]] || fail "$entry_program" "the first completion failed with HTTP $code$(server_reason <logs/test-request.log)" test-request
+  figures_are_true first-completion 1 || fail "${disproof[@]}"
 }
 
 # Prints the HTTP status.
 send_completion() { # SECONDS
-  fetch "$1" --output logs/test-request.log --write-out '%{http_code}' \
-    --header 'Content-Type: application/json' --data-binary "$test_request" \
-    "http://127.0.0.1:$entry_port/v1/completions"
+  post "$1" "127.0.0.1:$entry_port/v1/completions" --output logs/test-request.log --write-out '%{http_code}' <<<"$test_request"
+}
+
+post() { # SECONDS ADDRESS:PORT/PATH [CURL_OPTION...] <BODY
+  fetch "$1" --header 'Content-Type: application/json' --data-binary @- "${@:3}" "http://$2"
+}
+
+# Prints a request for the job's model.
+request_with() { # JSON_MEMBERS
+  printf '%s,%s}' "${test_request%,\"prompt\":*}" "$1"
+}
+
+# Prints `: ` and the message of an error's body, if it has one.
+server_reason() { # <BODY
+  local body message='"(message|detail|error)": *"(([^"\\]|\\.)+)"'
+  body=$(plain_text | tr '\n' ' ') body=${body% }
+  [[ ! $body =~ $message ]] || body=${BASH_REMATCH[2]//\\\"/\"}
+  printf '%s' "${body:+: ${body:0:400}}"
+}
+
+# Clients print a refusal's status and drop its reason, so this sends a request like those of the loaded command.
+why_refused() { # INPUT_TOKENS OUTPUT_TOKENS
+  local - path=/v1/completions members tokens answer at
+  set +x
+  printf -v tokens '%*s' "$(($1 - 1))" ''
+  members="\"prompt\":[${tokens// /100,}100]"
+  [[ ${argv[*]} != *chat/completions* ]] ||
+    path=/v1/chat/completions members="\"messages\":[{\"role\":\"user\",\"content\":\"a${tokens// / a}\"}]"
+  members+=",\"max_tokens\":$2,\"stream\":true"
+  for ((at = 1; at < ${#argv[@]}; at++)); do
+    case ${argv[at - 1]} in
+    --model | --served-model-name) members+=",\"model\":$(json_string "${argv[at]}")" ;;
+    --extra-body) [[ ! ${argv[at]} =~ \{(.*:.*)\} ]] || members+=,${BASH_REMATCH[1]} ;;
+    esac
+  done
+  # An answer that is not a refusal is cut off.
+  IFS= read -r -N 4000 answer < <(request_with "$members" | post 10 "127.0.0.1:$entry_port$path" --no-buffer --write-out '\n%{http_code}')
+  [[ ${answer##*$'\n'} != [45][0-9][0-9] ]] ||
+    echo "; the server answers such a request with HTTP ${answer##*$'\n'}$(server_reason <<<"${answer%$'\n'*}")"
+}
+
+# What must hold after the first completion and after each step. Keeps the engines' metrics under NAME.
+figures_are_true() { # NAME [COMPLETED_REQUESTS]
+  read_engines "$1"
+  transfers_succeeded && proofs && kv_moved "$1" "${2:-0}"
 }
 
 # For a proof that finds the figures false. Returns false.
@@ -267,22 +339,17 @@ failed_points=()
 needs_result=1
 
 point() { # NAME COMMAND SECONDS CONCURRENCY PROMPTS MUST_COMPLETE RESULT [FLAG...]
-  local name=$1 seconds=$3 concurrency=$4 prompts=$5 least=$6 result=$7 completed='' problem=''
+  local name=$1 seconds=$3 concurrency=$4 prompts=$5 least=$6 result=$7 completed='' problem='' flags=() disproof=()
   phase benchmark "concurrency $concurrency: $prompts prompts"
   load_command "$2" "${@:8}"
   CONCURRENCY=$concurrency NUM_PROMPTS=$prompts RESULT_FILE=$RUN_DIR/$result \
-    run_to_end "$name" "$seconds" "${argv[@]}" || problem="the client $step_outcome"
-  if [[ -f $result && $(<"$result") =~ \"completed\":[[:space:]]*([0-9]+) ]]; then
-    completed=${BASH_REMATCH[1]}
-    ((completed >= least)) || problem="only $completed of $prompts requests completed, and $least must"
-  elif ((needs_result)); then
-    : "${problem:=the client wrote no result}"
-  fi
-  if [[ -z $problem ]] && ! proofs; then
-    tell point "$concurrency" "$result" "$prompts" "$completed" "${disproof[1]}"
-    fail "${disproof[@]}"
-  fi
-  tell point "$concurrency" "$result" "$prompts" "$completed" "$problem"
+    run_to_end "$name" "$seconds" "${argv[@]}" || problem="the client $step_outcome$(cause_in "$name")"
+  judge_result
+  figures_are_true "$name" "$completed" || problem=${disproof[1]}
+  [[ -n $problem ]] || flag_distortions
+  tell_point_facts
+  tell point "$concurrency" "$result" "$prompts" "$completed" "${problem:0:700}"
+  ((${#disproof[@]} == 0)) || fail "${disproof[@]}"
   say "concurrency $concurrency: ${problem:-passed}"
 
   if [[ -n $problem ]]; then
@@ -290,6 +357,17 @@ point() { # NAME COMMAND SECONDS CONCURRENCY PROMPTS MUST_COMPLETE RESULT [FLAG.
     check_requests_pass "$seconds"
   fi
   check_services_answer
+}
+
+# Each fact becomes a key of the next point in status.json.
+tell_point_facts() {
+  local flag quoted=()
+  for flag in "${flags[@]}"; do
+    say "warning: at concurrency $concurrency, $flag"
+    quoted+=("$(json_string "$flag")")
+  done
+  ((${#flags[@]} == 0)) || tell fact flags "[$(json_join "${quoted[@]}")]"
+  ! counts_transfers || tell fact kvTransfers "$(transfers_json gained)"
 }
 
 # A point whose client need not write a result.
@@ -305,9 +383,9 @@ evaluate() { # NAME COMMAND SECONDS METADATA
   load_command "$2"
   if ! run_to_end "$1" "$3" "${argv[@]}"; then
     await_worse_news
-    fail lm_eval "$step_outcome" "$1"
+    fail lm_eval "$step_outcome$(cause_in "$1")" "$1"
   fi
-  proofs || fail "${disproof[@]}"
+  figures_are_true "$1" || fail "${disproof[@]}"
 }
 
 serve() { # LISTEN_ADDRESS
@@ -316,6 +394,627 @@ serve() { # LISTEN_ADDRESS
   [[ $1 != 127.0.0.1 ]] || say "to reach it from elsewhere: ssh -L $entry_port:127.0.0.1:$entry_port $HOSTNAME"
   tell url "$url"
   exec sleep infinity
+}
+
+# --- Judging a point's result ---
+# These work on the variables of `point`, and on its loaded command.
+
+# Sets completed and the totals of tokens, and problem where the result is not sound.
+judge_result() {
+  local - text=''
+  set +x
+  [[ ! -f $result ]] || text=$(<"$result")
+  completed=$(number_in_result completed)
+  input_tokens=$(number_in_result total_input_tokens) output_tokens=$(number_in_result total_output_tokens)
+  if [[ -f $result && ($needs_result == 1 || $text == '{'*) ]] && ! is_whole_json "$result"; then
+    completed='' problem="${problem:+$problem, and }the result's file is cut short"
+  elif [[ -z $completed ]]; then
+    ((!needs_result)) || : "${problem:=the client wrote no result}"
+  elif ((completed < least)); then
+    problem="only $completed of $prompts requests completed, and $least must"
+  elif [[ $output_tokens == 0 ]]; then
+    problem="$completed requests completed, and they produced no output tokens"
+  fi
+  [[ -n $problem && ($problem == only* || $problem == *' exited '*) ]] || return 0
+  [[ $(tail -c 65536 "logs/$name.log") =~ Bad\ Request|Not\ Found|Unprocessable|Too\ Large|Client\ Error || $completed == 0 ]] || return 0
+  problem+=$(why_refused "$(asked ISL 1)" "$(asked OSL 1)")
+}
+
+number_in_result() { # KEY
+  [[ ! $text =~ \"$1\":[[:space:]]*([0-9]+) ]] || echo "${BASH_REMATCH[1]}"
+}
+
+# Whether every string and object is closed. Without -r, `read` steps over escaped quotes.
+is_whole_json() { # FILE
+  local LC_ALL=C parts at braces=''
+  # shellcheck disable=SC2162
+  IFS='"' read -d '' -a parts < <(tr -c '"\\{}' x <"$1" | tr -s x && printf x)
+  for ((at = 0; at < ${#parts[@]}; at += 2)); do braces+=${parts[at]//x/}; done
+  local opened=${braces//\}/}
+  ((${#parts[@]} % 2 == 1 && ${#opened} > 0 && 2 * ${#opened} == ${#braces}))
+}
+
+# Prints a number that the loaded command is told.
+asked() { # VARIABLE DEFAULT
+  local - entry value=$2
+  set +x
+  for entry in "${env[@]}"; do [[ ! $entry =~ ^$1=([0-9.]+)$ ]] || value=${BASH_REMATCH[1]}; done
+  echo "$value"
+}
+
+# Adds to flags what makes a passed point's figures differ from what the recipe describes.
+flag_distortions() {
+  local hits queries preemptions
+  preemptions=$(total gained preemptions)
+  ((preemptions <= 0)) || flags+=("requests were preempted $preemptions times, so the KV cache is too small for this load")
+  ((completed > 0)) || return 0
+  flag_length prompts "$input_tokens" "$(asked ISL 0)"
+  flag_length answers "$output_tokens" "$(asked OSL 0)"
+
+  hits=$(total gained cache_hits 'prefill|aggregated') queries=$(total gained cache_queries 'prefill|aggregated')
+  ((input_tokens > 0)) || return 0
+  # A warm-up repeats one of the prompts, and is not measured.
+  ((queries <= input_tokens)) || hits=$((hits - (queries - input_tokens)))
+  ((20 * (hits - input_tokens / completed) <= input_tokens)) ||
+    flags+=("at least $((100 * hits / input_tokens))% of the prompts' tokens came from the prefix cache")
+}
+
+# Lengths are drawn from between ratio × length and length. A tenth and a template's few tokens beyond that are near enough.
+flag_length() { # WHAT TOKENS LENGTH
+  local LC_ALL=C mean percent shortest
+  [[ -n $2 && $3 != 0 ]] || return 0
+  printf -v percent %.0f "$(asked RANDOM_RANGE_RATIO 1)e2"
+  mean=$(($2 / completed)) shortest=$(($3 * percent / 100))
+  ((mean < shortest * 9 / 10 - 1 || mean > $3 * 11 / 10 + 32)) || return 0
+  ((shortest == $3)) && shortest='' || shortest+=' to '
+  flags+=("the $1 had $mean tokens on average, and $shortest$3 were asked for")
+}
+
+# --- Proof that KV moved ---
+# Decode can compute a prompt for itself and still answer, so only the engines' own counts tell.
+
+is_split() { [[ " ${engine_commands[*]} " == *' prefill '* ]]; }
+
+counts_transfers() { is_split && [[ -n $(total counted transfers) ]]; }
+
+transfers_json() { # counted|gained
+  local succeeded failed bytes
+  succeeded=$(total "$1" transfers) failed=$(total "$1" failed_transfers) bytes=$(total "$1" transferred_bytes)
+  echo "{\"succeeded\": ${succeeded:-null}, \"failed\": ${failed:-null}, \"bytes\": ${bytes:-null}}"
+}
+
+transfers_succeeded() {
+  local engine failed
+  is_split || return 0
+  for engine in "${engines[@]}"; do
+    failed=${gained[$engine failed_transfers]:-0}
+    ((failed <= 0)) ||
+      disprove_transfer "$engine" "it counts $failed failed and ${gained[$engine transfers]:-0} done$(cause_in "$engine")" || return
+  done
+}
+
+kv_moved() { # NAME COMPLETED_REQUESTS
+  local engine moved answering='' since=gained
+  is_split || return 0
+  if ! counts_transfers || ((!all_were_read)); then
+    [[ -n ${is_unproven-} ]] || say "warning: the engines' metrics do not say whether KV moves from prefill to decode"
+    is_unproven=1
+    return 0
+  fi
+  if ((${prefills_some:-0})); then
+    [[ $current_phase != routing ]] || return 0
+    since=counted
+  fi
+  for engine in "${engines[@]}"; do
+    # The watch's own requests skip prefill, and ask for one token.
+    [[ ${role_of[$engine]} == decode && ${gained[$engine generated]:-0} -gt ${gained[$engine finished]:-0} ]] || continue
+    : "${answering:=$engine}"
+    [[ $since == gained && ${gained[$engine transfers]-} == 0 && $(total gained transfers decode) -gt 0 ]] || continue
+    disprove_transfer "$engine" "it answered requests and fetched no KV, though other engines did"
+    return
+  done
+  moved=$(total "$since" transfers)
+  [[ $moved -le 0 && (-n $answering || $2 -gt 0 && $(total gained finished) != 0) ]] || return 0
+  # An engine may count a transfer a moment after it has answered.
+  if ((!is_second_look)); then
+    sleep 1
+    is_second_look=1 figures_are_true "$@"
+    return
+  fi
+  for engine in "${engines[@]}"; do
+    [[ ${role_of[$engine]} != decode || ${counted[$engine generated]:-1} == 0 ]] || break
+  done
+  disprove_transfer "$engine" "requests were answered and no KV moved, so decode computed the prompts itself; check that the router and both roles use the same connector"
+}
+
+# Names the engines of the other role whose address is in this one's errors, else all of them.
+disprove_transfer() { # ENGINE DETAIL
+  local engine errors='' line peers=() named=() from to=$1
+  while IFS= read -r line; do
+    [[ $line != *ERROR* ]] || errors+=" $line "
+  done < <(tail -c 262144 "logs/$1.log" 2>/dev/null)
+  for engine in "${engines[@]}"; do
+    [[ ${role_of[$engine]} != "${role_of[$1]}" ]] || continue
+    peers+=("$engine")
+    [[ $errors != *[!0-9]"${node_ips[${node_of[$engine]}]}"[!0-9]* ]] || named+=("$engine")
+  done
+  ((${#named[@]} == 0)) || peers=("${named[@]}")
+  from=$(json_join "${peers[@]:0:4}")
+  ((${#peers[@]} <= 4)) || from+=" and $((${#peers[@]} - 4)) more"
+  [[ ${role_of[$1]} == decode ]] || to=$from from=$1
+  disprove "$1" "the KV transfer from $from to $to failed: $2" "$1" "${node_of[$1]}"
+}
+
+# --- The engines' metrics ---
+# They are at /metrics on the port of an engine's probe. The engine's table `engine_metrics` adds each to a figure:
+#   requests                  running or waiting now
+#   finished, generated       requests and tokens so far
+#   activity                  anything else whose change shows progress
+#   cache_queries, cache_hits tokens, of the prefix cache
+#   preemptions
+#   transfers, failed_transfers, transferred_bytes   of KV, on whichever side counts them
+# Its function `engine_figures`, if it has one, may then mend `figures`. What stays unset is not judged.
+
+engines=() all_were_read=1 is_second_look=0
+declare -A role_of=() node_of=()
+declare -A counted=() gained=() # by "SERVICE FIGURE": since the boot, and between the last two readings
+
+# Fills the caller's `figures`, summing over labels.
+read_figures() { # <METRICS
+  local - LC_ALL=C line figure value
+  set +x
+  figures=()
+  while IFS= read -r line || [[ -n $line ]]; do
+    [[ $line == [a-zA-Z]* ]] || continue
+    figure=${engine_metrics[${line%%[\{ ]*}]-}
+    [[ -n $figure ]] || continue
+    [[ $line == *'}'* ]] && value=${line##*\} } || value=${line#* }
+    value=${value%% *}
+    if [[ $figure == activity ]]; then
+      figures[activity]+=,$value
+    elif [[ $value == [0-9]* ]] && printf -v value %.0f "$value" 2>/dev/null; then
+      figures[$figure]=$((${figures[$figure]:-0} + value))
+    fi
+  done
+  ! declare -F engine_figures >/dev/null || engine_figures
+}
+
+# Keeps each engine's metrics in metrics/NAME/, and sets `counted` and `gained`.
+read_engines() { # NAME
+  local folder=metrics/$1 fetches=() engine figure
+  local -A figures
+  engines=() all_were_read=1
+  ((is_second_look)) || gained=()
+  mkdir -p "$folder"
+  for_services fetch_metrics
+  wait "${fetches[@]}"
+  for engine in "${engines[@]}"; do
+    [[ -s $folder/$engine.prom ]] || { all_were_read=0 && continue; }
+    read_figures <"$folder/$engine.prom"
+    for figure in "${!figures[@]}"; do
+      [[ $figure != activity ]] || continue
+      gained[$engine $figure]=$((${gained[$engine $figure]:-0} + ${figures[$figure]} - ${counted[$engine $figure]:-0}))
+      counted[$engine $figure]=${figures[$figure]}
+    done
+  done
+  ! counts_transfers || tell transfers "$(transfers_json counted)"
+}
+
+fetch_metrics() {
+  local address file=$folder/$name.prom
+  is_engine && find_address || return 0
+  engines+=("$name") role_of[$name]=$command node_of[$name]=$node
+  { fetch 10 --fail --output "$file" "http://$address/metrics" || rm -f "$file"; } &
+  fetches+=("$!")
+}
+
+# Prints the sum of a figure over the engines, or nothing if none has it.
+total() { # counted|gained FIGURE [ROLE_PATTERN]
+  local -n table=$1
+  local engine sum=''
+  for engine in "${engines[@]}"; do
+    [[ ${role_of[$engine]} =~ ${3:-.} && -n ${table[$engine $2]-} ]] && sum=$((sum + ${table[$engine $2]}))
+  done
+  echo "$sum"
+}
+
+# --- Stalls, watched from the coordinator ---
+
+watch_for_stalls() {
+  local every=$((stall_seconds / 20)) patience=$((stall_seconds / 4)) clock=0 still_since=0 began spent sights sight
+  local -A answered_at=() moved_at=() waiting_since=() progress_of=() nudged_at=()
+  set +x
+  every=$((every < 1 ? 1 : every > 30 ? 30 : every)) patience=$((patience < 2 ? 2 : patience > 30 ? 30 : patience))
+  while began=$SECONDS && { sleep "$every"; } 2>/dev/null; do
+    mapfile -t sights < <(for_services look_at_service && wait)
+    # A job that was suspended has lost no time.
+    spent=$((SECONDS - began)) clock=$((clock + (spent > every + patience + 2 ? every : spent)))
+    # shellcheck disable=SC2086
+    for sight in "${sights[@]}"; do judge_sight $sight; done
+    nudge_when_still
+    # Later than an engine's own turn, which names a better cause.
+    ! is_nudged .entry || ((clock - ${nudged_at[.entry]} < stall_seconds + 2 * every)) ||
+      fail "$entry_program" "gave a request no answer for $stall_seconds s (timeouts.stall)" "$entry_service"
+  done
+}
+
+# Prints NAME NODE PROBE and `silent`, `answers`, or an engine's requests and a mark of its progress.
+look_at_service() {
+  local target=${ready/#node:/${node_ips[node]}:} address metrics
+  local -A figures=()
+  find_address || return 0
+  if ! answers "$target" "$patience"; then
+    echo "$name $node $target silent"
+  elif is_engine && metrics=$(fetch "$patience" --fail "http://$address/metrics") &&
+    read_figures <<<"$metrics" && [[ -n ${figures[generated]-} ]]; then
+    echo "$name $node $target ${figures[requests]:-0} ${figures[generated]},${figures[transfers]-}${figures[activity]-}"
+  else
+    echo "$name $node $target answers"
+  fi &
+}
+
+judge_sight() { # NAME NODE PROBE STATE [PROGRESS]
+  local work="$4 requests"
+  if [[ $4 == silent ]]; then
+    ((clock - ${answered_at[$1]:-0} < stall_seconds)) ||
+      fail "$1" "has not answered for $stall_seconds s (timeouts.stall): $(diagnose_connection "http://$3")" "$1" "$2"
+    return
+  fi
+  answered_at[$1]=$clock
+  [[ $4 != answers ]] || return 0
+  if [[ $5 != "${progress_of[$1]-}" ]]; then
+    progress_of[$1]=$5 moved_at[$1]=$clock waiting_since[$1]=$clock still_since=$clock
+  elif (($4 > 0)) || is_nudged "$1"; then
+    (($4 > 1)) || work='a request'
+    ((clock - ${waiting_since[$1]} < stall_seconds)) ||
+      fail "$1" "stalled: it has $work, and moved no token for $stall_seconds s (timeouts.stall)" "$1" "$2"
+  else
+    waiting_since[$1]=$clock
+  fi
+}
+
+# An engine that froze while idle counts no request, and a frozen router hides them, so each gets one to answer.
+# Beside a client, only once no engine moves, so that nothing that is measured is disturbed.
+nudge_when_still() {
+  local name target requests is_idle=1 quiet=$((stall_seconds / 4 + 1))
+  ((${#moved_at[@]} > 0)) && ((${#step_commands[@]} == 0 || clock - still_since >= quiet)) || return 0
+  for sight in "${sights[@]}"; do
+    read -r name _ target requests _ <<<"$sight"
+    [[ $requests != [1-9]* ]] || is_idle=0
+    [[ $requests != 0 ]] || ((${hides_engines:-0} || clock - ${moved_at[$name]} < quiet)) || nudge "$name" "${target%%/*}"
+  done
+  # Its token would pass for progress in an engine whose own requests are stuck.
+  ((!is_idle || clock - still_since < quiet)) || nudge .entry "127.0.0.1:$entry_port"
+}
+
+nudge() { # NAME ADDRESS:PORT
+  ! is_nudged "$1" || return 0
+  nudged_at[$1]=$clock
+  start_child "$1" send_nudge "$2"
+}
+
+send_nudge() { request_with '"prompt":"Hello","max_tokens":1' | post $((3 * stall_seconds + 10)) "$1/v1/completions" --output /dev/null; }
+
+is_nudged() { # NAME
+  [[ -n ${children[$1]-} ]] || return 1
+  kill -0 "${children[$1]}" 2>/dev/null || { unset "children[$1]" && return 1; }
+}
+
+# --- What became of a service ---
+# An accusation's weight says how surely its program failed first:
+#   4  it was killed, or its log has a fatal error of its own
+#   3  it ended
+#   2  a process of it is frozen
+#   1  its log only tells of another's fault
+#   0  something else went wrong, which may be a symptom
+
+weight=0
+declare -A followed=() # a descriptor on each engine's log
+declare -A outcomes=() # of the services that have ended
+
+follow_log() { # NAME
+  local descriptor
+  : >>"logs/$1.log" && exec {descriptor}<"logs/$1.log" && followed[$1]=$descriptor
+}
+
+# An engine may take many seconds to end after a process of it has died, so its log is watched too.
+check_child() { # NAME
+  local LC_ALL=C news='' weight reason
+  if kill -0 "${children[$1]}" 2>/dev/null; then
+    [[ -z ${followed[$1]-} ]] || IFS= read -r -N 262144 -u "${followed[$1]}" news
+    [[ -n $news && $news =~ ${log_says[died]}|${log_says[lost]} ]] || return 0
+  fi
+  examine "$1" || return 0
+  # When Slurm ends a job it signals every process, and this shell's turn may be a moment later.
+  pause 0.1
+  fail "$1" "$reason" "$1"
+}
+
+# Sets weight and reason. False if the service lives, and its log shows nothing fatal.
+examine() { # NAME
+  local kind words step_outcome=${outcomes[$1]-}
+  [[ -n $step_outcome ]] || kill -0 "${children[$1]}" 2>/dev/null || reap "${children[$1]}"
+  outcomes[$1]=$step_outcome
+  read -r kind words < <(root_cause "logs/$1.log")
+  case $kind,$step_outcome in
+  fatal,*) weight=4 reason=$words ;;
+  *,) return 1 ;;
+  *,*'signal KILL') weight=4 reason=$step_outcome ;;
+  echo,*) weight=1 reason=$words ;;
+  *,*signal*) weight=4 reason=$step_outcome${words:+: $words} ;;
+  error,*) weight=3 reason=$words ;;
+  stopped,*) weight=3 reason="was told to stop by a signal from outside the job" ;;
+  *) weight=3 reason=$step_outcome ;;
+  esac
+}
+
+# Answers the launcher's `why`.
+testify() {
+  local name weight reason file stat group
+  local -A frozen=()
+  for file in /proc/[0-9]*/stat; do
+    read -r stat <"$file" || continue
+    [[ $stat == *') T '* ]] || continue
+    read -r _ _ group _ <<<"${stat##*)}"
+    frozen[$group]="its process ${stat%)*}) is stopped"
+  done
+  for name in "${!children[@]}"; do
+    if [[ $name == .* ]]; then
+      continue
+    elif examine "$name"; then
+      accuse "$weight" "$name" "$reason" "$name"
+    elif [[ -n ${frozen[${children[$name]}]-} ]]; then
+      accuse 2 "$name" "${frozen[${children[$name]}]}" "$name"
+    fi
+  done
+  tell testified
+}
+
+# Prints `: ` and the root cause in a program's log, if it has one.
+cause_in() { # NAME
+  local words
+  read -r _ words < <(root_cause "logs/$1.log")
+  printf '%s' "${words:+: $words}"
+}
+
+# --- The root cause in a log ---
+# An engine's real error stands far above the end of its log, under the errors that it set off.
+# It is found by the shape of Python's tracebacks. The engine brings `log_says` and `mend_for`.
+
+# What any program prints when a peer went first, and when it is about to end without a traceback.
+peer_is_gone='Connection (reset|closed) by (remote )?peer|Broken ?[Pp]ipe|remote process exit|ncclRemoteError|collective operation timeout'
+last_gasp='^(Fatal Python error: |panic: |fatal error: | *what\(\): |[^ :]+( [a-z]+)?: error: )|\]\[critical\]|Segfault encountered'
+
+# Prints a kind and one line, or nothing where the log shows no fault. The kinds are:
+#   fatal    the program said that this ends it
+#   error    it did not go on after this, or not well
+#   echo     it only suffered from another process's fault
+#   stopped  it was asked to end; there is no line
+root_cause() ( # FILE
+  set +eux
+  export LC_ALL=C
+  local kind words mend
+  read -r kind words < <(around_fatal_line "$1" | plain_text | cut -c -1200 | first_fault)
+  [[ -n $kind ]] || return 0
+  mend=$(mend_for "$words")
+  ((${#words} <= 480)) || { words=${words:0:477} && words="${words% *} ..."; }
+  [[ -z $mend ]] || words="${words%.}. To mend it, $mend"
+  echo "$kind${words:+ $words}"
+)
+
+# Without colours, and with a line for each state of a progress bar.
+plain_text() {
+  local line
+  tr '\r\t' '\n ' | tr -cd '\n\033 -~' | tr -s '\n' | cut -c -2000 | while IFS= read -r line || [[ -n $line ]]; do
+    while [[ $line == *$'\e'* && $line =~ $'\e'(\[[0-9\;]*[A-Za-z])? ]]; do line=${line//"${BASH_REMATCH[0]}"/}; done
+    printf '%s\n' "$line"
+  done
+}
+
+# Prints the text around the first fatal line, else the log's end. Each request in flight may add
+# a traceback, and bash is too slow to read megabytes by the line.
+around_fatal_line() ( # FILE
+  local LC_ALL=C before='' block after pattern="(${log_says[fatal]}|${log_says[died]}|${log_says[lost]}).*"
+  while IFS= read -r -N 131072 block || [[ -n $block ]]; do
+    block=${before: -65536}$block
+    if [[ $block =~ $pattern ]]; then
+      IFS= read -r -N 65536 after
+      before=${block:0:${#block}-${#BASH_REMATCH[0]}} after=${BASH_REMATCH[0]}$after
+      ((${#before} <= 65536)) || before=${before: -65536}
+      printf '%s\n' "$before${after:0:131072}"
+      return
+    fi
+    before=$block
+  done < <(tail -c 33554432 -- "$1" | tr -d '\0') 2>/dev/null
+  tail -c 131072 -- "$1" 2>/dev/null
+)
+
+# Processes write into one log at once, so each has its own state, under the tag that starts its lines.
+first_fault() {
+  local line tag level text source found='' error='' error_tag='' survived='' complaint='' echoed='' vague='' lasting='' lasting_tag='' ending=''
+  local -A stage=() said=() origin=() doomed=() writer=()
+  while [[ -z $found$ending ]] && IFS= read -r line; do
+    [[ $line != '$ '* ]] || continue # the command line
+    split_log_line
+    if [[ ${stage[$tag]} == raised ]]; then
+      extend_exception && continue
+      weigh_exception
+    fi
+    if [[ $level == WARNING || $level == INFO || $level == DEBUG ]]; then
+      read_remark
+    elif [[ $text == *'Traceback (most recent call last):' ]]; then
+      [[ ! $text =~ ${log_says[fatal]} ]] || doomed[$tag]=1
+      [[ ${stage[$tag]} == ignored || $text == *WARN* ]] && stage[$tag]=quoted || stage[$tag]=frames
+    elif [[ ${stage[$tag]} == frames || ${stage[$tag]} == quoted ]]; then
+      [[ $text != ' '* && $text =~ ^([A-Za-z_][A-Za-z0-9_.\<\>]*)(:\ |:?$) ]] || continue
+      [[ ${stage[$tag]} == frames ]] && stage[$tag]=raised || stage[$tag]=''
+      said[$tag]=$text writer[$tag]=$source
+    else
+      read_error_line
+    fi
+  done
+  for tag in "${!stage[@]}"; do [[ ${stage[$tag]} != raised ]] || weigh_exception; done
+
+  if [[ -n $found ]]; then
+    echo "fatal $found"
+  elif [[ -n $error ]]; then
+    echo "error $error"
+  elif [[ -n $echoed ]]; then
+    echo "echo $echoed"
+  elif [[ -n $vague && -n $survived ]]; then
+    echo "error $survived"
+  elif [[ -n $vague ]]; then
+    echo "echo $vague"
+  elif [[ -n $lasting$complaint ]]; then
+    echo "error ${lasting:-$complaint}"
+  elif [[ $ending == stopped ]]; then
+    echo stopped
+  fi
+}
+
+# Sets tag, level, source and text from a line such as `(Worker pid=7) ERROR 01-05 09:30:00 [file.py:1] text`.
+split_log_line() {
+  tag=. level='' source='' text=$line
+  while [[ $text == '('*' pid='*')'* || $text == '[rank'*']:'* ]]; do
+    if [[ $text == '('* ]]; then tag+=${text%%)*} text=${text#*)}; else tag+=${text%%]*} text=${text#*]:}; fi
+    text=${text# }
+  done
+  tag=${tag//[^[:alnum:].]/}
+  case $text in
+  DEBUG[\ :]* | INFO[\ :]* | WARNING[\ :]* | ERROR[\ :]* | CRITICAL[\ :]*)
+    level=${text%%[ :]*}
+    if [[ $text == "$level "[0-9]*' ['*']'* ]]; then
+      source=${text#*[} source=${source%%]*} text=${text#*]} text=${text# }
+    else
+      read -r text <<<"${text:${#level}+1}"
+    fi
+    ;;
+  esac
+  [[ $text != '  | '* && $text != '    | '* ]] || text=${text#*| } # in a group of exceptions
+}
+
+# Takes the further lines of an exception's message, and the exception that it led to.
+extend_exception() {
+  case $text in
+  'During handling of the above exception'* | 'The above exception was the direct cause'* | *'+-+---'*)
+    : "${origin[$tag]:=${said[$tag]}}"
+    stage[$tag]=frames
+    ;;
+  *'Traceback (most recent call last):') return 1 ;;
+  '' | *'For further information visit'* | *'+-----'*) ;;
+  *)
+    [[ $source == "${writer[$tag]}" && ! $text =~ ${log_says[fatal]} ]] || return 1
+    [[ -n $source || -z $level && ($text == ' '* || ${said[$tag]} =~ (:|validation\ errors?\ for\ [^ ]+)$) ]] || return 1
+    ((${#said[$tag]} > 1200)) || said[$tag]+=" ${text#"${text%%[! ]*}"}"
+    ;;
+  esac
+}
+
+weigh_exception() {
+  local words=${said[$tag]} first=${origin[$tag]}
+  stage[$tag]='' origin[$tag]=''
+  if [[ -n $first && $words =~ ${log_says[vague]} ]]; then
+    words=$first
+  elif [[ -n $first && $words != *"${first#*: }"* ]]; then
+    words="${words:0:600} (after $first)"
+  fi
+  if [[ $words =~ $peer_is_gone|${log_says[waited]} ]]; then
+    : "${echoed:=$words}"
+  elif [[ $words =~ ${log_says[vague]} ]]; then
+    : "${vague:=$words}"
+  elif [[ ${doomed[$tag]} == 1 ]]; then
+    : "${found:=$words}"
+  elif [[ ${doomed[$tag]} == lasting ]]; then
+    [[ $lasting == *' (after '* ]] || lasting+=" (after $words)"
+  elif [[ -z $error && $tag != "$lasting_tag" ]]; then
+    error=$words error_tag=$tag
+  fi
+  doomed[$tag]=''
+}
+
+# A remark is never a cause by what it quotes, but it shows that the program went on, or began to end.
+read_remark() {
+  if [[ $level == WARNING ]]; then
+    read_death
+  elif [[ $text =~ ${log_says[stopping]} ]]; then
+    ending=stopped
+  elif [[ -z $error$complaint ]]; then
+    return
+  elif [[ $text =~ ${log_says[working]} ]] ||
+    [[ $tag != . && $tag == "$error_tag" && ! ${text,,} =~ shut|exit|terminat|abort|clean|stop|finish|\"\ 5[0-9][0-9] ]]; then
+    survived=${error:-$survived} error='' complaint=''
+  fi
+}
+
+# Whatever is logged after a process has died follows from that.
+read_death() {
+  if [[ $text =~ ${log_says[died]} ]] || [[ -z $echoed && $text =~ ${log_says[lost]} ]]; then
+    local notice=${BASH_REMATCH[0]}
+    for tag in "${!stage[@]}"; do [[ ${stage[$tag]} != raised ]] || weigh_exception; done
+    : "${found:=${error:-$notice}}"
+  fi
+}
+
+# A line outside a traceback that is not known to be a remark.
+read_error_line() {
+  [[ $text != 'Exception ignored '* ]] || { stage[$tag]=ignored && return; }
+  stage[$tag]=''
+  [[ $text != '    '* ]] || return
+  read_death
+  if [[ $text =~ ${log_says[fatal]} ]]; then
+    doomed[$tag]=1
+  elif [[ $text =~ ${log_says[lasting]} ]]; then
+    doomed[$tag]=lasting lasting_tag=$tag
+    : "${lasting:=${BASH_REMATCH[0]}}"
+  elif [[ $text =~ $last_gasp ]]; then
+    said[$tag]=${text#"${text%%[! ]*}"}
+    weigh_exception
+  elif [[ -n $level ]]; then
+    [[ $text =~ ${log_says[vague]} ]] || : "${complaint:=$text}"
+  elif [[ $text =~ ${log_says[stopping]} ]]; then
+    ending=stopped
+  elif [[ -n $error && $text =~ ${log_says[working]} ]]; then
+    survived=$error error=''
+  fi
+}
+
+# --- What runs, for record.json ---
+# Only named facts go in, never an environment or a command line, so no secret can.
+
+record_node() {
+  local card memory driver='' line cards=()
+  tell record "$NODE_RANK" host "$(json_string "$HOSTNAME")"
+  tell record "$NODE_RANK" kernel "$(json_string "$(</proc/sys/kernel/osrelease)")"
+  while IFS=, read -r _ card memory line; do
+    [[ -n $line ]] || continue
+    driver=${line# } memory=${memory//[!0-9]/}
+    cards+=("{\"name\": $(json_string "${card# }"), \"memoryMiB\": ${memory:-null}}")
+  done <<<"$gpu_listing"
+  tell record "$NODE_RANK" driver "$(json_string "$driver")"
+  tell record "$NODE_RANK" gpus "[$(json_join "${cards[@]}")]"
+}
+
+record_versions() {
+  for_services record_version
+  tell recorded
+}
+
+record_version() {
+  local address version
+  find_address || return 0
+  if is_engine; then
+    version=$(engine_version "$address" "logs/$name.log")
+  else
+    version=$(call_hook "$command" version "$address" "logs/$name.log")
+  fi
+  tell record - "$name" "$(json_string "${version:0:200}")"
+}
+
+# After its first line, which is the command's.
+start_of_log() { # FILE
+  local text
+  { read -r _ && IFS= read -r -N 65536 text; } 2>/dev/null <"$1"
+  printf '%s' "${text-}"
 }
 
 # --- Starting, watching and stopping programs ---
@@ -383,23 +1082,21 @@ run_task() { # FUNCTION ARGUMENT...
   unset 'children[.task]'
 }
 
-# Returns when the task has passed.
+# Returns when the task has passed. A name with a dot is a task's, which reports its own failure.
 watch_children() {
   local - name
   set +x
   while pause 0.1; do
+    show_life
     for name in "${!children[@]}"; do
-      if [[ $name != .task ]] && ! kill -0 "${children[$name]}" 2>/dev/null; then
-        reap "${children[$name]}"
-        # When Slurm ends a job it signals every process, and this shell's turn may be a moment later.
-        pause 0.1
-        fail "$name" "$step_outcome" "$name"
+      [[ $name == .* ]] || check_child "$name"
+    done
+    for name in .watch .task; do
+      if [[ -n ${children[$name]-} ]] && ! kill -0 "${children[$name]}" 2>/dev/null; then
+        reap "${children[$name]}" || await_verdict 1
+        return
       fi
     done
-    if [[ -n ${children[.task]-} ]] && ! kill -0 "${children[.task]}" 2>/dev/null; then
-      reap "${children[.task]}" || exit 1
-      return
-    fi
   done
 }
 
@@ -414,6 +1111,7 @@ as_task() {
 stop_children() {
   trap '' TERM INT HUP
   kill -TERM -- "${children[@]/#/-}"
+  kill -CONT -- "${children[@]/#/-}"
   while ((grace_ticks-- > 0)) && kill -0 "${children[@]}"; do sleep 0.1; done
   kill -KILL -- "${children[@]/#/-}"
 } 2>/dev/null
@@ -540,26 +1238,29 @@ phase() { # NAME NEWS
 }
 
 fail() { # PROGRAM REASON [LOG [NODE]]
-  local log=${3:+${RUN_DIR-}/logs/$3.log} node=${4:-$NODE_RANK} line lines=()
-  [[ ! -r $log ]] || mapfile -t lines < <(end_of_log "$log")
-  [[ ${lines[0]-} != '$ '* ]] || lines=("${lines[@]:1}") # the command line
-  if ((supervised)); then
-    for line in "${lines[@]}"; do tell log "$line"; done
-    tell failed "$node" "$1" "$2" "$log"
-  else
-    printf '%s\n' "FAILED on node $node: $1: $2" ${log:+"The end of $log:"} "${lines[@]}" >&2
-  fi
-  exit 1
+  accuse "$weight" "$@"
+  await_verdict 1
 }
 
-# As plain ASCII without colours. Progress bars rewrite their line, and srun splits long ones.
-end_of_log() {
-  local line
-  tail -c 65536 -- "$1" | tr '\r\t' '\n ' | tr -cd '\n\033 -~' | tr -s '\n' | tail -n 20 | cut -c -400 |
-    while IFS= read -r line || [[ -n $line ]]; do
-      while [[ $line =~ $'\e'(\[[0-9\;]*[A-Za-z])? ]]; do line=${line/"${BASH_REMATCH[0]}"/}; done
-      printf '%s\n' "$line"
-    done
+# The launcher blames the accused of the greatest weight, and of those the first.
+accuse() { # WEIGHT PROGRAM REASON [LOG [NODE]]
+  local log=${4:+${RUN_DIR-}/logs/$4.log} node=${5:-$NODE_RANK} line lines=()
+  [[ ! -r $log ]] || mapfile -t lines < <(tail -c 65536 -- "$log" | tr '\r' '\n' | tr -s '\n' | tail -n 20 | plain_text | cut -c -400)
+  [[ ${lines[0]-} != '$ '* ]] || lines=("${lines[@]:1}") # the command line
+  if ((supervised)); then
+    # srun splits lines of more than 1,000 bytes or so.
+    for line in "${lines[@]}"; do tell log "$2" "$line"; done
+    tell failed "$1" "$node" "$2" "${3:0:800}" "$log"
+  else
+    printf '%s\n' "FAILED on node $node: $2: $3" ${log:+"The end of $log:"} "${lines[@]}" >&2
+  fi
+}
+
+# Tells the launcher that this node is not frozen.
+show_life() {
+  ((SECONDS >= ${next_sign:-0})) || return 0
+  next_sign=$((SECONDS + (stall_seconds < 100 ? 1 : 5)))
+  tell alive
 }
 
 # When a client fails because a server died, the death is the cause: give its node time to report it.
@@ -575,23 +1276,47 @@ wait_for_all_nodes() {
 }
 
 # Prints the launcher's next word, if one comes in time. False once the input is closed.
-# In a subshell, because bash can abandon a trap that interrupts `read -t`, or crash in it.
-hear() ( # SECONDS
+# Only for a subshell, because bash can abandon a trap that interrupts `read -t`, or crash in it.
+hear() { # SECONDS
   read -r -t "$1" word || (($? > 128)) || exit
   echo "${word-}"
-)
+}
 
 # Sleeps. The launcher ends the run by closing the input.
 pause() { # SECONDS
-  if ((listening)); then hear "$1" >/dev/null || exit 0; else sleep "$1"; fi 2>/dev/null
-}
+  local word=''
+  if ((listening)); then word=$(hear "$1") || exit 0; else sleep "$1"; fi
+  [[ $word != why ]] || testify
+} 2>/dev/null
 
-# The engines stay up until the launcher knows, so that no other node takes their end for a fault.
 finish() {
-  local tick
   say "finished; results are in $RUN_DIR"
   tell finished
-  for ((tick = 0; listening && tick < 30; tick++)); do pause 0.1; done
+  await_verdict 0
+}
+
+# The services stay up until the launcher has decided, so that no other node takes their end for a fault.
+await_verdict() { # STATUS
+  local tick
+  for ((tick = 0; listening && tick < 40; tick++)); do pause 0.1; done
+  exit "$1"
+}
+
+# --- JSON ---
+
+# Empty text is null.
+json_string() {
+  local text=${1//\\/\\\\}
+  text=${text//\"/\\\"}
+  text=${text//$'\n'/\\n}
+  [[ -n $text ]] || { echo null && return; }
+  printf '"%s"' "${text//[[:cntrl:]]/ }"
+}
+
+json_join() { # ITEM...
+  local items
+  printf -v items ', %s' "$@"
+  printf '%s' "${items:2}"
 }
 
 # --- What every script has ---
@@ -622,6 +1347,8 @@ start_trace() {
 enter_new_run_dir() { # JOB_FOLDER
   local parent stamp attempt
   parent=$(realpath -ms -- "${BENCHMARK_LOGS_DIR:-$logs_dir}")/$job_name
+  # In a folder that users share, the job's own may be another user's.
+  [[ ! -d $parent || -w $parent ]] || parent+=@${USER:-$UID}
   stamp=$(date -u +%Y%m%d-%H%M%S)
   mkdir -p -- "$parent" || return
   for ((attempt = 1; ; attempt++)); do
@@ -649,6 +1376,64 @@ vllm_needs_experts() { # ROLE
   [[ $config =~ experts?[a-z_]*\"[[:space:]]*:[[:space:][]*[1-9] || ${config,,} =~ \"model_type\"[^,]*(moe|mixtral|llama4|dbrx|jamba) ]] ||
     [[ $config != *'"num_hidden_layers"'* ]] ||
     fail preflight "expert parallel is on, but the model in $MODEL_DIR has no experts; set $1.enable-expert-parallel: false"
+}
+
+# The figure that each metric adds to. The counts of external prefix hits are left out: they rise when no KV moved.
+declare -A engine_metrics=(
+  ['vllm:num_requests_running']=requests
+  ['vllm:num_requests_waiting']=requests
+  ['vllm:request_success_total']=finished
+  ['vllm:generation_tokens_total']=generated
+  ['vllm:prompt_tokens_total']=activity
+  # A prompt's tokens count only once it is read whole, but each chunk of it takes cache.
+  ['vllm:kv_cache_usage_perc']=activity
+  ['vllm:gpu_cache_usage_perc']=activity
+  ['vllm:prefix_cache_queries_total']=cache_queries
+  ['vllm:prefix_cache_hits_total']=cache_hits
+  ['vllm:num_preemptions_total']=preemptions
+  ['vllm:nixl_bytes_transferred_count']=transfers
+  ['vllm:nixl_bytes_transferred_sum']=transferred_bytes
+  ['vllm:nixl_num_failed_transfers_total']=failed_transfers
+)
+
+engine_version() { # ADDRESS:PORT LOG
+  [[ $(fetch 5 "http://$1/version") =~ \"version\":\ *\"([^\"]+) || $(start_of_log "$2") =~ LLM\ engine\ \(v([^\)]+) ]] &&
+    echo "${BASH_REMATCH[1]}"
+}
+
+# --- What vLLM's log says of a fault ---
+
+# Patterns for root_cause.
+declare -gA log_says=(
+  # The traceback that follows ends the engine.
+  [fatal]='EngineCore (failed to start|encountered a fatal error|hit an exception)|WorkerProc (failed|hit an exception)'
+  # A process ended with no words of its own. One that is lost may have followed a peer.
+  [died]='Worker proc [^ ]+ died unexpectedly( \([^)]*\))?'
+  [lost]='[Ee]ngine core (proc [^ ]+ died|exited) unexpectedly'
+  # Errors that only point to another, and those of a process that waited for another.
+  [vague]='EngineDeadError|EngineGenerateError|initialization failed.*[Ss]ee .*root cause|Engine process failed to start|Executor failed|RuntimeError: cancelled|CancelledError|KeyboardInterrupt|SystemExit|output_handler failed|died with exit code'
+  [waited]='RPC call to [a-z_]+ timed out|Did not receive response from front-end'
+  # The engine lives on after these, but its answers are not sound.
+  [lasting]='NIXL transfer failure: [a-z_]+'
+  [working]='Application startup complete|HTTP/1.1" 200'
+  [stopping]='trigger received signal|API server: shutdown triggered'
+)
+
+mend_for() { # CAUSE
+  case $1 in
+  *'on startup is less than desired'*) echo 'free the GPU of other programs, or lower gpu-memory-utilization.' ;;
+  *'Error in memory profiling'*) echo 'keep its neighbours on the GPU from starting or stopping while it boots, or pin the cache with kv-cache-memory-bytes.' ;;
+  *'KV cache is needed'* | *'can be stored in KV cache'* | *'No available memory for the cache blocks'*)
+    echo 'lower max-model-len, or give the cache more room with gpu-memory-utilization, kv-cache-memory-bytes or more GPUs.'
+    ;;
+  *'exceeds available Mamba cache blocks'*) echo 'lower max-num-seqs, or give the cache more room.' ;;
+  *'greater than the derived max_model_len'*) echo "lower max-model-len to the model's limit." ;;
+  *'out of memory'* | *OutOfMemoryError*) echo 'lower kv-cache-memory-bytes, gpu-memory-utilization or max-num-batched-tokens, or use more GPUs.' ;;
+  *'compatibility hash mismatch'*) echo 'give prefill and decode the same vLLM, model, dtype, KV cache dtype and attention back end.' ;;
+  *'NIXL transfer failure: handshake'*) echo "let decode reach prefill's side channel: check VLLM_NIXL_SIDE_CHANNEL_HOST, network.interface and the firewall." ;;
+  *'NIXL transfer failure'*) echo 'check UCX_TLS, UCX_NET_DEVICES and the fabric between the nodes.' ;;
+  *' unexpectedly'*) echo "find what killed it: dmesg shows the kernel's out-of-memory killer, a crash and a GPU's Xid error." ;;
+  esac
 }
 
 # --- llm-d ---
@@ -681,5 +1466,21 @@ epp_disaggregates() { # METRICS_PORT all|some
   fi
   [[ $both != 0 ]] || say "warning: EPP's metrics do not say whether requests go through prefill"
 }
+
+envoy::version() { # ADMIN_ADDRESS
+  [[ $(fetch 5 "http://$1/server_info") =~ \"version\":\ *\"([^\"]+) ]] && echo "${BASH_REMATCH[1]}"
+}
+
+# Both log their build as they start.
+epp::version() { # ADDRESS LOG
+  local log key build=''
+  log=$(start_of_log "$2")
+  for key in 'build-ref|Built on' 'commit-sha|From Git SHA'; do
+    [[ ! $log =~ \"($key)\"[:=]\ *\"([^\"]+) ]] || build+=" ${BASH_REMATCH[2]}"
+  done
+  echo "${build# }"
+}
+
+sidecar::version() { epp::version "$@"; }
 
 [[ ${BASH_SOURCE[0]} != "$0" ]] || answer_help --help

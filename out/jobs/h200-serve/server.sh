@@ -22,7 +22,7 @@ model_path='openai/gpt-oss-120b'
 node_count=1
 coordinator=0
 node_interface=''
-ready_seconds=1800
+ready_seconds=1800 stall_seconds=600
 open_files=258
 expanded_variables=(HF_TOKEN)
 
@@ -95,9 +95,9 @@ shared_env() {
 
 entry_service=envoy entry_program=router entry_port=8080
 test_request='{"model":"openai/gpt-oss-120b","prompt":"The capital of France is","max_tokens":4}'
-step_commands=()
+step_commands=() engine_commands=(aggregated)
 
-# What must hold after the first completion, and after each step, for the figures to be true.
+# What must hold after the first completion and each step, beside the engines' own counts of KV transfers.
 proofs() { true; }
 
 steps() { serve 0.0.0.0; }

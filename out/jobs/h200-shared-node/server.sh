@@ -22,7 +22,7 @@ model_path='/models/qwen3-32b'
 node_count=1
 coordinator=0
 node_interface=''
-ready_seconds=1800
+ready_seconds=1800 stall_seconds=600
 open_files=320
 expanded_variables=()
 
@@ -117,9 +117,9 @@ shared_env() {
 
 entry_service=envoy entry_program=router entry_port=8080
 test_request='{"model":"Qwen/Qwen3-32B","prompt":"The capital of France is","max_tokens":4}'
-step_commands=(benchmark)
+step_commands=(benchmark) engine_commands=(prefill decode)
 
-# What must hold after the first completion, and after each step, for the figures to be true.
+# What must hold after the first completion and each step, beside the engines' own counts of KV transfers.
 proofs() { epp_disaggregates 9090 all; }
 
 steps() {

@@ -22,7 +22,7 @@ model_path='HuggingFaceTB/SmolLM2-135M-Instruct'
 node_count=1
 coordinator=0
 node_interface=''
-ready_seconds=1800
+ready_seconds=1800 stall_seconds=600
 open_files=320
 expanded_variables=()
 
@@ -72,9 +72,9 @@ shared_env() {
 
 entry_service=vllm-aggregated-0 entry_program=vllm-aggregated-0 entry_port=8200
 test_request='{"model":"HuggingFaceTB/SmolLM2-135M-Instruct","prompt":"The capital of France is","max_tokens":4}'
-step_commands=(benchmark)
+step_commands=(benchmark) engine_commands=(aggregated)
 
-# What must hold after the first completion, and after each step, for the figures to be true.
+# What must hold after the first completion and each step, beside the engines' own counts of KV transfers.
 proofs() { true; }
 
 steps() {

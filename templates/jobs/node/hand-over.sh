@@ -43,11 +43,11 @@ kv_moved() { # NAME COMPLETED_REQUESTS
     return
   done
   moved=$(total "$since" transfers)
-  [[ $moved -le 0 && (-n $answering || $2 -gt 0) ]] || return 0
+  [[ $moved -le 0 && (-n $answering || $2 -gt 0 && $(total gained finished) != 0) ]] || return 0
   # An engine may count a transfer a moment after it has answered.
-  if [[ -z ${is_second_look-} ]]; then
+  if ((!is_second_look)); then
     sleep 1
-    is_second_look=1 figures_are_true "$1" 1
+    is_second_look=1 figures_are_true "$@"
     return
   fi
   for engine in "${engines[@]}"; do

@@ -9,7 +9,7 @@
 #   transfers, failed_transfers, transferred_bytes   of KV, on whichever side counts them
 # Its function `engine_figures`, if it has one, may then mend `figures`. What stays unset is not judged.
 
-engines=() all_were_read=1
+engines=() all_were_read=1 is_second_look=0
 declare -A role_of=() node_of=()
 declare -A counted=() gained=() # by "SERVICE FIGURE": since the boot, and between the last two readings
 
@@ -37,7 +37,8 @@ read_figures() { # <METRICS
 read_engines() { # NAME
   local folder=metrics/$1 fetches=() engine figure
   local -A figures
-  engines=() gained=() all_were_read=1
+  engines=() all_were_read=1
+  ((is_second_look)) || gained=()
   mkdir -p "$folder"
   for_services fetch_metrics
   wait "${fetches[@]}"
@@ -46,7 +47,7 @@ read_engines() { # NAME
     read_figures <"$folder/$engine.prom"
     for figure in "${!figures[@]}"; do
       [[ $figure != activity ]] || continue
-      gained[$engine $figure]=$((${figures[$figure]} - ${counted[$engine $figure]:-0}))
+      gained[$engine $figure]=$((${gained[$engine $figure]:-0} + ${figures[$figure]} - ${counted[$engine $figure]:-0}))
       counted[$engine $figure]=${figures[$figure]}
     done
   done

@@ -39,7 +39,8 @@ is_whole_json() { # FILE
 
 # Prints a number that the loaded command is told.
 asked() { # VARIABLE DEFAULT
-  local entry value=$2
+  local - entry value=$2
+  set +x
   for entry in "${env[@]}"; do [[ ! $entry =~ ^$1=([0-9.]+)$ ]] || value=${BASH_REMATCH[1]}; done
   echo "$value"
 }

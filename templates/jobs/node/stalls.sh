@@ -57,13 +57,15 @@ judge_sight() { # NAME NODE PROBE STATE [PROGRESS]
 # An engine that froze while idle counts no request, and a frozen router hides them, so each gets one to answer.
 # Beside a client, only once no engine moves, so that nothing that is measured is disturbed.
 nudge_when_still() {
-  local name target requests quiet=$((stall_seconds / 4 + 1))
+  local name target requests is_idle=1 quiet=$((stall_seconds / 4 + 1))
   ((${#moved_at[@]} > 0)) && ((${#step_commands[@]} == 0 || clock - still_since >= quiet)) || return 0
   for sight in "${sights[@]}"; do
     read -r name _ target requests _ <<<"$sight"
+    [[ $requests != [1-9]* ]] || is_idle=0
     [[ $requests != 0 ]] || ((${hides_engines:-0} || clock - ${moved_at[$name]} < quiet)) || nudge "$name" "${target%%/*}"
   done
-  ((clock - still_since < quiet)) || nudge .entry "127.0.0.1:$entry_port"
+  # Its token would pass for progress in an engine whose own requests are stuck.
+  ((!is_idle || clock - still_since < quiet)) || nudge .entry "127.0.0.1:$entry_port"
 }
 
 nudge() { # NAME ADDRESS:PORT
