@@ -77,7 +77,9 @@ export interface StoredJobPlan {
   benchmarks?: StoredBenchmark[];
   eval?: { tasks: readonly string[]; concurrency: number; argv: string[] };
   serve: boolean;
-  timeoutSeconds: Record<"ready" | "benchmark" | "eval", number> & { stall?: number };
+  timeoutSeconds: Record<"ready" | "benchmark" | "eval", number> & {
+    stall?: number;
+  };
   logsDir: string;
   networkInterface?: string;
   /** The recipe's file. Its text is in `setup.sh`. */

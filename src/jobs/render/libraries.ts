@@ -66,7 +66,17 @@ export function nodeLibrary({ bash }: JobPlan): string {
 
 export function batchLibrary({ container }: JobPlan): string {
   const runtime = container ? RUNTIMES[container.runtime] : [none];
-  return joined([supervise, blame, slurm, addresses, ...runtime, status, record, json, common]);
+  return joined([
+    supervise,
+    blame,
+    slurm,
+    addresses,
+    ...runtime,
+    status,
+    record,
+    json,
+    common,
+  ]);
 }
 
 // A part's first line tells ShellCheck how to read it alone.

@@ -150,7 +150,11 @@ describe("a stall", () => {
     const job = await LoopbackJob.create({
       job: {
         timeouts: { stall: "6s" },
-        benchmark: { ...ONE_POINT.benchmark, client: "command", command: "sleep 12" },
+        benchmark: {
+          ...ONE_POINT.benchmark,
+          client: "command",
+          command: "sleep 12",
+        },
       },
       faults: { "vllm@0": "long-prefill" },
     });

@@ -3,7 +3,15 @@ import type { ServerResponse } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { refusalOf, refuseServeFlags } from "./refusals.js";
 import { boot, listen, sendJson } from "./server.js";
-import { argv, bindAddress, flag, isMidSweep, rank, record, whenMidSweep } from "./world.js";
+import {
+  argv,
+  bindAddress,
+  flag,
+  isMidSweep,
+  rank,
+  record,
+  whenMidSweep,
+} from "./world.js";
 
 const counts = {
   num_requests_waiting: 0,

@@ -19,10 +19,14 @@ function nvidiaSmi(): void {
         .replaceAll(/(\d+),?/g, "GPU-$1\n")
         .trim(),
     );
-  const details = flag("--query-gpu")?.includes("driver_version") ? ", Stand-in, 81559 MiB, 580.1" : "";
+  const details = flag("--query-gpu")?.includes("driver_version")
+    ? ", Stand-in, 81559 MiB, 580.1"
+    : "";
   const lists = argv.includes("-L") || argv.includes("--list-gpus");
   for (let gpu = 0; gpu < (fault === "two-gpus" ? 2 : 8); gpu++)
-    console.log(lists ? `GPU ${gpu}: Stand-in (UUID: GPU-${gpu})` : `${gpu}${details}`);
+    console.log(
+      lists ? `GPU ${gpu}: Stand-in (UUID: GPU-${gpu})` : `${gpu}${details}`,
+    );
 }
 
 const PROGRAMS: Record<string, () => unknown> = {

@@ -13,7 +13,14 @@ type ServerFault =
   | "stubborn";
 
 type ClientFault =
-  "hang" | "crash" | "no-result" | "complete-none" | "complete-90-percent" | "no-tokens" | "short-answers" | "cut-short";
+  | "hang"
+  | "crash"
+  | "no-result"
+  | "complete-none"
+  | "complete-90-percent"
+  | "no-tokens"
+  | "short-answers"
+  | "cut-short";
 
 /** A key is a program, or `program@rank`; for a client, `client@concurrency`. */
 export interface Faults {
@@ -94,7 +101,16 @@ export function record(name: string, entry: unknown): void {
 export function recordStart(program: Start["program"]): void {
   const { env, pid, ppid } = process;
   const cwd = process.cwd();
-  record("starts", { program, rank, argv, env, cwd, pid, ppid, time: Date.now() });
+  record("starts", {
+    program,
+    rank,
+    argv,
+    env,
+    cwd,
+    pid,
+    ppid,
+    time: Date.now(),
+  });
 }
 
 export function faultOf(program: string, at = rank): string | undefined {
