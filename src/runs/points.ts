@@ -91,7 +91,9 @@ export function pointsOf(run: Run): Point[] {
 
   const present = new Set(run.results.map(({ path }) => basename(path)));
   const unfinished = hasEndedEarly(run)
-    ? [...planned.values()].map(({ point }) => point).filter(({ result }) => !records.has(result))
+    ? [...planned.values()]
+        .map(({ point }) => point)
+        .filter(({ result }) => !records.has(result))
     : [];
   const missing = [
     ...[...records.values()].filter(({ state }) => state === "failed"),

@@ -17,15 +17,20 @@ function write(path: string, value: unknown) {
 
 function secondsOf(command: string) {
   const start = performance.now();
-  const { status, stderr } = spawnSync(process.execPath, [join(ROOT, "dist/cli.cjs"), ...command.split(" ")], {
-    cwd: scratch,
-    stdio: ["ignore", "ignore", "pipe"],
-  });
+  const { status, stderr } = spawnSync(
+    process.execPath,
+    [join(ROOT, "dist/cli.cjs"), ...command.split(" ")],
+    {
+      cwd: scratch,
+      stdio: ["ignore", "ignore", "pipe"],
+    },
+  );
   if (status !== 0) throw new Error(`${command}: ${stderr.toString()}`);
   return (performance.now() - start) / 1000;
 }
 
-const upTo = (length: number) => Array.from({ length }, (_, index) => index + 1);
+const upTo = (length: number) =>
+  Array.from({ length }, (_, index) => index + 1);
 const sweep = (isl: number) => ({ isl, osl: 1024, concurrency: upTo(10) });
 write("recipes/clusters/c.yaml", { "gpus-per-node": 4 });
 write("recipes/jobs/job.yaml", {
@@ -39,8 +44,12 @@ write("recipes/jobs/job.yaml", {
 secondsOf("generate");
 
 const read = (path: string) => JSON.parse(fs.readFileSync(path, "utf8"));
-const real = read(join(ROOT, "test/fixtures/results/gpt2_c4_gpus_4_ctx_1_gen_3.json"));
-for (const [index, job] of fs.readdirSync(join(scratch, "out/jobs")).entries()) {
+const real = read(
+  join(ROOT, "test/fixtures/results/gpt2_c4_gpus_4_ctx_1_gen_3.json"),
+);
+for (const [index, job] of fs
+  .readdirSync(join(scratch, "out/jobs"))
+  .entries()) {
   const plan = read(join(scratch, "out/jobs", job, "plan.json"));
   const points = plan.benchmarks.flatMap((own: any) => own.points);
   for (const [day, side] of ["old", "new"].entries()) {
@@ -62,10 +71,21 @@ for (const [index, job] of fs.readdirSync(join(scratch, "out/jobs")).entries()) 
   }
 }
 
-const commands = ["status logs", "report logs", "report logs --json", "report logs --html page.html", "compare logs/old logs/new"];
+const commands = [
+  "status logs",
+  "report logs",
+  "report logs --json",
+  "report logs --html page.html",
+  "compare logs/old logs/new",
+];
 const rows = commands.map((command) => {
   const times = upTo(ROUNDS).map(() => secondsOf(command));
-  return [`\`${command}\``, `${times.sort((a, b) => a - b)[ROUNDS >> 1]!.toFixed(1)} s`];
+  return [
+    `\`${command}\``,
+    `${times.sort((a, b) => a - b)[ROUNDS >> 1]!.toFixed(1)} s`,
+  ];
 });
-console.log(`Node.js ${process.version}, ${cpus().length} × ${cpus()[0]?.model}, median of ${ROUNDS}\n`);
+console.log(
+  `Node.js ${process.version}, ${cpus().length} × ${cpus()[0]?.model}, median of ${ROUNDS}\n`,
+);
 console.log(markdownTable(["Command", "Time"], rows));
