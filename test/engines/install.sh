@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs vLLM for the CPU, with NIXL, and makes two tiny models. All of it goes into a cache
-# outside the checkout, which takes 7 GB and is made again when one of the inputs changes.
+# Installs vLLM, SGLang and their routers for the CPU, and makes two tiny models. All of it goes into
+# a cache outside the checkout, which takes 8 GB. A part is made again when one of its inputs changes.
 set -euo pipefail
 
 inputs=$(cd "$(dirname "${BASH_SOURCE[0]}")/install" && pwd)
@@ -39,6 +39,36 @@ install_vllm() {
   venv/bin/python "$inputs/patch_vllm.py" "$site"
 }
 
+site_of() { "$1/bin/python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))'; }
+
+# A layer over vLLM's environment, since Dynamo pins libraries that vLLM's own tests leave alone.
+install_vllm_routers() {
+  tools/bin/uv venv -q --clear --python python3 vllm-routers
+  tools/bin/uv pip install -q --python vllm-routers --no-deps --only-binary :all: -r "$inputs/vllm-routers.txt"
+  site_of venv >"$(site_of vllm-routers)/vllm.pth"
+}
+
+install_sglang() {
+  echo "Installing SGLang for the CPU"
+  tools/bin/uv venv -q --clear --python python3 sglang
+  tools/bin/uv pip install -q --python sglang --no-deps --only-binary :all: -r "$inputs/sglang.txt"
+  cp "$inputs/sgl_kernel.py" "$(site_of sglang)"
+}
+
+# etcd and NATS, and what Mooncake links to even for TCP. Unpacked, so that no service starts.
+unpack_services() {
+  local deb
+  rm -rf debs bin lib && mkdir debs bin lib
+  apt-get update -qq
+  (cd debs && apt-get download -qq -o APT::Sandbox::User=root \
+    etcd-server nats-server libibverbs1 libnl-3-200 libnl-route-3-200 libnuma1)
+  for deb in debs/*.deb; do dpkg -x "$deb" debs; done
+  cp debs/usr/bin/etcd debs/usr/sbin/nats-server bin
+  find debs -name 'lib*.so.*' -exec cp -Pt lib {} +
+  rm -r debs
+  LD_LIBRARY_PATH=$PWD/lib sglang/bin/python -c 'import mooncake.engine'
+}
+
 make_models() { venv/bin/python "$inputs/tiny_models.py" models; }
 
 mkdir -p "$cache"
@@ -49,4 +79,7 @@ flock 9
   unless_current install_uv /dev/null
   unless_current install_vllm requirements.txt vllm.txt patch_vllm.py
   unless_current make_models tiny_models.py
+  unless_current install_vllm_routers vllm-routers.txt
+  unless_current install_sglang sglang.txt sgl_kernel.py
+  unless_current unpack_services /dev/null
 } 9>&-
