@@ -67,7 +67,8 @@ export function totalThroughput(result: Fields): number | undefined {
 function latenciesOf(result: Fields): Figures {
   const figures: Record<string, number | null> = {};
   for (const [key, value] of Object.entries(result)) {
-    const [, statistic, metric] = LATENCY.exec(key) ?? [];
+    const [, statistic, metric] =
+      LATENCY.exec(key.replace("e2e_latency", "e2el")) ?? [];
     if (!statistic) continue;
     const ms = measured(value);
     for (const name of statistic === "p50" ? ["p50", "median"] : [statistic]) {

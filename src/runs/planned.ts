@@ -22,6 +22,17 @@ export function benchmarksOf({ plan }: Run): Fields[] {
   return recordsOf([plan.benchmark, plan.benchmarks].flat());
 }
 
+/** Plans from before there was a choice name neither. A folder of bare results does not say. */
+export function stackOf({
+  plan,
+}: Run): Record<"engine" | "router", string | null> {
+  if (!plan.processes) return { engine: null, router: null };
+  return {
+    engine: textOf(plan.engine) ?? "vllm",
+    router: textOf(fieldsOf(plan.router).kind) ?? "llm-d",
+  };
+}
+
 export function plannedPoints(
   run: Run,
 ): { benchmark: Fields; point: Fields }[] {

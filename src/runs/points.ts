@@ -68,7 +68,9 @@ export function pointsOf(run: Run): Point[] {
     const completed = numberOf(result.completed);
     const requested =
       numberOf(result.num_prompts) ??
-      numberOf(Number(completed) + Number(result.failed));
+      numberOf(Number(completed) + Number(result.failed)) ??
+      // SGLang's client does not say how many it sent.
+      (benchmark.client === "sglang" ? numberOf(point.prompts) : undefined);
     return {
       run,
       job: jobOf(run, path),

@@ -7,7 +7,7 @@ import { jsonText } from "../formats/json.js";
 import type { Score } from "./content.js";
 import { CORE_FIGURES } from "./figures.js";
 import { gpusInPlan } from "./gpus.js";
-import { workloadOf } from "./planned.js";
+import { stackOf, workloadOf } from "./planned.js";
 import type { Point } from "./points.js";
 import { spreadOf } from "./repeats.js";
 import type { Curve, Report } from "./report.js";
@@ -71,6 +71,7 @@ function rowsOf({ curves, front }: Report): Row[] {
       ...Object.fromEntries(
         SPREAD_FIGURES.map((n) => [`${n}_spread`, spreadOf(point, n)]),
       ),
+      ...stackOf(point.run),
     },
     scores: [...point.run.scores.values()],
   }));

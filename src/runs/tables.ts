@@ -2,7 +2,7 @@
 import { groupsOf } from "../formats/stored/lists.js";
 import { fieldsOf, textOf } from "../formats/stored/values.js";
 import { gpusText } from "./gpus.js";
-import { shortNames } from "./planned.js";
+import { shortNames, stackOf } from "./planned.js";
 import type { Point } from "./points.js";
 import { spreadOf } from "./repeats.js";
 import type { Curve, Report } from "./report.js";
@@ -85,7 +85,15 @@ function pointsTable(report: Report, namesWorkload: boolean): Table {
   };
   const isTelling =
     new Set(points.map(workload.cellOf)).size > 1 || points[0]?.workload.name;
+  const stack = (["engine", "router"] as const).map((key) => ({
+    ...textColumn(key),
+    cellOf: (point: Point) => stackOf(point.run)[key] ?? "-",
+  }));
+  const stacks = points.flatMap(({ run }) =>
+    run.plan.processes ? JSON.stringify(stackOf(run)) : [],
+  );
   const columns = [
+    ...(new Set(stacks).size > 1 ? stack : []),
     ...(namesWorkload || isTelling ? [workload] : []),
     ...figureColumns(points),
   ];

@@ -20,6 +20,33 @@ const SCORES = json({
   },
 });
 
+test("runs of two stacks name their engines and routers, and SGLang's result is read in full", () => {
+  const benchmark = {
+    client: "sglang",
+    points: [{ result: "b_c8.json", prompts: 200 }],
+  };
+  const files = {
+    "a/plan.json": plan({ aggregated: 4 }),
+    "a/a_c8.json": result(),
+    "b/plan.json": plan(
+      { aggregated: 4 },
+      { engine: "sglang", router: { kind: "dynamo" }, benchmark },
+    ),
+    "b/b_c8.json": result({
+      num_prompts: undefined,
+      median_e2el_ms: undefined,
+      median_e2e_latency_ms: 500,
+    }),
+  };
+  expect(rowsOf(files).rows).toMatchObject([
+    { engine: "vllm", router: "llm-d" },
+    { engine: "sglang", router: "dynamo", status: "partial", median_e2el: 0.5 },
+  ]);
+  expect(rigsmith(tempProject(files), ["report", "."]).stdout).toMatch(
+    /sglang +dynamo/,
+  );
+});
+
 describe("figures", () => {
   test("follow InferenceX's formulas, with GPUs from the file name", () => {
     expect(rowsOf({ [NAME]: result() }).rows).toMatchObject([
