@@ -5,7 +5,7 @@ import { addDiff } from "./commands/diff.js";
 import { addGenerate } from "./commands/generate.js";
 import { addImportCompose } from "./commands/import-compose.js";
 import { addImportSrtSlurm } from "./commands/import-srt-slurm.js";
-import { addImportVllmHelp } from "./commands/import-vllm-help.js";
+import { addImportHelp } from "./commands/import-help.js";
 import { addInit } from "./commands/init.js";
 import { addKv } from "./commands/kv.js";
 import { addObserve } from "./commands/observe.js";
@@ -27,8 +27,9 @@ function createProgram(): Command {
     .addHelpText("after", examples("init", "generate", "generate --help"))
     .showHelpAfterError("(add --help for usage)")
     .exitOverride();
-  // Commander gives the program its options wherever they stand, and this command has a --version too.
-  if (!process.argv.includes("vllm-help")) program.version(manifest.version);
+  // Commander gives the program its options wherever they stand, and these commands have a --version too.
+  if (!process.argv.some((word) => /^(?:vllm|sglang)-help$/.test(word)))
+    program.version(manifest.version);
 
   addInit(program);
   addGenerate(program);
@@ -51,7 +52,7 @@ function createProgram(): Command {
     );
   addImportSrtSlurm(importer);
   addImportCompose(importer);
-  addImportVllmHelp(importer);
+  addImportHelp(importer);
 
   return program;
 }

@@ -81,7 +81,7 @@ export function compareJob(name: string, stored: Pair): Change[] {
   return withoutEchoes(changes, (a, b) => ECHOES.get(a.subject) === b.subject);
 }
 
-/** Those that are no engine, program by program. Their environment is the job's, and is compared there. */
+/** Those that are no engine, program by program. The job's part of their environment is compared there. */
 function compareServices(plans: Pair): Change[] {
   if (plans.some(({ services }) => services === undefined)) {
     const routers = both(at(plans, "router"), fieldsOf);
@@ -90,8 +90,13 @@ function compareServices(plans: Pair): Change[] {
       ...compareArgv("pd-sidecar", at(routers, "sidecarFlags")),
     ];
   }
-  const helpers = both(at(plans, "services"), (list) =>
-    recordsOf(list).filter(({ gpus }) => itemsOf(gpus).length === 0),
+  const helpers = both(plans, ({ services, env }) =>
+    recordsOf(services)
+      .filter(({ gpus }) => itemsOf(gpus).length === 0)
+      .map((service): Fields => ({
+        ...service,
+        env: beyond(service.env, env),
+      })),
   );
   const programs = both(helpers, (list) => distinct(list.map(programOf)));
   return [
@@ -103,15 +108,28 @@ function compareServices(plans: Pair): Change[] {
           ({ name }) => name,
         ),
       );
+      // The ports and places of llm-d's programs are said under `router`.
+      const said = LLM_D.has(program) ? ["node", "ports", "ready"] : [];
       return compareMembers(members, (pair) =>
-        compareArgv(program, at(pair, "argv")),
+        compareProgram(program, without(pair, "name", "after", ...said)),
       );
     }),
   ];
 }
 
-function programOf({ argv }: Fields): string {
-  return String(itemsOf(argv)[0]);
+const LLM_D = new Set(["epp", "pd-sidecar", "envoy"]);
+
+/** The name of a service, less what tells it from its copies. */
+function programOf({ name }: Fields): string {
+  return String(name).replace(/(?:-decode)?-\d+$/, "");
+}
+
+function beyond(env: unknown, shared: unknown): Fields {
+  return Object.fromEntries(
+    Object.entries(fieldsOf(env)).filter(
+      ([name, value]) => fieldsOf(shared)[name] !== value,
+    ),
+  );
 }
 
 function compareRouter(pair: Pair): Change[] {

@@ -9,10 +9,12 @@ import type { Service } from "../services/service.js";
 import type { EnvironmentSettings } from "../services/variable.js";
 import type { WorkloadKeys } from "../services/workload.js";
 import type { Role, RoleSettings } from "./role.js";
-import type { Flag } from "./vllm/flags/index.js";
+import type { Flag, FlagSpecs } from "./vllm/flags/index.js";
 
 /** The keys of a job that every engine and front end may read. */
 export interface SharedSettings extends WorkloadKeys {
+  readonly engine: string;
+  readonly router: { readonly kind: string };
   readonly model: { readonly name: string; readonly path?: string };
   readonly env?: EnvironmentSettings;
   readonly network?: { readonly interface?: string };
@@ -45,6 +47,8 @@ export interface EngineShape {
   readonly pp: number;
   readonly dp: number;
   readonly expertParallel: boolean;
+  /** Whether its data-parallel ranks are one model that splits only attention. */
+  readonly dpAttention?: boolean;
   /** Of one engine. */
   readonly gpus: number;
   /** The nodes that one engine is on. */
@@ -83,23 +87,37 @@ export interface EngineProcess {
 
 /** What a client must know of the engines that answer it. */
 export interface ServedModel {
+  /** Picks the form of a client that comes with the engine. */
+  readonly engineVersion?: string;
   readonly contextLength: number | undefined;
   readonly tokenizer: string | undefined;
   readonly tokenizerMode: string | undefined;
   readonly trustsRemoteCode: boolean;
 }
 
+/** A front end's program that runs the engine in place of its own server. */
+export interface Wrapper {
+  /** Those that it adds to the engine's. */
+  readonly flags: FlagSpecs;
+  /** Those of them that the plan sets, each with what to write instead. */
+  readonly owned: Readonly<Record<string, string>>;
+}
+
 export interface Engine<Own> {
   /** The value of a job's `engine`. */
   readonly name: string;
+  /** What a job gets for `router.kind` and `benchmark.client` where it names none. */
+  readonly defaults: { readonly router: string; readonly client: string };
   readonly keys: Keys;
+  /** The keys of a role that no other engine reads. */
+  readonly roleKeys: readonly (keyof RoleSettings)[];
   /** By their headings in the manual. */
   readonly codes: Record<string, Record<string, Code>>;
   /**
    * The functions that its commands call on a node, and what the supervisor asks of every engine:
    * `log_says` and `mend_for` (see root-cause.sh), `engine_metrics` (see node/metrics.sh) and `engine_version`.
    */
-  readonly bash: string;
+  readonly bash: string | readonly string[];
   /** Patterns of the shell's variables that a Docker container gets for it. */
   readonly variables: readonly string[];
   readonly versionOf: (
@@ -112,6 +130,7 @@ export interface Engine<Own> {
     recipe: Recipe,
     role: Omit<RoleInput, "flags">,
     version: string | undefined,
+    wrapper: Wrapper | undefined,
   ) => Flag[];
   /** One process for each of a role's placements, all of one command. */
   readonly plan: (

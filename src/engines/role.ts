@@ -23,6 +23,11 @@ export const roleSchema = z.strictObject({
   "enable-expert-parallel": field.boolean
     .default(true)
     .describe("Spreads a mixture's experts over the engine's GPUs."),
+  "dp-attention": field.boolean
+    .optional()
+    .describe(
+      "SGLang: makes the `dp` ranks one model that splits only attention. Default: as `enable-expert-parallel`.",
+    ),
   spread: field.boolean
     .default(false)
     .describe(
@@ -32,7 +37,7 @@ export const roleSchema = z.strictObject({
     .oneOf(["kv_producer", "kv_consumer", "kv_both"])
     .optional()
     .describe(
-      "NIXL's role. Default: `kv_producer` for prefill and `kv_consumer` for decode. A `kv-transfer-config` in `args` replaces the whole setting.",
+      "vLLM: NIXL's role. Default: `kv_producer` for prefill and `kv_consumer` for decode. A `kv-transfer-config` in `args` replaces the whole setting.",
     ),
   ...flagKeys,
   env: environment

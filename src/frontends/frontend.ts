@@ -3,21 +3,37 @@ import type { Code } from "../diagnostics/diagnostic.js";
 import type {
   Deployment,
   EngineProcess,
+  Placement,
   RoleInput,
+  Wrapper,
 } from "../engines/engine.js";
+import type { Flag, Releases } from "../engines/vllm/flags/index.js";
 import type { Json } from "../formats/json.js";
 import type { Keys } from "../services/fields.js";
 import type { Call, Service } from "../services/service.js";
 
 export type ListenAddress = "127.0.0.1" | "0.0.0.0";
 
-/** The keys under `router` that all kinds have. */
+/** The keys that all kinds have. */
 export interface RouterSettings {
+  readonly "router-version"?: string;
   readonly router: { readonly listen: ListenAddress };
 }
 
+/** A job as a front end reads it. */
+export interface RoutedJob<Own = unknown> extends Deployment<
+  Own & RouterSettings
+> {
+  /** From `router.args` and `router.extra-args`. */
+  readonly routerFlags: readonly Flag[];
+}
+
 export interface Backends {
+  /** Of the whole job. */
+  readonly nodes: number;
   readonly processes: readonly EngineProcess[];
+  /** One for each process. */
+  readonly placements: readonly Placement[];
   /** The node that runs the clients. */
   readonly coordinator: number;
   /** The most requests that the job's own clients keep in flight. */
@@ -50,20 +66,28 @@ export interface FrontEndPlan {
 export interface FrontEnd<Own> {
   /** The value of a job's `router.kind`. */
   readonly kind: string;
+  /** Those that it can stand before. */
+  readonly engines: readonly string[];
   readonly keys: Keys;
+  /** Those of `router.args`, and the ones that the plan sets, each with what to write instead. */
+  readonly flags?: {
+    readonly releases: Releases;
+    readonly owned: Readonly<Record<string, string>>;
+  };
+  /** Where a program of its own runs each engine. */
+  readonly wrapper?: (engine: string) => Wrapper | undefined;
+  /** Patterns of the shell's variables that a Docker container gets for it. */
+  readonly variables?: readonly string[];
   /** By their headings in the manual. */
   readonly codes: Record<string, Record<string, Code>>;
   /** The functions that its commands and proofs call on a node. `COMMAND::version ADDRESS LOG` prints a version for the record. */
-  readonly bash: string;
+  readonly bash: string | readonly string[];
   /** Those that `container.programs` can mount, each with its description. */
   readonly programs: Readonly<Record<string, string>>;
   /** Whether it deals requests over several endpoints. */
   readonly balances: boolean;
   /** Why it cannot serve these roles, as a clause. */
   readonly refusal?: (roles: readonly RoleInput[]) => string | undefined;
-  readonly plan: (
-    job: Deployment<Own & RouterSettings>,
-    backends: Backends,
-  ) => FrontEndPlan;
-  readonly check?: (job: Deployment<Own & RouterSettings>) => void;
+  readonly plan: (job: RoutedJob<Own>, backends: Backends) => FrontEndPlan;
+  readonly check?: (job: RoutedJob<Own>) => void;
 }

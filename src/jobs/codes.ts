@@ -27,6 +27,10 @@ export const jobCodes = defineCodes({
     "warning",
     "A key belongs to another kind of router, and does nothing.",
   ],
+  "other-engine-setting": [
+    "warning",
+    "A key belongs to another engine, and does nothing.",
+  ],
   "short-time-limit": [
     "warning",
     "The time limit looks too short for the job to start.",

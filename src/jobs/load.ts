@@ -7,22 +7,18 @@ import { Recipe } from "../recipe/recipe.js";
 import { childOf, filterKeys, isNull, type MapTree } from "../recipe/tree.js";
 import { readRecipe } from "../recipe/validate.js";
 import { grouped } from "../formats/plain.js";
-import type { Deployment, Engine } from "../engines/engine.js";
-import { ENGINES } from "../engines/index.js";
 import { ROLES, type Role, type RoleSettings } from "../engines/role.js";
-import type { FrontEnd } from "../frontends/frontend.js";
-import { FRONT_ENDS } from "../frontends/index.js";
+import type { RoutedJob } from "../frontends/frontend.js";
+import { routerFlagsOf } from "../frontends/flags.js";
 import { loadModelConfig } from "../models/config.js";
 import { expandMatrix } from "./matrix.js";
 import { clusterSchema, siteKeys } from "./schema/cluster.js";
 import { jobSchema, type JobSettings } from "./schema/job.js";
+import { stackOf, type Stack } from "./stack.js";
 
 /** One job, or one point of a matrix, with all that it needs from other files. */
-export interface Job extends Deployment<JobSettings> {
-  /** The job's own, merged over those that it inherits from its cluster. */
+export interface Job extends RoutedJob<JobSettings>, Stack {
   readonly settings: JobSettings;
-  readonly engine: Engine<JobSettings>;
-  readonly frontEnd: FrontEnd<JobSettings>;
   /** Undefined after a reported fault in the cluster. */
   readonly gpusPerNode: number | undefined;
   readonly setupScript: { path: string; text: string } | undefined;
@@ -48,15 +44,14 @@ export function loadJobs(reader: RecipeReader): Job[] {
     const cluster = clusterOf(own, clusters);
     const layers = cluster ? [cluster.inherited, ...own.layers] : own.layers;
     const recipe = new Recipe(own.name, own.file, layers, own.log, own.note);
-    const settings = readRecipe(recipe, jobSchema, STAND_INS);
-    if (!settings) return [];
+    const read = readRecipe(recipe, jobSchema, STAND_INS);
+    if (!read) return [];
+    const { engine, frontEnd, settings } = stackOf(recipe, read);
     const { runtime, image } = settings.container ?? {};
-    const engine: Job["engine"] =
-      ENGINES.find(({ name }) => name === settings.engine) ?? ENGINES[0];
-    const engineVersion = engine.versionOf(
-      settings,
-      runtime === "none" ? undefined : image,
-    );
+    const engineVersion =
+      settings["engine-version"] ??
+      engine.versionOf(settings, runtime === "none" ? undefined : image);
+    const wrapper = frontEnd.wrapper?.(engine.name);
     const roles = ROLES.flatMap((role) => {
       const given = settings[role];
       if (!given) return [];
@@ -66,7 +61,7 @@ export function loadJobs(reader: RecipeReader): Job[] {
       };
       return {
         ...input,
-        flags: engine.readFlags(reader, recipe, input, engineVersion),
+        flags: engine.readFlags(reader, recipe, input, engineVersion, wrapper),
       };
     });
     return {
@@ -75,9 +70,8 @@ export function loadJobs(reader: RecipeReader): Job[] {
       engine,
       engineVersion,
       roles,
-      frontEnd:
-        FRONT_ENDS.find(({ kind }) => kind === settings.router.kind) ??
-        FRONT_ENDS[0],
+      frontEnd,
+      routerFlags: routerFlagsOf(recipe, frontEnd, settings),
       gpusPerNode: cluster?.gpusPerNode,
       gpu: settings.gpu,
       modelConfig: loadModelConfig(reader, recipe, ["model", "config"]),
@@ -97,6 +91,7 @@ function flagsIn(
     "workers",
     "spread",
     "kv-role",
+    "dp-attention",
     "args",
     "extra-args",
     "env",

@@ -36,7 +36,14 @@ export interface StoredJobPlan {
     headless: boolean;
     ports: Partial<
       Record<
-        "http" | "sidecar" | "nixl" | "rpc" | "master" | "internal",
+        | "http"
+        | "sidecar"
+        | "nixl"
+        | "rpc"
+        | "master"
+        | "internal"
+        | "bootstrap"
+        | "distInit",
         number
       >
     >;
@@ -63,6 +70,12 @@ export interface StoredJobPlan {
   router: {
     kind: string;
     listen: string;
+    // Dynamo and the native routers have these.
+    version?: string;
+    replicas?: number;
+    affinityHeader?: string;
+    requestPlane?: string;
+    natsMaxPayloadMb?: number;
     // Only the kind `llm-d` has the rest.
     adminListen: string;
     ports: Record<string, number>;

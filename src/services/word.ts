@@ -9,12 +9,12 @@ export type Word = string | readonly (string | Blank)[];
 /** A flag with its values. */
 export type FlagWords = readonly Word[];
 
-export function nodeAddress(node: number): Word {
+export function nodeAddress(node: number): readonly Blank[] {
   return [{ node }];
 }
 
 /** The address of the node that a program runs on. */
-export const OWN_ADDRESS: Word = [{ node: "own" }];
+export const OWN_ADDRESS: readonly Blank[] = [{ node: "own" }];
 
 /** A variable of the script. `shown` stands for it in `plan.json` and the README. */
 export function scriptVariable(variable: string, shown: string): Blank {
@@ -63,7 +63,7 @@ export function modelDir(path: string): Word {
 }
 
 /** The run's folder, which is also every program's working folder. */
-export const RUN_DIR: Word = [scriptVariable("RUN_DIR", "<run>")];
+export const RUN_DIR: readonly Blank[] = [scriptVariable("RUN_DIR", "<run>")];
 
 /** `--max_model_len=8` is `max-model-len`. */
 export function flagName([first]: FlagWords): string {

@@ -116,7 +116,7 @@ export const benchmarkSchema = z.strictObject({
     .oneOf(Object.keys(CLIENTS) as (keyof typeof CLIENTS)[])
     .default("vllm")
     .describe(
-      "`vllm bench serve`, InferenceX's `benchmark_lib.sh`, or your own `command`.",
+      "`vllm bench serve`, SGLang's own (the default under SGLang), InferenceX's `benchmark_lib.sh`, or your own `command`.",
     ),
   command: z
     .union([z.array(field.anyText).min(1), field.text])

@@ -26,15 +26,26 @@ export function aggregated(args: object = {}, rest: object = {}) {
   };
 }
 
-export function tryImport(source: Files[string], files: Files = {}) {
+export function tryImport(
+  source: Files[string],
+  files: Files = {},
+  router?: string,
+) {
   const dir = tempProject({ "old.yaml": source, ...files });
-  const result = importSrtSlurm(dir, [join(dir, "old.yaml")], { cluster: "c" });
+  const result = importSrtSlurm(dir, [join(dir, "old.yaml")], {
+    cluster: "c",
+    router,
+  });
   return { dir, ...result };
 }
 
 /** Imports a source that must then generate. */
-export function imported(source: Files[string], files: Files = {}) {
-  const { dir, written, refusals } = tryImport(source, files);
+export function imported(
+  source: Files[string],
+  files: Files = {},
+  router?: string,
+) {
+  const { dir, written, refusals } = tryImport(source, files, router);
   expect(refusals).toEqual([]);
   const project = planProject(loadFrom(folderDisk(dir), new DiagnosticLog()));
   const stored = renderProject(project).get("jobs/old/plan.json")!.text;
@@ -46,6 +57,7 @@ export function imported(source: Files[string], files: Files = {}) {
     text: readTree(dir)["recipes/jobs/old.yaml"]!,
     notes: written.at(-1)!.notes.join(" ").replaceAll(/ +/g, " "),
     job: project.jobs[0]!,
+    plan: JSON.parse(stored),
     nodes,
     processes,
     argv: processes[0]!.argv,

@@ -402,7 +402,7 @@ test.each<[string, string | object, string]>([
   ["an empty file", "", "not an srt-slurm recipe"],
   [
     "another engine",
-    aggregated({}, { backend: { type: "sglang" } }),
+    aggregated({}, { backend: { type: "trtllm" } }),
     "runs only vLLM",
   ],
   ["no model", aggregated({}, { model: null }), "names no model"],

@@ -85,7 +85,7 @@ prefill::command() {
   )
   env=("${engine_env[@]}")
 }
-prefill::check() { vllm_needs_experts prefill; }
+prefill::check() { needs_experts prefill; }
 
 decode::command() {
   argv=(
@@ -115,7 +115,7 @@ decode::command() {
   )
   env=("${engine_env[@]}")
 }
-decode::check() { vllm_needs_experts decode; }
+decode::check() { needs_experts decode; }
 
 sidecar::command() {
   argv=(pd-sidecar)

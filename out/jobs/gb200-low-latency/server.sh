@@ -76,7 +76,7 @@ prefill::command() {
   )
   env=("${engine_env[@]}")
 }
-prefill::check() { vllm_needs_experts prefill; }
+prefill::check() { needs_experts prefill; }
 
 decode::command() {
   argv=(

@@ -1366,10 +1366,10 @@ enter_new_run_dir() { # JOB_FOLDER
 # Whether an image is a file or a folder whose path counts from where the job was submitted.
 is_relative_image() { [[ $1 != /* && $1 != *://* && $1 =~ ^\.|\.(sif|sqsh|squashfs)$ ]]; }
 
-# --- vLLM ---
+# --- Expert parallel ---
 
-# vLLM would find this out only after it has begun to load.
-vllm_needs_experts() { # ROLE
+# An engine would find this out only after it has begun to load.
+needs_experts() { # ROLE
   local config
   [[ -r $MODEL_DIR/config.json ]] && config=$(<"$MODEL_DIR/config.json") || return 0
   # Some families leave their experts to a default, and a file without layers says nothing.
@@ -1377,6 +1377,8 @@ vllm_needs_experts() { # ROLE
     [[ $config != *'"num_hidden_layers"'* ]] ||
     fail preflight "expert parallel is on, but the model in $MODEL_DIR has no experts; set $1.enable-expert-parallel: false"
 }
+
+# --- vLLM ---
 
 # The figure that each metric adds to. The counts of external prefix hits are left out: they rise when no KV moved.
 declare -A engine_metrics=(

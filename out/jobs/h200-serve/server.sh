@@ -56,7 +56,7 @@ aggregated::command() {
   )
   env=("${engine_env[@]}")
 }
-aggregated::check() { vllm_needs_experts aggregated; }
+aggregated::check() { needs_experts aggregated; }
 
 envoy::command() {
   argv=(envoy -c envoy.yaml --disable-hot-restart --file-flush-interval-msec 1000)

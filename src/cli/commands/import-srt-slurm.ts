@@ -1,8 +1,10 @@
 import type { Command } from "commander";
 import { hasErrors } from "../../diagnostics/diagnostic.js";
 import type { ImportOptions } from "../../jobs/import/import.js";
-import { plural } from "../../formats/plain.js";
-import { inputPath, recipeName } from "../arguments.js";
+import { listed, plural } from "../../formats/plain.js";
+import { FRONT_ENDS } from "../../frontends/index.js";
+import { badValue } from "../../recipe/scalars.js";
+import { inputPath, optionValue, recipeName } from "../arguments.js";
 import {
   EXIT,
   examples,
@@ -11,20 +13,35 @@ import {
   tally,
 } from "../terminal.js";
 
+const ROUTERS = ["keep", ...FRONT_ENDS.map(({ kind }) => kind)];
+
+const router = optionValue((typed) =>
+  ROUTERS.includes(typed)
+    ? typed
+    : badValue(`must be ${listed(ROUTERS, "or")}`),
+);
+
 export function addImportSrtSlurm(parent: Command): void {
   parent
     .command("srt-slurm")
-    .description("write a job for each of srt-slurm's vLLM recipes")
+    .description("write a job for each of srt-slurm's vLLM and SGLang recipes")
     .argument("<FILE...>", "recipes for nodes of one size")
     .requiredOption(
       "--cluster <NAME>",
       "names recipes/clusters/NAME.yaml, which is written if absent",
       recipeName,
     )
+    .option(
+      "--router <KIND>",
+      "`keep` for the recipe's own front end, or a `router.kind` (default: llm-d for vLLM, keep for SGLang)",
+      router,
+    )
     .option("--force", "replace jobs of the same names")
     .addHelpText(
       "after",
-      examples("import srt-slurm old/gb200/*.yaml --cluster gb200"),
+      examples(
+        "import srt-slurm old/gb200/*.yaml --cluster gb200 --router keep",
+      ),
     )
     .action(importFiles);
 }

@@ -3,11 +3,11 @@ import { defineCodes } from "../../diagnostics/diagnostic.js";
 export const vllmCodes = defineCodes({
   "misspelt-flag": [
     "error",
-    "A vLLM flag, or a key of its JSON value, is a slip away from a known one.",
+    "A flag, or a key of its JSON value, is a slip away from a known one.",
   ],
   "unknown-flag": [
     "warning",
-    "A vLLM flag, or a key of its JSON value, is not in the version's catalogue.",
+    "A flag, or a key of its JSON value, is not in the version's catalogue.",
   ],
   "misspelt-flag-value": [
     "error",
@@ -30,6 +30,6 @@ export const vllmCodes = defineCodes({
   "owned-flag": ["error", "A flag is one that the plan sets by itself."],
   "bad-catalogue": [
     "error",
-    "A file in `recipes/vllm/`, or the help text to make one from, cannot be read as a list of flags.",
+    "A file in `recipes/vllm/` or `recipes/sglang/`, or the help text to make one from, cannot be read as a list of flags.",
   ],
 });

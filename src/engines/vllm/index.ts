@@ -1,5 +1,6 @@
 import type { RecipeReader } from "../../recipe/reader.js";
 import type { Engine, RoleInput, ServedModel } from "../engine.js";
+import experts from "../experts.sh?raw";
 import { imageVersion } from "../version.js";
 import { checkCodes } from "./check/codes.js";
 import { checkEngines } from "./check/index.js";
@@ -19,23 +20,25 @@ import { keys, type VllmSettings } from "./schema.js";
 
 export const vllm = {
   name: "vllm" as const,
+  defaults: { router: "llm-d", client: "vllm" },
   keys,
+  roleKeys: ["kv-role"],
   codes: {
-    "vLLM flags": vllmCodes,
+    Flags: vllmCodes,
     "vLLM engines": engineCodes,
     "Workload, prefill and decode": checkCodes,
   },
-  bash: bash + causes.slice(causes.indexOf("\n")),
+  bash: [experts, bash, causes],
   variables: ["VLLM_*"],
   versionOf: (settings, image) =>
     settings["vllm-version"] ?? imageVersion(image),
-  readFlags: (reader, recipe, { role, settings }, version) =>
+  readFlags: (reader, recipe, { role, settings }, version, wrapper) =>
     readFlags(
       recipe,
       [role],
       settings,
-      cataloguesOf(reader).for(version),
-      OWNED_FLAGS,
+      cataloguesOf(reader).for(version).with(wrapper?.flags),
+      wrapper ? { ...OWNED_FLAGS, ...wrapper.owned } : OWNED_FLAGS,
     ),
   plan: planProcesses,
   servedModel,

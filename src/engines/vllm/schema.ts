@@ -5,9 +5,7 @@ import { vllmVersion } from "./flags/index.js";
 const job = {
   "vllm-version": vllmVersion
     .optional()
-    .describe(
-      "Picks the flag catalogue and the version's rules. Default: the tag of a stock `container.image`.",
-    ),
+    .describe("Under vLLM, the same as `engine-version`."),
 };
 
 const ports = {

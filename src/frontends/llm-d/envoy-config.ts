@@ -1,11 +1,14 @@
+import {
+  ENVOY_TYPES,
+  circuitBreakers,
+  extension,
+  frontListener,
+  socket,
+} from "../envoy.js";
 import { routerRelease } from "./release.js";
 import type { LlmDJob } from "./schema.js";
 
-const TYPES = "type.googleapis.com/envoy.extensions";
 const DESTINATION_HEADER = "x-gateway-destination-endpoint";
-
-const ACCESS_LOG =
-  "%START_TIME% %REQ(:METHOD)% %REQ(:PATH)% %RESPONSE_CODE% %RESPONSE_FLAGS% %DURATION%ms upstream=%UPSTREAM_HOST% prefill=%REQ(X-PREFILLER-HOST-PORT)%\n";
 
 /** Envoy asks EPP where each request goes, then sends it there. */
 export function envoyConfig(
@@ -13,26 +16,17 @@ export function envoyConfig(
   circuitBreaker: number,
 ): object {
   const { sidecarHeaders } = routerRelease(version);
-  const circuit_breakers = {
-    thresholds: [
-      {
-        max_connections: circuitBreaker,
-        max_pending_requests: circuitBreaker,
-        max_requests: circuitBreaker,
-      },
-    ],
-  };
+  const circuit_breakers = circuitBreakers(circuitBreaker);
   return {
     admin: { address: socket(router["admin-listen"], ports["envoy-admin"]) },
     static_resources: {
       listeners: [
-        {
-          name: "front",
+        frontListener({
           address: socket(router.listen, ports.envoy),
-          // Else a leftover Envoy could silently take half of the requests.
-          enable_reuse_port: false,
-          filter_chains: [{ filters: [connectionManager(sidecarHeaders)] }],
-        },
+          route: { cluster: "engines" },
+          filters: httpFilters(sidecarHeaders),
+          logged: " prefill=%REQ(X-PREFILLER-HOST-PORT)%",
+        }),
       ],
       clusters: [
         { ...eppCluster(ports.epp), circuit_breakers },
@@ -50,39 +44,6 @@ export function envoyConfig(
       ],
     },
   };
-}
-
-function connectionManager(sidecarHeaders: readonly string[]): object {
-  // A long answer may take any time, so no timeout here may cut it.
-  const route = { cluster: "engines", timeout: "0s" };
-  return extension(
-    "envoy.filters.network.http_connection_manager",
-    "filters.network.http_connection_manager.v3.HttpConnectionManager",
-    {
-      stat_prefix: "front",
-      stream_idle_timeout: "0s",
-      request_timeout: "0s",
-      access_log: [
-        extension(
-          "envoy.access_loggers.stdout",
-          "access_loggers.stream.v3.StdoutAccessLog",
-          {
-            log_format: { text_format_source: { inline_string: ACCESS_LOG } },
-          },
-        ),
-      ],
-      route_config: {
-        virtual_hosts: [
-          {
-            name: "all",
-            domains: ["*"],
-            routes: [{ match: { prefix: "/" }, route }],
-          },
-        ],
-      },
-      http_filters: httpFilters(sidecarHeaders),
-    },
-  );
 }
 
 // The order matters: the client's routing headers go before EPP adds its own.
@@ -116,7 +77,6 @@ function httpFilters(sidecarHeaders: readonly string[]): object[] {
         },
       },
     ),
-    extension("envoy.filters.http.router", "filters.http.router.v3.Router", {}),
   ];
 }
 
@@ -129,7 +89,7 @@ function eppCluster(port: number): object {
     connect_timeout: "1s",
     typed_extension_protocol_options: {
       [`envoy.extensions.${options}`]: {
-        "@type": `${TYPES}.${options}`,
+        "@type": `${ENVOY_TYPES}.${options}`,
         explicit_http_config: { http2_protocol_options: {} },
       },
     },
@@ -138,12 +98,4 @@ function eppCluster(port: number): object {
       endpoints: [{ lb_endpoints: [{ endpoint }] }],
     },
   };
-}
-
-function extension(name: string, type: string, config: object): object {
-  return { name, typed_config: { "@type": `${TYPES}.${type}`, ...config } };
-}
-
-function socket(address: string, port: number): object {
-  return { socket_address: { address, port_value: port } };
 }

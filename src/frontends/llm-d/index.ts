@@ -1,4 +1,5 @@
 // Envoy takes each request, EPP picks its engines, and decode's sidecar calls prefill.
+import { ENVOY_PROGRAM } from "../envoy.js";
 import type { FrontEnd } from "../frontend.js";
 import { checkRouter } from "./check/index.js";
 import { eppCodes } from "./codes.js";
@@ -8,13 +9,14 @@ import { keys, type LlmDSettings } from "./schema.js";
 
 export const llmD = {
   kind: "llm-d" as const,
+  engines: ["vllm"],
   keys,
   codes: { EPP: eppCodes },
   bash,
   programs: {
     epp: "The endpoint picker.",
     "pd-sidecar": "The routing sidecar.",
-    envoy: "Envoy.",
+    envoy: ENVOY_PROGRAM,
   },
   balances: true,
   plan: planRouter,

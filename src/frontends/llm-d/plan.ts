@@ -9,6 +9,7 @@ import {
 } from "../../services/service.js";
 import { variablesOf } from "../../services/variable.js";
 import { nodeAddress, wordText } from "../../services/word.js";
+import { ENVOY_WORDS, circuitBreakerFor } from "../envoy.js";
 import type { Backends, FrontEndPlan } from "../frontend.js";
 import { envoyConfig } from "./envoy-config.js";
 import { planEppConfig } from "./epp-config.js";
@@ -39,7 +40,7 @@ export function planRouter(job: LlmDJob, backends: Backends): FrontEndPlan {
   const polled = commandsOf([...processes.map((p) => p.service), ...sidecars]);
   const epp = planEpp(job, coordinator, endpoints, polled);
   const eppConfig = planEppConfig(job);
-  const circuitBreaker = Math.max(40_000, 2 * peak);
+  const circuitBreaker = circuitBreakerFor(peak);
   const isSplit = !isAggregated(job);
   return {
     processes,
@@ -140,17 +141,7 @@ function planEnvoy({ settings }: LlmDJob, node: number): Service {
   const { ports, router } = settings;
   const command: Command = {
     name: "envoy",
-    argv: [
-      // With hot restart, a second Envoy on the node, of any user, stops this one from starting.
-      [
-        "envoy",
-        "-c",
-        "envoy.yaml",
-        "--disable-hot-restart",
-        "--file-flush-interval-msec",
-        "1000",
-      ],
-    ],
+    argv: [ENVOY_WORDS],
     env: variablesOf(settings.env),
     checks: [["envoy_accepts_config"]],
   };

@@ -1,5 +1,7 @@
 import { versionRank } from "../../engines/version.js";
 
+export const DEFAULT_VERSION = "v0.9.0";
+
 export const API_V1 = "llm-d.ai/v1";
 export const API_V1_ALPHA = "llm-d.ai/v1alpha1";
 
@@ -63,7 +65,7 @@ const V0_11: RouterRelease = {
   sidecarTlsFlag: V0_10.sidecarTlsFlag,
 };
 
-export function routerRelease(version: string): RouterRelease {
+export function routerRelease(version = DEFAULT_VERSION): RouterRelease {
   const isFrom = (first: string): boolean =>
     versionRank(version.toLowerCase()) >= versionRank(first);
   if (isFrom("1.0")) return V1;

@@ -1,6 +1,7 @@
 import * as z from "zod";
-import type { Deployment } from "../../engines/engine.js";
-import type { RouterSettings } from "../frontend.js";
+import { envoyPort } from "../envoy.js";
+import { versionKey } from "../version.js";
+import type { RoutedJob } from "../frontend.js";
 import * as field from "../../recipe/fields.js";
 import {
   basePort,
@@ -67,19 +68,6 @@ export const eppKeys = {
     ),
 };
 
-const job = {
-  "router-version": field
-    .matching(
-      /^(?:v?\d+\.\d+(?:\.\d+)?(?:-[\w.]+)?|main|head)$/i,
-      "a release such as `v0.9.0`, or `main`",
-    )
-    .default("v0.9.0")
-    .describe(
-      "The image's llm-d router release. It decides the router's command lines, and EPP's configuration and its checks.",
-    ),
-  ...eppKeys,
-};
-
 const router = {
   "admin-listen": field
     .oneOf(["127.0.0.1", "0.0.0.0"])
@@ -102,21 +90,21 @@ const ports = {
     8000,
     "The sidecar's port; one more for each further one on a node.",
   ),
-  envoy: basePort(8080, "Where Envoy takes requests."),
+  envoy: envoyPort,
   "envoy-admin": basePort(9901, "Envoy's admin pages."),
   epp: basePort(9002, "EPP's gRPC service."),
   "epp-health": basePort(9003, "EPP's health service."),
   "epp-metrics": basePort(9090, "EPP's metrics."),
 };
 
-export const keys = { job, router, ports };
+export const keys = { job: { ...versionKey, ...eppKeys }, router, ports };
 
 export type EppConfig = SettingsOf<typeof eppKeys>;
-export type LlmDSettings = SettingsOf<typeof job> & {
+export type LlmDSettings = EppConfig & {
   readonly router: SettingsOf<typeof router>;
   readonly ports: SettingsOf<typeof ports>;
 };
-export type LlmDJob = Deployment<LlmDSettings & RouterSettings>;
+export type LlmDJob = RoutedJob<LlmDSettings>;
 
 export function isAggregated({ roles }: LlmDJob): boolean {
   return roles.some(({ role }) => role === "aggregated");

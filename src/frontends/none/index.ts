@@ -4,6 +4,7 @@ import type { FrontEnd, ListenAddress } from "../frontend.js";
 
 export const none = {
   kind: "none" as const,
+  engines: ["vllm", "sglang"],
   keys: { job: {}, router: {}, ports: {} },
   codes: {},
   bash: "",

@@ -1,10 +1,11 @@
 import { checkWork } from "../../workloads/check/index.js";
+import { checkHelpers } from "../helpers/check.js";
 import type { Draft } from "../plan/types.js";
 import { checkContainer } from "./container.js";
 import { checkPorts } from "./ports.js";
-import { checkRouterKind } from "./router.js";
 import { checkSizes } from "./sizes.js";
 import { checkGpuRequest, checkSlurm } from "./slurm.js";
+import { checkStack } from "./stack.js";
 import { checkVariables } from "./variables.js";
 
 /** Reports all that would fail after the queue, or go wrong without a word. */
@@ -21,7 +22,8 @@ export function checkJob(draft: Draft): void {
   checkContainer(job);
   checkVariables(recipe);
   job.engine.check(job, shapes, placements);
-  checkRouterKind(job);
+  checkStack(job);
+  checkHelpers(draft);
   if (!plan) return;
   checkPorts(recipe, plan.services);
   checkGpuRequest(job, placements);

@@ -4,6 +4,7 @@ import { pathText, treeAt, type Path } from "../../recipe/tree.js";
 import { expanded } from "../../services/word.js";
 import { ROLES } from "../../engines/role.js";
 import { jobCodes } from "../codes.js";
+import { ADDRESS } from "../helpers/schema.js";
 
 const LOOKS_EXPANDED = /\$(?:\{[A-Za-z_][^\s}]*\}?|[A-Z]\w*)/;
 const WRITE_OUT = "write the value itself";
@@ -18,10 +19,12 @@ const LITERAL_PATHS: [Path, string][] = [
 export function checkVariables(recipe: Recipe): void {
   for (const [path, hint] of LITERAL_PATHS) checkLiteral(recipe, path, hint);
   checkExpandable(recipe, ["logs-dir"]);
-  const named = treeAt(recipe.tree, ["benchmarks"]);
-  const workloads = [
-    ...(named?.kind === "map" ? named.entries.keys() : []),
-  ].map((name) => ["benchmarks", name]);
+  const membersOf = (key: string): Path[] => {
+    const named = treeAt(recipe.tree, [key]);
+    const names = named?.kind === "map" ? [...named.entries.keys()] : [];
+    return names.map((name) => [key, name]);
+  };
+  const workloads = membersOf("benchmarks");
   for (const path of [["benchmark"], ...workloads]) {
     checkLiteral(recipe, [...path, "dataset", "path"], WRITE_OUT);
   }
@@ -30,6 +33,8 @@ export function checkVariables(recipe: Recipe): void {
     ...ROLES.map((role) => [role]),
     ["benchmark"],
     ...workloads,
+    ["router"],
+    ...membersOf("services"),
   ];
   for (const section of owners.map((owner) => [...owner, "env"])) {
     const tree = treeAt(recipe.tree, section);
@@ -68,7 +73,8 @@ function warnOfLeftover(
   text: string,
   hint: string,
 ): void {
-  const word = LOOKS_EXPANDED.exec(text)?.[0];
+  const rest = recipe.has(["services"]) ? text.replaceAll(ADDRESS, "") : text;
+  const word = LOOKS_EXPANDED.exec(rest)?.[0];
   if (word === undefined) return;
   const message = `\`${word}\` in \`${pathText(path)}\` stays as typed`;
   recipe.report(jobCodes["not-expanded"], path, message, hint, { word });

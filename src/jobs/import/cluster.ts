@@ -17,8 +17,8 @@ export interface Cluster {
 }
 
 export const NEW_CLUSTER_ADVICE = [
-  "The runtime is Pyxis, as under srt-slurm. A stock vLLM image lacks the router:",
-  "mount epp, pd-sidecar and envoy into it with `container.programs`.",
+  "The runtime is Pyxis, as under srt-slurm. An engine's stock image lacks the router's programs:",
+  "mount epp, pd-sidecar and envoy (for Dynamo, etcd and nats-server) with `container.programs`.",
   "The partition, account, mounts and `logs-dir` of your site belong in this file too.",
 ];
 

@@ -4,16 +4,19 @@ import { isDeepStrictEqual } from "node:util";
 import { refuse, type SourceFile } from "../../diagnostics/diagnostic.js";
 import { parseYaml } from "../../recipe/parse.js";
 import { visible } from "../../formats/plain.js";
-import type { Catalogue } from "../../engines/vllm/flags/index.js";
+import type { RecipeReader } from "../../recipe/reader.js";
 import type { Cluster } from "./cluster.js";
 import { importCodes } from "./codes.js";
 import { environmentOf } from "./environment.js";
 import { argsOf, gatherFlags } from "./flags.js";
 import { recipeText, unlessEmpty, type Data, type DataMap } from "./layout.js";
+import { mooncakeOf, pointAtStore } from "./mooncake.js";
 import { DROPPED, type Notes } from "./notes.js";
+import { routerOf } from "./router.js";
 import { Section } from "./section.js";
 import { containerOf, modelOf, slurmOf } from "./site.js";
 import { openBackend, readRoles } from "./source.js";
+import { chooseStack, engineVersionOf } from "./stack.js";
 import { planTopology, shapeOf, sizeKeys } from "./topology.js";
 import { timeoutsOf, workloadOf } from "./workload.js";
 
@@ -26,44 +29,64 @@ const DEFAULTS_NOTE =
 export function convertRecipe(
   file: SourceFile,
   cluster: Cluster,
-  catalogue: Catalogue,
+  { reader, router: wanted }: { reader: RecipeReader; router?: string },
   notes: Notes,
 ): { text: string; gpusPerNode: number } {
   const document = openDocument(file, notes);
   // A file of variants holds the recipe under `base`.
   const root = document.isMap("base") ? document.section("base") : document;
-  const backend = openBackend(root);
+  const { backend, engine } = openBackend(root);
   const resources = root.section("resources");
-  const sources = readRoles(root, backend, file.path, notes);
+  const sources = readRoles(root, backend, engine, file.path, notes);
+  const origin = { root, path: file.path, engine, roles: sources };
+  const stack = chooseStack(origin, wanted, reader, notes);
   const gpusPerNode = nodeSize(resources, cluster, file.path);
   const engines = sources.map((source) => {
-    const flags = gatherFlags(source.args, catalogue, notes);
-    const shape = shapeOf(source, flags, gpusPerNode, notes);
-    return { ...source, flags, shape };
+    const flags = gatherFlags(source.args, stack.catalogue, notes);
+    const shape = shapeOf(source, flags, engine, gpusPerNode, notes);
+    const holdsAnswer =
+      source.role !== "prefill" || stack.kind === "sglang-router";
+    return { ...source, flags, shape, holdsAnswer };
   });
-  const { shareNodes, demands, crowded } = planTopology(
+  const topology = planTopology(
     engines,
     gpusPerNode,
     { resources, backend },
     notes,
   );
+  const { shareNodes, demands, crowded } = topology;
   const model = modelOf(root, engines, file.path, notes);
   const container = containerOf(root, cluster, notes);
   const hasPyxis = (container?.runtime ?? cluster.runtime) === "pyxis";
   const slurm = slurmOf(root, hasPyxis, notes);
-  const workload = workloadOf(root.section("benchmark"), engines, notes);
+  const workload = workloadOf(root.section("benchmark"), engines, stack, notes);
 
   const overall = root.section("environment").takeAll();
-  const envs = engines.map(({ role, env }) =>
-    environmentOf(env.takeAll(), overall, crowded.has(role), notes),
+  const mooncake = mooncakeOf(backend, engine, notes);
+  const ownVariables = engines.map(({ env }) => env.takeAll());
+  const envs = engines.map(({ role }, index) => {
+    const own = [
+      ...(mooncake?.variables ?? []),
+      ...(ownVariables[index] ?? []),
+    ];
+    return environmentOf(own, overall, crowded.has(role), stack, notes);
+  });
+  pointAtStore(envs, engines, mooncake, notes);
+  const variables = [...overall, ...ownVariables.flat()];
+  const router = routerOf(
+    { root, backend, engines, topology, variables },
+    stack,
+    notes,
   );
+  const image = container?.image as string | undefined;
+  const engineVersion = engineVersionOf(root, stack, image, notes);
   const waits = envs.map(
     (env) => Number(env.get("VLLM_ENGINE_READY_TIMEOUT_S")) || 0,
   );
   const timeouts = timeoutsOf(root.section("health_check"), waits);
   const env = hoist(envs, 1);
   const args = engines.map(({ role, flags }) =>
-    argsOf(flags, crowded.has(role), notes),
+    argsOf(flags, crowded.has(role), stack, notes),
   );
   const shared = args.length > 1 ? hoist(args, FEWEST_SHARED_FLAGS) : undefined;
   const ownArgs = args.map((own) => Object.fromEntries(own));
@@ -90,6 +113,12 @@ export function convertRecipe(
         container,
         "share-nodes": shareNodes || undefined,
       },
+      {
+        engine: engine === "vllm" ? undefined : engine,
+        "engine-version": engineVersion,
+        ...router,
+      },
+      { services: mooncake && { mooncake: mooncake.service } },
       { "x-both-roles": shared },
       ...roles,
       { env },
@@ -143,13 +172,9 @@ function dropTheRest(root: Section, backend: Section, notes: Notes): void {
     const reason = `dropped, since \`${script.text()}\` is a file of srt-slurm's: copy it here and set \`setup-script\``;
     notes.add(script.name, reason);
   }
-  const mooncake = "dropped, since rigsmith starts no Mooncake service";
-  backend.drop(notes, mooncake, "mooncake_kv_store");
   const connector =
     "dropped; prefill and decode use NIXL unless `kv-transfer-config` is set";
   backend.drop(notes, connector, "connector");
-  root.drop(notes, DROPPED.dynamo, "dynamo", "infra", "frontend");
-  backend.drop(notes, DROPPED.dynamo, "kv_events_config", "dp_launch_mode");
   root.drop(notes, DROPPED.label, "schema", "name", "identity");
   root.section("model").drop(notes, DROPPED.label, "precision");
   root.section("resources").drop(notes, DROPPED.label, "gpu_type");

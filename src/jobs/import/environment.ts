@@ -1,16 +1,14 @@
+import { OWNED_VARIABLES } from "../../frontends/dynamo/flags.js";
 import { VARIABLE_RULE } from "../../recipe/fields.js";
 import { variablesIn, expanded } from "../../services/word.js";
 import type { Data } from "./layout.js";
 import { DROPPED, type Notes } from "./notes.js";
 import type { Setting } from "./section.js";
+import type { ImportedStack } from "./stack.js";
 
-const REASONS_TO_DROP: [RegExp, string][] = [
-  [/^(?:DYN|DYNAMO|ETCD|NATS)_/, DROPPED.dynamo],
-  [
-    /^(?:CUDA_VISIBLE_DEVICES|VLLM_PORT|VLLM_NIXL_SIDE_CHANNEL_(?:HOST|PORT)|VLLM_DP_(?:RANK|RANK_LOCAL|SIZE|MASTER_IP|MASTER_PORT))$/,
-    DROPPED.planned,
-  ],
-];
+const DYNAMO = /^(?:DYN|DYNAMO|ETCD|NATS)_/;
+const PLANNED =
+  /^(?:CUDA_VISIBLE_DEVICES|VLLM_PORT|VLLM_NIXL_SIDE_CHANNEL_(?:HOST|PORT)|VLLM_DP_(?:RANK|RANK_LOCAL|SIZE|MASTER_IP|MASTER_PORT))$/;
 
 /** What srt-slurm fills in, and the variable that holds it on a node. */
 const PLACEHOLDERS: Record<string, string> = {
@@ -24,6 +22,7 @@ export function environmentOf(
   own: readonly Setting[],
   overall: readonly Setting[],
   sharesNodes: boolean,
+  stack: ImportedStack,
   notes: Notes,
 ): Map<string, Data> {
   const winners = new Map(own.map((setting) => [setting.key, setting]));
@@ -37,9 +36,7 @@ export function environmentOf(
 
   const env = new Map<string, Data>();
   for (const [name, setting] of winners) {
-    const reason = VARIABLE_RULE.pattern.test(name)
-      ? REASONS_TO_DROP.find(([pattern]) => pattern.test(name))?.[1]
-      : "dropped, since no variable can have such a name";
+    const reason = reasonToDrop(name, stack);
     if (reason) {
       notes.add(name, reason);
       continue;
@@ -50,6 +47,17 @@ export function environmentOf(
     }
   }
   return env;
+}
+
+function reasonToDrop(name: string, stack: ImportedStack): string | undefined {
+  if (!VARIABLE_RULE.pattern.test(name))
+    return "dropped, since no variable can have such a name";
+  if (DYNAMO.test(name) && !stack.worker) return stack.withoutDynamo;
+  if (/^DYN_(?:REQUEST|EVENT)_PLANE$/.test(name))
+    return "set by `router` for the whole job";
+  return PLANNED.test(name) || Object.hasOwn(OWNED_VARIABLES, name)
+    ? DROPPED.planned
+    : undefined;
 }
 
 function valueOf(setting: Setting, notes: Notes): Data {

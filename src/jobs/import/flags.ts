@@ -6,11 +6,11 @@ import {
   type Resolution,
 } from "../../engines/vllm/flags/names.js";
 import { spellFlag } from "../../engines/vllm/flags/settings.js";
-import { OWNED_FLAGS } from "../../engines/vllm/plan/command-line.js";
 import { flagValue } from "./flag-values.js";
 import type { Data } from "./layout.js";
 import { DROPPED, type Notes } from "./notes.js";
 import type { Section, Setting } from "./section.js";
+import type { ImportedStack } from "./stack.js";
 
 export interface SourceFlag {
   readonly setting: Setting;
@@ -19,12 +19,14 @@ export interface SourceFlag {
   readonly value: Data;
 }
 
-/** By vLLM's full name of each flag. */
+/** By the full name of each flag. */
 export type SourceFlags = Map<string, SourceFlag>;
 
-/** Flags of Dynamo's wrapper, which `vllm serve` would refuse. */
+/** Flags of Dynamo's wrapper, which an engine's own server would refuse. */
 const DYNAMO_FLAG =
-  /^(?:dyn-.*|connector|disaggregation-mode|is-(?:prefill|decode)-worker|(?:request|event)-plane|discovery-backend|store-kv|migration-limit|use-vllm-tokenizer|custom-jinja-template)$/;
+  /^(?:dyn-.*|connector|disaggregation-mode|is-(?:prefill|decode)-worker|(?:request|event)-plane|discovery-backend|store-kv|migration-limit|use-(?:vllm|sglang)-tokenizer|custom-jinja-template)$/;
+
+const SRT_SLURM_PATH = /^\/(?:configs|model|logs)(?:\/|$)/;
 
 /** The flags that srt-slurm would pass, each under one name. */
 export function gatherFlags(
@@ -37,8 +39,7 @@ export function gatherFlags(
     const [typed, tail] = splitTail(spellFlag(setting.key));
     const meaning = meaningOf(typed, catalogue);
     const value = switchOf(setting, meaning) ?? flagValue(setting.tree);
-    if (DYNAMO_FLAG.test(typed)) notes.add(setting.key, DROPPED.dynamo);
-    else if (value === false) {
+    if (value === false) {
       notes.add(setting.key, "left out, as srt-slurm does with `false`");
     } else if (Array.isArray(value) && value.length === 0) {
       notes.add(setting.key, DROPPED.empty);
@@ -49,8 +50,12 @@ export function gatherFlags(
         const reason = `a duplicate of \`${setting.key}\`, which comes later and wins`;
         notes.add(earlier.name, reason);
       }
-      const isOff = meaning.negated && value === true;
-      const key = (meaning.negated && !isOff ? typed : meaning.name) + tail;
+      // The catalogue's name for a flag may be one that the source's release of the program lacks.
+      const isAsTyped = catalogue.dialect.isPlain && !/^.p$/.test(typed);
+      const isOff = meaning.negated && value === true && !isAsTyped;
+      const key =
+        (isAsTyped || (meaning.negated && !isOff) ? typed : meaning.name) +
+        tail;
       flags.set(name, { setting, key, value: isOff ? false : value });
     }
   }
@@ -60,7 +65,9 @@ export function gatherFlags(
 /** A name that no catalogue has stays as typed: the plan reports it if it is a slip. */
 function meaningOf(typed: string, catalogue: Catalogue): Resolution {
   const meaning: Resolution =
-    catalogue.find(`-${typed}`) ?? resolveName(`--${typed}`, catalogue);
+    catalogue.find(`-${typed}`) ??
+    (/^.p$/.test(typed) ? catalogue.find(`--${typed}-size`) : undefined) ??
+    resolveName(`--${typed}`, catalogue);
   return meaning.fault ? { name: typed, negated: false } : meaning;
 }
 
@@ -89,6 +96,7 @@ export function takeFlag(
 export function argsOf(
   flags: SourceFlags,
   sharesNodes: boolean,
+  stack: ImportedStack,
   notes: Notes,
 ): Map<string, Data> {
   const args = new Map<string, Data>();
@@ -98,19 +106,39 @@ export function argsOf(
       .flatMap(([name, tail]) => (tail ? name : [])),
   );
   for (const [name, { setting, key, value }] of flags) {
-    const reason = reasonToDrop(name, flags, dotted, sharesNodes);
+    const reason =
+      reasonForStack(name, stack) ??
+      reasonToDrop(name, flags, dotted, sharesNodes);
     if (reason) notes.add(setting.key, reason);
     else args.set(key, value);
-  }
-  if (/mooncake/i.test(JSON.stringify(args.get("kv-transfer-config") ?? ""))) {
-    const reason =
-      "kept, but Mooncake needs a service that rigsmith does not start";
-    notes.add("kv-transfer-config", reason);
+    if (!reason && typeof value === "string" && SRT_SLURM_PATH.test(value))
+      notes.add(
+        setting.key,
+        "kept, but it names a folder that only srt-slurm mounts",
+      );
   }
   // rigsmith trusts a model's code unless told not to, and srt-slurm only when told to.
   if (args.get("trust-remote-code") === true) args.delete("trust-remote-code");
   else args.set("trust-remote-code", false);
   return args;
+}
+
+function reasonForStack(
+  name: string,
+  stack: ImportedStack,
+): string | undefined {
+  if (name === "model-path")
+    return "dropped, since `model.path` names the weights";
+  if (
+    name === "disaggregation-mode" &&
+    (stack.worker ?? stack.engine === "sglang")
+  )
+    return "dropped, since it follows from the role";
+  if (!stack.worker && DYNAMO_FLAG.test(name)) return stack.withoutDynamo;
+  if (Object.hasOwn(stack.owned, name)) return DROPPED.planned;
+  return stack.worker?.lacks.includes(name)
+    ? "dropped, since Dynamo's worker has no such flag"
+    : undefined;
 }
 
 function reasonToDrop(
@@ -119,7 +147,6 @@ function reasonToDrop(
   dotted: ReadonlySet<string>,
   sharesNodes: boolean,
 ): string | undefined {
-  if (Object.hasOwn(OWNED_FLAGS, name)) return DROPPED.planned;
   if (sharesNodes && splitTail(name)[0] === "kv-events-config") {
     return "dropped, since engines that share a node would publish on one port";
   }

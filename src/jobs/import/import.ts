@@ -16,7 +16,6 @@ import {
 } from "../../recipe/disk.js";
 import { LIMITS } from "../../recipe/limits.js";
 import { RecipeReader } from "../../recipe/reader.js";
-import { Catalogues, type Catalogue } from "../../engines/vllm/flags/index.js";
 import { loadJobs } from "../load.js";
 import { planJobs } from "../pipeline.js";
 import {
@@ -33,6 +32,8 @@ import { Notes } from "./notes.js";
 export interface ImportOptions {
   readonly cluster: string;
   readonly force?: boolean;
+  /** `keep`, or a kind of router. Default: `llm-d` for vLLM, and `keep` for SGLang. */
+  readonly router?: string;
 }
 
 export interface ImportResult {
@@ -74,16 +75,16 @@ class Import {
   readonly #dir: string;
   readonly #disk: Disk;
   readonly #force: boolean;
-  readonly #catalogue: Catalogue;
+  readonly #context: { reader: RecipeReader; router?: string };
   #cluster: Cluster;
 
-  constructor(dir: string, { cluster, force = false }: ImportOptions) {
+  constructor(dir: string, { cluster, force = false, router }: ImportOptions) {
     this.#dir = dir;
     this.#disk = folderDisk(dir);
     this.#force = force;
     this.#cluster = openCluster(this.#disk, cluster);
     const reader = new RecipeReader(this.#disk, new DiagnosticLog());
-    this.#catalogue = new Catalogues(reader).for(undefined);
+    this.#context = { reader, router };
   }
 
   add(source: string): void {
@@ -91,7 +92,7 @@ class Import {
     const notes = new Notes();
     const name = jobName(source, notes);
     const cluster = this.#cluster;
-    const job = convertRecipe(file, cluster, this.#catalogue, notes);
+    const job = convertRecipe(file, cluster, this.#context, notes);
     const path = this.#targetOf(source, name);
     if (cluster.gpusPerNode === undefined) {
       const sized = { ...cluster, gpusPerNode: job.gpusPerNode };

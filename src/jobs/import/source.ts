@@ -3,7 +3,7 @@ import { refuse } from "../../diagnostics/diagnostic.js";
 import { LIMITS } from "../../recipe/limits.js";
 import { ROLES, type Role } from "../../engines/role.js";
 import { importCodes } from "./codes.js";
-import { DROPPED, type Notes } from "./notes.js";
+import type { Notes } from "./notes.js";
 import { type Section, type Setting } from "./section.js";
 
 export interface SourceRole {
@@ -15,32 +15,44 @@ export interface SourceRole {
   readonly args: Section;
   readonly extraArgs: Setting | undefined;
   readonly env: Section;
+  readonly kvEvents: Setting | undefined;
 }
 
-/** The `backend` section, which newer recipes call `engine`. Refuses engines other than vLLM. */
-export function openBackend(root: Section): Section {
+export type EngineName = "vllm" | "sglang";
+
+/** The `backend` section, which newer recipes call `engine`. Refuses an engine that rigsmith does not run. */
+export function openBackend(root: Section): {
+  backend: Section;
+  engine: EngineName;
+} {
   const backend = root.section(root.isMap("engine") ? "engine" : "backend");
   const type = backend.take("type") ?? root.take("engine");
-  if (type && type.text().trim().toLowerCase() !== "vllm") {
-    const reason = `is \`${type.text()}\`, and rigsmith runs only vLLM`;
-    type.refuse(importCodes["not-importable"], reason);
-  }
-  const other = backend.take("sglang_config") ?? backend.take("trtllm_config");
-  if (other && !type) {
-    const reason = "is for another engine, and rigsmith runs only vLLM";
-    other.refuse(importCodes["not-importable"], reason);
-  }
-  return backend;
+  const other = type ? undefined : backend.take("trtllm_config");
+  const implied = backend.has("sglang_config") ? "sglang" : "vllm";
+  const engine = other
+    ? "trtllm"
+    : (type?.text().trim().toLowerCase() ?? implied);
+  if (engine === "vllm" || engine === "sglang") return { backend, engine };
+  const name = /^(?:trt|tensorrt)/.test(engine)
+    ? "TensorRT-LLM"
+    : `\`${engine}\``;
+  return (type ?? (other as Setting)).refuse(
+    importCodes["not-importable"],
+    `names the engine ${name}, and rigsmith runs only vLLM and SGLang`,
+  );
 }
 
 /** Prefill with decode, or aggregated alone. */
 export function readRoles(
   root: Section,
   backend: Section,
+  engine: EngineName,
   path: string,
   notes: Notes,
 ): SourceRole[] {
-  const roles = ROLES.flatMap((role) => readRole(root, backend, role, notes));
+  const roles = ROLES.flatMap((role) =>
+    readRole(root, backend, engine, role, notes),
+  );
   const [first, second, third] = roles;
   if (!first) {
     refuse(
@@ -65,6 +77,7 @@ export function readRoles(
 function readRole(
   root: Section,
   backend: Section,
+  engine: EngineName,
   role: Role,
   notes: Notes,
 ): SourceRole[] {
@@ -86,7 +99,6 @@ function readRole(
     if (count) notes.add(count.name, "is 0, so the role is left out");
     return [];
   }
-  own.drop(notes, DROPPED.dynamo, "kv_events");
   return [
     {
       role,
@@ -95,7 +107,8 @@ function readRole(
       gpus: own.take("gpus") ?? resources.take(`gpus_per_${short}`),
       args: own.has("args")
         ? own.section("args")
-        : sectionIn(backend.section("vllm_config")),
+        : sectionIn(backend.section(`${engine}_config`)),
+      kvEvents: own.take("kv_events"),
       extraArgs: own.take("extra_args"),
       env: own.has("env")
         ? own.section("env")

@@ -9,15 +9,18 @@ import type { Role } from "../../engines/role.js";
 import { takeFlag, type SourceFlags } from "./flags.js";
 import type { DataMap } from "./layout.js";
 import type { Notes } from "./notes.js";
-import type { Section } from "./section.js";
-import type { SourceRole } from "./source.js";
+import type { Section, Setting } from "./section.js";
+import type { EngineName, SourceRole } from "./source.js";
 
 export interface Engines extends SourceRole {
   readonly flags: SourceFlags;
   readonly shape: EngineShape;
+  /** False for a prefill that its router asks for one token. */
+  readonly holdsAnswer: boolean;
 }
 
 export interface Topology {
+  readonly nodes: number;
   readonly shareNodes: boolean;
   readonly demands: readonly RoleDemand[];
   /** The roles with a process that has a neighbour on its node. */
@@ -28,30 +31,91 @@ export interface Topology {
 export function shapeOf(
   { role, workers, gpus: allotted }: SourceRole,
   flags: SourceFlags,
+  engine: EngineName,
   gpusPerNode: number,
   notes: Notes,
 ): EngineShape {
-  let gpus = 1;
-  const sizeOf = (kind: string): number => {
-    const setting = takeFlag(flags, `${kind}-parallel-size`)?.setting;
-    const size = setting?.integer(1) ?? 1;
-    gpus *= size;
-    if (workers * gpus > LIMITS.nodes * gpusPerNode) {
-      const reason = `takes the role past the limit of ${grouped(LIMITS.nodes)} nodes`;
-      setting?.refuse(recipeCodes["over-limit"], reason);
-    }
-    return size;
+  const given: Setting[] = [];
+  const sizeOf: SizeOf = (name) => {
+    const setting = takeFlag(flags, name)?.setting;
+    if (setting) given.push(setting);
+    return setting?.integer(1) ?? 1;
   };
-  const [tp, pp, dp] = [sizeOf("tensor"), sizeOf("pipeline"), sizeOf("data")];
-  const ep = takeFlag(flags, "enable-expert-parallel");
-  const expertParallel = ep?.value !== false && ep?.setting.boolean() === true;
+  const sizes =
+    engine === "vllm"
+      ? vllmSizes(flags, sizeOf)
+      : sglangSizes(flags, sizeOf, allotted, notes);
+  const gpus = sizes.tp * sizes.pp * sizes.dp;
+  if (workers * gpus > LIMITS.nodes * gpusPerNode) {
+    const reason = `takes the role past the limit of ${grouped(LIMITS.nodes)} nodes`;
+    const [largest] = given.sort((a, b) => b.integer(1) - a.integer(1));
+    largest?.refuse(recipeCodes["over-limit"], reason);
+  }
   const span = Math.ceil(gpus / gpusPerNode);
-  const shape = { role, workers, tp, pp, dp, expertParallel, gpus, span };
+  const shape = { role, workers, ...sizes, gpus, span };
   if (allotted && allotted.integer(0) !== gpus) {
     const reason = `is ${allotted.text()}, but an engine gets the ${engineSize(shape)} that its flags use`;
     notes.add(allotted.name, reason);
   }
   return shape;
+}
+
+type SizeOf = (flag: string) => number;
+type Sizes = Pick<
+  EngineShape,
+  "tp" | "pp" | "dp" | "expertParallel" | "dpAttention"
+>;
+
+function takeSwitch(flags: SourceFlags, name: string): boolean {
+  const flag = takeFlag(flags, name);
+  return flag?.value !== false && flag?.setting.boolean() === true;
+}
+
+function vllmSizes(flags: SourceFlags, sizeOf: SizeOf): Sizes {
+  return {
+    tp: sizeOf("tensor-parallel-size"),
+    pp: sizeOf("pipeline-parallel-size"),
+    dp: sizeOf("data-parallel-size"),
+    expertParallel: takeSwitch(flags, "enable-expert-parallel"),
+  };
+}
+
+/** Under data-parallel attention, SGLang's `--tp-size` counts the GPUs of all ranks, and a role's `tp` those of one. */
+function sglangSizes(
+  flags: SourceFlags,
+  sizeOf: SizeOf,
+  allotted: Setting | undefined,
+  notes: Notes,
+): Sizes {
+  const ranks = flags.get("dp-size")?.setting;
+  const [all, pp, dp] = [
+    sizeOf("tp-size"),
+    sizeOf("pp-size"),
+    sizeOf("dp-size"),
+  ];
+  const isAsked = takeSwitch(flags, "enable-dp-attention");
+  const isImplied =
+    !isAsked && allotted?.integer(0) === all * pp && all % dp === 0;
+  const dpAttention = dp > 1 && (isAsked || isImplied);
+  if (dpAttention && isImplied)
+    notes.add(
+      "dp-attention",
+      "turned on, since whole replicas would not fit the engine's GPUs",
+    );
+  if (isAsked && dp === 1)
+    notes.add(
+      "enable-dp-attention",
+      "left out, since SGLang ignores it for one rank",
+    );
+  if (dpAttention && all % dp !== 0)
+    ranks?.refuse(
+      recipeCodes["bad-value"],
+      `does not divide the tensor-parallel size of ${all}`,
+    );
+  const experts = flags.get("ep-size")?.setting.integer(1) ?? 1;
+  if (experts === 1 || experts === all) flags.delete("ep-size");
+  const tp = dpAttention ? all / dp : all;
+  return { tp, pp, dp, expertParallel: experts > 1, dpAttention };
 }
 
 export function planTopology(
@@ -81,7 +145,12 @@ export function planTopology(
     notes.add("nodes", reason);
   }
   const demands = demandsOf(engines, gpusPerNode, spread);
-  return { shareNodes, demands, crowded: crowdedRoles(layout) };
+  return {
+    nodes: layout.nodes,
+    shareNodes,
+    demands,
+    crowded: crowdedRoles(layout),
+  };
 }
 
 /** The keys of a role that say how large it is, without those that are at their default. */
@@ -96,6 +165,10 @@ export function sizeKeys({ shape, nodes, spread }: RoleDemand): DataMap {
     // With expert parallel, an absent `dp` would fill the node.
     dp: dp > 1 || expertParallel ? dp : undefined,
     "enable-expert-parallel": expertParallel ? undefined : false,
+    "dp-attention":
+      dp > 1 && shape.dpAttention === !expertParallel
+        ? shape.dpAttention
+        : undefined,
   };
 }
 

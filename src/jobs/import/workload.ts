@@ -8,6 +8,7 @@ import type { SourceFlags } from "./flags.js";
 import { unlessEmpty, type DataMap } from "./layout.js";
 import type { Notes } from "./notes.js";
 import type { Section, Setting } from "./section.js";
+import type { ImportedStack } from "./stack.js";
 import type { Engines } from "./topology.js";
 
 interface Lengths {
@@ -23,6 +24,7 @@ const DEFAULT_READY_SECONDS = 1800;
 export function workloadOf(
   benchmark: Section,
   engines: readonly Engines[],
+  stack: ImportedStack,
   notes: Notes,
 ): DataMap {
   const type = benchmark.take("type")?.text();
@@ -35,21 +37,30 @@ export function workloadOf(
     return { eval: { tasks: ["gsm8k"] } };
   }
   const command = type === "custom" ? benchmark.take("command") : undefined;
-  if (command) return { benchmark: customOf(command, benchmark, notes) };
+  if (command) return { benchmark: customOf(command, benchmark, stack, notes) };
   if (
     benchmark.has("dataset_path") ||
     (benchmark.has("isl") && benchmark.has("osl"))
   ) {
-    const reason = `${type ?? "the sweep"} became \`vllm bench serve\`${benchmark.has("dataset_path") ? "" : " on random prompts"}`;
+    const client =
+      stack.engine === "vllm" ? "`vllm bench serve`" : "SGLang's own client";
+    const reason = `${type ?? "the sweep"} became ${client}${benchmark.has("dataset_path") ? "" : " on random prompts"}`;
     notes.add("benchmark.type", reason);
-    return { benchmark: sweepOf(benchmark, engines, notes) };
+    return { benchmark: sweepOf(benchmark, engines, stack, notes) };
   }
   const cause = type ? `a ${type} one cannot be carried over` : "there is none";
   notes.add("benchmark", `${cause}, so a short default benchmark stands in`);
-  return { benchmark: { ...SHORT, ...fitted(SHORT, engines) } };
+  return {
+    benchmark: { ...SHORT, ...lengthsOf(benchmark, engines, 0, notes) },
+  };
 }
 
-function customOf(command: Setting, benchmark: Section, notes: Notes): DataMap {
+function customOf(
+  command: Setting,
+  benchmark: Section,
+  stack: ImportedStack,
+  notes: Notes,
+): DataMap {
   notes.add(
     command.name,
     "runs as the `command` client, within `timeouts.benchmark`. Mount the folders that it uses, and have it write `$RESULT_FILE` for `report`",
@@ -57,7 +68,7 @@ function customOf(command: Setting, benchmark: Section, notes: Notes): DataMap {
   const section = benchmark.section("env");
   const port = section.take("PORT");
   if (port) notes.add(port.name, "now set to the port of the job's router");
-  const env = environmentOf(section.takeAll(), [], false, notes);
+  const env = environmentOf(section.takeAll(), [], false, stack, notes);
   for (const [name, value] of env) {
     if (typeof value !== "string" || !/^\/logs(?:\/|$)/.test(value)) continue;
     env.set(name, { expand: `\${RUN_DIR}${value.slice("/logs".length)}` });
@@ -77,6 +88,7 @@ function customOf(command: Setting, benchmark: Section, notes: Notes): DataMap {
 function sweepOf(
   benchmark: Section,
   engines: readonly Engines[],
+  { engine }: ImportedStack,
   notes: Notes,
 ): DataMap {
   const numberOf = (key: string, usual: number): number | undefined => {
@@ -89,7 +101,15 @@ function sweepOf(
   const room = hasTemplate && ratio === 1 ? TEMPLATE_TOKENS : 0;
   const rate = benchmark.take("req_rate");
   const isPaced = rate && !/^\.?inf(?:inity)?$/i.test(rate.text().trim());
+  const needsVllm =
+    engine !== "vllm" && dataset && dataset.format !== "sharegpt";
+  if (needsVllm) {
+    const reason =
+      "only `vllm bench serve` reads it, so the image must hold `vllm` too";
+    notes.add("benchmark.dataset_path", reason);
+  }
   return {
+    client: needsVllm ? "vllm" : undefined,
     ...(dataset
       ? { dataset, osl: benchmark.take("osl")?.integer(1) }
       : lengthsOf(benchmark, engines, room, notes)),
@@ -99,7 +119,10 @@ function sweepOf(
     "random-range-ratio": ratio,
     "prompts-per-concurrency": numberOf("num_prompts_mult", 10),
     "warmups-per-concurrency": numberOf("num_warmup_mult", 2),
-    args: clientArgs(benchmark, engines.at(-1)?.flags),
+    args:
+      engine === "vllm"
+        ? clientArgs(benchmark, engines.at(-1)?.flags)
+        : undefined,
   };
 }
 
@@ -123,10 +146,13 @@ function lengthsOf(
     osl: benchmark.take("osl")?.integer(1) ?? SHORT.osl,
   };
   const { isl, osl } = fitted({ ...wanted, isl: wanted.isl + room }, engines);
+  const lengthFlag = engines.some(({ flags }) => flags.has("context-length"))
+    ? "context-length"
+    : "max-model-len";
   const lengths = { isl: Math.max(1, isl - room), osl };
   for (const key of ["isl", "osl"] as const) {
     if (lengths[key] === wanted[key]) continue;
-    const reason = `cut from ${wanted[key]} to ${lengths[key]}, since \`max-model-len\` holds no more`;
+    const reason = `cut from ${wanted[key]} to ${lengths[key]}, since \`${lengthFlag}\` holds no more`;
     notes.add(`benchmark.${key}`, reason);
   }
   return lengths;
@@ -168,15 +194,17 @@ function clientArgs(
   });
 }
 
-/** The lengths, cut to what every engine holds. Prefill writes one token. */
+/** The lengths, cut to what every engine holds. */
 function fitted(wanted: Lengths, engines: readonly Engines[]): Lengths {
   let { isl, osl } = wanted;
-  for (const { role, flags } of engines.toReversed()) {
-    const typed = flags.get("max-model-len")?.setting.text();
+  for (const { holdsAnswer, flags } of engines.toReversed()) {
+    const typed = (
+      flags.get("max-model-len") ?? flags.get("context-length")
+    )?.setting.text();
     const limit = readVllmSize(typed ?? "") ?? 0;
     if (limit < 2) continue;
-    if (role !== "prefill" && osl >= limit) osl = Math.floor(limit / 2);
-    isl = Math.min(isl, limit - (role === "prefill" ? 1 : osl));
+    if (holdsAnswer && osl >= limit) osl = Math.floor(limit / 2);
+    isl = Math.min(isl, limit - (holdsAnswer ? osl : 1));
   }
   return { isl, osl };
 }

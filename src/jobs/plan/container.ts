@@ -42,6 +42,7 @@ export function planContainer(
     passedVariables: [
       ...expanded.filter((name) => !IMAGE_VARIABLES.test(name)),
       ...job.engine.variables,
+      ...(job.frontEnd.variables ?? []),
     ],
   };
 }

@@ -1,4 +1,5 @@
-import { commandsOf } from "../../services/service.js";
+import type { FrontEndPlan } from "../../frontends/frontend.js";
+import { commandsOf, type Service } from "../../services/service.js";
 import { variablesOf } from "../../services/variable.js";
 import { expanded, scriptVariable, variablesIn } from "../../services/word.js";
 import { LIMITS } from "../../recipe/limits.js";
@@ -7,6 +8,7 @@ import {
   planWork,
   stepsOf,
 } from "../../workloads/plan/work.js";
+import { fillAddresses, planHelpers, withHelpers } from "../helpers/plan.js";
 import type { Job } from "../load.js";
 import { planContainer } from "./container.js";
 import { placeEngines, type Layout } from "./placement.js";
@@ -39,9 +41,10 @@ export function draftJob(sized: SizedJob): Draft {
 
 function planJob(
   { job, demands }: SizedJob,
-  { nodes, placements }: Layout,
+  layout: Layout,
   gpusPerNode: number,
 ): JobPlan {
+  const { nodes, placements } = layout;
   const { recipe, settings, engine, frontEnd } = job;
   const { model, timeouts, "logs-dir": logsDir = DEFAULT_LOGS_DIR } = settings;
   const modelPath = model.path ?? model.name;
@@ -56,22 +59,31 @@ function planJob(
     throw new Error("a job was planned without an engine that answers");
   const coordinator = answering.node;
   const peak = peakConcurrency(settings);
-  const router = frontEnd.plan(job, { processes, coordinator, peak });
-  const services = [
-    ...router.processes.map((p) => p.service),
-    ...router.services,
-  ];
+  const helpers = planHelpers(job, layout, coordinator);
+  const routed = frontEnd.plan(job, {
+    nodes,
+    processes,
+    placements,
+    coordinator,
+    peak,
+  });
+  const router = helpers ? withHelpers(routed, helpers) : routed;
+  const services = inStartingOrder(router, helpers?.services ?? []);
 
   const work = planWork(job, shapes, {
     ...engine.servedModel(roleOf(job, answering.shape)),
+    engineVersion: job.engineVersion,
     modelName: model.name,
     modelPath,
     port: router.entry.port,
     url: `http://127.0.0.1:${router.entry.port}`,
   });
 
-  const env = variablesOf(settings.env);
+  const env = variablesOf(settings.env).map(
+    (v) => helpers?.fillVariable(v) ?? v,
+  );
   const commands = commandsOf([...services, ...stepsOf(work)]);
+  if (helpers) fillAddresses(commands, commandsOf(services), helpers);
   const variables = [env, ...commands.map((c) => c.env)].flat();
   const read = [
     ...new Set(variables.flatMap(({ value }) => variablesIn(value))),
@@ -90,7 +102,11 @@ function planJob(
     router: { ...router, kind: frontEnd.kind, listen: settings.router.listen },
     work,
     env,
-    bash: [engine.bash, frontEnd.bash, ...work.bash].filter(Boolean),
+    bash: [
+      ...new Set(
+        [engine.bash, frontEnd.bash, helpers?.bash ?? "", work.bash].flat(),
+      ),
+    ].filter(Boolean),
     // A router holds two sockets for each request, and may crash when it runs out.
     openFiles: 2 * peak + 256,
     timeouts: { ...timeouts, eval: timeouts.eval ?? timeouts.benchmark },
@@ -108,6 +124,22 @@ function planJob(
     slurm: planSlurm(job, nodes, gpusPerNode, placements),
     container: planContainer(job, read),
   };
+}
+
+/** A node starts its services in turn, so those that its engines wait for come first. */
+function inStartingOrder(
+  { processes, services }: FrontEndPlan,
+  helpers: readonly Service[],
+): Service[] {
+  const engines = processes.map(({ service }) => service);
+  const isAwaited = ({ command }: Service): boolean =>
+    engines[0]?.after.includes(command.name) ?? false;
+  return [
+    ...helpers,
+    ...services.filter(isAwaited),
+    ...engines,
+    ...services.filter((service) => !isAwaited(service)),
+  ];
 }
 
 function roleOf(

@@ -30,7 +30,7 @@ export function sizeJob(job: Job): SizedJob {
     .filter(({ role }) =>
       recipe.isSound(...SIZE_KEYS.map((key) => [role, key])),
     )
-    .map((input) => sizeRole(input, gpusPerNode, !job.frontEnd.balances));
+    .map((input) => sizeRole(job, input, gpusPerNode));
   return { job, demands };
 }
 
@@ -42,9 +42,9 @@ export function hasWholeRoleSet({ roles }: Job): boolean {
 }
 
 function sizeRole(
+  { engine, frontEnd }: Job,
   { role, settings }: RoleInput,
   gpusPerNode: number,
-  hasOneEndpoint: boolean,
 ): RoleDemand {
   const { workers, tp, pp, spread } = settings;
   const expertParallel = settings["enable-expert-parallel"];
@@ -61,7 +61,11 @@ function sizeRole(
     expertParallel,
     gpus,
     span,
-    hasOneEndpoint,
+    hasOneEndpoint: !frontEnd.balances,
+    dpAttention:
+      engine.roleKeys.includes("dp-attention") &&
+      dp > 1 &&
+      (settings["dp-attention"] ?? expertParallel),
   };
   const nodes = settings.nodes ?? fewestNodes(workers, gpus, gpusPerNode);
   return {

@@ -117,8 +117,8 @@ function rankTable(plan: JobPlan): string {
   const hidden = plan.router.processes.length - shown.length;
   const rest =
     hidden > 0 ? ` \`plan.json\` lists ${grouped(hidden)} more processes.` : "";
-  const others = plan.router.services
-    .filter(({ node }) => node === plan.coordinator)
+  const others = plan.services
+    .filter(({ node, gpus }) => node === plan.coordinator && gpus.length === 0)
     .map(({ name }) => markdownCode(name));
   return `${sharedTable(header, rows)}\n\nNode ${plan.coordinator} also runs ${listed([...others, "the clients"])}.${rest}`;
 }

@@ -23,6 +23,9 @@ import {
 /** What the table, the steps and the engines may take of the 220 lines that a reviewer reads whole. */
 const ENGINE_LINES = 105;
 
+/** What the other services may take before the engines must give way. */
+const HELPER_LINES = 20;
+
 const TABLE_HEAD = "# node name command gpus ports ready after own".split(" ");
 
 /** All that grows with the number of services. */
@@ -70,14 +73,22 @@ export function serverView(plan: JobPlan, tableLines: number): object {
   const { router, work, setup } = plan;
   const engines = commandsOf(router.processes.map(({ service }) => service));
   const helpers = [
-    ...commandsOf(router.services),
+    ...commandsOf(plan.services).filter((c) => !engines.includes(c)),
     ...(setup ? [setup.command] : []),
   ];
   const clients = commandsOf(stepsOf(work));
   const steps = functionBash("steps", stepLines(plan));
-  const room = ENGINE_LINES - tableLines - steps.split("\n").length;
-  const ofEngines = commandsBash("engine_env", engines, room);
   const ofOthers = commandsBash("job_env", [...helpers, ...clients], 0);
+  const helperLines = ofOthers.functions
+    .slice(0, helpers.length)
+    .join("\n\n")
+    .split("\n").length;
+  const room =
+    ENGINE_LINES -
+    tableLines -
+    steps.split("\n").length -
+    Math.max(0, helperLines - HELPER_LINES);
+  const ofEngines = commandsBash("engine_env", engines, room);
   const isRouted = router.services.some(
     ({ name }) => name === router.entry.service,
   );

@@ -2,6 +2,7 @@ import * as z from "zod";
 import * as field from "../../recipe/fields.js";
 import { ENGINES } from "../../engines/index.js";
 import { roleSchema } from "../../engines/role.js";
+import { VERSION } from "../../engines/version.js";
 import { FRONT_ENDS } from "../../frontends/index.js";
 import { keysOf, nodePath } from "../../services/fields.js";
 import {
@@ -9,6 +10,7 @@ import {
   benchmarksSchema,
   evalSchema,
 } from "../../workloads/schema.js";
+import { helpersSchema } from "../helpers/schema.js";
 import { siteKeys } from "./cluster.js";
 
 const PARTS = [...ENGINES, ...FRONT_ENDS];
@@ -69,9 +71,9 @@ const timeouts = z.strictObject({
 const router = z.strictObject({
   kind: field
     .oneOf(FRONT_ENDS.map(({ kind }) => kind))
-    .default(FRONT_ENDS[0].kind)
+    .optional()
     .describe(
-      "What stands between the clients and the engines. With `none`, they call the job's one engine.",
+      "What stands between the clients and the engines. With `none`, they call the job's one engine. Default: `llm-d` for vLLM, and `sglang-router` for SGLang.",
     ),
   listen: field
     .oneOf(["127.0.0.1", "0.0.0.0"])
@@ -91,6 +93,12 @@ export const jobSchema = z
       .oneOf(ENGINES.map(({ name }) => name))
       .default(ENGINES[0].name)
       .describe("The program that runs the model."),
+    "engine-version": field
+      .matching(VERSION.pattern, VERSION.form)
+      .optional()
+      .describe(
+        "Picks the flag catalogue and the version's rules. Default: the tag of a stock `container.image`.",
+      ),
     prefill: roleSchema.optional().describe("The engines that read prompts."),
     decode: roleSchema.optional().describe("The engines that write answers."),
     aggregated: roleSchema
@@ -123,10 +131,20 @@ export const jobSchema = z
       .prefault({})
       .describe("Moves the base ports."),
     router: router.prefault({}).describe("The front end."),
+    services: helpersSchema
+      .optional()
+      .describe(
+        "Your own helpers by name, supervised like the rest. `${services.NAME.address}` in a flag or a variable is where one listens.",
+      ),
     matrix: matrixSchema,
     ...siteKeys,
     ...keysOf(PARTS, "job"),
   })
   .describe("A model's engines, their router and their workload.");
 
-export type JobSettings = z.output<typeof jobSchema>;
+export type ReadSettings = z.output<typeof jobSchema>;
+
+/** With the defaults that follow from the engine. */
+export type JobSettings = ReadSettings & {
+  readonly router: { readonly kind: string };
+};

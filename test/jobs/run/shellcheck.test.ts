@@ -67,6 +67,22 @@ test.each<[string, Scenario]>([
     },
   ],
   [
+    "SGLang, replicas of Dynamo and a service",
+    {
+      job: {
+        engine: "sglang",
+        router: { kind: "dynamo", replicas: 2, "request-plane": "nats" },
+        services: {
+          store: {
+            command: ODD,
+            files: { odd: `${ODD} \${services.store.host}` },
+          },
+        },
+      },
+    },
+  ],
+  ["vllm-router", { job: { router: { kind: "vllm-router" } } }],
+  [
     "a set-up script and a table of processes",
     {
       job: { prefill: { nodes: 70 }, "setup-script": "s.sh" },

@@ -1,3 +1,4 @@
+import { VLLM, type Dialect } from "./dialect.js";
 import { own, type FlagSpec, type FlagSpecs } from "./spec.js";
 
 /** What one spelling on a command line means. */
@@ -7,12 +8,14 @@ export interface Meaning {
   readonly negated: boolean;
 }
 
-/** The flags of one vLLM build. */
+/** The flags of one build of a program. */
 export class Catalogue {
   /** For messages: `vLLM 0.26.0`. */
   readonly label: string;
   /** What any release knows. A name found there is no typo, though this build may lack it. */
   readonly everyRelease: () => Catalogue;
+  readonly dialect: Dialect;
+  readonly #widened = new WeakMap<FlagSpecs, Catalogue>();
   readonly #load: () => FlagSpecs;
   #specs: FlagSpecs | undefined;
   #meanings: Map<string, Meaning> | undefined;
@@ -21,7 +24,9 @@ export class Catalogue {
     label: string,
     load: () => FlagSpecs,
     everyRelease: () => Catalogue,
+    dialect = VLLM,
   ) {
+    this.dialect = dialect;
     this.label = label;
     this.#load = load;
     this.everyRelease = everyRelease;
@@ -29,6 +34,21 @@ export class Catalogue {
 
   get specs(): FlagSpecs {
     return (this.#specs ??= this.#load());
+  }
+
+  /** With the flags of a program that wraps this one. */
+  with(more: FlagSpecs | undefined): Catalogue {
+    if (!more) return this;
+    const widened =
+      this.#widened.get(more) ??
+      new Catalogue(
+        this.label,
+        () => ({ ...more, ...this.specs }),
+        () => this.everyRelease().with(more),
+        this.dialect,
+      );
+    this.#widened.set(more, widened);
+    return widened;
   }
 
   /** By spelling, with its dashes. */

@@ -75,10 +75,10 @@ export class Catalogues {
   }
 }
 
-function closestTo(
+export function closestTo<Found>(
   version: string,
-  catalogues: ReadonlyMap<string, Catalogue>,
-): Catalogue {
+  catalogues: ReadonlyMap<string, Found>,
+): Found {
   const exact = catalogues.get(version.replace(/^v/, ""));
   if (exact) return exact;
   const gapTo = (other: string): number =>
@@ -93,6 +93,6 @@ function joinAll(catalogues: Catalogue[]): FlagSpecs {
   return catalogues.map(({ specs }) => specs).reduce(joinSpecs);
 }
 
-function specsIn(text: string): FlagSpecs {
+export function specsIn(text: string): FlagSpecs {
   return (JSON.parse(text) as CatalogueFile).flags;
 }

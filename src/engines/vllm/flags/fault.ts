@@ -8,6 +8,3 @@ export interface Fault {
   /** The word to point at, where it is not the whole value. */
   readonly word?: string;
 }
-
-export const ADD_YOUR_BUILD =
-  "if your build has it, allow this warning, or add the build's `vllm serve` flags with `rigsmith import vllm-help`";

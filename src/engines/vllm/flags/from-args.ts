@@ -2,8 +2,9 @@ import { toJson, typedText } from "../../../recipe/fields.js";
 import { Refusal, readBoolean, readNumber } from "../../../recipe/scalars.js";
 import { Literal, type Path } from "../../../recipe/tree.js";
 import type { Catalogue } from "./catalogue.js";
+import type { Dialect } from "./dialect.js";
 import { splitTail, wordsFor, type Mention } from "./mention.js";
-import { resolveName, type Resolution } from "./names.js";
+import { resolveName, unknownFlag, type Resolution } from "./names.js";
 import type { FlagSpec } from "./spec.js";
 import { badValue } from "./values.js";
 
@@ -19,20 +20,32 @@ export function mentionsInArgs(
     // A key has lost its dashes, so `tp` may be `-tp`.
     const short = name.length <= 3 && catalogue.find(`-${name}`);
     const spelling = `--${short ? short.name : name}`;
-    const flag = resolveName(spelling, catalogue);
+    const { dialect } = catalogue;
+    let flag = resolveName(spelling, catalogue);
+    // In another version, a switch may take a value, or the reverse.
+    if (
+      dialect.isOtherVersion &&
+      settingOf(spelling, flag, data, dialect).fault
+    )
+      flag = unknownFlag(spelling, catalogue);
     const setting = tail
       ? single(spelling + tail, dottedText(data, tail))
-      : settingOf(spelling, flag, data);
+      : settingOf(spelling, flag, data, dialect);
     const path = [...section, key];
     return { flag, spelling, tail, ...setting, path, focus: { key: true } };
   });
 }
 
-function settingOf(spelling: string, flag: Resolution, data: unknown): Setting {
+function settingOf(
+  spelling: string,
+  flag: Resolution,
+  data: unknown,
+  dialect: Dialect,
+): Setting {
   const { spec } = flag;
   const plain = data instanceof Literal ? data.value : data;
   if (spec?.kind === "boolean" || (!spec && typeof plain === "boolean")) {
-    return toggle(spelling, flag, data);
+    return toggle(spelling, flag, data, dialect);
   }
   if (typeof data === "boolean") {
     if (spec?.arity === "?")
@@ -45,10 +58,15 @@ function settingOf(spelling: string, flag: Resolution, data: unknown): Setting {
   if (!Array.isArray(data) || (spec?.kind === "json" && !spec.arity)) {
     return single(spelling, textOf(data, spec));
   }
-  return several(spelling, spec, data);
+  return several(spelling, spec, data, dialect);
 }
 
-function toggle(spelling: string, flag: Resolution, data: unknown): Setting {
+function toggle(
+  spelling: string,
+  flag: Resolution,
+  data: unknown,
+  { isPlain }: Dialect,
+): Setting {
   const typed = typedText(data) ?? JSON.stringify(toJson(data));
   const wanted = /^[01]$/.test(typed) ? typed === "1" : readBoolean(typed);
   if (wanted instanceof Refusal) {
@@ -60,7 +78,8 @@ function toggle(spelling: string, flag: Resolution, data: unknown): Setting {
   const value = wanted !== flag.negated;
   if (wanted) return { value, argv: [spelling] };
   if (value) return { value, argv: [`--${flag.name}`] };
-  const negations = flag.spec ? flag.spec.negations : [`--no-${flag.name}`];
+  const negations =
+    flag.spec || isPlain ? flag.spec?.negations : [`--no-${flag.name}`];
   return { value, argv: negations?.slice(0, 1) ?? [] };
 }
 
@@ -72,6 +91,7 @@ function several(
   spelling: string,
   spec: FlagSpec | undefined,
   items: unknown[],
+  { program }: Dialect,
 ): Setting {
   const value = items.map((item) => textOf(item, spec));
   if (spec?.repeats) {
@@ -92,7 +112,7 @@ function several(
   const dashed = value.length > 1 && value.find((v) => /^-(?!\d+$)/.test(v));
   if (!dashed) return { value, argv: wordsFor(spelling, value) };
   return refuse(
-    `vLLM would take \`${dashed}\` for a flag, not for a value of \`${spelling}\``,
+    `${program} would take \`${dashed}\` for a flag, not for a value of \`${spelling}\``,
     "give another flag a key of its own",
   );
 }

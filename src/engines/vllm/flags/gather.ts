@@ -2,11 +2,16 @@ import type { Recipe } from "../../../recipe/recipe.js";
 import { pathText } from "../../../recipe/tree.js";
 import { isJsonMap, type Json, type JsonMap } from "../../../formats/json.js";
 import { vllmCodes } from "../codes.js";
+import type { Dialect } from "./dialect.js";
 import { parseJson } from "./json-values.js";
 import type { Mention } from "./mention.js";
 
 /** Of one flag's mentions, those that hold. Nearer layers replace; within a layer, twice is an error. */
-export function prevailing(recipe: Recipe, mentions: Mention[]): Mention[] {
+export function prevailing(
+  recipe: Recipe,
+  mentions: Mention[],
+  { program }: Dialect,
+): Mention[] {
   if (mentions.length === 1) return mentions;
   const layerOf = ({ path }: Mention): number => recipe.layerOf(path);
   const kept: Mention[] = [];
@@ -15,7 +20,7 @@ export function prevailing(recipe: Recipe, mentions: Mention[]): Mention[] {
     const twin = rivals.find((rival) => layerOf(rival) === layerOf(mention));
     if (twin) {
       if (mention.flag.spec?.repeats) kept.push(mention);
-      else reportTwice(recipe, twin, mention);
+      else reportTwice(recipe, twin, mention, program);
     } else if (rivals.every(({ tail }) => tail.length > mention.tail.length)) {
       // A nearer dotted key changes that key alone, and the inherited JSON keeps the rest.
       kept.push(mention);
@@ -29,7 +34,12 @@ function overlap({ tail: a }: Mention, { tail: b }: Mention): boolean {
   return a.startsWith(`${b}.`) || b.startsWith(`${a}.`);
 }
 
-function reportTwice(recipe: Recipe, first: Mention, second: Mention): void {
+function reportTwice(
+  recipe: Recipe,
+  first: Mention,
+  second: Mention,
+  program: string,
+): void {
   const [a, b] = [first, second].map(({ spelling, tail }) => spelling + tail);
   const where = pathText(first.path);
   recipe.report(
@@ -39,7 +49,7 @@ function reportTwice(recipe: Recipe, first: Mention, second: Mention): void {
       ? `\`${b}\` is already set in \`${where}\``
       : `\`${b}\` sets the same flag as \`${a}\` in \`${where}\``,
     first.tail === second.tail
-      ? "keep one of them: vLLM would take the last"
+      ? `keep one of them: ${program} would take the last`
       : "put the key into the JSON: vLLM drops the JSON when it is also given dotted keys",
     second.focus,
   );

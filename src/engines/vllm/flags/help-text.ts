@@ -1,8 +1,13 @@
 import { stripVTControlCharacters } from "node:util";
+import { VLLM, type Dialect } from "./dialect.js";
 import { own, type FlagSpec, type FlagSpecs } from "./spec.js";
 
 /** The flags in the output of `vllm serve --help=all`. `known` fills in what help text does not say. */
-export function parseHelpText(text: string, known: FlagSpecs): FlagSpecs {
+export function parseHelpText(
+  text: string,
+  known: FlagSpecs,
+  dialect = VLLM,
+): FlagSpecs {
   // A flag's entry is indented a little, and its description a lot.
   const entries = stripVTControlCharacters(text)
     .split(/^(?= {0,8}--?[A-Za-z])/m)
@@ -21,16 +26,20 @@ export function parseHelpText(text: string, known: FlagSpecs): FlagSpecs {
     flags.set(
       name,
       placeholder.trim() === ""
-        ? booleanSpec(name, others)
+        ? booleanSpec(name, others, dialect)
         : valueSpec(placeholder.trim(), others, entry, before),
     );
   }
   return Object.fromEntries(flags);
 }
 
-function booleanSpec(name: string, others: string[]): FlagSpec {
+function booleanSpec(
+  name: string,
+  others: string[],
+  { isPlain }: Dialect,
+): FlagSpec {
   const isNegation = (spelling: string): boolean =>
-    /^--(?:no|enable|disable)-/.test(spelling);
+    (isPlain ? /^--no-/ : /^--(?:no|enable|disable)-/).test(spelling);
   const shown = others.filter(isNegation);
   // Where the help pairs `--enable-x` with `--disable-x`, `--no-enable-x` works too.
   const negations = shown.length > 0 && [

@@ -2,10 +2,11 @@ import { refuse, type SourceFile } from "../../../diagnostics/diagnostic.js";
 import { jsonText } from "../../../formats/json.js";
 import { plural } from "../../../formats/plain.js";
 import { vllmCodes } from "../codes.js";
+import type { Catalogue } from "./catalogue.js";
 import { shippedCatalogue } from "./catalogues.js";
 import { parseHelpText } from "./help-text.js";
 import { CATALOGUE_FORMAT, own, type CatalogueFile } from "./spec.js";
-import { CATALOGUE_FOLDER } from "./user-catalogues.js";
+import { catalogueFolder } from "./user-catalogues.js";
 
 export interface ImportedCatalogue {
   /** Relative to the project. */
@@ -14,21 +15,35 @@ export interface ImportedCatalogue {
   readonly summary: string;
 }
 
-/** A catalogue of the user's own build, from its `vllm serve --help=all`. */
+export interface HelpSource {
+  readonly engine: string;
+  /** What prints the help. */
+  readonly command: string;
+  readonly shipped: (version: string) => Catalogue;
+}
+
+const VLLM_HELP: HelpSource = {
+  engine: "vllm",
+  command: "vllm serve --help=all",
+  shipped: shippedCatalogue,
+};
+
+/** A catalogue of the user's own build, from its help. */
 export function importHelp(
   help: SourceFile,
   typedVersion: string,
+  { engine, command, shipped } = VLLM_HELP,
 ): ImportedCatalogue {
   const version = typedVersion.replace(/^v/, "");
-  const { label, specs: known } = shippedCatalogue(version);
-  const found = parseHelpText(help.text, known);
+  const { label, specs: known, dialect } = shipped(version);
+  const found = parseHelpText(help.text, known, dialect);
   const names = Object.keys(found);
   if (names.length === 0) {
     refuse(
       vllmCodes["bad-catalogue"],
       help.path,
       "this text lists no flags",
-      "save the output of `vllm serve --help=all`",
+      `save the output of \`${command}\``,
     );
   }
   // The help of one section, or a few lines of it, says nothing against the flags that it leaves out.
@@ -40,7 +55,7 @@ export function importHelp(
     ? `. That is not the whole help, so the other flags of ${label} are kept`
     : "";
   return {
-    path: `${CATALOGUE_FOLDER}/${version}.json`,
+    path: `${catalogueFolder(engine)}/${version}.json`,
     text: jsonText(file),
     summary: `${plural(names.length, "flag")}, of which ${label} lacks ${added}${rest}`,
   };

@@ -1,6 +1,6 @@
 import { vllmCodes } from "../codes.js";
 import { isJsonMap, type Json } from "../../../formats/json.js";
-import { ADD_YOUR_BUILD, type Fault } from "./fault.js";
+import type { Fault } from "./fault.js";
 import { own } from "./spec.js";
 import { slipOf } from "./typos.js";
 import { badValue, checkScalar, type Slot } from "./values.js";
@@ -86,7 +86,7 @@ function unknownKey(key: string, slot: Slot): Fault {
     ? {
         code: vllmCodes["unknown-flag"],
         message: `\`${key}\` is not a key of \`${slot.label}\` in ${slot.build}`,
-        hint: ADD_YOUR_BUILD,
+        hint: slot.dialect.addYourBuild,
         word: key,
       }
     : {

@@ -1,7 +1,7 @@
 import { listed } from "../../../formats/plain.js";
 import { vllmCodes } from "../codes.js";
 import type { Catalogue, Meaning } from "./catalogue.js";
-import { ADD_YOUR_BUILD, type Fault } from "./fault.js";
+import type { Fault } from "./fault.js";
 import { isInOtherRelease, longhandOf, slipOf } from "./typos.js";
 
 /** A flag's name as far as it can be told. There is no spec for a flag that no catalogue has. */
@@ -32,7 +32,8 @@ function resolveInexact(spelling: string, catalogue: Catalogue): Resolution {
   const elsewhere = everyRelease.find(spelling);
   if (elsewhere) return { ...elsewhere, fault: unknown(spelling, catalogue) };
 
-  if (isInOtherRelease(spelling.replace(/^--no-/, "--")))
+  const { isPlain, isOtherVersion } = catalogue.dialect;
+  if (!isPlain && isInOtherRelease(spelling.replace(/^--no-/, "--")))
     return unknownFlag(spelling, catalogue);
 
   const longer = [...catalogue.meanings].filter(([other]) =>
@@ -46,22 +47,27 @@ function resolveInexact(spelling: string, catalogue: Catalogue): Resolution {
 
   const meant = meantSpelling(spelling, everyRelease);
   const meaning = meant === undefined ? undefined : everyRelease.find(meant);
-  if (meaning) {
-    const fault = misspelt(spelling, `did you mean \`${meant}\`?`);
-    return { ...meaning, fault };
-  }
   const stranger = unknownFlag(spelling, catalogue);
+  if (meaning) {
+    const hint = `did you mean \`${meant}\`?`;
+    return isOtherVersion
+      ? { ...stranger, fault: { ...unknown(spelling, catalogue), hint } }
+      : { ...meaning, fault: misspelt(spelling, catalogue, hint) };
+  }
   if (/\s|\w--\w/.test(spelling)) {
     const hint = "a flag's name holds no space and no `--`: part the words";
-    return { ...stranger, fault: misspelt(spelling, hint) };
+    return { ...stranger, fault: misspelt(spelling, catalogue, hint) };
   }
-  if (longer.length < 2) return stranger;
+  if (longer.length < 2 || isOtherVersion) return stranger;
   const names = longer.slice(0, 6).map(([other]) => `\`${other}\``);
   const hint = `write it in full, such as ${listed(names, "or")}`;
-  return { ...stranger, fault: misspelt(spelling, hint) };
+  return { ...stranger, fault: misspelt(spelling, catalogue, hint) };
 }
 
-function unknownFlag(spelling: string, catalogue: Catalogue): Resolution {
+export function unknownFlag(
+  spelling: string,
+  catalogue: Catalogue,
+): Resolution {
   return {
     name: spelling.replace(/^--?(?:no-)?/, ""),
     negated: spelling.startsWith("--no-"),
@@ -81,12 +87,20 @@ function meantSpelling(
   return slipOf(spelling, known) ?? longhandOf(spelling, known);
 }
 
-function misspelt(spelling: string, hint: string): Fault {
-  const message = `vLLM has no flag \`${spelling}\``;
+function misspelt(
+  spelling: string,
+  { dialect }: Catalogue,
+  hint: string,
+): Fault {
+  const message = `${dialect.program} has no flag \`${spelling}\``;
   return { code: vllmCodes["misspelt-flag"], message, hint };
 }
 
-function unknown(spelling: string, { label }: Catalogue): Fault {
+function unknown(spelling: string, { label, dialect }: Catalogue): Fault {
   const message = `\`${spelling}\` is not a flag of ${label}`;
-  return { code: vllmCodes["unknown-flag"], message, hint: ADD_YOUR_BUILD };
+  return {
+    code: vllmCodes["unknown-flag"],
+    message,
+    hint: dialect.addYourBuild,
+  };
 }

@@ -37,7 +37,7 @@ export function readFlags(
     else byName.set(mention.flag.name, [mention]);
   }
   return [...byName].map(([name, all]) => {
-    const mentions = prevailing(recipe, all);
+    const mentions = prevailing(recipe, all, catalogue.dialect);
     const sound = mentions.map((m) => checkValue(recipe, m, catalogue));
     const flag = { name, ...joined(mentions) };
     return sound.includes(false) ? { ...flag, refused: true } : flag;
@@ -139,11 +139,17 @@ function faultsOf(mention: Mention, catalogue: Catalogue): Fault[] {
     const reason = "a NUL or half a character, which no program can be given";
     return [badValue(`\`--${flag.name}\` holds ${reason}`, "remove it")];
   }
+  const { isPlain, program } = catalogue.dialect;
+  if (tail && isPlain) {
+    const message = `${program} reads no dotted keys, such as \`${tail}\``;
+    return [badValue(message, "give the flag a map, which becomes JSON")];
+  }
   if (typeof value === "boolean" || !flag.spec) return [];
   const slot: Slot = {
     label: `--${flag.name}`,
     spec: flag.spec,
     build: catalogue.label,
+    dialect: catalogue.dialect,
     inAnyRelease: () => own(catalogue.everyRelease().specs, flag.name),
   };
   if (!tail) return [value].flat().flatMap((text) => checkText(text, slot));

@@ -14,7 +14,7 @@ export const flagKeys = {
   args: mapOf(z.unknown(), { spell: spellFlag })
     .optional()
     .describe(
-      "Flags of `vllm serve`, by name. `false` becomes `--no-flag`, a map becomes JSON, and a list becomes several values.",
+      "Flags of the engine, by name. `false` becomes `--no-flag`, a map becomes JSON, and a list becomes several values.",
     ),
   "extra-args": oneOrMany(anyText)
     .optional()

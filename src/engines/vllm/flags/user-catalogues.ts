@@ -7,22 +7,22 @@ import { pathText, type Path } from "../../../recipe/tree.js";
 import { vllmCodes } from "../codes.js";
 import { CATALOGUE_FORMAT, KINDS, type CatalogueFile } from "./spec.js";
 
-export const CATALOGUE_FOLDER = "recipes/vllm";
+export const catalogueFolder = (engine: string): string => `recipes/${engine}`;
 
-/** The files that `import vllm-help` wrote. Each one's name is its version. */
-export function loadUserCatalogues({
-  disk,
-  log,
-}: RecipeReader): CatalogueFile[] {
-  const entries = disk.list(CATALOGUE_FOLDER) ?? [];
+/** The files that `import ENGINE-help` wrote. Each one's name is its version. */
+export function loadUserCatalogues(
+  { disk, log }: RecipeReader,
+  engine = "vllm",
+): CatalogueFile[] {
+  const entries = disk.list(catalogueFolder(engine)) ?? [];
   return entries
     .filter((entry) => /^[^.].*\.json$/.test(entry))
     .flatMap((entry) => {
-      const path = `${CATALOGUE_FOLDER}/${entry}`;
+      const path = `${catalogueFolder(engine)}/${entry}`;
       try {
         const { text } = readTextFile(disk, path, LIMITS.attachmentBytes);
         const version = entry.replaceAll(/^v|\.json$/g, "");
-        return { ...parseCatalogue(path, text), version };
+        return { ...parseCatalogue(path, text, engine), version };
       } catch (error) {
         if (!(error instanceof DiagnosticError)) throw error;
         for (const diagnostic of error.diagnostics) log.add(diagnostic);
@@ -31,7 +31,11 @@ export function loadUserCatalogues({
     });
 }
 
-function parseCatalogue(path: string, text: string): CatalogueFile {
+function parseCatalogue(
+  path: string,
+  text: string,
+  engine: string,
+): CatalogueFile {
   let cause: string;
   try {
     const { data, error } = catalogueSchema().safeParse(JSON.parse(text));
@@ -45,7 +49,7 @@ function parseCatalogue(path: string, text: string): CatalogueFile {
     vllmCodes["bad-catalogue"],
     path,
     `this is not a flag catalogue of format ${CATALOGUE_FORMAT}: ${cause}`,
-    "write it again with `rigsmith import vllm-help`",
+    `write it again with \`rigsmith import ${engine}-help\``,
   );
 }
 

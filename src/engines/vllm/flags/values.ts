@@ -1,7 +1,8 @@
 import { didYouMean } from "../../../diagnostics/suggest.js";
 import { grouped } from "../../../formats/plain.js";
 import { vllmCodes } from "../codes.js";
-import { ADD_YOUR_BUILD, type Fault } from "./fault.js";
+import type { Dialect } from "./dialect.js";
+import type { Fault } from "./fault.js";
 import { readVllmFloat, readVllmInteger, readVllmSize } from "./numbers.js";
 import type { ValueSpec } from "./spec.js";
 import { slipOf } from "./typos.js";
@@ -13,6 +14,7 @@ export interface Slot {
   readonly spec: ValueSpec;
   /** The build that the spec comes from. */
   readonly build: string;
+  readonly dialect: Dialect;
   /** The spec with what any release knows. Asked for only once something is amiss. */
   readonly inAnyRelease: () => ValueSpec | undefined;
 }
@@ -106,7 +108,7 @@ function checkRange(number: number, { spec, label }: Slot): Fault | undefined {
 }
 
 function checkChoice(value: string, slot: Slot): Fault | undefined {
-  const { spec, label, build } = slot;
+  const { spec, label, build, dialect } = slot;
   if (!spec.choices || isChoice(value, spec)) return undefined;
   // A class path, or the number of an enum's member.
   if (spec.open && /\w[.:][A-Za-z]|^\d+$/.test(value)) return undefined;
@@ -115,7 +117,7 @@ function checkChoice(value: string, slot: Slot): Fault | undefined {
   const meant = isChoice(value, anywhere)
     ? undefined
     : slipOf(value, anywhere.choices ?? spec.choices);
-  if (meant !== undefined) {
+  if (meant !== undefined && !dialect.isOtherVersion) {
     return {
       code: vllmCodes["misspelt-flag-value"],
       message: `\`${label}\` cannot be \`${value}\``,
@@ -127,7 +129,7 @@ function checkChoice(value: string, slot: Slot): Fault | undefined {
   return {
     code: vllmCodes["unknown-flag-value"],
     message: `\`${value}\` is not a choice of \`${label}\` in ${build}`,
-    hint: others ?? ADD_YOUR_BUILD,
+    hint: others ?? dialect.addYourBuild,
     word: value,
   };
 }

@@ -1,21 +1,14 @@
-import { isNull, treeAt, type Path } from "../../../recipe/tree.js";
 import type { Command } from "../../../services/service.js";
-import {
-  fixed,
-  variablesOf,
-  type EnvironmentSettings,
-  type Variable,
-} from "../../../services/variable.js";
+import { fixed, type Variable } from "../../../services/variable.js";
 import {
   OWN_ADDRESS,
   scriptVariable,
   type Word,
 } from "../../../services/word.js";
 import type { Deployment, EngineShape, RoleInput } from "../../engine.js";
+import { interfaceOf, layeredEnvironment } from "../../environment.js";
 import type { ProcessPorts } from "./command-line.js";
 import { transfersKv } from "./ports.js";
-
-const INTERFACE = [scriptVariable("node_interface", "<interface>")];
 
 const DEFAULTS: Record<string, Word> = {
   VLLM_LOGGING_LEVEL: "INFO",
@@ -42,40 +35,25 @@ const LIBRARY_PATH: Word = [
   scriptVariable("LIBRARY_PATH", "${LIBRARY_PATH}"),
 ];
 
-/** Role beats job, which beats cluster, which beats the node's own, which beats the defaults. */
 export function roleEnvironment(
-  { recipe, settings }: Deployment,
+  job: Deployment,
   role: RoleInput,
   shape: EngineShape,
 ): Pick<Command, "env" | "unset"> {
-  const nic = settings.network?.interface ?? INTERFACE;
+  const nic = interfaceOf(job);
   const spans = shape.span > 1;
   const defaults: Record<string, Word> = {
     ...DEFAULTS,
-    VLLM_ENGINE_READY_TIMEOUT_S: `${settings.timeouts.ready}`,
+    VLLM_ENGINE_READY_TIMEOUT_S: `${job.settings.timeouts.ready}`,
     GLOO_SOCKET_IFNAME: nic,
     NCCL_SOCKET_IFNAME: nic,
     ...(spans && { ...ACROSS_NODES, NVSHMEM_BOOTSTRAP_UID_SOCK_IFNAME: nic }),
   };
-  const env = new Map<string, Variable>();
-  for (const [name, value] of Object.entries(defaults)) {
-    env.set(name, { name, value, isDefault: true });
-  }
-  env.set("LIBRARY_PATH", fixed("LIBRARY_PATH", LIBRARY_PATH));
-  // Else vLLM takes the address of the default route, which other nodes may not reach.
-  env.set("VLLM_HOST_IP", fixed("VLLM_HOST_IP", OWN_ADDRESS));
-
-  const layers: [Path, EnvironmentSettings | undefined][] = [
-    [["env"], settings.env],
-    [[shape.role, "env"], role.settings.env],
-  ];
-  for (const [path, layer] of layers) {
-    const tree = treeAt(recipe.tree, path);
-    for (const [name, { value }] of tree?.kind === "map" ? tree.entries : []) {
-      if (isNull(value)) env.delete(name);
-    }
-    for (const variable of variablesOf(layer)) env.set(variable.name, variable);
-  }
+  const env = layeredEnvironment(job, role, defaults, [
+    fixed("LIBRARY_PATH", LIBRARY_PATH),
+    // Else vLLM takes the address of the default route, which other nodes may not reach.
+    fixed("VLLM_HOST_IP", OWN_ADDRESS),
+  ]);
 
   const host = "VLLM_NIXL_SIDE_CHANNEL_HOST";
   if (transfersKv(role) && !env.has(host))

@@ -1,4 +1,5 @@
-import { isJsonMap } from "../../../formats/json.js";
+import { isJsonMap, type JsonMap } from "../../../formats/json.js";
+import { onePort, type Port } from "../../../services/service.js";
 import type { Flag } from "../flags/index.js";
 import { parseJson } from "../flags/json-values.js";
 import type { Placement } from "../../engine.js";
@@ -10,9 +11,12 @@ const DEFAULT_ENDPOINT = "tcp://*:5557";
 export function kvEventPorts({ value, refused }: Flag): number[] {
   const config = typeof value === "string" && !refused && parseJson(value);
   if (!isJsonMap(config) || !config.enable_kv_cache_events) return [];
-  if (config.publisher === "null") return [];
+  return config.publisher === "null" ? [] : publisherPorts(config);
+}
+
+export function publisherPorts(config: JsonMap): number[] {
   const { endpoint = DEFAULT_ENDPOINT, replay_endpoint: replay } = config;
-  // vLLM connects to an endpoint that names a host, and binds the others.
+  // An engine connects to an endpoint that names a host, and binds the others.
   const binds = typeof endpoint === "string" && /\*|::/.test(endpoint);
   return [binds && endpoint, replay].flatMap((address) => {
     const port = typeof address === "string" && /^tcp:.*:(\d+)$/.exec(address);
@@ -29,4 +33,25 @@ export function schedulerRanks({ shape, part, gpus }: Placement): {
     Math.ceil((parts * gpus.length) / (shape.tp * shape.pp));
   const first = ranksBefore(part);
   return { first, count: ranksBefore(part + 1) - first };
+}
+
+/** What a process binds of the `bases` that its `kv-events-config` names. */
+export function eventPorts(
+  placement: Placement,
+  { path, focus }: Flag,
+  bases: readonly number[],
+): Port[] {
+  const { first, count } = schedulerRanks(placement);
+  const origin = {
+    path,
+    focus,
+    hint: "move the port in its `endpoint`; each data-parallel rank counts up from it",
+    twinHint:
+      "engines of one role cannot bind one `endpoint` on a node: name a subscriber's host in it, or give each engine its own node",
+  };
+  return (count > 0 ? bases : []).map((base) => ({
+    ...onePort(KV_EVENTS, "0.0.0.0", base + first),
+    count,
+    origin,
+  }));
 }

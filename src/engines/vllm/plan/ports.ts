@@ -3,7 +3,12 @@ import type { Placement, RoleInput } from "../../engine.js";
 import { flagOf } from "../flags/index.js";
 import type { VllmSettings } from "../schema.js";
 import { isHeadless, launchMode, type ProcessPorts } from "./command-line.js";
-import { KV_EVENTS, kvEventPorts, schedulerRanks } from "./kv-events.js";
+import {
+  KV_EVENTS,
+  eventPorts,
+  kvEventPorts,
+  schedulerRanks,
+} from "./kv-events.js";
 
 const INTERNAL_PORTS = 100;
 
@@ -64,21 +69,8 @@ export function boundPorts(
       reserves,
     });
   }
-  const events = count > 0 && flagOf(role.flags, KV_EVENTS);
-  if (!events) return ports;
-  const origin = {
-    path: events.path,
-    focus: events.focus,
-    hint: "move the port in its `endpoint`; each data-parallel rank counts up from it",
-    twinHint:
-      "engines of one role cannot bind one `endpoint` on a node: name a subscriber's host in it, or give each engine its own node",
-  };
-  for (const base of kvEventPorts(events)) {
-    ports.push({
-      ...onePort(KV_EVENTS, "0.0.0.0", base + first),
-      count,
-      origin,
-    });
-  }
+  const events = flagOf(role.flags, KV_EVENTS);
+  if (events)
+    ports.push(...eventPorts(placement, events, kvEventPorts(events)));
   return ports;
 }

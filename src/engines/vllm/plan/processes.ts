@@ -49,7 +49,7 @@ export function planProcesses(
     ],
     env: [...env, ...variables.common],
     unset,
-    checks: needsExperts ? [["vllm_needs_experts", role]] : [],
+    checks: needsExperts ? [["needs_experts", role]] : [],
   };
 
   let servers = 0;

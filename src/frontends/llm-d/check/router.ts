@@ -2,8 +2,12 @@ import { didYouMean } from "../../../diagnostics/suggest.js";
 import type { Recipe } from "../../../recipe/recipe.js";
 import type { Path } from "../../../recipe/tree.js";
 import { isJsonMap, type Json, type JsonMap } from "../../../formats/json.js";
-import { routerRelease, type RouterRelease } from "../release.js";
-import type { EppConfig, LlmDSettings } from "../schema.js";
+import {
+  DEFAULT_VERSION,
+  routerRelease,
+  type RouterRelease,
+} from "../release.js";
+import type { EppConfig, LlmDJob } from "../schema.js";
 import { eppCodes } from "../codes.js";
 import {
   pluginTypes,
@@ -36,9 +40,9 @@ export interface Router {
 export function routerOf(
   recipe: Recipe,
   config: EppConfig,
-  settings: LlmDSettings,
+  settings: LlmDJob["settings"],
 ): Router {
-  const version = settings["router-version"];
+  const version = settings["router-version"] ?? DEFAULT_VERSION;
   const release = routerRelease(version);
   const types = pluginTypes(release);
   const plugins = (config.plugins ?? []).map(

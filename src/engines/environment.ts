@@ -1,0 +1,43 @@
+// What every engine's environment is made of.
+import { isNull, treeAt, type Path } from "../recipe/tree.js";
+import {
+  variablesOf,
+  type EnvironmentSettings,
+  type Variable,
+} from "../services/variable.js";
+import { scriptVariable, type Word } from "../services/word.js";
+import type { Deployment, RoleInput } from "./engine.js";
+
+const INTERFACE = [scriptVariable("node_interface", "<interface>")];
+
+/** The name of the interface on which nodes reach each other. */
+export function interfaceOf({ settings }: Deployment): Word {
+  return settings.network?.interface ?? INTERFACE;
+}
+
+/** Role beats job, which beats cluster, which beats `planned`. The node's own beat only `defaults`. */
+export function layeredEnvironment(
+  { recipe, settings }: Deployment,
+  role: RoleInput,
+  defaults: Readonly<Record<string, Word>>,
+  planned: readonly Variable[],
+): Map<string, Variable> {
+  const env = new Map<string, Variable>();
+  for (const [name, value] of Object.entries(defaults)) {
+    env.set(name, { name, value, isDefault: true });
+  }
+  for (const variable of planned) env.set(variable.name, variable);
+
+  const layers: [Path, EnvironmentSettings | undefined][] = [
+    [["env"], settings.env],
+    [[role.role, "env"], role.settings.env],
+  ];
+  for (const [path, layer] of layers) {
+    const tree = treeAt(recipe.tree, path);
+    for (const [name, { value }] of tree?.kind === "map" ? tree.entries : []) {
+      if (isNull(value)) env.delete(name);
+    }
+    for (const variable of variablesOf(layer)) env.set(variable.name, variable);
+  }
+  return env;
+}

@@ -1,0 +1,42 @@
+import type { RecipeReader } from "../../recipe/reader.js";
+import { Releases, specsIn, type FlagSpecs } from "../vllm/flags/index.js";
+import { loadUserCatalogues } from "../vllm/flags/user-catalogues.js";
+import v0516 from "./catalogues/0.5.16.json?raw";
+
+type Loader = readonly [string, () => FlagSpecs];
+
+const SHIPPED: Loader[] = [["0.5.16", () => specsIn(v0516)]];
+
+function releasesOf(own: Loader[]): Releases {
+  return new Releases(
+    "SGLang",
+    [...SHIPPED, ...own],
+    "if your build has it, allow this warning, or add the build's flags with `rigsmith import sglang-help`",
+  );
+}
+
+export const shippedReleases = releasesOf([]);
+
+const projects = new WeakMap<RecipeReader, Releases>();
+
+/** The shipped catalogues, and a project's own from `recipes/sglang/`. */
+export function sglangReleases(reader: RecipeReader): Releases {
+  const known =
+    projects.get(reader) ??
+    releasesOf(
+      loadUserCatalogues(reader, "sglang").map(({ version, flags }) => [
+        version,
+        () => flags,
+      ]),
+    );
+  projects.set(reader, known);
+  return known;
+}
+
+// As Docker names it, and as Enroot and Apptainer name the file that they make of it.
+const STOCK_IMAGE =
+  /(?:^|[/+#])sglang[:+_-]v?(\d+\.\d+\.\d+(?:\.post\d+|rc\d+)?|nightly|dev|latest)[^/]*$/;
+
+export function sglangImageVersion(image = ""): string | undefined {
+  return STOCK_IMAGE.exec(image)?.[1];
+}

@@ -1,0 +1,46 @@
+import type { Code } from "../../../diagnostics/diagnostic.js";
+import type { Recipe } from "../../../recipe/recipe.js";
+import type { RoleInput } from "../../engine.js";
+import type { Role } from "../../role.js";
+import { flagOf, readTokenCount, type Flag } from "../../vllm/flags/index.js";
+
+/** A role's own flags, as the checks read them. One that was refused reads as unset. */
+export class RoleFlags {
+  readonly role: Role;
+  readonly #recipe: Recipe;
+  readonly #flags: readonly Flag[];
+
+  constructor(recipe: Recipe, { role, flags }: RoleInput) {
+    this.role = role;
+    this.#recipe = recipe;
+    this.#flags = flags;
+  }
+
+  text(name: string): string | undefined {
+    const flag = flagOf(this.#flags, name);
+    return flag && !flag.refused ? String(flag.value) : undefined;
+  }
+
+  count(name: string): number | undefined {
+    return readTokenCount(flagOf(this.#flags, name));
+  }
+
+  isOn(name: string): boolean {
+    return (this.text(name) ?? "false") !== "false";
+  }
+
+  /** Whether a flag is certainly left to its default. */
+  lacks(name: string): boolean {
+    return (
+      this.#recipe.isSound([this.role, "args"], [this.role, "extra-args"]) &&
+      !flagOf(this.#flags, name) &&
+      !flagOf(this.#flags, "config")
+    );
+  }
+
+  /** Reports at a flag, or at the role where it is not set. */
+  report(name: string, code: Code, message: string, hint: string): void {
+    const { path = [this.role], focus } = flagOf(this.#flags, name) ?? {};
+    this.#recipe.report(code, path, message, hint, focus);
+  }
+}

@@ -1,0 +1,30 @@
+import { recipeCodes } from "../../../recipe/codes.js";
+import type { Deployment, EngineShape } from "../../engine.js";
+import { checkPairing } from "./pairing.js";
+import { checkRole } from "./role.js";
+
+/** Reports what SGLang would refuse after the queue, or get wrong without a word. */
+export function checkEngines(
+  job: Deployment,
+  shapes: readonly EngineShape[],
+): void {
+  const { recipe, roles, settings } = job;
+  for (const input of roles) {
+    checkRole(
+      job,
+      input,
+      shapes.find(({ role }) => role === input.role),
+    );
+  }
+  const [prefill, decode] = roles;
+  if (prefill?.role === "prefill" && decode?.role === "decode")
+    checkPairing(recipe, prefill, decode);
+  if (settings.model.name.includes(":")) {
+    recipe.report(
+      recipeCodes["bad-value"],
+      ["model", "name"],
+      "SGLang refuses a model's name with a `:`, which it keeps for adapters",
+      "choose another name, and put the weights in `model.path`",
+    );
+  }
+}

@@ -1,0 +1,58 @@
+// What prefill and decode must agree on. SGLang finds out at the first request, after both have loaded.
+import type { Recipe } from "../../../recipe/recipe.js";
+import type { RoleInput } from "../../engine.js";
+import { checkCodes } from "../../vllm/check/codes.js";
+import { RoleFlags } from "./flags.js";
+
+const MISMATCH = checkCodes["prefill-decode-mismatch"];
+const RISK = checkCodes["prefill-decode-risk"];
+const BACKEND = "disaggregation-transfer-backend";
+
+export function checkPairing(
+  recipe: Recipe,
+  prefillInput: RoleInput,
+  decodeInput: RoleInput,
+): void {
+  const prefill = new RoleFlags(recipe, prefillInput);
+  const decode = new RoleFlags(recipe, decodeInput);
+  // The defaults of these follow from the model and the card, so they may still agree.
+  for (const name of ["page-size", "kv-cache-dtype", "dtype"])
+    checkAgree(prefill, decode, name);
+  checkAgree(prefill, decode, BACKEND, "mooncake");
+  for (const flags of [prefill, decode]) {
+    if (flags.text(BACKEND) !== "fake") continue;
+    const message = "with the `fake` transfer back end, no KV moves";
+    flags.report(BACKEND, MISMATCH, message, "use `mooncake` or `nixl`");
+  }
+
+  const [sent, received] = [prefillInput.settings.pp, decodeInput.settings.pp];
+  if (received === 1 || received === sent) return;
+  if (!recipe.isSound(["prefill", "pp"])) return;
+  recipe.report(
+    MISMATCH,
+    ["decode", "pp"],
+    `decode has ${received} pipeline stages and prefill ${sent}, between which SGLang cannot move KV`,
+    "give decode `pp: 1`, or the same as prefill",
+  );
+}
+
+function checkAgree(
+  prefill: RoleFlags,
+  decode: RoleFlags,
+  name: string,
+  usual = "auto",
+): void {
+  const [sent, received] = [prefill, decode].map((flags) =>
+    flags.lacks(name) ? usual : flags.text(name),
+  );
+  if (!sent || !received || sent === received) return;
+  const isOpen = [sent, received].includes("auto");
+  const shown = (value: string): string =>
+    value === "auto" ? "left to SGLang" : `\`${value}\``;
+  (decode.lacks(name) ? prefill : decode).report(
+    name,
+    isOpen ? RISK : MISMATCH,
+    `\`--${name}\` is ${shown(sent)} on prefill and ${shown(received)} on decode, and KV moves only where they agree`,
+    "give both roles the same value",
+  );
+}

@@ -1,0 +1,44 @@
+import { PYTHON_BASH } from "../../services/python.js";
+import type { Engine, RoleInput, ServedModel } from "../engine.js";
+import experts from "../experts.sh?raw";
+import { flagOf, readFlags, readTokenCount } from "../vllm/flags/index.js";
+import { sglangImageVersion, sglangReleases } from "./catalogues.js";
+import causes from "./causes.sh?raw";
+import { checkEngines } from "./check/index.js";
+import bash from "./node.sh?raw";
+import { OWNED_FLAGS } from "./plan/command-line.js";
+import { planProcesses } from "./plan/processes.js";
+import { keys, type SglangSettings } from "./schema.js";
+
+export const sglang = {
+  name: "sglang" as const,
+  defaults: { router: "sglang-router", client: "sglang" },
+  keys,
+  roleKeys: ["dp-attention"],
+  codes: {},
+  bash: [PYTHON_BASH, experts, bash, causes],
+  variables: ["SGLANG_*", "SGL_*", "MC_*"],
+  versionOf: (_, image) => sglangImageVersion(image),
+  readFlags: (reader, recipe, { role, settings }, version, wrapper) =>
+    readFlags(
+      recipe,
+      [role],
+      settings,
+      sglangReleases(reader).for(version).with(wrapper?.flags),
+      { ...OWNED_FLAGS, ...wrapper?.owned },
+    ),
+  plan: planProcesses,
+  profiler: { start: "/start_profile", stop: "/stop_profile" },
+  servedModel,
+  check: checkEngines,
+} satisfies Engine<SglangSettings>;
+
+function servedModel({ flags }: RoleInput): ServedModel {
+  const tokenizer = flagOf(flags, "tokenizer-path")?.value;
+  return {
+    contextLength: readTokenCount(flagOf(flags, "context-length")),
+    tokenizer: typeof tokenizer === "string" ? tokenizer : undefined,
+    tokenizerMode: undefined,
+    trustsRemoteCode: flagOf(flags, "trust-remote-code")?.value !== false,
+  };
+}

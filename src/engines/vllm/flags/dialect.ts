@@ -1,0 +1,17 @@
+/** Whose flags a catalogue lists, and how that program reads them. */
+export interface Dialect {
+  /** For messages. */
+  readonly program: string;
+  /** The mend for a flag that only the user's build has. */
+  readonly addYourBuild: string;
+  /** Python's own argparse: no dotted keys, and no `--no-` form but those listed. */
+  readonly isPlain?: boolean;
+  /** The recipe names a version that has no catalogue, so what looks like a slip may be real. */
+  readonly isOtherVersion?: boolean;
+}
+
+export const VLLM: Dialect = {
+  program: "vLLM",
+  addYourBuild:
+    "if your build has it, allow this warning, or add the build's `vllm serve` flags with `rigsmith import vllm-help`",
+};

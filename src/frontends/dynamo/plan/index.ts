@@ -1,0 +1,52 @@
+import { pythonModule } from "../../../services/python.js";
+import type { Backends, FrontEndPlan } from "../../frontend.js";
+import { pictureOf, planReplicas } from "../../replicas/plan.js";
+import type { DynamoJob } from "../schema.js";
+import { planDiscovery } from "./discovery.js";
+import { planWorkers } from "./workers.js";
+
+export function planDynamo(job: DynamoJob, backends: Backends): FrontEndPlan {
+  const { router, model } = job.settings;
+  const discovery = planDiscovery(job, backends.coordinator);
+  const processes = planWorkers(job, backends, discovery);
+  const workers = processes.filter(({ headless }) => !headless);
+  const prefills = workers.filter(({ role }) => role === "prefill").length;
+  const { words, check } = pythonModule("dynamo.frontend");
+  const replicas = planReplicas(job, backends, {
+    command: {
+      name: "dynamo-frontend",
+      argv: [words],
+      env: discovery.env,
+      unset: [...(discovery.unset ?? []), { name: "DYN_SYSTEM_PORT" }],
+      checks: [check],
+      preparations: discovery.preparations,
+    },
+    defaults: [],
+    after: discovery.services.map(({ command }) => command.name),
+    listening: (address, port) => ({
+      flags: [["--http-host", address, "--http-port", `${port}`]],
+      morePorts: [],
+    }),
+    hasEngines: [
+      "dynamo_has_workers",
+      `${prefills}`,
+      `${workers.length - prefills}`,
+      encodeURIComponent(model.name),
+    ],
+  });
+  return {
+    processes,
+    services: [...discovery.services, ...replicas.services],
+    files: { ...discovery.files, ...replicas.files },
+    entry: replicas.entry,
+    readiness: replicas.readiness,
+    proofs: [],
+    hidesEngines: true,
+    picture: pictureOf(job, "Dynamo"),
+    record: {
+      ...replicas.record,
+      requestPlane: router["request-plane"],
+      natsMaxPayloadMb: router["nats-max-payload-mb"],
+    },
+  };
+}

@@ -1,0 +1,94 @@
+// What vllm-router and sglang-router share: each is told every engine's URL, and calls prefill and decode itself.
+import type { EngineProcess } from "../../engines/engine.js";
+import { basePort, type SettingsOf } from "../../services/fields.js";
+import { PYTHON_BASH } from "../../services/python.js";
+import { commandsOf, onePort, type Command } from "../../services/service.js";
+import { nodeAddress, type FlagWords, type Word } from "../../services/word.js";
+import { ENVOY_PROGRAM } from "../envoy.js";
+import type { Backends, FrontEndPlan, RoutedJob } from "../frontend.js";
+import replicaBash from "../replicas/node.sh?raw";
+import { pictureOf, planReplicas } from "../replicas/plan.js";
+import { replicaKeys, type ReplicaSettings } from "../replicas/schema.js";
+import bash from "./node.sh?raw";
+
+const ports = {
+  "router-metrics": basePort(
+    29_000,
+    "A native router's metrics; one more for each further replica on a node.",
+  ),
+};
+
+export type NativeSettings = ReplicaSettings & {
+  readonly ports: SettingsOf<typeof ports>;
+};
+
+const BY_ROLES = "remove it: it follows from the job's roles";
+
+/** The flags that the plan decides, each with what to write instead. */
+export function ownedFlags(splitFlag: string): Record<string, string> {
+  return {
+    host: "set `router.listen`",
+    port: "set `ports.router`",
+    "prometheus-host": "set `router.listen`",
+    "prometheus-port": "set `ports.router-metrics`",
+    "worker-urls": BY_ROLES,
+    prefill: BY_ROLES,
+    decode: BY_ROLES,
+    "service-discovery": BY_ROLES,
+    [splitFlag]: BY_ROLES,
+  };
+}
+
+export const native = {
+  keys: { ...replicaKeys, ports: { ...replicaKeys.ports, ...ports } },
+  codes: {},
+  bash: [PYTHON_BASH, replicaBash, bash],
+  programs: { envoy: ENVOY_PROGRAM },
+  balances: true,
+};
+
+export function planNative(
+  job: RoutedJob<NativeSettings>,
+  backends: Backends,
+  program: Omit<Command, "env">,
+  splitFlag: string,
+): FrontEndPlan {
+  const { processes } = backends;
+  const servers = processes.filter(({ headless }) => !headless);
+  const engines: FlagWords[] =
+    job.roles.length > 1
+      ? [[`--${splitFlag}`], ...servers.map(engineFlag)]
+      : [["--worker-urls", ...servers.map(urlOf)]];
+  const replicas = planReplicas(job, backends, {
+    command: { ...program, argv: [...program.argv, ...engines], env: [] },
+    // The engines are up by then, and the default would wait half a minute to see that.
+    defaults: [["--worker-startup-check-interval", "1"]],
+    // Any sooner, it would count an engine that is still loading as healthy, or give up on it.
+    after: commandsOf(processes.map((p) => p.service)).map(({ name }) => name),
+    listening(address, port, slot) {
+      const metrics = job.settings.ports["router-metrics"] + slot;
+      return {
+        flags: [
+          ["--host", address, "--port", `${port}`],
+          ["--prometheus-host", address, "--prometheus-port", `${metrics}`],
+        ],
+        morePorts: [onePort("router-metrics", address, metrics)],
+      };
+    },
+    hasEngines: ["router_has_engines", `${servers.length}`],
+  });
+  const picture = pictureOf(job, program.name);
+  // An engine with a bootstrap port pairs with another only as its router says.
+  const hidesEngines = servers.some(({ ports }) => ports.bootstrap);
+  return { ...replicas, processes, proofs: [], picture, hidesEngines };
+}
+
+function engineFlag(process: EngineProcess): FlagWords {
+  const { bootstrap } = process.ports;
+  const flag = [`--${process.role}`, urlOf(process)];
+  return bootstrap ? [...flag, `${bootstrap}`] : flag;
+}
+
+function urlOf({ service, ports: { http } }: EngineProcess): Word {
+  return ["http://", ...nodeAddress(service.node), `:${http}`];
+}

@@ -1,0 +1,28 @@
+import { Releases, specsIn } from "../../engines/vllm/flags/index.js";
+import { pythonModule } from "../../services/python.js";
+import type { FrontEnd } from "../frontend.js";
+import {
+  native,
+  ownedFlags,
+  planNative,
+  type NativeSettings,
+} from "../native/index.js";
+import v032 from "./0.3.2.json?raw";
+
+const NAME = "sglang-router";
+const SPLIT_FLAG = "pd-disaggregation";
+
+export const sglangRouter = {
+  ...native,
+  kind: "sglang-router" as const,
+  engines: ["sglang"],
+  flags: {
+    releases: new Releases(NAME, [["0.3.2", () => specsIn(v032)]]),
+    owned: ownedFlags(SPLIT_FLAG),
+  },
+  plan(job, backends) {
+    const { words, check } = pythonModule("sglang_router.launch_router");
+    const program = { name: NAME, argv: [words], checks: [check] };
+    return planNative(job, backends, program, SPLIT_FLAG);
+  },
+} satisfies FrontEnd<NativeSettings>;

@@ -1,0 +1,24 @@
+import { Releases, specsIn } from "../../engines/vllm/flags/index.js";
+import type { FrontEnd } from "../frontend.js";
+import {
+  native,
+  ownedFlags,
+  planNative,
+  type NativeSettings,
+} from "../native/index.js";
+import v0117 from "./0.1.17.json?raw";
+
+const NAME = "vllm-router";
+const SPLIT_FLAG = "vllm-pd-disaggregation";
+
+export const vllmRouter = {
+  ...native,
+  kind: "vllm-router" as const,
+  engines: ["vllm"],
+  flags: {
+    releases: new Releases(NAME, [["0.1.17", () => specsIn(v0117)]]),
+    owned: ownedFlags(SPLIT_FLAG),
+  },
+  plan: (job, backends) =>
+    planNative(job, backends, { name: NAME, argv: [[NAME]] }, SPLIT_FLAG),
+} satisfies FrontEnd<NativeSettings>;

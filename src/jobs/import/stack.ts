@@ -1,0 +1,134 @@
+// Which engine and router an imported job gets.
+import { refuse } from "../../diagnostics/diagnostic.js";
+import {
+  sglangImageVersion,
+  sglangReleases,
+} from "../../engines/sglang/catalogues.js";
+import { OWNED_FLAGS as SGLANG_OWNED } from "../../engines/sglang/plan/command-line.js";
+import { VERSION } from "../../engines/version.js";
+import type { Catalogue } from "../../engines/vllm/flags/index.js";
+import { cataloguesOf } from "../../engines/vllm/index.js";
+import { OWNED_FLAGS as VLLM_OWNED } from "../../engines/vllm/plan/command-line.js";
+import { listed } from "../../formats/plain.js";
+import { workerOf, type Worker } from "../../frontends/dynamo/flags.js";
+import { FRONT_ENDS } from "../../frontends/index.js";
+import type { RecipeReader } from "../../recipe/reader.js";
+import { importCodes } from "./codes.js";
+import { DROPPED, type Notes } from "./notes.js";
+import type { Section } from "./section.js";
+import type { EngineName, SourceRole } from "./source.js";
+
+/** A version for a build that the source does not name. With it, unknown flags only warn. */
+export const UNKNOWN_BUILD = "dev";
+
+export interface ImportedStack {
+  readonly engine: EngineName;
+  readonly kind: string;
+  /** Whether that is the source's own front end, whose settings then carry over. */
+  readonly isKept: boolean;
+  /** Of an engine's flags. */
+  readonly catalogue: Catalogue;
+  readonly owned: Readonly<Record<string, string>>;
+  /** Set under Dynamo. */
+  readonly worker: Worker | undefined;
+  /** Why Dynamo's settings are dropped, where they are. */
+  readonly withoutDynamo: string;
+}
+
+/** srt-slurm's names for front ends, where they are not ours. */
+const KINDS = new Map([
+  ["sglang", "sglang-router"],
+  ["vllm", "none"],
+]);
+
+export interface StackSource {
+  readonly root: Section;
+  readonly path: string;
+  readonly engine: EngineName;
+  readonly roles: readonly SourceRole[];
+}
+
+/** `wanted` is `--router`. */
+export function chooseStack(
+  source: StackSource,
+  wanted: string | undefined,
+  reader: RecipeReader,
+  notes: Notes,
+): ImportedStack {
+  const { engine } = source;
+  const asked = wanted ?? (engine === "vllm" ? "llm-d" : "keep");
+  const own = asked === "llm-d" ? undefined : ownKind(source, asked, notes);
+  const kind = asked === "keep" ? (own ?? "") : asked;
+  const able = FRONT_ENDS.filter((f) => f.engines.includes(engine));
+  if (!able.some((frontEnd) => frontEnd.kind === kind)) {
+    refuse(
+      importCodes["not-importable"],
+      source.path,
+      `rigsmith has no router \`${kind}\` for the engine \`${engine}\``,
+      `give \`--router\` ${listed(
+        able.map((f) => `\`${f.kind}\``),
+        "or",
+      )}`,
+    );
+  }
+  const worker = kind === "dynamo" ? workerOf(engine) : undefined;
+  const isVllm = engine === "vllm";
+  const catalogue = isVllm
+    ? cataloguesOf(reader).for(undefined)
+    : sglangReleases(reader).for(UNKNOWN_BUILD);
+  return {
+    engine,
+    kind,
+    isKept: kind === own,
+    catalogue: catalogue.with(worker?.flags),
+    owned: { ...(isVllm ? VLLM_OWNED : SGLANG_OWNED), ...worker?.owned },
+    worker,
+    withoutDynamo:
+      kind === "llm-d" ? DROPPED.dynamo : "dropped, as Dynamo's alone",
+  };
+}
+
+function ownKind(
+  { root, engine, roles }: StackSource,
+  asked: string,
+  notes: Notes,
+): string {
+  const type = root.section("frontend").take("type");
+  const typed = type?.text().trim().toLowerCase() ?? "dynamo";
+  const kind = KINDS.get(typed) ?? typed;
+  if (asked !== "keep") {
+    if (asked !== kind)
+      notes.add(
+        "frontend.type",
+        `\`${typed}\` became \`${asked}\`, as \`--router\` asks`,
+      );
+    return kind;
+  }
+  const engines = roles.reduce((sum, { workers }) => sum + workers, 0);
+  if (kind !== "none" || engines === 1) return kind;
+  const reason = `\`${typed}\` is one bare engine, so \`${engine}-router\` stands before these ${engines}`;
+  notes.add("frontend.type", reason);
+  return `${engine}-router`;
+}
+
+/** SGLang's version. vLLM's is left to the image's tag, as its catalogues span many releases. */
+export function engineVersionOf(
+  root: Section,
+  { engine }: ImportedStack,
+  image: string | undefined,
+  notes: Notes,
+): string | undefined {
+  if (engine !== "sglang") return undefined;
+  const stated = root
+    .section("identity")
+    .section("frameworks")
+    .take("sglang")
+    ?.text();
+  const version =
+    sglangImageVersion(image) ??
+    (stated && VERSION.pattern.test(stated) ? stated : undefined);
+  if (version) return version;
+  const reason = `\`${UNKNOWN_BUILD}\`, since the source does not say: set it, for its flags to be checked`;
+  notes.add("engine-version", reason);
+  return UNKNOWN_BUILD;
+}
