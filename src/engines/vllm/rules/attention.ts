@@ -1,0 +1,199 @@
+// An attention back end against the card, the model and the cache.
+import { listed } from "../../../formats/plain.js";
+import { Table } from "./releases.js";
+import { clash, type Rules } from "./rule.js";
+import type { Choice, Setup } from "./setup.js";
+import limitsText from "./tables/attention-back-ends.json?raw";
+
+/** Lists of cards hold compute capabilities, out of `CARDS`. */
+interface Limits {
+  readonly mla: boolean;
+  readonly sparse: boolean;
+  readonly cards: readonly number[];
+  readonly float32: boolean;
+  readonly blockStep: number;
+  readonly refusedHeadSizes: readonly number[];
+  readonly sinks: readonly number[];
+  readonly kv: Readonly<Record<string, readonly number[]>>;
+}
+
+const LIMITS = new Table<Limits>(limitsText);
+const CARDS = [75, 80, 86, 89, 90, 100, 103, 120];
+const KV = "kv-cache-dtype";
+const PICK = "remove the setting: vLLM then picks a back end that suits";
+
+/** Models whose latent attention goes through vLLM's common choice of a back end. */
+const PLAIN_MLA = /^(?:deepseek_v(?:2|3|32)|kimi_k2|glm_moe_dsa|glm4_moe_lite)$/;
+
+function backEndOf(e: Setup): Choice | undefined {
+  const choice = e.choice("attention-backend", "attention-config", "backend");
+  return choice && { ...choice, name: choice.name.toUpperCase() };
+}
+
+function usesMla(e: Setup): boolean | undefined {
+  const { model } = e;
+  if (!model || model.isDeepSeekV4 || !e.lacksVariable("VLLM_MLA_DISABLE")) return undefined;
+  if (!model.config.latent) return false;
+  return PLAIN_MLA.test(model.textType) || undefined;
+}
+
+/** Why a back end does not take this engine. Reads on from its name. */
+function objection(e: Setup, limits: Limits): string | undefined {
+  const { model, gpu, capability = 0 } = e;
+  const card = CARDS.includes(capability) ? capability : undefined;
+  const lacks = (cards: readonly number[]): boolean =>
+    card ? !cards.includes(card) : cards.length === 0 && gpu?.vendor !== "amd";
+  const where = card ? ` on the ${gpu?.name} (compute capability ${(card / 10).toFixed(1)})` : "";
+  const mla = usesMla(e);
+  const [kv = "", block = 0] = [e.text(KV), e.count("block-size")];
+  const kvCards = Object.hasOwn(limits.kv, kv) ? limits.kv[kv] : undefined;
+  const head = model?.config.headSize ?? 0;
+  const isSparse = model?.value("index_topk") !== undefined;
+
+  if (lacks(limits.cards)) return `does not run${where}`;
+  if (mla !== undefined && mla !== limits.mla) {
+    return `is ${limits.mla ? "only" : "not"} for latent attention (MLA), which the model ${mla ? "has" : "lacks"}`;
+  }
+  if (mla && isSparse !== limits.sparse) {
+    return `is ${limits.sparse ? "only" : "not"} for sparse attention, which the model ${isSparse ? "has" : "lacks"}`;
+  }
+  if (model?.type === "gpt_oss" && lacks(limits.sinks)) {
+    return `has no attention sinks${where}, and the model needs them`;
+  }
+  if (kvCards && lacks(kvCards)) return `takes no \`--${KV}\` ${kv}${where}`;
+  if (mla === false && limits.refusedHeadSizes.includes(head)) {
+    return `does not take the model's head size of ${head}`;
+  }
+  if (!limits.float32 && /^float(?:32)?$/.test(e.text("dtype") ?? "")) {
+    return "takes no `--dtype` float32";
+  }
+  // Earlier releases mend the block size themselves.
+  return e.release >= 20 && block % limits.blockStep !== 0
+    ? `needs a \`--block-size\` that is a multiple of ${limits.blockStep}, not ${block}`
+    : undefined;
+}
+
+function suitable(e: Setup): string[] {
+  return LIMITS.names(e.release).filter((name) => {
+    const limits = LIMITS.at(e.release, name);
+    return limits && !objection(e, limits);
+  });
+}
+
+export const attentionRules: Rules = {
+  "attention-back-end": {
+    summary: "The attention back end does not take the card, the model, the KV format or the block size.",
+    since: 14,
+    find(e) {
+      const chosen = backEndOf(e);
+      // DeepSeek-V4 picks among kernels of its own.
+      const limits = chosen && !e.model?.isDeepSeekV4 && LIMITS.at(e.release, chosen.name);
+      const reason = limits && objection(e, limits);
+      if (!reason) return undefined;
+      const others = e.gpu && usesMla(e) !== undefined ? suitable(e) : [];
+      return {
+        at: chosen.at,
+        message: `the attention back end ${chosen.name} ${reason}`,
+        hint: others.length > 0 ? `${PICK}, such as ${listed(others, "or")}` : PICK,
+        isDoubtful: !e.model && limits.sparse,
+      };
+    },
+  },
+  "attention-vendor": {
+    summary: "The attention back end is for another maker's cards.",
+    find(e) {
+      const chosen = backEndOf(e);
+      const foreign = e.gpu?.vendor === "amd" ? /^(?:FLASHINFER|FLASHMLA|CUTLASS|XPU)/ : /^(?:ROCM_AITER|XPU|CPU)/;
+      return (
+        e.gpu &&
+        chosen &&
+        foreign.test(chosen.name) && {
+          at: chosen.at,
+          message: `the attention back end ${chosen.name} does not run on the ${e.gpu.name}`,
+          hint: PICK,
+        }
+      );
+    },
+  },
+  "no-attention-back-end": {
+    summary: "No attention back end takes this model on this card with these settings.",
+    since: 20,
+    find(e) {
+      if (!e.capability || !usesMla(e) || backEndOf(e) || suitable(e).length > 0) return undefined;
+      const given = [KV, "block-size", "dtype"].filter((flag) => e.text(flag));
+      const settings = given.map((flag) => `\`--${flag}\` ${e.text(flag)}`);
+      return {
+        at: given[0] ?? "",
+        message: `no attention back end takes this model's latent attention on the ${e.gpu?.name}${given.length > 0 ? ` with ${listed(settings)}` : ""}`,
+        hint: "leave the KV format, block size and dtype to vLLM, or use a newer card",
+        isDoubtful: e.release > 26,
+      };
+    },
+  },
+  "fp8-cache-card": {
+    summary: "Triton attention has no FP8 KV cache below compute capability 8.9.",
+    find(e) {
+      const { capability = Infinity } = e;
+      if (capability >= 89 || !e.text(KV)?.startsWith("fp8")) return undefined;
+      const chosen = backEndOf(e)?.name;
+      // Of the back ends with sinks, only Triton runs on such a card.
+      const isTriton = chosen ? chosen === "TRITON_ATTN" : e.model?.type === "gpt_oss";
+      return (
+        isTriton && {
+          at: KV,
+          message: `TRITON_ATTN has no \`--${KV}\` ${e.text(KV)} on the ${e.gpu?.name}: it needs compute capability 8.9`,
+          hint: `remove \`${KV}\`${chosen ? ", or use FLASHINFER" : ""}`,
+          isDoubtful: e.release < 26,
+        }
+      );
+    },
+  },
+  "sliding-window-back-end": {
+    summary: "FlashInfer refuses sliding windows on Hopper.",
+    since: 26,
+    until: 29,
+    find(e) {
+      const chosen = backEndOf(e);
+      const kinds = e.model?.value("layer_types");
+      const slides = Array.isArray(kinds) ? kinds.includes("sliding_attention") : /^gemma[234]/.test(e.model?.type ?? "");
+      return (
+        chosen?.name === "FLASHINFER" &&
+        e.capability === 90 &&
+        slides &&
+        e.isOff("disable-sliding-window") && {
+          at: chosen.at,
+          message: `FLASHINFER does not take the model's sliding-window layers on the ${e.gpu?.name}`,
+          hint: PICK,
+        }
+      );
+    },
+  },
+  "nvfp4-cache": {
+    summary: "An NVFP4 KV cache needs plain attention, and at first a data-centre Blackwell card.",
+    since: 23,
+    find(e) {
+      if (e.text(KV) !== "nvfp4") return undefined;
+      const { capability, release } = e;
+      const other =
+        (usesMla(e) && "the model's latent attention (MLA)") ||
+        (release <= 29 && capability && Math.floor(capability / 10) !== 10 && `the ${e.gpu?.name}`);
+      return other && { ...clash(KV, `\`--${KV}\` nvfp4`, other), hint: "use `fp8`" };
+    },
+  },
+  "deepseek-v4-cache": {
+    summary: "DeepSeek-V4's cache layout needs an FP8 KV cache.",
+    since: 20,
+    find(e) {
+      if (!e.model?.isDeepSeekV4 || e.model.config.kvCacheDtype) return undefined;
+      const given = e.lacks(KV) ? "auto" : e.text(KV);
+      if (!given || /^fp8|_ds_mla$/.test(given) || (given === "auto" && e.release > 29)) return undefined;
+      return (
+        !backEndOf(e)?.name.startsWith("FLASHINFER") && {
+          at: KV,
+          message: `DeepSeek-V4 needs an fp8 \`--${KV}\`, but it is ${given}`,
+          hint: `set \`${KV}: fp8\``,
+        }
+      );
+    },
+  },
+};

@@ -1,0 +1,160 @@
+// KV connectors, and the transport under NIXL.
+import { didYouMean } from "../../../diagnostics/suggest.js";
+import { isJsonMap } from "../../../formats/json.js";
+import { Table } from "./releases.js";
+import { clash, type Rules } from "./rule.js";
+import { textIn, type Setup } from "./setup.js";
+import connectorsText from "./tables/connectors.json?raw";
+
+const CONNECTORS = new Table<true>(connectorsText);
+const AT = "kv-transfer-config";
+const LAYOUT = "VLLM_SSM_CONV_STATE_LAYOUT";
+const ALLOCATOR = "PYTORCH_CUDA_ALLOC_CONF";
+
+/** Whether NIXL registers GPU memory with UCX. */
+function ucxReadsGpu(e: Setup): boolean {
+  const backEnds = e.key(AT, "kv_connector_extra_config", "backends") ?? ["UCX"];
+  return (
+    e.usesNixl &&
+    [backEnds].flat().includes("UCX") &&
+    e.connectors.every(({ kv_buffer_device: device }) => device !== "cpu")
+  );
+}
+
+export const connectorRules: Rules = {
+  "unknown-connector": {
+    summary: "The version has no KV connector of this name.",
+    // A plug-in can register more.
+    severity: "warning",
+    find: ({ connectors, release }) =>
+      connectors.map(({ kv_connector, kv_connector_module_path: module }) => {
+        const name = textIn(kv_connector);
+        return (
+          name &&
+          !module &&
+          !CONNECTORS.at(release, name) && {
+            at: AT,
+            message: `vLLM has no KV connector \`${name}\``,
+            hint: didYouMean(name, CONNECTORS.names(release)) ?? "add `kv_connector_module_path`",
+          }
+        );
+      }),
+  },
+  "offload-size": {
+    summary: "The offloading connector is not told how much memory to use.",
+    since: 14,
+    find: (e) =>
+      e.lacks("kv-offloading-size") &&
+      e.connectors.some(({ kv_connector: name, kv_connector_extra_config: given }) => {
+        const extra = isJsonMap(given) ? given : {};
+        return name === "OffloadingConnector" && !extra.cpu_bytes_to_use && !extra.spec_name;
+      }) && {
+        at: AT,
+        message: "OffloadingConnector needs `cpu_bytes_to_use`",
+        hint: "add it to the connector's `kv_connector_extra_config`",
+      },
+  },
+  "offload-replaces-connector": {
+    summary: "`kv-offloading-size` puts its own connector in place of the one that hands KV over.",
+    since: 14,
+    find: (e) =>
+      e.usesNixl &&
+      e.isOn("kv-offloading-size") && {
+        at: "kv-offloading-size",
+        message: "`--kv-offloading-size` replaces NixlConnector with an offloading one, so no KV would be handed over",
+        hint: `remove the flag, and list both connectors under a MultiConnector in \`${AT}\``,
+        isDoubtful: e.release > 26,
+      },
+  },
+  "expandable-segments": {
+    summary: "A KV connector cannot register memory that PyTorch may move.",
+    since: 23,
+    find: (e) =>
+      e.variable(ALLOCATOR)?.includes("expandable_segments:True") &&
+      (e.connectors.length > 0 || e.isOn("kv-offloading-size")) &&
+      e.isOff("enable-cumem-allocator") &&
+      e.isOff("enable-sleep-mode") && {
+        ...clash(ALLOCATOR, `\`expandable_segments:True\` in \`${ALLOCATOR}\``, "a KV connector"),
+        hint: "remove it, or set `enable-cumem-allocator`",
+      },
+  },
+  "state-layout": {
+    summary: "NIXL needs the `DS` layout for a hybrid model's state.",
+    since: 20,
+    find: (e) =>
+      e.usesNixl &&
+      e.model?.isHybrid &&
+      (e.lacksVariable(LAYOUT) || e.variable(LAYOUT) === "SD") && {
+        at: LAYOUT,
+        message: `NIXL cannot send this hybrid model's state unless \`${LAYOUT}\` is DS`,
+        hint: `add \`${LAYOUT}: DS\` to \`env\``,
+      },
+  },
+  "nixl-parallelism": {
+    summary: "NIXL does not take this context or pipeline parallelism.",
+    since: 29,
+    find(e) {
+      const { dcp, tp, pp, model, release } = e;
+      const at = "decode-context-parallel-size";
+      return (
+        e.usesNixl && [
+          dcp > 1 &&
+            model &&
+            !model.config.latent &&
+            !model.isDeepSeekV4 &&
+            clash(at, `decode context parallel ${dcp}`, "NIXL, on a model without latent attention"),
+          dcp > 1 &&
+            dcp !== tp &&
+            release >= 32 &&
+            e.lacks("prefill-context-parallel-size") && {
+              at,
+              message: `with NIXL, decode context parallel must be 1 or the tp of ${tp}, not ${dcp}`,
+              hint: `use ${tp}, or remove the flag`,
+            },
+          pp > 1 && release >= 35 && model?.isHybrid && clash("pp", `pp ${pp}`, "NIXL, on a hybrid model"),
+        ]
+      );
+    },
+  },
+  "ucx-transports": {
+    summary: "`UCX_TLS` has no transport for the card's memory.",
+    find(e) {
+      if (!ucxReadsGpu(e)) return undefined;
+      const maker = e.gpu?.vendor === "amd" ? "rocm" : "cuda";
+      const given = e.variable("UCX_TLS");
+      const hint = `add \`${maker}_copy,${maker}_ipc\` to \`UCX_TLS\` in \`env\``;
+      if (given === undefined) {
+        return (
+          maker === "rocm" &&
+          e.lacksVariable("UCX_TLS") && {
+            at: "UCX_TLS",
+            message: `the default \`UCX_TLS\` is for NVIDIA cards, so NIXL could not register the ${e.gpu?.name}'s memory`,
+            hint: "set `UCX_TLS: rocm_copy,rocm_ipc,rc,tcp` in `env`",
+            isDoubtful: true,
+          }
+        );
+      }
+      const wanted = new RegExp(`^(?:all|(?:${e.gpu ? maker : "cuda|rocm"})(?:_copy)?)$`);
+      const isListed = given.replace(/^\^/, "").split(",").some((name) => wanted.test(name.trim()));
+      return (
+        isListed === given.startsWith("^") && {
+          at: "UCX_TLS",
+          message: `\`UCX_TLS\` is ${given}, without ${maker}_copy, so NIXL cannot register GPU memory`,
+          hint,
+          isDoubtful: !e.gpu,
+        }
+      );
+    },
+  },
+  "events-without-cache": {
+    summary: "KV events are on, but prefix caching is off, so none is sent.",
+    severity: "warning",
+    find: (e) =>
+      e.key("kv-events-config", "enable_kv_cache_events") === true &&
+      e.isNegated("enable-prefix-caching") && {
+        at: "kv-events-config",
+        message: "with prefix caching off there are no KV events, so a router that reads them routes blind",
+        hint: "turn `enable-prefix-caching` on, or remove `kv-events-config`",
+      },
+  },
+};

@@ -1,0 +1,93 @@
+import type { Code } from "../../../diagnostics/diagnostic.js";
+import type { Focus } from "../../../recipe/recipe.js";
+import type { Path } from "../../../recipe/tree.js";
+import { flagOf } from "../flags/flag.js";
+import type { Instance } from "../instance.js";
+import { attentionRules } from "./attention.js";
+import { batchRules } from "./batches.js";
+import { connectorRules } from "./connectors.js";
+import { expertRules } from "./experts.js";
+import { featureRules } from "./features.js";
+import { modelRules } from "./model-kinds.js";
+import { parallelRules } from "./parallel.js";
+import { quantizationRules } from "./quantization.js";
+import { releasesFor } from "./releases.js";
+import type { Finding, Rule, Rules } from "./rule.js";
+import { Setup } from "./setup.js";
+import { speculationRules } from "./speculation.js";
+import { variableRules } from "./variables.js";
+
+const GROUPS: Record<string, Rules> = {
+  "vLLM rules: batches and graphs": batchRules,
+  "vLLM rules: parallelism": parallelRules,
+  "vLLM rules: experts": expertRules,
+  "vLLM rules: attention": attentionRules,
+  "vLLM rules: number formats": quantizationRules,
+  "vLLM rules: kinds of model": modelRules,
+  "vLLM rules: speculative decoding": speculationRules,
+  "vLLM rules: KV connectors": connectorRules,
+  "vLLM rules: other features": featureRules,
+  "vLLM rules: variables": variableRules,
+};
+
+const RULES = Object.values(GROUPS).flatMap((rules) => Object.entries(rules));
+
+function codeOf(id: string, { severity = "error", summary }: Rule): Code {
+  return { id, severity, summary, isWaivable: true };
+}
+
+/** By their headings in the manual. */
+export const ruleCodes: Record<string, Record<string, Code>> = Object.fromEntries(
+  Object.entries(GROUPS).map(([heading, rules]) => [
+    heading,
+    Object.fromEntries(
+      Object.entries(rules).map(([id, rule]) => [id, codeOf(id, rule)]),
+    ),
+  ]),
+);
+
+/** A finding is an error only where every release that the version may be agrees on it. */
+export function checkRules(engine: Instance): void {
+  if (!engine.hasSizes) return;
+  const releases = releasesFor(engine.version);
+  const setup = new Setup(engine);
+  for (const [id, rule] of RULES) {
+    const verdicts = releases.map((release) => findings(rule, setup, release));
+    const first = verdicts.findIndex((found) => found.length > 0);
+    for (const finding of verdicts[first] ?? []) {
+      const isAgreed = verdicts.every((found) =>
+        found.some(({ at }) => at === finding.at),
+      );
+      const code = codeOf(id, rule);
+      const { path, focus } = placeOf(engine, finding.at);
+      const doubt = engine.version === undefined ? ": set `vllm-version` to be sure" : "";
+      engine.recipe.report(
+        isAgreed && !finding.isDoubtful ? code : { ...code, severity: "warning" },
+        path,
+        isAgreed
+          ? finding.message
+          : `${finding.message} (so in vLLM 0.${releases[first]}, but not in 0.${releases[1 - first]}${doubt})`,
+        finding.hint,
+        focus,
+      );
+    }
+  }
+}
+
+const NONE: readonly Finding[] = [];
+
+function findings(rule: Rule, setup: Setup, release: number): readonly Finding[] {
+  const { since = 0, until = Infinity } = rule;
+  if (release < since || release > until) return NONE;
+  setup.release = release;
+  const found = rule.find(setup);
+  if (!found) return NONE;
+  return "at" in found ? [found] : found.filter((one): one is Finding => Boolean(one));
+}
+
+function placeOf(engine: Instance, at: string): { path: Path; focus?: Focus } {
+  const variable = engine.environment.get(at);
+  if (variable) return { path: variable.path, focus: { key: true } };
+  const size = Object.entries(engine.paths).find(([name]) => name === at);
+  return flagOf(engine.flags, at) ?? { path: size?.[1] ?? engine.section };
+}

@@ -1,0 +1,169 @@
+// Pipeline and context parallelism, dual-batch overlap, and sizes that the GPUs cannot share.
+import { listed } from "../../../formats/plain.js";
+import { betterTp, clash, needs, type Rules } from "./rule.js";
+
+const DCP = "decode-context-parallel-size";
+const OVERLAPPING = ["deepep_low_latency", "deepep_high_throughput", "nixl_ep"];
+
+/** Sizes that tensor parallelism deals out whole. Attention heads are `model-mismatch`. */
+const SPLIT_SIZES = ["linear_num_key_heads", "linear_num_value_heads", "mamba_num_heads"];
+
+export const parallelRules: Rules = {
+  "overlap-back-end": {
+    summary: "Dual-batch overlap needs a DeepEP or NIXL all-to-all back end.",
+    since: 14,
+    find(e) {
+      const { overlap, release } = e;
+      if (!overlap || e.text("dbo-schedule") === "all-reduce-overlap") return undefined;
+      const given = e.text("all2all-backend");
+      const takes = [...OVERLAPPING, ...(release >= 32 ? ["mooncake_ep"] : [])];
+      if (given ? takes.includes(given) : !e.lacks("all2all-backend")) return undefined;
+      if (release === 14 && !e.lacksVariable("VLLM_ALL2ALL_BACKEND")) return undefined;
+      return {
+        at: overlap,
+        message: `\`--${overlap}\` does not work with ${given ? `the \`--all2all-backend\` ${given}` : "the default `--all2all-backend`"}`,
+        hint: `set \`all2all-backend\` to ${listed(OVERLAPPING, "or")}, or remove \`${overlap}\``,
+        // Later releases can overlap an all-reduce, and take more back ends on AMD.
+        isDoubtful: release >= 32 && (!e.expertParallel || e.gpu?.vendor === "amd"),
+      };
+    },
+  },
+  "overlap-conflict": {
+    summary: "Dual-batch overlap does not work with LoRA, a pipeline or a hybrid model.",
+    since: 35,
+    find(e) {
+      const { overlap, pp, model } = e;
+      const other = (pp > 1 && `pp ${pp}`) || (e.isOn("enable-lora") && "`--enable-lora`") || (model?.isHybrid && "a hybrid model");
+      return overlap && other && clash(overlap, `\`--${overlap}\``, other);
+    },
+  },
+  "removed-all2all-back-end": {
+    summary: "vLLM puts its default in place of an all-to-all back end that it has dropped.",
+    severity: "warning",
+    since: 20,
+    find(e) {
+      const given = e.text("all2all-backend");
+      return (
+        (given === "pplx" || given === "naive") && {
+          at: "all2all-backend",
+          message: `the \`--all2all-backend\` ${given} is gone, so allgather_reducescatter runs in its place`,
+          hint: "name the back end to measure, such as `deepep_low_latency`",
+        }
+      );
+    },
+  },
+  "idle-all2all-back-end": {
+    summary: "An all-to-all back end is named, but expert parallel is off.",
+    severity: "warning",
+    find(e) {
+      const given = e.text("all2all-backend") ?? "";
+      return (
+        /^(?:deepep|nixl|mori)/.test(given) &&
+        !e.expertParallel && {
+          at: "all2all-backend",
+          message: `the \`--all2all-backend\` ${given} is never used, as expert parallel is off`,
+          hint: "turn `enable-expert-parallel` on, or remove the flag",
+        }
+      );
+    },
+  },
+  "context-parallel-setting": {
+    summary: "A setting of decode context parallelism does not suit its size or the block size.",
+    since: 14,
+    find(e) {
+      const flag = "cp-kv-cache-interleave-size";
+      const [step, block] = [e.count(flag), e.count("block-size")];
+      return [
+        e.release <= 26 &&
+          e.text("dcp-comm-backend") === "a2a" &&
+          (e.lacks(DCP) || e.count(DCP) === 1) &&
+          needs("dcp-comm-backend", "`--dcp-comm-backend a2a`", `a \`--${DCP}\` above 1`),
+        e.dcp > 1 &&
+          step &&
+          block &&
+          block % step !== 0 && {
+            at: flag,
+            message: `\`--${flag}\` is ${step}, which does not divide the block size of ${block}`,
+            hint: `use a divisor of ${block}`,
+            // A hybrid's block grows.
+            isDoubtful: e.model?.isHybrid !== false,
+          },
+      ];
+    },
+  },
+  "context-parallel-heads": {
+    summary: "Decode context parallelism does not divide the query heads of one KV head.",
+    since: 14,
+    find({ dcp, model }) {
+      const { attentionHeads: heads, kvHeads, latent } = model?.config ?? {};
+      if (dcp === 1 || latent || !heads || !kvHeads || model?.isDeepSeekV4) return undefined;
+      const group = Math.floor(heads / kvHeads);
+      return (
+        group % dcp !== 0 && {
+          at: DCP,
+          message: `decode context parallel ${dcp} does not divide the model's ${group} query heads for each KV head`,
+          hint: `use a divisor of ${group}, or remove the flag`,
+        }
+      );
+    },
+  },
+  "layer-partition": {
+    summary: "`VLLM_PP_LAYER_PARTITION` does not match the pipeline or the model.",
+    find(e) {
+      const at = "VLLM_PP_LAYER_PARTITION";
+      const parts = e.variable(at)?.split(",").map(Number);
+      if (!parts || (e.pp === 1 && e.release > 26)) return undefined;
+      const sum = parts.reduce((all, part) => all + part, 0);
+      const layers = e.model?.size("num_hidden_layers") ?? sum;
+      const fault =
+        (Number.isNaN(sum) && "is no list of numbers") ||
+        (parts.length !== e.pp && `has ${parts.length} stages, but pp is ${e.pp}`) ||
+        (sum !== layers && `adds up to ${sum} layers, but the model has ${layers}`);
+      return (
+        fault && {
+          at,
+          message: `\`${at}\` ${fault}`,
+          hint: "give each stage its number of layers, or remove the variable",
+        }
+      );
+    },
+  },
+  "unsplit-size": {
+    summary: "tp does not divide a width of the model, or the heads of its state layers.",
+    find({ model, tp }) {
+      if (!model || tp === 1) return undefined;
+      const isDense = !model.config.isMixtureOfExperts;
+      const key = [...SPLIT_SIZES, ...(isDense ? ["intermediate_size"] : [])].find(
+        (name) => (model.size(name) ?? 0) % tp !== 0,
+      );
+      const size = key && model.size(key);
+      return (
+        size && {
+          at: "tp",
+          message: `the model's \`${key}\` of ${size} cannot be split over tp ${tp}`,
+          hint: betterTp(tp, (smaller) => size % smaller === 0),
+        }
+      );
+    },
+  },
+  "executor-conflict": {
+    summary: "The executor cannot run this many GPUs, or this kind of scheduling.",
+    find(e) {
+      const at = "distributed-executor-backend";
+      const executor = e.text(at);
+      return [
+        executor === "uni" &&
+          e.tp * e.pp > 1 && {
+            at,
+            message: `the executor \`uni\` runs one GPU, but tp × pp is ${e.tp * e.pp}`,
+            hint: "remove the flag",
+          },
+        executor === "ray" &&
+          e.release <= 20 &&
+          e.isOn("async-scheduling") &&
+          e.lacksVariable("VLLM_USE_RAY_V2_EXECUTOR_BACKEND") &&
+          clash(at, "Ray", "`--async-scheduling`"),
+      ];
+    },
+  },
+};

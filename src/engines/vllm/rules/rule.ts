@@ -1,0 +1,53 @@
+import type { Severity } from "../../../diagnostics/diagnostic.js";
+import type { Setup } from "./setup.js";
+
+export interface Finding {
+  /** A flag, a variable, or one of `tp`, `pp` and `expertParallel`. */
+  readonly at: string;
+  readonly message: string;
+  readonly hint: string;
+  /** Set where the recipe does not say enough to be sure, which makes an error a warning. */
+  readonly isDoubtful?: boolean;
+}
+
+/** What is left of a condition that does not hold. */
+type Nothing = undefined | null | false | 0 | "";
+
+/** One thing that vLLM refuses, or quietly changes. Its key in a list of rules is its diagnostic code. */
+export interface Rule {
+  readonly summary: string;
+  /** Default: `error`. */
+  readonly severity?: Severity;
+  /** The first and last release, of those that were read, in which it holds. */
+  readonly since?: number;
+  readonly until?: number;
+  readonly find: (
+    engine: Setup,
+  ) => Finding | Nothing | readonly (Finding | Nothing)[];
+}
+
+export type Rules = Record<string, Rule>;
+
+/** A setting that does not work without another. */
+export function needs(at: string, what: string, other: string): Finding {
+  return {
+    at,
+    message: `${what} needs ${other}`,
+    hint: `set ${other}, or remove ${what}`,
+  };
+}
+
+/** Two settings that do not work together. */
+export function clash(at: string, what: string, other: string): Finding {
+  return {
+    at,
+    message: `vLLM cannot use ${what} together with ${other}`,
+    hint: "remove one of them",
+  };
+}
+
+/** The mend for a size that `tp` does not split: the largest smaller one that does. */
+export function betterTp(tp: number, works: (tp: number) => boolean): string {
+  const sizes = [16, 8, 4, 2, 1].filter((size) => size < tp && works(size));
+  return `use tp ${sizes[0] ?? 1}`;
+}

@@ -1,0 +1,207 @@
+// An engine as the rules ask about it. Every answer is certain: what cannot be known is undefined or false.
+import { isJsonMap, type Json, type JsonMap } from "../../../formats/json.js";
+import type { ModelConfig } from "../../../models/config.js";
+import type { Gpu } from "../../../models/gpus.js";
+import { readTokenCount, type Setting } from "../flags/flag.js";
+import { parseJson } from "../flags/json-values.js";
+import { maxLengthOf, type Instance } from "../instance.js";
+import { Model } from "./model.js";
+
+/** A value that may stand in a flag of its own, or in a key of a JSON flag. */
+export interface Choice {
+  readonly at: string;
+  readonly name: string;
+}
+
+const SPECULATION_FLAGS = {
+  "spec-method": "method",
+  "spec-model": "model",
+  "spec-tokens": "num_speculative_tokens",
+};
+
+export class Setup {
+  readonly tp: number;
+  readonly pp: number;
+  readonly dp: number;
+  readonly expertParallel: boolean;
+  readonly gpu: Gpu | undefined;
+  /** Of an NVIDIA card: 90 for 9.0. */
+  readonly capability: number | undefined;
+  readonly model: Model | undefined;
+  /** `speculative-config`, with the flags that stand for its keys. */
+  readonly speculation: JsonMap | undefined;
+  /** The KV connector, and those that it wraps. */
+  readonly connectors: readonly JsonMap[];
+  readonly instance: Instance;
+  /** The one that is being asked about. */
+  release = 0;
+  readonly #flags = new Map<string, Setting>();
+  readonly #json = new Map<string, JsonMap | undefined>();
+
+  constructor(instance: Instance) {
+    this.instance = instance;
+    for (const flag of [...(instance.plannedFlags ?? []), ...instance.flags]) {
+      this.#flags.set(flag.name, flag);
+    }
+    this.tp = instance.tp;
+    this.pp = instance.pp;
+    this.dp = instance.dp ?? 1;
+    this.expertParallel = instance.expertParallel;
+    this.gpu = instance.gpu;
+    this.capability = instance.gpu?.computeCapability;
+    this.model = this.#model(instance.config);
+    this.speculation = this.#speculation();
+    this.connectors = this.#connectors();
+  }
+
+  text(flag: string): string | undefined {
+    const given = this.#flags.get(flag);
+    if (!given || given.refused || given.value === "None") return undefined;
+    return String(given.value);
+  }
+
+  isOn(flag: string): boolean {
+    return (this.text(flag) ?? "false") !== "false";
+  }
+
+  /** Whether it was turned off in so many words. */
+  isNegated(flag: string): boolean {
+    return this.text(flag) === "false";
+  }
+
+  lacks(flag: string): boolean {
+    const { hasAllFlags } = this.instance;
+    return hasAllFlags && !this.#flags.has(flag) && !this.#flags.has("config");
+  }
+
+  /** For a switch that is off by default. */
+  isOff(flag: string): boolean {
+    return this.lacks(flag) || this.isNegated(flag);
+  }
+
+  count(flag: string): number | undefined {
+    return readTokenCount(this.#flags.get(flag));
+  }
+
+  json(flag: string): JsonMap | undefined {
+    const text = this.text(flag);
+    if (text !== undefined && !this.#json.has(flag)) {
+      const value = parseJson(text);
+      this.#json.set(flag, isJsonMap(value) ? value : undefined);
+    }
+    return this.#json.get(flag);
+  }
+
+  /** A value inside a JSON flag. */
+  key(flag: string, ...path: string[]): Json | undefined {
+    return path.reduce<Json | undefined>(
+      (outer, key) =>
+        isJsonMap(outer) ? (outer[key] ?? undefined) : undefined,
+      this.json(flag),
+    );
+  }
+
+  choice(flag: string, jsonFlag: string, key: string): Choice | undefined {
+    const own = this.text(flag);
+    const name = own ?? this.key(jsonFlag, key);
+    if (typeof name !== "string" || /^auto$/i.test(name)) return undefined;
+    return { at: own ? flag : jsonFlag, name: name.replaceAll("-", "_") };
+  }
+
+  /** Undefined also for a value that is filled in on the node. */
+  variable(name: string): string | undefined {
+    return this.instance.environment.get(name)?.value;
+  }
+
+  lacksVariable(name: string): boolean {
+    return !this.instance.environment.has(name);
+  }
+
+  get maxLength(): number | undefined {
+    return maxLengthOf(this.instance);
+  }
+
+  get dcp(): number {
+    return this.count("decode-context-parallel-size") ?? 1;
+  }
+
+  get usesNixl(): boolean {
+    return this.connectors.some(({ kv_connector: name }) =>
+      textIn(name).startsWith("Nixl"),
+    );
+  }
+
+  /** The flag that turns dual-batch overlap on. */
+  get overlap(): string | undefined {
+    if (this.isOn("enable-dbo")) return "enable-dbo";
+    return (this.count("ubatch-size") ?? 0) > 1 ? "ubatch-size" : undefined;
+  }
+
+  /** The values that the two limits of a batch may have: one pair where the card is known or both are set. */
+  get batches(): { tokens: number; sequences: number }[] {
+    const [tokensFlag, sequencesFlag] = [
+      "max-num-batched-tokens",
+      "max-num-seqs",
+    ];
+    const tokens = this.count(tokensFlag);
+    const sequences = this.count(sequencesFlag);
+    if (tokens && sequences) return [{ tokens, sequences }];
+    const hasPlainDefaults =
+      (tokens ?? this.lacks(tokensFlag)) &&
+      (sequences ?? this.lacks(sequencesFlag)) &&
+      this.lacks("performance-mode") &&
+      !this.isNegated("enable-chunked-prefill");
+    if (!hasPlainDefaults) return [];
+    const { gpu } = this;
+    const isLarge = gpu && gpu.capacity >= 70 * 2 ** 30 && !/a100/.test(gpu.name);
+    return (gpu ? [isLarge] : [true, false]).map((large) => {
+      const most = tokens ?? (large ? 8192 : 2048);
+      return {
+        tokens: most,
+        sequences: sequences ?? Math.min(most, large ? 1024 : 256),
+      };
+    });
+  }
+
+  #model(config: ModelConfig | undefined): Model | undefined {
+    const overrides = this.json("hf-overrides");
+    const isAsGiven =
+      (overrides ?? this.lacks("hf-overrides")) && this.lacks("hf-config-path");
+    return config && isAsGiven ? new Model(config, overrides) : undefined;
+  }
+
+  #speculation(): JsonMap | undefined {
+    const json = this.json("speculative-config");
+    if (!json && !this.lacks("speculative-config")) return undefined;
+    const entries = [
+      ...Object.entries(SPECULATION_FLAGS).map(
+        ([flag, key]) => [key, this.text(flag) ?? null] as const,
+      ),
+      ...Object.entries(json ?? {}),
+    ].filter(([, value]) => value !== null);
+    if (entries.length === 0) return undefined;
+    return Object.fromEntries(
+      entries.map(([key, value]) => [key.replaceAll("-", "_"), value]),
+    );
+  }
+
+  #connectors(): JsonMap[] {
+    const flag = "kv-transfer-config";
+    const outer = this.json(flag);
+    if (!outer?.kv_connector) return [];
+    const inner = this.key(flag, "kv_connector_extra_config", "connectors");
+    return [outer, ...[inner].flat().filter(isJsonMap)];
+  }
+}
+
+export function textIn(value: Json | undefined): string {
+  return typeof value === "string" ? value : "";
+}
+
+/** vLLM also takes a number in quotes. */
+export function numberIn(value: Json | undefined): number | undefined {
+  const number = typeof value === "string" ? Number(value) : value;
+  return typeof number === "number" && !Number.isNaN(number)
+    ? number
+    : undefined;
+}
