@@ -6,6 +6,8 @@ export interface Code {
   readonly severity: Severity;
   /** One sentence for the page that lists all codes. */
   readonly summary: string;
+  /** Set for an error that a patched build or a site may not have, which a recipe can allow with a reason. */
+  readonly isWaivable?: boolean;
 }
 
 export interface SourceFile {
@@ -38,11 +40,16 @@ export interface Diagnostic {
   source?: string;
 }
 
+type Definition = readonly [Severity, summary: string, "waivable"?];
+
 export function defineCodes<Id extends string>(
-  table: Record<Id, readonly [Severity, string]>,
+  table: Record<Id, Definition>,
 ): Record<Id, Code> {
-  const entries = Object.entries<readonly [Severity, string]>(table).map(
-    ([id, [severity, summary]]) => [id, { id, severity, summary }],
+  const entries = Object.entries<Definition>(table).map(
+    ([id, [severity, summary, waivable]]) => [
+      id,
+      { id, severity, summary, ...(waivable && { isWaivable: true }) },
+    ],
   );
   return Object.fromEntries(entries) as Record<Id, Code>;
 }

@@ -30,3 +30,12 @@ export function markdownTable(
 function escapeCell(cell: string): string {
   return cell.includes("|") ? cell.replaceAll(/(\\*)\|/g, "$1$1\\|") : cell;
 }
+
+/** Names with users' text, on one line. */
+export function markdownPairs(pairs: Record<string, string>): string {
+  return Object.entries(pairs)
+    .map(
+      ([name, text]) => `${markdownCode(name)}: ${markdownCode(text.trim())}`,
+    )
+    .join("; ");
+}

@@ -27,6 +27,23 @@ export const jobCodes = defineCodes({
     "warning",
     "A key belongs to another kind of router, and does nothing.",
   ],
+  "misspelt-slurm-option": [
+    "error",
+    "A Slurm option is a slip away from a known one, or belongs to the other program.",
+    "waivable",
+  ],
+  "unknown-slurm-option": [
+    "warning",
+    "Neither Slurm nor Pyxis has an option of this name.",
+  ],
+  "image-form": [
+    "error",
+    "The image is named in the form of another container runtime.",
+  ],
+  "pyxis-registry": [
+    "warning",
+    "An image's registry is not set off with `#`, as older Enroot needs.",
+  ],
   "short-time-limit": [
     "warning",
     "The time limit looks too short for the job to start.",

@@ -82,6 +82,8 @@ export interface StoredJobPlan {
   networkInterface?: string;
   /** The recipe's file. Its text is in `setup.sh`. */
   setupScript?: string;
+  /** The codes that the recipe allows, each with its reason. */
+  allowed?: Record<string, string>;
   slurm: {
     timeLimitSeconds?: number;
     sbatch: Record<string, string | true>;

@@ -39,3 +39,7 @@ export const CODE_GROUPS: Record<string, Record<string, Code>> = {
 
   Reports: reportCodes,
 };
+
+export function allCodes(): Code[] {
+  return Object.values(CODE_GROUPS).flatMap((group) => Object.values(group));
+}

@@ -10,7 +10,7 @@ import { RECIPE_FOLDERS, RecipeReader } from "../recipe/reader.js";
 import type { Recipe } from "../recipe/recipe.js";
 import type { Catalogues } from "../engines/vllm/flags/index.js";
 import { cataloguesOf } from "../engines/vllm/index.js";
-import { CODE_GROUPS } from "./codes.js";
+import { allCodes } from "./codes.js";
 
 /** A project's recipes, read and validated. Those too broken to plan are left out. */
 export interface Project {
@@ -57,26 +57,40 @@ function checkFolders(disk: Disk, log: DiagnosticLog): void {
 }
 
 function checkAllowed(recipe: Recipe): void {
-  for (const { id, path } of recipe.allowed()) {
-    const codes = Object.values(CODE_GROUPS).flatMap((g) => Object.values(g));
+  for (const { id, path, reason } of recipe.allowed()) {
+    const codes = allCodes();
     const code = codes.find((known) => known.id === id);
-    if (code?.severity === "error") {
-      recipe.report(
-        recipeCodes["bad-value"],
-        path,
-        `\`${id}\` is an error, and only warnings can be allowed`,
-        "mend its cause, and remove it from `allow`",
+    const focus = { key: reason !== undefined };
+    if (!code) {
+      const allowable = codes.filter(
+        (c) => c.severity === "warning" || c.isWaivable,
       );
-    } else if (!code) {
-      const warnings = codes.filter(({ severity }) => severity === "warning");
       recipe.report(
         recipeCodes["unknown-name"],
         path,
         `there is no warning \`${id}\``,
         didYouMean(
           id,
-          warnings.map((warning) => warning.id),
-        ),
+          allowable.map((known) => known.id),
+        ) ?? "`rigsmith explain` lists the codes",
+        focus,
+      );
+    } else if (code.severity === "error" && !(code.isWaivable && reason)) {
+      const [message, hint] = code.isWaivable
+        ? [
+            "which is allowed only with a reason",
+            `write \`allow: { ${id}: WHY }\``,
+          ]
+        : [
+            "and no build or site makes it right",
+            "mend its cause, and remove it from `allow`",
+          ];
+      recipe.report(
+        recipeCodes["bad-value"],
+        path,
+        `\`${id}\` is an error, ${message}`,
+        hint,
+        focus,
       );
     }
   }

@@ -209,6 +209,11 @@ export const VARIABLE_RULE = {
   form: "letters, digits and `_`, not starting with a digit",
 } satisfies KeyRule;
 
+const reason = matching(
+  /^(?!(?:true|false|yes|no)$)\s*\S/i,
+  "a reason, in words",
+);
+
 /** The keys that every kind of recipe takes. */
 export const commonKeys = {
   extends: oneOrMany(text)
@@ -216,7 +221,10 @@ export const commonKeys = {
     .describe(
       "Files to build on, relative to this one. Maps merge deeply, lists and scalars replace, and `null` removes.",
     ),
-  allow: oneOrMany(text)
+  allow: z
+    .union([z.array(text), mapOf(reason), text])
     .optional()
-    .describe("Codes of warnings to keep quiet about."),
+    .describe(
+      "Codes to keep quiet about: a list of warnings, or a map that gives each code its reason. An error needs a reason.",
+    ),
 };

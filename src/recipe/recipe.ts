@@ -98,7 +98,7 @@ export class Recipe {
     hint?: string,
     focus?: Focus,
   ): void {
-    if (code.severity === "warning" && this.#allows(code)) return;
+    if (this.#allows(code)) return;
     const place = this.placeOf(path, focus);
     const diagnostic = diagnose(code, place, message, hint);
     const inherited = place.file.path !== this.file.path;
@@ -106,10 +106,17 @@ export class Recipe {
     this.log.add(note ? { ...diagnostic, note } : diagnostic);
   }
 
-  /** The codes under `allow`, each with its path. */
-  allowed(): { id: string; path: Path }[] {
+  /** The codes under `allow`, each with its path, and its reason where it has one. */
+  allowed(): { id: string; path: Path; reason?: string }[] {
     const tree = childOf(this.tree, "allow");
     if (!tree || isNull(tree)) return [];
+    if (tree.kind === "map") {
+      return [...tree.entries].flatMap(([id, { value }]) =>
+        value.kind === "scalar" && !isNull(value)
+          ? { id, path: ["allow", id], reason: value.text }
+          : [],
+      );
+    }
     const items = tree.kind === "list" ? tree.items : [tree];
     return items.flatMap((item, index) =>
       item.kind === "scalar"
@@ -118,8 +125,18 @@ export class Recipe {
     );
   }
 
-  #allows(code: Code): boolean {
-    return this.allowed().some(({ id }) => id === code.id);
+  /** The reasons under `allow`, by code, for the review. Undefined where there are none. */
+  reasons(): Record<string, string> | undefined {
+    const given = this.allowed().flatMap(({ id, reason }) =>
+      reason === undefined ? [] : [[id, reason] as const],
+    );
+    return given.length > 0 ? Object.fromEntries(given) : undefined;
+  }
+
+  #allows({ id, severity, isWaivable }: Code): boolean {
+    const entry = this.allowed().find((allowed) => allowed.id === id);
+    if (severity === "warning") return entry !== undefined;
+    return isWaivable === true && entry?.reason !== undefined;
   }
 }
 

@@ -4,6 +4,10 @@ import { treeAt, type Path } from "../recipe/tree.js";
 
 /** What an engine or a front end may read of a workload. */
 export interface Requests {
+  readonly client: string;
+  readonly concurrency: readonly number[];
+  readonly args?: unknown;
+  readonly "extra-args"?: unknown;
   readonly isl?: number;
   readonly osl?: number;
   readonly "random-range-ratio": number;

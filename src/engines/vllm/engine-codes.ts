@@ -4,6 +4,7 @@ export const engineCodes = defineCodes({
   "flag-conflict": [
     "error",
     "vLLM refuses a flag together with another setting, or without one.",
+    "waivable",
   ],
   "odd-block-size": [
     "warning",
@@ -12,5 +13,6 @@ export const engineCodes = defineCodes({
   "model-mismatch": [
     "error",
     "A parallel size, expert parallel or a length does not suit the model's `config.json`.",
+    "waivable",
   ],
 });

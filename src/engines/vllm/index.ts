@@ -14,6 +14,7 @@ import {
 import bash from "./node.sh?raw";
 import { OWNED_FLAGS } from "./plan/command-line.js";
 import { planProcesses } from "./plan/processes.js";
+import { ruleCodes } from "./rules/index.js";
 import { keys, type VllmSettings } from "./schema.js";
 
 export const vllm = {
@@ -23,6 +24,7 @@ export const vllm = {
     "vLLM flags": vllmCodes,
     "vLLM engines": engineCodes,
     "Workload, prefill and decode": checkCodes,
+    ...ruleCodes,
   },
   bash,
   variables: ["VLLM_*"],

@@ -1,11 +1,13 @@
 // A seat's flags against its cards, each other and its model.
 import type { Recipe } from "../../recipe/recipe.js";
-import type { Path } from "../../recipe/tree.js";
+import { isNull, treeAt, type Path } from "../../recipe/tree.js";
 import { plural } from "../../formats/plain.js";
-import type { Instance } from "../../engines/vllm/instance.js";
+import { environmentOf, type Instance } from "../../engines/vllm/instance.js";
 import { checkFlagConflicts } from "../../engines/vllm/flag-conflicts.js";
 import { flagOf } from "../../engines/vllm/flags/index.js";
 import { checkModelFit } from "../../engines/vllm/model-fit.js";
+import { checkRules } from "../../engines/vllm/rules/index.js";
+import { recipeCodes } from "../../recipe/codes.js";
 import { hostCodes } from "../codes.js";
 import type { SeatCommand } from "../plan/command.js";
 
@@ -28,9 +30,15 @@ export function checkEngine(recipe: Recipe, command: SeatCommand): void {
       expertParallel: pathOf("enable-expert-parallel"),
     },
     variables: Object.keys(seat.settings.env ?? {}),
+    environment: environmentOf(recipe, seat.path),
+    modelName: seat.settings.model?.name,
   };
   checkParallelSizes(recipe, command);
-  if (!seat.own) checkFlagConflicts(engine);
+  checkBlankPin(recipe, seat.path);
+  if (!seat.own) {
+    checkFlagConflicts(engine);
+    checkRules(engine);
+  }
   checkModelFit(engine);
 }
 
@@ -47,5 +55,17 @@ function checkParallelSizes(recipe: Recipe, command: SeatCommand): void {
     `seat \`${name}\` is on ${plural(gpus.length, "GPU")}, but its engine takes tp ${tp} x pp ${pp} x dp ${dp} = ${tp * pp * dp}`,
     "list as many `gpus`, or leave the tensor parallel size to the plan",
     flag?.focus,
+  );
+}
+
+function checkBlankPin(recipe: Recipe, seat: Path): void {
+  const path = [...seat, "kv-cache"];
+  const pin = treeAt(recipe.tree, path);
+  if (pin?.kind !== "scalar" || pin.text !== "" || !isNull(pin)) return;
+  recipe.report(
+    recipeCodes["ambiguous-value"],
+    path,
+    "`kv-cache` has no value, which would leave the seat's cache unpinned",
+    "give it a size, or write `null` to leave it unpinned",
   );
 }

@@ -13,6 +13,8 @@ export interface HostPlanFile {
   readonly neighbours: readonly PlannedNeighbour[];
   readonly gpus: readonly PlannedGpu[];
   readonly stacks: readonly PlannedStack[];
+  /** The codes that the recipe allows, each with its reason. */
+  readonly allowed?: Readonly<Record<string, string>>;
 }
 
 /** What the observed file says the rollout will do to a seat. The live host decides. */

@@ -44,6 +44,7 @@ export function planFile(plan: HostPlan): HostPlanFile {
       dir: stack.settings.dir,
       generated: !stack.ownCompose,
     })),
+    allowed: host.recipe.reasons(),
   };
 }
 

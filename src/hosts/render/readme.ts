@@ -3,6 +3,7 @@ import { bashWord } from "../../formats/bash.js";
 import {
   markdownBlock,
   markdownCode,
+  markdownPairs,
   markdownTable,
 } from "../../formats/markdown.js";
 import { grouped } from "../../formats/plain.js";
@@ -29,6 +30,7 @@ const render = template(readmeTemplate);
 
 export function hostReadme(plan: HostPlan, notice: string): string {
   const { host } = plan;
+  const allowed = host.recipe.reasons();
   const inventory = bashWord(`${host.address ?? host.name},`);
   const ansible = `ansible-playbook -i ${inventory} ansible.yaml`;
   const forms = [
@@ -45,6 +47,7 @@ export function hostReadme(plan: HostPlan, notice: string): string {
     notice: notice.replaceAll("--", "- -"),
     name: markdownCode(host.name),
     id: plan.id,
+    allowed: allowed ? markdownPairs(allowed) : "",
     observed: host.observed && markdownCode(host.observed.recipe.file.path),
     changes: plan.order.length > 0 && changeTable(plan),
     cards: [...plan.ledger.values()].map((account) => cardView(plan, account)),

@@ -1,5 +1,6 @@
 import { recipeCodes } from "../../recipe/codes.js";
 import { pathText, type Path } from "../../recipe/tree.js";
+import { jobCodes } from "../codes.js";
 import type { Job } from "../load.js";
 import { inFull, isMounted, targetOf } from "../plan/container.js";
 
@@ -23,8 +24,44 @@ export function checkContainer(job: Job): void {
     );
   }
   if (runtime === undefined || runtime === "none") return;
+  if (image) checkImage(job, runtime, image);
   checkOwnMounts(job);
   checkMountTargets(job);
+}
+
+function checkImage({ recipe }: Job, runtime: string, image: string): void {
+  const path = ["container", "image"];
+  const isFile = /^[./]|\.(?:sif|sqsh|squashfs)$/.test(image);
+  const refuse = (what: string, hint: string): void =>
+    recipe.report(
+      jobCodes["image-form"],
+      path,
+      `${runtime} cannot run ${what}`,
+      hint,
+    );
+  if (runtime === "docker" && (isFile || image.includes("://"))) {
+    refuse(
+      `\`${image}\`, which is no image's name`,
+      "name the image as `docker pull` does",
+    );
+  } else if (runtime !== "pyxis" && !isFile && image.includes("#")) {
+    refuse("a name with Enroot's `#`", `write \`${image.replace("#", "/")}\``);
+  } else if (runtime === "pyxis" && image.endsWith(".sif")) {
+    refuse(
+      "Apptainer's `.sif` file",
+      "use `runtime: apptainer`, or a `.sqsh` file from `enroot import`",
+    );
+  } else if (runtime === "pyxis" && !isFile) {
+    const [, registry, name] =
+      /^(?:docker:\/\/)?([^/#]+[.:][^/#]+)\/([^#]+)$/.exec(image) ?? [];
+    if (!registry) return;
+    recipe.report(
+      jobCodes["pyxis-registry"],
+      path,
+      `older Enroot takes \`${registry}\` for a user of Docker Hub, not for a registry`,
+      `write \`${registry === "docker.io" ? "" : `${registry}#`}${name}\``,
+    );
+  }
 }
 
 // No runtime has a way to escape these in a mount.

@@ -5,6 +5,7 @@ import { serviceCodes } from "../../services/codes.js";
 import { jobCodes } from "../codes.js";
 import type { Job } from "../load.js";
 import { gpusNeeded } from "../plan/slurm.js";
+import { checkOptionNames } from "./slurm-options.js";
 
 const SHORTEST_SECONDS = 5 * 60;
 const BY_PLACEMENT = "remove it: it follows from the roles' `nodes`";
@@ -30,18 +31,25 @@ export const OWNED_BY_SRUN: Record<string, string> = {
   "container-mounts": "set `container.mounts`",
 };
 
-/** The options that count a node's GPUs, with or without their type. */
+const COUNT = /^(?:[\w.-]+:)?(\d+)$/;
+
+/** The options that count GPUs, with or without their type. All but `gpus` count one node's. */
 const GPU_REQUESTS = {
   gres: /^gpu:(?:[\w.-]+:)?(\d+)$/,
-  "gpus-per-node": /^(?:[\w.-]+:)?(\d+)$/,
+  "gpus-per-node": COUNT,
+  // A node has one task.
+  "gpus-per-task": COUNT,
+  gpus: COUNT,
 };
 
-export function checkSlurm({ recipe, settings }: Job): void {
+export function checkSlurm(job: Job): void {
+  const { recipe, settings } = job;
   const sections = {
     options: OWNED,
     "srun-options": { ...OWNED, ...OWNED_BY_SRUN },
   };
   for (const section of ["options", "srun-options"] as const) {
+    checkOptionNames(job, section, sections[section]);
     for (const option of Object.keys(settings.slurm?.[section] ?? {})) {
       if (!Object.hasOwn(sections[section], option)) continue;
       recipe.report(
@@ -75,20 +83,26 @@ export function checkSlurm({ recipe, settings }: Job): void {
   }
 }
 
-/** Reports an option that asks Slurm for fewer GPUs on a node than the engines take. */
+/** Reports an option that asks Slurm for fewer GPUs than the engines take. */
 export function checkGpuRequest(
   { recipe, settings }: Job,
   placements: readonly Placement[],
 ): void {
-  const needed = gpusNeeded(placements);
-  for (const [option, pattern] of Object.entries(GPU_REQUESTS)) {
-    const asked = pattern.exec(String(settings.slurm?.options?.[option]))?.[1];
-    if (asked === undefined || Number(asked) >= needed) continue;
-    recipe.report(
-      jobCodes["does-not-fit"],
-      ["slurm", "options", option],
-      `\`${option}\` asks for ${plural(Number(asked), "GPU")} on each node, but the engines take ${needed}`,
-      `ask for ${needed}, or remove the option`,
-    );
+  const onOneNode = gpusNeeded(placements);
+  const inAll = placements.reduce((sum, { gpus }) => sum + gpus.length, 0);
+  for (const section of ["options", "srun-options"] as const) {
+    for (const [option, pattern] of Object.entries(GPU_REQUESTS)) {
+      const given = settings.slurm?.[section]?.[option];
+      const asked = pattern.exec(String(given))?.[1];
+      const [needed, where] =
+        option === "gpus" ? [inAll, "in all"] : [onOneNode, "on each node"];
+      if (asked === undefined || Number(asked) >= needed) continue;
+      recipe.report(
+        jobCodes["does-not-fit"],
+        ["slurm", section, option],
+        `\`${option}\` asks for ${plural(Number(asked), "GPU")} ${where}, but the engines take ${needed}`,
+        `ask for ${needed}, or remove the option`,
+      );
+    }
   }
 }

@@ -105,6 +105,7 @@ function planJob(
       },
     },
     expanded: read,
+    allowed: recipe.reasons(),
     slurm: planSlurm(job, nodes, gpusPerNode, placements),
     container: planContainer(job, read),
   };

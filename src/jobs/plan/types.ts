@@ -53,6 +53,8 @@ export interface JobPlan {
   readonly setup: { path: string; text: string; command: Command } | undefined;
   /** The node's variables that the recipe expands into an environment. */
   readonly expanded: readonly string[];
+  /** The codes that the recipe allows, each with its reason. */
+  readonly allowed: Record<string, string> | undefined;
   readonly slurm: SlurmPlan;
   readonly container: ContainerPlan | undefined;
 }

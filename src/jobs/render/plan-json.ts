@@ -79,6 +79,7 @@ export function storedPlan(plan: JobPlan): StoredJobPlan {
     logsDir: wordTextOn(coordinator, plan.logsDir),
     networkInterface: plan.networkInterface,
     setupScript: plan.setup?.path,
+    allowed: plan.allowed,
     slurm: {
       timeLimitSeconds: slurm.timeLimitSeconds,
       sbatch: Object.fromEntries(slurm.sbatch),

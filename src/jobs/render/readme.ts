@@ -3,6 +3,7 @@ import { bashWord } from "../../formats/bash.js";
 import {
   markdownBlock,
   markdownCode,
+  markdownPairs,
   markdownTable,
 } from "../../formats/markdown.js";
 import {
@@ -61,6 +62,7 @@ function summary(plan: JobPlan): string {
     Serving:
       plan.work.serve &&
       `until cancelled, on ${markdownCode(`${router.listen}:${router.entry.port}`)} of node ${plan.coordinator}`,
+    Allowed: plan.allowed && markdownPairs(plan.allowed),
     Results: `a new folder for each run, in ${markdownCode(wordText(plan.logsDir))}`,
   };
   return Object.entries(items)

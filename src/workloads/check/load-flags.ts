@@ -5,6 +5,7 @@ import { flagName } from "../../services/word.js";
 import { givenFlag, withUserFlags } from "../client-flags.js";
 import { workloadCodes } from "../codes.js";
 import type { BenchmarkSettings } from "../schema.js";
+import { checkTarget } from "./target.js";
 
 const OWNED_FLAGS: Record<string, string> = {
   "max-concurrency": "concurrency",
@@ -25,6 +26,7 @@ export function checkLoadFlags(
   benchmark: BenchmarkSettings,
   path: Path,
 ): void {
+  checkTarget(recipe, benchmark, path);
   if (givenFlag(benchmark, "seed") && benchmark.concurrency.length > 1) {
     const inArgs = recipe.has([...path, "args", "seed"]);
     recipe.report(

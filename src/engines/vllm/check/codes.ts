@@ -12,10 +12,35 @@ export const checkCodes = defineCodes({
   "prefill-decode-mismatch": [
     "error",
     "Prefill and decode differ in a setting on which NIXL needs them to agree.",
+    "waivable",
   ],
   "prefill-decode-risk": [
     "warning",
     "Prefill and decode differ in a way that fails on some models or releases.",
+  ],
+  "one-address": [
+    "warning",
+    "A variable gives every node the same address, or the loopback interface.",
+  ],
+  "raw-speculation": [
+    "warning",
+    "Speculative decoding is measured on raw prompts, without the chat template.",
+  ],
+  "queued-benchmark": [
+    "warning",
+    "A point sends at least twice the requests that the engines run at once.",
+  ],
+  "capped-answers": [
+    "warning",
+    "An engine cuts its answers below the benchmark's `osl`.",
+  ],
+  "debug-benchmark": [
+    "warning",
+    "A benchmark runs with a variable that is for debugging.",
+  ],
+  "meaningless-eval": [
+    "warning",
+    "An evaluation runs on an engine whose answers are not the model's.",
   ],
   "needs-api-key": [
     "warning",

@@ -1,4 +1,5 @@
 import { recipeCodes } from "../../../recipe/codes.js";
+import { flagName } from "../../../services/word.js";
 import { workloadsOf } from "../../../services/workload.js";
 import type {
   Deployment,
@@ -6,10 +7,12 @@ import type {
   Placement,
   RoleInput,
 } from "../../engine.js";
-import { flagOf } from "../flags/index.js";
+import { flagOf, type Setting } from "../flags/index.js";
+import { environmentOf } from "../instance.js";
+import { roleFlags } from "../plan/command-line.js";
 import { checkPairing } from "./pairing.js";
 import { checkRole, type RoleEngine } from "./role.js";
-import { checkOwnedVariables } from "./variables.js";
+import { checkAddresses, checkOwnedVariables } from "./variables.js";
 
 /** Reports what vLLM or NIXL would refuse after the queue, or get wrong without a word. */
 export function checkEngines(
@@ -28,6 +31,7 @@ export function checkEngines(
     checkKvRoleKey(engine);
     checkRole(engine, workloadsOf(job.recipe, job.settings));
   }
+  if (placements.some(({ node }) => node > 0)) engines.forEach(checkAddresses);
   const [prefill, decode] = engines;
   if (prefill?.role === "prefill" && decode?.role === "decode") {
     checkPairing(prefill, decode, job.engineVersion);
@@ -78,6 +82,19 @@ function engineOf(
     gpu,
     version: engineVersion,
     variables: Object.keys({ ...settings.env, ...own.env }),
+    environment: environmentOf(recipe, [], [role]),
+    plannedFlags: shape && plannedFlags(shape, own),
+    modelName: settings.model.name,
     kvRole: own["kv-role"],
   };
+}
+
+function plannedFlags(
+  shape: EngineShape,
+  own: RoleInput["settings"],
+): Setting[] {
+  return roleFlags(shape, own, "", []).map((words) => ({
+    name: flagName(words),
+    value: typeof words[1] === "string" ? words[1] : true,
+  }));
 }

@@ -12,10 +12,12 @@ import { checkFlagConflicts } from "../flag-conflicts.js";
 import { cacheShortfall } from "../kv-cache.js";
 import { checkModelFit } from "../model-fit.js";
 import { launchMode } from "../plan/command-line.js";
+import { checkRules } from "../rules/index.js";
 import type { EngineShape } from "../../engine.js";
 import type { Workload } from "../../../services/workload.js";
 import type { Role } from "../../role.js";
 import { checkCodes } from "./codes.js";
+import { checkMeasurement } from "./measurement.js";
 import { checkReach } from "./reach.js";
 
 export interface RoleEngine extends Instance {
@@ -37,7 +39,9 @@ export function checkRole(
 ): void {
   checkFlagConflicts(engine);
   checkModelFit(engine);
+  checkRules(engine);
   checkReach(engine);
+  checkMeasurement(engine, workloads);
   if (engine.shape) checkLaunch(engine, engine.shape);
   if (engine.hasSizes) checkPinnedCache(engine);
   for (const workload of workloads) checkWorkload(engine, workload);

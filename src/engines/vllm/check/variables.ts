@@ -3,6 +3,7 @@ import { treeAt } from "../../../recipe/tree.js";
 import { serviceCodes } from "../../../services/codes.js";
 import type { EngineShape } from "../../engine.js";
 import { checkCodes } from "./codes.js";
+import type { RoleEngine } from "./role.js";
 
 /** Reports variables that would give several processes the same GPUs or ports. */
 export function checkOwnedVariables(
@@ -41,5 +42,27 @@ export function checkOwnedVariables(
         key: true,
       });
     }
+  }
+}
+
+/** For a job of several nodes: reports variables with which they could not reach each other. */
+export function checkAddresses(engine: RoleEngine): void {
+  const spans = (engine.shape?.span ?? 1) > 1;
+  for (const [name, { value, path }] of engine.environment) {
+    const isWrong =
+      name === "VLLM_NIXL_SIDE_CHANNEL_HOST"
+        ? engine.role === "prefill" &&
+          /^(?:localhost|127\.|0\.0\.0\.0)/.test(value ?? "")
+        : spans &&
+          (name === "VLLM_HOST_IP"
+            ? Boolean(value)
+            : /^(?:NCCL|GLOO)_SOCKET_IFNAME$/.test(name) && value === "lo");
+    if (!isWrong) continue;
+    engine.recipe.report(
+      checkCodes["one-address"],
+      path,
+      `with \`${name}\` ${value} on every node, the nodes cannot reach each other`,
+      "remove it: each node gets its own, on `network.interface`",
+    );
   }
 }

@@ -10,6 +10,20 @@ export interface Resolution extends Omit<Meaning, "spec"> {
   readonly fault?: Fault;
 }
 
+/** What took the place of flags that are gone. */
+const SUCCESSORS: readonly (readonly [RegExp, string])[] = [
+  [/^--rope-(?:scaling|theta)$/, "`rope_parameters` in `hf-overrides`"],
+  [/^--guided-decoding-/, "`structured-outputs-config`"],
+  [/^--(?:eplb-(?!config)|num-redundant-experts$)/, "`eplb-config`"],
+  [
+    /^--(?:cuda-graph-sizes|max-seq-len-to-capture)$/,
+    "`max-cudagraph-capture-size`",
+  ],
+  [/^--(?:speculative-model|num-speculative-tokens)$/, "`speculative-config`"],
+  [/^--enable-reasoning$/, "`reasoning-parser` alone"],
+  [/^--task$/, "`runner` and `convert`"],
+];
+
 const resolved = new WeakMap<Catalogue, Map<string, Resolution>>();
 
 /** `spelling` has its dashes in front, and no underscore, value or dotted tail. */
@@ -88,5 +102,9 @@ function misspelt(spelling: string, hint: string): Fault {
 
 function unknown(spelling: string, { label }: Catalogue): Fault {
   const message = `\`${spelling}\` is not a flag of ${label}`;
-  return { code: vllmCodes["unknown-flag"], message, hint: ADD_YOUR_BUILD };
+  const successor = SUCCESSORS.find(([gone]) => gone.test(spelling))?.[1];
+  const hint = successor
+    ? `newer releases have ${successor} in its place; ${ADD_YOUR_BUILD}`
+    : ADD_YOUR_BUILD;
+  return { code: vllmCodes["unknown-flag"], message, hint };
 }

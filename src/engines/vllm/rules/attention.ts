@@ -23,7 +23,8 @@ const KV = "kv-cache-dtype";
 const PICK = "remove the setting: vLLM then picks a back end that suits";
 
 /** Models whose latent attention goes through vLLM's common choice of a back end. */
-const PLAIN_MLA = /^(?:deepseek_v(?:2|3|32)|kimi_k2|glm_moe_dsa|glm4_moe_lite)$/;
+const PLAIN_MLA =
+  /^(?:deepseek_v(?:2|3|32)|kimi_k2|glm_moe_dsa|glm4_moe_lite)$/;
 
 function backEndOf(e: Setup): Choice | undefined {
   const choice = e.choice("attention-backend", "attention-config", "backend");
@@ -32,7 +33,8 @@ function backEndOf(e: Setup): Choice | undefined {
 
 function usesMla(e: Setup): boolean | undefined {
   const { model } = e;
-  if (!model || model.isDeepSeekV4 || !e.lacksVariable("VLLM_MLA_DISABLE")) return undefined;
+  if (!model || model.isDeepSeekV4 || !e.lacksVariable("VLLM_MLA_DISABLE"))
+    return undefined;
   if (!model.config.latent) return false;
   return PLAIN_MLA.test(model.textType) || undefined;
 }
@@ -43,7 +45,9 @@ function objection(e: Setup, limits: Limits): string | undefined {
   const card = CARDS.includes(capability) ? capability : undefined;
   const lacks = (cards: readonly number[]): boolean =>
     card ? !cards.includes(card) : cards.length === 0 && gpu?.vendor !== "amd";
-  const where = card ? ` on the ${gpu?.name} (compute capability ${(card / 10).toFixed(1)})` : "";
+  const where = card
+    ? ` on the ${gpu?.name} (compute capability ${(card / 10).toFixed(1)})`
+    : "";
   const mla = usesMla(e);
   const [kv = "", block = 0] = [e.text(KV), e.count("block-size")];
   const kvCards = Object.hasOwn(limits.kv, kv) ? limits.kv[kv] : undefined;
@@ -82,19 +86,22 @@ function suitable(e: Setup): string[] {
 
 export const attentionRules: Rules = {
   "attention-back-end": {
-    summary: "The attention back end does not take the card, the model, the KV format or the block size.",
+    summary:
+      "The attention back end does not take the card, the model, the KV format or the block size.",
     since: 14,
     find(e) {
       const chosen = backEndOf(e);
       // DeepSeek-V4 picks among kernels of its own.
-      const limits = chosen && !e.model?.isDeepSeekV4 && LIMITS.at(e.release, chosen.name);
+      const limits =
+        chosen && !e.model?.isDeepSeekV4 && LIMITS.at(e.release, chosen.name);
       const reason = limits && objection(e, limits);
       if (!reason) return undefined;
       const others = e.gpu && usesMla(e) !== undefined ? suitable(e) : [];
       return {
         at: chosen.at,
         message: `the attention back end ${chosen.name} ${reason}`,
-        hint: others.length > 0 ? `${PICK}, such as ${listed(others, "or")}` : PICK,
+        hint:
+          others.length > 0 ? `${PICK}, such as ${listed(others, "or")}` : PICK,
         isDoubtful: !e.model && limits.sparse,
       };
     },
@@ -103,7 +110,10 @@ export const attentionRules: Rules = {
     summary: "The attention back end is for another maker's cards.",
     find(e) {
       const chosen = backEndOf(e);
-      const foreign = e.gpu?.vendor === "amd" ? /^(?:FLASHINFER|FLASHMLA|CUTLASS|XPU)/ : /^(?:ROCM_AITER|XPU|CPU)/;
+      const foreign =
+        e.gpu?.vendor === "amd"
+          ? /^(?:FLASHINFER|FLASHMLA|CUTLASS|XPU)/
+          : /^(?:ROCM_AITER|XPU|CPU)/;
       return (
         e.gpu &&
         chosen &&
@@ -116,10 +126,17 @@ export const attentionRules: Rules = {
     },
   },
   "no-attention-back-end": {
-    summary: "No attention back end takes this model on this card with these settings.",
+    summary:
+      "No attention back end takes this model on this card with these settings.",
     since: 20,
     find(e) {
-      if (!e.capability || !usesMla(e) || backEndOf(e) || suitable(e).length > 0) return undefined;
+      if (
+        !e.capability ||
+        !usesMla(e) ||
+        backEndOf(e) ||
+        suitable(e).length > 0
+      )
+        return undefined;
       const given = [KV, "block-size", "dtype"].filter((flag) => e.text(flag));
       const settings = given.map((flag) => `\`--${flag}\` ${e.text(flag)}`);
       return {
@@ -131,13 +148,16 @@ export const attentionRules: Rules = {
     },
   },
   "fp8-cache-card": {
-    summary: "Triton attention has no FP8 KV cache below compute capability 8.9.",
+    summary:
+      "Triton attention has no FP8 KV cache below compute capability 8.9.",
     find(e) {
       const { capability = Infinity } = e;
       if (capability >= 89 || !e.text(KV)?.startsWith("fp8")) return undefined;
       const chosen = backEndOf(e)?.name;
       // Of the back ends with sinks, only Triton runs on such a card.
-      const isTriton = chosen ? chosen === "TRITON_ATTN" : e.model?.type === "gpt_oss";
+      const isTriton = chosen
+        ? chosen === "TRITON_ATTN"
+        : e.model?.type === "gpt_oss";
       return (
         isTriton && {
           at: KV,
@@ -155,7 +175,9 @@ export const attentionRules: Rules = {
     find(e) {
       const chosen = backEndOf(e);
       const kinds = e.model?.value("layer_types");
-      const slides = Array.isArray(kinds) ? kinds.includes("sliding_attention") : /^gemma[234]/.test(e.model?.type ?? "");
+      const slides = Array.isArray(kinds)
+        ? kinds.includes("sliding_attention")
+        : /^gemma[234]/.test(e.model?.type ?? "");
       return (
         chosen?.name === "FLASHINFER" &&
         e.capability === 90 &&
@@ -169,24 +191,36 @@ export const attentionRules: Rules = {
     },
   },
   "nvfp4-cache": {
-    summary: "An NVFP4 KV cache needs plain attention, and at first a data-centre Blackwell card.",
+    summary:
+      "An NVFP4 KV cache needs plain attention, and at first a data-centre Blackwell card.",
     since: 23,
     find(e) {
       if (e.text(KV) !== "nvfp4") return undefined;
       const { capability, release } = e;
       const other =
         (usesMla(e) && "the model's latent attention (MLA)") ||
-        (release <= 29 && capability && Math.floor(capability / 10) !== 10 && `the ${e.gpu?.name}`);
-      return other && { ...clash(KV, `\`--${KV}\` nvfp4`, other), hint: "use `fp8`" };
+        (release <= 29 &&
+          capability &&
+          Math.floor(capability / 10) !== 10 &&
+          `the ${e.gpu?.name}`);
+      return (
+        other && { ...clash(KV, `\`--${KV}\` nvfp4`, other), hint: "use `fp8`" }
+      );
     },
   },
   "deepseek-v4-cache": {
     summary: "DeepSeek-V4's cache layout needs an FP8 KV cache.",
     since: 20,
     find(e) {
-      if (!e.model?.isDeepSeekV4 || e.model.config.kvCacheDtype) return undefined;
+      if (!e.model?.isDeepSeekV4 || e.model.config.kvCacheDtype)
+        return undefined;
       const given = e.lacks(KV) ? "auto" : e.text(KV);
-      if (!given || /^fp8|_ds_mla$/.test(given) || (given === "auto" && e.release > 29)) return undefined;
+      if (
+        !given ||
+        /^fp8|_ds_mla$/.test(given) ||
+        (given === "auto" && e.release > 29)
+      )
+        return undefined;
       return (
         !backEndOf(e)?.name.startsWith("FLASHINFER") && {
           at: KV,

@@ -12,7 +12,8 @@ function captureSizes(e: Setup): { at: string; sizes: number[] } | undefined {
   if (mode === 0 || /^none$/i.test(textIn(mode))) return undefined;
   if (e.count("optimization-level") === 0) return undefined;
   const own = e.text("cudagraph-capture-sizes");
-  const sizes = own?.split(",") ?? e.key(COMPILATION, "cudagraph_capture_sizes");
+  const sizes =
+    own?.split(",") ?? e.key(COMPILATION, "cudagraph_capture_sizes");
   if (!Array.isArray(sizes)) return undefined;
   return {
     at: own ? "cudagraph-capture-sizes" : COMPILATION,
@@ -77,7 +78,7 @@ export const batchRules: Rules = {
         const [given, most] = [e.count(flag), e.count(ceiling)];
         return (
           e.release >= since &&
-(flag !== "max-loras" || e.isOn("enable-lora")) &&
+          (flag !== "max-loras" || e.isOn("enable-lora")) &&
           given &&
           most &&
           given > most && {
@@ -100,7 +101,8 @@ export const batchRules: Rules = {
       ),
   },
   "graph-sizes": {
-    summary: "The CUDA graph sizes are empty, or do not end at the largest size given.",
+    summary:
+      "The CUDA graph sizes are empty, or do not end at the largest size given.",
     since: 14,
     find(e) {
       const listed = captureSizes(e);
@@ -108,7 +110,8 @@ export const batchRules: Rules = {
       if (listed.sizes.length === 0) {
         return {
           at: listed.at,
-          message: "`cudagraph_capture_sizes` is empty, though CUDA graphs are on",
+          message:
+            "`cudagraph_capture_sizes` is empty, though CUDA graphs are on",
           hint: "list a size, or set `enforce-eager`",
           isDoubtful: e.release > 26,
         };
@@ -151,7 +154,8 @@ export const batchRules: Rules = {
     },
   },
   "eager-drops-graphs": {
-    summary: "`enforce-eager` turns off the compilation and graphs that other flags ask for.",
+    summary:
+      "`enforce-eager` turns off the compilation and graphs that other flags ask for.",
     severity: "warning",
     find(e) {
       const mode = textIn(e.key(COMPILATION, "cudagraph_mode"));

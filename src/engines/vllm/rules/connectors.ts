@@ -13,7 +13,9 @@ const ALLOCATOR = "PYTORCH_CUDA_ALLOC_CONF";
 
 /** Whether NIXL registers GPU memory with UCX. */
 function ucxReadsGpu(e: Setup): boolean {
-  const backEnds = e.key(AT, "kv_connector_extra_config", "backends") ?? ["UCX"];
+  const backEnds = e.key(AT, "kv_connector_extra_config", "backends") ?? [
+    "UCX",
+  ];
   return (
     e.usesNixl &&
     [backEnds].flat().includes("UCX") &&
@@ -35,7 +37,9 @@ export const connectorRules: Rules = {
           !CONNECTORS.at(release, name) && {
             at: AT,
             message: `vLLM has no KV connector \`${name}\``,
-            hint: didYouMean(name, CONNECTORS.names(release)) ?? "add `kv_connector_module_path`",
+            hint:
+              didYouMean(name, CONNECTORS.names(release)) ??
+              "add `kv_connector_module_path`",
           }
         );
       }),
@@ -45,23 +49,31 @@ export const connectorRules: Rules = {
     since: 14,
     find: (e) =>
       e.lacks("kv-offloading-size") &&
-      e.connectors.some(({ kv_connector: name, kv_connector_extra_config: given }) => {
-        const extra = isJsonMap(given) ? given : {};
-        return name === "OffloadingConnector" && !extra.cpu_bytes_to_use && !extra.spec_name;
-      }) && {
+      e.connectors.some(
+        ({ kv_connector: name, kv_connector_extra_config: given }) => {
+          const extra = isJsonMap(given) ? given : {};
+          return (
+            name === "OffloadingConnector" &&
+            !extra.cpu_bytes_to_use &&
+            !extra.spec_name
+          );
+        },
+      ) && {
         at: AT,
         message: "OffloadingConnector needs `cpu_bytes_to_use`",
         hint: "add it to the connector's `kv_connector_extra_config`",
       },
   },
   "offload-replaces-connector": {
-    summary: "`kv-offloading-size` puts its own connector in place of the one that hands KV over.",
+    summary:
+      "`kv-offloading-size` puts its own connector in place of the one that hands KV over.",
     since: 14,
     find: (e) =>
       e.usesNixl &&
       e.isOn("kv-offloading-size") && {
         at: "kv-offloading-size",
-        message: "`--kv-offloading-size` replaces NixlConnector with an offloading one, so no KV would be handed over",
+        message:
+          "`--kv-offloading-size` replaces NixlConnector with an offloading one, so no KV would be handed over",
         hint: `remove the flag, and list both connectors under a MultiConnector in \`${AT}\``,
         isDoubtful: e.release > 26,
       },
@@ -74,7 +86,11 @@ export const connectorRules: Rules = {
       (e.connectors.length > 0 || e.isOn("kv-offloading-size")) &&
       e.isOff("enable-cumem-allocator") &&
       e.isOff("enable-sleep-mode") && {
-        ...clash(ALLOCATOR, `\`expandable_segments:True\` in \`${ALLOCATOR}\``, "a KV connector"),
+        ...clash(
+          ALLOCATOR,
+          `\`expandable_segments:True\` in \`${ALLOCATOR}\``,
+          "a KV connector",
+        ),
         hint: "remove it, or set `enable-cumem-allocator`",
       },
   },
@@ -102,7 +118,11 @@ export const connectorRules: Rules = {
             model &&
             !model.config.latent &&
             !model.isDeepSeekV4 &&
-            clash(at, `decode context parallel ${dcp}`, "NIXL, on a model without latent attention"),
+            clash(
+              at,
+              `decode context parallel ${dcp}`,
+              "NIXL, on a model without latent attention",
+            ),
           dcp > 1 &&
             dcp !== tp &&
             release >= 32 &&
@@ -111,7 +131,10 @@ export const connectorRules: Rules = {
               message: `with NIXL, decode context parallel must be 1 or the tp of ${tp}, not ${dcp}`,
               hint: `use ${tp}, or remove the flag`,
             },
-          pp > 1 && release >= 35 && model?.isHybrid && clash("pp", `pp ${pp}`, "NIXL, on a hybrid model"),
+          pp > 1 &&
+            release >= 35 &&
+            model?.isHybrid &&
+            clash("pp", `pp ${pp}`, "NIXL, on a hybrid model"),
         ]
       );
     },
@@ -134,8 +157,13 @@ export const connectorRules: Rules = {
           }
         );
       }
-      const wanted = new RegExp(`^(?:all|(?:${e.gpu ? maker : "cuda|rocm"})(?:_copy)?)$`);
-      const isListed = given.replace(/^\^/, "").split(",").some((name) => wanted.test(name.trim()));
+      const wanted = new RegExp(
+        `^(?:all|(?:${e.gpu ? maker : "cuda|rocm"})(?:_copy)?)$`,
+      );
+      const isListed = given
+        .replace(/^\^/, "")
+        .split(",")
+        .some((name) => wanted.test(name.trim()));
       return (
         isListed === given.startsWith("^") && {
           at: "UCX_TLS",
@@ -153,7 +181,8 @@ export const connectorRules: Rules = {
       e.key("kv-events-config", "enable_kv_cache_events") === true &&
       e.isNegated("enable-prefix-caching") && {
         at: "kv-events-config",
-        message: "with prefix caching off there are no KV events, so a router that reads them routes blind",
+        message:
+          "with prefix caching off there are no KV events, so a router that reads them routes blind",
         hint: "turn `enable-prefix-caching` on, or remove `kv-events-config`",
       },
   },

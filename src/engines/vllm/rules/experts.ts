@@ -40,7 +40,8 @@ function formatOf(model: Model): string | undefined {
 
 export const expertRules: Rules = {
   "dense-by-name": {
-    summary: "Expert parallel is on, and the model's name is that of a dense one.",
+    summary:
+      "Expert parallel is on, and the model's name is that of a dense one.",
     severity: "warning",
     find({ expertParallel, instance: { config, modelName = "" } }) {
       return (
@@ -62,29 +63,39 @@ export const expertRules: Rules = {
       const kernel = kernelOf(e);
       const { gpu, capability, model } = e;
       const takes = kernel && GENERATIONS.get(kernel.name);
-      if (!takes || !gpu || model?.config.isMixtureOfExperts === false) return undefined;
+      if (!takes || !gpu || model?.config.isMixtureOfExperts === false)
+        return undefined;
       const fits =
         gpu.vendor === "amd"
           ? takes.length === 0
           : !capability || takes.includes(Math.floor(capability / 10));
-      const cards = takes.length === 0 ? "an AMD card" : `compute capability ${listed(takes.map((major) => `${major}.x`), "or")}`;
+      const cards =
+        takes.length === 0
+          ? "an AMD card"
+          : `compute capability ${listed(
+              takes.map((major) => `${major}.x`),
+              "or",
+            )}`;
       return (
         !fits && {
           at: kernel.at,
           message: `the \`moe-backend\` ${kernel.name} needs ${cards}, which the ${gpu.name} is not`,
           hint: "remove the setting: vLLM then picks a kernel for the card",
-          isDoubtful: e.release > 26 && kernel.name !== MEGA && (capability ?? 0) >= 90,
+          isDoubtful:
+            e.release > 26 && kernel.name !== MEGA && (capability ?? 0) >= 90,
         }
       );
     },
   },
   "expert-kernel-format": {
-    summary: "The kernel for the experts does not take the checkpoint's number format.",
+    summary:
+      "The kernel for the experts does not take the checkpoint's number format.",
     since: 17,
     find(e) {
       const [kernel, model] = [kernelOf(e), e.model];
       if (!kernel || !model?.config.isMixtureOfExperts) return undefined;
-      if (/mega|moe_ep|humming/.test(kernel.name) || !e.lacks("quantization")) return undefined;
+      if (/mega|moe_ep|humming/.test(kernel.name) || !e.lacks("quantization"))
+        return undefined;
       const format = formatOf(model);
       const takes = format && BACK_ENDS.at(e.release, format);
       return (
@@ -116,15 +127,19 @@ export const expertRules: Rules = {
         typeof format === "string" &&
           format !== "fp4" &&
           clash(kernel.at, what, `the model's ${format} experts`),
-        e.release >= 35 && e.isOn("enable-lora") && clash(kernel.at, what, "`--enable-lora`"),
+        e.release >= 35 &&
+          e.isOn("enable-lora") &&
+          clash(kernel.at, what, "`--enable-lora`"),
       ];
     },
   },
   "uneven-experts": {
-    summary: "With EPLB, the experts and their copies do not divide over the GPUs.",
+    summary:
+      "With EPLB, the experts and their copies do not divide over the GPUs.",
     find(e) {
       const experts = e.model?.experts;
-      if (!experts || !e.expertParallel || !e.isOn("enable-eplb")) return undefined;
+      if (!experts || !e.expertParallel || !e.isOn("enable-eplb"))
+        return undefined;
       const given = numberIn(e.key("eplb-config", "num_redundant_experts"));
       // Later releases work out the copies where none are given.
       if (given === undefined && e.release > 26) return undefined;
@@ -156,11 +171,13 @@ export const expertRules: Rules = {
     },
   },
   "elastic-experts": {
-    summary: "Elastic expert parallel needs EPLB, one pipeline stage and one balancer.",
+    summary:
+      "Elastic expert parallel needs EPLB, one pipeline stage and one balancer.",
     since: 17,
     find: (e) =>
       e.isOn(ELASTIC) && [
-        e.isOff("enable-eplb") && needs(ELASTIC, `\`--${ELASTIC}\``, "`--enable-eplb`"),
+        e.isOff("enable-eplb") &&
+          needs(ELASTIC, `\`--${ELASTIC}\``, "`--enable-eplb`"),
         e.pp > 1 && clash(ELASTIC, `\`--${ELASTIC}\``, `pp ${e.pp}`),
         e.isOn("data-parallel-hybrid-lb") && {
           at: ELASTIC,
@@ -170,18 +187,24 @@ export const expertRules: Rules = {
       ],
   },
   "routed-experts": {
-    summary: "Routed experts cannot be returned by a dense model, a pipeline or a split job.",
+    summary:
+      "Routed experts cannot be returned by a dense model, a pipeline or a split job.",
     since: 23,
     find(e) {
       if (!e.isOn(ROUTED)) return undefined;
       const what = `\`--${ROUTED}\``;
       const other =
-        (e.model?.config.isMixtureOfExperts === false && "a dense model, which has no experts") ||
+        (e.model?.config.isMixtureOfExperts === false &&
+          "a dense model, which has no experts") ||
         (e.pp > 1 && `pp ${e.pp}`) ||
         (e.release <= 29 && e.connectors.length > 0 && "a KV connector") ||
         (e.release >= 29 && e.dcp > 1 && "context parallelism") ||
-        (e.release >= 32 && e.isNegated("enable-prefix-caching") && "`--no-enable-prefix-caching`");
-      return other && { ...clash(ROUTED, what, other), hint: "remove the flag" };
+        (e.release >= 32 &&
+          e.isNegated("enable-prefix-caching") &&
+          "`--no-enable-prefix-caching`");
+      return (
+        other && { ...clash(ROUTED, what, other), hint: "remove the flag" }
+      );
     },
   },
 };

@@ -34,7 +34,10 @@ export const featureRules: Rules = {
     severity: "warning",
     find: (e) =>
       IDLE_WITHOUT.map(
-        ([flag, other]) => e.isOn(flag) && e.isOff(other) && needs(flag, `\`--${flag}\``, `\`--${other}\``),
+        ([flag, other]) =>
+          e.isOn(flag) &&
+          e.isOff(other) &&
+          needs(flag, `\`--${flag}\``, `\`--${other}\``),
       ),
   },
   "feature-conflict": {
@@ -44,13 +47,25 @@ export const featureRules: Rules = {
       const [metrics, ipc] = ["enable-per-request-metrics", "mm-tensor-ipc"];
       const isShared = e.text(ipc) === "torch_shm" && e.model?.isMultimodal;
       return [
-        e.isOn(metrics) && e.isOn("disable-log-stats") && clash(metrics, `\`--${metrics}\``, "`--disable-log-stats`"),
-        isShared && e.tp * e.pp * e.dp > 1 && clash(ipc, `\`--${ipc}\` torch_shm`, "more than one GPU"),
+        e.isOn(metrics) &&
+          e.isOn("disable-log-stats") &&
+          clash(metrics, `\`--${metrics}\``, "`--disable-log-stats`"),
+        isShared &&
+          e.tp * e.pp * e.dp > 1 &&
+          clash(ipc, `\`--${ipc}\` torch_shm`, "more than one GPU"),
         e.release >= 29 &&
           e.isOn("language-model-only") &&
           e.key("compilation-config", "cudagraph_mm_encoder") === true &&
-          clash("language-model-only", "`--language-model-only`", "`cudagraph_mm_encoder`"),
-        e.release >= 32 && e.isOn("enable-hc-sp") && e.tp > 1 && e.pp > 1 && clash("enable-hc-sp", "`--enable-hc-sp`", `pp ${e.pp}`),
+          clash(
+            "language-model-only",
+            "`--language-model-only`",
+            "`cudagraph_mm_encoder`",
+          ),
+        e.release >= 32 &&
+          e.isOn("enable-hc-sp") &&
+          e.tp > 1 &&
+          e.pp > 1 &&
+          clash("enable-hc-sp", "`--enable-hc-sp`", `pp ${e.pp}`),
       ];
     },
   },
@@ -76,10 +91,18 @@ export const featureRules: Rules = {
         e.key(at, "disable_any_whitespace") === true &&
           backEnd !== "xgrammar" &&
           backEnd !== "guidance" &&
-          needs(at, "`disable_any_whitespace`", "the `backend` xgrammar or guidance"),
+          needs(
+            at,
+            "`disable_any_whitespace`",
+            "the `backend` xgrammar or guidance",
+          ),
         e.key(at, "disable_additional_properties") === true &&
           backEnd !== "guidance" &&
-          needs(at, "`disable_additional_properties`", "the `backend` guidance"),
+          needs(
+            at,
+            "`disable_additional_properties`",
+            "the `backend` guidance",
+          ),
       ];
     },
   },

@@ -37,7 +37,10 @@ function codeOf(id: string, { severity = "error", summary }: Rule): Code {
 }
 
 /** By their headings in the manual. */
-export const ruleCodes: Record<string, Record<string, Code>> = Object.fromEntries(
+export const ruleCodes: Record<
+  string,
+  Record<string, Code>
+> = Object.fromEntries(
   Object.entries(GROUPS).map(([heading, rules]) => [
     heading,
     Object.fromEntries(
@@ -60,9 +63,12 @@ export function checkRules(engine: Instance): void {
       );
       const code = codeOf(id, rule);
       const { path, focus } = placeOf(engine, finding.at);
-      const doubt = engine.version === undefined ? ": set `vllm-version` to be sure" : "";
+      const doubt =
+        engine.version === undefined ? ": set `vllm-version` to be sure" : "";
       engine.recipe.report(
-        isAgreed && !finding.isDoubtful ? code : { ...code, severity: "warning" },
+        isAgreed && !finding.isDoubtful
+          ? code
+          : { ...code, severity: "warning" },
         path,
         isAgreed
           ? finding.message
@@ -76,13 +82,19 @@ export function checkRules(engine: Instance): void {
 
 const NONE: readonly Finding[] = [];
 
-function findings(rule: Rule, setup: Setup, release: number): readonly Finding[] {
+function findings(
+  rule: Rule,
+  setup: Setup,
+  release: number,
+): readonly Finding[] {
   const { since = 0, until = Infinity } = rule;
   if (release < since || release > until) return NONE;
   setup.release = release;
   const found = rule.find(setup);
   if (!found) return NONE;
-  return "at" in found ? [found] : found.filter((one): one is Finding => Boolean(one));
+  return "message" in found
+    ? [found]
+    : found.filter((one): one is Finding => Boolean(one));
 }
 
 function placeOf(engine: Instance, at: string): { path: Path; focus?: Focus } {

@@ -24,8 +24,10 @@ function grownBlock(e: Setup, model: Model, stateBytes: number): number {
   const keys = size("num_key_heads") * size("key_head_dim");
   const values = size("num_value_heads") * size("value_head_dim");
   const drafted = numberIn(e.speculation?.num_speculative_tokens) ?? 0;
-  const convolution = (2 * keys + values) * (size("conv_kernel_dim") - 1 + drafted) * 2;
-  const state = (convolution + values * size("key_head_dim") * stateBytes) / e.tp;
+  const convolution =
+    (2 * keys + values) * (size("conv_kernel_dim") - 1 + drafted) * 2;
+  const state =
+    (convolution + values * size("key_head_dim") * stateBytes) / e.tp;
   const { kvHeads = NaN, headSize = NaN, kvCacheDtype } = model.config;
   const kv = e.text("kv-cache-dtype") ?? kvCacheDtype ?? "auto";
   const bytes = kv.startsWith("fp8") ? 1 : /^auto$|16$/.test(kv) ? 2 : NaN;
@@ -38,13 +40,20 @@ function grownBlock(e: Setup, model: Model, stateBytes: number): number {
 function largestItem(e: Setup, model: Model): [string, number] | undefined {
   const limit = (kind: string): unknown => e.key("limit-mm-per-prompt", kind);
   if (!model.isMultimodal || !e.isOff("language-model-only")) return undefined;
-  if (!e.lacks("limit-mm-per-prompt") && !e.json("limit-mm-per-prompt")) return undefined;
-  const isTaken = (kind: string): boolean => limit(kind) === undefined || Number(limit(kind)) > 0;
-  if (model.type === "gemma3") return isTaken("image") ? ["image", 256] : undefined;
+  if (!e.lacks("limit-mm-per-prompt") && !e.json("limit-mm-per-prompt"))
+    return undefined;
+  const isTaken = (kind: string): boolean =>
+    limit(kind) === undefined || Number(limit(kind)) > 0;
+  if (model.type === "gemma3")
+    return isTaken("image") ? ["image", 256] : undefined;
   if (model.type !== "gemma4") return undefined;
-  const isWhole = model.value("use_bidirectional_attention") === "vision" || e.isOn("disable-chunked-mm-input");
+  const isWhole =
+    model.value("use_bidirectional_attention") === "vision" ||
+    e.isOn("disable-chunked-mm-input");
   if (isWhole && isTaken("video")) return ["video", 2496];
-  return isWhole && isTaken("image") && e.lacks("mm-processor-kwargs") ? ["image", 280] : undefined;
+  return isWhole && isTaken("image") && e.lacks("mm-processor-kwargs")
+    ? ["image", 280]
+    : undefined;
 }
 
 export const modelRules: Rules = {
@@ -65,11 +74,14 @@ export const modelRules: Rules = {
     },
   },
   "model-lacks-feature": {
-    summary: "vLLM's code for this model has no pipeline parallelism, or no LoRA.",
+    summary:
+      "vLLM's code for this model has no pipeline parallelism, or no LoRA.",
     find: (e) =>
       [
         e.pp > 1 && modelLacks(e, "pp") && (["pp", `pp ${e.pp}`] as const),
-        e.isOn("enable-lora") && modelLacks(e, "lora") && (["enable-lora", "`--enable-lora`"] as const),
+        e.isOn("enable-lora") &&
+          modelLacks(e, "lora") &&
+          (["enable-lora", "`--enable-lora`"] as const),
       ].map(
         (feature) =>
           feature && {
@@ -80,10 +92,12 @@ export const modelRules: Rules = {
       ),
   },
   "media-item-above-batch": {
-    summary: "A batch cannot hold one image or video of a model that needs it whole.",
+    summary:
+      "A batch cannot hold one image or video of a model that needs it whole.",
     find(e) {
       const tokens = e.count(BATCH);
-      const [kind, size = 0] = (tokens && e.model && largestItem(e, e.model)) || [];
+      const [kind, size = 0] =
+        (tokens && e.model && largestItem(e, e.model)) || [];
       return (
         tokens &&
         tokens < size && {
@@ -95,16 +109,24 @@ export const modelRules: Rules = {
     },
   },
   "state-block-above-batch": {
-    summary: "With prefix caching, a hybrid model's block grows past the batch.",
+    summary:
+      "With prefix caching, a hybrid model's block grows past the batch.",
     since: 17,
     until: 26,
     find(e) {
       const { model } = e;
-      if (!model?.isHybrid || !e.isOn(CACHING) || !e.lacks("mamba-cache-dtype")) return undefined;
-      const stated = e.text("mamba-ssm-cache-dtype") ?? model.value("mamba_ssm_dtype");
+      if (!model?.isHybrid || !e.isOn(CACHING) || !e.lacks("mamba-cache-dtype"))
+        return undefined;
+      const stated =
+        e.text("mamba-ssm-cache-dtype") ?? model.value("mamba_ssm_dtype");
       // Qwen3.5's published files ask for float32, so one that does not say is probably abridged.
-      const isGuessed = stated === undefined && model.type.startsWith("qwen3_5");
-      const block = grownBlock(e, model, isGuessed || stated === "float32" ? 4 : 2);
+      const isGuessed =
+        stated === undefined && model.type.startsWith("qwen3_5");
+      const block = grownBlock(
+        e,
+        model,
+        isGuessed || stated === "float32" ? 4 : 2,
+      );
       const tokens = Math.max(...e.batches.map((batch) => batch.tokens));
       return (
         tokens > 0 &&
@@ -118,22 +140,51 @@ export const modelRules: Rules = {
     },
   },
   "state-cache-setting": {
-    summary: "A setting of a hybrid model's state cache needs, or excludes, another.",
+    summary:
+      "A setting of a hybrid model's state cache needs, or excludes, another.",
     since: 17,
     find(e) {
-      const isAligned = e.model?.isHybrid && e.isOn(CACHING) && (e.text("mamba-cache-mode") === "align" || e.model.size("linear_num_value_heads"));
+      const isAligned =
+        e.model?.isHybrid &&
+        e.isOn(CACHING) &&
+        (e.text("mamba-cache-mode") === "align" ||
+          e.model.size("linear_num_value_heads"));
       const caching = "prefix caching on a hybrid model";
       const block = e.count("mamba-block-size");
       return [
-        block && block !== e.maxLength && e.isNegated(CACHING) && needs("mamba-block-size", "`--mamba-block-size`", `\`--${CACHING}\``),
-        isAligned && e.release <= 32 && e.isNegated("enable-chunked-prefill") && clash("enable-chunked-prefill", "`--no-enable-chunked-prefill`", caching),
-        isAligned && e.isOn("disable-chunked-mm-input") && clash("disable-chunked-mm-input", "`--disable-chunked-mm-input`", caching),
-        e.model?.isHybrid && e.release <= 26 && e.isOn("disable-hybrid-kv-cache-manager") && clash("disable-hybrid-kv-cache-manager", "`--disable-hybrid-kv-cache-manager`", "a model that has both state and attention layers"),
+        block &&
+          block !== e.maxLength &&
+          e.isNegated(CACHING) &&
+          needs("mamba-block-size", "`--mamba-block-size`", `\`--${CACHING}\``),
+        isAligned &&
+          e.release <= 32 &&
+          e.isNegated("enable-chunked-prefill") &&
+          clash(
+            "enable-chunked-prefill",
+            "`--no-enable-chunked-prefill`",
+            caching,
+          ),
+        isAligned &&
+          e.isOn("disable-chunked-mm-input") &&
+          clash(
+            "disable-chunked-mm-input",
+            "`--disable-chunked-mm-input`",
+            caching,
+          ),
+        e.model?.isHybrid &&
+          e.release <= 26 &&
+          e.isOn("disable-hybrid-kv-cache-manager") &&
+          clash(
+            "disable-hybrid-kv-cache-manager",
+            "`--disable-hybrid-kv-cache-manager`",
+            "a model that has both state and attention layers",
+          ),
       ];
     },
   },
   "stochastic-rounding": {
-    summary: "Stochastic rounding needs a float16 state, and with Triton a data-centre Blackwell card.",
+    summary:
+      "Stochastic rounding needs a float16 state, and with Triton a data-centre Blackwell card.",
     since: 20,
     find(e) {
       if (!e.isOn(ROUNDING)) return undefined;
@@ -146,8 +197,13 @@ export const modelRules: Rules = {
           isDoubtful: (e.text(dtype) ?? "auto") === "auto",
         },
         Math.floor(capability / 10) !== 10 &&
-          (e.lacks("mamba-backend") || /^triton$/i.test(e.text("mamba-backend") ?? "")) &&
-          needs(ROUNDING, what, `\`--mamba-backend flashinfer\` on the ${e.gpu?.name}`),
+          (e.lacks("mamba-backend") ||
+            /^triton$/i.test(e.text("mamba-backend") ?? "")) &&
+          needs(
+            ROUNDING,
+            what,
+            `\`--mamba-backend flashinfer\` on the ${e.gpu?.name}`,
+          ),
       ];
     },
   },

@@ -18,7 +18,11 @@ export class Model {
     const { text_config: inner } = overrides;
     this.config = config;
     this.#root = { ...config.root, ...overrides };
-    this.#text = { ...config.raw, ...overrides, ...(isJsonMap(inner) && inner) };
+    this.#text = {
+      ...config.raw,
+      ...overrides,
+      ...(isJsonMap(inner) && inner),
+    };
     const { model_type: type, architectures } = this.#root;
     const [architecture] = [architectures].flat();
     this.textType = config.modelType;
@@ -35,7 +39,9 @@ export class Model {
 
   /** The first of these keys that holds a number. */
   size(...keys: string[]): number | undefined {
-    return keys.map((key) => this.value(key)).find((v) => typeof v === "number");
+    return keys
+      .map((key) => this.value(key))
+      .find((v) => typeof v === "number");
   }
 
   get experts(): number | undefined {
@@ -52,7 +58,11 @@ export class Model {
   get isHybrid(): boolean {
     const kinds = this.value("layer_types") ?? this.value("layers_block_type");
     if (Array.isArray(kinds)) return STATE_LAYERS.test(kinds.join());
-    return ["hybrid_override_pattern", "linear_attn_config", "linear_num_value_heads"].some((key) => this.value(key));
+    return [
+      "hybrid_override_pattern",
+      "linear_attn_config",
+      "linear_num_value_heads",
+    ].some((key) => this.value(key));
   }
 
   get isMultimodal(): boolean {

@@ -6,7 +6,11 @@ const DCP = "decode-context-parallel-size";
 const OVERLAPPING = ["deepep_low_latency", "deepep_high_throughput", "nixl_ep"];
 
 /** Sizes that tensor parallelism deals out whole. Attention heads are `model-mismatch`. */
-const SPLIT_SIZES = ["linear_num_key_heads", "linear_num_value_heads", "mamba_num_heads"];
+const SPLIT_SIZES = [
+  "linear_num_key_heads",
+  "linear_num_value_heads",
+  "mamba_num_heads",
+];
 
 export const parallelRules: Rules = {
   "overlap-back-end": {
@@ -14,31 +18,40 @@ export const parallelRules: Rules = {
     since: 14,
     find(e) {
       const { overlap, release } = e;
-      if (!overlap || e.text("dbo-schedule") === "all-reduce-overlap") return undefined;
+      if (!overlap || e.text("dbo-schedule") === "all-reduce-overlap")
+        return undefined;
       const given = e.text("all2all-backend");
       const takes = [...OVERLAPPING, ...(release >= 32 ? ["mooncake_ep"] : [])];
-      if (given ? takes.includes(given) : !e.lacks("all2all-backend")) return undefined;
-      if (release === 14 && !e.lacksVariable("VLLM_ALL2ALL_BACKEND")) return undefined;
+      if (given ? takes.includes(given) : !e.lacks("all2all-backend"))
+        return undefined;
+      if (release === 14 && !e.lacksVariable("VLLM_ALL2ALL_BACKEND"))
+        return undefined;
       return {
         at: overlap,
         message: `\`--${overlap}\` does not work with ${given ? `the \`--all2all-backend\` ${given}` : "the default `--all2all-backend`"}`,
         hint: `set \`all2all-backend\` to ${listed(OVERLAPPING, "or")}, or remove \`${overlap}\``,
         // Later releases can overlap an all-reduce, and take more back ends on AMD.
-        isDoubtful: release >= 32 && (!e.expertParallel || e.gpu?.vendor === "amd"),
+        isDoubtful:
+          release >= 32 && (!e.expertParallel || e.gpu?.vendor === "amd"),
       };
     },
   },
   "overlap-conflict": {
-    summary: "Dual-batch overlap does not work with LoRA, a pipeline or a hybrid model.",
+    summary:
+      "Dual-batch overlap does not work with LoRA, a pipeline or a hybrid model.",
     since: 35,
     find(e) {
       const { overlap, pp, model } = e;
-      const other = (pp > 1 && `pp ${pp}`) || (e.isOn("enable-lora") && "`--enable-lora`") || (model?.isHybrid && "a hybrid model");
+      const other =
+        (pp > 1 && `pp ${pp}`) ||
+        (e.isOn("enable-lora") && "`--enable-lora`") ||
+        (model?.isHybrid && "a hybrid model");
       return overlap && other && clash(overlap, `\`--${overlap}\``, other);
     },
   },
   "removed-all2all-back-end": {
-    summary: "vLLM puts its default in place of an all-to-all back end that it has dropped.",
+    summary:
+      "vLLM puts its default in place of an all-to-all back end that it has dropped.",
     severity: "warning",
     since: 20,
     find(e) {
@@ -68,7 +81,8 @@ export const parallelRules: Rules = {
     },
   },
   "context-parallel-setting": {
-    summary: "A setting of decode context parallelism does not suit its size or the block size.",
+    summary:
+      "A setting of decode context parallelism does not suit its size or the block size.",
     since: 14,
     find(e) {
       const flag = "cp-kv-cache-interleave-size";
@@ -77,7 +91,11 @@ export const parallelRules: Rules = {
         e.release <= 26 &&
           e.text("dcp-comm-backend") === "a2a" &&
           (e.lacks(DCP) || e.count(DCP) === 1) &&
-          needs("dcp-comm-backend", "`--dcp-comm-backend a2a`", `a \`--${DCP}\` above 1`),
+          needs(
+            "dcp-comm-backend",
+            "`--dcp-comm-backend a2a`",
+            `a \`--${DCP}\` above 1`,
+          ),
         e.dcp > 1 &&
           step &&
           block &&
@@ -92,11 +110,13 @@ export const parallelRules: Rules = {
     },
   },
   "context-parallel-heads": {
-    summary: "Decode context parallelism does not divide the query heads of one KV head.",
+    summary:
+      "Decode context parallelism does not divide the query heads of one KV head.",
     since: 14,
     find({ dcp, model }) {
       const { attentionHeads: heads, kvHeads, latent } = model?.config ?? {};
-      if (dcp === 1 || latent || !heads || !kvHeads || model?.isDeepSeekV4) return undefined;
+      if (dcp === 1 || latent || !heads || !kvHeads || model?.isDeepSeekV4)
+        return undefined;
       const group = Math.floor(heads / kvHeads);
       return (
         group % dcp !== 0 && {
@@ -108,7 +128,8 @@ export const parallelRules: Rules = {
     },
   },
   "layer-partition": {
-    summary: "`VLLM_PP_LAYER_PARTITION` does not match the pipeline or the model.",
+    summary:
+      "`VLLM_PP_LAYER_PARTITION` does not match the pipeline or the model.",
     find(e) {
       const at = "VLLM_PP_LAYER_PARTITION";
       const parts = e.variable(at)?.split(",").map(Number);
@@ -117,8 +138,10 @@ export const parallelRules: Rules = {
       const layers = e.model?.size("num_hidden_layers") ?? sum;
       const fault =
         (Number.isNaN(sum) && "is no list of numbers") ||
-        (parts.length !== e.pp && `has ${parts.length} stages, but pp is ${e.pp}`) ||
-        (sum !== layers && `adds up to ${sum} layers, but the model has ${layers}`);
+        (parts.length !== e.pp &&
+          `has ${parts.length} stages, but pp is ${e.pp}`) ||
+        (sum !== layers &&
+          `adds up to ${sum} layers, but the model has ${layers}`);
       return (
         fault && {
           at,
@@ -129,13 +152,15 @@ export const parallelRules: Rules = {
     },
   },
   "unsplit-size": {
-    summary: "tp does not divide a width of the model, or the heads of its state layers.",
+    summary:
+      "tp does not divide a width of the model, or the heads of its state layers.",
     find({ model, tp }) {
       if (!model || tp === 1) return undefined;
       const isDense = !model.config.isMixtureOfExperts;
-      const key = [...SPLIT_SIZES, ...(isDense ? ["intermediate_size"] : [])].find(
-        (name) => (model.size(name) ?? 0) % tp !== 0,
-      );
+      const key = [
+        ...SPLIT_SIZES,
+        ...(isDense ? ["intermediate_size"] : []),
+      ].find((name) => (model.size(name) ?? 0) % tp !== 0);
       const size = key && model.size(key);
       return (
         size && {
@@ -147,7 +172,8 @@ export const parallelRules: Rules = {
     },
   },
   "executor-conflict": {
-    summary: "The executor cannot run this many GPUs, or this kind of scheduling.",
+    summary:
+      "The executor cannot run this many GPUs, or this kind of scheduling.",
     find(e) {
       const at = "distributed-executor-backend";
       const executor = e.text(at);

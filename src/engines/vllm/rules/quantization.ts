@@ -30,7 +30,13 @@ function dtypeOf(e: Setup): string | undefined {
 /** The width that must stay whole on each GPU: an FP8 block, or a group of AWQ. */
 function grainOf({ method, quantization }: Model): number | undefined {
   const [block] = [quantization.weight_block_size].flat();
-  const grain = numberIn(method === "fp8" ? block : method === "awq" ? quantization.group_size : undefined);
+  const grain = numberIn(
+    method === "fp8"
+      ? block
+      : method === "awq"
+        ? quantization.group_size
+        : undefined,
+  );
   return grain && grain > 1 ? grain : undefined;
 }
 
@@ -70,7 +76,10 @@ export const quantizationRules: Rules = {
   "quantized-dtype": {
     summary: "The checkpoint's format does not work with this dtype.",
     find(e) {
-      const [dtype, method = e.text(FLAG) ?? ""] = [dtypeOf(e), e.model?.method];
+      const [dtype, method = e.text(FLAG) ?? ""] = [
+        dtypeOf(e),
+        e.model?.method,
+      ];
       const isRefused =
         dtype === "float32"
           ? /^(?:fp8|awq|gptq|mxfp4|modelopt)/.test(method)
@@ -106,7 +115,8 @@ export const quantizationRules: Rules = {
           message: `\`--${FLAG}\` is ${given}, but the checkpoint is in ${model.method}`,
           hint,
           // Later releases can quantise what a checkpoint has left whole.
-          isDoubtful: e.release > 26 && /_per_|^(?:online|mxfp\d|nvfp4|int8)/.test(given),
+          isDoubtful:
+            e.release > 26 && /_per_|^(?:online|mxfp\d|nvfp4|int8)/.test(given),
         }
       );
     },
@@ -131,7 +141,11 @@ export const quantizationRules: Rules = {
     find: (e) =>
       e.text("kv-cache-dtype") === "fp8_e5m2" &&
       e.model?.method === "fp8" && {
-        ...clash("kv-cache-dtype", "`--kv-cache-dtype` fp8_e5m2", "an FP8 checkpoint"),
+        ...clash(
+          "kv-cache-dtype",
+          "`--kv-cache-dtype` fp8_e5m2",
+          "an FP8 checkpoint",
+        ),
         hint: "use `fp8`",
       },
   },
@@ -140,19 +154,30 @@ export const quantizationRules: Rules = {
     find(e) {
       const { model, tp, dp, expertParallel, release } = e;
       const grain = model && grainOf(model);
-      if (!grain || model.value("expert_dtype") || model.isDeepSeekV4) return undefined;
+      if (!grain || model.value("expert_dtype") || model.isDeepSeekV4)
+        return undefined;
       const isDense = !model.config.isMixtureOfExperts;
       // Later releases pad an expert, or split its blocks. AWQ's experts get smaller groups.
-      if (!isDense && (expertParallel || release > 26 || model.method !== "fp8")) return undefined;
-      const width = model.size(...(isDense ? [] : ["moe_intermediate_size"]), "intermediate_size");
+      if (
+        !isDense &&
+        (expertParallel || release > 26 || model.method !== "fp8")
+      )
+        return undefined;
+      const width = model.size(
+        ...(isDense ? [] : ["moe_intermediate_size"]),
+        "intermediate_size",
+      );
       // Without expert parallel, the replicas share each expert too.
       const parts = isDense ? tp : tp * dp;
-      if (!width || parts === 1 || (width / parts) % grain === 0) return undefined;
+      if (!width || parts === 1 || (width / parts) % grain === 0)
+        return undefined;
       const smaller = betterTp(tp, (size) => (width / size) % grain === 0);
       return {
         at: "tp",
         message: `${isDense ? "the MLP's" : "without expert parallel, an expert's"} ${width} columns over ${parts === tp ? "tp" : "tp × dp ="} ${parts} are ${Math.floor(width / parts)} each, no multiple of the ${model.method} block of ${grain}`,
-        hint: isDense ? smaller : `turn \`enable-expert-parallel\` on, or ${smaller}`,
+        hint: isDense
+          ? smaller
+          : `turn \`enable-expert-parallel\` on, or ${smaller}`,
       };
     },
   },

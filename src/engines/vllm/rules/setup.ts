@@ -153,7 +153,8 @@ export class Setup {
       !this.isNegated("enable-chunked-prefill");
     if (!hasPlainDefaults) return [];
     const { gpu } = this;
-    const isLarge = gpu && gpu.capacity >= 70 * 2 ** 30 && !/a100/.test(gpu.name);
+    const isLarge =
+      gpu && gpu.capacity >= 70 * 2 ** 30 && !/a100/.test(gpu.name);
     return (gpu ? [isLarge] : [true, false]).map((large) => {
       const most = tokens ?? (large ? 8192 : 2048);
       return {

@@ -15,14 +15,18 @@ interface Speculation {
   readonly tokens: number | undefined;
 }
 
-const WITHOUT_DRAFT = /^(?:mtp|dspark|\[?ngram(?:_gpu|])?|suffix|extract_hidden_states)$/;
-const WITHOUT_MTP = /^(?:llama4?|mistral|mixtral|qwen[23](?:_moe)?|gemma[23]|gpt_oss|phi3)$/;
+const WITHOUT_DRAFT =
+  /^(?:mtp|dspark|\[?ngram(?:_gpu|])?|suffix|extract_hidden_states)$/;
+const WITHOUT_MTP =
+  /^(?:llama4?|mistral|mixtral|qwen[23](?:_moe)?|gemma[23]|gpt_oss|phi3)$/;
 const MTP_WITH_STAGES = /^(?:nemotron_h|glm4_moe_lite|glm_ocr)/;
 
 /** What a draft's name says of its kind. */
 function kindOf(draft: string): string | undefined {
   const name = draft.toLowerCase().replace(/\/+$/, "").split("/").at(-1) ?? "";
-  return /eagle-?3(?![\d.]*b)/.test(name) ? "eagle3" : /dflash|dspark/.exec(name)?.[0];
+  return /eagle-?3(?![\d.]*b)/.test(name)
+    ? "eagle3"
+    : /dflash|dspark/.exec(name)?.[0];
 }
 
 function speculationOf({ speculation: keys }: Setup): Speculation | undefined {
@@ -38,7 +42,9 @@ function speculationOf({ speculation: keys }: Setup): Speculation | undefined {
 }
 
 /** A condition that is asked only of engines that speculate. */
-function when(find: (s: Speculation, e: Setup) => ReturnType<Rule["find"]>): Rule["find"] {
+function when(
+  find: (s: Speculation, e: Setup) => ReturnType<Rule["find"]>,
+): Rule["find"] {
   return (e) => {
     const speculation = speculationOf(e);
     return speculation && find(speculation, e);
@@ -47,7 +53,8 @@ function when(find: (s: Speculation, e: Setup) => ReturnType<Rule["find"]>): Rul
 
 export const speculationRules: Rules = {
   "speculation-incomplete": {
-    summary: "Speculative decoding lacks its draft model or its number of tokens.",
+    summary:
+      "Speculative decoding lacks its draft model or its number of tokens.",
     find: when(({ method, draft, tokens, keys }, e) => {
       if (tokens !== undefined && tokens < 1) {
         return {
@@ -56,7 +63,9 @@ export const speculationRules: Rules = {
           hint: `give 1 or more, or remove \`${AT}\``,
         };
       }
-      const what = method ? `the speculative method ${method}` : "speculative decoding";
+      const what = method
+        ? `the speculative method ${method}`
+        : "speculative decoding";
       if (tokens && !draft && !keys.subfolder && !WITHOUT_DRAFT.test(method)) {
         return {
           at: AT,
@@ -86,7 +95,8 @@ export const speculationRules: Rules = {
       return (
         kind &&
         kind !== method &&
-        (method === "eagle" || (method === "eagle3" && !/eagle/i.test(draft))) && {
+        (method === "eagle" ||
+          (method === "eagle3" && !/eagle/i.test(draft))) && {
           at: AT,
           message: `the draft \`${draft}\` looks like one for ${kind}, but vLLM will load it with the \`method\` ${method}`,
           hint: `set \`method: ${kind}\``,
@@ -95,7 +105,8 @@ export const speculationRules: Rules = {
     }),
   },
   "draft-parallel-size": {
-    summary: "A draft's tensor parallel size is neither 1 nor the model's, or has the wrong key.",
+    summary:
+      "A draft's tensor parallel size is neither 1 nor the model's, or has the wrong key.",
     find: when(({ keys, method }, { tp, release }) => {
       const key = "draft_tensor_parallel_size";
       const size = numberIn(keys[key]) ?? 1;
@@ -146,19 +157,33 @@ export const speculationRules: Rules = {
     }),
   },
   "synthetic-acceptance": {
-    summary: "The settings for synthetic acceptance do not agree with each other.",
+    summary:
+      "The settings for synthetic acceptance do not agree with each other.",
     since: 23,
     find: when(({ keys, tokens = Infinity }) => {
       const rates = keys.synthetic_acceptance_rates;
       const length = numberIn(keys.synthetic_acceptance_length);
       const given = [rates, length].filter((value) => value !== undefined);
       if (keys.rejection_sample_method !== "synthetic") {
-        return given.length > 0 && needs(AT, "the synthetic acceptance", "`rejection_sample_method: synthetic`");
+        return (
+          given.length > 0 &&
+          needs(
+            AT,
+            "the synthetic acceptance",
+            "`rejection_sample_method: synthetic`",
+          )
+        );
       }
       const fault =
-        (given.length !== 1 && "needs either `synthetic_acceptance_length` or `synthetic_acceptance_rates`") ||
-        (length !== undefined && (length < 1 || length > tokens + 1) && `has a length of ${length}, outside 1 to ${tokens + 1}`) ||
-        (Array.isArray(rates) && tokens < Infinity && rates.length !== tokens && `has ${rates.length} rates for ${tokens} tokens`);
+        (given.length !== 1 &&
+          "needs either `synthetic_acceptance_length` or `synthetic_acceptance_rates`") ||
+        (length !== undefined &&
+          (length < 1 || length > tokens + 1) &&
+          `has a length of ${length}, outside 1 to ${tokens + 1}`) ||
+        (Array.isArray(rates) &&
+          tokens < Infinity &&
+          rates.length !== tokens &&
+          `has ${rates.length} rates for ${tokens} tokens`);
       return (
         fault && {
           at: AT,
@@ -184,7 +209,8 @@ export const speculationRules: Rules = {
     }),
   },
   "mtp-depth": {
-    summary: "The number of speculative tokens is no multiple of the model's prediction layers.",
+    summary:
+      "The number of speculative tokens is no multiple of the model's prediction layers.",
     find: when(({ method, draft, tokens = 0 }, { model }) => {
       const layers = model?.size("num_nextn_predict_layers");
       return (
@@ -203,7 +229,8 @@ export const speculationRules: Rules = {
     }),
   },
   "eagle3-target": {
-    summary: "vLLM's code for this model does not hand its hidden states to an EAGLE3 draft.",
+    summary:
+      "vLLM's code for this model does not hand its hidden states to an EAGLE3 draft.",
     severity: "warning",
     find: when(
       ({ method }, e) =>
@@ -223,7 +250,8 @@ export const speculationRules: Rules = {
     find: when(
       ({ method }, { pp, model }) =>
         pp > 1 &&
-        (method === "eagle3" || (method === "mtp" && !MTP_WITH_STAGES.test(model?.type ?? ""))) && {
+        (method === "eagle3" ||
+          (method === "mtp" && !MTP_WITH_STAGES.test(model?.type ?? ""))) && {
           at: AT,
           message: `the ${method} draft model does not support pipeline parallel, and pp is ${pp}`,
           hint: `use \`tp\` or \`dp\` in place of \`pp\`, or remove \`${AT}\``,
@@ -236,11 +264,14 @@ export const speculationRules: Rules = {
     since: 20,
     until: 26,
     find: when(({ method, keys, tokens = 1, draft }, e) => {
-      const isParallel = keys.parallel_drafting === true || /^d(?:flash|spark)$/.test(method);
-      const isWholeModel = method === "draft_model" && !/eagle|dflash|dspark/i.test(draft);
+      const isParallel =
+        keys.parallel_drafting === true || /^d(?:flash|spark)$/.test(method);
+      const isWholeModel =
+        method === "draft_model" && !/eagle|dflash|dspark/i.test(draft);
       const slots = (isParallel ? tokens - 1 : 0) + Number(isWholeModel);
       const [batch] = e.batches;
-      if (!batch || e.batches.some((b) => b.tokens > slots * b.sequences)) return undefined;
+      if (!batch || e.batches.some((b) => b.tokens > slots * b.sequences))
+        return undefined;
       const kept = slots * batch.sequences;
       return {
         at: e.lacks("max-num-batched-tokens") ? AT : "max-num-batched-tokens",
@@ -250,23 +281,40 @@ export const speculationRules: Rules = {
     }),
   },
   "speculation-conflict": {
-    summary: "This kind of speculative decoding does not work with another setting.",
+    summary:
+      "This kind of speculative decoding does not work with another setting.",
     since: 14,
     find: when(({ method, keys, tokens = 0 }, e) => {
       const [async, fast] = ["async-scheduling", "kv-sharing-fast-prefill"];
       const isAsync = e.release <= 32 && e.isOn(async);
-      const [batch, sequences] = [e.count("max-num-batched-tokens"), e.count("max-num-seqs")];
-      const adaptive = keys.enable_adaptive_verification === true && e.release >= 29;
+      const [batch, sequences] = [
+        e.count("max-num-batched-tokens"),
+        e.count("max-num-seqs"),
+      ];
+      const adaptive =
+        keys.enable_adaptive_verification === true && e.release >= 29;
       return [
-        isAsync && /^(?:ngram|suffix|medusa|mlp_speculator)$/.test(method) && clash(async, `\`--${async}\``, `the speculative method ${method}`),
-        isAsync && keys.disable_padded_drafter_batch === true && clash(async, `\`--${async}\``, "`disable_padded_drafter_batch`"),
-        e.isOn(fast) && /^(?:eagle3?|mtp|dflash|dspark)$/.test(method) && clash(fast, `\`--${fast}\``, `the speculative method ${method}`),
-        adaptive && e.pp > 1 && clash(AT, "`enable_adaptive_verification`", `pp ${e.pp}`),
+        isAsync &&
+          /^(?:ngram|suffix|medusa|mlp_speculator)$/.test(method) &&
+          clash(async, `\`--${async}\``, `the speculative method ${method}`),
+        isAsync &&
+          keys.disable_padded_drafter_batch === true &&
+          clash(async, `\`--${async}\``, "`disable_padded_drafter_batch`"),
+        e.isOn(fast) &&
+          /^(?:eagle3?|mtp|dflash|dspark)$/.test(method) &&
+          clash(fast, `\`--${fast}\``, `the speculative method ${method}`),
+        adaptive &&
+          e.pp > 1 &&
+          clash(AT, "`enable_adaptive_verification`", `pp ${e.pp}`),
         e.isOn("enable-lora") &&
           batch &&
           sequences &&
           batch < sequences * (tokens + 1) &&
-          needs("enable-lora", "`--enable-lora` beside speculative decoding", `a \`--max-num-batched-tokens\` of ${sequences * (tokens + 1)}`),
+          needs(
+            "enable-lora",
+            "`--enable-lora` beside speculative decoding",
+            `a \`--max-num-batched-tokens\` of ${sequences * (tokens + 1)}`,
+          ),
       ];
     }),
   },

@@ -12,42 +12,87 @@ const RUNNER = "VLLM_USE_V2_MODEL_RUNNER";
 
 /** What took the place of variables that are gone, by the rest of their names. */
 const SUCCESSORS: readonly (readonly [RegExp, string])[] = [
-  [/^(?:ATTENTION_BACKEND|USE_TRITON_FLASH_ATTN|USE_AITER_UNIFIED_ATTENTION)$/, "the flag `attention-backend`"],
+  [
+    /^(?:ATTENTION_BACKEND|USE_TRITON_FLASH_ATTN|USE_AITER_UNIFIED_ATTENTION)$/,
+    "the flag `attention-backend`",
+  ],
   [/^ALL2ALL_BACKEND$/, "the flag `all2all-backend`"],
-  [/^FLASH_ATTN_|_PREFILL$|^USE_TRTLLM_ATTENTION$|_Q_QUANTIZATION$|_DECODE_ATTENTION$/, "the flag `attention-config`"],
-  [/^USE_FLASHINFER_MOE_|^FLASHINFER_MOE_BACKEND$|^MXFP4_USE_MARLIN$/, "the flag `moe-backend`"],
-  [/FP4_GEMM|^USE_FBGEMM$|_CT_EMULATIONS$|_FP8_MARLIN$/, "the flag `linear-backend`"],
+  [
+    /^FLASH_ATTN_|_PREFILL$|^USE_TRTLLM_ATTENTION$|_Q_QUANTIZATION$|_DECODE_ATTENTION$/,
+    "the flag `attention-config`",
+  ],
+  [
+    /^USE_FLASHINFER_MOE_|^FLASHINFER_MOE_BACKEND$|^MXFP4_USE_MARLIN$/,
+    "the flag `moe-backend`",
+  ],
+  [
+    /FP4_GEMM|^USE_FBGEMM$|_CT_EMULATIONS$|_FP8_MARLIN$/,
+    "the flag `linear-backend`",
+  ],
   [/PROFILE/, "the flag `profiler-config`"],
   [/MOE_.*CHUNK/, "the flag `max-num-batched-tokens`"],
-  [/^NIXL_ABORT_REQUEST_TIMEOUT$/, "`kv_lease_duration` in the connector's `kv_connector_extra_config`"],
+  [
+    /^NIXL_ABORT_REQUEST_TIMEOUT$/,
+    "`kv_lease_duration` in the connector's `kv_connector_extra_config`",
+  ],
   [/^MM_INPUT_CACHE_GIB$/, "the flag `mm-processor-cache-gb`"],
   [/^MM_HASHER_ALGORITHM$/, "the flag `mm-hasher-algorithm`"],
-  [/^PREFIX_CACHE_RETENTION_INTERVAL$/, "the flag `prefix-cache-retention-interval`"],
-  [/^DISABLE_NCCL_FOR_DP_SYNCHRONIZATION$/, "the flag `disable-nccl-for-dp-synchronization`"],
-  [/^FLASHINFER_ALLREDUCE_FUSION_THRESHOLDS_MB$/, "`pass_config` in the flag `compilation-config`"],
+  [
+    /^PREFIX_CACHE_RETENTION_INTERVAL$/,
+    "the flag `prefix-cache-retention-interval`",
+  ],
+  [
+    /^DISABLE_NCCL_FOR_DP_SYNCHRONIZATION$/,
+    "the flag `disable-nccl-for-dp-synchronization`",
+  ],
+  [
+    /^FLASHINFER_ALLREDUCE_FUSION_THRESHOLDS_MB$/,
+    "`pass_config` in the flag `compilation-config`",
+  ],
   [/^SKIP_DEEP_GEMM_WARMUP$/, "`VLLM_DEEP_GEMM_WARMUP: skip`"],
-  [/^(?:RPC_TIMEOUT|ENGINE_ITERATION_TIMEOUT_S)$/, "`VLLM_EXECUTE_MODEL_TIMEOUT_SECONDS`"],
+  [
+    /^(?:RPC_TIMEOUT|ENGINE_ITERATION_TIMEOUT_S)$/,
+    "`VLLM_EXECUTE_MODEL_TIMEOUT_SECONDS`",
+  ],
 ];
 
 function ownVariables({ instance }: Setup): string[] {
-  return [...instance.environment.keys()].filter((name) => name.startsWith("VLLM_"));
+  return [...instance.environment.keys()].filter((name) =>
+    name.startsWith("VLLM_"),
+  );
 }
 
 function mendForUnread(name: string, release: number): string {
   const arrival = VARIABLES.arrivalOf(name);
-  if (arrival && arrival > release) return `remove it, or use vLLM 0.${arrival}, which reads it`;
-  const successor = SUCCESSORS.find(([gone]) => gone.test(name.slice("VLLM_".length)));
-  if (arrival) return successor ? `use ${successor[1]}` : "remove it: nothing took its place";
+  if (arrival && arrival > release)
+    return `remove it, or use vLLM 0.${arrival}, which reads it`;
+  const successor = SUCCESSORS.find(([gone]) =>
+    gone.test(name.slice("VLLM_".length)),
+  );
+  if (arrival)
+    return successor
+      ? `use ${successor[1]}`
+      : "remove it: nothing took its place";
   const meant = nearest(name, VARIABLES.names(release));
-  return meant ? `did you mean \`${meant}\`?` : "remove it, or allow this warning if your build or a plug-in reads it";
+  return meant
+    ? `did you mean \`${meant}\`?`
+    : "remove it, or allow this warning if your build or a plug-in reads it";
 }
 
 /** The first setting that the second model runner does not take. */
 function runnerObstacle(e: Setup): string | undefined {
   const method = textIn(e.speculation?.method);
-  const flag = ["enable-dbo", "enable-elastic-ep", "enable-return-routed-experts", "enable-prompt-embeds", "kv-sharing-fast-prefill", "logits-processors"].find((name) => e.isOn(name));
+  const flag = [
+    "enable-dbo",
+    "enable-elastic-ep",
+    "enable-return-routed-experts",
+    "enable-prompt-embeds",
+    "kv-sharing-fast-prefill",
+    "logits-processors",
+  ].find((name) => e.isOn(name));
   if (flag) return `\`--${flag}\``;
-  if (/^(?:ngram(?:_gpu)?|suffix|medusa)$/.test(method)) return `the speculative method ${method}`;
+  if (/^(?:ngram(?:_gpu)?|suffix|medusa)$/.test(method))
+    return `the speculative method ${method}`;
   return method === "eagle3" && e.pp > 1 ? "eagle3 in a pipeline" : undefined;
 }
 
@@ -70,17 +115,25 @@ export const variableRules: Rules = {
     since: 14,
     find: (e) =>
       ownVariables(e).map((name) => {
-        const [value, takes] = [e.variable(name), VARIABLES.at(e.release, name)];
+        const [value, takes] = [
+          e.variable(name),
+          VARIABLES.at(e.release, name),
+        ];
         if (value === undefined || !takes || takes === "text") return undefined;
         const isRead =
           takes === "integer"
             ? /^\s*[-+]?\d+(?:_\d+)*\s*$/.test(value)
-            : takes.some((choice) => choice.toLowerCase() === value.toLowerCase());
+            : takes.some(
+                (choice) => choice.toLowerCase() === value.toLowerCase(),
+              );
         return (
           !isRead && {
             at: name,
             message: `\`${name}\` is \`${value}\`, but vLLM reads it as ${takes === "integer" ? "a whole number" : listed(takes, "or")}`,
-            hint: takes === "integer" ? "write a number: 1 is on, and 0 is off" : "use one of those",
+            hint:
+              takes === "integer"
+                ? "write a number: 1 is on, and 0 is off"
+                : "use one of those",
           }
         );
       }),
@@ -102,22 +155,33 @@ export const variableRules: Rules = {
       ),
   },
   "runner-conflict": {
-    summary: "The second model runner is asked for, with a feature that it lacks.",
+    summary:
+      "The second model runner is asked for, with a feature that it lacks.",
     since: 23,
     until: 26,
     find(e) {
-      const isDspark = e.speculation?.method === "dspark" && e.lacksVariable(RUNNER);
-      const other = (e.variable(RUNNER) === "1" || isDspark) && runnerObstacle(e);
+      const isDspark =
+        e.speculation?.method === "dspark" && e.lacksVariable(RUNNER);
+      const other =
+        (e.variable(RUNNER) === "1" || isDspark) && runnerObstacle(e);
       return (
         other &&
         (isDspark
-          ? clash("speculative-config", "dspark, which needs the second model runner,", other)
-          : { ...clash(RUNNER, `\`${RUNNER}=1\``, other), isDoubtful: e.release < 26 })
+          ? clash(
+              "speculative-config",
+              "dspark, which needs the second model runner,",
+              other,
+            )
+          : {
+              ...clash(RUNNER, `\`${RUNNER}=1\``, other),
+              isDoubtful: e.release < 26,
+            })
       );
     },
   },
   "lora-updates": {
-    summary: "LoRA adapters cannot be changed at run time behind several API servers.",
+    summary:
+      "LoRA adapters cannot be changed at run time behind several API servers.",
     find(e) {
       const at = "VLLM_ALLOW_RUNTIME_LORA_UPDATING";
       const servers = e.count("api-server-count") ?? 1;
@@ -140,9 +204,27 @@ export const variableRules: Rules = {
       const kernel = e.choice("moe-backend", "kernel-config", "moe_backend");
       const mode = e.key("compilation-config", "mode");
       return [
-        e.variable("VLLM_USE_DEEP_GEMM") === "0" && kernel?.name === "deep_gemm" && clash("VLLM_USE_DEEP_GEMM", "`VLLM_USE_DEEP_GEMM=0`", "the `moe-backend` deep_gemm"),
-        e.variable("TORCH_COMPILE_DISABLE") === "1" && (mode === 3 || mode === "VLLM_COMPILE") && clash("TORCH_COMPILE_DISABLE", "`TORCH_COMPILE_DISABLE=1`", "the compilation that `--compilation-config` asks for"),
-        e.variable("VLLM_BATCH_INVARIANT") === "1" && e.text("kv-cache-dtype") === "nvfp4" && clash("VLLM_BATCH_INVARIANT", "`VLLM_BATCH_INVARIANT=1`", "`--kv-cache-dtype` nvfp4"),
+        e.variable("VLLM_USE_DEEP_GEMM") === "0" &&
+          kernel?.name === "deep_gemm" &&
+          clash(
+            "VLLM_USE_DEEP_GEMM",
+            "`VLLM_USE_DEEP_GEMM=0`",
+            "the `moe-backend` deep_gemm",
+          ),
+        e.variable("TORCH_COMPILE_DISABLE") === "1" &&
+          (mode === 3 || mode === "VLLM_COMPILE") &&
+          clash(
+            "TORCH_COMPILE_DISABLE",
+            "`TORCH_COMPILE_DISABLE=1`",
+            "the compilation that `--compilation-config` asks for",
+          ),
+        e.variable("VLLM_BATCH_INVARIANT") === "1" &&
+          e.text("kv-cache-dtype") === "nvfp4" &&
+          clash(
+            "VLLM_BATCH_INVARIANT",
+            "`VLLM_BATCH_INVARIANT=1`",
+            "`--kv-cache-dtype` nvfp4",
+          ),
       ];
     },
   },

@@ -1,0 +1,105 @@
+// Settings of an engine with which the job's figures would not mean what they seem to.
+import { grouped } from "../../../formats/plain.js";
+import type { Workload } from "../../../services/workload.js";
+import { countOf, jsonOf, reportAt, textOf } from "../instance.js";
+import { checkCodes } from "./codes.js";
+import type { RoleEngine } from "./role.js";
+
+const SPECULATION = "speculative-config";
+const DEBUG_VARIABLES = ["CUDA_LAUNCH_BLOCKING", "VLLM_TRACE_FUNCTION"];
+
+export function checkMeasurement(
+  engine: RoleEngine,
+  workloads: readonly Workload[],
+): void {
+  if (engine.recipe.has(["eval"])) checkAnswers(engine);
+  if (workloads.length > 0) checkDebugging(engine);
+  if (engine.role === "prefill") return;
+  for (const workload of workloads) {
+    checkPrompts(engine, workload);
+    checkAnswerLength(engine, workload);
+    checkQueue(engine, workload);
+  }
+}
+
+function isSynthetic(engine: RoleEngine): boolean {
+  return jsonOf(engine, SPECULATION)?.rejection_sample_method === "synthetic";
+}
+
+function checkAnswers(engine: RoleEngine): void {
+  const code = checkCodes["meaningless-eval"];
+  const hint = "remove it, or evaluate in a job of its own";
+  const because = (cause: string): string =>
+    `with ${cause} the answers are not the model's, so the evaluation's score means nothing`;
+  if (textOf(engine, "load-format") === "dummy") {
+    reportAt(engine, "load-format", code, because("dummy weights"), hint);
+  }
+  if (isSynthetic(engine) && engine.role !== "prefill") {
+    reportAt(engine, SPECULATION, code, because("synthetic acceptance"), hint);
+  }
+  const routing = engine.environment.get(
+    "VLLM_MOE_ROUTING_SIMULATION_STRATEGY",
+  );
+  if (routing?.value) {
+    const message = because("simulated routing");
+    engine.recipe.report(code, routing.path, message, hint, { key: true });
+  }
+}
+
+function checkDebugging({ recipe, environment }: RoleEngine): void {
+  for (const name of DEBUG_VARIABLES) {
+    const variable = environment.get(name);
+    if (variable?.value !== "1") continue;
+    recipe.report(
+      checkCodes["debug-benchmark"],
+      variable.path,
+      `\`${name}\` is for debugging, and slows every step that the benchmark times`,
+      "remove it",
+      { key: true },
+    );
+  }
+}
+
+function checkPrompts(engine: RoleEngine, { path, settings }: Workload): void {
+  if (settings.client !== "inferencex" || settings["chat-template"]) return;
+  if (!jsonOf(engine, SPECULATION) || isSynthetic(engine)) return;
+  const given = JSON.stringify([settings.args, settings["extra-args"]]);
+  if (/use-chat-template|\bdsv4\b/.test(given)) return;
+  engine.recipe.report(
+    checkCodes["raw-speculation"],
+    [...path, "client"],
+    "speculative decoding is measured on raw random prompts, without the chat template, so its drafts are not accepted as they are in use",
+    "set `chat-template: true`",
+  );
+}
+
+function checkAnswerLength(engine: RoleEngine, { settings }: Workload): void {
+  const name = "override-generation-config";
+  const most = Number(jsonOf(engine, name)?.max_new_tokens ?? Infinity);
+  const { osl = 0 } = settings;
+  if (!(most < osl)) return;
+  reportAt(
+    engine,
+    name,
+    checkCodes["capped-answers"],
+    `\`max_new_tokens\` cuts every answer at ${grouped(most)} tokens, below the benchmark's osl of ${grouped(osl)}`,
+    `raise it to ${osl}, or remove it`,
+  );
+}
+
+function checkQueue(engine: RoleEngine, { settings }: Workload): void {
+  const name = "max-num-seqs";
+  const [sequences, { dp, workers }] = [countOf(engine, name), engine];
+  // In a split job, the requests that decode cannot hold may be in prefill.
+  if (!sequences || !dp || engine.role !== "aggregated") return;
+  const room = sequences * dp * workers;
+  const queued = settings.concurrency.filter((point) => point >= 2 * room);
+  if (queued.length === 0) return;
+  reportAt(
+    engine,
+    name,
+    checkCodes["queued-benchmark"],
+    `the engines run at most ${grouped(room)} requests at once (\`--${name}\` ${sequences} × dp ${dp} × ${workers}), so concurrency ${grouped(Math.min(...queued))} mostly measures their queue`,
+    "raise it, or end the sweep earlier",
+  );
+}
