@@ -1,4 +1,4 @@
-"""Writes the tables that the rules read: variables, architectures, connectors and back ends.
+"""Writes the tables that the rules read: variables, architectures and back ends.
 
 Usage: extract_tables.py FOLDER WHEEL...   See docs/vllm-flags.md.
 
@@ -56,11 +56,6 @@ def architectures(release):
     return found
 
 
-def connectors(release):
-    factory = release.files["vllm/distributed/kv_transfer/kv_connector/factory.py"]
-    return dict.fromkeys(re.findall(r'register_connector\(\s*"(\w+)"', factory), True)
-
-
 def expert_back_ends(release):
     """The values of `--moe-backend` for each format of weights."""
     found = {}
@@ -76,7 +71,6 @@ def expert_back_ends(release):
 TABLES = {
     "variables": variables,
     "architectures": architectures,
-    "connectors": connectors,
     "expert-back-ends": expert_back_ends,
     "attention-back-ends": attention_back_ends,
 }

@@ -1,6 +1,7 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addDiff } from "./commands/diff.js";
+import { addExplain } from "./commands/explain.js";
 import { addGenerate } from "./commands/generate.js";
 import { addImportCompose } from "./commands/import-compose.js";
 import { addImportSrtSlurm } from "./commands/import-srt-slurm.js";
@@ -30,6 +31,7 @@ function createProgram(): Command {
   addInit(program);
   addGenerate(program);
   addValidate(program);
+  addExplain(program);
   addDiff(program);
   addReport(program);
   addObserve(program);

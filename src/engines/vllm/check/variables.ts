@@ -19,7 +19,7 @@ export function checkOwnedVariables(
     recipe.report(
       checkCodes["port-race"],
       port,
-      `the ranks of a ${role} engine all look for free ports from \`VLLM_PORT\` at once, and can pick the same`,
+      `the ranks of each ${role} engine all look for free ports from \`VLLM_PORT\` at once, and can pick the same`,
       "remove it: the kernel then deals the ports out. The HTTP port is `ports.vllm`",
       { key: true },
     );

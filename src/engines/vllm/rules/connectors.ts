@@ -1,12 +1,8 @@
 // KV connectors, and the transport under NIXL.
-import { didYouMean } from "../../../diagnostics/suggest.js";
 import { isJsonMap } from "../../../formats/json.js";
-import { Table } from "./releases.js";
 import { clash, type Rules } from "./rule.js";
-import { textIn, type Setup } from "./setup.js";
-import connectorsText from "./tables/connectors.json?raw";
+import type { Setup } from "./setup.js";
 
-const CONNECTORS = new Table<true>(connectorsText);
 const AT = "kv-transfer-config";
 const LAYOUT = "VLLM_SSM_CONV_STATE_LAYOUT";
 const ALLOCATOR = "PYTORCH_CUDA_ALLOC_CONF";
@@ -24,26 +20,6 @@ function ucxReadsGpu(e: Setup): boolean {
 }
 
 export const connectorRules: Rules = {
-  "unknown-connector": {
-    summary: "The version has no KV connector of this name.",
-    // A plug-in can register more.
-    severity: "warning",
-    find: ({ connectors, release }) =>
-      connectors.map(({ kv_connector, kv_connector_module_path: module }) => {
-        const name = textIn(kv_connector);
-        return (
-          name &&
-          !module &&
-          !CONNECTORS.at(release, name) && {
-            at: AT,
-            message: `vLLM has no KV connector \`${name}\``,
-            hint:
-              didYouMean(name, CONNECTORS.names(release)) ??
-              "add `kv_connector_module_path`",
-          }
-        );
-      }),
-  },
   "offload-size": {
     summary: "The offloading connector is not told how much memory to use.",
     since: 14,

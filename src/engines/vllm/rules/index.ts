@@ -62,6 +62,8 @@ export function checkRules(engine: Instance): void {
         found.some(({ at }) => at === finding.at),
       );
       const code = codeOf(id, rule);
+      // Without a version, only a refusal is worth a guess.
+      if (!isAgreed && !engine.version && code.severity === "warning") continue;
       const { path, focus } = placeOf(engine, finding.at);
       const doubt =
         engine.version === undefined ? ": set `vllm-version` to be sure" : "";

@@ -1,0 +1,77 @@
+// Each code's example, as a small project that can be checked.
+import { parse } from "yaml";
+import type { Diagnostic } from "../../diagnostics/diagnostic.js";
+import { memoryDisk } from "../../recipe/disk.js";
+import { loadFrom } from "../load.js";
+import { planProject, type ProjectPlan } from "../plan.js";
+import examplesText from "./examples.yaml?raw";
+import modelsText from "./models.yaml?raw";
+
+export interface RecipeExample {
+  /** Default: a job. */
+  readonly of?: "host";
+  readonly model?: string;
+  readonly given?: string;
+  readonly bad: string;
+  readonly good: string;
+}
+
+export type Example =
+  RecipeExample | { readonly case: string; readonly mend: string };
+
+interface ExampleModel {
+  readonly about: string;
+  readonly config: object;
+}
+
+export const EXAMPLES = new Map(
+  Object.entries(parse(examplesText) as Record<string, Example>),
+);
+
+export const MODELS = new Map(
+  Object.entries(
+    parse(modelsText, { merge: true }) as Record<string, ExampleModel>,
+  ),
+);
+
+const JOB = `cluster: eight
+vllm-version: "0.26"
+model: { name: org/model, path: /models/model }
+benchmark: { isl: 1024, osl: 128, concurrency: [8] }
+`;
+
+const SEAT = "stack: main, gpus: [0], image: vllm/vllm-openai:v0.26.0";
+const HOST = `gpus: [{ index: 0, memory: 24 GiB }]
+stacks: { main: { dir: /opt/main } }
+seats:
+  chat: { ${SEAT}, model: org/chat, port: 8001, kv-cache: 4 GiB, overhead: 6 GiB }
+  coder: { ${SEAT}, model: org/coder, port: 8002, kv-cache: 2 GiB, overhead: 4 GiB }
+`;
+
+/** Plans `text` over what the example is given. */
+export function planExample(
+  { of, model, given = "" }: Omit<RecipeExample, "bad" | "good">,
+  text: string,
+): ProjectPlan {
+  const config = model && MODELS.get(model)?.config;
+  const hasRoles = /^(?:prefill|decode):/m.test(`${given}\n${text}`);
+  const files = {
+    "recipes/clusters/eight.yaml": "gpus-per-node: 8",
+    "recipes/base.yaml": of ? HOST : JOB + (hasRoles ? "" : "aggregated: {}"),
+    "recipes/model.json": JSON.stringify(config ?? {}),
+    "recipes/model.yaml": `extends: base.yaml\n${config ? "model: { config: model.json }" : ""}`,
+    "recipes/given.yaml": `extends: model.yaml\n${given}`,
+    [`recipes/${of ?? "job"}s/example.yaml`]: `extends: ../given.yaml\n${text}`,
+  };
+  return planProject(loadFrom(memoryDisk(new Map(Object.entries(files)))));
+}
+
+/** What rigsmith says of the example's mistake. */
+export function verdictOn(
+  id: string,
+  example: RecipeExample,
+): Diagnostic | undefined {
+  return planExample(example, example.bad).diagnostics.find(
+    ({ code }) => code === id,
+  );
+}

@@ -1,0 +1,699 @@
+# A mistake and its mend for each code, for `rigsmith explain`, the manual and the tests.
+# `given`, then `bad` or `good`, lie over a sound job or host (see example.ts). `model` names one of models.yaml.
+# Where no recipe shows the mistake, `case` and `mend` tell it.
+
+# Reading recipes
+no-recipes:
+  case: "`rigsmith generate` is run in a folder that has no `recipes/`."
+  mend: Go to the project, name it with `-C DIR`, or start one with `rigsmith init`.
+unreadable-file:
+  bad: "setup-script: setup.sh"
+  good: "setup-script: null"
+bad-encoding:
+  case: A recipe with an accented letter was saved as Latin-1.
+  mend: Save it as UTF-8.
+yaml-syntax:
+  bad: "aggregated: { tp: 8"
+  good: "aggregated: { tp: 8 }"
+duplicate-key:
+  bad: "slurm: { time-limit: 2h, time_limit: 4h }"
+  good: "slurm: { time-limit: 4h }"
+unknown-key:
+  bad: "aggregated: { worker: 2 }"
+  good: "aggregated: { workers: 2 }"
+missing-key:
+  bad: "container: { runtime: docker }"
+  good: "container: { runtime: docker, image: vllm/vllm-openai:v0.26.0 }"
+wrong-type:
+  bad: "aggregated: { tp: [8] }"
+  good: "aggregated: { tp: 8 }"
+bad-value:
+  bad: "aggregated: { tp: 0 }"
+  good: "aggregated: { tp: 1 }"
+ambiguous-value:
+  of: host
+  bad: "seats: { chat: { overhead: 6000 } }"
+  good: "seats: { chat: { overhead: 6000 MiB } }"
+unknown-choice:
+  bad: "router: { kind: llmd }"
+  good: "router: { kind: llm-d }"
+conflicting-keys:
+  bad: |
+    serve: {}
+    eval: {}
+  good: |
+    serve: {}
+    benchmark: null
+bad-name:
+  bad: "env: { HF-HOME: /cache }"
+  good: "env: { HF_HOME: /cache }"
+duplicate-name:
+  case: "`recipes/jobs/` holds both `big.yaml` and `Big.yml`."
+  mend: Rename one of them.
+unknown-name:
+  bad: "cluster: eihgt"
+  good: "cluster: eight"
+extends-loop:
+  case: "`a.yaml` extends `b.yaml`, which extends `a.yaml`."
+  mend: Move what they share into a third file, and have both extend that.
+over-limit:
+  bad: "aggregated: { nodes: 1000000 }"
+  good: "aggregated: { nodes: 2 }"
+ignored-file:
+  case: The jobs are in `recipes/job/`.
+  mend: Rename the folder to `recipes/jobs/`.
+
+# Jobs
+bad-roles:
+  bad: "prefill: {}"
+  good: |
+    prefill: {}
+    decode: {}
+does-not-fit:
+  bad: "aggregated: { nodes: 1, tp: 16 }"
+  good: "aggregated: { nodes: 2, tp: 16 }"
+uneven-span:
+  bad: "aggregated: { dp: 12 }"
+  good: "aggregated: { dp: 16 }"
+idle-gpus:
+  bad: "aggregated: { nodes: 2, dp: 4 }"
+  good: "aggregated: { nodes: 2, dp: 16 }"
+port-clash:
+  given: |
+    prefill: {}
+    decode: {}
+  bad: "ports: { vllm: 5600 }"
+  good: "ports: { vllm: 8300 }"
+not-expanded:
+  bad: "env: { HF_HOME: $HOME/cache }"
+  good: "env: { HF_HOME: { expand: \"${HOME}/cache\" } }"
+bad-router:
+  given: "aggregated: { workers: 2 }"
+  bad: "router: { kind: none }"
+  good: "router: { kind: llm-d }"
+other-router-setting:
+  bad: "router: { kind: none, epp-args: [--v=4] }"
+  good: "router: { kind: none }"
+misspelt-slurm-option:
+  bad: "slurm: { options: { reservaton: weekly } }"
+  good: "slurm: { options: { reservation: weekly } }"
+unknown-slurm-option:
+  bad: "slurm: { options: { queue-class: high } }"
+  good: "slurm: { options: { qos: high } }"
+image-form:
+  bad: "container: { runtime: docker, image: \"nvcr.io#team/vllm\" }"
+  good: "container: { runtime: docker, image: nvcr.io/team/vllm }"
+pyxis-registry:
+  bad: "container: { runtime: pyxis, image: nvcr.io/team/vllm }"
+  good: "container: { runtime: pyxis, image: \"nvcr.io#team/vllm\" }"
+short-time-limit:
+  bad: "slurm: { time-limit: \"08:00\" }"
+  good: "slurm: { time-limit: \"08:00:00\" }"
+bad-matrix:
+  given: "aggregated: {}"
+  bad: "matrix: { axes: { aggregated.tp: [] } }"
+  good: "matrix: { axes: { aggregated.tp: [4, 8] } }"
+owned-setting:
+  bad: "slurm: { options: { nodes: 2 } }"
+  good: "aggregated: { nodes: 2 }"
+no-work:
+  bad: "benchmark: null"
+  good: |
+    benchmark: null
+    serve: {}
+other-target:
+  bad: "benchmark: { args: { base-url: \"http://localhost:8000\" } }"
+  good: "benchmark: { args: {} }"
+loose-lengths:
+  bad: "benchmark: { args: { ignore-eos: false } }"
+  good: "benchmark: { args: {} }"
+repeated-prompts:
+  bad: "benchmark: { concurrency: [8, 16], args: { seed: 1 } }"
+  good: "benchmark: { concurrency: [8, 16] }"
+
+# vLLM flags
+misspelt-flag:
+  bad: "aggregated: { args: { max-model-lenn: 4096 } }"
+  good: "aggregated: { args: { max-model-len: 4096 } }"
+unknown-flag:
+  bad: "aggregated: { args: { rope-scaling: { factor: 4 } } }"
+  good: "aggregated: { args: { hf-overrides: { rope_parameters: { rope_type: yarn, factor: 4 } } } }"
+misspelt-flag-value:
+  bad: "aggregated: { args: { dtype: bflaot16 } }"
+  good: "aggregated: { args: { dtype: bfloat16 } }"
+unknown-flag-value:
+  bad: "aggregated: { args: { all2all-backend: homemade } }"
+  good: "aggregated: { args: { all2all-backend: deepep_low_latency } }"
+bad-flag-value:
+  bad: "aggregated: { args: { max-model-len: 5.5K } }"
+  good: "aggregated: { args: { max-model-len: 5632 } }"
+bad-json:
+  bad: |
+    aggregated:
+      extra-args: --compilation-config {"mode":}
+  good: |
+    aggregated:
+      extra-args: --compilation-config {"mode":0}
+bad-extra-args:
+  bad: "aggregated: { extra-args: enforce-eager }"
+  good: "aggregated: { extra-args: --enforce-eager }"
+duplicate-flag:
+  bad: "aggregated: { extra-args: --max_num_seqs 8, args: { max-num-seqs: 4 } }"
+  good: "aggregated: { args: { max-num-seqs: 8 } }"
+owned-flag:
+  bad: "aggregated: { args: { tensor-parallel-size: 8 } }"
+  good: "aggregated: { tp: 8 }"
+bad-catalogue:
+  case: "`rigsmith import vllm-help` is given the short text of `vllm serve --help`, or a file in `recipes/vllm/` was edited."
+  mend: Import the output of `vllm serve --help=all` again.
+flag-conflict:
+  model: experts
+  bad: "aggregated: { args: { max-num-seqs: 64, max-num-batched-tokens: 32 } }"
+  good: "aggregated: { args: { max-num-seqs: 64, max-num-batched-tokens: 4096 } }"
+odd-block-size:
+  bad: "aggregated: { args: { block-size: 24 } }"
+  good: "aggregated: { args: { block-size: 32 } }"
+model-mismatch:
+  model: dense
+  bad: "aggregated: { tp: 8 }"
+  good: "aggregated: { tp: 8, enable-expert-parallel: false }"
+workload-too-long:
+  given: "benchmark: { isl: 1024, osl: 128 }"
+  bad: "aggregated: { args: { max-model-len: 1024 } }"
+  good: "aggregated: { args: { max-model-len: 2048 } }"
+pinned-kv-too-small:
+  model: experts
+  bad: "aggregated: { args: { kv-cache-memory-bytes: 1M } }"
+  good: "aggregated: { args: { kv-cache-memory-bytes: 1G } }"
+prefill-decode-mismatch:
+  given: "prefill: { args: { kv-cache-dtype: fp8 } }"
+  bad: "decode: {}"
+  good: "decode: { args: { kv-cache-dtype: fp8 } }"
+prefill-decode-risk:
+  given: "prefill: { args: { attention-backend: FLASHINFER } }"
+  bad: "decode: {}"
+  good: "decode: { args: { attention-backend: FLASHINFER } }"
+one-address:
+  given: "aggregated: { nodes: 2 }"
+  bad: "env: { NCCL_SOCKET_IFNAME: lo }"
+  good: "network: { interface: eth0 }"
+raw-speculation:
+  given: "aggregated: { args: { speculative-config: { method: mtp, num_speculative_tokens: 1 } } }"
+  bad: "benchmark: { client: inferencex }"
+  good: "benchmark: { client: inferencex, chat-template: true }"
+queued-benchmark:
+  given: "benchmark: { concurrency: [64] }"
+  bad: "aggregated: { tp: 8, args: { max-num-seqs: 16 } }"
+  good: "aggregated: { tp: 8, args: { max-num-seqs: 64 } }"
+capped-answers:
+  given: "benchmark: { osl: 128 }"
+  bad: "aggregated: { args: { override-generation-config: { max_new_tokens: 64 } } }"
+  good: "aggregated: {}"
+debug-benchmark:
+  bad: "env: { CUDA_LAUNCH_BLOCKING: 1 }"
+  good: "env: {}"
+meaningless-eval:
+  given: "eval: { tasks: [gsm8k] }"
+  bad: "aggregated: { args: { load-format: dummy } }"
+  good: "aggregated: {}"
+needs-api-key:
+  bad: "aggregated: { args: { api-key: secret } }"
+  good: "aggregated: {}"
+port-race:
+  given: "aggregated: { tp: 16 }"
+  bad: "env: { VLLM_PORT: 20000 }"
+  good: "ports: { vllm: 20000 }"
+prefill-memory:
+  given: "decode: {}"
+  bad: "prefill: { args: { gpu-memory-utilization: 0.97 } }"
+  good: "prefill: { args: { gpu-memory-utilization: 0.9 } }"
+
+# vLLM rules
+batch-below-sequences:
+  model: experts
+  bad: "aggregated: { args: { max-num-seqs: 16384 } }"
+  good: "aggregated: { args: { max-num-seqs: 16384, max-num-batched-tokens: 16384 } }"
+partial-prefills:
+  model: experts
+  bad: "aggregated: { args: { max-num-partial-prefills: 2 } }"
+  good: "aggregated: { args: { long-prefill-token-threshold: 1024 } }"
+limit-above-its-ceiling:
+  model: experts
+  bad: "aggregated: { args: { enable-lora: true, max-loras: 4, max-cpu-loras: 2 } }"
+  good: "aggregated: { args: { enable-lora: true, max-loras: 4, max-cpu-loras: 4 } }"
+set-in-two-places:
+  model: experts
+  bad: "aggregated: { args: { max-cudagraph-capture-size: 64, compilation-config: { max_cudagraph_capture_size: 128 } } }"
+  good: "aggregated: { args: { max-cudagraph-capture-size: 128 } }"
+graph-sizes:
+  model: experts
+  bad: "aggregated: { args: { cudagraph-capture-sizes: [8, 16], max-cudagraph-capture-size: 32 } }"
+  good: "aggregated: { args: { cudagraph-capture-sizes: [8, 16, 32] } }"
+custom-op-syntax:
+  model: experts
+  bad: "aggregated: { args: { compilation-config: { custom_ops: [rms_norm] } } }"
+  good: "aggregated: { args: { compilation-config: { custom_ops: [+rms_norm] } } }"
+eager-drops-graphs:
+  bad: "aggregated: { args: { enforce-eager: true, compilation-config: { cudagraph_mode: FULL_DECODE_ONLY } } }"
+  good: "aggregated: { args: { compilation-config: { cudagraph_mode: FULL_DECODE_ONLY } } }"
+sequence-parallel-alone:
+  given: "aggregated: { args: { compilation-config: { pass_config: { enable_sp: true } } } }"
+  bad: "aggregated: { tp: 1 }"
+  good: "aggregated: { tp: 8 }"
+overlap-back-end:
+  model: experts
+  bad: "aggregated: { args: { enable-dbo: true } }"
+  good: "aggregated: { args: { enable-dbo: true, all2all-backend: deepep_low_latency } }"
+overlap-conflict:
+  given: |
+    vllm-version: "0.35"
+    aggregated: { args: { enable-dbo: true, all2all-backend: deepep_low_latency } }
+  bad: "aggregated: { pp: 2 }"
+  good: "aggregated: { pp: 1 }"
+removed-all2all-back-end:
+  bad: "aggregated: { args: { all2all-backend: pplx } }"
+  good: "aggregated: { args: { all2all-backend: deepep_low_latency } }"
+idle-all2all-back-end:
+  given: "aggregated: { args: { all2all-backend: deepep_low_latency } }"
+  bad: "aggregated: { enable-expert-parallel: false }"
+  good: "aggregated: { enable-expert-parallel: true }"
+context-parallel-setting:
+  model: few-heads
+  bad: "aggregated: { tp: 8, args: { dcp-comm-backend: a2a } }"
+  good: "aggregated: { tp: 8, args: { dcp-comm-backend: a2a, decode-context-parallel-size: 2 } }"
+context-parallel-heads:
+  model: six-heads
+  bad: "aggregated: { tp: 48, args: { decode-context-parallel-size: 4 } }"
+  good: "aggregated: { tp: 48, args: { decode-context-parallel-size: 2 } }"
+layer-partition:
+  model: experts
+  given: "aggregated: { pp: 2 }"
+  bad: "env: { VLLM_PP_LAYER_PARTITION: \"3,2\" }"
+  good: "env: { VLLM_PP_LAYER_PARTITION: \"3,1\" }"
+unsplit-size:
+  model: hybrid
+  bad: "aggregated: { tp: 32 }"
+  good: "aggregated: { tp: 16 }"
+executor-conflict:
+  bad: "aggregated: { tp: 8, args: { distributed-executor-backend: uni } }"
+  good: "aggregated: { tp: 8, args: { distributed-executor-backend: mp } }"
+dense-by-name:
+  given: "model: { name: meta-llama/Llama-3.3-70B-Instruct }"
+  bad: "aggregated: { tp: 8 }"
+  good: "aggregated: { tp: 8, enable-expert-parallel: false }"
+expert-kernel-card:
+  given: "gpu: h200"
+  bad: "aggregated: { args: { moe-backend: flashinfer_trtllm } }"
+  good: "aggregated: { args: { moe-backend: flashinfer_cutlass } }"
+expert-kernel-format:
+  model: fp8
+  bad: "aggregated: { args: { moe-backend: flashinfer_cutedsl } }"
+  good: "aggregated: { args: { moe-backend: flashinfer_trtllm } }"
+mega-moe:
+  given: "aggregated: { args: { moe-backend: deep_gemm_mega_moe } }"
+  bad: "aggregated: { tp: 8, enable-expert-parallel: false }"
+  good: "aggregated: { tp: 8 }"
+uneven-experts:
+  model: experts
+  bad: "aggregated: { dp: 8, args: { enable-eplb: true, eplb-config: { num_redundant_experts: 4 } } }"
+  good: "aggregated: { dp: 8, args: { enable-eplb: true, eplb-config: { num_redundant_experts: 8 } } }"
+async-eplb:
+  model: experts
+  bad: "aggregated: { args: { enable-eplb: true, eplb-config: { communicator: pynccl } } }"
+  good: "aggregated: { args: { enable-eplb: true, eplb-config: { communicator: pynccl, use_async: false } } }"
+elastic-experts:
+  model: experts
+  bad: "aggregated: { args: { enable-elastic-ep: true } }"
+  good: "aggregated: { args: { enable-elastic-ep: true, enable-eplb: true } }"
+routed-experts:
+  model: experts
+  given: "aggregated: { args: { enable-return-routed-experts: true } }"
+  bad: "aggregated: { pp: 2 }"
+  good: "aggregated: { tp: 2 }"
+attention-back-end:
+  model: deepseek
+  given: "gpu: h200"
+  bad: "aggregated: { args: { attention-backend: CUTLASS_MLA } }"
+  good: "aggregated: { args: { attention-backend: FLASHMLA } }"
+attention-vendor:
+  given: "gpu: mi300x"
+  bad: "aggregated: { args: { attention-backend: FLASHINFER } }"
+  good: "aggregated: { args: { attention-backend: ROCM_AITER_FA } }"
+no-attention-back-end:
+  model: deepseek-sparse
+  bad: "gpu: a100-80gb"
+  good: "gpu: h200"
+fp8-cache-card:
+  given: "gpu: a100-80gb"
+  bad: "aggregated: { args: { attention-backend: TRITON_ATTN, kv-cache-dtype: fp8 } }"
+  good: "aggregated: { args: { attention-backend: FLASHINFER, kv-cache-dtype: fp8 } }"
+sliding-window-back-end:
+  model: gemma2
+  given: "gpu: h200"
+  bad: "aggregated: { enable-expert-parallel: false, args: { attention-backend: FLASHINFER } }"
+  good: "aggregated: { enable-expert-parallel: false }"
+nvfp4-cache:
+  model: deepseek
+  bad: "aggregated: { args: { kv-cache-dtype: nvfp4 } }"
+  good: "aggregated: { args: { kv-cache-dtype: fp8 } }"
+deepseek-v4-cache:
+  model: deepseek-v4
+  bad: "aggregated: {}"
+  good: "aggregated: { args: { kv-cache-dtype: fp8 } }"
+float16-model:
+  model: gemma2
+  bad: "aggregated: { enable-expert-parallel: false, args: { dtype: float16 } }"
+  good: "aggregated: { enable-expert-parallel: false, args: { dtype: bfloat16 } }"
+format-card:
+  given: "gpu: t4"
+  bad: "aggregated: { args: { dtype: bfloat16 } }"
+  good: "aggregated: { args: { dtype: float16 } }"
+quantized-dtype:
+  model: fp8
+  bad: "aggregated: { args: { dtype: float32 } }"
+  good: "aggregated: { args: { dtype: bfloat16 } }"
+quantization-mismatch:
+  model: fp8
+  bad: "aggregated: { args: { quantization: awq } }"
+  good: "aggregated: {}"
+retired-quantization:
+  model: fbgemm
+  bad: "aggregated: {}"
+  good: "aggregated: { args: { allow-deprecated-quantization: true } }"
+e5m2-cache:
+  model: fp8
+  bad: "aggregated: { args: { kv-cache-dtype: fp8_e5m2 } }"
+  good: "aggregated: { args: { kv-cache-dtype: fp8 } }"
+split-quantized-block:
+  model: fp8
+  bad: "aggregated: { tp: 8, enable-expert-parallel: false }"
+  good: "aggregated: { tp: 8 }"
+model-too-new:
+  model: deepseek-v4
+  given: "aggregated: { args: { kv-cache-dtype: fp8 } }"
+  bad: "vllm-version: \"0.17\""
+  good: "vllm-version: \"0.26\""
+model-lacks-feature:
+  model: zamba
+  bad: "aggregated: { pp: 2, enable-expert-parallel: false }"
+  good: "aggregated: { tp: 2, enable-expert-parallel: false }"
+media-item-above-batch:
+  model: gemma4
+  bad: "aggregated: { enable-expert-parallel: false, args: { max-num-batched-tokens: 2048 } }"
+  good: "aggregated: { enable-expert-parallel: false, args: { max-num-batched-tokens: 4096 } }"
+state-block-above-batch:
+  model: hybrid
+  bad: "aggregated: { args: { enable-prefix-caching: true, max-num-batched-tokens: 2048 } }"
+  good: "aggregated: { args: { enable-prefix-caching: true, max-num-batched-tokens: 4096 } }"
+state-cache-setting:
+  model: hybrid
+  bad: "aggregated: { args: { enable-prefix-caching: true, enable-chunked-prefill: false } }"
+  good: "aggregated: { args: { enable-prefix-caching: true } }"
+stochastic-rounding:
+  model: hybrid
+  bad: "aggregated: { args: { enable-mamba-cache-stochastic-rounding: true, mamba-backend: flashinfer, mamba-ssm-cache-dtype: float32 } }"
+  good: "aggregated: { args: { enable-mamba-cache-stochastic-rounding: true, mamba-backend: flashinfer, mamba-ssm-cache-dtype: float16 } }"
+speculation-incomplete:
+  model: experts
+  bad: "aggregated: { args: { speculative-config: { method: ngram } } }"
+  good: "aggregated: { args: { speculative-config: { method: ngram, num_speculative_tokens: 3 } } }"
+draft-kind:
+  bad: "aggregated: { args: { speculative-config: { method: eagle, model: org/chat-EAGLE3, num_speculative_tokens: 3 } } }"
+  good: "aggregated: { args: { speculative-config: { method: eagle3, model: org/chat-EAGLE3, num_speculative_tokens: 3 } } }"
+draft-parallel-size:
+  model: deepseek
+  bad: "aggregated: { tp: 8, args: { speculative-config: { method: mtp, num_speculative_tokens: 1, draft_tensor_parallel_size: 2 } } }"
+  good: "aggregated: { tp: 8, args: { speculative-config: { method: mtp, num_speculative_tokens: 1 } } }"
+draft-length:
+  model: deepseek
+  bad: "aggregated: { args: { speculative-config: { method: mtp, num_speculative_tokens: 1, max_model_len: 8192 }, max-model-len: 4096 } }"
+  good: "aggregated: { args: { speculative-config: { method: mtp, num_speculative_tokens: 1 }, max-model-len: 4096 } }"
+lookup-range:
+  model: experts
+  bad: "aggregated: { args: { speculative-config: { method: ngram, num_speculative_tokens: 3, prompt_lookup_min: 4, prompt_lookup_max: 2 } } }"
+  good: "aggregated: { args: { speculative-config: { method: ngram, num_speculative_tokens: 3, prompt_lookup_min: 2, prompt_lookup_max: 4 } } }"
+synthetic-acceptance:
+  model: deepseek
+  bad: "aggregated: { args: { speculative-config: { method: mtp, num_speculative_tokens: 1, rejection_sample_method: synthetic, synthetic_acceptance_length: 2.5 } } }"
+  good: "aggregated: { args: { speculative-config: { method: mtp, num_speculative_tokens: 1, rejection_sample_method: synthetic, synthetic_acceptance_length: 1.8 } } }"
+no-mtp-layers:
+  model: experts
+  bad: "aggregated: { args: { speculative-config: { method: mtp, num_speculative_tokens: 1 } } }"
+  good: "aggregated: { args: { speculative-config: { method: ngram, num_speculative_tokens: 1 } } }"
+mtp-depth:
+  model: deepseek
+  bad: "aggregated: { args: { speculative-config: { method: mtp, num_speculative_tokens: 3 } } }"
+  good: "aggregated: { args: { speculative-config: { method: mtp, num_speculative_tokens: 4 } } }"
+eagle3-target:
+  model: minimax
+  given: "aggregated: { args: { speculative-config: { method: eagle3, model: org/draft, num_speculative_tokens: 3 } } }"
+  bad: "vllm-version: \"0.17\""
+  good: "vllm-version: \"0.26\""
+speculation-with-pipeline:
+  model: deepseek
+  given: "aggregated: { args: { speculative-config: { method: mtp, num_speculative_tokens: 1 } } }"
+  bad: "aggregated: { tp: 4, pp: 2 }"
+  good: "aggregated: { tp: 8 }"
+draft-slots:
+  model: deepseek
+  given: "aggregated: { args: { speculative-config: { method: mtp, num_speculative_tokens: 4, parallel_drafting: true } } }"
+  bad: "aggregated: { args: { max-num-seqs: 1024, max-num-batched-tokens: 2048 } }"
+  good: "aggregated: { args: { max-num-seqs: 256, max-num-batched-tokens: 8192 } }"
+speculation-conflict:
+  model: experts
+  given: "aggregated: { args: { speculative-config: { method: ngram, num_speculative_tokens: 3 } } }"
+  bad: "aggregated: { args: { async-scheduling: true } }"
+  good: "aggregated: {}"
+offload-size:
+  bad: "aggregated: { args: { kv-transfer-config: { kv_role: kv_both, kv_connector: OffloadingConnector } } }"
+  good: "aggregated: { args: { kv-transfer-config: { kv_role: kv_both, kv_connector: OffloadingConnector, kv_connector_extra_config: { cpu_bytes_to_use: 100000000000 } } } }"
+offload-replaces-connector:
+  given: "decode: {}"
+  bad: "prefill: { args: { kv-offloading-size: 100 } }"
+  good: "prefill: {}"
+expandable-segments:
+  model: experts
+  given: |
+    prefill: {}
+    decode: {}
+  bad: "env: { PYTORCH_CUDA_ALLOC_CONF: \"expandable_segments:True\" }"
+  good: "env: {}"
+state-layout:
+  model: hybrid
+  given: |
+    prefill: {}
+    decode: {}
+  bad: "env: {}"
+  good: "env: { VLLM_SSM_CONV_STATE_LAYOUT: DS }"
+nixl-parallelism:
+  given: |
+    vllm-version: "0.35"
+    prefill: { tp: 8 }
+  bad: "decode: { tp: 8, args: { decode-context-parallel-size: 2 } }"
+  good: "decode: { tp: 8, args: { decode-context-parallel-size: 8 } }"
+ucx-transports:
+  given: |
+    gpu: h200
+    prefill: {}
+    decode: {}
+  bad: "env: { UCX_TLS: \"rc,tcp\" }"
+  good: "env: { UCX_TLS: \"rc,tcp,cuda_copy,cuda_ipc\" }"
+events-without-cache:
+  given: "aggregated: { args: { kv-events-config: { enable_kv_cache_events: true } } }"
+  bad: "aggregated: { args: { enable-prefix-caching: false } }"
+  good: "aggregated: { args: { enable-prefix-caching: true } }"
+feature-needs-flag:
+  model: experts
+  bad: "aggregated: { args: { numa-bind-nodes: [0] } }"
+  good: "aggregated: { args: { numa-bind-nodes: [0], numa-bind: true } }"
+idle-flag:
+  bad: "aggregated: { args: { lora-modules: sql=/adapters/sql } }"
+  good: "aggregated: { args: { lora-modules: sql=/adapters/sql, enable-lora: true } }"
+feature-conflict:
+  model: experts
+  bad: "aggregated: { args: { enable-per-request-metrics: true, disable-log-stats: true } }"
+  good: "aggregated: { args: { enable-per-request-metrics: true } }"
+profiler-setting:
+  model: experts
+  bad: "aggregated: { args: { profiler-config: { profiler: torch } } }"
+  good: "aggregated: { args: { profiler-config: { profiler: torch, torch_profiler_dir: /traces } } }"
+structured-output-setting:
+  model: experts
+  bad: "aggregated: { args: { structured-outputs-config: { disable_any_whitespace: true } } }"
+  good: "aggregated: { args: { structured-outputs-config: { disable_any_whitespace: true, backend: xgrammar } } }"
+unread-variable:
+  bad: "env: { VLLM_ATTENTION_BACKEND: TRITON_ATTN }"
+  good: "aggregated: { args: { attention-backend: TRITON_ATTN } }"
+bad-variable-value:
+  model: experts
+  bad: "env: { VLLM_USE_DEEP_GEMM: true }"
+  good: "env: { VLLM_USE_DEEP_GEMM: 1 }"
+refused-variable:
+  given: "vllm-version: \"0.35\""
+  bad: "env: { VLLM_USE_V2_MODEL_RUNNER: 0 }"
+  good: "env: {}"
+runner-conflict:
+  model: experts
+  given: "aggregated: { args: { enable-prompt-embeds: true } }"
+  bad: "env: { VLLM_USE_V2_MODEL_RUNNER: 1 }"
+  good: "env: {}"
+lora-updates:
+  given: "env: { VLLM_ALLOW_RUNTIME_LORA_UPDATING: 1 }"
+  bad: "aggregated: { args: { enable-lora: true } }"
+  good: "aggregated: { args: { enable-lora: true, api-server-count: 1 } }"
+variable-overrules-flag:
+  given: "aggregated: { args: { moe-backend: deep_gemm } }"
+  bad: "env: { VLLM_USE_DEEP_GEMM: 0 }"
+  good: "env: {}"
+
+# The llm-d router
+unknown-plugin:
+  case: "`plugins` lists `type: queue-scorrer`, or a type that only another `router-version` has."
+  mend: "Write the type as that release of EPP registers it: `queue-scorer`."
+bad-epp-setting:
+  case: "A `prefix-based-pd-decider` has `parameters: { nonCachedToken: 16 }`."
+  mend: "Write the parameter as EPP does: `nonCachedTokens`."
+bad-plugin-ref:
+  case: "`disagg-profile-handler` names a decider that stands after it in `plugins`."
+  mend: List the decider first.
+epp-conflict:
+  case: There are profiles `prefill` and `decode`, but no profile handler to choose between them.
+  mend: Add a `disagg-profile-handler`, with a decider.
+never-disaggregates:
+  case: A job with `prefill` has a `disagg-profile-handler` without `deciders`.
+  mend: "Give it `deciders: { prefill: always-disagg-pd-decider }`, and list that plugin."
+wrong-endpoints:
+  case: The profile `prefill` has the `decode-filter`, and `decode` the `prefill-filter`.
+  mend: Give each profile the filter of its own role.
+rarely-disaggregates:
+  case: The decider's `nonCachedTokens` is 1000, and the benchmark's prompts have 820 to 1,024 tokens.
+  mend: Lower the threshold, or use `always-disagg-pd-decider`.
+ignored-epp-setting:
+  case: A filter in a profile has a `weight`, which only scorers take.
+  mend: Remove the setting.
+
+# Models and seats
+bad-model-config:
+  case: "`model.config` names a web page or a Git LFS pointer that was saved as `config.json`."
+  mend: Use the `config.json` from the model's own folder.
+kv-size-unknown:
+  of: host
+  bad: "seats: { chat: { kv-cache: 50000 tokens } }"
+  good: "seats: { chat: { kv-cache: 8 GiB } }"
+missing-figure:
+  of: host
+  bad: "seats: { chat: { overhead: null } }"
+  good: "seats: { chat: { overhead: 6 GiB } }"
+unknown-gpu:
+  of: host
+  bad: "seats: { chat: { gpus: [4] } }"
+  good: "seats: { chat: { gpus: [0] } }"
+used-twice:
+  of: host
+  bad: "gpus: [{ index: 0, memory: 24 GiB }, { index: 0, memory: 24 GiB }]"
+  good: "gpus: [{ index: 0, memory: 24 GiB }, { index: 1, memory: 24 GiB }]"
+port-in-use:
+  of: host
+  bad: "seats: { chat: { port: 8002 } }"
+  good: "seats: { chat: { port: 8001 } }"
+gpu-keep-clear:
+  of: host
+  bad: "gpus: [{ index: 0, memory: 24 GiB, keep-clear: true }]"
+  good: "gpus: [{ index: 0, memory: 24 GiB }]"
+gpu-overbooked:
+  of: host
+  bad: "seats: { chat: { kv-cache: 16 GiB } }"
+  good: "seats: { chat: { kv-cache: 8 GiB } }"
+gpu-keep-free:
+  of: host
+  given: "gpus: [{ index: 0, memory: 24 GiB, keep-free: 6 GiB }]"
+  bad: "seats: { chat: { kv-cache: 8 GiB } }"
+  good: "seats: { chat: { kv-cache: 4 GiB } }"
+boot-check:
+  of: host
+  bad: "seats: { chat: { gpu-memory-utilization: 0.9 } }"
+  good: "seats: { chat: { gpu-memory-utilization: 0.4 } }"
+seat-parallelism:
+  of: host
+  bad: "seats: { chat: { gpus: [0], args: { tensor-parallel-size: 2 } } }"
+  good: "seats: { chat: { gpus: [0] } }"
+kv-too-small:
+  of: host
+  given: "seats: { chat: { kv-bytes-per-token: 65536, args: { max-model-len: 32768 } } }"
+  bad: "seats: { chat: { kv-cache: 1 GiB } }"
+  good: "seats: { chat: { kv-cache: 4 GiB } }"
+no-safe-order:
+  case: Two seats swap their cards, and neither card has room for both.
+  mend: Roll out in two steps, and shrink or remove one seat in the first.
+unpinned-seat:
+  of: host
+  bad: "seats: { chat: { kv-cache: null, gpu-memory-utilization: 0.5 } }"
+  good: "seats: { chat: { kv-cache: 4 GiB } }"
+kv-may-be-too-small:
+  case: A hybrid model was seen to hold 300,000 tokens in 8 GiB, and is now pinned at 2 GiB with a `max-model-len` of 131,072.
+  mend: Pin more, or lower `max-model-len`.
+compose-mismatch:
+  case: A seat of a stack with its own `compose` file has `env` in the host file, which never reaches the container.
+  mend: Set it in the compose file.
+tight-step:
+  case: A seat grows beside memory that the observed file shows in use, and leaves less than `keep-free` for a time.
+  mend: Free that memory and run `rigsmith observe` again, or let the seat grow less.
+observed-mismatch:
+  case: The observed file shows a container on GPU 1 that the host file does not list.
+  mend: Add it to `seats` with its `memory`, or stop it and run `rigsmith observe` again.
+
+# Commands
+bad-compose:
+  case: "`rigsmith import compose` is given a file with no service on a GPU."
+  mend: Name the file that has the engines, together with any that override it.
+host-exists:
+  case: "`rigsmith import compose` is run a second time for one host."
+  mend: Give the host another name, or add `--force` to replace its file.
+host-unreachable:
+  case: "`rigsmith observe` cannot log in at the host's `address`."
+  mend: Make `ssh ADDRESS true` work without a prompt.
+host-unreadable:
+  case: The user at `address` may not talk to Docker.
+  mend: Add that user to the `docker` group, or log in as another.
+seat-not-running:
+  case: "`rigsmith observe` is run while a seat is stopped or still loading."
+  mend: Wait until it is healthy, or add `--allow-stopped`.
+cannot-adopt:
+  case: "`rigsmith observe --adopt` finds no KV size in a seat's log, which has been rotated."
+  mend: Write the missing figure into the host file, or restart the seat and observe again.
+not-importable:
+  case: "`rigsmith import srt-slurm` is given a file with no `backend` section."
+  mend: Name the recipe itself, not the site's `srtslurm.yaml`.
+wrong-node-size:
+  case: "A recipe with `gpus_per_node: 8` is imported into a cluster of 4."
+  mend: Import it into a cluster of its own.
+job-exists:
+  case: "`rigsmith import srt-slurm` is run a second time for one recipe."
+  mend: Add `--force` to replace the job.
+foreign-file:
+  case: "`out/jobs/big/server.sh` was written by hand before a job `big` existed."
+  mend: Move the file away, and generate again.
+edited-file:
+  case: A flag was changed in `out/jobs/big/server.sh`.
+  mend: Make the change in the recipe, and generate again.
+bad-manifest:
+  case: "`out/.rigsmith.json` holds the markers of a merge conflict."
+  mend: Take either side of the file, and generate again.
+cannot-write:
+  case: "`out/` belongs to another user, or its disk is full."
+  mend: Mend the permission or free some room, and generate again.
+cannot-compare:
+  case: "`rigsmith diff` is given a branch that a shallow clone does not have."
+  mend: Fetch the branch, or name a folder.
+bad-plan:
+  case: A `plan.json` was cut short, or written by a newer rigsmith.
+  mend: Generate it again, or update rigsmith.
+no-results:
+  case: "`rigsmith report` is given `out/jobs/big`, which holds scripts and no results."
+  mend: Name the job's `logs-dir`, or the folder of one run.
+skipped-file:
+  case: A result was cut short when its job was cancelled.
+  mend: Run that point again, or remove the file.
+unknown-gpus:
+  case: A result was copied out of its run's folder, and renamed.
+  mend: Keep it beside its `plan.json`, or keep `_gpus_N` in its name.
