@@ -9,6 +9,7 @@ import { addImportVllmHelp } from "./commands/import-vllm-help.js";
 import { addInit } from "./commands/init.js";
 import { addKv } from "./commands/kv.js";
 import { addObserve } from "./commands/observe.js";
+import { addRehearse } from "./commands/rehearse.js";
 import { addReport } from "./commands/report.js";
 import { addSchema } from "./commands/schema.js";
 import { addValidate } from "./commands/validate.js";
@@ -32,6 +33,7 @@ function createProgram(): Command {
   addGenerate(program);
   addValidate(program);
   addExplain(program);
+  addRehearse(program);
   addDiff(program);
   addReport(program);
   addObserve(program);

@@ -1,5 +1,6 @@
 // The seam between a job and the program that runs its model.
 import type { Code } from "../diagnostics/diagnostic.js";
+import type { JsonMap } from "../formats/json.js";
 import type { ModelConfig } from "../models/config.js";
 import type { Gpu } from "../models/gpus.js";
 import type { RecipeReader } from "../recipe/reader.js";
@@ -89,6 +90,23 @@ export interface ServedModel {
   readonly trustsRemoteCode: boolean;
 }
 
+export type Sizes = Pick<EngineShape, "tp" | "pp" | "dp">;
+
+/** How an engine is made small for a rehearsal, beside `load-format: dummy`. */
+export interface Rehearsing {
+  /** The flag whose JSON overrides the model's `config.json`. */
+  readonly configFlag: string;
+  /** Variables that count the model's layers. */
+  readonly layerVariables?: readonly string[];
+  readonly fewestLayers?: (role: RoleInput) => number;
+  /** New values for the flags that would not suit these sizes. */
+  readonly flagsFor?: (
+    role: RoleInput,
+    sizes: Sizes,
+    config: ModelConfig | undefined,
+  ) => JsonMap;
+}
+
 export interface Engine<Own> {
   /** The value of a job's `engine`. */
   readonly name: string;
@@ -119,6 +137,7 @@ export interface Engine<Own> {
   ) => EngineProcess[];
   /** The paths at which a POST turns an API server's profiler on and off. */
   readonly profiler?: { readonly start: string; readonly stop: string };
+  readonly rehearsing: Rehearsing;
   readonly servedModel: (role: RoleInput) => ServedModel;
   /** A role that does not fit its nodes has no shape, and then no role has placements. */
   readonly check: (

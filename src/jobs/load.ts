@@ -39,12 +39,13 @@ type Clusters = Map<string, Cluster | undefined>;
 // These let the rest of a job be checked when its cluster or model is at fault.
 const STAND_INS = { cluster: "unknown", model: { name: "unknown" } };
 
-export function loadJobs(reader: RecipeReader): Job[] {
+/** The jobs of `recipes`, or else all of the project's. */
+export function loadJobs(reader: RecipeReader, recipes?: Recipe[]): Job[] {
   const clusters: Clusters = new Map();
   for (const [name, path] of reader.list("clusters")) {
     clusters.set(name, loadCluster(reader, path));
   }
-  return openJobs(reader).flatMap((own) => {
+  return (recipes ?? openJobs(reader)).flatMap((own) => {
     const cluster = clusterOf(own, clusters);
     const layers = cluster ? [cluster.inherited, ...own.layers] : own.layers;
     const recipe = new Recipe(own.name, own.file, layers, own.log, own.note);

@@ -84,6 +84,8 @@ export interface StoredJobPlan {
   setupScript?: string;
   /** The codes that the recipe allows, each with its reason. */
   allowed?: Record<string, string>;
+  /** Marks a rehearsal, whose figures are no results. */
+  rehearsal?: { of: string; changes: { what: string; hides: string }[] };
   slurm: {
     timeLimitSeconds?: number;
     sbatch: Record<string, string | true>;

@@ -6,13 +6,14 @@ import { expect, test } from "vitest";
 import { RECIPE_SCHEMAS, editorSchema } from "../../src/project/json-schema.js";
 import { jsonText } from "../../src/formats/json.js";
 import { ROOT } from "../support/project.js";
-import { codeTables, keyTable, limitTable } from "./pages.js";
+import { codeSections, codeTables, keyTable, limitTable } from "./pages.js";
 
 const AS_IN_CLUSTER = "Its keys are the cluster's, and override them.";
 const AS_PREFILL = "Its keys are those of `prefill`.";
 
 const BLOCKS: Record<string, () => string> = {
   codes: codeTables,
+  explanations: codeSections,
   limits: limitTable,
   cluster: () => keyTable("cluster"),
   job: () =>
@@ -30,7 +31,7 @@ const BLOCKS: Record<string, () => string> = {
   observed: () => keyTable("observed"),
 };
 
-test.each(["docs/diagnostics.md", "docs/recipes.md"])(
+test.each(["docs/codes.md", "docs/diagnostics.md", "docs/recipes.md"])(
   "%s is current",
   async (path) => {
     const page = readFileSync(join(ROOT, path), "utf8");

@@ -1,5 +1,6 @@
 // The pages of the manual that are made from the code.
 import { CODE_GROUPS } from "../../src/project/codes.js";
+import { explanation } from "../../src/project/explain/explain.js";
 import { modelSchema } from "../../src/project/json-schema.js";
 import { LIMITS } from "../../src/recipe/limits.js";
 import { markdownCode, markdownTable } from "../../src/formats/markdown.js";
@@ -8,13 +9,26 @@ import { grouped } from "../../src/formats/plain.js";
 export function codeTables() {
   return Object.entries(CODE_GROUPS)
     .map(([title, codes]) => {
-      const rows = Object.values(codes).map(({ id, severity, summary }) => [
-        markdownCode(id),
-        severity,
-        summary,
-      ]);
+      const rows = Object.values(codes).map(
+        ({ id, severity, summary, isWaivable }) => [
+          `[${markdownCode(id)}](codes.md#${id})`,
+          severity === "error" && isWaivable ? "error, waivable" : severity,
+          summary,
+        ],
+      );
       return `### ${title}\n\n${markdownTable(["Code", "Severity", "Meaning"], rows)}`;
     })
+    .join("\n\n");
+}
+
+export function codeSections() {
+  return Object.entries(CODE_GROUPS)
+    .flatMap(([title, codes]) => [
+      `## ${title}`,
+      ...Object.values(codes).map(
+        (code) => `### ${code.id}\n\n${explanation(code)}`,
+      ),
+    ])
     .join("\n\n");
 }
 

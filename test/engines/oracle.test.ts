@@ -6,7 +6,12 @@ import fc from "fast-check";
 import { stringify } from "yaml";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { storedPlan } from "../../src/jobs/render/plan-json.js";
-import { EXAMPLES, MODELS, planExample, type RecipeExample } from "../../src/project/explain/example.js";
+import {
+  EXAMPLES,
+  MODELS,
+  planExample,
+  type RecipeExample,
+} from "../../src/project/explain/example.js";
 import { start } from "../support/processes.js";
 import { ROOT, writeFiles } from "../support/project.js";
 import { MODELS as TINY, VLLM_BIN } from "./engine-job.js";
@@ -54,7 +59,11 @@ const REFUSALS: Record<string, RegExp> = {
   "runner-conflict": /Model Runner V2/,
 };
 
-const speculating = (method: string, more = {}) => ({ method, num_speculative_tokens: 2, ...more });
+const speculating = (method: string, more = {}) => ({
+  method,
+  num_speculative_tokens: 2,
+  ...more,
+});
 
 /** What the random recipes are drawn from. */
 const FLAGS: Record<string, unknown[]> = {
@@ -78,9 +87,15 @@ const FLAGS: Record<string, unknown[]> = {
   "enable-prompt-embeds": [true],
   "kv-sharing-fast-prefill": [true],
   "mamba-block-size": [64],
-  "cudagraph-capture-sizes": [[8, 16], [64, 256]],
+  "cudagraph-capture-sizes": [
+    [8, 16],
+    [64, 256],
+  ],
   "max-cudagraph-capture-size": [16, 256],
-  "compilation-config": [{ cudagraph_mode: "NONE" }, { cudagraph_mode: "FULL_DECODE_ONLY" }],
+  "compilation-config": [
+    { cudagraph_mode: "NONE" },
+    { cudagraph_mode: "FULL_DECODE_ONLY" },
+  ],
   "speculative-config": [
     speculating("ngram"),
     speculating("mtp"),
@@ -96,8 +111,17 @@ const randomRecipe = fc.record({
     pp: fc.constantFrom(1, 1, 1, 2),
     "enable-expert-parallel": fc.constantFrom(true, true, false),
     args: fc
-      .uniqueArray(fc.constantFrom(...Object.keys(FLAGS)), { minLength: 2, maxLength: 6 })
-      .chain((names) => fc.record(Object.fromEntries(names.map((name) => [name, fc.constantFrom(...FLAGS[name]!)])))),
+      .uniqueArray(fc.constantFrom(...Object.keys(FLAGS)), {
+        minLength: 2,
+        maxLength: 6,
+      })
+      .chain((names) =>
+        fc.record(
+          Object.fromEntries(
+            names.map((name) => [name, fc.constantFrom(...FLAGS[name]!)]),
+          ),
+        ),
+      ),
   }),
 });
 
@@ -109,13 +133,19 @@ function caseOf(example: Omit<RecipeExample, "bad" | "good">, text: string) {
   const { jobs, diagnostics } = planExample(example, text);
   const [first] = storedPlan(jobs[0]!).processes;
   const local = (word: string) =>
-    word.replace("/models/model", join(dir, example.model!)).replace(/<node-\d+>/, "127.0.0.1");
+    word
+      .replace("/models/model", join(dir, example.model!))
+      .replace(/<node-\d+>/, "127.0.0.1");
   return {
     text: `${example.model}: ${text}`,
-    errors: diagnostics.filter((d) => d.severity === "error").map((d) => `${d.code}: ${d.message}`),
+    errors: diagnostics
+      .filter((d) => d.severity === "error")
+      .map((d) => `${d.code}: ${d.message}`),
     argv: first!.argv.slice(1).map(local),
     env: Object.fromEntries(
-      Object.entries(first!.env).filter(([name]) => /^(VLLM|PYTORCH)_/.test(name)).map(([name, value]) => [name, local(value)]),
+      Object.entries(first!.env)
+        .filter(([name]) => /^(VLLM|PYTORCH)_/.test(name))
+        .map(([name, value]) => [name, local(value)]),
     ),
     refusal: undefined as string | null | undefined,
   };
@@ -123,7 +153,12 @@ function caseOf(example: Omit<RecipeExample, "bad" | "good">, text: string) {
 
 const pairs = Object.entries(REFUSALS).map(([id, words]) => {
   const example = EXAMPLES.get(id) as RecipeExample;
-  return { id, words, bad: caseOf(example, example.bad), good: caseOf(example, example.good) };
+  return {
+    id,
+    words,
+    bad: caseOf(example, example.bad),
+    good: caseOf(example, example.good),
+  };
 });
 const drawn = fc
   .sample(randomRecipe, {
@@ -131,19 +166,34 @@ const drawn = fc
     numRuns: Number(process.env.ORACLE_RECIPES ?? 150),
   })
   .map(({ model, role }) =>
-    caseOf({ model, given: "gpu: h200" }, stringify({ aggregated: role }, { collectionStyle: "flow", lineWidth: 0 }).trim().slice(2, -2)),
+    caseOf(
+      { model, given: "gpu: h200" },
+      stringify({ aggregated: role }, { collectionStyle: "flow", lineWidth: 0 })
+        .trim()
+        .slice(2, -2),
+    ),
   );
 
 beforeAll(async () => {
   for (const [name, { config }] of MODELS) {
-    cpSync(TINY.dense, join(dir, name), { recursive: true, filter: (file) => !file.endsWith(".safetensors") });
+    cpSync(TINY.dense, join(dir, name), {
+      recursive: true,
+      filter: (file) => !file.endsWith(".safetensors"),
+    });
     writeFiles(dir, { [`${name}/config.json`]: JSON.stringify(config) });
   }
   const cases = [...pairs.flatMap(({ bad, good }) => [bad, good]), ...drawn];
   writeFiles(dir, { "cases.json": JSON.stringify(cases) });
   const { status, output } = await start(
     [
-      ...["unshare", "--net", "bash", "-c", 'ip link set lo up && exec "$@"', "-"],
+      ...[
+        "unshare",
+        "--net",
+        "bash",
+        "-c",
+        'ip link set lo up && exec "$@"',
+        "-",
+      ],
       ...[`${VLLM_BIN}/python`, "-B", `${ROOT}/scripts/vllm/judge_commands.py`],
       ...[`${dir}/cases.json`, `${dir}/verdicts.json`],
     ],
@@ -154,17 +204,33 @@ beforeAll(async () => {
   for (const [index, one] of cases.entries()) one.refusal = verdicts[index];
 });
 
-test.each(pairs)("$id: vLLM refuses the mistake, and takes the mend", ({ words, bad, good }) => {
-  expect([bad.refusal, good.refusal]).toEqual([expect.stringMatching(words), null]);
-});
+test.each(pairs)(
+  "$id: vLLM refuses the mistake, and takes the mend",
+  ({ words, bad, good }) => {
+    expect([bad.refusal, good.refusal]).toEqual([
+      expect.stringMatching(words),
+      null,
+    ]);
+  },
+);
 
 test("on random recipes, rigsmith and vLLM agree", () => {
+  // The other rules are about what a worker does on its card.
+  const isDecidable = (error: string) => error.split(":")[0]! in REFUSALS;
   const refused = drawn.filter(({ refusal }) => refusal);
   const taken = drawn.filter(({ refusal }) => !refusal);
-  console.log(`vLLM refused ${refused.length} recipes, and took ${taken.length}`);
-  expect(Math.min(refused.length, taken.length)).toBeGreaterThan(drawn.length / 5);
+  console.log(
+    `vLLM refused ${refused.length} recipes, and took ${taken.length}`,
+  );
+  expect(Math.min(refused.length, taken.length)).toBeGreaterThan(
+    drawn.length / 5,
+  );
   expect({
-    falseAlarms: taken.flatMap(({ text, errors }) => errors.map((error) => `${text} => ${error}`)),
-    missed: refused.flatMap(({ text, errors, refusal }) => (errors.length > 0 ? [] : `${text} => ${refusal?.slice(0, 250)}`)),
+    falseAlarms: taken.flatMap(({ text, errors }) =>
+      errors.filter(isDecidable).map((error) => `${text} => ${error}`),
+    ),
+    missed: refused.flatMap(({ text, errors, refusal }) =>
+      errors.length > 0 ? [] : `${text} => ${refusal?.slice(0, 250)}`,
+    ),
   }).toEqual({ falseAlarms: [], missed: [] });
 });

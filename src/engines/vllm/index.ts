@@ -14,6 +14,7 @@ import {
 import bash from "./node.sh?raw";
 import { OWNED_FLAGS } from "./plan/command-line.js";
 import { planProcesses } from "./plan/processes.js";
+import { rehearsing } from "./rehearsal.js";
 import { ruleCodes } from "./rules/index.js";
 import { keys, type VllmSettings } from "./schema.js";
 
@@ -39,6 +40,7 @@ export const vllm = {
       OWNED_FLAGS,
     ),
   plan: planProcesses,
+  rehearsing,
   servedModel,
   check: checkEngines,
 } satisfies Engine<VllmSettings>;

@@ -1,14 +1,14 @@
 import type { Code } from "../../diagnostics/diagnostic.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import { isNull, treeAt, type Path } from "../../recipe/tree.js";
-import { isJsonMap, type JsonMap } from "../../formats/json.js";
+import type { JsonMap } from "../../formats/json.js";
 import {
   flagOf,
   readTokenCount,
   type Flag,
   type Setting,
 } from "./flags/flag.js";
-import { parseJson } from "./flags/json-values.js";
+import { jsonFlag } from "../json-flag.js";
 import type { ModelConfig } from "../../models/config.js";
 import type { Gpu } from "../../models/gpus.js";
 
@@ -98,9 +98,7 @@ export function textOf(engine: Instance, name: string): string | undefined {
 }
 
 export function jsonOf(engine: Instance, name: string): JsonMap | undefined {
-  const text = textOf(engine, name);
-  const value = text === undefined ? undefined : parseJson(text);
-  return isJsonMap(value) ? value : undefined;
+  return jsonFlag(engine.flags, name);
 }
 
 /** Reports at a flag, or at the engine's section where it is not set. */

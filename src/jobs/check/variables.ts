@@ -40,6 +40,7 @@ export function checkVariables(recipe: Recipe): void {
 }
 
 function checkExpandable(recipe: Recipe, setting: Path): void {
+  if (!recipe.isSound(setting)) return;
   const path = [...setting, "expand"];
   const tree = treeAt(recipe.tree, path);
   if (tree?.kind !== "scalar") {

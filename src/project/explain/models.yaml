@@ -102,7 +102,13 @@ hybrid:
     linear_num_value_heads: 32
 zamba:
   about: a Zamba 2
-  config: { <<: *shape, architectures: [Zamba2ForCausalLM], model_type: zamba2 }
+  config:
+    {
+      <<: *shape,
+      architectures: [Zamba2ForCausalLM],
+      model_type: zamba2,
+      layers_block_type: [mamba, hybrid, mamba, hybrid],
+    }
 minimax:
   about: a MiniMax-M2
   config:

@@ -102,7 +102,8 @@ export const attentionRules: Rules = {
         message: `the attention back end ${chosen.name} ${reason}`,
         hint:
           others.length > 0 ? `${PICK}, such as ${listed(others, "or")}` : PICK,
-        isDoubtful: !e.model && limits.sparse,
+        // A sparse model may pick its kernels, and rename its KV format, by itself.
+        isDoubtful: limits.sparse && (!e.model || e.release < 20),
       };
     },
   },

@@ -151,10 +151,15 @@ export const modelRules: Rules = {
           e.model.size("linear_num_value_heads"));
       const caching = "prefix caching on a hybrid model";
       const block = e.count("mamba-block-size");
+      // Earlier releases leave prefix caching off for a hybrid.
+      const isUncached =
+        e.model?.isHybrid && e.release <= 26
+          ? e.isOff(CACHING)
+          : e.isNegated(CACHING);
       return [
         block &&
           block !== e.maxLength &&
-          e.isNegated(CACHING) &&
+          isUncached &&
           needs("mamba-block-size", "`--mamba-block-size`", `\`--${CACHING}\``),
         isAligned &&
           e.release <= 32 &&

@@ -3,7 +3,7 @@ import { isJsonMap, type Json, type JsonMap } from "../../../formats/json.js";
 import type { ModelConfig } from "../../../models/config.js";
 import type { Gpu } from "../../../models/gpus.js";
 import { readTokenCount, type Setting } from "../flags/flag.js";
-import { parseJson } from "../flags/json-values.js";
+import { jsonFlag } from "../../json-flag.js";
 import { maxLengthOf, type Instance } from "../instance.js";
 import { Model } from "./model.js";
 
@@ -84,11 +84,9 @@ export class Setup {
   }
 
   json(flag: string): JsonMap | undefined {
-    const text = this.text(flag);
-    if (text !== undefined && !this.#json.has(flag)) {
-      const value = parseJson(text);
-      this.#json.set(flag, isJsonMap(value) ? value : undefined);
-    }
+    const given = this.#flags.get(flag);
+    if (given && !this.#json.has(flag))
+      this.#json.set(flag, jsonFlag([given], flag));
     return this.#json.get(flag);
   }
 
