@@ -37,7 +37,7 @@ export const jobCodes = defineCodes({
     "Neither Slurm nor Pyxis has an option of this name.",
   ],
   "image-form": [
-    "error",
+    "warning",
     "The image is named in the form of another container runtime.",
   ],
   "pyxis-registry": [

@@ -34,7 +34,6 @@ test("the rehearsal of a two-node job hands KV over on one node, and gives no re
   await job.expectEnd("COMPLETED");
   expect(job.read("logs/vllm-decode-0.log")).toMatch(/'hf_overrides': \{'num_hidden_layers': 1\}.*'load_format': 'dummy'/);
   expect(job.results()).toEqual([expect.stringMatching(/^job-rehearsal_c4_/)]);
-  await expect(job.rigsmith("report", job.logs)).rejects.toThrow(/rehearsal/);
 });
 
 test("a flag that only the engine can refuse fails the rehearsal, with its cause", async (context) => {

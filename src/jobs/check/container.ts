@@ -32,7 +32,7 @@ export function checkContainer(job: Job): void {
 function checkImage({ recipe }: Job, runtime: string, image: string): void {
   const path = ["container", "image"];
   const isFile = /^[./]|\.(?:sif|sqsh|squashfs)$/.test(image);
-  const refuse = (what: string, hint: string): void =>
+  const warn = (what: string, hint: string): void =>
     recipe.report(
       jobCodes["image-form"],
       path,
@@ -40,14 +40,14 @@ function checkImage({ recipe }: Job, runtime: string, image: string): void {
       hint,
     );
   if (runtime === "docker" && (isFile || image.includes("://"))) {
-    refuse(
+    warn(
       `\`${image}\`, which is no image's name`,
       "name the image as `docker pull` does",
     );
   } else if (runtime !== "pyxis" && !isFile && image.includes("#")) {
-    refuse("a name with Enroot's `#`", `write \`${image.replace("#", "/")}\``);
+    warn("a name with Enroot's `#`", `write \`${image.replace("#", "/")}\``);
   } else if (runtime === "pyxis" && image.endsWith(".sif")) {
-    refuse(
+    warn(
       "Apptainer's `.sif` file",
       "use `runtime: apptainer`, or a `.sqsh` file from `enroot import`",
     );
