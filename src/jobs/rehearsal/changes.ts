@@ -31,6 +31,7 @@ export interface Scale {
   readonly layers: number | undefined;
 }
 
+const KINDS = { tp: "tensor", pp: "pipeline", dp: "data" };
 const CONCURRENCY = 4;
 const LONGEST_ANSWER = 32;
 const USUAL_PROMPT = 1024;
@@ -157,9 +158,9 @@ function roleChanges(
   );
   const hidden = [
     shape.workers > 1 && "routing between its engines",
-    lost.length > 0 && `anything of ${listed(lost)}`,
+    lost.length > 0 && `${listed(lost.map((kind) => KINDS[kind]))} parallelism`,
     sizes.tp * sizes.pp * sizes.dp < shape.gpus &&
-      "the kernels' shapes and the buffers at full size",
+      "kernels at their full size",
   ].filter((text) => text !== false);
   return [
     ...(before === after
@@ -167,7 +168,7 @@ function roleChanges(
       : [
           {
             what: `${shape.role} has ${after}, in place of ${before}`,
-            hides: hidden.join("; "),
+            hides: listed(hidden),
           },
         ]),
     ...settings.map((name) => ({
