@@ -1,5 +1,6 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { addCompare } from "./commands/compare.js";
 import { addDiff } from "./commands/diff.js";
 import { addExplain } from "./commands/explain.js";
 import { addGenerate } from "./commands/generate.js";
@@ -12,6 +13,8 @@ import { addObserve } from "./commands/observe.js";
 import { addRehearse } from "./commands/rehearse.js";
 import { addReport } from "./commands/report.js";
 import { addSchema } from "./commands/schema.js";
+import { addStatus } from "./commands/status.js";
+import { addSubmit } from "./commands/submit.js";
 import { addValidate } from "./commands/validate.js";
 import { EXIT, examples, reportFailure } from "./terminal.js";
 
@@ -35,7 +38,10 @@ function createProgram(): Command {
   addExplain(program);
   addRehearse(program);
   addDiff(program);
+  addSubmit(program);
+  addStatus(program);
   addReport(program);
+  addCompare(program);
   addObserve(program);
   addKv(program);
   addSchema(program);
