@@ -10,17 +10,23 @@ const recipes = [...EXAMPLES].flatMap(([id, example]) =>
   "bad" in example ? [[id, example] as const] : [],
 );
 
-test.each(recipes)("%s: the mistake gives the code, and the mend does not", (id, example) => {
-  const bad = planExample(example, example.bad).diagnostics;
-  expect(bad, formatText(bad)).toContainEqual(
-    expect.objectContaining({
-      code: id,
-      severity: allCodes().find((code) => code.id === id)?.severity,
-    }),
-  );
-  const good = planExample(example, example.good).diagnostics;
-  expect([hasErrors(good), good.some(({ code }) => code === id)], formatText(good)).toEqual([false, false]);
-});
+test.each(recipes)(
+  "%s: the mistake gives the code, and the mend does not",
+  (id, example) => {
+    const bad = planExample(example, example.bad).diagnostics;
+    expect(bad, formatText(bad)).toContainEqual(
+      expect.objectContaining({
+        code: id,
+        severity: allCodes().find((code) => code.id === id)?.severity,
+      }),
+    );
+    const good = planExample(example, example.good).diagnostics;
+    expect(
+      [hasErrors(good), good.some(({ code }) => code === id)],
+      formatText(good),
+    ).toEqual([false, false]);
+  },
+);
 
 test("every rule has a recipe as its example, and no code is defined twice", () => {
   const rules = Object.values(ruleCodes).flatMap(Object.keys);
@@ -31,5 +37,7 @@ test("every rule has a recipe as its example, and no code is defined twice", () 
 });
 
 test("a code without an example is explained by its definition", () => {
-  expect(explanation({ id: "new", severity: "warning", summary: "It is new." })).toBe("A warning. It is new.");
+  expect(
+    explanation({ id: "new", severity: "warning", summary: "It is new." }),
+  ).toBe("A warning. It is new.");
 });

@@ -28,44 +28,112 @@ describe("versions", () => {
     ['"0.26"', "VLLM_ALL2ALL_BACKEND", "use the flag `all2all-backend`"],
     ["nightly", "VLLM_USE_FLASHINFER_MOE_FP4", "use the flag `moe-backend`"],
     ['"0.26"', "VLLM_USE_DEEPGEMM", "did you mean `VLLM_USE_DEEP_GEMM`?"],
-    ['"0.26"', "VLLM_PP_TRANSPORT", "remove it, or use vLLM 0.35, which reads it"],
+    [
+      '"0.26"',
+      "VLLM_PP_TRANSPORT",
+      "remove it, or use vLLM 0.35, which reads it",
+    ],
     ["null", "VLLM_USE_DIRECT_DCP_A2A", undefined],
   ])("in %s, %s", (version, name, hint) => {
-    const { diagnostics } = planExample({}, `vllm-version: ${version}\nenv: { ${name}: "1" }`);
+    const { diagnostics } = planExample(
+      {},
+      `vllm-version: ${version}\nenv: { ${name}: "1" }`,
+    );
     expect(diagnostics.map((d) => d.hint)).toEqual(hint ? [hint] : []);
   });
 });
 
 test.each([
-  ["a dotted key", "gpu: h200\naggregated: { extra-args: --attention-config.backend cutlass_mla }", "error attention-back-end"],
-  ["a key of a JSON flag", "gpu: h200\naggregated: { args: { kernel-config: { moe_backend: flashinfer_trtllm } } }", "error expert-kernel-card"],
-  ["a flag for a key", "aggregated: { args: { spec-method: eagle3, spec-tokens: 2 } }", "error speculation-incomplete"],
-  ["a wrapped connector", 'env: { UCX_TLS: ^cuda }\naggregated: { args: { kv-transfer-config: { kv_connector: MultiConnector, kv_role: kv_both, kv_connector_extra_config: { connectors: [{ kv_connector: NixlConnector }] } } } }', "warning ucx-transports"],
-  ["the default of a batch", "aggregated: { args: { speculative-config: { method: dflash, model: d, num_speculative_tokens: 15 } } }", "error draft-slots"],
+  [
+    "a dotted key",
+    "gpu: h200\naggregated: { extra-args: --attention-config.backend cutlass_mla }",
+    "error attention-back-end",
+  ],
+  [
+    "a key of a JSON flag",
+    "gpu: h200\naggregated: { args: { kernel-config: { moe_backend: flashinfer_trtllm } } }",
+    "error expert-kernel-card",
+  ],
+  [
+    "a flag for a key",
+    "aggregated: { args: { spec-method: eagle3, spec-tokens: 2 } }",
+    "error speculation-incomplete",
+  ],
+  [
+    "a wrapped connector",
+    "env: { UCX_TLS: ^cuda }\naggregated: { args: { kv-transfer-config: { kv_connector: MultiConnector, kv_role: kv_both, kv_connector_extra_config: { connectors: [{ kv_connector: NixlConnector }] } } } }",
+    "warning ucx-transports",
+  ],
+  [
+    "the default of a batch",
+    "aggregated: { args: { speculative-config: { method: dflash, model: d, num_speculative_tokens: 15 } } }",
+    "error draft-slots",
+  ],
 ])("a rule sees %s", (_, text, expected) => {
   expect(verdicts(text)).toEqual([expected]);
 });
 
 test.each([
-  ["a file of flags", "aggregated: { args: { enable-dbo: true, config: /etc/vllm.yaml } }", undefined],
-  ["a value from the node", 'prefill: {}\ndecode: {}\nenv: { UCX_TLS: { expand: "${TLS}" } }', undefined],
-  ["a removed variable", "env: { VLLM_ALL2ALL_BACKEND: pplx }\naggregated: { env: { VLLM_ALL2ALL_BACKEND: null } }", undefined],
-  ["an overridden model", "aggregated: { args: { hf-overrides: { num_experts: 60 }, enable-eplb: true, eplb-config: { num_redundant_experts: 4 } } }", "experts"],
-  ["a release that mends it", 'vllm-version: "0.35"\naggregated: { tp: 8, enable-expert-parallel: false }', "fp8"],
-  ["the start of a Slurm option", "slurm: { options: { reserv: weekly }, srun-options: { no-container-mount-home: true } }", undefined],
-  ["an image file", "container: { runtime: pyxis, image: images.d/vllm.sqsh }", undefined],
-  ["the job's own model", "benchmark: { extra-args: --model=org/model }", undefined],
+  [
+    "a file of flags",
+    "aggregated: { args: { enable-dbo: true, config: /etc/vllm.yaml } }",
+    undefined,
+  ],
+  [
+    "a value from the node",
+    'prefill: {}\ndecode: {}\nenv: { UCX_TLS: { expand: "${TLS}" } }',
+    undefined,
+  ],
+  [
+    "a removed variable",
+    "env: { VLLM_ALL2ALL_BACKEND: pplx }\naggregated: { env: { VLLM_ALL2ALL_BACKEND: null } }",
+    undefined,
+  ],
+  [
+    "an overridden model",
+    "aggregated: { args: { hf-overrides: { num_experts: 60 }, enable-eplb: true, eplb-config: { num_redundant_experts: 4 } } }",
+    "experts",
+  ],
+  [
+    "a release that mends it",
+    'vllm-version: "0.35"\naggregated: { tp: 8, enable-expert-parallel: false }',
+    "fp8",
+  ],
+  [
+    "the start of a Slurm option",
+    "slurm: { options: { reserv: weekly }, srun-options: { no-container-mount-home: true } }",
+    undefined,
+  ],
+  [
+    "an image file",
+    "container: { runtime: pyxis, image: images.d/vllm.sqsh }",
+    undefined,
+  ],
+  [
+    "the job's own model",
+    "benchmark: { extra-args: --model=org/model }",
+    undefined,
+  ],
 ])("nothing is said of %s", (_, text, model) => {
   expect(verdicts(text, model)).toEqual([]);
 });
 
 test.each([
-  ["slurm: { options: { gpus: 8 } }\naggregated: { nodes: 2 }", "error does-not-fit"],
+  [
+    "slurm: { options: { gpus: 8 } }\naggregated: { nodes: 2 }",
+    "error does-not-fit",
+  ],
   ["slurm: { srun-options: { gpus-per-task: 1 } }", "error does-not-fit"],
   ["slurm: { options: { mpi: pmix } }", "error misspelt-slurm-option"],
-  ["slurm: { options: { mem: 1G, mem-per-gpu: 1G } }", "error conflicting-keys"],
+  [
+    "slurm: { options: { mem: 1G, mem-per-gpu: 1G } }",
+    "error conflicting-keys",
+  ],
   ["benchmark: { extra-args: --model org/other }", "error other-target"],
-  ["benchmark: { extra-args: --base_url=http://localhost:8000 }", "error other-target"],
+  [
+    "benchmark: { extra-args: --base_url=http://localhost:8000 }",
+    "error other-target",
+  ],
   ['env: { CACHE: { expand: "${HOME/cache" } }', "error bad-value"],
 ])("%s", (text, expected) => {
   expect(verdicts(text)).toEqual([expected]);
@@ -76,11 +144,15 @@ test.each([
   ["env: { VLLM_USE_V1: 1 }", "warning unread-variable"],
   ['env: { KEY: { expand: "${KEY" } }', "error bad-value"],
 ])("a seat with %s", (keys, expected) => {
-  expect(verdicts(`seats: { chat: { ${keys} } }`, undefined, "host")).toEqual([expected]);
+  expect(verdicts(`seats: { chat: { ${keys} } }`, undefined, "host")).toEqual([
+    expected,
+  ]);
 });
 
 test("a seat's `kv-cache` may not be left empty", () => {
-  expect(verdicts("seats:\n  chat:\n    kv-cache:\n", undefined, "host")).toContain("error ambiguous-value");
+  expect(
+    verdicts("seats:\n  chat:\n    kv-cache:\n", undefined, "host"),
+  ).toContain("error ambiguous-value");
 });
 
 describe("allow", () => {
@@ -88,24 +160,40 @@ describe("allow", () => {
     ["[overlap-back-end]", ["error overlap-back-end", "error bad-value"]],
     ["{ overlap-back-end: null }", ["error overlap-back-end"]],
     ["{ overlap-back-end: false }", ["error bad-value"]],
-    ["{ overlap-back-end: patched, does-not-fit: it does }", ["error bad-value"]],
-    ["{ overlap-backend: patched }", ["error overlap-back-end", "error unknown-name"]],
+    [
+      "{ overlap-back-end: patched, does-not-fit: it does }",
+      ["error bad-value"],
+    ],
+    [
+      "{ overlap-backend: patched }",
+      ["error overlap-back-end", "error unknown-name"],
+    ],
   ])("%s does not let the job pass", (allow, expected) => {
-    expect(verdicts(`${OVERLAP}\nallow: ${allow}`)).toEqual(expect.arrayContaining(expected));
+    expect(verdicts(`${OVERLAP}\nallow: ${allow}`)).toEqual(
+      expect.arrayContaining(expected),
+    );
   });
 
   test.each([
     [undefined, OVERLAP, "jobs"],
     ["host", "seats: { chat: { args: { enable-dbo: true } } }", "hosts"],
-  ] as const)("a reason silences a rule, and stands in the review of %s", (of, text, folder) => {
-    const plan = planExample({ of }, `${text}\nallow: { overlap-back-end: our <b>image</b> has it }`);
-    expect(plan.diagnostics).toEqual([]);
-    const files = renderProject(plan);
-    expect(JSON.parse(files.get(`${folder}/example/plan.json`)!.text).allowed).toEqual({
-      "overlap-back-end": "our <b>image</b> has it",
-    });
-    expect(files.get(`${folder}/example/README.md`)!.text).toContain(
-      "**Allowed:** `overlap-back-end`: `our <b>image</b> has it`",
-    );
-  });
+  ] as const)(
+    "a reason silences a rule, and stands in the review of %s",
+    (of, text, folder) => {
+      const plan = planExample(
+        { of },
+        `${text}\nallow: { overlap-back-end: our <b>image</b> has it }`,
+      );
+      expect(plan.diagnostics).toEqual([]);
+      const files = renderProject(plan);
+      expect(
+        JSON.parse(files.get(`${folder}/example/plan.json`)!.text).allowed,
+      ).toEqual({
+        "overlap-back-end": "our <b>image</b> has it",
+      });
+      expect(files.get(`${folder}/example/README.md`)!.text).toContain(
+        "**Allowed:** `overlap-back-end`: `our <b>image</b> has it`",
+      );
+    },
+  );
 });

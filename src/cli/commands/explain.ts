@@ -13,13 +13,23 @@ export function addExplain(program: Command): void {
     .action(async (typed: string | undefined, _, command: Command) => {
       if (typed === undefined) return console.log(listOfCodes());
       // It is often pasted with what stands around it.
-      const id = (/\[(.*)\]/.exec(typed)?.[1] ?? typed).trim().toLowerCase().replaceAll("_", "-");
+      const id = (/\[(.*)\]/.exec(typed)?.[1] ?? typed)
+        .trim()
+        .toLowerCase()
+        .replaceAll("_", "-");
       const code = allCodes().find((known) => known.id === id);
       if (!code) {
-        const hint = didYouMean(id, allCodes().map((known) => known.id)) ?? "`rigsmith explain` lists them";
-        return command.error(`error: there is no code \`${visible(typed)}\`: ${hint}`);
+        const hint =
+          didYouMean(
+            id,
+            allCodes().map((known) => known.id),
+          ) ?? "`rigsmith explain` lists them";
+        return command.error(
+          `error: there is no code \`${visible(typed)}\`: ${hint}`,
+        );
       }
-      const { allowance, explanation } = await import("../../project/explain/explain.js");
+      const { allowance, explanation } =
+        await import("../../project/explain/explain.js");
       const allow = allowance(code);
       console.log(`${code.id}\n\n${explanation(code)}`);
       if (allow) console.log(`\nTo silence it in a recipe: ${allow}`);
@@ -31,7 +41,8 @@ function listOfCodes(): string {
   return Object.entries(CODE_GROUPS)
     .map(([title, codes]) => {
       const rows = Object.values(codes).map(
-        ({ id, severity, summary }) => `  ${id.padEnd(width)}  ${severity.padEnd(7)}  ${summary}`,
+        ({ id, severity, summary }) =>
+          `  ${id.padEnd(width)}  ${severity.padEnd(7)}  ${summary}`,
       );
       return [title, ...rows].join("\n");
     })

@@ -159,8 +159,7 @@ function roleChanges(
   const hidden = [
     shape.workers > 1 && "routing between its engines",
     lost.length > 0 && `${listed(lost.map((kind) => KINDS[kind]))} parallelism`,
-    sizes.tp * sizes.pp * sizes.dp < shape.gpus &&
-      "kernels at their full size",
+    sizes.tp * sizes.pp * sizes.dp < shape.gpus && "kernels at their full size",
   ].filter((text) => text !== false);
   return [
     ...(before === after

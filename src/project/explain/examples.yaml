@@ -86,7 +86,7 @@ port-clash:
   good: "ports: { vllm: 8300 }"
 not-expanded:
   bad: "env: { HF_HOME: $HOME/cache }"
-  good: "env: { HF_HOME: { expand: \"${HOME}/cache\" } }"
+  good: 'env: { HF_HOME: { expand: "${HOME}/cache" } }'
 bad-router:
   given: "aggregated: { workers: 2 }"
   bad: "router: { kind: none }"
@@ -101,14 +101,14 @@ unknown-slurm-option:
   bad: "slurm: { options: { queue-class: high } }"
   good: "slurm: { options: { qos: high } }"
 image-form:
-  bad: "container: { runtime: docker, image: \"nvcr.io#team/vllm\" }"
+  bad: 'container: { runtime: docker, image: "nvcr.io#team/vllm" }'
   good: "container: { runtime: docker, image: nvcr.io/team/vllm }"
 pyxis-registry:
   bad: "container: { runtime: pyxis, image: nvcr.io/team/vllm }"
-  good: "container: { runtime: pyxis, image: \"nvcr.io#team/vllm\" }"
+  good: 'container: { runtime: pyxis, image: "nvcr.io#team/vllm" }'
 short-time-limit:
-  bad: "slurm: { time-limit: \"08:00\" }"
-  good: "slurm: { time-limit: \"08:00:00\" }"
+  bad: 'slurm: { time-limit: "08:00" }'
+  good: 'slurm: { time-limit: "08:00:00" }'
 bad-matrix:
   given: "aggregated: {}"
   bad: "matrix: { axes: { aggregated.tp: [] } }"
@@ -122,7 +122,7 @@ no-work:
     benchmark: null
     serve: {}
 other-target:
-  bad: "benchmark: { args: { base-url: \"http://localhost:8000\" } }"
+  bad: 'benchmark: { args: { base-url: "http://localhost:8000" } }'
   good: "benchmark: { args: {} }"
 loose-lengths:
   bad: "benchmark: { args: { ignore-eos: false } }"
@@ -288,8 +288,8 @@ context-parallel-heads:
 layer-partition:
   model: experts
   given: "aggregated: { pp: 2 }"
-  bad: "env: { VLLM_PP_LAYER_PARTITION: \"3,2\" }"
-  good: "env: { VLLM_PP_LAYER_PARTITION: \"3,1\" }"
+  bad: 'env: { VLLM_PP_LAYER_PARTITION: "3,2" }'
+  good: 'env: { VLLM_PP_LAYER_PARTITION: "3,1" }'
 unsplit-size:
   model: hybrid
   bad: "aggregated: { tp: 32 }"
@@ -391,8 +391,8 @@ split-quantized-block:
 model-too-new:
   model: deepseek-v4
   given: "aggregated: { args: { kv-cache-dtype: fp8 } }"
-  bad: "vllm-version: \"0.17\""
-  good: "vllm-version: \"0.26\""
+  bad: 'vllm-version: "0.17"'
+  good: 'vllm-version: "0.26"'
 model-lacks-feature:
   model: zamba
   bad: "aggregated: { pp: 2, enable-expert-parallel: false }"
@@ -447,8 +447,8 @@ mtp-depth:
 eagle3-target:
   model: minimax
   given: "aggregated: { args: { speculative-config: { method: eagle3, model: org/draft, num_speculative_tokens: 3 } } }"
-  bad: "vllm-version: \"0.17\""
-  good: "vllm-version: \"0.26\""
+  bad: 'vllm-version: "0.17"'
+  good: 'vllm-version: "0.26"'
 speculation-with-pipeline:
   model: deepseek
   given: "aggregated: { args: { speculative-config: { method: mtp, num_speculative_tokens: 1 } } }"
@@ -476,7 +476,7 @@ expandable-segments:
   given: |
     prefill: {}
     decode: {}
-  bad: "env: { PYTORCH_CUDA_ALLOC_CONF: \"expandable_segments:True\" }"
+  bad: 'env: { PYTORCH_CUDA_ALLOC_CONF: "expandable_segments:True" }'
   good: "env: {}"
 state-layout:
   model: hybrid
@@ -496,8 +496,8 @@ ucx-transports:
     gpu: h200
     prefill: {}
     decode: {}
-  bad: "env: { UCX_TLS: \"rc,tcp\" }"
-  good: "env: { UCX_TLS: \"rc,tcp,cuda_copy,cuda_ipc\" }"
+  bad: 'env: { UCX_TLS: "rc,tcp" }'
+  good: 'env: { UCX_TLS: "rc,tcp,cuda_copy,cuda_ipc" }'
 events-without-cache:
   given: "aggregated: { args: { kv-events-config: { enable_kv_cache_events: true } } }"
   bad: "aggregated: { args: { enable-prefix-caching: false } }"
@@ -529,7 +529,7 @@ bad-variable-value:
   bad: "env: { VLLM_USE_DEEP_GEMM: true }"
   good: "env: { VLLM_USE_DEEP_GEMM: 1 }"
 refused-variable:
-  given: "vllm-version: \"0.35\""
+  given: 'vllm-version: "0.35"'
   bad: "env: { VLLM_USE_V2_MODEL_RUNNER: 0 }"
   good: "env: {}"
 runner-conflict:
