@@ -8,6 +8,7 @@ import { checkEngines } from "./check/index.js";
 import bash from "./node.sh?raw";
 import { OWNED_FLAGS } from "./plan/command-line.js";
 import { planProcesses } from "./plan/processes.js";
+import { rehearsing } from "./rehearsal.js";
 import { keys, type SglangSettings } from "./schema.js";
 
 export const sglang = {
@@ -29,6 +30,7 @@ export const sglang = {
     ),
   plan: planProcesses,
   profiler: { start: "/start_profile", stop: "/stop_profile" },
+  rehearsing,
   servedModel,
   check: checkEngines,
 } satisfies Engine<SglangSettings>;

@@ -16,6 +16,8 @@ import causes from "./causes.sh?raw";
 import bash from "./node.sh?raw";
 import { OWNED_FLAGS } from "./plan/command-line.js";
 import { planProcesses } from "./plan/processes.js";
+import { rehearsing } from "./rehearsal.js";
+import { ruleCodes } from "./rules/index.js";
 import { keys, type VllmSettings } from "./schema.js";
 
 export const vllm = {
@@ -27,6 +29,7 @@ export const vllm = {
     Flags: vllmCodes,
     "vLLM engines": engineCodes,
     "Workload, prefill and decode": checkCodes,
+    ...ruleCodes,
   },
   bash: [experts, bash, causes],
   variables: ["VLLM_*"],
@@ -41,6 +44,7 @@ export const vllm = {
       wrapper ? { ...OWNED_FLAGS, ...wrapper.owned } : OWNED_FLAGS,
     ),
   plan: planProcesses,
+  rehearsing,
   servedModel,
   check: checkEngines,
 } satisfies Engine<VllmSettings>;

@@ -22,7 +22,6 @@ const releases = new Releases("SGLang's client", [
 const OWNED_FLAGS = {
   "output-file": "set `result-name`",
   "warmup-requests": "set `warmups-per-concurrency`",
-  "base-url": "remove it: the client calls the job's own router",
 };
 
 export const sglangBench: Client = {
