@@ -152,6 +152,10 @@ test("SGLang behind Dynamo is rehearsed with its own flags", () => {
     `engine: sglang\nrouter: { kind: dynamo }\nprefill: { dp: 16, args: { ep-size: 8 } }\ndecode: {}\n${SWEEP}`,
   );
   expect([plan.nodes, plan.router.kind]).toEqual([1, "dynamo"]);
-  expect(["tp-size", "ep-size", "load-format"].map(flag)).toEqual(["4", "4", "dummy"]);
+  expect(["tp-size", "ep-size", "load-format"].map(flag)).toEqual([
+    "4",
+    "4",
+    "dummy",
+  ]);
   expect(json("json-model-override-args")).toEqual({ num_hidden_layers: 4 });
 });

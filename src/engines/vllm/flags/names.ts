@@ -112,7 +112,8 @@ function misspelt(
 
 function unknown(spelling: string, { label, dialect }: Catalogue): Fault {
   const message = `\`${spelling}\` is not a flag of ${label}`;
-  const successor = !dialect.isPlain && SUCCESSORS.find(([gone]) => gone.test(spelling))?.[1];
+  const successor =
+    !dialect.isPlain && SUCCESSORS.find(([gone]) => gone.test(spelling))?.[1];
   const hint = successor
     ? `newer releases have ${successor} in its place; ${dialect.addYourBuild}`
     : dialect.addYourBuild;
