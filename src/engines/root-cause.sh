@@ -3,9 +3,9 @@
 # An engine's real error stands far above the end of its log, under the errors that it set off.
 # It is found by the shape of Python's tracebacks. The engine brings `log_says` and `mend_for`.
 
-# What any program prints when a peer went first, and when it is about to end without a traceback.
+# What any program prints when a peer went first, and as its last words without a traceback.
 peer_is_gone='Connection (reset|closed) by (remote )?peer|Broken ?[Pp]ipe|remote process exit|ncclRemoteError|collective operation timeout'
-last_gasp='^(Fatal Python error: |panic: |fatal error: | *what\(\): |[^ :]+( [a-z]+)?: error: )|\]\[critical\]|Segfault encountered'
+last_gasp='^(Fatal Python error: |panic: |fatal error: | *what\(\): |[^ :]+( [a-z]+)?: error: |[A-Za-z_.]+(Error|Exception): )|\]\[critical\]|Segfault encountered'
 
 # Prints a kind and one line, or nothing where the log shows no fault. The kinds are:
 #   fatal    the program said that this ends it

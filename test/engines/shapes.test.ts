@@ -17,6 +17,11 @@ test("one prefill with one decode: KV moves over NIXL, and the answers are an ag
   await split.expectEnd("COMPLETED");
   expect(decode("nixl_bytes_transferred_count")).toBeGreaterThan(0);
   expect(decode("nixl_num_failed_transfers_total")).toBe(0);
+  expect(split.status.points[0].kvTransfers).toMatchObject({ succeeded: 8 });
+  expect(split.status.points[0].flags).toBeUndefined();
+  expect(JSON.parse(split.read("record.json")).versions).toMatchObject({
+    "vllm-decode-0": expect.stringMatching(/^0\.26/),
+  });
   expect(split.read("logs/pd-sidecar-decode-0.log")).not.toMatch(/refused/);
 
   const rows = JSON.parse(await split.rigsmith("report", "--json", split.logs));

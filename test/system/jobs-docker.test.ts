@@ -8,7 +8,7 @@ import { tool } from "./rig/tools.js";
 import { REAL, SlurmJob } from "./slurm-job.js";
 
 const PROGRAMS =
-  "bash curl cat chown cut dirname env realpath sleep tail timeout tr wc".split(
+  "bash curl cat chown cut dirname env mkdir realpath rm sleep tail timeout tr wc".split(
     " ",
   );
 
@@ -70,6 +70,12 @@ test.concurrent(
     const job = await dockerJob(context);
     await job.expectEnd("COMPLETED");
     expect(job.results()).toHaveLength(2);
+    const imageId = expect.stringMatching(/^sha256:/);
+    expect(JSON.parse(job.read("record.json"))).toMatchObject({
+      versions: { envoy: expect.stringMatching(/\d\.\d+\.\d/) },
+      image: { name: "rig/vllm" },
+      nodes: [{ imageId }, { imageId }],
+    });
     for (const { env } of job.standIns.starts("vllm"))
       expect(env).toMatchObject({
         UCX_TLS: "from-the-image",

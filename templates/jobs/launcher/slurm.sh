@@ -31,7 +31,7 @@ on_signal() { # NAME
   local record signalled_at=$SECONDS
   record=$(job_record)
   if [[ $1 == "${warning_signal-}" && $record == *JobState=RUNNING* ]]; then
-    show "Slurm warns that the time limit is near"
+    on_warning
     return
   fi
   # Slurm signals all nodes at once, so a failure of a moment ago is only that signal's effect.

@@ -11,7 +11,7 @@ main() {
   trap 'on_signal TERM' TERM
   trap 'on_signal INT' INT
   trap : USR1 USR2
-  [[ ${warning_signal:-TERM} == @(TERM|INT) ]] || trap : "$warning_signal"
+  [[ ${warning_signal:-TERM} == @(TERM|INT) ]] || trap on_warning "$warning_signal"
   begin_phase check
   enter_run_dir
   export RUN_DIR MODEL_DIR=${MODEL_DIR:-$model_path} RIGSMITH_SUPERVISED=1
@@ -27,6 +27,8 @@ main() {
   print_verdict
   [[ $state == COMPLETED ]]
 }
+
+on_warning() { show "Slurm warns that the time limit is near"; }
 
 show() { # LINE...
   [[ -z $transcript ]] || printf '%s\n' "$@" >>"$transcript"

@@ -45,7 +45,9 @@ test("a crash at boot halts the run; a re-run keeps the backup; rollback restore
   for (const attempt of [1, 2]) {
     const { status, output } = await host.apply(crashing);
     expect(status, `attempt ${attempt}`).toBe(1);
-    expect(output).toContain("chat: it crashed while booting");
+    expect(output).toMatch(
+      /chat: it crashed while booting.*: RuntimeError: the stand-in was told to crash/,
+    );
     expect(output).toContain(
       "| (EngineCore pid=1) RuntimeError: the stand-in was told to crash",
     );

@@ -131,13 +131,13 @@ export class Machine {
   }
 
   /** Kills the one process of this machine whose command line matches. */
-  async kill(pattern: RegExp): Promise<void> {
+  async kill(pattern: RegExp, signal = "KILL"): Promise<void> {
     const found = this.processTable().filter(({ command }) =>
       pattern.test(command),
     );
     if (found.length !== 1)
       throw new Error(`${found.length} processes match ${pattern}`);
-    await this.must(["kill", "-KILL", found[0]!.pid]);
+    await this.must(["kill", `-${signal}`, found[0]!.pid]);
   }
 
   private processTable(): { pid: string; command: string }[] {
