@@ -1,6 +1,8 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { addCompare } from "./commands/compare.js";
 import { addDiff } from "./commands/diff.js";
+import { addExplain } from "./commands/explain.js";
 import { addGenerate } from "./commands/generate.js";
 import { addImportCompose } from "./commands/import-compose.js";
 import { addImportSrtSlurm } from "./commands/import-srt-slurm.js";
@@ -8,8 +10,11 @@ import { addImportVllmHelp } from "./commands/import-vllm-help.js";
 import { addInit } from "./commands/init.js";
 import { addKv } from "./commands/kv.js";
 import { addObserve } from "./commands/observe.js";
+import { addRehearse } from "./commands/rehearse.js";
 import { addReport } from "./commands/report.js";
 import { addSchema } from "./commands/schema.js";
+import { addStatus } from "./commands/status.js";
+import { addSubmit } from "./commands/submit.js";
 import { addValidate } from "./commands/validate.js";
 import { EXIT, examples, reportFailure } from "./terminal.js";
 
@@ -30,8 +35,13 @@ function createProgram(): Command {
   addInit(program);
   addGenerate(program);
   addValidate(program);
+  addExplain(program);
+  addRehearse(program);
   addDiff(program);
+  addSubmit(program);
+  addStatus(program);
   addReport(program);
+  addCompare(program);
   addObserve(program);
   addKv(program);
   addSchema(program);

@@ -15,6 +15,8 @@ import causes from "./causes.sh?raw";
 import bash from "./node.sh?raw";
 import { OWNED_FLAGS } from "./plan/command-line.js";
 import { planProcesses } from "./plan/processes.js";
+import { rehearsing } from "./rehearsal.js";
+import { ruleCodes } from "./rules/index.js";
 import { keys, type VllmSettings } from "./schema.js";
 
 export const vllm = {
@@ -24,6 +26,7 @@ export const vllm = {
     "vLLM flags": vllmCodes,
     "vLLM engines": engineCodes,
     "Workload, prefill and decode": checkCodes,
+    ...ruleCodes,
   },
   bash: bash + causes.slice(causes.indexOf("\n")),
   variables: ["VLLM_*"],
@@ -38,6 +41,7 @@ export const vllm = {
       OWNED_FLAGS,
     ),
   plan: planProcesses,
+  rehearsing,
   servedModel,
   check: checkEngines,
 } satisfies Engine<VllmSettings>;
