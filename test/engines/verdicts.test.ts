@@ -97,7 +97,7 @@ describe.concurrent("an engine fails", () => {
 
   test.for([
     ["killed", "KILL", /^engine core exited unexpectedly/],
-    ["frozen", "STOP", /^stalled: .* no token for 20 s .*EngineCor.* stopped/],
+    ["frozen", "STOP", /^stalled: .* moved no token for 20 s/],
   ] as const)("its core is %s", async ([, signal, reason], context) => {
     const job = await failing(context, {
       aggregated: DENSE,

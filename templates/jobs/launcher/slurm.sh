@@ -34,6 +34,7 @@ on_signal() { # NAME
     on_warning
     return
   fi
+  trap '' TERM # a second one would cut the verdict short
   # Slurm signals all nodes at once, so a failure of a moment ago is only that signal's effect.
   [[ $state != FAILED ]] || ((signalled_at - ended_at > 1)) || state=RUNNING
   case $record in

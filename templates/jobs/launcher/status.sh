@@ -7,7 +7,8 @@ phase='' url='' kv_transfers=null
 begin_phase() { # NAME
   local now spent
   [[ $1 != "$phase" ]] || return 0
-  now=$(date +%s%3N)
+  # The signal that ends a job also ends whatever program runs at that moment.
+  now=$(date +%s%3N) || now=$(date +%s%3N)
   if [[ -n $phase ]]; then
     spent=$((now - phase_start))
     phases+=("$(printf '"%s": %d.%03d' "$phase" $((spent / 1000)) $((spent % 1000)))")
@@ -24,7 +25,8 @@ add_point() { # CONCURRENCY RESULT REQUESTED COMPLETED PROBLEM
 
 # Replaced in one step, so that a reader never sees half of it.
 write_status() {
-  status_json >.status.tmp && mv -f .status.tmp status.json && return
+  local attempt
+  for attempt in 1 2; do status_json >.status.tmp && mv -f .status.tmp status.json && return; done
   end_with FAILED '' disk "cannot write to $RUN_DIR: the disk is full, a quota is spent, or the folder is gone"
 } 2>/dev/null
 

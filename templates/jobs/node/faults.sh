@@ -34,6 +34,7 @@ examine() { # NAME
   local kind words step_outcome=${outcomes[$1]-}
   [[ -n $step_outcome ]] || kill -0 "${children[$1]}" 2>/dev/null || reap "${children[$1]}"
   outcomes[$1]=$step_outcome
+  [[ -n $step_outcome || $(around_fatal_line "logs/$1.log" | tr -d '\0') =~ ${log_says[fatal]}|${log_says[died]}|${log_says[lost]} ]] || return 1
   read -r kind words < <(root_cause "logs/$1.log")
   case $kind,$step_outcome in
   fatal,*) weight=4 reason=$words ;;
