@@ -1,0 +1,111 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { ROOT } from "../../support/project.js";
+
+const recorded = (name: string) =>
+  readFileSync(join(ROOT, `test/fixtures/engine-logs/${name}.log`), "utf8");
+
+function rootCause(log: string): string {
+  const dir = mkdtempSync(join(tmpdir(), "rigsmith-log-"));
+  onTestFinished(() => rmSync(dir, { recursive: true }));
+  writeFileSync(join(dir, "log"), log);
+  const script = `set -euo pipefail; source root-cause.sh; source vllm/causes.sh; root_cause "$0"`;
+  return execFileSync("bash", ["-c", script, join(dir, "log")], {
+    cwd: join(ROOT, "src/engines"),
+    encoding: "utf8",
+  }).trim();
+}
+
+const under = (prefix: string, ...lines: string[]) =>
+  lines.map((line) => `${prefix}${line}\n`).join("");
+const logged = (level: string, process = "EngineCore") =>
+  `(${process} pid=7) ${level} 01-05 09:30:00 [file.py:1] `;
+const traceback = (...exception: string[]) => [
+  "Traceback (most recent call last):",
+  '  File "file.py", line 1, in run',
+  "    raise Odd(text)",
+  ...exception,
+];
+
+test.each([
+  ["cache-too-small", /^fatal ValueError: To serve .* lower max-model-len/],
+  ["core-killed", /^fatal engine core exited unexpectedly\. To mend it/],
+  ["follower-killed", /^fatal Worker proc VllmWorker-1 died/],
+  ["peer-gone", /^echo RuntimeError: .*Connection reset by peer$/],
+  ["handshake-fails", /^error NIXL transfer failure: handshake.*side channel/],
+  ["healthy", /^stopped$/],
+])("%s, also in colour and with CRLF", (name, cause) => {
+  const log = recorded(name);
+  expect(rootCause(log)).toMatch(cause);
+  const coloured = log.replaceAll(/^\(.*?\)/gm, "\x1b[0;36m$&\x1b[0;0m");
+  expect(rootCause(coloured.replaceAll("\n", "\r\n"))).toMatch(cause);
+});
+
+test.each([
+  [
+    "an error that has no known name",
+    under("", ...traceback("some.Oddity: the moon is wrong")),
+    "error some.Oddity: the moon is wrong",
+  ],
+  [
+    "a message of several lines",
+    under("", ...traceback("ValidationError: 1 validation error for Config", "size", "  must be even")),
+    "error ValidationError: 1 validation error for Config size must be even",
+  ],
+  [
+    "a chain",
+    under(
+      "",
+      ...traceback("KeyError: 'odd'"),
+      "",
+      "During handling of the above exception, another exception occurred:",
+      "",
+      ...traceback("ValueError: no such model type"),
+    ),
+    "error ValueError: no such model type (after KeyError: 'odd')",
+  ],
+  [
+    "two processes that write at once",
+    traceback("Oddity: mine")
+      .map((line) => under(logged("ERROR"), line) + under("(Worker pid=8) ", "busy"))
+      .join(""),
+    "error Oddity: mine",
+  ],
+  [
+    "a refused flag",
+    "$ vllm serve --odd\nusage: vllm\nvllm serve: error: unrecognized arguments: --odd\n",
+    "error vllm serve: error: unrecognized arguments: --odd",
+  ],
+  [
+    "a warning that quotes an error",
+    under(logged("WARNING"), ...traceback("ValueError: no tokenizer")),
+    "",
+  ],
+  [
+    "an error that the engine got over",
+    under(logged("ERROR"), ...traceback("ValueError: a bad request")) +
+      under("INFO:     ", '"POST /v1/completions HTTP/1.1" 200 OK'),
+    "",
+  ],
+  [
+    "a prompt that quotes a death",
+    under(logged("INFO"), "prompt: Worker proc W died unexpectedly"),
+    "",
+  ],
+])("%s", (_, log, cause) => {
+  expect(rootCause(log)).toBe(cause);
+});
+
+test("the cause is found under megabytes of what it set off", () => {
+  const echo = under(
+    logged("ERROR", "APIServer"),
+    ...traceback("EngineDeadError: see above"),
+  );
+  const before = under(logged("INFO"), "all is well").repeat(5000);
+  expect(
+    rootCause(before + recorded("worker-raises") + echo.repeat(20_000)),
+  ).toMatch(/^fatal torch.OutOfMemoryError: CUDA out of memory/);
+});
