@@ -75,7 +75,7 @@ first_fault() {
       read_error_line
     fi
   done
-  for tag in "${!stage[@]}"; do [[ ${stage[$tag]} != raised ]] || weigh_exception; done
+  weigh_all_exceptions
 
   if [[ -n $found ]]; then
     echo "fatal $found"
@@ -132,6 +132,11 @@ extend_exception() {
   esac
 }
 
+weigh_all_exceptions() {
+  local tag
+  for tag in "${!stage[@]}"; do [[ ${stage[$tag]} != raised ]] || weigh_exception; done
+}
+
 weigh_exception() {
   local words=${said[$tag]} first=${origin[$tag]}
   stage[$tag]='' origin[$tag]=''
@@ -160,19 +165,24 @@ read_remark() {
     read_death
   elif [[ $text =~ ${log_says[stopping]} ]]; then
     ending=stopped
-  elif [[ -z $error$complaint ]]; then
+  elif [[ -z $error$complaint && ${stage[*]} != *raised* ]]; then
     return
   elif [[ $text =~ ${log_says[working]} ]] ||
     [[ $tag != . && $tag == "$error_tag" && ! ${text,,} =~ shut|exit|terminat|abort|clean|stop|finish|\"\ 5[0-9][0-9] ]]; then
-    survived=${error:-$survived} error='' complaint=''
+    forgive_errors
   fi
+}
+
+forgive_errors() {
+  weigh_all_exceptions
+  survived=${error:-$survived} error='' error_tag='' complaint=''
 }
 
 # Whatever is logged after a process has died follows from that.
 read_death() {
   if [[ $text =~ ${log_says[died]} ]] || [[ -z $echoed && $text =~ ${log_says[lost]} ]]; then
     local notice=${BASH_REMATCH[0]}
-    for tag in "${!stage[@]}"; do [[ ${stage[$tag]} != raised ]] || weigh_exception; done
+    weigh_all_exceptions
     : "${found:=${error:-$notice}}"
   fi
 }
@@ -195,7 +205,7 @@ read_error_line() {
     [[ $text =~ ${log_says[vague]} ]] || : "${complaint:=$text}"
   elif [[ $text =~ ${log_says[stopping]} ]]; then
     ending=stopped
-  elif [[ -n $error && $text =~ ${log_says[working]} ]]; then
-    survived=$error error=''
+  elif [[ $text =~ ${log_says[working]} ]]; then
+    forgive_errors
   fi
 }

@@ -102,8 +102,10 @@ boot_log() {
 boot_failed() {
   echo "    the end of its log:" >&2
   { docker logs --tail 30 "$CONTAINER" 2>&1 || true; } | redact >&2
-  local cause
-  boot_log >"$SCRATCH/boot.log"
+  local cause since
+  # Once Docker has restarted it, the error is in the boot before.
+  since=$(inspect "$CONTAINER" '{{if .RestartCount}}0{{else}}{{.State.StartedAt}}{{end}}') || since=0
+  docker logs --since "$since" "$CONTAINER" >"$SCRATCH/boot.log" 2>&1 || true
   read -r _ cause <<<"$(root_cause "$SCRATCH/boot.log" | redact)"
   [[ $cause == *' '* ]] && cause=": ${cause#* }" || cause=''
   die "$SEAT: $1$cause"

@@ -38,7 +38,7 @@ const slurm = z.strictObject({
   options: options
     .optional()
     .describe(
-      "More `sbatch` options by long name. `true` gives a bare option, and `false` removes one of the defaults: `exclusive`, `gres`, `mem`, `cpus-per-task`, `no-requeue`, `output`.",
+      "More `sbatch` options by long name. `true` gives a bare option, and `false` removes one of the defaults: `exclusive`, `gres`, `mem`, `cpus-per-task`, `no-requeue`, `output`, `open-mode`.",
     ),
   "srun-options": options
     .optional()
