@@ -36,7 +36,8 @@ plain_text() {
 # Prints the text around the first fatal line, else the log's end. Each request in flight may add
 # a traceback, and bash is too slow to read megabytes by the line.
 around_fatal_line() ( # FILE
-  local LC_ALL=C before='' block after pattern="(${log_says[fatal]}|${log_says[died]}|${log_says[lost]}).*"
+  LC_ALL=C
+  local before='' block after pattern="(${log_says[fatal]}|${log_says[died]}|${log_says[lost]}).*"
   while IFS= read -r -N 131072 block || [[ -n $block ]]; do
     block=${before: -65536}$block
     if [[ $block =~ $pattern ]]; then

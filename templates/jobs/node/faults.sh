@@ -18,7 +18,7 @@ follow_log() { # NAME
 
 # An engine may take many seconds to end after a process of it has died, so its log is watched too.
 check_child() { # NAME
-  local LC_ALL=C news='' weight reason
+  local news='' weight reason
   if kill -0 "${children[$1]}" 2>/dev/null; then
     [[ -z ${followed[$1]-} ]] || IFS= read -r -N 262144 -u "${followed[$1]}" news
     [[ -n $news && $news =~ ${log_says[died]}|${log_says[lost]} ]] || return 0

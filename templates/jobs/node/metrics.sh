@@ -15,7 +15,7 @@ declare -A counted=() gained=() # by "SERVICE FIGURE": since the boot, and betwe
 
 # Fills the caller's `figures`, summing over labels.
 read_figures() { # <METRICS
-  local - LC_ALL=C line figure value
+  local - line figure value
   set +x
   figures=()
   while IFS= read -r line || [[ -n $line ]]; do
@@ -26,11 +26,20 @@ read_figures() { # <METRICS
     value=${value%% *}
     if [[ $figure == activity ]]; then
       figures[activity]+=,$value
-    elif [[ $value == [0-9]* ]] && printf -v value %.0f "$value" 2>/dev/null; then
+    elif to_whole_number value; then
       figures[$figure]=$((${figures[$figure]:-0} + value))
     fi
   done
   ! declare -F engine_figures >/dev/null || engine_figures
+}
+
+# Rounds a variable such as 7.6e+07 down. printf would read it by the user's locale.
+to_whole_number() { # VARIABLE
+  local digits places
+  [[ ${!1} =~ ^([0-9]+)\.?([0-9]*)([eE]([+-]?)([0-9]+))?$ ]] || return
+  digits=${BASH_REMATCH[1]}${BASH_REMATCH[2]}000000000000000000
+  places=$((${#BASH_REMATCH[1]} ${BASH_REMATCH[4]:-+} 10#${BASH_REMATCH[5]:-0}))
+  printf -v "$1" %d "$((10#0${digits:0:places < 0 ? 0 : places}))"
 }
 
 # Keeps each engine's metrics in metrics/NAME/, and sets `counted` and `gained`.

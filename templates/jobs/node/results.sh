@@ -29,7 +29,7 @@ number_in_result() { # KEY
 
 # Whether every string and object is closed. Without -r, `read` steps over escaped quotes.
 is_whole_json() { # FILE
-  local LC_ALL=C parts at braces=''
+  local parts at braces=''
   # shellcheck disable=SC2162
   IFS='"' read -d '' -a parts < <(tr -c '"\\{}' x <"$1" | tr -s x && printf x)
   for ((at = 0; at < ${#parts[@]}; at += 2)); do braces+=${parts[at]//x/}; done
@@ -64,9 +64,10 @@ flag_distortions() {
 
 # Lengths are drawn from between ratio × length and length. A tenth and a template's few tokens beyond that are near enough.
 flag_length() { # WHAT TOKENS LENGTH
-  local LC_ALL=C mean percent shortest
+  local mean percent shortest
   [[ -n $2 && $3 != 0 ]] || return 0
-  printf -v percent %.0f "$(asked RANDOM_RANGE_RATIO 1)e2"
+  percent=$(asked RANDOM_RANGE_RATIO 1)e2
+  to_whole_number percent || return 0
   mean=$(($2 / completed)) shortest=$(($3 * percent / 100))
   ((mean < shortest * 9 / 10 - 1 || mean > $3 * 11 / 10 + 32)) || return 0
   ((shortest == $3)) && shortest='' || shortest+=' to '

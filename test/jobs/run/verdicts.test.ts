@@ -28,7 +28,10 @@ describe("the hand-over", () => {
     const job = await LoopbackJob.create({
       job: { env: { HF_TOKEN: { expand: "${HF_TOKEN}" } } },
     });
-    await job.expectEnd("COMPLETED", { HF_TOKEN: "hush" });
+    // A login shell's locale is often one that the image lacks.
+    const { output } = await job.run({ HF_TOKEN: "hush", LC_ALL: "xx_XX" });
+    expect(output).not.toMatch(/supervisor.sh.*setlocale/);
+    expect(job.status.state).toBe("COMPLETED");
     expect(job.status.kvTransfers).toEqual({
       succeeded: 9,
       failed: 0,
