@@ -7,7 +7,7 @@ export const reportCodes = defineCodes({
   ],
   "skipped-file": [
     "warning",
-    "A JSON file among the results is cut short, unreadable or another program's.",
+    "A JSON file among the results is cut short, unreadable, another program's, or a rehearsal's.",
   ],
   "no-common-points": [
     "error",

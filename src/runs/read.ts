@@ -1,5 +1,7 @@
 // From folders to runs: the one way in for `report`, `status` and `compare`.
-import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import { join, relative } from "node:path";
+import { diagnose, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { reportCodes } from "./codes.js";
 import { findFiles, type Depth } from "./find.js";
 import { gatherRuns, type Run } from "./runs.js";
 import { withSlurmsWord } from "./slurm.js";
@@ -12,5 +14,19 @@ export interface Read {
 export function readRuns(paths: readonly string[], depth: Depth): Read {
   const { folders, skipped } = findFiles(paths, depth);
   const { runs, warnings } = withSlurmsWord(gatherRuns(folders));
-  return { runs, warnings: [...skipped, ...warnings] };
+  // `status` shows no figures, and says how a rehearsal ended.
+  const leftOut = runs.filter(
+    ({ plan }) => depth === "results" && plan.rehearsal,
+  );
+  return {
+    runs: runs.filter((run) => !leftOut.includes(run)),
+    warnings: [...skipped, ...warnings, ...leftOut.map(rehearsalWarning)],
+  };
+}
+
+function rehearsalWarning({ folder }: Run): Diagnostic {
+  const plan = relative(".", join(folder.path, "plan.json"));
+  const message =
+    "skipped: this run is a rehearsal, whose figures are no results";
+  return diagnose(reportCodes["skipped-file"], plan, message);
 }

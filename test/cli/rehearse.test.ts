@@ -9,6 +9,8 @@ import {
   writeFiles,
 } from "../support/project.js";
 
+import { runFiles } from "../runs/support.js";
+
 function examples() {
   const dir = tempProject();
   cpSync(join(ROOT, "recipes"), join(dir, "recipes"), { recursive: true });
@@ -52,4 +54,22 @@ test.each([
     stderr: expect.stringContaining(cause),
   });
   expect(readTree(dir)).toEqual(before);
+});
+
+test("a rehearsal's run has a status, and no figures", () => {
+  const project = examples();
+  rigsmith(project, ["rehearse", "one-gpu"]);
+  const { rehearsal } = JSON.parse(
+    readFileSync(`${project}/rehearsals/one-gpu/plan.json`, "utf8"),
+  );
+  const dir = tempProject({
+    ...runFiles("logs/real/1", { job: "real" }),
+    ...runFiles("logs/small/1", { job: "small", plan: { rehearsal } }),
+  });
+  const report = rigsmith(dir, ["report", "logs", "--json"]);
+  expect(report.stdout).toContain("real");
+  expect(report.stdout).not.toContain("small");
+  expect(report.stderr).toMatch(/^logs\/small\/1\/plan.json:.*a rehearsal/);
+  expect(rigsmith(dir, ["compare", "logs/real", "logs/small"]).status).toBe(1);
+  expect(rigsmith(dir, ["status", "logs"]).stdout).toMatch(/small.*COMPLETED/);
 });

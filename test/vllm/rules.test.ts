@@ -65,6 +65,11 @@ test.each([
     "warning ucx-transports",
   ],
   [
+    "the small batch of a low-latency back end",
+    "aggregated: { args: { all2all-backend: deepep_low_latency, max-num-seqs: 512 } }",
+    "error batch-below-sequences",
+  ],
+  [
     "the default of a batch",
     "aggregated: { args: { speculative-config: { method: dflash, model: d, num_speculative_tokens: 15 } } }",
     "error draft-slots",
@@ -124,6 +129,15 @@ test.each([
     "error does-not-fit",
   ],
   ["slurm: { srun-options: { gpus-per-task: 1 } }", "error does-not-fit"],
+  [
+    "prefill: { env: { VLLM_KV_CACHE_LAYOUT: NHD } }\ndecode: {}",
+    "warning prefill-decode-risk",
+  ],
+  [
+    "aggregated: { args: { skip-tokenizer-init: true } }",
+    "error flag-conflict",
+  ],
+  ["aggregated: { args: { runner: pooling } }", "error flag-conflict"],
   ["slurm: { options: { mpi: pmix } }", "error misspelt-slurm-option"],
   [
     "slurm: { options: { mem: 1G, mem-per-gpu: 1G } }",

@@ -277,6 +277,10 @@ idle-all2all-back-end:
   given: "aggregated: { args: { all2all-backend: deepep_low_latency } }"
   bad: "aggregated: { enable-expert-parallel: false }"
   good: "aggregated: { enable-expert-parallel: true }"
+all2all-card:
+  given: "gpu: b200"
+  bad: "aggregated: { nodes: 2, args: { all2all-backend: flashinfer_nvlink_one_sided } }"
+  good: "aggregated: { nodes: 2, args: { all2all-backend: deepep_high_throughput } }"
 context-parallel-setting:
   model: few-heads
   bad: "aggregated: { tp: 8, args: { dcp-comm-backend: a2a } }"
@@ -352,6 +356,10 @@ sliding-window-back-end:
   given: "gpu: h200"
   bad: "aggregated: { enable-expert-parallel: false, args: { attention-backend: FLASHINFER } }"
   good: "aggregated: { enable-expert-parallel: false }"
+context-parallel-back-end:
+  given: "aggregated: { tp: 8, args: { decode-context-parallel-size: 2 } }"
+  bad: "aggregated: { args: { attention-backend: TRITON_ATTN } }"
+  good: "aggregated: { args: { attention-backend: FLASH_ATTN } }"
 nvfp4-cache:
   model: deepseek
   bad: "aggregated: { args: { kv-cache-dtype: nvfp4 } }"
@@ -397,6 +405,10 @@ model-lacks-feature:
   model: zamba
   bad: "aggregated: { pp: 2, enable-expert-parallel: false }"
   good: "aggregated: { tp: 2, enable-expert-parallel: false }"
+length-above-window:
+  model: gemma2
+  bad: "aggregated: { enable-expert-parallel: false, args: { max-model-len: 8192, disable-sliding-window: true } }"
+  good: "aggregated: { enable-expert-parallel: false, args: { max-model-len: 8192 } }"
 media-item-above-batch:
   model: gemma4
   bad: "aggregated: { enable-expert-parallel: false, args: { max-num-batched-tokens: 2048 } }"
@@ -697,3 +709,12 @@ skipped-file:
 unknown-gpus:
   case: A result was copied out of its run's folder, and renamed.
   mend: Keep it beside its `plan.json`, or keep `_gpus_N` in its name.
+no-common-points:
+  case: "`rigsmith compare` is given two folders that each hold several jobs, of different names."
+  mend: Name the folder of one job on each side, with the same lengths and concurrencies.
+no-queue:
+  case: "`rigsmith status` runs where `squeue` cannot reach Slurm."
+  mend: Run it on a login node.
+stale-out:
+  case: A recipe was edited, and `rigsmith submit` was run before `generate`.
+  mend: Run `rigsmith generate`, review the change, and submit again.

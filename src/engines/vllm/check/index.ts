@@ -12,7 +12,11 @@ import { environmentOf } from "../instance.js";
 import { roleFlags } from "../plan/command-line.js";
 import { checkPairing } from "./pairing.js";
 import { checkRole, type RoleEngine } from "./role.js";
-import { checkAddresses, checkOwnedVariables } from "./variables.js";
+import {
+  checkAddresses,
+  checkCacheLayouts,
+  checkOwnedVariables,
+} from "./variables.js";
 
 /** Reports what vLLM or NIXL would refuse after the queue, or get wrong without a word. */
 export function checkEngines(
@@ -35,6 +39,7 @@ export function checkEngines(
   const [prefill, decode] = engines;
   if (prefill?.role === "prefill" && decode?.role === "decode") {
     checkPairing(prefill, decode, job.engineVersion);
+    checkCacheLayouts(prefill, decode);
   }
   for (const shape of placements.length > 0 ? shapes : []) {
     const sharesNodes = placements.some(

@@ -1,5 +1,5 @@
 import { engineCodes } from "../engine-codes.js";
-import { countOf, isOn, reportAt, type Instance } from "../instance.js";
+import { countOf, isOn, reportAt, textOf, type Instance } from "../instance.js";
 import { checkCodes } from "./codes.js";
 
 /** Reports flags with which an engine would boot, and then not answer the job's own requests. */
@@ -19,6 +19,16 @@ export function checkReach(engine: Instance): void {
     if (!isOn(engine, name)) continue;
     const message = `with \`--${name}\`, the engine would not speak the plain HTTP that the router does`;
     reportAt(engine, name, conflict, message, "remove it");
+  }
+  if (isOn(engine, "skip-tokenizer-init")) {
+    const message =
+      "with `--skip-tokenizer-init`, the engine would refuse the job's prompts, which are text";
+    reportAt(engine, "skip-tokenizer-init", conflict, message, "remove it");
+  }
+  if (textOf(engine, "runner") === "pooling") {
+    const message =
+      "with `--runner pooling`, the engine would give no completions, and the job asks for one first";
+    reportAt(engine, "runner", conflict, message, "remove it");
   }
   if (isOn(engine, "api-key")) {
     reportAt(

@@ -66,3 +66,23 @@ export function checkAddresses(engine: RoleEngine): void {
     );
   }
 }
+
+/** NIXL lays the cache out by heads, unless it is told otherwise. Latent attention has one layout. */
+export function checkCacheLayouts(
+  prefill: RoleEngine,
+  decode: RoleEngine,
+): void {
+  const name = "VLLM_KV_CACHE_LAYOUT";
+  const set = [prefill, decode].flatMap(({ environment }) => {
+    const variable = environment.get(name);
+    return variable?.value === "NHD" ? variable : [];
+  });
+  if (!set[0] || prefill.config?.latent) return;
+  if (set.length === 2 && prefill.tp === decode.tp) return;
+  prefill.recipe.report(
+    checkCodes["prefill-decode-risk"],
+    set[0].path,
+    `NIXL cannot hand KV over with \`${name}\` NHD ${set.length === 1 ? "on one role alone" : `from tp ${prefill.tp} to tp ${decode.tp}`}`,
+    "remove it: NIXL then picks HND",
+  );
+}

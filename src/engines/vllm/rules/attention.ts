@@ -191,6 +191,22 @@ export const attentionRules: Rules = {
       );
     },
   },
+  "context-parallel-back-end": {
+    summary:
+      "The attention back end cannot share a request between context-parallel ranks.",
+    since: 14,
+    until: 26,
+    find(e) {
+      const chosen = e.dcp > 1 && backEndOf(e);
+      return (
+        chosen &&
+        /^(?:TRITON_ATTN|FLEX_ATTENTION)$/.test(chosen.name) && {
+          ...clash(chosen.at, chosen.name, `decode context parallel ${e.dcp}`),
+          hint: "use FLASH_ATTN or FLASHINFER",
+        }
+      );
+    },
+  },
   "nvfp4-cache": {
     summary:
       "An NVFP4 KV cache needs plain attention, and at first a data-centre Blackwell card.",

@@ -44,7 +44,6 @@ export const batchRules: Rules = {
   "batch-below-sequences": {
     summary: "`max-num-seqs` is above the default number of tokens in a batch.",
     since: 14,
-    until: 26,
     find(e) {
       const batches = e.lacks("max-num-batched-tokens") ? e.batches : [];
       const [largest] = batches;

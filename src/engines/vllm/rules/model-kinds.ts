@@ -91,6 +91,35 @@ export const modelRules: Rules = {
           },
       ),
   },
+  "length-above-window": {
+    summary:
+      "With the sliding window off, the model is no longer than that window.",
+    find(e) {
+      const { model } = e;
+      const [window, length] = [
+        model?.size("sliding_window"),
+        e.count("max-model-len"),
+      ];
+      const isPlain = [
+        "rope_scaling",
+        "rope_parameters",
+        "model_max_length",
+      ].every((key) => !model?.value(key));
+      return (
+        e.isOn("disable-sliding-window") &&
+        window &&
+        length &&
+        length > window &&
+        model?.value("use_sliding_window") !== false &&
+        e.lacksVariable("VLLM_ALLOW_LONG_MAX_MODEL_LEN") && {
+          at: "max-model-len",
+          message: `\`--disable-sliding-window\` limits the model to its window of ${grouped(window)} tokens, but \`--max-model-len\` is ${grouped(length)}`,
+          hint: "remove the flag, or lower the length",
+          isDoubtful: !isPlain,
+        }
+      );
+    },
+  },
   "media-item-above-batch": {
     summary:
       "A batch cannot hold one image or video of a model that needs it whole.",

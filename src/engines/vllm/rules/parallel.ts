@@ -80,6 +80,36 @@ export const parallelRules: Rules = {
       );
     },
   },
+  "all2all-card": {
+    summary:
+      "The all-to-all back end needs other cards, or NVLink between the nodes.",
+    severity: "warning",
+    find(e) {
+      const { gpu, capability = 90 } = e;
+      const given = e.expertParallel && e.dp > 1 && e.text("all2all-backend");
+      if (!given || !gpu) return undefined;
+      const spans = e.isOn("nnodes") || e.isOn("data-parallel-hybrid-lb");
+      const need =
+        (given.startsWith("deepep") &&
+          capability < 90 &&
+          "compute capability 9.0") ||
+        (given.startsWith("mori") && gpu.vendor !== "amd" && "an AMD card") ||
+        (given.startsWith("flashinfer") &&
+          gpu.vendor === "amd" &&
+          "an NVIDIA card") ||
+        (given.startsWith("flashinfer") &&
+          spans &&
+          /^[abhl]\d/.test(gpu.name) &&
+          "NVLink between the nodes");
+      return (
+        need && {
+          at: "all2all-backend",
+          message: `the \`--all2all-backend\` ${given} needs ${need}, and the card is the ${gpu.name}`,
+          hint: "use another back end, or remove the flag",
+        }
+      );
+    },
+  },
   "context-parallel-setting": {
     summary:
       "A setting of decode context parallelism does not suit its size or the block size.",

@@ -150,16 +150,37 @@ export class Setup {
       this.lacks("performance-mode") &&
       !this.isNegated("enable-chunked-prefill");
     if (!hasPlainDefaults) return [];
-    const { gpu } = this;
-    const isLarge =
-      gpu && gpu.capacity >= 70 * 2 ** 30 && !/a100/.test(gpu.name);
-    return (gpu ? [isLarge] : [true, false]).map((large) => {
-      const most = tokens ?? (large ? 8192 : 2048);
+    return this.#defaultBatches().map(([usualTokens, usualSequences]) => {
+      const most = tokens ?? (this.#hasFixedBuffers() ? 256 : usualTokens);
       return {
         tokens: most,
-        sequences: sequences ?? Math.min(most, large ? 1024 : 256),
+        sequences: sequences ?? Math.min(most, usualSequences),
       };
     });
+  }
+
+  /** Tokens and sequences go by the card's memory. Largest first. */
+  #defaultBatches(): [number, number][] {
+    const { gpu } = this;
+    const all: [number, number][] = [
+      [this.release > 26 ? 16_384 : 8192, 1024],
+      [8192, 1024],
+      [2048, 256],
+    ];
+    if (!gpu) return all;
+    const gib = gpu.name.includes("a100") ? 0 : gpu.capacity / 2 ** 30;
+    const tier = [160, 70, 0].findIndex((least) => gib >= least);
+    return all.slice(tier, tier + 1);
+  }
+
+  /** A low-latency all-to-all sizes its buffers by the batch, so vLLM keeps that small. */
+  #hasFixedBuffers(): boolean {
+    const isLowLatency = /^(?:deepep_low_latency|nixl_ep)$/.test(
+      this.text("all2all-backend") ?? "",
+    );
+    return (
+      isLowLatency && this.release >= 20 && this.expertParallel && this.dp > 1
+    );
   }
 
   #model(config: ModelConfig | undefined): Model | undefined {
