@@ -27,6 +27,10 @@ export const jobCodes = defineCodes({
     "warning",
     "A key belongs to another kind of router, and does nothing.",
   ],
+  "other-engine-setting": [
+    "warning",
+    "A key belongs to another engine, and does nothing.",
+  ],
   "misspelt-slurm-option": [
     "error",
     "A Slurm option is a slip away from a known one, or belongs to the other program.",

@@ -94,6 +94,9 @@ bad-router:
 other-router-setting:
   bad: "router: { kind: none, epp-args: [--v=4] }"
   good: "router: { kind: none }"
+other-engine-setting:
+  bad: "aggregated: { dp-attention: true }"
+  good: "aggregated: { dp-attention: null }"
 misspelt-slurm-option:
   bad: "slurm: { options: { reservaton: weekly } }"
   good: "slurm: { options: { reservation: weekly } }"
