@@ -75,7 +75,13 @@ export interface StoredJobPlan {
   benchmark?: StoredBenchmark;
   /** In place of `benchmark`, in the order in which they run. */
   benchmarks?: StoredBenchmark[];
-  eval?: { tasks: readonly string[]; concurrency: number; argv: string[] };
+  eval?: {
+    tasks: readonly string[];
+    concurrency: number;
+    minScore?: number;
+    metric?: string;
+    argv: string[];
+  };
   serve: boolean;
   timeoutSeconds: Record<"ready" | "benchmark" | "eval", number> & {
     stall?: number;

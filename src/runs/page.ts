@@ -19,7 +19,7 @@ import { comparisonSummary, comparisonTables } from "./compare/tables.js";
 import { benchmarksOf, workloadOf, workloadText } from "./planned.js";
 import type { Curve, Report } from "./report.js";
 import { hasEndedEarly } from "./state.js";
-import { figureColumns, statusText, tablesOf } from "./tables.js";
+import { UNFINISHED, figureColumns, statusText, tablesOf } from "./tables.js";
 
 const render = template<object>(source);
 
@@ -65,8 +65,8 @@ export function reportPage(
     isByJob: true,
   }));
   // What went wrong, and what changed, come before the long table of points.
-  const isNews = ({ rows }: (typeof tables)[number]): boolean =>
-    rows[0]?.details !== undefined;
+  const isNews = ({ title }: { title: string }): boolean =>
+    title === UNFINISHED;
   return render({
     text: htmlText,
     workloads,

@@ -2,6 +2,7 @@
 import { basename } from "node:path";
 import {
   fieldsOf,
+  itemsOf,
   numberOf,
   recordsOf,
   textOf,
@@ -36,6 +37,8 @@ export interface Point extends Verdict {
   readonly requested: number | undefined;
   readonly completed: number | undefined;
   readonly figures: Figures;
+  /** What the job saw that makes the figures differ from what the recipe describes. */
+  readonly flags?: readonly string[];
   /** Set in one of several repeats, until they are joined. */
   readonly repeat?: number;
   /** The repeats whose medians `figures` are. */
@@ -79,6 +82,7 @@ export function pointsOf(run: Run): Point[] {
         numberOf(result.max_concurrency) ??
         numberOf(Number(RESULT_NAME.exec(name)?.[2])),
       repeat: numberOf(point.repeat),
+      flags: itemsOf(record?.flags).map(String),
       requested,
       completed,
       figures: {

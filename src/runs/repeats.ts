@@ -26,6 +26,7 @@ function joined(repeats: [Point, ...Point[]]): Point {
       names.map((name) => [name, median(valuesOf(sound, name))]),
     ),
     samples: sound,
+    flags: distinct(sound.flatMap(({ flags = [] }) => flags)),
     status: flawed ? "partial" : "ok",
     reason: flawed && `repeat ${flawed.repeat}: ${flawed.reason}`,
   };

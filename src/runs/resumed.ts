@@ -1,6 +1,6 @@
 // A run that resumes another is read as one with it.
 import { basename } from "node:path";
-import { recordsOf } from "../formats/stored/values.js";
+import { fieldsOf, recordsOf } from "../formats/stored/values.js";
 import { placesOfResumed } from "./find.js";
 import type { Run } from "./runs.js";
 
@@ -42,12 +42,17 @@ function joined(later: Run, earlier: Run): Run {
   const kept = recordsOf(earlier.status.points).filter(
     ({ result }) => !redone.has(result),
   );
+  const isOverruled =
+    fieldsOf(later.status.eval).state === "passed" ||
+    later.scores.size > 0 ||
+    !earlier.status.eval;
   return {
     ...later,
     status: {
       ...later.status,
       points: [...kept, ...records],
-      eval: later.status.eval ?? earlier.status.eval,
+      // A score that was too low stands until one is high enough.
+      eval: isOverruled ? later.status.eval : earlier.status.eval,
     },
     results: [
       ...earlier.results.filter(({ path }) => !redone.has(basename(path))),

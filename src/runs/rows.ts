@@ -67,6 +67,7 @@ function rowsOf({ curves, front }: Report): Row[] {
       run_state: textOf(point.run.status.state) ?? null,
       file: point.file ?? null,
       workload: point.workload.name ?? null,
+      warnings: point.flags?.join("; ") || null,
       repeats: point.samples?.length ?? Number(point.file !== undefined),
       ...Object.fromEntries(
         SPREAD_FIGURES.map((n) => [`${n}_spread`, spreadOf(point, n)]),

@@ -34,6 +34,8 @@ const FIGURE_COLUMNS: readonly Column[] = [
   { name: "median_e2el", unit: "s" },
 ];
 
+export const UNFINISHED = "Runs that did not complete";
+
 interface PointColumn extends Column {
   readonly cellOf: (point: Point) => string;
 }
@@ -96,6 +98,7 @@ function pointsTable(report: Report, namesWorkload: boolean): Table {
       curve.points.map((point) => ({
         curves: [curve],
         look: report.front.has(point) ? "front" : point.status,
+        details: point.flags?.map((flag) => `warning: ${flag}`),
         cells: [
           curve.runLabel,
           ...columns.map(({ cellOf }) => cellOf(point)),
@@ -133,7 +136,7 @@ function scoresTable(runs: readonly [Curve, ...Curve[]][]): Table {
 
 function endsTable(runs: readonly [Curve, ...Curve[]][]): Table {
   return {
-    title: "Runs that did not complete",
+    title: UNFINISHED,
     columns: ["job", "points", "cause"].map(textColumn),
     rows: runs.flatMap((curves) => {
       const [{ run, runLabel }] = curves;

@@ -63,7 +63,6 @@ export interface Client {
   readonly env?: (
     target: Target,
     evalConcurrency: number | undefined,
-    settings: BenchmarkSettings,
   ) => Record<string, string | number | undefined>;
   /** Variables of the scripts, which every program sees. */
   readonly exports?: (settings: BenchmarkSettings) => Variable[];

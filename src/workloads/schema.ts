@@ -151,6 +151,19 @@ export const evalSchema = z.strictObject({
     .integer(CONCURRENCY)
     .optional()
     .describe("Requests at once. Default: the sweep's highest, else 64."),
+  "min-score": field
+    .number({ min: 0, max: 1 })
+    .optional()
+    .describe("Fails the job if a task scores less."),
+  metric: field
+    .matching(
+      /^[^\s,]+(?:,[^\s,]+)?$/,
+      "a name such as `exact_match,flexible-extract`",
+    )
+    .optional()
+    .describe(
+      "The score that `min-score` judges, such as `exact_match,flexible-extract`. Default: each task's first.",
+    ),
   chat: field.boolean
     .default(true)
     .describe(

@@ -1,8 +1,9 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 main() {
-  local folder answer status
+  local folder answer status id
   answer_help "$@"
   start_trace
+  take_resume "$@"
   folder=$(dirname -- "$(realpath -- "${BASH_SOURCE[0]}")")
   if ! command -v sbatch >/dev/null; then
     echo "submit.sh: sbatch is not on PATH; run this on a login node" >&2
@@ -12,7 +13,7 @@ main() {
     echo "submit.sh: there is no image $image in $PWD; submit from its folder, or give container.image in full" >&2
     return 1
   fi
-  if ! enter_new_run_dir "$folder"; then
+  if ! { enter_new_run_dir "$folder" && write_resume; }; then
     echo "submit.sh: cannot make a run folder in ${BENCHMARK_LOGS_DIR:-$logs_dir}" >&2
     return 1
   fi
@@ -22,14 +23,17 @@ main() {
   # Inside an allocation, its sizes would reach the new job's srun.
   [[ -z ${SLURM_JOB_ID-} ]] ||
     unset "${!SLURM_MEM_PER_@}" "${!SLURM_CPUS_PER_@}" "${!SLURM_GPUS@}" "${!SLURM_NTASKS@}" "${!SLURM_STEP@}" SLURM_{NPROCS,TRES_PER_TASK}
-  answer=$(sbatch --parsable "$@" "$RUN_DIR/job.slurm")
+  answer=$(sbatch --parsable "${arguments[@]}" "$RUN_DIR/job.slurm")
   status=$?
   if [[ ${answer##*$'\n'} =~ ^(Submitted batch job )?([0-9]+) ]]; then
+    id=${BASH_REMATCH[2]}
+    # status.json comes only when the job starts.
+    echo "{\"format\": 1, \"jobId\": \"$id\", \"resumes\": $(json_string "$resumed_run")}" >submission.json
     echo "Logs and results: $RUN_DIR" >&2
-    echo "${BASH_REMATCH[2]}"
+    echo "$id"
   else
     [[ -z $answer ]] || echo "$answer" >&2
-    rmdir .unclaimed logs 2>/dev/null && rm -f -- "${job_files[@]}" && rmdir -- "$RUN_DIR"
+    rmdir .unclaimed logs 2>/dev/null && rm -f -- "${job_files[@]}" resume.txt && rmdir -- "$RUN_DIR"
   fi
   return "$status"
 }

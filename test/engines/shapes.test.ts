@@ -1,4 +1,7 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { tempProject } from "../support/project.js";
 import {
   DENSE,
   MODELS,
@@ -31,23 +34,70 @@ test("one prefill with one decode: KV moves over NIXL, and the answers are an ag
   expect(resultOf(split).generated_texts).toEqual(answers);
 });
 
-test("aggregated: no point replays another's prompts, through the chat endpoint too", async (context) => {
+test("aggregated: workloads of each kind share one boot, and no point replays another's prompts", async (context) => {
+  const words = (line: number) =>
+    Array.from({ length: 60 }, (_, word) => line * 61 + word).join(" ");
+  const lines = (lineAt: (index: number) => object) =>
+    Array.from(
+      { length: 8 },
+      (_, index) => `${JSON.stringify(lineAt(index))}\n`,
+    ).join("");
+  const data = tempProject({
+    "p.jsonl": lines((index) => ({ prompt: words(index) })),
+    "t.jsonl": lines((index) => ({
+      timestamp: index * 50,
+      input_length: 100,
+      output_length: 4,
+      hash_ids: [index],
+    })),
+  });
+  const { isl: _isl, osl: _osl, ...LOAD } = SHORT_SWEEP;
   const job = await engineJob(context, {
     job: {
       aggregated: DENSE,
-      benchmark: {
-        ...SHORT_SWEEP,
-        concurrency: [1, 2, 4],
-        args: { backend: "openai-chat" },
+      benchmark: undefined,
+      benchmarks: {
+        chat: {
+          ...SHORT_SWEEP,
+          "chat-template": true,
+          "request-rate": 20,
+          profile: 2,
+        },
+        file: {
+          ...LOAD,
+          osl: 8,
+          dataset: { path: join(data, "p.jsonl") },
+          repeats: 2,
+        },
+        trace: {
+          ...LOAD,
+          dataset: { path: join(data, "t.jsonl"), format: "mooncake" },
+        },
+        shared: { ...SHORT_SWEEP, "shared-prefix": 150, prefixes: 2 },
       },
     },
   });
-  const engine = await lastMetrics(job, 0);
   await job.expectEnd("COMPLETED");
-  expect(engine("prefix_cache_queries_total")).toBeGreaterThan(16 * 160);
-  expect(engine("prefix_cache_hits_total")).toBe(0);
+  const hitsAfter = (step: string) =>
+    Number(
+      /^vllm:prefix_cache_hits_total\S* (\S+)/m.exec(
+        job.read(`metrics/benchmark-${step}/vllm-aggregated-0.prom`),
+      )![1],
+    );
+  expect(hitsAfter("trace-c2")).toBe(0);
+  expect(hitsAfter("shared-c2")).toBeGreaterThan(0);
   expect(job.read("logs/vllm-aggregated-0.log")).toContain(
     'POST /v1/chat/completions HTTP/1.1" 200',
+  );
+  expect(readdirSync(job.find("profile")!).join()).toContain("trace.json");
+  expect(
+    JSON.parse(await job.rigsmith("report", "--json", job.logs)),
+  ).toMatchObject(
+    ["chat", "file", "trace", "shared"].map((workload) => ({
+      workload,
+      status: "ok",
+      warnings: null,
+    })),
   );
 });
 

@@ -38,6 +38,7 @@ export const vllm = {
       OWNED_FLAGS,
     ),
   plan: planProcesses,
+  profiler: { start: "/start_profile", stop: "/stop_profile" },
   servedModel,
   check: checkEngines,
 } satisfies Engine<VllmSettings>;

@@ -2,6 +2,7 @@ import { checkWork } from "../../workloads/check/index.js";
 import type { Draft } from "../plan/types.js";
 import { checkContainer } from "./container.js";
 import { checkPorts } from "./ports.js";
+import { checkProfiles } from "./profile.js";
 import { checkRouterKind } from "./router.js";
 import { checkSizes } from "./sizes.js";
 import { checkGpuRequest, checkSlurm } from "./slurm.js";
@@ -25,4 +26,5 @@ export function checkJob(draft: Draft): void {
   if (!plan) return;
   checkPorts(recipe, plan.services);
   checkGpuRequest(job, placements);
+  checkProfiles(recipe, plan);
 }

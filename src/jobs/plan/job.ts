@@ -89,6 +89,7 @@ function planJob(
     services,
     router: { ...router, kind: frontEnd.kind, listen: settings.router.listen },
     work,
+    profiler: engine.profiler,
     env,
     bash: [engine.bash, frontEnd.bash, ...work.bash].filter(Boolean),
     // A router holds two sockets for each request, and may crash when it runs out.

@@ -40,6 +40,7 @@ export interface JobPlan {
     readonly listen: ListenAddress;
   };
   readonly work: WorkPlan;
+  readonly profiler: Job["engine"]["profiler"];
   /** The recipe's own, which every program gets. */
   readonly env: readonly Variable[];
   /** The functions that the engine, the front end and the client bring. */

@@ -20,6 +20,7 @@ import handOver from "../../../templates/jobs/node/hand-over.sh?raw";
 import main from "../../../templates/jobs/node/main.sh?raw";
 import metrics from "../../../templates/jobs/node/metrics.sh?raw";
 import network from "../../../templates/jobs/node/network.sh?raw";
+import power from "../../../templates/jobs/node/power.sh?raw";
 import preflight from "../../../templates/jobs/node/preflight.sh?raw";
 import nodeRecord from "../../../templates/jobs/node/record.sh?raw";
 import report from "../../../templates/jobs/node/report.sh?raw";
@@ -28,6 +29,7 @@ import results from "../../../templates/jobs/node/results.sh?raw";
 import services from "../../../templates/jobs/node/services.sh?raw";
 import stalls from "../../../templates/jobs/node/stalls.sh?raw";
 import steps from "../../../templates/jobs/node/steps.sh?raw";
+import resume from "../../../templates/jobs/resume.sh?raw";
 import submit from "../../../templates/jobs/submit.sh?raw";
 import rootCause from "../../engines/root-cause.sh?raw";
 import type { JobPlan } from "../plan/types.js";
@@ -38,8 +40,8 @@ const RUNTIMES = {
   apptainer: [apptainer, hostImage, mounts],
 };
 
-export const SUBMIT_LIBRARY = joined([submit, common]);
-export const LOCAL_LIBRARY = joined([local]);
+export const SUBMIT_LIBRARY = joined([submit, resume, json, common]);
+export const LOCAL_LIBRARY = joined([local, resume]);
 
 export function nodeLibrary({ bash }: JobPlan): string {
   return joined([
@@ -55,6 +57,7 @@ export function nodeLibrary({ bash }: JobPlan): string {
     faults,
     rootCause,
     nodeRecord,
+    power,
     children,
     network,
     report,

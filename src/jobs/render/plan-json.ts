@@ -72,6 +72,8 @@ export function storedPlan(plan: JobPlan): StoredJobPlan {
     eval: evaluation && {
       tasks: evaluation.tasks,
       concurrency: evaluation.concurrency,
+      minScore: evaluation.minScore,
+      metric: evaluation.metric,
       argv: argvOf(coordinator, evaluation.command.argv),
     },
     serve: plan.work.serve,

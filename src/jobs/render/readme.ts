@@ -57,7 +57,7 @@ function summary(plan: JobPlan): string {
     ...Object.fromEntries(plan.work.benchmarks.map(workloadItem)),
     Evaluation:
       plan.work.eval &&
-      `${listed(plan.work.eval.tasks.map(markdownCode))}, at concurrency ${plan.work.eval.concurrency}`,
+      `${listed(plan.work.eval.tasks.map(markdownCode))}, at concurrency ${plan.work.eval.concurrency}${plan.work.eval.minScore ? `, to score at least ${plan.work.eval.minScore}` : ""}`,
     Serving:
       plan.work.serve &&
       `until cancelled, on ${markdownCode(`${router.listen}:${router.entry.port}`)} of node ${plan.coordinator}`,

@@ -1,5 +1,5 @@
 // The job's services and steps, as the text of server.sh.
-import { bashCommand, bashString, bashWord } from "../../formats/bash.js";
+import { bashCommand, bashString } from "../../formats/bash.js";
 import { splitCommon } from "../../services/common.js";
 import {
   commandsOf,
@@ -19,6 +19,7 @@ import {
   keptName,
   variableBash,
 } from "./bash-words.js";
+import { stepLines } from "./steps.js";
 
 /** What the table, the steps and the engines may take of the 220 lines that a reviewer reads whole. */
 const ENGINE_LINES = 105;
@@ -130,54 +131,6 @@ export function serverView(plan: JobPlan, tableLines: number): object {
     ].join("\n"),
     steps: [steps, ...ofOthers.functions.slice(helpers.length)].join("\n\n"),
   };
-}
-
-function stepLines({
-  work: { benchmarks, eval: evaluation, serve },
-  router,
-}: JobPlan): string[] {
-  const lines: string[] = [];
-  for (const benchmark of benchmarks) {
-    const kind = benchmark.needsResult ? "point" : "loose_point";
-    lines.push(
-      `# ${kind} NAME COMMAND SECONDS CONCURRENCY PROMPTS MUST_COMPLETE RESULT [FLAG...]`,
-    );
-    for (const {
-      name,
-      command,
-      seconds,
-      concurrency,
-      prompts,
-      minCompleted,
-      result,
-      env,
-      flags,
-    } of benchmark.points) {
-      const own = [...env.map(variableBash), flagBash(flags.flat())]
-        .join(" ")
-        .trim();
-      lines.push(
-        [
-          kind,
-          name,
-          command.name,
-          seconds,
-          concurrency,
-          prompts,
-          minCompleted,
-          bashWord(result),
-        ].join(" ") + (own && ` \\\n    ${own}`),
-      );
-    }
-  }
-  if (evaluation) {
-    const { name, command, seconds, metadata } = evaluation;
-    lines.push(
-      `evaluate ${name} ${command.name} ${seconds} ${bashString(JSON.stringify(metadata))}`,
-    );
-  }
-  if (serve) lines.push(`serve ${router.listen}`);
-  return lines;
 }
 
 /**

@@ -7,7 +7,11 @@ import { workloadsOf, type Workload } from "../../services/workload.js";
 import { workloadCodes } from "../codes.js";
 import { CLIENTS } from "../index.js";
 import { resultStart } from "../plan/benchmark.js";
-import type { BenchmarkSettings, WorkSettings } from "../schema.js";
+import type {
+  BenchmarkSettings,
+  EvalSettings,
+  WorkSettings,
+} from "../schema.js";
 import { checkPrompts } from "./prompts.js";
 
 type Sweep = Workload<BenchmarkSettings>;
@@ -20,7 +24,19 @@ export function checkWork(recipe: Recipe, settings: WorkSettings): void {
   checkPurpose(recipe, settings, workloads.length > 0);
   for (const workload of workloads) checkBenchmark(recipe, workload);
   checkTogether(recipe, workloads);
-  if (settings.eval) checkClosed(recipe, ["eval"], settings.eval);
+  if (settings.eval) checkEval(recipe, settings.eval);
+}
+
+function checkEval(recipe: Recipe, evaluation: EvalSettings): void {
+  checkClosed(recipe, ["eval"], evaluation);
+  if (!evaluation.metric || recipe.has(["eval", "min-score"])) return;
+  const message = "`metric` only says which score `min-score` judges";
+  recipe.report(
+    recipeCodes["conflicting-keys"],
+    ["eval", "metric"],
+    message,
+    "add `min-score`",
+  );
 }
 
 function checkPurpose(

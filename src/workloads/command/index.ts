@@ -13,13 +13,5 @@ export const command: Client = {
   }),
   pointFlags: () => [],
   pointEnv: ({ seed }) => [fixed("POINT_SEED", `${seed}`)],
-  env: (_target, _concurrency, settings) => ({
-    CHAT_TEMPLATE: settings["chat-template"] ? "true" : undefined,
-    DATASET_PATH: settings.dataset?.path,
-    DATASET_FORMAT: settings.dataset?.format,
-    REQUEST_RATE: settings["request-rate"],
-    SHARED_PREFIX: settings["shared-prefix"],
-    PREFIXES: settings.prefixes,
-  }),
   check: (recipe, settings, path) => checkClosed(recipe, path, settings),
 };

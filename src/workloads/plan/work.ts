@@ -15,6 +15,8 @@ import type { Program, Target } from "../client.js";
 import datasetBash from "../dataset.sh?raw";
 import { CLIENTS } from "../index.js";
 import { lmEval } from "../lm-eval/index.js";
+import scoresBash from "../lm-eval/scores.sh?raw";
+import profileBash from "../profile.sh?raw";
 import type { BenchmarkSettings, WorkSettings } from "../schema.js";
 import {
   isTrace,
@@ -28,9 +30,11 @@ export interface EvalStep extends Step {
   readonly tasks: readonly string[];
   readonly concurrency: number;
   readonly metadata: object;
+  readonly minScore: number | undefined;
+  readonly metric: string | undefined;
 }
 
-/** What the coordinator does once a request has been answered: the points, then the evaluation. */
+/** What the coordinator does once a request has been answered: the points, the evaluation, then any profiles. */
 export interface WorkPlan {
   readonly benchmarks: readonly BenchmarkPlan[];
   readonly eval: EvalStep | undefined;
@@ -107,6 +111,8 @@ export function planWork(
             flags: [],
             seconds: timeouts.eval ?? timeouts.benchmark,
             tasks: evaluation.tasks,
+            minScore: evaluation["min-score"],
+            metric: evaluation.metric,
             concurrency,
             metadata: evalMetadata(settings, target.modelName, shapes),
           }
@@ -119,9 +125,11 @@ export function planWork(
     ),
     bash: distinct([
       ...clients.flatMap(({ bash }) => bash ?? []),
-      ...workloads.flatMap(({ settings: own }) =>
-        own.dataset ? datasetBash : [],
-      ),
+      ...workloads.flatMap(({ settings: own }) => [
+        ...(own.dataset ? [datasetBash] : []),
+        ...(own.profile ? [profileBash] : []),
+      ]),
+      ...(evaluation?.["min-score"] === undefined ? [] : [scoresBash]),
     ]),
   };
 }
@@ -138,8 +146,13 @@ function toldVariables(
     ISL: benchmark?.isl,
     OSL: benchmark?.osl,
     RANDOM_RANGE_RATIO: benchmark?.["random-range-ratio"],
-    ...(benchmark &&
-      CLIENTS[benchmark.client].env?.(target, concurrency, benchmark)),
+    CHAT_TEMPLATE: benchmark?.["chat-template"] ? "true" : undefined,
+    DATASET_PATH: benchmark?.dataset?.path,
+    DATASET_FORMAT: benchmark?.dataset?.format,
+    REQUEST_RATE: benchmark?.["request-rate"],
+    SHARED_PREFIX: benchmark?.["shared-prefix"],
+    PREFIXES: benchmark?.prefixes,
+    ...(benchmark && CLIENTS[benchmark.client].env?.(target, concurrency)),
   }).flatMap(([name, value]) =>
     value === undefined ? [] : fixed(name, `${value}`),
   );

@@ -8,7 +8,7 @@ enter_run_dir() {
     echo "FAILED: Pyxis runs only under Slurm; use submit.sh, or set container.runtime to docker, apptainer or none"
     exit 1
   fi
-  if ! enter_new_run_dir "$(dirname -- "$(realpath -- "$0")")"; then
+  if ! { enter_new_run_dir "$(dirname -- "$(realpath -- "$0")")" && write_resume; }; then
     echo "FAILED: cannot make a run folder in ${BENCHMARK_LOGS_DIR:-$logs_dir}"
     exit 1
   fi

@@ -3,6 +3,7 @@
 
 cause=() phases=() points=() point_facts=''
 phase='' url='' kv_transfers=null
+evaluation=null profiles=() started_at=$(date -u +%FT%TZ)
 
 begin_phase() { # NAME
   local now spent
@@ -44,11 +45,16 @@ status_json() {
   "job": $(json_string "$job_name"),
   "jobId": $(json_string "${SLURM_JOB_ID-}"),
   "state": "$state",
+  "startedAt": "$started_at",
+  "modelDir": $(json_string "${MODEL_DIR-}"),
+  "resumes": $(json_string "$([[ ! -f resume.txt ]] || { IFS= read -r run <resume.txt && echo "$run"; })"),
   "phase": $(json_string "$phase"),
   "url": $(json_string "$url"),
   "cause": $(cause_json),
   "phaseSeconds": {$(json_list "${phases[@]}")},
   "kvTransfers": $kv_transfers,
+  "eval": $evaluation,
+  "profiles": [$(json_list "${profiles[@]}")],
   "points": [$(json_list "${points[@]}")]
 }
 JSON

@@ -79,6 +79,8 @@ on_line() {
   alive) heard_at[rank]=$clock ;;
   fact) point_facts+=", \"${fields[0]}\": ${fields[1]}" ;;
   point) add_point "${fields[@]}" && write_status ;;
+  evaluated) evaluation=${fields[0]} && write_status ;;
+  profiled) profiles+=("${fields[0]}") && write_status ;;
   transfers) kv_transfers=${fields[0]} ;;
   url) url=${fields[0]} && write_status ;;
   record) add_to_record "${fields[@]}" ;;

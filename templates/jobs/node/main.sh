@@ -25,6 +25,7 @@ main() {
   ready_deadline=$((SECONDS + ready_seconds))
   for_my_services start_service
   record_node
+  record_power
   ((NODE_RANK == coordinator)) || watch_children
   run_task await_services ''
   start_child .watch as_task watch_for_stalls

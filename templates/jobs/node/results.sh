@@ -56,6 +56,8 @@ flag_distortions() {
 
   hits=$(total gained cache_hits 'prefill|aggregated') queries=$(total gained cache_queries 'prefill|aggregated')
   ((input_tokens > 0)) || return 0
+  # These workloads share prefixes on purpose.
+  [[ ! " ${env[*]}" =~ \ (SHARED_PREFIX=|DATASET_FORMAT=(trace|mooncake)) ]] || return 0
   # A warm-up repeats one of the prompts, and is not measured.
   ((queries <= input_tokens)) || hits=$((hits - (queries - input_tokens)))
   ((20 * (hits - input_tokens / completed) <= input_tokens)) ||

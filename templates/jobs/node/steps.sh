@@ -3,10 +3,21 @@
 
 failed_points=()
 needs_result=1
+workload_name=''
+
+workload() { workload_name=$1; }
+
+# Whether the run that this one resumes has passed a step.
+passed_before() { # RESULT|eval
+  [[ -f resume.txt && $(<resume.txt)$'\n' == *$'\n'"$1"$'\n'* ]]
+}
 
 point() { # NAME COMMAND SECONDS CONCURRENCY PROMPTS MUST_COMPLETE RESULT [FLAG...]
   local name=$1 seconds=$3 concurrency=$4 prompts=$5 least=$6 result=$7 completed='' problem='' flags=() disproof=()
-  phase benchmark "concurrency $concurrency: $prompts prompts"
+  local load="concurrency $concurrency${workload_name:+ of $workload_name}" repeat=''
+  [[ ! $name =~ -r([0-9]+)$ ]] || repeat=${BASH_REMATCH[1]} load+=" (repeat ${BASH_REMATCH[1]})"
+  ! passed_before "$result" || { say "$load: passed before" && return; }
+  phase benchmark "$load: $prompts prompts"
   load_command "$2" "${@:8}"
   CONCURRENCY=$concurrency NUM_PROMPTS=$prompts RESULT_FILE=$RUN_DIR/$result \
     run_to_end "$name" "$seconds" "${argv[@]}" || problem="the client $step_outcome$(cause_in "$name")"
@@ -16,10 +27,10 @@ point() { # NAME COMMAND SECONDS CONCURRENCY PROMPTS MUST_COMPLETE RESULT [FLAG.
   tell_point_facts
   tell point "$concurrency" "$result" "$prompts" "$completed" "${problem:0:700}"
   ((${#disproof[@]} == 0)) || fail "${disproof[@]}"
-  say "concurrency $concurrency: ${problem:-passed}"
+  say "$load: ${problem:-passed}"
 
   if [[ -n $problem ]]; then
-    failed_points+=("$name" "at concurrency $concurrency, $problem")
+    failed_points+=("$name" "at $load, $problem")
     check_requests_pass "$seconds"
   fi
   check_services_answer
@@ -28,8 +39,11 @@ point() { # NAME COMMAND SECONDS CONCURRENCY PROMPTS MUST_COMPLETE RESULT [FLAG.
 # Each fact becomes a key of the next point in status.json.
 tell_point_facts() {
   local flag quoted=()
+  [[ -z $workload_name ]] || tell fact workload "\"$workload_name\""
+  [[ -z $repeat ]] || tell fact repeat "$repeat"
+  [[ ! -f $result ]] || tell fact endedAt "$(date -r "$result" +%s.%3N)"
   for flag in "${flags[@]}"; do
-    say "warning: at concurrency $concurrency, $flag"
+    say "warning: at $load, $flag"
     quoted+=("$(json_string "$flag")")
   done
   ((${#flags[@]} == 0)) || tell fact flags "[$(json_join "${quoted[@]}")]"
@@ -43,15 +57,22 @@ judge_sweep() {
   ((${#failed_points[@]} == 0)) || fail benchmark "${failed_points[1]}" "${failed_points[0]}"
 }
 
-evaluate() { # NAME COMMAND SECONDS METADATA
+evaluate() { # NAME COMMAND SECONDS METADATA [MIN_SCORE METRIC TASK...]
+  local verdict=failed problem=''
+  ! passed_before eval || { say "lm-eval: passed before" && return; }
   phase eval "running lm-eval"
   echo "$4" >meta_env.json
   load_command "$2"
   if ! run_to_end "$1" "$3" "${argv[@]}"; then
+    problem=$step_outcome$(cause_in "$1")
     await_worse_news
-    fail lm_eval "$step_outcome$(cause_in "$1")" "$1"
+  else
+    figures_are_true "$1" || fail "${disproof[@]}"
+    (($# < 5)) || judge_scores "${@:5}"
   fi
-  figures_are_true "$1" || fail "${disproof[@]}"
+  [[ -n $problem ]] || verdict=passed
+  tell evaluated "{\"state\": \"$verdict\", \"reason\": $(json_string "${problem:0:700}")}"
+  [[ -z $problem ]] || fail lm_eval "$problem" "$1"
 }
 
 serve() { # LISTEN_ADDRESS

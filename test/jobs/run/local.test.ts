@@ -46,7 +46,9 @@ test("it leaves the files and the status that Slurm's run does", async () => {
   const [slurm, local] = job.runDirs().toSorted();
   const filesOf = (dir: string) =>
     readdirSync(dir, { recursive: true, encoding: "utf8" }).sort();
-  expect(filesOf(local!)).toEqual([...filesOf(slurm!), "run.out"].sort());
+  expect([...filesOf(local!), "submission.json"].sort()).toEqual(
+    [...filesOf(slurm!), "run.out"].sort(),
+  );
 });
 
 test("only a job of one node has it", async () => {

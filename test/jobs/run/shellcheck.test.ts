@@ -37,7 +37,7 @@ test.each<[string, Scenario]>([
     "Docker and an evaluation alone",
     {
       cluster: container("docker"),
-      job: { benchmark: undefined, eval: { chat: false } },
+      job: { benchmark: undefined, eval: { chat: false, "min-score": 0.5 } },
     },
   ],
   [
@@ -51,7 +51,18 @@ test.each<[string, Scenario]>([
     "Apptainer and a command",
     {
       cluster: container("apptainer"),
-      job: { benchmark: { ...SWEEP, client: "command", command: ODD } },
+      job: {
+        benchmark: undefined,
+        benchmarks: {
+          "8k.1k": {
+            ...SWEEP,
+            client: "command",
+            command: ODD,
+            dataset: { path: `/${ODD}` },
+            profile: 4,
+          },
+        },
+      },
     },
   ],
   [

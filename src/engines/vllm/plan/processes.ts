@@ -1,6 +1,7 @@
 import { splitCommon } from "../../../services/common.js";
 import type { Command } from "../../../services/service.js";
 import { modelDir, wordText } from "../../../services/word.js";
+import { workloadsOf } from "../../../services/workload.js";
 import type {
   Deployment,
   EngineProcess,
@@ -46,6 +47,7 @@ export function planProcesses(
       ["vllm", "serve", modelDir(model.path ?? model.name)],
       ...flags.common,
       ...roleFlags(shape, input.settings, model.name, input.flags),
+      ...profilerFlags(job, input),
     ],
     env: [...env, ...variables.common],
     unset,
@@ -80,4 +82,23 @@ export function planProcesses(
       },
     };
   });
+}
+
+/** The profiler costs nothing until it is started. Stacks and the API server would multiply a trace's size. */
+function profilerFlags(
+  { recipe, settings }: Deployment,
+  { flags }: RoleInput,
+): string[][] {
+  const isWanted = workloadsOf(recipe, settings).some(
+    (w) => w.settings.profile,
+  );
+  if (!isWanted || flags.some(({ name }) => name === "profiler-config"))
+    return [];
+  const config = {
+    profiler: "torch",
+    torch_profiler_dir: "profile",
+    torch_profiler_with_stack: false,
+    ignore_frontend: true,
+  };
+  return [["--profiler-config", JSON.stringify(config)]];
 }

@@ -5,7 +5,21 @@ import { envoy } from "./envoy.js";
 import { epp } from "./epp.js";
 import { sidecar } from "./sidecar.js";
 import { runtime, sbatch, srun } from "./slurm.js";
-import { argv, faultOf, flag } from "./world.js";
+import { argv, faultOf, flag, stayAlive } from "./world.js";
+
+function samplePower(): void {
+  const sample = () => {
+    const time = new Date()
+      .toISOString()
+      .replaceAll("-", "/")
+      .replace("T", " ")
+      .slice(0, -1);
+    for (const gpu of flag("--id")!.split(","))
+      console.log(`${time}, ${gpu}, 250.00`);
+  };
+  setInterval(sample, Number(flag("--loop-ms")));
+  stayAlive();
+}
 
 function nvidiaSmi(): void {
   const fault = faultOf("nvidia-smi");
@@ -19,6 +33,7 @@ function nvidiaSmi(): void {
         .replaceAll(/(\d+),?/g, "GPU-$1\n")
         .trim(),
     );
+  if (flag("--loop-ms")) return samplePower();
   const details = flag("--query-gpu")?.includes("driver_version")
     ? ", Stand-in, 81559 MiB, 580.1"
     : "";
