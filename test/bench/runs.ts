@@ -15,18 +15,24 @@ function write(path: string, value: unknown) {
   fs.writeFileSync(join(scratch, path), JSON.stringify(value, null, 2));
 }
 
+const CPU_PROBE = join(scratch, "cpu.cjs");
+fs.writeFileSync(
+  CPU_PROBE,
+  'process.on("exit", () => { const { user, system } = process.cpuUsage(); require("node:fs").writeSync(3, `${user + system}`); });',
+);
+
 function secondsOf(command: string) {
   const start = performance.now();
-  const { status, stderr } = spawnSync(
+  const { status, stderr, output } = spawnSync(
     process.execPath,
-    [join(ROOT, "dist/cli.cjs"), ...command.split(" ")],
+    ["--require", CPU_PROBE, join(ROOT, "dist/cli.cjs"), ...command.split(" ")],
     {
       cwd: scratch,
-      stdio: ["ignore", "ignore", "pipe"],
+      stdio: ["ignore", "ignore", "pipe", "pipe"],
     },
   );
   if (status !== 0) throw new Error(`${command}: ${stderr.toString()}`);
-  return (performance.now() - start) / 1000;
+  return { wall: (performance.now() - start) / 1000, cpu: Number(output[3]) / 1e6 };
 }
 
 const upTo = (length: number) =>
@@ -80,12 +86,11 @@ const commands = [
 ];
 const rows = commands.map((command) => {
   const times = upTo(ROUNDS).map(() => secondsOf(command));
-  return [
-    `\`${command}\``,
-    `${times.sort((a, b) => a - b)[ROUNDS >> 1]!.toFixed(1)} s`,
-  ];
+  const median = (key: "wall" | "cpu") =>
+    `${times.map((time) => time[key]).sort((a, b) => a - b)[ROUNDS >> 1]!.toFixed(1)} s`;
+  return [`\`${command}\``, median("wall"), median("cpu")];
 });
 console.log(
   `Node.js ${process.version}, ${cpus().length} × ${cpus()[0]?.model}, median of ${ROUNDS}\n`,
 );
-console.log(markdownTable(["Command", "Time"], rows));
+console.log(markdownTable(["Command", "Time", "CPU time"], rows));
