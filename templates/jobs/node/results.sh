@@ -56,12 +56,18 @@ flag_distortions() {
 
   hits=$(total gained cache_hits 'prefill|aggregated') queries=$(total gained cache_queries 'prefill|aggregated')
   ((input_tokens > 0)) || return 0
-  # These workloads share prefixes on purpose.
-  [[ ! " ${env[*]}" =~ \ (SHARED_PREFIX=|DATASET_FORMAT=(trace|mooncake)) ]] || return 0
+  ! shares_prefixes || return 0
   # A warm-up repeats one of the prompts, and is not measured.
   ((queries <= input_tokens)) || hits=$((hits - (queries - input_tokens)))
   ((20 * (hits - input_tokens / completed) <= input_tokens)) ||
     flags+=("at least $((100 * hits / input_tokens))% of the prompts' tokens came from the prefix cache")
+}
+
+# Whether the loaded command is meant to hit the prefix cache.
+shares_prefixes() {
+  local -
+  set +x
+  [[ " ${env[*]}" =~ \ (SHARED_PREFIX=|DATASET_FORMAT=(trace|mooncake)) ]]
 }
 
 # Lengths are drawn from between ratio × length and length. A tenth and a template's few tokens beyond that are near enough.
