@@ -44,6 +44,7 @@ export const vllm = {
       wrapper ? { ...OWNED_FLAGS, ...wrapper.owned } : OWNED_FLAGS,
     ),
   plan: planProcesses,
+  profiler: { start: "/start_profile", stop: "/stop_profile" },
   rehearsing,
   servedModel,
   check: checkEngines,

@@ -3,6 +3,7 @@ import { checkHelpers } from "../helpers/check.js";
 import type { Draft } from "../plan/types.js";
 import { checkContainer } from "./container.js";
 import { checkPorts } from "./ports.js";
+import { checkProfiles } from "./profile.js";
 import { checkSizes } from "./sizes.js";
 import { checkGpuRequest, checkSlurm } from "./slurm.js";
 import { checkStack } from "./stack.js";
@@ -27,4 +28,5 @@ export function checkJob(draft: Draft): void {
   if (!plan) return;
   checkPorts(recipe, plan.services);
   checkGpuRequest(job, placements);
+  checkProfiles(recipe, plan);
 }

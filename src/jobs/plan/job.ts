@@ -101,6 +101,7 @@ function planJob(
     services,
     router: { ...router, kind: frontEnd.kind, listen: settings.router.listen },
     work,
+    profiler: engine.profiler,
     env,
     bash: [
       ...new Set(
