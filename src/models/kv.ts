@@ -54,7 +54,7 @@ export function kvBytesPerToken(
   }
   const elements = elementsPerLayer(config, tp);
   if (elements instanceof Refusal) return elements;
-  const bytes = elementBytes(config, settings);
+  const bytes = elementBytesOf(config, settings);
   if (bytes instanceof Refusal) return bytes;
   // The stage with the most layers runs out first.
   return Math.ceil(config.layers / pp) * elements * bytes;
@@ -102,7 +102,7 @@ function elementsPerLayer(config: ModelConfig, tp: number): number | Refusal {
   return 2 * Math.max(1, Math.floor(kvHeads / tp)) * headSize;
 }
 
-function elementBytes(
+export function elementBytesOf(
   config: ModelConfig,
   { kvCacheDtype = "auto", dtype = "auto" }: KvSettings,
 ): number | Refusal {

@@ -12,6 +12,8 @@ export interface Format {
   readonly bits: number;
   /** The bytes of scales and zero points, for each element. */
   readonly scales: number;
+  /** The columns that share an integer format's scale. */
+  readonly group?: number;
   /** The side of a square that shares a scale, which tensor parallel cannot cut. */
   readonly block?: number;
 }
@@ -97,8 +99,8 @@ function blockFp8(keys: Keys): Format {
 
 /** A group size of -1 means one scale for each row, which is next to nothing. */
 function integers(bits: number, group: unknown, hasZeros: boolean): Format {
-  const scales = Number(group) > 0 ? (2 + (hasZeros ? bits / 8 : 0)) / Number(group) : 0;
-  return { name: `INT${bits}`, bits, scales };
+  const [name, size] = [`INT${bits}`, Number(group)];
+  return size > 0 ? { name, bits, scales: (2 + (hasZeros ? bits / 8 : 0)) / size, group: size } : { name, bits, scales: 0 };
 }
 
 function named(algorithm: unknown): Format {

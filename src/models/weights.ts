@@ -35,7 +35,9 @@ export interface Stage {
   readonly layers: readonly Layer[];
   /** Of the parameters alone. */
   readonly parameterBytes: number;
-  /** With the tables of positions and the allocator's rounding: what an engine says that loading took. */
+  /** With the tables of positions. */
+  readonly tensorBytes: number;
+  /** With the allocator's rounding too: what an engine says that loading took. */
   readonly bytes: number;
   /** The format of its routed experts, where they are quantised. */
   readonly expertFormat: Format | undefined;
@@ -91,6 +93,7 @@ function stageOf(counting: Counting, stage: number, from: number, to: number): S
   return {
     layers,
     parameterBytes: Math.round(sum(tensors)),
+    tensorBytes: Math.round(sum(tensors) + shape.rotary * elementBytes),
     bytes: Math.round(sum(tensors.map(allocated)) + shape.rotary * elementBytes),
     expertFormat: experts && quantization(`layers.${from + at}.${experts.name}.experts.0.up_proj`),
   };
@@ -142,16 +145,27 @@ function expertTensors(counting: Counting, experts: Experts, path: string): numb
   const { family } = shape;
   const name = `${path}.experts.0`;
   const { count, width } = expertShare(experts, sharding);
-  const isMxfp4 = quantization(`${name}.up_proj`)?.name === "MXFP4";
-  const padding = (isMxfp4 && sharding.mxfp4) || { hidden: 1, width: 1, growth: 1 };
+  const format = quantization(`${name}.up_proj`);
+  const padding = (format?.name === "MXFP4" && sharding.mxfp4) || { hidden: 1, width: 1, growth: 1 };
   const routed = network(family, name, roundUp(experts.hidden, padding.hidden), roundUp(width, padding.width));
   const isCopied = sharding.splitsTokens && family.copiesSharedExperts;
   const sharedWidth = experts.sharedWidth / (isCopied ? 1 : sharding.tp);
   const shared = network(family, `${path}.shared_experts`, shape.hidden, sharedWidth);
   return [
-    ...routed.flatMap((matrix) => stored(counting, matrix, count * padding.growth)),
+    ...routed.flatMap((matrix) => {
+      const [values = 0, scales = 0] = stored(counting, matrix, count * padding.growth);
+      return [values, scales * groupsFromOne(format, width)];
+    }),
     ...shared.flatMap((matrix) => stored(counting, matrix)),
   ];
+}
+
+/** A group that a slice of an expert would cut is halved until it fits, down to 32 columns. */
+function groupsFromOne(format: Format | undefined, width: number): number {
+  const { group = 32 } = format ?? {};
+  let parts = 1;
+  while (group / parts > 32 && width % (group / parts) !== 0) parts *= 2;
+  return parts;
 }
 
 /** The bytes of a matrix, and of its scales. */

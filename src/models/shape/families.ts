@@ -20,7 +20,8 @@ const FAMILIES = new Map<string, Family>([
   ...all("llama mistral ministral ministral3 smollm3 phi3 glm glm4 granite"),
   ...all("qwen2 qwen3 qwen2_vl qwen2_5_vl qwen3_vl mimo seed_oss"),
   ...all("glm4_moe glm4_moe_lite"),
-  ...all("olmo2 olmo3 olmoe qwen2_moe", { onEveryStage: "both" }),
+  ["olmo2", { onEveryStage: "embedding" }],
+  ...all("olmo3 olmoe qwen2_moe", { onEveryStage: "both" }),
   ...all("phi gpt_neox", { isUngated: true, onEveryStage: "both" }),
   ...all("gpt2 starcoder2", {
     defaults: { tie_word_embeddings: true },
