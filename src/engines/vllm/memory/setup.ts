@@ -175,7 +175,7 @@ function shardingOf(engine: MemorySettings, config: ModelConfig, drafts: boolean
 function mxfp4Padding(gpu: Gpu | undefined, hidden: number): NonNullable<Sharding["mxfp4"]> {
   const capability = gpu ? (gpu.computeCapability ?? 0) : 90;
   // On Hopper, Triton pads tensors that do not fill its tiles, by a share that was measured.
-  if (capability === 90) return { hidden: 1, width: 64, growth: hidden % 128 ? 1.007 : 1 };
+  if (capability === 90) return { hidden: 1, width: 64, growth: hidden % 128 ? 1.009 : 1 };
   const isTensorRt = capability >= 100 && capability < 120;
   return { hidden: 256, width: isTensorRt || gpu?.vendor === "amd" ? 256 : 128, growth: 1 };
 }

@@ -57,10 +57,11 @@ export function workingOf(setup: Setup, stage: Stage, isLast: boolean): Working 
 
   const graphs = graphBytes(setup, stage, passBytes);
   const exchange = gpus > 1 ? COMMUNICATION : 0;
+  // vLLM estimates them from a few trial graphs, which leave the shared pool small.
   const countsGraphs = isSince("0.21", engine.version) && (!hasNewRunner || isSince("0.34", engine.version));
   const fixed = CONTEXT + LIBRARIES + SMALL_BUFFERS + exchange + kept + graphs;
   return {
-    profiled: LIBRARIES + FIRST_PASS[runner] + exchange / 2 + kept + withCompiling(setup, transient, hiddenStates) + (countsGraphs ? graphs : 0),
+    profiled: LIBRARIES + FIRST_PASS[runner] + exchange / 2 + kept + withCompiling(setup, transient, hiddenStates) + (countsGraphs ? graphBytes(setup, stage, () => 0) : 0),
     transient,
     resident: fixed + (hasNewRunner ? 4 * logits : 0),
     ready: fixed + logits * SAMPLER[runner].held,
