@@ -45,6 +45,8 @@ const [, program] = await Promise.all([
     format: "cjs",
     minifyWhitespace: true,
     metafile: true,
+    // Only `import model` needs it, and every command would have to load it.
+    external: ["@huggingface/hub"],
     supported: { "dynamic-import": false },
     // yaml's build for Node.js reads process.env once for every token.
     alias: { yaml: join(folderOf("yaml"), "browser/index.js") },

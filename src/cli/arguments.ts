@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { InvalidArgumentError, type Command } from "commander";
-import { NAME_RULE } from "../recipe/fields.js";
+import { VERSION } from "../engines/version.js";
+import { NAME_RULE, readInteger } from "../recipe/fields.js";
 import { Refusal, badValue } from "../recipe/scalars.js";
 import { projectDir } from "./terminal.js";
 
@@ -16,6 +17,12 @@ export function optionValue<Value>(
     throw new InvalidArgumentError(`It ${value.reason}${hint}.`);
   };
 }
+
+export const countValue = optionValue((typed) => readInteger(typed, { min: 1, max: 1e9 }));
+
+export const versionValue = optionValue((typed) =>
+  VERSION.pattern.test(typed) ? typed : badValue(`must be ${VERSION.form}`),
+);
 
 /** The name of a recipe to write. */
 export const recipeName = optionValue((typed) =>

@@ -2,8 +2,10 @@ import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addCompare } from "./commands/compare.js";
 import { addDiff } from "./commands/diff.js";
+import { addFit } from "./commands/fit.js";
 import { addGenerate } from "./commands/generate.js";
 import { addImportCompose } from "./commands/import-compose.js";
+import { addImportModel } from "./commands/import-model.js";
 import { addImportSrtSlurm } from "./commands/import-srt-slurm.js";
 import { addImportVllmHelp } from "./commands/import-vllm-help.js";
 import { addInit } from "./commands/init.js";
@@ -39,6 +41,7 @@ function createProgram(): Command {
   addReport(program);
   addCompare(program);
   addObserve(program);
+  addFit(program);
   addKv(program);
   addSchema(program);
 
@@ -51,6 +54,7 @@ function createProgram(): Command {
     );
   addImportSrtSlurm(importer);
   addImportCompose(importer);
+  addImportModel(importer);
   addImportVllmHelp(importer);
 
   return program;

@@ -1,5 +1,6 @@
 // The seam between a job and the program that runs its model.
 import type { Code } from "../diagnostics/diagnostic.js";
+import type { Budget } from "../models/budget.js";
 import type { ModelConfig } from "../models/config.js";
 import type { Gpu } from "../models/gpus.js";
 import type { RecipeReader } from "../recipe/reader.js";
@@ -122,6 +123,8 @@ export interface Engine<Own> {
   ) => EngineProcess[];
   /** The paths at which a POST turns an API server's profiler on and off. */
   readonly profiler?: { readonly start: string; readonly stop: string };
+  /** What one GPU of a role holds. Undefined where that cannot be said. */
+  readonly budget?: (job: Deployment<Own>, role: RoleInput, shape: EngineShape) => Budget | undefined;
   readonly servedModel: (role: RoleInput) => ServedModel;
   /** A role that does not fit its nodes has no shape, and then no role has placements. */
   readonly check: (

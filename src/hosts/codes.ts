@@ -3,7 +3,7 @@ import { defineCodes } from "../diagnostics/diagnostic.js";
 export const hostCodes = defineCodes({
   "missing-figure": [
     "error",
-    "A card's size or a pinned seat's overhead is not in the host file yet.",
+    "A card's size, or a pinned seat's overhead that cannot be estimated, is not in the host file yet.",
   ],
   "unknown-gpu": ["error", "A seat names a card that the host does not list."],
   "used-twice": [
@@ -33,6 +33,14 @@ export const hostCodes = defineCodes({
   "unpinned-seat": [
     "warning",
     "A seat on a shared card sizes its KV cache by utilization, and so by luck.",
+  ],
+  "unpinned-overrun": [
+    "warning",
+    "A shared card has too little to spare for what an unpinned seat takes beyond its utilization.",
+  ],
+  "overhead-too-low": [
+    "warning",
+    "A seat's `overhead` is far under what its model is estimated to take.",
   ],
   "kv-may-be-too-small": [
     "warning",

@@ -113,7 +113,7 @@ const model = z.strictObject({
   config: text
     .optional()
     .describe(
-      "The model's `config.json`, relative to this file, for sizing the KV cache in tokens.",
+      "The model's `config.json`, relative to this file, for sizing the KV cache in tokens and estimating the overhead.",
     ),
 });
 
@@ -164,12 +164,12 @@ const seat = z.strictObject({
   "kv-bytes-per-token": number({ min: 1 })
     .optional()
     .describe(
-      "A measured size of one token on each GPU, for a hybrid or sliding-window model, whose `config.json` does not give it. It holds for one `max-model-len`.",
+      "A measured size of one token on each GPU, for a model whose `config.json` does not give it. It holds for one `max-model-len`.",
     ),
   overhead: positiveGpuMemory
     .optional()
     .describe(
-      "All that it takes of each GPU besides KV cache: weights, activations, graphs, context. `observe --adopt` measures it.",
+      "All that it takes of each GPU besides KV cache: weights, activations, graphs, context. `observe --adopt` measures it. Until then it is estimated from `model.config`.",
     ),
   "gpu-memory-utilization": utilization
     .optional()

@@ -11,6 +11,7 @@ const TYPE = /^(auto|half|b?float[0-9]*|(nv|mx)?fp[0-9][a-z0-9_]*)$/;
 export const SIZING_FLAGS: Readonly<Record<string, RegExp>> = {
   "max-model-len": /^(auto|-1|[0-9][0-9.]*[kmgKMG]?)$/,
   "max-num-seqs": COUNT,
+  "max-num-batched-tokens": /^[0-9][0-9.]*[kmgKMG]?$/,
   "tensor-parallel-size": COUNT,
   "pipeline-parallel-size": COUNT,
   "data-parallel-size": COUNT,

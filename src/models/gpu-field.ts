@@ -44,7 +44,7 @@ export const positiveGpuMemory = scalar<number, string | number>(
   { type: ["string", "integer"] },
 );
 
-export function readGpuName(typed: string): Gpu | Refusal {
+function readGpuName(typed: string): Gpu | Refusal {
   const gpu = gpuNamed(typed);
   if (gpu) return gpu;
   const family = `${typed.trim().toLowerCase()}-`;
@@ -57,6 +57,13 @@ export function readGpuName(typed: string): Gpu | Refusal {
       : (didYouMean(typed, GPU_NAMES) ??
           `give its figures, or one of ${GPU_NAMES.join(", ")}`),
   );
+}
+
+/** On a command line: a card's name, or its memory. */
+export function readGpu(typed: string): Gpu | Refusal {
+  if (!/^\s*[\d.,]+\s*[a-z]*b\s*$/i.test(typed)) return readGpuName(typed);
+  const memory = readPositiveMemory(typed);
+  return memory instanceof Refusal ? memory : gpuOfSize(memory);
 }
 
 function readCapability(typed: string): number | Refusal {

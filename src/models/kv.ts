@@ -7,14 +7,20 @@ export interface TokenSize {
   readonly bytes: number;
   /** The tokens in a block, which is the least that a cache hands out. */
   readonly block: number;
+  /** Set where layers keep unequal amounts: `bytes` is then the average over one request of full length. */
+  readonly request?: { readonly tokens: number; readonly blocks: number; readonly blockBytes: number };
 }
 
 /** A cache that cannot hold one request. */
 export interface Shortfall {
   /** The request's tokens. */
   readonly length: number;
+  /** Of the longest request that it can serve. */
   readonly heldTokens: number;
+  /** With the one block that is never handed out. */
   readonly neededBytes: number;
+  /** Set where only that block is lacking: the engine boots, and such a request waits for ever. */
+  readonly boots: boolean;
   readonly bytesPerToken: number;
 }
 
@@ -78,16 +84,31 @@ export function bytesForTokens(
   return Math.ceil(Math.ceil(tokens / blockSize) * (blockSize * bytesPerToken));
 }
 
-/** Undefined where the cache holds a request of `length` tokens. */
-export function shortfallOf(
-  cacheBytes: number,
-  length: number,
-  { bytes, block }: TokenSize,
-): Shortfall | undefined {
-  const heldTokens = tokensInBytes(cacheBytes, bytes, block);
-  if (heldTokens >= length) return undefined;
-  const neededBytes = bytesForTokens(length, bytes, block);
-  return { length, heldTokens, neededBytes, bytesPerToken: bytes };
+export function blockBytesOf({ bytes, block, request }: TokenSize): number {
+  return request?.blockBytes ?? bytes * block;
+}
+
+export function tokensIn(cacheBytes: number, { bytes, block, request }: TokenSize): number {
+  if (!request) return tokensInBytes(cacheBytes, bytes, block);
+  return Math.floor((Math.floor(cacheBytes / request.blockBytes) * request.tokens) / request.blocks);
+}
+
+export function bytesFor(tokens: number, { bytes, block, request }: TokenSize): number {
+  if (!request) return bytesForTokens(tokens, bytes, block);
+  return Math.ceil((tokens * request.blocks) / request.tokens) * request.blockBytes;
+}
+
+/** Undefined where the cache serves a request of `length` tokens. */
+export function shortfallOf(cacheBytes: number, length: number, size: TokenSize): Shortfall | undefined {
+  const [requestBytes, spare] = [bytesFor(length, size), Math.ceil(blockBytesOf(size))];
+  if (cacheBytes >= requestBytes + spare) return undefined;
+  return {
+    length,
+    heldTokens: tokensIn(Math.max(0, cacheBytes - spare), size),
+    neededBytes: requestBytes + spare,
+    boots: cacheBytes >= requestBytes,
+    bytesPerToken: size.request ? Math.ceil(size.bytes) : size.bytes,
+  };
 }
 
 function elementsPerLayer(config: ModelConfig, tp: number): number | Refusal {

@@ -6,6 +6,7 @@ import { treeAt, type Path } from "../recipe/tree.js";
 export interface Requests {
   readonly isl?: number;
   readonly osl?: number;
+  readonly concurrency: readonly number[];
   readonly "random-range-ratio": number;
   readonly "chat-template"?: boolean;
   readonly profile?: number;

@@ -102,6 +102,7 @@ async function generate(
   }
   printDiagnostics(changes.filter(({ isEdited }) => isEdited).map(editWarning));
   writeChanges(outDir, changes);
+  if (changes.length > 0) noteUncheckedMemory(plan);
   console.log(closingLine(plan, files, changes));
   return EXIT.fine;
 }
@@ -112,6 +113,18 @@ function editWarning({ path, after }: Change): Diagnostic {
     `out/${path}`,
     `out/${path} was edited by hand, and is now ${after ? "replaced" : "removed"}`,
     "make the change in its recipe; if the edit was committed, git still has it",
+  );
+}
+
+function noteUncheckedMemory({ jobs }: ProjectPlan): void {
+  const lacking = jobs.filter(({ lacksForMemory }) => lacksForMemory.length > 0);
+  const keys = Object.entries({
+    gpu: "`gpu` on the cluster",
+    "model.config": "`model.config`, which `rigsmith import model` writes",
+  }).filter(([key]) => lacking.some(({ lacksForMemory }) => lacksForMemory.some((lacked) => lacked === key)));
+  if (keys.length === 0) return;
+  console.log(
+    `note: to check that the weights and the KV cache of ${plural(lacking.length, "job")} fit, set ${listed(keys.map(([, text]) => text))}.`,
   );
 }
 

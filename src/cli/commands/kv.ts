@@ -1,19 +1,14 @@
-import { statSync } from "node:fs";
-import { join } from "node:path";
 import { Option, type Command } from "commander";
 import { refuse } from "../../diagnostics/diagnostic.js";
-import { folderDisk, readTextFile } from "../../recipe/disk.js";
-import { readInteger } from "../../recipe/fields.js";
-import { LIMITS } from "../../recipe/limits.js";
-import { GIB, MIB, Refusal, badValue, readSize } from "../../recipe/scalars.js";
+import { GIB, MIB, Refusal, readSize } from "../../recipe/scalars.js";
 import { jsonText } from "../../formats/json.js";
 import { grouped, plural } from "../../formats/plain.js";
-import { VERSION } from "../../engines/version.js";
 import type { EngineSettings } from "../../engines/vllm/instance.js";
 import { cacheShortfall, tokenSizeOf } from "../../engines/vllm/kv-cache.js";
-import { bytesForTokens, tokensInBytes } from "../../models/kv.js";
-import { parseModelConfig, type ModelConfig } from "../../models/config.js";
-import { inputPath, optionValue } from "../arguments.js";
+import { blockBytesOf, bytesFor, tokensIn } from "../../models/kv.js";
+import type { ModelConfig } from "../../models/config.js";
+import { countValue as count, optionValue, versionValue as version } from "../arguments.js";
+import { readModelConfig } from "../model-config.js";
 import { examples } from "../terminal.js";
 
 interface KvOptions {
@@ -25,14 +20,10 @@ interface KvOptions {
   kvCacheDtype: string;
   blockSize?: number;
   maxModelLen?: number;
+  maxNumBatchedTokens?: number;
   vllmVersion?: string;
   json?: boolean;
 }
-
-const count = optionValue((typed) => readInteger(typed, { min: 1, max: 1e9 }));
-const version = optionValue((typed) =>
-  VERSION.pattern.test(typed) ? typed : badValue(`must be ${VERSION.form}`),
-);
 
 export function addKv(program: Command): void {
   program
@@ -55,6 +46,7 @@ export function addKv(program: Command): void {
       "the longest request (default: the model's)",
       count,
     )
+    .option("--max-num-batched-tokens <N>", "as for vLLM, which sliding windows depend on (default: 8192)", count)
     .option("--vllm-version <V>", "the release, for its block size", version)
     .option("--json", "print one JSON object")
     .addHelpText(
@@ -68,23 +60,18 @@ export function addKv(program: Command): void {
       if (options.bytes === undefined && options.tokens === undefined) {
         command.error("error: give --bytes <SIZE> or --tokens <N>");
       }
-      convert(inputPath(command, path), options);
+      convert(readModelConfig(command, path), options);
     });
 }
 
-function convert(given: string, options: KvOptions): void {
-  const isFolder = statSync(given, { throwIfNoEntry: false })?.isDirectory();
-  const path = isFolder ? join(given, "config.json") : given;
-  const file = readTextFile(folderDisk("."), path, LIMITS.attachmentBytes);
-  const engine = engineOf(parseModelConfig(file), options);
+function convert({ path, config }: ReturnType<typeof readModelConfig>, options: KvOptions): void {
+  const engine = engineOf(config, options);
   const size = tokenSizeOf(engine);
   if (size instanceof Refusal) refuse(size.code, path, size.reason, size.hint);
-  const { bytes: bytesPerToken, block: blockSize } = size;
-  const bytes =
-    options.bytes ??
-    bytesForTokens(options.tokens ?? 0, bytesPerToken, blockSize);
-  const tokens = tokensInBytes(bytes, bytesPerToken, blockSize);
-  const blocks = tokens / blockSize;
+  const [bytesPerToken, blockSize] = [size.request ? Math.ceil(size.bytes) : size.bytes, size.block];
+  const bytes = options.bytes ?? bytesFor(options.tokens ?? 0, size);
+  const tokens = tokensIn(bytes, size);
+  const blocks = Math.floor(bytes / blockBytesOf(size));
   if (options.json) {
     const figures = { bytesPerToken, bytes, tokens, blocks, blockSize };
     process.stdout.write(jsonText(figures));
@@ -93,8 +80,17 @@ function convert(given: string, options: KvOptions): void {
   console.log(`bytesPerToken: ${bytesPerToken}`);
   console.log(`bytes: ${bytes} (${roundedSize(bytes)} on each GPU)`);
   console.log(`tokens: ${tokens} (${plural(blocks, "block")} of ${blockSize})`);
+  if (size.request) {
+    console.error(
+      `note: this model's layers keep unequal amounts, so the tokens are those of requests of ${grouped(size.request.tokens)}, as vLLM counts them`,
+    );
+  }
   const shortfall = cacheShortfall(engine, bytes);
-  if (shortfall) {
+  if (shortfall?.boots) {
+    console.error(
+      `note: vLLM keeps one block back, so a request of ${grouped(shortfall.length)} tokens needs ${shortfall.neededBytes} bytes, and would wait for ever in this cache`,
+    );
+  } else if (shortfall) {
     const what = options.maxModelLen
       ? "the longest request"
       : "the model's own length";
@@ -111,6 +107,7 @@ function engineOf(config: ModelConfig, options: KvOptions): EngineSettings {
     "kv-cache-dtype": options.kvCacheDtype,
     "block-size": options.blockSize,
     "max-model-len": options.maxModelLen,
+    "max-num-batched-tokens": options.maxNumBatchedTokens,
   }).flatMap(([name, value]) =>
     value === undefined ? [] : { name, value: String(value) },
   );

@@ -12,6 +12,8 @@ import {
   readTokenCount,
 } from "./flags/index.js";
 import causes from "./causes.sh?raw";
+import { memoryCodes } from "./memory/check.js";
+import { roleBudget } from "./memory/role.js";
 import bash from "./node.sh?raw";
 import { OWNED_FLAGS } from "./plan/command-line.js";
 import { planProcesses } from "./plan/processes.js";
@@ -23,6 +25,7 @@ export const vllm = {
   codes: {
     "vLLM flags": vllmCodes,
     "vLLM engines": engineCodes,
+    Memory: memoryCodes,
     "Workload, prefill and decode": checkCodes,
   },
   bash: bash + causes.slice(causes.indexOf("\n")),
@@ -38,6 +41,7 @@ export const vllm = {
       OWNED_FLAGS,
     ),
   plan: planProcesses,
+  budget: roleBudget,
   servedModel,
   check: checkEngines,
 } satisfies Engine<VllmSettings>;

@@ -1,5 +1,5 @@
 // What vLLM's flags and version make of a KV cache. The arithmetic is in models/kv.ts.
-import { Refusal } from "../../recipe/scalars.js";
+import { GIB, Refusal } from "../../recipe/scalars.js";
 import { modelCodes } from "../../models/codes.js";
 import {
   kvBytesPerToken,
@@ -7,9 +7,15 @@ import {
   type Shortfall,
   type TokenSize,
 } from "../../models/kv.js";
-import { versionRank } from "../version.js";
+import { unsplitHeads } from "../../models/config.js";
+import { gpuOfSize } from "../../models/gpus.js";
+import { weightsOf } from "../../models/weights.js";
 import { countOf, maxLengthOf, type EngineSettings } from "./instance.js";
 import { flagOf } from "./flags/flag.js";
+import { defaultBlockSize } from "./memory/defaults.js";
+import { longestRequest } from "./memory/estimate.js";
+import { poolOf, type Pool } from "./memory/pool.js";
+import { setupOf } from "./memory/setup.js";
 
 const CONTEXT_PARALLEL = "decode-context-parallel-size";
 /** Draft layers, and layers left unquantized, take bytes that the model's configuration does not show. */
@@ -20,10 +26,10 @@ const ENLARGING_FLAGS = [
   "kv-cache-dtype-skip-layers",
 ];
 
-/** With no version, the smaller size, which refuses no cache that might do. */
-export function defaultBlockSize(version = "0.0"): number {
-  return versionRank(version) >= versionRank("0.34") ? 64 : 16;
-}
+export { defaultBlockSize };
+
+/** It takes the smaller batches, and so the least cache for a window. */
+const SMALL_CARD = gpuOfSize(GIB);
 
 /** `measured` is a token's bytes on each GPU, where a boot has shown them. A refusal says why the size cannot be known. */
 export function tokenSizeOf(
@@ -38,16 +44,39 @@ export function tokenSizeOf(
   return enlarging ? resizedBy(enlarging) : size;
 }
 
-/** vLLM refuses to boot with a cache that cannot hold one request of full length. Undefined unless that is certain. */
+/** A cache must hold one request of full length, and one block more. Undefined unless it certainly does not. */
 export function cacheShortfall(
   engine: EngineSettings,
   cacheBytes: number,
   measured?: number,
 ): Shortfall | undefined {
   const length = maxLengthOf(engine);
-  const size = leastTokenSize(engine, measured);
+  const least = { ...engine, gpu: engine.gpu ?? SMALL_CARD };
+  const size = leastTokenSize(least, measured);
   if (!length || size instanceof Refusal) return undefined;
-  return shortfallOf(cacheBytes, length, size);
+  const shortfall = shortfallOf(cacheBytes, length, size);
+  const pool = shortfall && size.request && groupedPool(least);
+  if (!pool) return shortfall;
+  const blocks = Math.floor(cacheBytes / Math.max(...pool.blockBytes));
+  return { ...shortfall, heldTokens: longestRequest(pool, blocks, length) };
+}
+
+/** Undefined where vLLM's grouping of the model's layers cannot be followed. */
+function groupedPool(engine: EngineSettings): Pool | undefined {
+  const setup = engine.config && setupOf(engine, engine.config);
+  if (!setup || setup instanceof Refusal || engine.flags.some(({ refused }) => refused)) return undefined;
+  const stages = weightsOf(setup.config, setup.sharding);
+  if (stages instanceof Refusal) return undefined;
+  const pool = poolOf(setup, stages.map(({ layers }) => layers));
+  return pool instanceof Refusal ? undefined : pool;
+}
+
+function groupedTokenSize(engine: EngineSettings): TokenSize | undefined {
+  const tokens = maxLengthOf(engine);
+  const pool = groupedPool(engine);
+  if (!tokens || !pool) return undefined;
+  const [blocks, blockBytes] = [pool.blocksFor(tokens), Math.max(...pool.blockBytes)];
+  return { bytes: (blocks * blockBytes) / tokens, block: pool.blockTokens, request: { tokens, blocks, blockBytes } };
 }
 
 function leastTokenSize(
@@ -69,6 +98,8 @@ function leastTokenSize(
   }
   if (valueOf(engine, CONTEXT_PARALLEL) === "")
     return resizedBy(CONTEXT_PARALLEL);
+  const grouped = config.notUniform && !unsplitHeads(config, tp) && groupedTokenSize(engine);
+  if (grouped) return grouped;
   const bytes = kvBytesPerToken(config, {
     tp,
     pp,

@@ -79,13 +79,13 @@ function reportUnknownTokens(
 
 function checkHoldsOneRequest(
   recipe: Recipe,
-  { command, tokenSize }: SizedSeat,
+  { command, tokenSize, estimate }: SizedSeat,
   kvBytes: number,
   seen: ObservedSeat | undefined,
 ): void {
   const { seat, engine, maxModelLen } = command;
   const certain = cacheShortfall(
-    engine,
+    estimate instanceof Refusal ? engine : (estimate?.setup.engine ?? engine),
     kvBytes,
     seat.settings["kv-bytes-per-token"],
   );
@@ -93,11 +93,11 @@ function checkHoldsOneRequest(
     certain ??
     (tokenSize instanceof Refusal && likelyShortfall(command, kvBytes, seen));
   if (!shortfall) return;
-  const { length, heldTokens, neededBytes, bytesPerToken } = shortfall;
+  const { length, heldTokens, neededBytes, bytesPerToken, boots } = shortfall;
   recipe.report(
     hostCodes[certain ? "kv-too-small" : "kv-may-be-too-small"],
     [...seat.path, "kv-cache"],
-    `a KV cache of ${exactSize(kvBytes)} holds ${grouped(heldTokens)} tokens of ${grouped(bytesPerToken)} bytes, fewer than one request of ${maxModelLen ? "max-model-len" : "the model's full length,"} ${grouped(length)}`,
+    `a KV cache of ${exactSize(kvBytes)} serves ${grouped(heldTokens)} tokens of ${grouped(bytesPerToken)} bytes, fewer than one request of ${maxModelLen ? "max-model-len" : "the model's full length,"} ${grouped(length)}${boots ? ": vLLM keeps one block back, so it would boot, and such a request would wait for ever" : ""}`,
     `give it at least ${exactSize(neededBytes)}, or set \`max-model-len\` to ${grouped(heldTokens)} or less`,
   );
 }

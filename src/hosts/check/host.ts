@@ -1,6 +1,7 @@
 import type { HostPlan } from "../plan/host.js";
 import { checkCache } from "./cache.js";
 import { checkEngine } from "./engine.js";
+import { checkEstimate } from "./estimate.js";
 import { checkKeys } from "./keys.js";
 import { checkLedger } from "./ledger.js";
 import { checkObserved } from "./observed.js";
@@ -24,6 +25,7 @@ export function checkHostPlan(plan: HostPlan): void {
     })),
   ]);
   for (const seat of seats) checkOwnCompose(recipe, seat);
+  for (const seat of seats) checkEstimate(host, ledger, seat);
   checkLedger(recipe, ledger, seats);
   if (!observed || !restarts) return;
   checkObserved(host, observed, restarts.steps);

@@ -68,8 +68,7 @@ function checkSeat(recipe: Recipe, { path, settings, stack }: Seat): void {
 }
 
 /** The figures that `import compose` cannot know. */
-function checkFigures({ name, recipe, cards, seats, neighbours }: Host): void {
-  const pinned = seats.filter(({ settings }) => settings["kv-cache"]);
+function checkFigures({ name, recipe, cards, neighbours }: Host): void {
   const figures = [
     ...cards
       .filter(
@@ -77,7 +76,6 @@ function checkFigures({ name, recipe, cards, seats, neighbours }: Host): void {
           !recipe.has([...path, "type"]) && recipe.isSound([...path, "type"]),
       )
       .map(({ path }) => [...path, "memory"]),
-    ...pinned.map(({ path }) => [...path, "overhead"]),
     ...neighbours.map(({ path }) => [...path, "memory"]),
   ];
   for (const path of figures) {

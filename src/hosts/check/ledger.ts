@@ -8,14 +8,13 @@ import type { Tenant } from "../model.js";
 import {
   accountsOf,
   bookedBy,
-  cardThatFailsBoot,
   freeAtBoot,
   highestUtilization,
   keepsEnoughFree,
   type Account,
   type Ledger,
 } from "../plan/ledger.js";
-import type { SizedSeat } from "../plan/sizes.js";
+import { failsBoot, type SizedSeat } from "../plan/sizes.js";
 
 /** Whether every card holds its seats, and every seat can boot. */
 export function checkLedger(
@@ -89,7 +88,7 @@ function sizePath(recipe: Recipe, { path }: Tenant): Path {
 
 function checkBoot(recipe: Recipe, ledger: Ledger, sized: SizedSeat): void {
   const { seat, utilization } = sized;
-  const account = cardThatFailsBoot(ledger, seat, utilization);
+  const account = failsBoot(ledger, sized);
   if (!account) return;
 
   const { card, capacity, free } = account;
@@ -111,13 +110,13 @@ function checkUnpinned(recipe: Recipe, ledger: Ledger, sized: SizedSeat): void {
   const accounts = accountsOf(ledger, seat);
   const { overhead = 0 } = seat.settings;
   const starved = accounts.find(
-    (account) => bookedBy(account, seat) <= overhead,
+    ({ capacity }) => shareOf(capacity, utilization) <= overhead,
   );
   if (starved) {
     recipe.report(
       hostCodes["kv-too-small"],
       [...seat.path, "gpu-memory-utilization"],
-      `seat \`${seat.name}\` gets no KV cache: ${utilization} x ${amount(starved.capacity)} = ${inMib(bookedBy(starved, seat))}, and its overhead is ${inMib(overhead)}`,
+      `seat \`${seat.name}\` gets no KV cache: ${utilization} x ${amount(starved.capacity)} = ${inMib(shareOf(starved.capacity, utilization))}, and its overhead is ${inMib(overhead)}`,
       "raise the utilization, or pin the cache with `kv-cache`",
     );
   }

@@ -10,6 +10,7 @@ import { mibUp } from "../memory.js";
 import type { Host, Stack } from "../model.js";
 import { ASSUMED, indexListText, mibText } from "../recipe-text.js";
 import { editYaml, type Setting } from "./edit-yaml.js";
+import { expectedGrowth } from "./growth.js";
 import type { CardRecord } from "./records.js";
 import {
   isUp,
@@ -30,7 +31,7 @@ export interface Adoption {
 /** A setting, or why there is no figure for it. */
 type Wish = Setting | { path: Path; why: string };
 
-// A seat's memory creeps after boot, as its allocator meets new request shapes.
+// The least margin: any program's memory creeps, as its allocator meets new shapes.
 const MARGIN_SHARE = 0.03;
 const LEAST_MARGIN = 256 * MIB;
 const LABEL = "Config/Labels/com.docker.compose.project";
@@ -45,7 +46,7 @@ export function adopt(
   const wishes = [
     ...cardWishes(host, snapshot),
     ...host.stacks.flatMap((stack) => stackWishes(host, stack, snapshot)),
-    ...snapshot.tenants.flatMap((live) => tenantWishes(live, margin)),
+    ...snapshot.tenants.flatMap((live) => tenantWishes(host, snapshot, live, margin)),
   ];
   const [written, faults]: [string[], Diagnostic[]] = [[], []];
   const refuse = (path: Path, message: string, hint: string): void => {
@@ -127,7 +128,7 @@ function stackWishes(host: Host, stack: Stack, { tenants }: Snapshot): Wish[] {
   ];
 }
 
-function tenantWishes(live: LiveTenant, margin: number | undefined): Wish[] {
+function tenantWishes({ seats }: Host, { cards }: Snapshot, live: LiveTenant, margin: number | undefined): Wish[] {
   const { path, gpus, settings } = live.tenant;
   const wishes: Wish[] = [];
   if (gpus.length === 0 && live.used.size > 0) {
@@ -140,8 +141,12 @@ function tenantWishes(live: LiveTenant, margin: number | undefined): Wish[] {
   const bytes = key === "memory" ? mostUsed(live) : measuredOverhead(live);
   if (!isUp(live) || !bytes) return [...wishes, { path: at, why: why(live) }];
   const measured = mibUp(bytes);
-  const extra = mibUp(margin ?? Math.max(LEAST_MARGIN, bytes * MARGIN_SHARE));
-  const comment = `measured ${measured} MiB + ${extra} MiB margin`;
+  const seat = seats.find((candidate) => candidate === live.tenant);
+  const growth = seat ? expectedGrowth(seat, live, cards, bytes) : 0;
+  const creep = Math.max(LEAST_MARGIN, bytes * MARGIN_SHARE);
+  const extra = mibUp(margin ?? Math.max(creep, growth));
+  const isGrowth = margin === undefined && growth > creep;
+  const comment = `measured ${measured} MiB + ${extra} MiB margin${isGrowth ? ", for growth under traffic" : ""}`;
   return [...wishes, { path: at, value: `${measured + extra} MiB`, comment }];
 }
 

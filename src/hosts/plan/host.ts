@@ -5,7 +5,6 @@ import { dotenvOf } from "./dotenv.js";
 import {
   accountsOf,
   bookedBy,
-  cardThatFailsBoot,
   keepsEnoughFree,
   type Ledger,
 } from "./ledger.js";
@@ -17,7 +16,7 @@ import {
   serviceOf,
   type Service,
 } from "./service.js";
-import { sizeSeats, type SizedSeat } from "./sizes.js";
+import { failsBoot, sizeSeats, type SizedSeat } from "./sizes.js";
 import { rollbackOf, rolloutOf, type Procedure } from "./steps.js";
 
 const DEFAULT_DRAIN_SECONDS = 60;
@@ -108,10 +107,10 @@ function fits(
     recipe.isSound([]) &&
     [...ledger.values()].every(keepsEnoughFree) &&
     seats.every(
-      ({ seat, kvBytes, utilization }) =>
-        accountsOf(ledger, seat).length === seat.gpus.length &&
-        (kvBytes === undefined || (kvBytes > 0 && seat.settings.overhead)) &&
-        !cardThatFailsBoot(ledger, seat, utilization),
+      (sized) =>
+        accountsOf(ledger, sized.seat).length === sized.seat.gpus.length &&
+        (sized.kvBytes === undefined || (sized.kvBytes > 0 && sized.overhead)) &&
+        !failsBoot(ledger, sized),
     )
   );
 }

@@ -3,10 +3,10 @@ import { sum } from "../../formats/stored/lists.js";
 import type { Card, Neighbour, Tenant } from "../model.js";
 import { CONTEXT_BYTES, shareOf } from "../memory.js";
 
-/** How much of a card a vLLM seat takes: a pin and its overhead, or else a utilization. */
+/** How much of a card a vLLM seat takes: a pin and its overhead, or else a utilization and what it takes beyond that. */
 export type Demand =
   | { readonly kvBytes: number; readonly overhead: number }
-  | { readonly utilization: number };
+  | { readonly utilization: number; readonly excess: number };
 
 export interface Booking {
   readonly tenant: Tenant;
@@ -27,7 +27,7 @@ export type Ledger = ReadonlyMap<number, Account>;
 export function footprintOn(capacity: number, demand: Demand): number {
   return "kvBytes" in demand
     ? demand.kvBytes + demand.overhead
-    : shareOf(capacity, demand.utilization);
+    : Math.min(capacity, shareOf(capacity, demand.utilization) + demand.excess);
 }
 
 export function buildLedger(

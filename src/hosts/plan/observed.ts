@@ -95,17 +95,16 @@ function transitionOf(
 }
 
 function estimateFootprint(
-  { seat, kvBytes: wanted, utilization }: SizedSeat,
+  { kvBytes: wanted, utilization, overhead, excess }: SizedSeat,
   seen: ObservedSeat,
   capacity: number,
 ): number {
-  const { overhead } = seat.settings;
   const seenUtilization = seen["gpu-memory-utilization"];
   const kvBytes = seen["kv-cache"] ?? (seenUtilization ? undefined : wanted);
   return footprintOn(
     capacity,
     kvBytes === undefined || overhead === undefined
-      ? { utilization: seenUtilization ?? utilization }
+      ? { utilization: seenUtilization ?? utilization, excess }
       : { kvBytes, overhead },
   );
 }

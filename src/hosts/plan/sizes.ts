@@ -1,21 +1,24 @@
 // Each seat's pin and utilization, and the ledger that follows from them.
 import { MIB, Refusal } from "../../recipe/scalars.js";
-import {
-  bytesForTokens,
-  tokensInBytes,
-  type TokenSize,
-} from "../../models/kv.js";
+import { blockBytesOf, bytesFor, tokensIn, type TokenSize } from "../../models/kv.js";
+import { maxLengthOf, type EngineSettings } from "../../engines/vllm/instance.js";
+import { defaultUtilization } from "../../engines/vllm/memory/defaults.js";
+import type { Estimate } from "../../engines/vllm/memory/estimate.js";
+import { hasExtensibleCache } from "../../engines/vllm/memory/setup.js";
 import { tokenSizeOf } from "../../engines/vllm/kv-cache.js";
-import { DEFAULT_UTILIZATION } from "../memory.js";
+import { DEFAULT_UTILIZATION, LEAST_EXCESS, mibUp, shareOf } from "../memory.js";
 import type { Host, Seat, Tenant } from "../model.js";
 import { UTILIZATION_FLAG } from "../sizing-flags.js";
 import type { SeatCommand } from "./command.js";
+import { estimateSeat, gpuOf, overheadOf } from "./estimate.js";
 import { fillCards } from "./fill.js";
 import {
   accountsOf,
   buildLedger,
+  cardThatFailsBoot,
   coveringUtilization,
   highestUtilization,
+  keepsEnoughFree,
   type Account,
   type Demand,
   type Ledger,
@@ -31,70 +34,104 @@ export interface SizedSeat {
   readonly tokenSize: TokenSize | Refusal;
   /** For `kv-cache: fill`, its tightest card before the filling. */
   readonly cardToFill: Account | undefined;
+  /** Undefined without the model's configuration. A refusal says why there is none with it. */
+  readonly estimate: Estimate | Refusal | undefined;
+  /** As the host file gives it, else the estimate. */
+  readonly overhead: number | undefined;
+  /** What the ledger books for an unpinned seat beyond its utilization. */
+  readonly excess: number;
   readonly utilization: number;
+  /** False where vLLM sizes the cache from what is free, and asks for no share at boot. */
+  readonly makesBootCheck: boolean;
   /** False where the figure is only a guess at what the user's compose file will do. */
   readonly setsUtilization: boolean;
 }
 
-interface Draft {
-  readonly command: SeatCommand;
-  readonly size: TokenSize | Refusal;
+interface Draft extends Pick<SizedSeat, "command" | "estimate" | "overhead" | "excess" | "tokenSize"> {
   kvBytes: number | undefined;
   cardToFill?: Account | undefined;
 }
 
-export function sizeSeats(
-  host: Host,
-  commands: readonly SeatCommand[],
-): { seats: SizedSeat[]; ledger: Ledger } {
+interface Sizes {
+  readonly seats: SizedSeat[];
+  readonly ledger: Ledger;
+}
+
+export function sizeSeats(host: Host, commands: readonly SeatCommand[]): Sizes {
   const drafts = commands.map((command) => draftOf(host, command));
+  const sizes = settle(host, drafts.map((draft) => ({ ...draft })));
+  // An estimate refuses no host: where it finds no room, only what is certain is booked, and a check warns.
+  if (drafts.every(({ excess }) => excess <= LEAST_EXCESS) || addsUp(sizes)) return sizes;
+  return settle(host, drafts.map((draft) => ({ ...draft, excess: LEAST_EXCESS })));
+}
+
+function addsUp({ seats, ledger }: Sizes): boolean {
+  return (
+    [...ledger.values()].every(keepsEnoughFree) &&
+    seats.every((sized) => sized.kvBytes !== 0 && !failsBoot(ledger, sized))
+  );
+}
+
+/** The card on which a seat's boot check would fail. */
+export function failsBoot(ledger: Ledger, { seat, utilization, makesBootCheck }: SizedSeat): Account | undefined {
+  return makesBootCheck ? cardThatFailsBoot(ledger, seat, utilization) : undefined;
+}
+
+function settle(host: Host, drafts: readonly Draft[]): Sizes {
   fill(host, drafts);
   const ledger = ledgerOf(host, drafts);
-  const seats = drafts.map(
-    ({ command, size, kvBytes, cardToFill }): SizedSeat => {
-      const { seat } = command;
-      const given = givenUtilization(command);
-      return {
-        seat,
-        command,
-        kvBytes,
-        kvTokens:
-          kvBytes &&
-          (size instanceof Refusal
-            ? undefined
-            : tokensInBytes(kvBytes, size.bytes, size.block)),
-        tokenSize: size,
-        cardToFill,
-        utilization: given ?? derivedUtilization(ledger, seat),
-        setsUtilization:
-          given === undefined ||
-          seat.settings["gpu-memory-utilization"] !== undefined ||
-          seat.stack.settings.compose === undefined,
-      };
-    },
-  );
+  const seats = drafts.map((draft): SizedSeat => {
+    const { command, tokenSize, kvBytes, cardToFill } = draft;
+    const { seat } = command;
+    const given = givenUtilization(command);
+    return {
+      ...draft,
+      seat,
+      kvTokens: kvBytes && (tokenSize instanceof Refusal ? undefined : tokensIn(kvBytes, tokenSize)),
+      cardToFill,
+      utilization: given ?? derivedUtilization(ledger, seat),
+      makesBootCheck: kvBytes !== undefined || !hasExtensibleCache(command.engine),
+      setsUtilization:
+        given === undefined ||
+        seat.settings["gpu-memory-utilization"] !== undefined ||
+        seat.stack.settings.compose === undefined,
+    };
+  });
   return { seats, ledger };
 }
 
-/** A cache that is still to be filled, or could not be sized, counts as 0. */
-function draftOf({ recipe }: Host, command: SeatCommand): Draft {
+function draftOf({ recipe, cards }: Host, command: SeatCommand): Draft {
   const { seat } = command;
+  const engine = { ...command.engine, gpu: gpuOf(cards, seat) };
+  const tokenSize = tokenSizeOf(engine, seat.settings["kv-bytes-per-token"]);
+  const isPinned = seat.settings["kv-cache"] || !recipe.isSound([...seat.path, "kv-cache"]);
+  const utilization = isPinned ? undefined : givenUtilization(command);
+  const estimate = estimateSeat(engine, utilization);
+  const known = estimate instanceof Refusal ? undefined : estimate;
+  const beyond = known && utilization ? known.footprintBytes - shareOf(known.gpu.capacity, utilization) : 0;
+  return {
+    command,
+    tokenSize,
+    kvBytes: isPinned ? pinOf(seat, engine, tokenSize) : undefined,
+    estimate,
+    overhead: seat.settings.overhead ?? (isPinned && known ? overheadOf(known) : undefined),
+    excess: Math.max(LEAST_EXCESS, mibUp(beyond) * MIB),
+  };
+}
+
+/** A cache that is still to be filled, or could not be sized, counts as 0. */
+function pinOf(seat: Seat, engine: EngineSettings, size: TokenSize | Refusal): number {
   const request = seat.settings["kv-cache"];
-  const size = tokenSizeOf(command.engine, seat.settings["kv-bytes-per-token"]);
-  if (!request) {
-    const wasRefused = !recipe.isSound([...seat.path, "kv-cache"]);
-    return { command, size, kvBytes: wasRefused ? 0 : undefined };
-  }
-  if (request.kind === "bytes")
-    return { command, size, kvBytes: request.bytes };
-  if (request.kind === "fill" || size instanceof Refusal)
-    return { command, size, kvBytes: 0 };
-  const kvBytes = bytesForTokens(request.tokens, size.bytes, size.block);
-  return { command, size, kvBytes };
+  if (request?.kind === "bytes") return request.bytes;
+  if (request?.kind !== "tokens" || size instanceof Refusal) return 0;
+  const bytes = bytesFor(request.tokens, size);
+  // vLLM keeps one block back, which a cache of just one request cannot spare.
+  const isOneRequest = bytes === bytesFor(maxLengthOf(engine) ?? 0, size);
+  return isOneRequest ? bytes + Math.ceil(blockBytesOf(size)) : bytes;
 }
 
 function ledgerOf(host: Host, drafts: readonly Draft[]): Ledger {
-  const demands = drafts.map(({ command, kvBytes }): [Tenant, Demand] => {
+  const demands = drafts.map(({ command, kvBytes, overhead = 0, excess }): [Tenant, Demand] => {
     const { seat } = command;
     const isSound = host.recipe.isSound([
       ...seat.path,
@@ -103,8 +140,8 @@ function ledgerOf(host: Host, drafts: readonly Draft[]): Ledger {
     return [
       seat,
       kvBytes === undefined
-        ? { utilization: isSound ? (givenUtilization(command) ?? 0) : 0 }
-        : { kvBytes, overhead: seat.settings.overhead ?? 0 },
+        ? { utilization: isSound ? (givenUtilization(command) ?? 0) : 0, excess }
+        : { kvBytes, overhead },
     ];
   });
   return buildLedger(host.cards, new Map(demands), host.neighbours);
@@ -120,12 +157,12 @@ function fill(host: Host, drafts: readonly Draft[]): void {
   const ledger = ledgerOf(host, drafts);
   const pins = fillCards(
     ledger,
-    fillers.map(({ command: { seat }, size }) => ({
+    fillers.map(({ command: { seat }, tokenSize: size }) => ({
       tenant: seat,
       weight: seat.settings["fill-weight"] ?? 1,
       // Where a block's size is unknown, vLLM rounds down by itself.
       blockBytes:
-        size instanceof Refusal ? MIB : Math.ceil(size.bytes * size.block),
+        size instanceof Refusal ? MIB : Math.ceil(blockBytesOf(size)),
     })),
   );
   for (const draft of fillers) {
@@ -138,7 +175,7 @@ function fill(host: Host, drafts: readonly Draft[]): void {
 }
 
 /** Undefined where the plan is to derive it. */
-function givenUtilization({ seat }: SeatCommand): number | undefined {
+function givenUtilization({ seat, engine }: SeatCommand): number | undefined {
   const stated = seat.settings["gpu-memory-utilization"];
   if (stated !== undefined) return stated;
   const isPinned = seat.settings["kv-cache"] !== undefined;
@@ -146,9 +183,8 @@ function givenUtilization({ seat }: SeatCommand): number | undefined {
 
   const { variable, text } = seat.own.vllm.flags.get(UTILIZATION_FLAG) ?? {};
   if (isPinned && variable === seat.utilizationKey) return undefined;
-  return (
-    Number(text) || (isPinned && variable ? undefined : DEFAULT_UTILIZATION)
-  );
+  const byDefault = defaultUtilization(engine.version, !isPinned && hasExtensibleCache(engine));
+  return Number(text) || (isPinned && variable ? undefined : byDefault);
 }
 
 // A card that is filled to the brim has no room for the next hundredth.

@@ -48,8 +48,8 @@ export function planFile(plan: HostPlan): HostPlanFile {
 }
 
 function plannedSeat(plan: SeatPlan): PlannedSeat {
-  const { seat, command } = plan;
-  const { image, overhead, env = {} } = seat.settings;
+  const { seat, command, overhead } = plan;
+  const { image, env = {} } = seat.settings;
   return {
     name: seat.name,
     stack: seat.stack.name,
@@ -62,6 +62,7 @@ function plannedSeat(plan: SeatPlan): PlannedSeat {
     kvTokens: plan.kvTokens ?? null,
     gpuMemoryUtilization: plan.utilization,
     overheadMiB: overhead === undefined ? null : mibUp(overhead),
+    overheadEstimated: overhead !== seat.settings.overhead,
     footprintMiB: mibUp(plan.footprint),
     argv: argvOf(plan),
     env: Object.fromEntries(

@@ -143,7 +143,8 @@ function bookingCells(
   const name = markdownCode(tenant.name);
   if (!plan) return [`${name} (neighbour)`, "", ""];
   if (!plan.kvBytes) return [name, "unpinned", ""];
-  return [name, amount(plan.kvBytes), amount(bytes - plan.kvBytes)];
+  const mark = plan.seat.settings.overhead ? "" : " (estimated)";
+  return [name, amount(plan.kvBytes), amount(bytes - plan.kvBytes) + mark];
 }
 
 // Rounding the running total keeps every bar the same width.

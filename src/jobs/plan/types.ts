@@ -1,5 +1,6 @@
 import type { EngineShape } from "../../engines/engine.js";
 import type { FrontEndPlan, ListenAddress } from "../../frontends/frontend.js";
+import type { Budget } from "../../models/budget.js";
 import type { Command, Service } from "../../services/service.js";
 import type { Variable } from "../../services/variable.js";
 import type { Word } from "../../services/word.js";
@@ -33,6 +34,10 @@ export interface JobPlan {
   readonly model: { readonly name: string; readonly path: string };
   readonly engine: string;
   readonly shapes: readonly EngineShape[];
+  /** What one GPU of each shape holds, where that is known. */
+  readonly budgets: readonly (Budget | undefined)[];
+  /** The keys that the job lacks for its memory to be checked. */
+  readonly lacksForMemory: readonly ("gpu" | "model.config")[];
   /** All of them, in the order in which a node starts its own. */
   readonly services: readonly Service[];
   readonly router: FrontEndPlan & {

@@ -12,6 +12,7 @@ import {
   plural,
 } from "../../formats/plain.js";
 import { remembered } from "../../formats/remembered.js";
+import { budgetPicture, type Budget } from "../../models/budget.js";
 import { engineSize } from "../plan/shape.js";
 import type { EngineProcess, EngineShape } from "../../engines/engine.js";
 import type { JobPlan } from "../plan/types.js";
@@ -140,6 +141,15 @@ function roleSection(plan: JobPlan, role: EngineShape): string[] {
     `## ${title}`,
     `${plural(role.workers, "engine")} of ${engineSize(role)}${experts}. Each process runs this, with its own flags from the table:`,
     markdownBlock("bash", commandText(command)),
+    ...budgetSection(plan.budgets[plan.shapes.indexOf(role)]),
+  ];
+}
+
+function budgetSection(budget: Budget | undefined): string[] {
+  if (!budget) return [];
+  return [
+    ["This is an estimate of its fullest GPU.", ...budget.notes].join(" "),
+    markdownBlock("text", budgetPicture(budget)),
   ];
 }
 

@@ -7,6 +7,7 @@ import type {
   RoleInput,
 } from "../../engine.js";
 import { flagOf } from "../flags/index.js";
+import { checkMemory } from "../memory/check.js";
 import { checkPairing } from "./pairing.js";
 import { checkRole, type RoleEngine } from "./role.js";
 import { checkOwnedVariables } from "./variables.js";
@@ -27,6 +28,10 @@ export function checkEngines(
   for (const engine of engines) {
     checkKvRoleKey(engine);
     checkRole(engine, workloadsOf(job.recipe, job.settings));
+  }
+  for (const input of job.roles) {
+    const shape = shapes.find(({ role }) => role === input.role);
+    if (shape) checkMemory(job, input, shape, workloadsOf(job.recipe, job.settings));
   }
   const [prefill, decode] = engines;
   if (prefill?.role === "prefill" && decode?.role === "decode") {

@@ -10,6 +10,7 @@ import {
 } from "../instance.js";
 import { checkFlagConflicts } from "../flag-conflicts.js";
 import { cacheShortfall } from "../kv-cache.js";
+import { memoryCodes } from "../memory/check.js";
 import { checkModelFit } from "../model-fit.js";
 import { launchMode } from "../plan/command-line.js";
 import type { EngineShape } from "../../engine.js";
@@ -39,7 +40,7 @@ export function checkRole(
   checkModelFit(engine);
   checkReach(engine);
   if (engine.shape) checkLaunch(engine, engine.shape);
-  if (engine.hasSizes) checkPinnedCache(engine);
+  if (engine.hasSizes) checkPinnedCache(engine, workloads);
   for (const workload of workloads) checkWorkload(engine, workload);
   if (engine.role === "prefill") checkPrefillMemory(engine);
 }
@@ -106,17 +107,19 @@ function checkLaunch(engine: RoleEngine, shape: EngineShape): void {
   }
 }
 
-function checkPinnedCache(engine: RoleEngine): void {
+function checkPinnedCache(engine: RoleEngine, workloads: readonly Workload[]): void {
   const name = "kv-cache-memory-bytes";
   const pinned = countOf(engine, name);
   const shortfall = pinned && cacheShortfall(engine, pinned);
   if (!shortfall) return;
-  const { length, neededBytes } = shortfall;
+  const { length, neededBytes, heldTokens, boots } = shortfall;
+  const isSpared =
+    boots && workloads.length > 0 && workloads.every(({ settings: { isl = Infinity, osl = 0 } }) => isl + osl <= heldTokens);
   reportAt(
     engine,
     name,
-    checkCodes["pinned-kv-too-small"],
-    `one request of ${grouped(length)} tokens takes ${grouped(neededBytes)} bytes of KV cache on each GPU, but ${grouped(pinned)} are pinned`,
+    isSpared ? memoryCodes["may-not-fit"] : checkCodes["pinned-kv-too-small"],
+    `one request of ${grouped(length)} tokens takes ${grouped(neededBytes)} bytes of KV cache on each GPU, but ${grouped(pinned)} are pinned${boots ? ": vLLM keeps one block back, so it would boot, and such a request would wait for ever" : ""}`,
     "pin more, or lower `max-model-len`",
   );
 }

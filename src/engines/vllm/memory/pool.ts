@@ -1,5 +1,6 @@
 // vLLM's pool of blocks. Layers that keep tokens alike form groups of one size, and a block holds a page for each layer of a group.
 import { groupsOf, sum } from "../../../formats/stored/lists.js";
+import { unknownModel } from "../../../models/shape/index.js";
 import type { Layer } from "../../../models/shape/types.js";
 import { Refusal } from "../../../recipe/scalars.js";
 import { countOf } from "../instance.js";
@@ -10,6 +11,8 @@ import { switchOf, type Setup } from "./setup.js";
 export interface Pool {
   /** On one GPU of each pipeline stage. All stages have the same number of blocks. */
   readonly blockBytes: readonly number[];
+  /** In a block of the layers that keep the most. */
+  readonly blockTokens: number;
   readonly hasStates: boolean;
   /** The most blocks that a request of so many tokens can take, which is what vLLM counts by. */
   readonly blocksFor: (tokens: number) => number;
@@ -22,11 +25,13 @@ type Group = readonly Page[];
 export function poolOf(setup: Setup, stages: readonly (readonly Layer[])[]): Pool | Refusal {
   const pages = pagesOf(setup, stages.map((layers) => layers.flatMap(({ mixer }) => mixer.caches ?? [])));
   if (pages instanceof Refusal) return pages;
+  if (pages.length === 0) return unknownModel("the model keeps no cache");
   const groups = groupsFor(setup, pages);
   const blocks = (inFlight: number) => (tokens: number) =>
     sum(groups.map(([page]) => (page ? pagesFor(setup, page, tokens, inFlight) : 0)));
   return {
     blockBytes: stages.map((_, stage) => blockBytes(groups, stage)),
+    blockTokens: Math.max(...groups.flat().map(({ tokens }) => tokens)),
     hasStates: pages.some(({ kind }) => kind === "state"),
     blocksFor: blocks(batchesInFlight(setup) * setup.batchTokens),
     blocksHeld: blocks(0),

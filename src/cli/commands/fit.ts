@@ -1,0 +1,32 @@
+import type { Command } from "commander";
+import { readGpu } from "../../models/gpu-field.js";
+import { countValue, optionValue, versionValue } from "../arguments.js";
+import { examples } from "../terminal.js";
+import type { FitOptions } from "./fit-run.js";
+
+export function addFit(program: Command): void {
+  program
+    .command("fit")
+    .description("say what one GPU holds of a model, or list the layouts that fit")
+    .argument("<CONFIG.json>", "the model's Hugging Face configuration, or its folder")
+    .argument("[VLLM_FLAGS...]", "flags of `vllm serve`, after `--`")
+    .requiredOption("--gpu <NAME>", "the card, such as h200, or its memory, such as `96 GiB`", optionValue(readGpu))
+    .option("--vllm-version <V>", "the release, for its defaults (default: 0.26)", versionValue)
+    .option("--tp <N>", "the tensor parallel size", countValue)
+    .option("--pp <N>", "the pipeline parallel size", countValue)
+    .option("--dp <N>", "the data parallel size", countValue)
+    .option("--expert-parallel", "give each GPU whole experts")
+    .option("--json", "print one JSON object")
+    .addHelpText(
+      "after",
+      examples(
+        "fit config.json --gpu h200",
+        "fit config.json --gpu b200 --dp 8 --expert-parallel",
+        "fit config.json --gpu h100-80gb --tp 2 --json -- --max-model-len 32768 --kv-cache-dtype fp8",
+      ),
+    )
+    .action(async (path: string, words: string[], options: FitOptions, command: Command) => {
+      const { fit } = await import("./fit-run.js");
+      process.exitCode = fit(command, path, words, options);
+    });
+}

@@ -1,0 +1,83 @@
+// A seat's figures against the memory model.
+import { verdictOf } from "../../engines/vllm/memory/verdict.js";
+import type { Recipe } from "../../recipe/recipe.js";
+import { Refusal } from "../../recipe/scalars.js";
+import { pathText } from "../../recipe/tree.js";
+import { hostCodes } from "../codes.js";
+import { inMib, mostExcess, shareOf } from "../memory.js";
+import type { Host } from "../model.js";
+import { overheadOf } from "../plan/estimate.js";
+import { accountsOf, bookedBy, type Ledger } from "../plan/ledger.js";
+import type { SizedSeat } from "../plan/sizes.js";
+
+export function checkEstimate(host: Host, ledger: Ledger, sized: SizedSeat): void {
+  const { recipe } = host;
+  const { seat, overhead, kvBytes } = sized;
+  if (seat.settings["kv-cache"] && overhead === undefined) reportNoOverhead(host, sized);
+  checkTypedOverhead(recipe, sized);
+  if (kvBytes !== undefined || !recipe.isSound(seat.path)) return;
+  checkBoots(recipe, sized);
+  checkExcess(recipe, ledger, sized);
+}
+
+function reportNoOverhead({ name, recipe }: Host, { seat, estimate }: SizedSeat): void {
+  const path = [...seat.path, "overhead"];
+  if (!recipe.isSound(path)) return;
+  const instead =
+    estimate instanceof Refusal
+      ? `; it cannot be estimated, as ${estimate.reason}`
+      : seat.config
+        ? ""
+        : "; with `model.config` it is estimated";
+  recipe.report(
+    hostCodes["missing-figure"],
+    path,
+    `\`${pathText(path)}\` is missing, and the ledger needs it`,
+    `run \`rigsmith observe ${name} --adopt\` to measure it, or write it in${instead}`,
+  );
+}
+
+/** No measured engine took under half of what was estimated beside its weights. */
+function checkTypedOverhead(recipe: Recipe, { seat, estimate }: SizedSeat): void {
+  const typed = seat.settings.overhead;
+  if (!typed || !estimate || estimate instanceof Refusal) return;
+  const expected = overheadOf(estimate);
+  if (typed >= (estimate.weightsBytes + expected) / 2) return;
+  recipe.report(
+    hostCodes["overhead-too-low"],
+    [...seat.path, "overhead"],
+    `seat \`${seat.name}\` has an overhead of ${inMib(typed)}, far under the estimate of ${inMib(expected)} after traffic, of which its weights are ${inMib(estimate.weightsBytes)}`,
+    "remove it to use the estimate, or measure it after heavy traffic",
+  );
+}
+
+function checkBoots(recipe: Recipe, { seat, estimate }: SizedSeat): void {
+  if (!estimate || estimate instanceof Refusal) return;
+  const { fits, isSure, trouble } = verdictOf(estimate);
+  // The ledger makes the boot check, with the neighbours in it.
+  if (fits || !isSure || trouble?.flag === "gpu-memory-utilization") return;
+  recipe.report(
+    hostCodes["kv-too-small"],
+    [...seat.path, "gpu-memory-utilization"],
+    `seat \`${seat.name}\` cannot boot: ${trouble?.reason}`,
+    trouble?.mend ?? "give it more cards",
+  );
+}
+
+function checkExcess(recipe: Recipe, ledger: Ledger, { seat, estimate, utilization }: SizedSeat): void {
+  for (const account of accountsOf(ledger, seat)) {
+    const { card, capacity, free, bookings } = account;
+    const share = shareOf(capacity, utilization);
+    const isKnown = estimate && !(estimate instanceof Refusal);
+    const excess = isKnown ? estimate.footprintBytes - share : mostExcess(capacity);
+    const spare = free + bookedBy(account, seat) - share;
+    if (bookings.length === 1 || free < card.keepFree || excess <= spare) continue;
+    recipe.report(
+      hostCodes["unpinned-overrun"],
+      [...seat.path, "gpu-memory-utilization"],
+      `seat \`${seat.name}\` may take ${inMib(excess)} more than ${utilization} of GPU ${card.index}, for its context, its graphs and growth under traffic, and only ${inMib(spare)} are spare`,
+      "lower the utilization, or pin the cache with `kv-cache`",
+    );
+    return;
+  }
+}
