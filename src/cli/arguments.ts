@@ -18,7 +18,9 @@ export function optionValue<Value>(
   };
 }
 
-export const countValue = optionValue((typed) => readInteger(typed, { min: 1, max: 1e9 }));
+export const countValue = optionValue((typed) =>
+  readInteger(typed, { min: 1, max: 1e9 }),
+);
 
 export const versionValue = optionValue((typed) =>
   VERSION.pattern.test(typed) ? typed : badValue(`must be ${VERSION.form}`),

@@ -1,7 +1,12 @@
 import * as z from "zod";
 import { DiagnosticError, hasErrors } from "../diagnostics/diagnostic.js";
 import { DiagnosticLog } from "../diagnostics/log.js";
-import { flagKeys, readFlags, shippedCatalogue, type Flag } from "../engines/vllm/flags/index.js";
+import {
+  flagKeys,
+  readFlags,
+  shippedCatalogue,
+  type Flag,
+} from "../engines/vllm/flags/index.js";
 import { bashCommand } from "../formats/bash.js";
 import { yamlText } from "../formats/yaml.js";
 import { memoryDisk } from "../recipe/disk.js";
@@ -12,14 +17,23 @@ import { printDiagnostics } from "./terminal.js";
 const SOURCE = "VLLM_FLAGS";
 
 /** vLLM's flags from rigsmith's own command line, read and judged as a recipe's `extra-args` are. */
-export function readEngineFlags(words: readonly string[], version: string | undefined): Flag[] {
+export function readEngineFlags(
+  words: readonly string[],
+  version: string | undefined,
+): Flag[] {
   if (words.length === 0) return [];
   const schema = z.strictObject(flagKeys);
   const text = yamlText({ "extra-args": bashCommand(words) });
   const log = new DiagnosticLog();
-  const recipe = new RecipeReader(memoryDisk(new Map([[SOURCE, text]])), log).open(SOURCE, schema);
+  const recipe = new RecipeReader(
+    memoryDisk(new Map([[SOURCE, text]])),
+    log,
+  ).open(SOURCE, schema);
   const settings = recipe && readRecipe(recipe, schema);
-  const flags = recipe && settings ? readFlags(recipe, [], settings, shippedCatalogue(version), {}) : [];
+  const flags =
+    recipe && settings
+      ? readFlags(recipe, [], settings, shippedCatalogue(version), {})
+      : [];
   if (hasErrors(log.list())) throw new DiagnosticError(...log.list());
   printDiagnostics(log.list());
   return flags;

@@ -124,7 +124,11 @@ export interface Engine<Own> {
   /** The paths at which a POST turns an API server's profiler on and off. */
   readonly profiler?: { readonly start: string; readonly stop: string };
   /** What one GPU of a role holds. Undefined where that cannot be said. */
-  readonly budget?: (job: Deployment<Own>, role: RoleInput, shape: EngineShape) => Budget | undefined;
+  readonly budget?: (
+    job: Deployment<Own>,
+    role: RoleInput,
+    shape: EngineShape,
+  ) => Budget | undefined;
   readonly servedModel: (role: RoleInput) => ServedModel;
   /** A role that does not fit its nodes has no shape, and then no role has placements. */
   readonly check: (

@@ -13,7 +13,9 @@ export const LEAST_EXCESS = 700 * MIB;
 
 /** The most, which was 6.1 GiB of an H100. Smaller cards get smaller batches. */
 export function mostExcess(capacity: number): number {
-  return mibUp(Math.min(6.1 * GIB, Math.max(LEAST_EXCESS, 0.077 * capacity))) * MIB;
+  return (
+    mibUp(Math.min(6.1 * GIB, Math.max(LEAST_EXCESS, 0.077 * capacity))) * MIB
+  );
 }
 
 /** What a utilization stands for on a card of this capacity, rounded up as vLLM does. */

@@ -29,12 +29,17 @@ export function inGib(bytes: number): string {
 
 /** A bar of the card, and a line for each of its parts. What lies past the card's end stands outside the bar. */
 export function budgetPicture(budget: Budget): string {
-  const { gpu, weightsBytes, kvBytes, kvTokens, workingBytes, footprintBytes } = budget;
+  const { gpu, weightsBytes, kvBytes, kvTokens, workingBytes, footprintBytes } =
+    budget;
   const growth = footprintBytes - weightsBytes - kvBytes - workingBytes;
   const parts: [mark: string, label: string, bytes: number][] = [
     ["W", "weights", weightsBytes],
     ["K", `KV cache, ${grouped(kvTokens)} tokens`, kvBytes],
-    ["a", "activations, graphs and context", workingBytes + Math.min(0, growth)],
+    [
+      "a",
+      "activations, graphs and context",
+      workingBytes + Math.min(0, growth),
+    ],
     ["+", "growth under traffic", Math.max(0, growth)],
     [".", "free", Math.max(0, gpu.capacity - footprintBytes)],
   ];
@@ -47,7 +52,10 @@ export function budgetPicture(budget: Budget): string {
   const end = Math.round(gpu.capacity * scale);
   return [
     `[${bar.slice(0, end)}]${bar.slice(end)}`,
-    ...parts.map(([mark, label, bytes]) => `${mark} ${inGib(bytes).padStart(10)}  ${label}`),
+    ...parts.map(
+      ([mark, label, bytes]) =>
+        `${mark} ${inGib(bytes).padStart(10)}  ${label}`,
+    ),
     `  ${inGib(gpu.capacity).padStart(10)}  usable on one ${gpu.name}`,
   ].join("\n");
 }

@@ -15,13 +15,21 @@ const HUB_SECONDS = 60;
 
 /** `path` is a `config.json`, or the folder that holds one. */
 export function readModelFiles(path: string): SourceFile {
-  const read = (file: string): SourceFile => readTextFile(folderDisk("."), file, LIMITS.attachmentBytes);
-  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return read(path);
+  const read = (file: string): SourceFile =>
+    readTextFile(folderDisk("."), file, LIMITS.attachmentBytes);
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory())
+    return read(path);
   const beside = join(path, QUANTIZATION);
-  return withQuantization(read(join(path, CONFIG)), existsSync(beside) ? read(beside) : undefined);
+  return withQuantization(
+    read(join(path, CONFIG)),
+    existsSync(beside) ? read(beside) : undefined,
+  );
 }
 
-export async function fetchModelFiles(id: string, revision: string): Promise<SourceFile> {
+export async function fetchModelFiles(
+  id: string,
+  revision: string,
+): Promise<SourceFile> {
   const { downloadFile } = await import("@huggingface/hub");
   const { HF_TOKEN: accessToken, HF_ENDPOINT: hubUrl } = process.env;
   const signal = AbortSignal.timeout(HUB_SECONDS * 1000);
@@ -42,18 +50,30 @@ export async function fetchModelFiles(id: string, revision: string): Promise<Sou
       ...(accessToken ? { accessToken } : {}),
       ...(hubUrl ? { hubUrl: hubUrl.replace(/\/+$/, "") } : {}),
     });
-    return blob ? { path: `${id}/${path}`, text: await blob.text() } : undefined;
+    return blob
+      ? { path: `${id}/${path}`, text: await blob.text() }
+      : undefined;
   };
-  const [config, quantization] = await Promise.all([download(CONFIG), download(QUANTIZATION)]).catch((error: Error) =>
+  const [config, quantization] = await Promise.all([
+    download(CONFIG),
+    download(QUANTIZATION),
+  ]).catch((error: Error) =>
     fail(error.cause instanceof Error ? error.cause.message : error.message),
   );
   return withQuantization(config ?? fail("the model has none"), quantization);
 }
 
 /** The file stays as it is, unless the quantisation has to be brought into it. */
-function withQuantization(config: SourceFile, beside: SourceFile | undefined): SourceFile {
+function withQuantization(
+  config: SourceFile,
+  beside: SourceFile | undefined,
+): SourceFile {
   const { root, raw } = parseModelConfig(config);
-  if (!beside || root.quantization_config || raw.quantization_config) return config;
+  if (!beside || root.quantization_config || raw.quantization_config)
+    return config;
   const stated = { quant_method: "modelopt", ...parseModelConfig(beside).root };
-  return { path: config.path, text: jsonText({ ...root, quantization_config: stated }) };
+  return {
+    path: config.path,
+    text: jsonText({ ...root, quantization_config: stated }),
+  };
 }

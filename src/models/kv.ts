@@ -8,7 +8,11 @@ export interface TokenSize {
   /** The tokens in a block, which is the least that a cache hands out. */
   readonly block: number;
   /** Set where layers keep unequal amounts: `bytes` is then the average over one request of full length. */
-  readonly request?: { readonly tokens: number; readonly blocks: number; readonly blockBytes: number };
+  readonly request?: {
+    readonly tokens: number;
+    readonly blocks: number;
+    readonly blockBytes: number;
+  };
 }
 
 /** A cache that cannot hold one request. */
@@ -88,19 +92,37 @@ export function blockBytesOf({ bytes, block, request }: TokenSize): number {
   return request?.blockBytes ?? bytes * block;
 }
 
-export function tokensIn(cacheBytes: number, { bytes, block, request }: TokenSize): number {
+export function tokensIn(
+  cacheBytes: number,
+  { bytes, block, request }: TokenSize,
+): number {
   if (!request) return tokensInBytes(cacheBytes, bytes, block);
-  return Math.floor((Math.floor(cacheBytes / request.blockBytes) * request.tokens) / request.blocks);
+  return Math.floor(
+    (Math.floor(cacheBytes / request.blockBytes) * request.tokens) /
+      request.blocks,
+  );
 }
 
-export function bytesFor(tokens: number, { bytes, block, request }: TokenSize): number {
+export function bytesFor(
+  tokens: number,
+  { bytes, block, request }: TokenSize,
+): number {
   if (!request) return bytesForTokens(tokens, bytes, block);
-  return Math.ceil((tokens * request.blocks) / request.tokens) * request.blockBytes;
+  return (
+    Math.ceil((tokens * request.blocks) / request.tokens) * request.blockBytes
+  );
 }
 
 /** Undefined where the cache serves a request of `length` tokens. */
-export function shortfallOf(cacheBytes: number, length: number, size: TokenSize): Shortfall | undefined {
-  const [requestBytes, spare] = [bytesFor(length, size), Math.ceil(blockBytesOf(size))];
+export function shortfallOf(
+  cacheBytes: number,
+  length: number,
+  size: TokenSize,
+): Shortfall | undefined {
+  const [requestBytes, spare] = [
+    bytesFor(length, size),
+    Math.ceil(blockBytesOf(size)),
+  ];
   if (cacheBytes >= requestBytes + spare) return undefined;
   return {
     length,

@@ -26,31 +26,48 @@ const MXFP8: Format = { name: "MXFP8", bits: 8, scales: 1 / 32 };
 const MXFP4: Format = { name: "MXFP4", bits: 4, scales: 1 / 32 };
 const NVFP4: Format = { name: "NVFP4", bits: 4, scales: 1 / 16 };
 
-const EXCLUDING = ["modules_to_not_convert", "ignored_layers", "ignore", "exclude_modules", "exclude"];
+const EXCLUDING = [
+  "modules_to_not_convert",
+  "ignored_layers",
+  "ignore",
+  "exclude_modules",
+  "exclude",
+];
 
 const isExpert = (module: string): boolean => module.includes(".experts.");
 
 const known = new WeakMap<ModelConfig, Quantization | Refusal | undefined>();
 
 /** Undefined for a checkpoint that declares none. */
-export function quantizationOf(config: ModelConfig): Quantization | Refusal | undefined {
+export function quantizationOf(
+  config: ModelConfig,
+): Quantization | Refusal | undefined {
   if (!known.has(config)) known.set(config, read(config));
   return known.get(config);
 }
 
-function read({ root, raw, modelType }: ModelConfig): Quantization | Refusal | undefined {
-  const stated = [root, raw].map((part) => part.quantization_config ?? part.compression_config).find(isJsonMap);
+function read({
+  root,
+  raw,
+  modelType,
+}: ModelConfig): Quantization | Refusal | undefined {
+  const stated = [root, raw]
+    .map((part) => part.quantization_config ?? part.compression_config)
+    .find(isJsonMap);
   if (!stated) return undefined;
   const keys = new Keys(stated.quantization, stated);
   try {
     const isLeft = matcher(EXCLUDING.flatMap((key) => keys.list(key) ?? []));
     const formatOf = formats(keys);
-    const hasFp4Experts = new Keys(raw, familyOf(modelType)?.defaults).value("expert_dtype") === "fp4";
+    const hasFp4Experts =
+      new Keys(raw, familyOf(modelType)?.defaults).value("expert_dtype") ===
+      "fp4";
     const answers = new Map<string, Format | undefined>();
     const answer: Quantization = (module) => {
       if (!hasFp4Experts) return isLeft(module) ? undefined : formatOf(module);
       // Such a checkpoint is FP8 throughout, whatever a later pass over its experts left alone.
-      if (!isExpert(module)) return module === "lm_head" ? undefined : blockFp8(keys);
+      if (!isExpert(module))
+        return module === "lm_head" ? undefined : blockFp8(keys);
       return keys.value("moe_quant_algo") === "NVFP4" ? NVFP4 : MXFP4;
     };
     return (module) => {
@@ -64,43 +81,75 @@ function read({ root, raw, modelType }: ModelConfig): Quantization | Refusal | u
 }
 
 function formats(keys: Keys): Quantization {
-  const method = String(keys.value("quant_method") ?? (keys.value("quant_algo") ? "modelopt" : "")).toLowerCase();
+  const method = String(
+    keys.value("quant_method") ?? (keys.value("quant_algo") ? "modelopt" : ""),
+  ).toLowerCase();
   if (method === "compressed-tensors") return byTargets(keys);
   const layers = keys.value("quantized_layers");
   if (method.startsWith("modelopt") && isJsonMap(layers)) {
     const byName = new Map(
-      Object.entries(layers).map(([name, own]) => [moduleName(name), named(new Keys(own).value("quant_algo"))]),
+      Object.entries(layers).map(([name, own]) => [
+        moduleName(name),
+        named(new Keys(own).value("quant_algo")),
+      ]),
     );
     return (module) => byName.get(moduleName(module));
   }
   const format = uniformFormat(method, keys);
   // MXFP4 is only ever applied to experts.
-  if (method.endsWith("mxfp4")) return (module) => (isExpert(module) ? format : undefined);
+  if (method.endsWith("mxfp4"))
+    return (module) => (isExpert(module) ? format : undefined);
   // GPTQ's overrides leave out the modules whose pattern begins with `-:`.
   const overrides = Object.keys(Object(keys.value("dynamic")) as object);
-  const isLeft = matcher(overrides.filter((key) => key.startsWith("-:")).map((key) => `re:${key.slice(2)}`));
-  return (module) => (isLeft(module) || (module === "lm_head" && !keys.value("lm_head")) ? undefined : format);
+  const isLeft = matcher(
+    overrides
+      .filter((key) => key.startsWith("-:"))
+      .map((key) => `re:${key.slice(2)}`),
+  );
+  return (module) =>
+    isLeft(module) || (module === "lm_head" && !keys.value("lm_head"))
+      ? undefined
+      : format;
 }
 
 function uniformFormat(method: string, keys: Keys): Format {
   if (method === "fp8" || method === "fbgemm_fp8") return blockFp8(keys);
   if (method.startsWith("modelopt")) return named(keys.value("quant_algo"));
-  if (method === "quark") return named(keys.section("global_quant_config").section("weight").value("dtype"));
+  if (method === "quark")
+    return named(
+      keys.section("global_quant_config").section("weight").value("dtype"),
+    );
   if (!/^(?:awq|gptq|auto-round)/.test(method)) return named(method);
-  const hasZeros = method.startsWith("awq") ? keys.value("zero_point") !== false : keys.value("sym") === false;
-  return integers(keys.size("bits", "w_bit"), keys.value("group_size", "q_group_size"), hasZeros);
+  const hasZeros = method.startsWith("awq")
+    ? keys.value("zero_point") !== false
+    : keys.value("sym") === false;
+  return integers(
+    keys.size("bits", "w_bit"),
+    keys.value("group_size", "q_group_size"),
+    hasZeros,
+  );
 }
 
 function blockFp8(keys: Keys): Format {
-  const [rows = 0, columns = 0] = keys.list("weight_block_size")?.map(Number) ?? [];
+  const [rows = 0, columns = 0] =
+    keys.list("weight_block_size")?.map(Number) ?? [];
   if (!(rows > 0 && columns > 0)) return FP8;
-  return rows === 1 ? MXFP8 : { ...FP8, scales: 4 / (rows * columns), block: rows };
+  return rows === 1
+    ? MXFP8
+    : { ...FP8, scales: 4 / (rows * columns), block: rows };
 }
 
 /** A group size of -1 means one scale for each row, which is next to nothing. */
 function integers(bits: number, group: unknown, hasZeros: boolean): Format {
   const [name, size] = [`INT${bits}`, Number(group)];
-  return size > 0 ? { name, bits, scales: (2 + (hasZeros ? bits / 8 : 0)) / size, group: size } : { name, bits, scales: 0 };
+  return size > 0
+    ? {
+        name,
+        bits,
+        scales: (2 + (hasZeros ? bits / 8 : 0)) / size,
+        group: size,
+      }
+    : { name, bits, scales: 0 };
 }
 
 function named(algorithm: unknown): Format {
@@ -109,7 +158,9 @@ function named(algorithm: unknown): Format {
   if (/mxfp4|^fp4$/.test(name)) return MXFP4;
   if (name.includes("mxfp8")) return MXFP8;
   if (name.startsWith("fp8")) return FP8;
-  throw new Unreadable(`is quantised as \`${name}\`, whose sizes rigsmith does not know`);
+  throw new Unreadable(
+    `is quantised as \`${name}\`, whose sizes rigsmith does not know`,
+  );
 }
 
 /** compressed-tensors gives groups of modules a format each. `Linear` takes those that no other names. */
@@ -120,14 +171,24 @@ function byTargets(keys: Keys): Quantization {
     .map((group) => {
       const targets = group.list("targets") ?? ["Linear"];
       const weights = group.section("weights");
-      const [bits, size] = [weights.size("num_bits"), weights.value("group_size")];
-      const floats = bits === 4 ? (size === 32 ? MXFP4 : NVFP4) : size === 32 ? MXFP8 : FP8;
+      const [bits, size] = [
+        weights.size("num_bits"),
+        weights.value("group_size"),
+      ];
+      const floats =
+        bits === 4 ? (size === 32 ? MXFP4 : NVFP4) : size === 32 ? MXFP8 : FP8;
       return {
         names: matcher(targets),
         takesRest: targets.includes("Linear"),
-        format: weights.value("type") === "float" ? floats : integers(bits, size, weights.value("symmetric") === false),
+        format:
+          weights.value("type") === "float"
+            ? floats
+            : integers(bits, size, weights.value("symmetric") === false),
       };
     });
   return (module) =>
-    (groups.find(({ names }) => names(module)) ?? groups.find(({ takesRest }) => takesRest && module !== "lm_head"))?.format;
+    (
+      groups.find(({ names }) => names(module)) ??
+      groups.find(({ takesRest }) => takesRest && module !== "lm_head")
+    )?.format;
 }

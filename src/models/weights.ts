@@ -2,7 +2,11 @@
 import { sum } from "../formats/stored/lists.js";
 import { MIB, Refusal } from "../recipe/scalars.js";
 import type { ModelConfig } from "./config.js";
-import { quantizationOf, type Format, type Quantization } from "./quantization.js";
+import {
+  quantizationOf,
+  type Format,
+  type Quantization,
+} from "./quantization.js";
 import { network } from "./shape/feed-forward.js";
 import { shapeOf } from "./shape/index.js";
 import type { Experts, Layer, Matrix, ModelShape } from "./shape/types.js";
@@ -27,7 +31,11 @@ export interface Sharding {
   /** What the engine makes of the layers of a checkpoint that is not quantised. */
   readonly quantizeTo?: Format | undefined;
   /** What the engine's kernels round the sizes of MXFP4 experts up to, and by what factor their layout grows. */
-  readonly mxfp4?: { readonly hidden: number; readonly width: number; readonly growth: number };
+  readonly mxfp4?: {
+    readonly hidden: number;
+    readonly width: number;
+    readonly growth: number;
+  };
 }
 
 export interface Stage {
@@ -45,19 +53,29 @@ export interface Stage {
 
 const SEGMENT = 2 * MIB;
 
-export const roundUp = (size: number, step: number): number => Math.ceil(size / step) * step;
+export const roundUp = (size: number, step: number): number =>
+  Math.ceil(size / step) * step;
 
 /** A refusal's reason is a whole clause. */
-export function weightsOf(config: ModelConfig, sharding: Sharding): Stage[] | Refusal {
+export function weightsOf(
+  config: ModelConfig,
+  sharding: Sharding,
+): Stage[] | Refusal {
   const shape = shapeOf(config, sharding.tp);
   if (shape instanceof Refusal) return shape;
   const quantization =
-    quantizationOf(config) ?? ((module) => (module === "lm_head" ? undefined : sharding.quantizeTo));
+    quantizationOf(config) ??
+    ((module) => (module === "lm_head" ? undefined : sharding.quantizeTo));
   if (quantization instanceof Refusal) return quantization;
   let first = 0;
   return stageSizes(shape.layers.length, sharding.pp).map((size, stage) => {
     first += size;
-    return stageOf({ shape, sharding, quantization }, stage, first - size, first);
+    return stageOf(
+      { shape, sharding, quantization },
+      stage,
+      first - size,
+      first,
+    );
   });
 }
 
@@ -65,7 +83,9 @@ export function weightsOf(config: ModelConfig, sharding: Sharding): Stage[] | Re
 export function stageSizes(layers: number, pp: number): number[] {
   return Array.from(
     { length: pp },
-    (_, stage) => Math.floor(layers / pp) + Number(stage < pp - 1 && stage >= pp - 1 - (layers % pp)),
+    (_, stage) =>
+      Math.floor(layers / pp) +
+      Number(stage < pp - 1 && stage >= pp - 1 - (layers % pp)),
   );
 }
 
@@ -75,14 +95,21 @@ interface Counting {
   readonly quantization: Quantization;
 }
 
-function stageOf(counting: Counting, stage: number, from: number, to: number): Stage {
+function stageOf(
+  counting: Counting,
+  stage: number,
+  from: number,
+  to: number,
+): Stage {
   const { shape, sharding, quantization } = counting;
   const { tp, pp, tower = "split", elementBytes = 2 } = sharding;
   const drafts = sharding.drafts && stage === pp - 1 ? shape.draftLayers : [];
   const layers = [...shape.layers.slice(from, to), ...drafts];
   const towerShare = { split: 1 / tp, copied: 1, none: 0 }[tower];
   const tensors = [
-    ...layers.flatMap((layer, at) => layerTensors(counting, layer, `layers.${from + at}`)),
+    ...layers.flatMap((layer, at) =>
+      layerTensors(counting, layer, `layers.${from + at}`),
+    ),
     ...vocabularyTensors(counting, stage),
     (shape.tower?.elements ?? 0) * towerShare * elementBytes,
     // A draft layer joins the last hidden state and the next token's embedding.
@@ -94,15 +121,21 @@ function stageOf(counting: Counting, stage: number, from: number, to: number): S
     layers,
     parameterBytes: Math.round(sum(tensors)),
     tensorBytes: Math.round(sum(tensors) + shape.rotary * elementBytes),
-    bytes: Math.round(sum(tensors.map(allocated)) + shape.rotary * elementBytes),
-    expertFormat: experts && quantization(`layers.${from + at}.${experts.name}.experts.0.up_proj`),
+    bytes: Math.round(
+      sum(tensors.map(allocated)) + shape.rotary * elementBytes,
+    ),
+    expertFormat:
+      experts &&
+      quantization(`layers.${from + at}.${experts.name}.experts.0.up_proj`),
   };
 }
 
 /** PyTorch takes a large tensor's memory in whole segments, and lends the rest of one only where the tensor is small. */
 function allocated(bytes: number): number {
   const whole = roundUp(bytes, SEGMENT);
-  return bytes > 20 * MIB || (bytes >= 10 * MIB && whole - bytes <= MIB) ? whole : bytes;
+  return bytes > 20 * MIB || (bytes >= 10 * MIB && whole - bytes <= MIB)
+    ? whole
+    : bytes;
 }
 
 function vocabularyTensors(counting: Counting, stage: number): number[] {
@@ -112,7 +145,12 @@ function vocabularyTensors(counting: Counting, stage: number): number[] {
   const isLast = stage === pp - 1;
   const matrices: Matrix[] = [];
   if (stage === 0 || family.onEveryStage || (isTied && isLast)) {
-    matrices.push({ name: "embed_tokens", rows, columns: embeddingWidth, type: "model" });
+    matrices.push({
+      name: "embed_tokens",
+      rows,
+      columns: embeddingWidth,
+      type: "model",
+    });
   }
   if (!isTied && (isLast || family.onEveryStage === "both")) {
     matrices.push({ name: "lm_head", rows, columns: hidden });
@@ -120,40 +158,81 @@ function vocabularyTensors(counting: Counting, stage: number): number[] {
   return matrices.flatMap((matrix) => stored(counting, matrix));
 }
 
-function layerTensors(counting: Counting, { mixer, feedForward }: Layer, path: string): number[] {
+function layerTensors(
+  counting: Counting,
+  { mixer, feedForward }: Layer,
+  path: string,
+): number[] {
   const { hidden } = counting.shape;
-  const norms: Matrix = { name: "norms", rows: 2, columns: hidden, type: "model" };
+  const norms: Matrix = {
+    name: "norms",
+    rows: 2,
+    columns: hidden,
+    type: "model",
+  };
   const { experts } = feedForward;
   return [
     ...[norms, ...mixer.matrices, ...feedForward.matrices].flatMap((matrix) =>
       stored(counting, { ...matrix, name: `${path}.${matrix.name}` }),
     ),
-    ...(experts ? expertTensors(counting, experts, `${path}.${experts.name}`) : []),
+    ...(experts
+      ? expertTensors(counting, experts, `${path}.${experts.name}`)
+      : []),
   ];
 }
 
 /** How many experts one GPU holds, and how much of each one's width. */
-export function expertShare(experts: Experts, sharding: Sharding): { count: number; width: number } {
+export function expertShare(
+  experts: Experts,
+  sharding: Sharding,
+): { count: number; width: number } {
   const ranks = sharding.tp * sharding.dp;
   return sharding.expertParallel
-    ? { count: Math.ceil((experts.count + (sharding.redundantExperts ?? 0)) / ranks), width: experts.width }
+    ? {
+        count: Math.ceil(
+          (experts.count + (sharding.redundantExperts ?? 0)) / ranks,
+        ),
+        width: experts.width,
+      }
     : { count: experts.count, width: Math.ceil(experts.width / ranks) };
 }
 
-function expertTensors(counting: Counting, experts: Experts, path: string): number[] {
+function expertTensors(
+  counting: Counting,
+  experts: Experts,
+  path: string,
+): number[] {
   const { shape, sharding, quantization } = counting;
   const { family } = shape;
   const name = `${path}.experts.0`;
   const { count, width } = expertShare(experts, sharding);
   const format = quantization(`${name}.up_proj`);
-  const padding = (format?.name === "MXFP4" && sharding.mxfp4) || { hidden: 1, width: 1, growth: 1 };
-  const routed = network(family, name, roundUp(experts.hidden, padding.hidden), roundUp(width, padding.width));
+  const padding = (format?.name === "MXFP4" && sharding.mxfp4) || {
+    hidden: 1,
+    width: 1,
+    growth: 1,
+  };
+  const routed = network(
+    family,
+    name,
+    roundUp(experts.hidden, padding.hidden),
+    roundUp(width, padding.width),
+  );
   const isCopied = sharding.splitsTokens && family.copiesSharedExperts;
   const sharedWidth = experts.sharedWidth / (isCopied ? 1 : sharding.tp);
-  const shared = network(family, `${path}.shared_experts`, shape.hidden, sharedWidth);
+  const shared = network(
+    family,
+    `${path}.shared_experts`,
+    shape.hidden,
+    sharedWidth,
+  );
   return [
     ...routed.flatMap((matrix) => {
-      const [values = 0, scales = 0] = stored(counting, matrix, count * padding.growth);
+      const [values = 0, scales = 0] = stored(
+        counting,
+        matrix,
+        count * padding.growth,
+      );
       return [values, scales * groupsFromOne(format, width)];
     }),
     ...shared.flatMap((matrix) => stored(counting, matrix)),
@@ -169,9 +248,15 @@ function groupsFromOne(format: Format | undefined, width: number): number {
 }
 
 /** The bytes of a matrix, and of its scales. */
-function stored({ sharding, quantization }: Counting, matrix: Matrix, copies = 1): number[] {
+function stored(
+  { sharding, quantization }: Counting,
+  matrix: Matrix,
+  copies = 1,
+): number[] {
   const elements = matrix.rows * matrix.columns * copies;
   const format = matrix.type ? undefined : quantization(matrix.name);
   if (format) return [(elements * format.bits) / 8, elements * format.scales];
-  return [elements * (matrix.type === "float32" ? 4 : (sharding.elementBytes ?? 2))];
+  return [
+    elements * (matrix.type === "float32" ? 4 : (sharding.elementBytes ?? 2)),
+  ];
 }

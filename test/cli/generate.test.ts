@@ -21,7 +21,8 @@ const FILES = { ...jobFiles(SOLO), "recipes/jobs/other.yaml": SOLO };
 function generated() {
   const dir = tempProject(FILES);
   expect(rigsmith(dir, ["generate"]).stdout).toBe(
-    "note: to check that the weights and the KV cache of 2 jobs fit, set `gpu` on the cluster and `model.config`, which `rigsmith import model` writes.\n" + "Wrote 21 files to out/ for 2 jobs and 0 hosts.\n",
+    "note: to check that the weights and the KV cache of 2 jobs fit, set `gpu` on the cluster and `model.config`, which `rigsmith import model` writes.\n" +
+      "Wrote 21 files to out/ for 2 jobs and 0 hosts.\n",
   );
   return { dir, out: join(dir, "out"), before: readTree(join(dir, "out")) };
 }

@@ -1,9 +1,23 @@
 import type { Command } from "commander";
 import { refuse } from "../../diagnostics/diagnostic.js";
 import { countOf } from "../../engines/vllm/instance.js";
-import { estimateMemory, type Estimate } from "../../engines/vllm/memory/estimate.js";
-import { MOST_GPUS, adviceFor, fitsOn, layoutText, powersUpTo, splitFault, type Fit } from "../../engines/vllm/memory/layouts.js";
-import { switchOf, type MemorySettings } from "../../engines/vllm/memory/setup.js";
+import {
+  estimateMemory,
+  type Estimate,
+} from "../../engines/vllm/memory/estimate.js";
+import {
+  MOST_GPUS,
+  adviceFor,
+  fitsOn,
+  layoutText,
+  powersUpTo,
+  splitFault,
+  type Fit,
+} from "../../engines/vllm/memory/layouts.js";
+import {
+  switchOf,
+  type MemorySettings,
+} from "../../engines/vllm/memory/setup.js";
 import { verdictOf, type Verdict } from "../../engines/vllm/memory/verdict.js";
 import { jsonText } from "../../formats/json.js";
 import { grouped } from "../../formats/plain.js";
@@ -28,7 +42,12 @@ export interface FitOptions {
 /** How many sizes of engine the list goes on for, from the smallest that fits. */
 const SIZES_LISTED = 3;
 
-export function fit(command: Command, typed: string, words: readonly string[], options: FitOptions): number {
+export function fit(
+  command: Command,
+  typed: string,
+  words: readonly string[],
+  options: FitOptions,
+): number {
   const { path, config } = readModelConfig(command, typed);
   const { gpu, vllmVersion: version } = options;
   const flags = readEngineFlags(words, version);
@@ -37,25 +56,47 @@ export function fit(command: Command, typed: string, words: readonly string[], o
     const flag = `${{ tp: "tensor", pp: "pipeline", dp: "data" }[key]}-parallel-size`;
     const passed = countOf(bare, flag) || undefined;
     const size = options[key] ?? passed;
-    if (size !== (passed ?? size)) command.error(`error: --${key} is ${size}, but --${flag} is ${passed}`);
-    if (Number(size) > LIMITS.processes) command.error(`error: --${key} can be at most ${LIMITS.processes}`);
+    if (size !== (passed ?? size))
+      command.error(`error: --${key} is ${size}, but --${flag} is ${passed}`);
+    if (Number(size) > LIMITS.processes)
+      command.error(`error: --${key} can be at most ${LIMITS.processes}`);
     return size;
   });
   const [tp = 1, pp = 1, dp = 1] = sizes;
-  const expertParallel = options.expertParallel ?? switchOf(bare, "enable-expert-parallel") ?? false;
+  const expertParallel =
+    options.expertParallel ?? switchOf(bare, "enable-expert-parallel") ?? false;
   const settings = { ...bare, tp, pp, dp, expertParallel };
   const estimate = estimateMemory(settings, config, gpu);
-  if (estimate instanceof Refusal) refuse(estimate.code, path, estimate.reason, estimate.hint);
-  if (!options.json && sizes.every((size) => size === undefined)) return list(estimate, settings);
+  if (estimate instanceof Refusal)
+    refuse(estimate.code, path, estimate.reason, estimate.hint);
+  if (!options.json && sizes.every((size) => size === undefined))
+    return list(estimate, settings);
 
   const fault = splitFault(estimate);
-  const verdict = fault ? { fits: false, isSure: true, trouble: { reason: fault } } : verdictOf(estimate);
-  process.stdout.write(options.json ? jsonText(figures(estimate, verdict)) : report({ estimate, verdict }));
+  const verdict = fault
+    ? { fits: false, isSure: true, trouble: { reason: fault } }
+    : verdictOf(estimate);
+  process.stdout.write(
+    options.json
+      ? jsonText(figures(estimate, verdict))
+      : report({ estimate, verdict }),
+  );
   return verdict.fits ? EXIT.fine : EXIT.errors;
 }
 
-function figures(estimate: Estimate, { fits, isSure, trouble }: Verdict): object {
-  const { weightsBytes, kvBytes, kvTokens, footprintBytes, gpu, length, notes } = estimate;
+function figures(
+  estimate: Estimate,
+  { fits, isSure, trouble }: Verdict,
+): object {
+  const {
+    weightsBytes,
+    kvBytes,
+    kvTokens,
+    footprintBytes,
+    gpu,
+    length,
+    notes,
+  } = estimate;
   return {
     fits,
     sure: isSure,
@@ -72,12 +113,23 @@ function figures(estimate: Estimate, { fits, isSure, trouble }: Verdict): object
 
 function report({ estimate, verdict }: Fit): string {
   const { fits, isSure, trouble } = verdict;
-  const claim = isSure ? "It does not fit" : fits ? "It is doubtful" : "It probably does not fit";
+  const claim = isSure
+    ? "It does not fit"
+    : fits
+      ? "It is doubtful"
+      : "It probably does not fit";
   const requests = (estimate.kvTokens / estimate.length).toFixed(1);
   const answer = trouble
     ? [`${claim}: ${trouble.reason}.`, `hint: ${adviceFor(estimate, verdict)}`]
-    : [`It fits, with room for ${requests} requests of ${grouped(estimate.length)} tokens.`];
-  return paragraphs([`${layoutText(estimate)}:`], [budgetPicture(estimate)], answer, estimate.notes);
+    : [
+        `It fits, with room for ${requests} requests of ${grouped(estimate.length)} tokens.`,
+      ];
+  return paragraphs(
+    [`${layoutText(estimate)}:`],
+    [budgetPicture(estimate)],
+    answer,
+    estimate.notes,
+  );
 }
 
 function list(single: Estimate, settings: MemorySettings): number {
@@ -86,28 +138,55 @@ function list(single: Estimate, settings: MemorySettings): number {
   for (const gpus of powersUpTo(MOST_GPUS)) {
     if (sizes.length === SIZES_LISTED) break;
     const fits = fitsOn(gpus, settings, setup.config, gpu).filter(
-      ({ estimate }) => !settings.expertParallel || estimate.setup.sharding.expertParallel,
+      ({ estimate }) =>
+        !settings.expertParallel || estimate.setup.sharding.expertParallel,
     );
     // Pipeline stages are slower, so they are offered only where nothing else fits.
     const fewest = fits[0]?.estimate.setup.sharding.pp;
-    if (fewest) sizes.push(fits.filter(({ estimate }) => estimate.setup.sharding.pp === fewest));
+    if (fewest)
+      sizes.push(
+        fits.filter(({ estimate }) => estimate.setup.sharding.pp === fewest),
+      );
   }
   const fits = sizes.flat();
   const [first] = fits;
   if (!first) {
     const reason = splitFault(single) ?? verdictOf(single).trouble?.reason;
-    console.log(`No layout of up to ${MOST_GPUS} GPUs fits. On one, ${reason}.`);
+    console.log(
+      `No layout of up to ${MOST_GPUS} GPUs fits. On one, ${reason}.`,
+    );
     return EXIT.errors;
   }
-  const rows = fits.map(({ estimate: { setup: own, weightsBytes, kvBytes, kvTokens }, verdict }) => {
-    const { tp, pp, dp, expertParallel } = own.sharding;
-    const layout = [`--tp ${tp}`, pp > 1 && `--pp ${pp}`, dp > 1 && `--dp ${dp}`, expertParallel && "--expert-parallel"];
-    const cells = [`${own.gpus}`, inGib(weightsBytes), inGib(kvBytes), grouped(kvTokens * dp)];
-    return row(cells, layout.filter(Boolean).join(" ") + (verdict.isSure ? "" : "  (doubtful)"));
-  });
+  const rows = fits.map(
+    ({
+      estimate: { setup: own, weightsBytes, kvBytes, kvTokens },
+      verdict,
+    }) => {
+      const { tp, pp, dp, expertParallel } = own.sharding;
+      const layout = [
+        `--tp ${tp}`,
+        pp > 1 && `--pp ${pp}`,
+        dp > 1 && `--dp ${dp}`,
+        expertParallel && "--expert-parallel",
+      ];
+      const cells = [
+        `${own.gpus}`,
+        inGib(weightsBytes),
+        inGib(kvBytes),
+        grouped(kvTokens * dp),
+      ];
+      return row(
+        cells,
+        layout.filter(Boolean).join(" ") +
+          (verdict.isSure ? "" : "  (doubtful)"),
+      );
+    },
+  );
   process.stdout.write(
     paragraphs(
-      [`Layouts that hold a request of ${grouped(length)} tokens. Sizes are for one GPU, and tokens for the engine.`],
+      [
+        `Layouts that hold a request of ${grouped(length)} tokens. Sizes are for one GPU, and tokens for the engine.`,
+      ],
       [row(["GPUs", "Weights", "KV cache", "Tokens"], "Layout"), ...rows],
       [`${layoutText(first.estimate)}:`],
       [budgetPicture(first.estimate)],
@@ -122,5 +201,8 @@ function row(cells: readonly string[], layout: string): string {
 }
 
 function paragraphs(...blocks: (readonly string[])[]): string {
-  return `${blocks.filter((lines) => lines.length > 0).map((lines) => lines.join("\n")).join("\n\n")}\n`;
+  return `${blocks
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n")}\n`;
 }

@@ -7,11 +7,24 @@ import type { FitOptions } from "./fit-run.js";
 export function addFit(program: Command): void {
   program
     .command("fit")
-    .description("say what one GPU holds of a model, or list the layouts that fit")
-    .argument("<CONFIG.json>", "the model's Hugging Face configuration, or its folder")
+    .description(
+      "say what one GPU holds of a model, or list the layouts that fit",
+    )
+    .argument(
+      "<CONFIG.json>",
+      "the model's Hugging Face configuration, or its folder",
+    )
     .argument("[VLLM_FLAGS...]", "flags of `vllm serve`, after `--`")
-    .requiredOption("--gpu <NAME>", "the card, such as h200, or its memory, such as `96 GiB`", optionValue(readGpu))
-    .option("--vllm-version <V>", "the release, for its defaults (default: 0.26)", versionValue)
+    .requiredOption(
+      "--gpu <NAME>",
+      "the card, such as h200, or its memory, such as `96 GiB`",
+      optionValue(readGpu),
+    )
+    .option(
+      "--vllm-version <V>",
+      "the release, for its defaults (default: 0.26)",
+      versionValue,
+    )
     .option("--tp <N>", "the tensor parallel size", countValue)
     .option("--pp <N>", "the pipeline parallel size", countValue)
     .option("--dp <N>", "the data parallel size", countValue)
@@ -25,8 +38,15 @@ export function addFit(program: Command): void {
         "fit config.json --gpu h100-80gb --tp 2 --json -- --max-model-len 32768 --kv-cache-dtype fp8",
       ),
     )
-    .action(async (path: string, words: string[], options: FitOptions, command: Command) => {
-      const { fit } = await import("./fit-run.js");
-      process.exitCode = fit(command, path, words, options);
-    });
+    .action(
+      async (
+        path: string,
+        words: string[],
+        options: FitOptions,
+        command: Command,
+      ) => {
+        const { fit } = await import("./fit-run.js");
+        process.exitCode = fit(command, path, words, options);
+      },
+    );
 }

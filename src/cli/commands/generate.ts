@@ -117,11 +117,17 @@ function editWarning({ path, after }: Change): Diagnostic {
 }
 
 function noteUncheckedMemory({ jobs }: ProjectPlan): void {
-  const lacking = jobs.filter(({ lacksForMemory }) => lacksForMemory.length > 0);
+  const lacking = jobs.filter(
+    ({ lacksForMemory }) => lacksForMemory.length > 0,
+  );
   const keys = Object.entries({
     gpu: "`gpu` on the cluster",
     "model.config": "`model.config`, which `rigsmith import model` writes",
-  }).filter(([key]) => lacking.some(({ lacksForMemory }) => lacksForMemory.some((lacked) => lacked === key)));
+  }).filter(([key]) =>
+    lacking.some(({ lacksForMemory }) =>
+      lacksForMemory.some((lacked) => lacked === key),
+    ),
+  );
   if (keys.length === 0) return;
   console.log(
     `note: to check that the weights and the KV cache of ${plural(lacking.length, "job")} fit, set ${listed(keys.map(([, text]) => text))}.`,

@@ -27,35 +27,86 @@ export function addImportModel(parent: Command): void {
   parent
     .command("model")
     .description("copy a model's config.json into recipes/models/")
-    .argument("<ID_OR_FOLDER>", "the model's folder, or its name on the Hugging Face Hub")
-    .option("--name <NAME>", "the file's name (default: the model's)", recipeName)
+    .argument(
+      "<ID_OR_FOLDER>",
+      "the model's folder, or its name on the Hugging Face Hub",
+    )
+    .option(
+      "--name <NAME>",
+      "the file's name (default: the model's)",
+      recipeName,
+    )
     .option("--revision <REV>", "a branch, tag or commit on the Hub", "main")
     .option("--force", "replace a different file of that name")
-    .addHelpText("after", examples("import model Qwen/Qwen3-32B", "import model /models/DeepSeek-R1 --name r1"))
+    .addHelpText(
+      "after",
+      examples(
+        "import model Qwen/Qwen3-32B",
+        "import model /models/DeepSeek-R1 --name r1",
+      ),
+    )
     .action(importModel);
 }
 
-async function importModel(typed: string, options: Options, command: Command): Promise<void> {
+async function importModel(
+  typed: string,
+  options: Options,
+  command: Command,
+): Promise<void> {
   const source = inputPath(command, typed);
-  const isLocal = existsSync(source) || !HUB_ID.test(typed) || typed.endsWith(".json");
-  const file = isLocal ? readModelFiles(source) : await fetchModelFiles(typed, options.revision);
-  const stages = weightsOf(parseModelConfig(file), { tp: 1, pp: 1, dp: 1, expertParallel: false });
+  const isLocal =
+    existsSync(source) || !HUB_ID.test(typed) || typed.endsWith(".json");
+  const file = isLocal
+    ? readModelFiles(source)
+    : await fetchModelFiles(typed, options.revision);
+  const stages = weightsOf(parseModelConfig(file), {
+    tp: 1,
+    pp: 1,
+    dp: 1,
+    expertParallel: false,
+  });
 
   const isInFolder = isLocal && basename(file.path) === "config.json";
   const folder = isInFolder ? resolve(dirname(file.path)) : undefined;
-  const model = folder ? nameOfFolder(folder) : isLocal ? basename(typed, ".json") : typed;
-  const name = options.name ?? (basename(model).replaceAll(/[^\w.+-]/g, "-").replace(/^\W+/, "") || "model");
+  const model = folder
+    ? nameOfFolder(folder)
+    : isLocal
+      ? basename(typed, ".json")
+      : typed;
+  const name =
+    options.name ??
+    (basename(model)
+      .replaceAll(/[^\w.+-]/g, "-")
+      .replace(/^\W+/, "") ||
+      "model");
   const [dir, path] = [projectDir(command), `recipes/models/${name}.json`];
-  const old = existsSync(resolve(dir, path)) && !options.force && readTextFile(folderDisk(dir), path, LIMITS.attachmentBytes);
+  const old =
+    existsSync(resolve(dir, path)) &&
+    !options.force &&
+    readTextFile(folderDisk(dir), path, LIMITS.attachmentBytes);
   if (old && old.text !== file.text) {
-    refuse(modelCodes["cannot-import-model"], path, `${path} is already there, and differs`, "choose another `--name`, or replace it with `--force`");
+    refuse(
+      modelCodes["cannot-import-model"],
+      path,
+      `${path} is already there, and differs`,
+      "choose another `--name`, or replace it with `--force`",
+    );
   }
   writeProjectFile(dir, path, file.text);
 
-  const keys = Object.entries({ name: model, path: folder, config: `../models/${name}.json` });
-  const size = stages instanceof Refusal ? `. Its memory is not known: ${stages.reason}` : `, for ${inGib(stages[0]?.parameterBytes ?? 0)} of weights`;
+  const keys = Object.entries({
+    name: model,
+    path: folder,
+    config: `../models/${name}.json`,
+  });
+  const size =
+    stages instanceof Refusal
+      ? `. Its memory is not known: ${stages.reason}`
+      : `, for ${inGib(stages[0]?.parameterBytes ?? 0)} of weights`;
   console.log(`Wrote ${path}${size}. In a job or a seat, write:`);
-  console.log(`model: { ${keys.flatMap(([key, value]) => (value ? `${key}: ${inFlow(value)}` : [])).join(", ")} }`);
+  console.log(
+    `model: { ${keys.flatMap(([key, value]) => (value ? `${key}: ${inFlow(value)}` : [])).join(", ")} }`,
+  );
 }
 
 /** The Hub's cache keeps a model in `models--ORG--NAME/snapshots/COMMIT`. */

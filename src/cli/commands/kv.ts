@@ -7,7 +7,11 @@ import type { EngineSettings } from "../../engines/vllm/instance.js";
 import { cacheShortfall, tokenSizeOf } from "../../engines/vllm/kv-cache.js";
 import { blockBytesOf, bytesFor, tokensIn } from "../../models/kv.js";
 import type { ModelConfig } from "../../models/config.js";
-import { countValue as count, optionValue, versionValue as version } from "../arguments.js";
+import {
+  countValue as count,
+  optionValue,
+  versionValue as version,
+} from "../arguments.js";
 import { readModelConfig } from "../model-config.js";
 import { examples } from "../terminal.js";
 
@@ -46,7 +50,11 @@ export function addKv(program: Command): void {
       "the longest request (default: the model's)",
       count,
     )
-    .option("--max-num-batched-tokens <N>", "as for vLLM, which sliding windows depend on (default: 8192)", count)
+    .option(
+      "--max-num-batched-tokens <N>",
+      "as for vLLM, which sliding windows depend on (default: 8192)",
+      count,
+    )
     .option("--vllm-version <V>", "the release, for its block size", version)
     .option("--json", "print one JSON object")
     .addHelpText(
@@ -64,11 +72,17 @@ export function addKv(program: Command): void {
     });
 }
 
-function convert({ path, config }: ReturnType<typeof readModelConfig>, options: KvOptions): void {
+function convert(
+  { path, config }: ReturnType<typeof readModelConfig>,
+  options: KvOptions,
+): void {
   const engine = engineOf(config, options);
   const size = tokenSizeOf(engine);
   if (size instanceof Refusal) refuse(size.code, path, size.reason, size.hint);
-  const [bytesPerToken, blockSize] = [size.request ? Math.ceil(size.bytes) : size.bytes, size.block];
+  const [bytesPerToken, blockSize] = [
+    size.request ? Math.ceil(size.bytes) : size.bytes,
+    size.block,
+  ];
   const bytes = options.bytes ?? bytesFor(options.tokens ?? 0, size);
   const tokens = tokensIn(bytes, size);
   const blocks = Math.floor(bytes / blockBytesOf(size));

@@ -64,10 +64,18 @@ export function cacheShortfall(
 /** Undefined where vLLM's grouping of the model's layers cannot be followed. */
 function groupedPool(engine: EngineSettings): Pool | undefined {
   const setup = engine.config && setupOf(engine, engine.config);
-  if (!setup || setup instanceof Refusal || engine.flags.some(({ refused }) => refused)) return undefined;
+  if (
+    !setup ||
+    setup instanceof Refusal ||
+    engine.flags.some(({ refused }) => refused)
+  )
+    return undefined;
   const stages = weightsOf(setup.config, setup.sharding);
   if (stages instanceof Refusal) return undefined;
-  const pool = poolOf(setup, stages.map(({ layers }) => layers));
+  const pool = poolOf(
+    setup,
+    stages.map(({ layers }) => layers),
+  );
   return pool instanceof Refusal ? undefined : pool;
 }
 
@@ -75,8 +83,15 @@ function groupedTokenSize(engine: EngineSettings): TokenSize | undefined {
   const tokens = maxLengthOf(engine);
   const pool = groupedPool(engine);
   if (!tokens || !pool) return undefined;
-  const [blocks, blockBytes] = [pool.blocksFor(tokens), Math.max(...pool.blockBytes)];
-  return { bytes: (blocks * blockBytes) / tokens, block: pool.blockTokens, request: { tokens, blocks, blockBytes } };
+  const [blocks, blockBytes] = [
+    pool.blocksFor(tokens),
+    Math.max(...pool.blockBytes),
+  ];
+  return {
+    bytes: (blocks * blockBytes) / tokens,
+    block: pool.blockTokens,
+    request: { tokens, blocks, blockBytes },
+  };
 }
 
 function leastTokenSize(
@@ -98,7 +113,8 @@ function leastTokenSize(
   }
   if (valueOf(engine, CONTEXT_PARALLEL) === "")
     return resizedBy(CONTEXT_PARALLEL);
-  const grouped = config.notUniform && !unsplitHeads(config, tp) && groupedTokenSize(engine);
+  const grouped =
+    config.notUniform && !unsplitHeads(config, tp) && groupedTokenSize(engine);
   if (grouped) return grouped;
   const bytes = kvBytesPerToken(config, {
     tp,

@@ -6,10 +6,13 @@ import { grouped } from "../../formats/plain.js";
 export interface BootLog {
   weights?: number;
   activations?: number;
+  /** The fall in the whole card's free memory, so false where a neighbour's moved meanwhile. */
   graphs?: number;
   /** Of the smallest rank. */
   kvBytes?: number;
   pinned?: boolean;
+  /** Set once an extensible cache has its size, which replaces the one that was logged before warm-up. */
+  isKvFinal?: boolean;
   kvTokens?: number;
   /** The old engine counts blocks, not tokens. */
   kvBlocks?: number;
@@ -47,6 +50,10 @@ const WORDINGS: [pattern: string, read: Reading][] = [
   [`Current kv cache memory in use is ${SIZE}`, (a) => ({ kvBytes: gib(a) })],
   [`Current kv cache memory in use is ${N} bytes`, (a) => ({ kvBytes: a })],
   [LOG_LINES.pinnedKv, (a) => ({ kvBytes: gib(a), pinned: true })],
+  [
+    `KV cache blocks [(]${SIZE}[)] fit within the requested`,
+    (a) => ({ kvBytes: gib(a), isKvFinal: true }),
+  ],
   [`# (GPU|cuda) blocks: ${N}`, (a) => ({ kvBlocks: a })],
   [LOG_LINES.kvTokens, (a) => ({ kvTokens: a })],
   [
@@ -116,7 +123,8 @@ export function parseBootLog(text: string): BootLog {
     if (startsAnotherBoot(log, reading)) log = {};
     // Each rank logs its own share, and the smallest sets the pool.
     const excess = Number(reading.kvBytes) - Number(log.kvBytes);
-    if (excess > LOG_ROUNDING) delete reading.kvBytes;
+    const isLater = Number(reading.isKvFinal ?? 0) - Number(log.isKvFinal ?? 0);
+    if (isLater < 0 || (isLater === 0 && excess > LOG_ROUNDING)) delete reading.kvBytes;
     log = { ...log, ...reading };
   }
   return log;

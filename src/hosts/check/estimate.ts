@@ -10,17 +10,25 @@ import { overheadOf } from "../plan/estimate.js";
 import { accountsOf, bookedBy, type Ledger } from "../plan/ledger.js";
 import type { SizedSeat } from "../plan/sizes.js";
 
-export function checkEstimate(host: Host, ledger: Ledger, sized: SizedSeat): void {
+export function checkEstimate(
+  host: Host,
+  ledger: Ledger,
+  sized: SizedSeat,
+): void {
   const { recipe } = host;
   const { seat, overhead, kvBytes } = sized;
-  if (seat.settings["kv-cache"] && overhead === undefined) reportNoOverhead(host, sized);
+  if (seat.settings["kv-cache"] && overhead === undefined)
+    reportNoOverhead(host, sized);
   checkTypedOverhead(recipe, sized);
   if (kvBytes !== undefined || !recipe.isSound(seat.path)) return;
   checkBoots(recipe, sized);
   checkExcess(recipe, ledger, sized);
 }
 
-function reportNoOverhead({ name, recipe }: Host, { seat, estimate }: SizedSeat): void {
+function reportNoOverhead(
+  { name, recipe }: Host,
+  { seat, estimate }: SizedSeat,
+): void {
   const path = [...seat.path, "overhead"];
   if (!recipe.isSound(path)) return;
   const instead =
@@ -38,7 +46,10 @@ function reportNoOverhead({ name, recipe }: Host, { seat, estimate }: SizedSeat)
 }
 
 /** No measured engine took under half of what was estimated beside its weights. */
-function checkTypedOverhead(recipe: Recipe, { seat, estimate }: SizedSeat): void {
+function checkTypedOverhead(
+  recipe: Recipe,
+  { seat, estimate }: SizedSeat,
+): void {
   const typed = seat.settings.overhead;
   if (!typed || !estimate || estimate instanceof Refusal) return;
   const expected = overheadOf(estimate);
@@ -64,14 +75,21 @@ function checkBoots(recipe: Recipe, { seat, estimate }: SizedSeat): void {
   );
 }
 
-function checkExcess(recipe: Recipe, ledger: Ledger, { seat, estimate, utilization }: SizedSeat): void {
+function checkExcess(
+  recipe: Recipe,
+  ledger: Ledger,
+  { seat, estimate, utilization }: SizedSeat,
+): void {
   for (const account of accountsOf(ledger, seat)) {
     const { card, capacity, free, bookings } = account;
     const share = shareOf(capacity, utilization);
     const isKnown = estimate && !(estimate instanceof Refusal);
-    const excess = isKnown ? estimate.footprintBytes - share : mostExcess(capacity);
+    const excess = isKnown
+      ? estimate.footprintBytes - share
+      : mostExcess(capacity);
     const spare = free + bookedBy(account, seat) - share;
-    if (bookings.length === 1 || free < card.keepFree || excess <= spare) continue;
+    if (bookings.length === 1 || free < card.keepFree || excess <= spare)
+      continue;
     recipe.report(
       hostCodes["unpinned-overrun"],
       [...seat.path, "gpu-memory-utilization"],

@@ -101,6 +101,8 @@ function* overheadMismatches(step: Transition): Iterable<Mismatch> {
   yield [
     ["seats", seat.name, "used"],
     `seat \`${seat.name}\` holds ${inMib(holds)} with the wanted pin, but the ledger gives it ${inMib(booked)}`,
-    seat.settings.overhead ? "raise its `overhead` in the host file" : "measure its `overhead` with `observe --adopt`",
+    seat.settings.overhead
+      ? "raise its `overhead` in the host file"
+      : "measure its `overhead` with `observe --adopt`",
   ];
 }

@@ -46,7 +46,9 @@ export function adopt(
   const wishes = [
     ...cardWishes(host, snapshot),
     ...host.stacks.flatMap((stack) => stackWishes(host, stack, snapshot)),
-    ...snapshot.tenants.flatMap((live) => tenantWishes(host, snapshot, live, margin)),
+    ...snapshot.tenants.flatMap((live) =>
+      tenantWishes(host, snapshot, live, margin),
+    ),
   ];
   const [written, faults]: [string[], Diagnostic[]] = [[], []];
   const refuse = (path: Path, message: string, hint: string): void => {
@@ -128,7 +130,12 @@ function stackWishes(host: Host, stack: Stack, { tenants }: Snapshot): Wish[] {
   ];
 }
 
-function tenantWishes({ seats }: Host, { cards }: Snapshot, live: LiveTenant, margin: number | undefined): Wish[] {
+function tenantWishes(
+  { seats }: Host,
+  { cards }: Snapshot,
+  live: LiveTenant,
+  margin: number | undefined,
+): Wish[] {
   const { path, gpus, settings } = live.tenant;
   const wishes: Wish[] = [];
   if (gpus.length === 0 && live.used.size > 0) {

@@ -13,7 +13,12 @@ const MIB_PER_ROOT_MIB = 15;
 const MEASURED_BATCH = 8192;
 
 /** `overhead` is the measured one. */
-export function expectedGrowth(seat: Seat, live: LiveTenant, cards: readonly CardRecord[], overhead: number): number {
+export function expectedGrowth(
+  seat: Seat,
+  live: LiveTenant,
+  cards: readonly CardRecord[],
+  overhead: number,
+): number {
   const memory = cards.find(({ index }) => live.used.has(index))?.memory;
   const engine: EngineSettings = {
     flags: [...live.record.flags].map(([name, value]) => ({ name, value })),
@@ -26,9 +31,17 @@ export function expectedGrowth(seat: Seat, live: LiveTenant, cards: readonly Car
   };
   const estimate = estimateSeat(engine);
   if (!estimate || estimate instanceof Refusal) {
-    return (MIB_PER_ROOT_MIB * Math.sqrt(overhead / MIB) * MIB * batchTokensOf(engine)) / MEASURED_BATCH;
+    return (
+      (MIB_PER_ROOT_MIB *
+        Math.sqrt(overhead / MIB) *
+        MIB *
+        batchTokensOf(engine)) /
+      MEASURED_BATCH
+    );
   }
   // A seat that has had its traffic is already near the estimate. One far above it has flags that were not seen.
   const unspent = overheadOf(estimate) - overhead;
-  return unspent > 0 ? Math.min(estimate.growthBytes, unspent) : estimate.growthBytes;
+  return unspent > 0
+    ? Math.min(estimate.growthBytes, unspent)
+    : estimate.growthBytes;
 }

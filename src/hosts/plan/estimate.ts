@@ -1,6 +1,9 @@
 // What the memory model says of a seat.
 import type { EngineSettings } from "../../engines/vllm/instance.js";
-import { estimateMemory, type Estimate } from "../../engines/vllm/memory/estimate.js";
+import {
+  estimateMemory,
+  type Estimate,
+} from "../../engines/vllm/memory/estimate.js";
 import { gpuOfSize, type Gpu } from "../../models/gpus.js";
 import { MIB, type Refusal } from "../../recipe/scalars.js";
 import { mibUp } from "../memory.js";
@@ -10,22 +13,37 @@ import { KV_FLAG, UTILIZATION_FLAG } from "../sizing-flags.js";
 /** The smallest of a seat's cards, as large as the ledger takes it to be. */
 export function gpuOf(cards: readonly Card[], seat: Seat): Gpu | undefined {
   const [capacity] = cards
-    .flatMap(({ index, memory, reserved }) => (memory && seat.gpus.includes(index) ? memory - reserved : []))
+    .flatMap(({ index, memory, reserved }) =>
+      memory && seat.gpus.includes(index) ? memory - reserved : [],
+    )
     .sort((a, b) => a - b);
-  return capacity && capacity > 0 ? { ...(seat.gpu ?? gpuOfSize(capacity)), capacity } : undefined;
+  return capacity && capacity > 0
+    ? { ...(seat.gpu ?? gpuOfSize(capacity)), capacity }
+    : undefined;
 }
 
 /** Undefined without the model's configuration or the card's size. A pinned seat has no `utilization`. */
-export function estimateSeat(engine: EngineSettings, utilization?: number): Estimate | Refusal | undefined {
+export function estimateSeat(
+  engine: EngineSettings,
+  utilization?: number,
+): Estimate | Refusal | undefined {
   const { config, gpu } = engine;
   const flags = [
-    ...engine.flags.filter(({ name }) => name !== KV_FLAG && name !== UTILIZATION_FLAG),
-    ...(utilization ? [{ name: UTILIZATION_FLAG, value: String(utilization) }] : []),
+    ...engine.flags.filter(
+      ({ name }) => name !== KV_FLAG && name !== UTILIZATION_FLAG,
+    ),
+    ...(utilization
+      ? [{ name: UTILIZATION_FLAG, value: String(utilization) }]
+      : []),
   ];
   return config && gpu && estimateMemory({ ...engine, flags }, config, gpu);
 }
 
 /** All but the cache, after heavy traffic, in whole MiB. */
-export function overheadOf({ weightsBytes, workingBytes, growthBytes }: Estimate): number {
+export function overheadOf({
+  weightsBytes,
+  workingBytes,
+  growthBytes,
+}: Estimate): number {
   return mibUp(weightsBytes + workingBytes + growthBytes) * MIB;
 }

@@ -109,7 +109,8 @@ function fits(
     seats.every(
       (sized) =>
         accountsOf(ledger, sized.seat).length === sized.seat.gpus.length &&
-        (sized.kvBytes === undefined || (sized.kvBytes > 0 && sized.overhead)) &&
+        (sized.kvBytes === undefined ||
+          (sized.kvBytes > 0 && sized.overhead)) &&
         !failsBoot(ledger, sized),
     )
   );

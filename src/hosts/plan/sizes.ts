@@ -1,12 +1,25 @@
 // Each seat's pin and utilization, and the ledger that follows from them.
 import { MIB, Refusal } from "../../recipe/scalars.js";
-import { blockBytesOf, bytesFor, tokensIn, type TokenSize } from "../../models/kv.js";
-import { maxLengthOf, type EngineSettings } from "../../engines/vllm/instance.js";
+import {
+  blockBytesOf,
+  bytesFor,
+  tokensIn,
+  type TokenSize,
+} from "../../models/kv.js";
+import {
+  maxLengthOf,
+  type EngineSettings,
+} from "../../engines/vllm/instance.js";
 import { defaultUtilization } from "../../engines/vllm/memory/defaults.js";
 import type { Estimate } from "../../engines/vllm/memory/estimate.js";
 import { hasExtensibleCache } from "../../engines/vllm/memory/setup.js";
 import { tokenSizeOf } from "../../engines/vllm/kv-cache.js";
-import { DEFAULT_UTILIZATION, LEAST_EXCESS, mibUp, shareOf } from "../memory.js";
+import {
+  DEFAULT_UTILIZATION,
+  LEAST_EXCESS,
+  mibUp,
+  shareOf,
+} from "../memory.js";
 import type { Host, Seat, Tenant } from "../model.js";
 import { UTILIZATION_FLAG } from "../sizing-flags.js";
 import type { SeatCommand } from "./command.js";
@@ -47,7 +60,10 @@ export interface SizedSeat {
   readonly setsUtilization: boolean;
 }
 
-interface Draft extends Pick<SizedSeat, "command" | "estimate" | "overhead" | "excess" | "tokenSize"> {
+interface Draft extends Pick<
+  SizedSeat,
+  "command" | "estimate" | "overhead" | "excess" | "tokenSize"
+> {
   kvBytes: number | undefined;
   cardToFill?: Account | undefined;
 }
@@ -59,10 +75,17 @@ interface Sizes {
 
 export function sizeSeats(host: Host, commands: readonly SeatCommand[]): Sizes {
   const drafts = commands.map((command) => draftOf(host, command));
-  const sizes = settle(host, drafts.map((draft) => ({ ...draft })));
+  const sizes = settle(
+    host,
+    drafts.map((draft) => ({ ...draft })),
+  );
   // An estimate refuses no host: where it finds no room, only what is certain is booked, and a check warns.
-  if (drafts.every(({ excess }) => excess <= LEAST_EXCESS) || addsUp(sizes)) return sizes;
-  return settle(host, drafts.map((draft) => ({ ...draft, excess: LEAST_EXCESS })));
+  if (drafts.every(({ excess }) => excess <= LEAST_EXCESS) || addsUp(sizes))
+    return sizes;
+  return settle(
+    host,
+    drafts.map((draft) => ({ ...draft, excess: LEAST_EXCESS })),
+  );
 }
 
 function addsUp({ seats, ledger }: Sizes): boolean {
@@ -73,8 +96,13 @@ function addsUp({ seats, ledger }: Sizes): boolean {
 }
 
 /** The card on which a seat's boot check would fail. */
-export function failsBoot(ledger: Ledger, { seat, utilization, makesBootCheck }: SizedSeat): Account | undefined {
-  return makesBootCheck ? cardThatFailsBoot(ledger, seat, utilization) : undefined;
+export function failsBoot(
+  ledger: Ledger,
+  { seat, utilization, makesBootCheck }: SizedSeat,
+): Account | undefined {
+  return makesBootCheck
+    ? cardThatFailsBoot(ledger, seat, utilization)
+    : undefined;
 }
 
 function settle(host: Host, drafts: readonly Draft[]): Sizes {
@@ -87,10 +115,15 @@ function settle(host: Host, drafts: readonly Draft[]): Sizes {
     return {
       ...draft,
       seat,
-      kvTokens: kvBytes && (tokenSize instanceof Refusal ? undefined : tokensIn(kvBytes, tokenSize)),
+      kvTokens:
+        kvBytes &&
+        (tokenSize instanceof Refusal
+          ? undefined
+          : tokensIn(kvBytes, tokenSize)),
       cardToFill,
       utilization: given ?? derivedUtilization(ledger, seat),
-      makesBootCheck: kvBytes !== undefined || !hasExtensibleCache(command.engine),
+      makesBootCheck:
+        kvBytes !== undefined || !hasExtensibleCache(command.engine),
       setsUtilization:
         given === undefined ||
         seat.settings["gpu-memory-utilization"] !== undefined ||
@@ -104,23 +137,33 @@ function draftOf({ recipe, cards }: Host, command: SeatCommand): Draft {
   const { seat } = command;
   const engine = { ...command.engine, gpu: gpuOf(cards, seat) };
   const tokenSize = tokenSizeOf(engine, seat.settings["kv-bytes-per-token"]);
-  const isPinned = seat.settings["kv-cache"] || !recipe.isSound([...seat.path, "kv-cache"]);
+  const isPinned =
+    seat.settings["kv-cache"] || !recipe.isSound([...seat.path, "kv-cache"]);
   const utilization = isPinned ? undefined : givenUtilization(command);
   const estimate = estimateSeat(engine, utilization);
   const known = estimate instanceof Refusal ? undefined : estimate;
-  const beyond = known && utilization ? known.footprintBytes - shareOf(known.gpu.capacity, utilization) : 0;
+  const beyond =
+    known && utilization
+      ? known.footprintBytes - shareOf(known.gpu.capacity, utilization)
+      : 0;
   return {
     command,
     tokenSize,
     kvBytes: isPinned ? pinOf(seat, engine, tokenSize) : undefined,
     estimate,
-    overhead: seat.settings.overhead ?? (isPinned && known ? overheadOf(known) : undefined),
+    overhead:
+      seat.settings.overhead ??
+      (isPinned && known ? overheadOf(known) : undefined),
     excess: Math.max(LEAST_EXCESS, mibUp(beyond) * MIB),
   };
 }
 
 /** A cache that is still to be filled, or could not be sized, counts as 0. */
-function pinOf(seat: Seat, engine: EngineSettings, size: TokenSize | Refusal): number {
+function pinOf(
+  seat: Seat,
+  engine: EngineSettings,
+  size: TokenSize | Refusal,
+): number {
   const request = seat.settings["kv-cache"];
   if (request?.kind === "bytes") return request.bytes;
   if (request?.kind !== "tokens" || size instanceof Refusal) return 0;
@@ -131,19 +174,24 @@ function pinOf(seat: Seat, engine: EngineSettings, size: TokenSize | Refusal): n
 }
 
 function ledgerOf(host: Host, drafts: readonly Draft[]): Ledger {
-  const demands = drafts.map(({ command, kvBytes, overhead = 0, excess }): [Tenant, Demand] => {
-    const { seat } = command;
-    const isSound = host.recipe.isSound([
-      ...seat.path,
-      "gpu-memory-utilization",
-    ]);
-    return [
-      seat,
-      kvBytes === undefined
-        ? { utilization: isSound ? (givenUtilization(command) ?? 0) : 0, excess }
-        : { kvBytes, overhead },
-    ];
-  });
+  const demands = drafts.map(
+    ({ command, kvBytes, overhead = 0, excess }): [Tenant, Demand] => {
+      const { seat } = command;
+      const isSound = host.recipe.isSound([
+        ...seat.path,
+        "gpu-memory-utilization",
+      ]);
+      return [
+        seat,
+        kvBytes === undefined
+          ? {
+              utilization: isSound ? (givenUtilization(command) ?? 0) : 0,
+              excess,
+            }
+          : { kvBytes, overhead },
+      ];
+    },
+  );
   return buildLedger(host.cards, new Map(demands), host.neighbours);
 }
 
@@ -161,8 +209,7 @@ function fill(host: Host, drafts: readonly Draft[]): void {
       tenant: seat,
       weight: seat.settings["fill-weight"] ?? 1,
       // Where a block's size is unknown, vLLM rounds down by itself.
-      blockBytes:
-        size instanceof Refusal ? MIB : Math.ceil(blockBytesOf(size)),
+      blockBytes: size instanceof Refusal ? MIB : Math.ceil(blockBytesOf(size)),
     })),
   );
   for (const draft of fillers) {
@@ -183,7 +230,10 @@ function givenUtilization({ seat, engine }: SeatCommand): number | undefined {
 
   const { variable, text } = seat.own.vllm.flags.get(UTILIZATION_FLAG) ?? {};
   if (isPinned && variable === seat.utilizationKey) return undefined;
-  const byDefault = defaultUtilization(engine.version, !isPinned && hasExtensibleCache(engine));
+  const byDefault = defaultUtilization(
+    engine.version,
+    !isPinned && hasExtensibleCache(engine),
+  );
   return Number(text) || (isPinned && variable ? undefined : byDefault);
 }
 

@@ -86,7 +86,9 @@ function planJob(
     model: { name: model.name, path: modelPath },
     engine: engine.name,
     shapes,
-    budgets: shapes.map((shape) => engine.budget?.(job, roleOf(job, shape), shape)),
+    budgets: shapes.map((shape) =>
+      engine.budget?.(job, roleOf(job, shape), shape),
+    ),
     lacksForMemory: [
       ...(engine.budget && !job.gpu ? (["gpu"] as const) : []),
       ...(engine.budget && !job.modelConfig ? (["model.config"] as const) : []),

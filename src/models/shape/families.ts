@@ -51,7 +51,10 @@ const FAMILIES = new Map<string, Family>([
   ],
   [
     "gemma4",
-    gemma({ sliding_window: 512, sliding_window_pattern: 6, global_head_dim: 512 }, 3),
+    gemma(
+      { sliding_window: 512, sliding_window_pattern: 6, global_head_dim: 512 },
+      3,
+    ),
   ],
   ...all("mixtral granitemoe", {
     onEveryStage: "both",
@@ -66,7 +69,11 @@ const FAMILIES = new Map<string, Family>([
   [
     "gpt_oss",
     {
-      defaults: { sliding_window: 128, sliding_window_pattern: 2, head_dim: 64 },
+      defaults: {
+        sliding_window: 128,
+        sliding_window_pattern: 2,
+        head_dim: 64,
+      },
       onEveryStage: "both",
       rotaryTables: 2,
     },
@@ -86,7 +93,13 @@ const FAMILIES = new Map<string, Family>([
   [
     "deepseek_v4",
     {
-      defaults: { o_lora_rank: 1024, index_n_heads: 64, index_head_dim: 128, hc_mult: 4, expert_dtype: "fp4" },
+      defaults: {
+        o_lora_rank: 1024,
+        index_n_heads: 64,
+        index_head_dim: 128,
+        hc_mult: 4,
+        expert_dtype: "fp4",
+      },
       rotaryTables: 2,
       mixerName: "attn",
       mixtureName: "ffn",
@@ -114,7 +127,9 @@ const FAMILIES = new Map<string, Family>([
 
 /** A multimodal model's language half has its type, with `_text` added. */
 export function familyName(modelType: string): string {
-  return modelType.replace(/_text$/, "").replace(/^minimax_m3_.*/, "minimax_m3");
+  return modelType
+    .replace(/_text$/, "")
+    .replace(/^minimax_m3_.*/, "minimax_m3");
 }
 
 export function familyOf(modelType: string): Family | undefined {

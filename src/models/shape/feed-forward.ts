@@ -12,7 +12,11 @@ export function network(
   width: number,
 ): Matrix[] {
   return [
-    { name: `${name}.up_proj`, rows: (isUngated ? 1 : 2) * width, columns: hidden },
+    {
+      name: `${name}.up_proj`,
+      rows: (isUngated ? 1 : 2) * width,
+      columns: hidden,
+    },
     { name: `${name}.down_proj`, rows: hidden, columns: width },
   ];
 }
@@ -27,11 +31,13 @@ export function feedForward(model: Builder, layer: number): Block {
 }
 
 function isMixture({ keys, layers }: Builder, layer: number): boolean {
-  if (!keys.optional(...EXPERTS) || keys.value("enable_moe_block") === false) return false;
+  if (!keys.optional(...EXPERTS) || keys.value("enable_moe_block") === false)
+    return false;
   if (layer >= layers) return true;
   const stated = keys.list("mlp_layer_types", "moe_layer_freq")?.[layer];
   if (stated !== undefined) return stated !== "dense" && stated !== 0;
-  const step = keys.optional("decoder_sparse_step", "interleave_moe_layer_step") || 1;
+  const step =
+    keys.optional("decoder_sparse_step", "interleave_moe_layer_step") || 1;
   return (
     layer >= keys.optional("first_k_dense_replace") &&
     layer % (keys.optional("moe_layer_freq") || 1) === 0 &&
@@ -45,11 +51,15 @@ export function dense(model: Builder, layer: number): Block {
   const stated =
     type === "gpt2"
       ? keys.optional("n_inner") || 4 * hidden
-      : keys.optional("dense_intermediate_size", "intermediate_size_mlp") || keys.size("intermediate_size");
+      : keys.optional("dense_intermediate_size", "intermediate_size_mlp") ||
+        keys.size("intermediate_size");
   const isDoubled =
-    keys.value("use_double_wide_mlp") && layer >= layers - keys.optional("num_kv_shared_layers");
+    keys.value("use_double_wide_mlp") &&
+    layer >= layers - keys.optional("num_kv_shared_layers");
   const width = share(isDoubled ? 2 * stated : stated);
-  const name = /^(?:llama4|nemotron_h)$/.test(type) ? family.mixtureName : undefined;
+  const name = /^(?:llama4|nemotron_h)$/.test(type)
+    ? family.mixtureName
+    : undefined;
   return {
     matrices: network(family, name ?? "mlp", hidden, width),
     live: (family.isUngated ? 2 : 3) * width,
@@ -59,22 +69,46 @@ export function dense(model: Builder, layer: number): Block {
 export function mixture({ keys, family, hidden, share }: Builder): Block {
   const name = family.mixtureName ?? "mlp";
   const count = keys.size(...EXPERTS);
-  const width = keys.optional("moe_intermediate_size", "expert_intermediate_size") || keys.size("intermediate_size");
+  const width =
+    keys.optional("moe_intermediate_size", "expert_intermediate_size") ||
+    keys.size("intermediate_size");
   const sharedWidth =
     keys.optional("shared_expert_intermediate_size") ||
     keys.optional("n_shared_experts", "num_shared_experts") *
       (keys.optional("moe_shared_expert_intermediate_size") || width);
-  const narrowed = keys.optional("moe_latent_size", "routed_expert_hidden_size");
-  const perToken = keys.size("num_experts_per_tok", "num_experts_per_token", "experts_per_token", "top_k_experts");
+  const narrowed = keys.optional(
+    "moe_latent_size",
+    "routed_expert_hidden_size",
+  );
+  const perToken = keys.size(
+    "num_experts_per_tok",
+    "num_experts_per_token",
+    "experts_per_token",
+    "top_k_experts",
+  );
   const type = family.hasWideRouter ? "float32" : "model";
   return {
     matrices: [
       { name: `${name}.gate`, rows: count, columns: hidden, type },
       ...(narrowed
-        ? [{ name: `${name}.fc1_latent_proj`, rows: 2 * narrowed, columns: hidden, type: "model" as const }]
+        ? [
+            {
+              name: `${name}.fc1_latent_proj`,
+              rows: 2 * narrowed,
+              columns: hidden,
+              type: "model" as const,
+            },
+          ]
         : []),
     ],
     live: 3 * share(sharedWidth) + 2 * hidden,
-    experts: { name, count, perToken, hidden: narrowed || hidden, width, sharedWidth },
+    experts: {
+      name,
+      count,
+      perToken,
+      hidden: narrowed || hidden,
+      width,
+      sharedWidth,
+    },
   };
 }

@@ -11,7 +11,12 @@ import { towerOf } from "./tower.js";
 import { NOTHING, type Layer, type ModelShape } from "./types.js";
 
 const MOST_LAYERS = 2048;
-const LETTERS: Readonly<Record<string, string>> = { M: "mamba", E: "moe", "-": "mlp", "*": "attention" };
+const LETTERS: Readonly<Record<string, string>> = {
+  M: "mamba",
+  E: "moe",
+  "-": "mlp",
+  "*": "attention",
+};
 
 const known = new WeakMap<ModelConfig, Map<number, ModelShape | Refusal>>();
 
@@ -42,16 +47,29 @@ function readShape(config: ModelConfig, tp: number): ModelShape | Refusal {
         : "the model's configuration has no `model_type`",
     );
   }
-  const { tie_word_embeddings: isTied = family.defaults?.tie_word_embeddings } = root;
-  const keys = new Keys(raw, { ...family.defaults, tie_word_embeddings: isTied });
+  const { tie_word_embeddings: isTied = family.defaults?.tie_word_embeddings } =
+    root;
+  const keys = new Keys(raw, {
+    ...family.defaults,
+    tie_word_embeddings: isTied,
+  });
   try {
-    if (keys.value("per_layer_config")) throw new Unreadable("sizes its layers one by one");
+    if (keys.value("per_layer_config"))
+      throw new Unreadable("sizes its layers one by one");
     const kinds = singleKinds(keys);
     const layers = kinds?.length ?? keys.size("num_hidden_layers", "n_layer");
-    if (!Number.isInteger(layers) || layers > MOST_LAYERS) throw new Unreadable(`has ${layers} layers`);
+    if (!Number.isInteger(layers) || layers > MOST_LAYERS)
+      throw new Unreadable(`has ${layers} layers`);
     const hidden = keys.size("hidden_size", "n_embd");
     const share = (size: number): number => Math.ceil(size / tp);
-    const model = { keys, type: familyName(modelType), family, hidden, layers, share };
+    const model = {
+      keys,
+      type: familyName(modelType),
+      family,
+      hidden,
+      layers,
+      share,
+    };
     return build(model, kinds, new Keys(root));
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
@@ -59,17 +77,27 @@ function readShape(config: ModelConfig, tp: number): ModelShape | Refusal {
   }
 }
 
-function build(model: Builder, kinds: string[] | undefined, root: Keys): ModelShape {
+function build(
+  model: Builder,
+  kinds: string[] | undefined,
+  root: Keys,
+): ModelShape {
   const { keys, family, hidden, layers } = model;
   const draftKinds = singleKinds(keys, "mtp_") ?? ["attention", "moe"];
-  const hasDraft = keys.optional("num_nextn_predict_layers", "mtp_num_hidden_layers", "num_mtp_modules") > 0 || model.type === "qwen3_next";
+  const hasDraft =
+    keys.optional(
+      "num_nextn_predict_layers",
+      "mtp_num_hidden_layers",
+      "num_mtp_modules",
+    ) > 0 || model.type === "qwen3_next";
   const tower = towerOf(root, hidden);
   return {
     family,
     hidden,
     vocabulary: keys.size("vocab_size"),
     isTied: Boolean(keys.value("tie_word_embeddings")),
-    embeddingWidth: hidden + layers * keys.optional("hidden_size_per_layer_input"),
+    embeddingWidth:
+      hidden + layers * keys.optional("hidden_size_per_layer_input"),
     layers:
       kinds?.map((kind, at) => singleLayer(model, kind, at)) ??
       Array.from({ length: layers }, (_, at) => wholeLayer(model, at)),
@@ -91,10 +119,19 @@ function wholeLayer(model: Builder, layer: number): Layer {
   const { keys, layers } = model;
   const interval = keys.optional("full_attention_interval");
   const stated = keys.list("layer_types")?.[layer];
-  const isLinear = stated ? stated === "linear_attention" : interval && layer < layers && (layer + 1) % interval;
-  const isDelta = keys.section("linear_attn_config").list("kda_layers")?.includes(layer + 1);
+  const isLinear = stated
+    ? stated === "linear_attention"
+    : interval && layer < layers && (layer + 1) % interval;
+  const isDelta = keys
+    .section("linear_attn_config")
+    .list("kda_layers")
+    ?.includes(layer + 1);
   return {
-    mixer: isLinear ? gatedDelta(model) : isDelta ? kimiDelta(model) : attention(model, layer),
+    mixer: isLinear
+      ? gatedDelta(model)
+      : isDelta
+        ? kimiDelta(model)
+        : attention(model, layer),
     feedForward: feedForward(model, layer),
   };
 }
@@ -108,10 +145,13 @@ function singleKinds(keys: Keys, prefix = ""): string[] | undefined {
 }
 
 function singleLayer(model: Builder, kind: string, layer: number): Layer {
-  if (/^(?:mamba|linear_attention)$/.test(kind)) return { mixer: mamba(model), feedForward: NOTHING };
-  if (kind.endsWith("attention")) return { mixer: attention(model, layer), feedForward: NOTHING };
+  if (/^(?:mamba|linear_attention)$/.test(kind))
+    return { mixer: mamba(model), feedForward: NOTHING };
+  if (kind.endsWith("attention"))
+    return { mixer: attention(model, layer), feedForward: NOTHING };
   if (kind === "moe") return { mixer: NOTHING, feedForward: mixture(model) };
-  if (kind === "mlp") return { mixer: NOTHING, feedForward: dense(model, layer) };
+  if (kind === "mlp")
+    return { mixer: NOTHING, feedForward: dense(model, layer) };
   throw new Unreadable(`has a layer of the unknown kind \`${kind}\``);
 }
 
@@ -119,14 +159,22 @@ function rotaryElements(model: Builder): number {
   const { keys, type, family } = model;
   const rope = keys.section("rope_scaling", "rope_parameters");
   const stated = keys.optional("max_position_embeddings");
-  const [kind, factor] = [rope.value("rope_type", "type"), rope.optional("factor") || 1];
+  const [kind, factor] = [
+    rope.value("rope_type", "type"),
+    rope.optional("factor") || 1,
+  ];
   const scaled =
     kind === "yarn"
       ? (rope.optional("original_max_position_embeddings") || stated) * factor
-      : stated * (kind === "linear" ? factor : rope.value("mrope_section") ? 4 : 1);
+      : stated *
+        (kind === "linear" ? factor : rope.value("mrope_section") ? 4 : 1);
   // Gemma 3's sliding layers have a second table, which is never scaled.
   const positions = scaled + (type === "gemma3" ? stated : 0);
-  const part = rope.optional("partial_rotary_factor") || keys.optional("partial_rotary_factor") || 1;
-  const width = keys.optional("qk_rope_head_dim", "rotary_dim") || headSizeOf(model) * part;
+  const part =
+    rope.optional("partial_rotary_factor") ||
+    keys.optional("partial_rotary_factor") ||
+    1;
+  const width =
+    keys.optional("qk_rope_head_dim", "rotary_dim") || headSizeOf(model) * part;
   return Math.round(positions * width * (family.rotaryTables ?? 1));
 }

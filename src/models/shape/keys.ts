@@ -14,7 +14,9 @@ export class Keys {
   }
 
   value(...keys: string[]): unknown {
-    return keys.map((key) => this.#settings[key] ?? undefined).find((value) => value !== undefined);
+    return keys
+      .map((key) => this.#settings[key] ?? undefined)
+      .find((value) => value !== undefined);
   }
 
   section(...keys: string[]): Keys {
@@ -30,7 +32,8 @@ export class Keys {
   optional(...keys: string[]): number {
     const value = this.value(...keys) ?? 0;
     const size = typeof value === "string" ? Number(value) : value;
-    if (typeof size === "number" && Number.isFinite(size) && size >= 0) return size;
+    if (typeof size === "number" && Number.isFinite(size) && size >= 0)
+      return size;
     const key = keys.find((name) => this.value(name) !== undefined);
     throw new Unreadable(`has a \`${key}\` that is not a size`);
   }

@@ -3,26 +3,49 @@ import type { Builder, Keys } from "./keys.js";
 import type { Block } from "./types.js";
 
 function stateBytes(keys: Keys): number | undefined {
-  return keys.value("mamba_ssm_dtype", "mamba_ssm_cache_dtype") === "float32" ? 4 : undefined;
+  return keys.value("mamba_ssm_dtype", "mamba_ssm_cache_dtype") === "float32"
+    ? 4
+    : undefined;
 }
 
 export function gatedDelta({ keys, type, hidden, share }: Builder): Block {
   const keySize = keys.size("linear_key_head_dim");
   const heads = share(keys.size("linear_num_value_heads"));
   const values = heads * keys.size("linear_value_head_dim");
-  const channels = 2 * share(keys.size("linear_num_key_heads")) * keySize + values;
+  const channels =
+    2 * share(keys.size("linear_num_key_heads")) * keySize + values;
   const kernel = keys.size("linear_conv_kernel_dim");
   const input = type === "qwen3_next" ? "in_proj_qkvz" : "in_proj_qkv";
   return {
     matrices: [
-      { name: `linear_attn.${input}`, rows: channels + values, columns: hidden },
-      { name: "linear_attn.in_proj_ba", rows: 2 * heads, columns: hidden, type: "model" },
-      { name: "linear_attn.conv1d", rows: channels, columns: kernel, type: "model" },
+      {
+        name: `linear_attn.${input}`,
+        rows: channels + values,
+        columns: hidden,
+      },
+      {
+        name: "linear_attn.in_proj_ba",
+        rows: 2 * heads,
+        columns: hidden,
+        type: "model",
+      },
+      {
+        name: "linear_attn.conv1d",
+        rows: channels,
+        columns: kernel,
+        type: "model",
+      },
       { name: "linear_attn.out_proj", rows: hidden, columns: values },
     ],
     live: 2 * (channels + values),
     caches: [
-      { kind: "state", channels, taps: kernel - 1, elements: values * keySize, elementBytes: stateBytes(keys) },
+      {
+        kind: "state",
+        channels,
+        taps: kernel - 1,
+        elements: values * keySize,
+        elementBytes: stateBytes(keys),
+      },
     ],
   };
 }
@@ -36,13 +59,29 @@ export function kimiDelta({ keys, hidden, share }: Builder): Block {
   const taps = own.size("short_conv_kernel_size") - 1;
   return {
     matrices: [
-      { name: "self_attn.q_proj", rows: (isFullGate ? 4 : 3) * width, columns: hidden },
-      { name: "self_attn.f_a_proj", rows: lowRank * size + heads, columns: hidden },
+      {
+        name: "self_attn.q_proj",
+        rows: (isFullGate ? 4 : 3) * width,
+        columns: hidden,
+      },
+      {
+        name: "self_attn.f_a_proj",
+        rows: lowRank * size + heads,
+        columns: hidden,
+      },
       { name: "self_attn.f_b_proj", rows: lowRank * width, columns: size },
       { name: "self_attn.o_proj", rows: hidden, columns: width },
     ],
     live: 6 * width,
-    caches: [{ kind: "state", channels: 3 * width, taps, elements: width * size, elementBytes: 4 }],
+    caches: [
+      {
+        kind: "state",
+        channels: 3 * width,
+        taps,
+        elements: width * size,
+        elementBytes: 4,
+      },
+    ],
   };
 }
 
@@ -50,17 +89,28 @@ export function mamba({ keys, hidden, share }: Builder): Block {
   const heads = share(keys.size("mamba_num_heads"));
   const width = heads * keys.size("mamba_head_dim");
   const state = keys.size("ssm_state_size");
-  const channels = width + 2 * share(keys.size("n_groups", "mamba_n_groups")) * state;
+  const channels =
+    width + 2 * share(keys.size("n_groups", "mamba_n_groups")) * state;
   const kernel = keys.size("conv_kernel", "mamba_d_conv");
   return {
     matrices: [
-      { name: "mixer.in_proj", rows: width + channels + heads, columns: hidden },
+      {
+        name: "mixer.in_proj",
+        rows: width + channels + heads,
+        columns: hidden,
+      },
       { name: "mixer.conv1d", rows: channels, columns: kernel, type: "model" },
       { name: "mixer.out_proj", rows: hidden, columns: width },
     ],
     live: 3 * (channels + width),
     caches: [
-      { kind: "state", channels, taps: kernel - 1, elements: width * state, elementBytes: stateBytes(keys) },
+      {
+        kind: "state",
+        channels,
+        taps: kernel - 1,
+        elements: width * state,
+        elementBytes: stateBytes(keys),
+      },
     ],
   };
 }

@@ -7,19 +7,30 @@ const GATED = /qwen2_5_vl|pixtral|gemma4/;
 /** Undefined where the file does not give its sizes. */
 export function towerOf(root: Keys, hidden: number): Tower | undefined {
   const keys = root.section("vision_config");
-  const depth = keys.optional("depth", "num_hidden_layers", "vt_num_hidden_layers");
+  const depth = keys.optional(
+    "depth",
+    "num_hidden_layers",
+    "vt_num_hidden_layers",
+  );
   const width = keys.optional("embed_dim", "hidden_size", "vt_hidden_size");
   const inner =
-    keys.optional("intermediate_size", "vt_intermediate_size") || keys.optional("mlp_ratio") * width;
+    keys.optional("intermediate_size", "vt_intermediate_size") ||
+    keys.optional("mlp_ratio") * width;
   if (!depth || !width || !inner) return undefined;
-  const isGated = GATED.test(String(keys.value("model_type") ?? root.value("model_type")));
+  const isGated = GATED.test(
+    String(keys.value("model_type") ?? root.value("model_type")),
+  );
   const layer = 4 * width ** 2 + (isGated ? 3 : 2) * width * inner;
 
   // A merger joins a square of patches with two matrices. Pooling needs only the second.
-  const side = keys.optional("spatial_merge_size") || Number(keys.list("merge_kernel_size")?.[0] ?? 0);
+  const side =
+    keys.optional("spatial_merge_size") ||
+    Number(keys.list("merge_kernel_size")?.[0] ?? 0);
   const merged = side ** 2 * width;
   const mergers = 1 + (keys.list("deepstack_visual_indexes")?.length ?? 0);
-  const projector = side ? mergers * merged * (merged + hidden) : width * hidden;
+  const projector = side
+    ? mergers * merged * (merged + hidden)
+    : width * hidden;
   return {
     elements: depth * layer + projector,
     live: (side ** 2 || patchesPerToken(root, keys)) * (2 * inner + 4 * width),
@@ -28,6 +39,11 @@ export function towerOf(root: Keys, hidden: number): Tower | undefined {
 
 function patchesPerToken(root: Keys, keys: Keys): number {
   const tokens = root.optional("mm_tokens_per_image");
-  const patches = (keys.optional("image_size") / (keys.optional("patch_size") || 1)) ** 2;
-  return (tokens && patches / tokens) || keys.optional("pooling_kernel_size") ** 2 || 4;
+  const patches =
+    (keys.optional("image_size") / (keys.optional("patch_size") || 1)) ** 2;
+  return (
+    (tokens && patches / tokens) ||
+    keys.optional("pooling_kernel_size") ** 2 ||
+    4
+  );
 }

@@ -31,7 +31,8 @@ export function checkEngines(
   }
   for (const input of job.roles) {
     const shape = shapes.find(({ role }) => role === input.role);
-    if (shape) checkMemory(job, input, shape, workloadsOf(job.recipe, job.settings));
+    if (shape)
+      checkMemory(job, input, shape, workloadsOf(job.recipe, job.settings));
   }
   const [prefill, decode] = engines;
   if (prefill?.role === "prefill" && decode?.role === "decode") {

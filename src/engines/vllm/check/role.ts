@@ -107,14 +107,21 @@ function checkLaunch(engine: RoleEngine, shape: EngineShape): void {
   }
 }
 
-function checkPinnedCache(engine: RoleEngine, workloads: readonly Workload[]): void {
+function checkPinnedCache(
+  engine: RoleEngine,
+  workloads: readonly Workload[],
+): void {
   const name = "kv-cache-memory-bytes";
   const pinned = countOf(engine, name);
   const shortfall = pinned && cacheShortfall(engine, pinned);
   if (!shortfall) return;
   const { length, neededBytes, heldTokens, boots } = shortfall;
   const isSpared =
-    boots && workloads.length > 0 && workloads.every(({ settings: { isl = Infinity, osl = 0 } }) => isl + osl <= heldTokens);
+    boots &&
+    workloads.length > 0 &&
+    workloads.every(
+      ({ settings: { isl = Infinity, osl = 0 } }) => isl + osl <= heldTokens,
+    );
   reportAt(
     engine,
     name,

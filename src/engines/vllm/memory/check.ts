@@ -41,7 +41,12 @@ export function checkMemory(
   const estimate = roleEstimate(job, input, shape);
   if (estimate instanceof Refusal) {
     const message = `whether the job fits is not checked: ${estimate.reason}`;
-    recipe.report(memoryCodes["fit-unknown"], ["model", "config"], message, estimate.hint);
+    recipe.report(
+      memoryCodes["fit-unknown"],
+      ["model", "config"],
+      message,
+      estimate.hint,
+    );
     return;
   }
   // Other checks report a layout that cannot be, and a pin that is too small.
@@ -56,7 +61,13 @@ export function checkMemory(
     const [code, claim] = verdict.isSure
       ? [memoryCodes["does-not-fit"], "cannot boot"]
       : [memoryCodes["may-not-fit"], "may not fit"];
-    recipe.report(code, path, `${role} ${claim}: ${reason}`, adviceFor(estimate, verdict), focus);
+    recipe.report(
+      code,
+      path,
+      `${role} ${claim}: ${reason}`,
+      adviceFor(estimate, verdict),
+      focus,
+    );
   }
   // Prefill lets go of a request as soon as decode has it.
   if (!verdict.fits || role === "prefill") return;
@@ -71,7 +82,9 @@ function checkSweep(
 ): void {
   const { isl, osl, concurrency } = settings;
   if (isl === undefined || osl === undefined) return;
-  const tokens = Math.ceil(((isl + osl) * (1 + settings["random-range-ratio"])) / 2);
+  const tokens = Math.ceil(
+    ((isl + osl) * (1 + settings["random-range-ratio"])) / 2,
+  );
   const each = Math.floor((blocks - 1) / pool.blocksHeld(tokens));
   const [held, highest] = [each * workers * dp, Math.max(...concurrency)];
   // Where `max-num-seqs` is the lower limit, the queue is the recipe's own choice.

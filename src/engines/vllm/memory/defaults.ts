@@ -15,13 +15,19 @@ export function defaultBlockSize(version?: string): number {
 }
 
 /** An extensible cache is sized from what warm-up leaves, so it needs no share held back. */
-export function defaultUtilization(version: string | undefined, isExtensible: boolean): number {
+export function defaultUtilization(
+  version: string | undefined,
+  isExtensible: boolean,
+): number {
   if (isExtensible) return 1;
   return isSince("0.20", version) ? 0.92 : 0.9;
 }
 
 /** `max-num-batched-tokens` and `max-num-seqs`. An unknown card counts as a large one. */
-export function defaultBatch(gpu: Gpu | undefined, version?: string): { tokens: number; requests: number } {
+export function defaultBatch(
+  gpu: Gpu | undefined,
+  version?: string,
+): { tokens: number; requests: number } {
   if (gpu && (gpu.capacity < 70 * GIB || gpu.name.startsWith("a100"))) {
     return { tokens: 2048, requests: 256 };
   }

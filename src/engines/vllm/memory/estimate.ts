@@ -8,7 +8,13 @@ import { GIB, Refusal } from "../../../recipe/scalars.js";
 import { countOf } from "../instance.js";
 import { MEASURED_VERSION } from "./defaults.js";
 import { poolOf, type Pool } from "./pool.js";
-import { setupOf, switchOf, valueOf, type MemorySettings, type Setup } from "./setup.js";
+import {
+  setupOf,
+  switchOf,
+  valueOf,
+  type MemorySettings,
+  type Setup,
+} from "./setup.js";
 import { CONTEXT, workingOf, type Working } from "./working.js";
 
 /** One GPU of a pipeline stage. */
@@ -31,12 +37,19 @@ export interface Estimate extends Budget {
 }
 
 /** A refusal's reason is a whole clause. */
-export function estimateMemory(settings: MemorySettings, config: ModelConfig, gpu: Gpu): Estimate | Refusal {
+export function estimateMemory(
+  settings: MemorySettings,
+  config: ModelConfig,
+  gpu: Gpu,
+): Estimate | Refusal {
   const setup = setupOf({ ...settings, gpu }, config);
   if (setup instanceof Refusal) return setup;
   const stages = weightsOf(setup.config, setup.sharding);
   if (stages instanceof Refusal) return stages;
-  const pool = poolOf(setup, stages.map(({ layers }) => layers));
+  const pool = poolOf(
+    setup,
+    stages.map(({ layers }) => layers),
+  );
   if (pool instanceof Refusal) return pool;
 
   const offloaded = (Number(valueOf(settings, "cpu-offload-gb")) || 0) * GIB;
@@ -44,26 +57,60 @@ export function estimateMemory(settings: MemorySettings, config: ModelConfig, gp
     const weights = Math.max(0, Math.round(stage.bytes - offloaded));
     const working = workingOf(setup, stage, at === stages.length - 1);
     const room = setup.pin ?? roomOf(setup, gpu, working) - weights;
-    return { stage, weights, working, blockBytes: pool.blockBytes[at] ?? 0, room };
+    return {
+      stage,
+      weights,
+      working,
+      blockBytes: pool.blockBytes[at] ?? 0,
+      room,
+    };
   });
   const blocks =
     countOf(settings, "num-gpu-blocks-override") ||
-    Math.max(0, Math.floor(Math.min(...ranks.map(({ room, blockBytes }) => room / Math.max(1, blockBytes)))));
-  const length = setup.fitsLength ? longestRequest(pool, blocks, setup.length) || 1 : setup.length;
+    Math.max(
+      0,
+      Math.floor(
+        Math.min(
+          ...ranks.map(
+            ({ room, blockBytes }) => room / Math.max(1, blockBytes),
+          ),
+        ),
+      ),
+    );
+  const length = setup.fitsLength
+    ? longestRequest(pool, blocks, setup.length) || 1
+    : setup.length;
 
   const fullest = ranks.reduce((a, b) => (b.weights > a.weights ? b : a));
-  const readyOf = ({ weights, working, blockBytes }: Rank): number => weights + blocks * blockBytes + working.ready;
-  const peak = Math.max(...ranks.map((rank) => readyOf(rank) + rank.working.growth + rank.working.margin));
+  const readyOf = ({ weights, working, blockBytes }: Rank): number =>
+    weights + blocks * blockBytes + working.ready;
+  const peak = Math.max(
+    ...ranks.map(
+      (rank) => readyOf(rank) + rank.working.growth + rank.working.margin,
+    ),
+  );
   const { ready, growth, margin } = fullest.working;
   // An allocator that meets the end of the card frees what it has cached.
-  const isHeld = ranks.every((rank) => readyOf(rank) - rank.working.ready + rank.working.resident <= gpu.capacity);
+  const isHeld = ranks.every(
+    (rank) =>
+      readyOf(rank) - rank.working.ready + rank.working.resident <=
+      gpu.capacity,
+  );
   // The allocator's rounding was seen only on one GPU. On several it counts with the other buffers.
-  const rounding = setup.gpus > 1 ? Math.min(fullest.weights, fullest.stage.bytes - fullest.stage.tensorBytes) : 0;
+  const rounding =
+    setup.gpus > 1
+      ? Math.min(
+          fullest.weights,
+          fullest.stage.bytes - fullest.stage.tensorBytes,
+        )
+      : 0;
   return {
     gpu,
     weightsBytes: fullest.weights - rounding,
     kvBytes: setup.pin ?? blocks * fullest.blockBytes,
-    kvTokens: Math.floor((blocks * length) / Math.max(1, pool.blocksFor(length))),
+    kvTokens: Math.floor(
+      (blocks * length) / Math.max(1, pool.blocksFor(length)),
+    ),
     workingBytes: Math.round(ready + rounding),
     growthBytes: Math.round(growth + margin),
     footprintBytes: Math.round(isHeld ? Math.min(peak, gpu.capacity) : peak),
@@ -77,15 +124,27 @@ export function estimateMemory(settings: MemorySettings, config: ModelConfig, gp
 }
 
 /** For weights and cache together. */
-function roomOf({ utilization, isExtensible }: Setup, { capacity }: Gpu, working: Working): number {
+function roomOf(
+  { utilization, isExtensible }: Setup,
+  { capacity }: Gpu,
+  working: Working,
+): number {
   const share = Math.ceil(capacity * utilization);
   if (!isExtensible) return share - working.profiled;
   const spare = Math.max(GIB, 0.75 * working.transient);
-  return Math.min(share + CONTEXT, capacity - spare) - working.resident - working.transient;
+  return (
+    Math.min(share + CONTEXT, capacity - spare) -
+    working.resident -
+    working.transient
+  );
 }
 
 /** The most tokens, up to a limit, that one request can have in so many blocks. One block is never handed out. */
-export function longestRequest(pool: Pool, blocks: number, limit: number): number {
+export function longestRequest(
+  pool: Pool,
+  blocks: number,
+  limit: number,
+): number {
   let [low, high] = [0, limit];
   while (low < high) {
     const middle = Math.ceil((low + high) / 2);
@@ -95,16 +154,23 @@ export function longestRequest(pool: Pool, blocks: number, limit: number): numbe
   return low;
 }
 
-function notesOf({ engine, shape, sharding, gpus, hasOwnDraft }: Setup, gpu: Gpu): string[] {
+function notesOf(
+  { engine, shape, sharding, gpus, hasOwnDraft }: Setup,
+  gpu: Gpu,
+): string[] {
   const uncounted = [
     ...(sharding.tower === "none" ? [] : shape.uncounted),
-    ...(hasOwnDraft || (sharding.drafts && shape.draftLayers.length === 0) ? ["the draft model"] : []),
+    ...(hasOwnDraft || (sharding.drafts && shape.draftLayers.length === 0)
+      ? ["the draft model"]
+      : []),
     ...(switchOf(engine, "enable-lora") ? ["LoRA adapters"] : []),
   ];
   return [
     uncounted.length > 0 && `This leaves out ${listed(uncounted)}.`,
-    !engine.version && `No version is given, so vLLM ${MEASURED_VERSION} is assumed.`,
-    gpus > 1 && "Buffers for communication between GPUs were never measured, and can take gigabytes more.",
+    !engine.version &&
+      `No version is given, so vLLM ${MEASURED_VERSION} is assumed.`,
+    gpus > 1 &&
+      "Buffers for communication between GPUs were never measured, and can take gigabytes more.",
     gpu.computeCapability !== 90 && "Only Hopper's kernels were measured.",
   ].filter((note) => note !== false);
 }

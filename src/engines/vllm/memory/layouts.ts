@@ -23,9 +23,14 @@ export function splitFault({ setup, ranks }: Estimate): string | undefined {
   const { tp, pp, dp, expertParallel } = sharding;
   const heads = unsplitHeads(config, tp);
   if (heads) return `the model's ${heads} cannot be split over tp ${tp}`;
-  if (pp > shape.layers.length) return `the model's ${shape.layers.length} layers cannot be split over ${pp} pipeline stages`;
-  const experts = shape.layers.find(({ feedForward }) => feedForward.experts)?.feedForward.experts;
-  if (!experts) return expertParallel ? "expert parallel is on, but the model is dense: it has no experts" : undefined;
+  if (pp > shape.layers.length)
+    return `the model's ${shape.layers.length} layers cannot be split over ${pp} pipeline stages`;
+  const experts = shape.layers.find(({ feedForward }) => feedForward.experts)
+    ?.feedForward.experts;
+  if (!experts)
+    return expertParallel
+      ? "expert parallel is on, but the model is dense: it has no experts"
+      : undefined;
   const block = ranks.at(-1)?.stage.expertFormat?.block ?? 1;
   const { width } = expertShare(experts, sharding);
   return width % block === 0
@@ -34,13 +39,27 @@ export function splitFault({ setup, ranks }: Estimate): string | undefined {
 }
 
 /** Those that take so many GPUs, with pipeline stages last. A dense model's replicas would only repeat it. */
-export function fitsOn(gpus: number, settings: MemorySettings, config: ModelConfig, gpu: Gpu): Fit[] {
+export function fitsOn(
+  gpus: number,
+  settings: MemorySettings,
+  config: ModelConfig,
+  gpu: Gpu,
+): Fit[] {
   const modes = config.isMixtureOfExperts ? [false, true] : [false];
   const layouts = powersUpTo(Math.min(gpus, MOST_PP)).flatMap((pp) =>
     powersUpTo(Math.min(gpus / pp, MOST_TP))
       .reverse()
-      .flatMap((tp) => modes.map((expertParallel) => ({ tp, pp, dp: gpus / pp / tp, expertParallel })))
-      .filter(({ tp, dp, expertParallel }) => (expertParallel ? tp * dp > 1 && (pp === 1 || dp === 1) : dp === 1)),
+      .flatMap((tp) =>
+        modes.map((expertParallel) => ({
+          tp,
+          pp,
+          dp: gpus / pp / tp,
+          expertParallel,
+        })),
+      )
+      .filter(({ tp, dp, expertParallel }) =>
+        expertParallel ? tp * dp > 1 && (pp === 1 || dp === 1) : dp === 1,
+      ),
   );
   return layouts.flatMap((layout) => {
     const estimate = estimateMemory({ ...settings, ...layout }, config, gpu);
@@ -51,17 +70,26 @@ export function fitsOn(gpus: number, settings: MemorySettings, config: ModelConf
 }
 
 export function powersUpTo(limit: number): number[] {
-  return Array.from({ length: Math.floor(Math.log2(limit)) + 1 }, (_, power) => 2 ** power);
+  return Array.from(
+    { length: Math.floor(Math.log2(limit)) + 1 },
+    (_, power) => 2 ** power,
+  );
 }
 
 /** Of the layouts that surely fit on the fewest GPUs, but on no fewer than now, the one that changes least. */
 export function nearestFit({ setup, gpu }: Estimate): Estimate | undefined {
   const { engine, config, sharding } = setup;
   const changes = ({ estimate }: Fit): number =>
-    (["tp", "pp", "dp", "expertParallel"] as const).filter((key) => estimate.setup.sharding[key] !== sharding[key]).length +
+    (["tp", "pp", "dp", "expertParallel"] as const).filter(
+      (key) => estimate.setup.sharding[key] !== sharding[key],
+    ).length +
     Number(estimate.setup.sharding.pp > sharding.pp) * 2;
-  for (const gpus of powersUpTo(MOST_GPUS).filter((count) => count >= setup.gpus)) {
-    const fits = fitsOn(gpus, engine, config, gpu).filter(({ verdict }) => verdict.isSure);
+  for (const gpus of powersUpTo(MOST_GPUS).filter(
+    (count) => count >= setup.gpus,
+  )) {
+    const fits = fitsOn(gpus, engine, config, gpu).filter(
+      ({ verdict }) => verdict.isSure,
+    );
     const [nearest] = fits.sort((a, b) => changes(a) - changes(b));
     if (nearest) return nearest.estimate;
   }
@@ -77,6 +105,12 @@ export function layoutText({ setup: { sharding, gpus } }: Estimate): string {
 /** What to change: a flag, the layout, or either. */
 export function adviceFor(estimate: Estimate, { trouble }: Verdict): string {
   const nearest = nearestFit(estimate);
-  const ways = [trouble?.mend, nearest && `use ${layoutText(nearest)}, which fits`].filter(Boolean);
-  return ways.join(", or ") || `no layout of up to ${MOST_GPUS} such GPUs fits with these flags`;
+  const ways = [
+    trouble?.mend,
+    nearest && `use ${layoutText(nearest)}, which fits`,
+  ].filter(Boolean);
+  return (
+    ways.join(", or ") ||
+    `no layout of up to ${MOST_GPUS} such GPUs fits with these flags`
+  );
 }

@@ -1,6 +1,10 @@
 // What each layer asks of vLLM's cache: the size of a page, and the pages of a request.
 import { elementBytesOf } from "../../../models/kv.js";
-import type { Cache, StateCache, TokenCache } from "../../../models/shape/types.js";
+import type {
+  Cache,
+  StateCache,
+  TokenCache,
+} from "../../../models/shape/types.js";
 import { roundUp } from "../../../models/weights.js";
 import { Refusal } from "../../../recipe/scalars.js";
 import { countOf } from "../instance.js";
@@ -22,44 +26,80 @@ const COMPRESSED_ENTRY = 584;
 const COMPRESSED_ALIGNMENT = 576;
 
 /** `caches` lists those of each pipeline stage. */
-export function pagesOf(setup: Setup, caches: readonly (readonly Cache[])[]): Page[] | Refusal {
+export function pagesOf(
+  setup: Setup,
+  caches: readonly (readonly Cache[])[],
+): Page[] | Refusal {
   const { engine, config } = setup;
   const type = valueOf(engine, "kv-cache-dtype");
   const elementBytes =
-    type === "fp8_ds_mla" ? 1 : elementBytesOf(config, { kvCacheDtype: type, dtype: valueOf(engine, "dtype") });
+    type === "fp8_ds_mla"
+      ? 1
+      : elementBytesOf(config, {
+          kvCacheDtype: type,
+          dtype: valueOf(engine, "dtype"),
+        });
   if (elementBytes instanceof Refusal) return elementBytes;
   const all = caches.flat();
-  const holds = (what: TokenCache["holds"]): boolean => all.some((c) => c.kind !== "state" && c.holds === what);
+  const holds = (what: TokenCache["holds"]): boolean =>
+    all.some((c) => c.kind !== "state" && c.holds === what);
   if (holds("compressor")) {
     return caches.flatMap((own, stage) =>
-      own.flatMap((cache) => (cache.kind === "state" ? [] : compressedPage(cache, stage))),
+      own.flatMap((cache) =>
+        cache.kind === "state" ? [] : compressedPage(cache, stage),
+      ),
     );
   }
 
-  const isPacked = holds("index") && (type === "fp8_ds_mla" || (engine.gpu?.computeCapability ?? 90) < 100);
+  const isPacked =
+    holds("index") &&
+    (type === "fp8_ds_mla" || (engine.gpu?.computeCapability ?? 90) < 100);
   const entryBytes = (cache: TokenCache): number => {
     if (cache.holds === "index") return indexEntry(cache);
     if (cache.holds === "block-index") {
-      const isFp8 = JSON.stringify(mapOf(engine, "attention-config").indexer_kv_dtype ?? "").includes("fp8");
+      const isFp8 = JSON.stringify(
+        mapOf(engine, "attention-config").indexer_kv_dtype ?? "",
+      ).includes("fp8");
       return cache.elements * (isFp8 ? 1 : 2);
     }
-    return isPacked && elementBytes === 1 ? SPARSE_ENTRY : cache.elements * elementBytes;
+    return isPacked && elementBytes === 1
+      ? SPARSE_ENTRY
+      : cache.elements * elementBytes;
   };
   const asked =
-    countOf(engine, "block-size") || (holds("block-index") ? 128 : holds("index") ? 64 : defaultBlockSize(engine.version));
+    countOf(engine, "block-size") ||
+    (holds("block-index")
+      ? 128
+      : holds("index")
+        ? 64
+        : defaultBlockSize(engine.version));
   // A hybrid's blocks grow until a page of attention is as large as a state.
-  const state = Math.max(0, ...all.map((c) => (c.kind === "state" ? stateBytes(setup, c) : 0)));
-  const entry = Math.max(1, ...all.map((c) => (c.kind === "state" ? 0 : entryBytes(c))));
-  const step = stateMode(setup) === "all" ? Math.max(asked, Number(config.raw.chunk_size) || 256) : asked;
+  const state = Math.max(
+    0,
+    ...all.map((c) => (c.kind === "state" ? stateBytes(setup, c) : 0)),
+  );
+  const entry = Math.max(
+    1,
+    ...all.map((c) => (c.kind === "state" ? 0 : entryBytes(c))),
+  );
+  const step =
+    stateMode(setup) === "all"
+      ? Math.max(asked, Number(config.raw.chunk_size) || 256)
+      : asked;
   const tokens = Math.max(asked, roundUp(state / entry, step));
   const pages = caches.flatMap((own, stage) =>
     own.map((cache): Page => {
-      const [reach, bytes] = cache.kind === "state" ? [0, entry] : [cache.reach ?? 0, entryBytes(cache)];
+      const [reach, bytes] =
+        cache.kind === "state"
+          ? [0, entry]
+          : [cache.reach ?? 0, entryBytes(cache)];
       return { stage, kind: cache.kind, reach, tokens, bytes: tokens * bytes };
     }),
   );
   return keepsEveryToken(setup, pages)
-    ? pages.map((page) => (page.reach ? { ...page, kind: "full", reach: 0 } : page))
+    ? pages.map((page) =>
+        page.reach ? { ...page, kind: "full", reach: 0 } : page,
+      )
     : pages;
 }
 
@@ -73,29 +113,51 @@ function compressedPage(cache: TokenCache, stage: number): Page {
   const [tokens, entry] =
     holds === "compressor"
       ? [reach === 8 ? 4 : 8, elements * 4]
-      : [kind === "window" ? 64 : 256, holds === "index" ? indexEntry(cache) : COMPRESSED_ENTRY];
-  return { stage, kind, reach, tokens, bytes: roundUp((tokens / compression) * entry, COMPRESSED_ALIGNMENT) };
+      : [
+          kind === "window" ? 64 : 256,
+          holds === "index" ? indexEntry(cache) : COMPRESSED_ENTRY,
+        ];
+  return {
+    stage,
+    kind,
+    reach,
+    tokens,
+    bytes: roundUp((tokens / compression) * entry, COMPRESSED_ALIGNMENT),
+  };
 }
 
-function stateBytes({ engine, elementBytes, draftTokens }: Setup, cache: StateCache): number {
+function stateBytes(
+  { engine, elementBytes, draftTokens }: Setup,
+  cache: StateCache,
+): number {
   const asked = (name: string): number | undefined => {
     const type = valueOf(engine, name) ?? "auto";
     return type === "auto" ? undefined : type === "float32" ? 4 : 2;
   };
   const inputBytes = asked("mamba-cache-dtype") ?? elementBytes;
-  const bytes = asked("mamba-ssm-cache-dtype") ?? cache.elementBytes ?? inputBytes;
-  return cache.channels * (cache.taps + draftTokens) * inputBytes + cache.elements * bytes;
+  const bytes =
+    asked("mamba-ssm-cache-dtype") ?? cache.elementBytes ?? inputBytes;
+  return (
+    cache.channels * (cache.taps + draftTokens) * inputBytes +
+    cache.elements * bytes
+  );
 }
 
 /** Prefix caching keeps a hybrid's state at the last block's end, or at every block's. */
 export function stateMode({ engine, config }: Setup): "none" | "align" | "all" {
   const isNew = isSince("0.34", engine.version);
   if (!(switchOf(engine, "enable-prefix-caching") ?? isNew)) return "none";
-  const keepsAll = !isNew && config.modelType === "nemotron_h" && valueOf(engine, "mamba-cache-mode") !== "align";
+  const keepsAll =
+    !isNew &&
+    config.modelType === "nemotron_h" &&
+    valueOf(engine, "mamba-cache-mode") !== "align";
   return keepsAll ? "all" : "align";
 }
 
 /** Without its hybrid manager, vLLM treats a window beside full layers as one of them. */
 function keepsEveryToken({ engine }: Setup, pages: readonly Page[]): boolean {
-  return Boolean(switchOf(engine, "disable-hybrid-kv-cache-manager")) && pages.some(({ kind }) => kind === "full");
+  return (
+    Boolean(switchOf(engine, "disable-hybrid-kv-cache-manager")) &&
+    pages.some(({ kind }) => kind === "full")
+  );
 }

@@ -22,13 +22,23 @@ export interface Pool {
 
 type Group = readonly Page[];
 
-export function poolOf(setup: Setup, stages: readonly (readonly Layer[])[]): Pool | Refusal {
-  const pages = pagesOf(setup, stages.map((layers) => layers.flatMap(({ mixer }) => mixer.caches ?? [])));
+export function poolOf(
+  setup: Setup,
+  stages: readonly (readonly Layer[])[],
+): Pool | Refusal {
+  const pages = pagesOf(
+    setup,
+    stages.map((layers) => layers.flatMap(({ mixer }) => mixer.caches ?? [])),
+  );
   if (pages instanceof Refusal) return pages;
   if (pages.length === 0) return unknownModel("the model keeps no cache");
   const groups = groupsFor(setup, pages);
   const blocks = (inFlight: number) => (tokens: number) =>
-    sum(groups.map(([page]) => (page ? pagesFor(setup, page, tokens, inFlight) : 0)));
+    sum(
+      groups.map(([page]) =>
+        page ? pagesFor(setup, page, tokens, inFlight) : 0,
+      ),
+    );
   return {
     blockBytes: stages.map((_, stage) => blockBytes(groups, stage)),
     blockTokens: Math.max(...groups.flat().map(({ tokens }) => tokens)),
@@ -40,36 +50,66 @@ export function poolOf(setup: Setup, stages: readonly (readonly Layer[])[]): Poo
 
 function batchesInFlight({ engine, hasNewRunner }: Setup): number {
   if (!isSince("0.26", engine.version)) return 1;
-  const overlaps = switchOf(engine, "async-scheduling") !== false && (hasNewRunner || engine.pp === 1);
+  const overlaps =
+    switchOf(engine, "async-scheduling") !== false &&
+    (hasNewRunner || engine.pp === 1);
   return engine.pp + Number(overlaps);
 }
 
-function pagesFor(setup: Setup, page: Page, tokens: number, inFlight: number): number {
-  const whole = (kept: number): number => Math.ceil(Math.min(tokens, kept) / page.tokens);
+function pagesFor(
+  setup: Setup,
+  page: Page,
+  tokens: number,
+  inFlight: number,
+): number {
+  const whole = (kept: number): number =>
+    Math.ceil(Math.min(tokens, kept) / page.tokens);
   if (page.kind === "chunk") return whole(page.reach + inFlight);
   // A window seldom starts where a block does.
   if (page.kind === "window") return whole(page.reach - 1 + inFlight) + 1;
-  if (page.kind === "full") return whole(tokens / (countOf(setup.engine, "decode-context-parallel-size") || 1));
-  return { none: 1, align: 2, all: whole(tokens) }[stateMode(setup)] + setup.draftTokens;
+  if (page.kind === "full")
+    return whole(
+      tokens / (countOf(setup.engine, "decode-context-parallel-size") || 1),
+    );
+  return (
+    { none: 1, align: 2, all: whole(tokens) }[stateMode(setup)] +
+    setup.draftTokens
+  );
 }
 
 function groupsFor(setup: Setup, pages: readonly Page[]): Group[] {
-  const kinds = groupsOf(pages, ({ kind, reach, tokens }) => [kind, reach, tokens]);
+  const kinds = groupsOf(pages, ({ kind, reach, tokens }) => [
+    kind,
+    reach,
+    tokens,
+  ]);
   if (kinds.length <= 1) return kinds;
   if (setup.config.modelType === "deepseek_v4") return packedGroups(kinds);
 
   // Smaller pages take more tokens, until all are of one size.
   const bytes = Math.max(...pages.map((page) => page.bytes));
-  const even = pages.map((page) => ({ ...page, bytes, tokens: page.tokens * Math.floor(bytes / page.bytes) }));
-  const sets = groupsOf(even, ({ kind, reach, tokens }) => [kind, reach, tokens]);
-  const [least, most] = [Math.min, Math.max].map((pick) => pick(...sets.map((set) => set.length))) as [number, number];
+  const even = pages.map((page) => ({
+    ...page,
+    bytes,
+    tokens: page.tokens * Math.floor(bytes / page.bytes),
+  }));
+  const sets = groupsOf(even, ({ kind, reach, tokens }) => [
+    kind,
+    reach,
+    tokens,
+  ]);
+  const [least, most] = [Math.min, Math.max].map((pick) =>
+    pick(...sets.map((set) => set.length)),
+  ) as [number, number];
   return sets.flatMap((set) => dealt(set, most < 1.5 * least ? most : least));
 }
 
 /** In turn, so that each pipeline stage has some of every group. */
 function dealt(pages: readonly Page[], size: number): Page[][] {
   const count = Math.ceil(pages.length / size);
-  return Array.from({ length: count }, (_, group) => pages.filter((__, at) => at % count === group));
+  return Array.from({ length: count }, (_, group) =>
+    pages.filter((__, at) => at % count === group),
+  );
 }
 
 /** DeepSeek-V4's pages keep their several sizes: each window's is padded to one that the compressed layers have. */
@@ -77,12 +117,17 @@ function packedGroups(kinds: readonly Page[][]): Group[] {
   const full = kinds.find(([page]) => page?.kind === "full") ?? [];
   const padded = (page: Page): Page => ({
     ...page,
-    bytes: Math.min(...full.map(({ bytes }) => bytes).filter((bytes) => bytes >= page.bytes)),
+    bytes: Math.min(
+      ...full.map(({ bytes }) => bytes).filter((bytes) => bytes >= page.bytes),
+    ),
   });
-  const bySize = (pages: readonly Page[]): Page[][] => groupsOf(pages, ({ bytes }) => bytes);
-  const depthOf = (pages: readonly Page[]): number => Math.max(...bySize(pages).map((set) => set.length));
+  const bySize = (pages: readonly Page[]): Page[][] =>
+    groupsOf(pages, ({ bytes }) => bytes);
+  const depthOf = (pages: readonly Page[]): number =>
+    Math.max(...bySize(pages).map((set) => set.length));
   const depths = kinds.map(depthOf);
-  const waste = (size: number): number => sum(depths.map((depth) => (size - (depth % size)) % size));
+  const waste = (size: number): number =>
+    sum(depths.map((depth) => (size - (depth % size)) % size));
   let size = depthOf(full);
   for (let next = size + 1; next <= Math.max(...depths); next++) {
     if (waste(next) <= waste(size)) size = next;
@@ -91,16 +136,28 @@ function packedGroups(kinds: readonly Page[][]): Group[] {
     .filter((pages) => pages !== full)
     .flatMap((pages) => {
       const sets = bySize(pages.map(padded)).map((set) => dealt(set, size));
-      return (sets[0] ?? []).map((_, group) => sets.flatMap((set) => set[group] ?? []));
+      return (sets[0] ?? []).map((_, group) =>
+        sets.flatMap((set) => set[group] ?? []),
+      );
     });
   return [full, ...windows];
 }
 
 /** Groups share a block's memory, so for each size of page the group with the most decides. */
 function blockBytes(groups: readonly Group[], stage: number): number {
-  const own = groups.map((pages) => pages.filter((page) => page.stage === stage));
+  const own = groups.map((pages) =>
+    pages.filter((page) => page.stage === stage),
+  );
   const sizes = new Set(own.flat().map(({ bytes }) => bytes));
   return sum(
-    [...sizes].map((size) => size * Math.max(...own.map((pages) => pages.filter(({ bytes }) => bytes === size).length))),
+    [...sizes].map(
+      (size) =>
+        size *
+        Math.max(
+          ...own.map(
+            (pages) => pages.filter(({ bytes }) => bytes === size).length,
+          ),
+        ),
+    ),
   );
 }

@@ -5,35 +5,56 @@ import type { Deployment, EngineShape, RoleInput } from "../../engine.js";
 import { flagOf } from "../flags/flag.js";
 import { estimateMemory, type Estimate } from "./estimate.js";
 
-const QUANTIZED_NAME = /(?<![a-z\d])(?:(?:nv|mx)?fp[48]|awq|gptq|int[48])(?![a-z\d])/i;
+const QUANTIZED_NAME =
+  /(?<![a-z\d])(?:(?:nv|mx)?fp[48]|awq|gptq|int[48])(?![a-z\d])/i;
 
 const known = new WeakMap<EngineShape, Estimate | Refusal | undefined>();
 
 /** Undefined where the job lacks a card or a configuration, or has a reported fault in its flags. */
-export function roleEstimate(job: Deployment, input: RoleInput, shape: EngineShape): Estimate | Refusal | undefined {
+export function roleEstimate(
+  job: Deployment,
+  input: RoleInput,
+  shape: EngineShape,
+): Estimate | Refusal | undefined {
   if (!known.has(shape)) known.set(shape, estimate(job, input, shape));
   return known.get(shape);
 }
 
 function estimate(
-  { recipe, settings, modelConfig: config, gpu, engineVersion: version }: Deployment,
+  {
+    recipe,
+    settings,
+    modelConfig: config,
+    gpu,
+    engineVersion: version,
+  }: Deployment,
   { role, flags, settings: own }: RoleInput,
   { tp, pp, dp, expertParallel }: EngineShape,
 ): Estimate | Refusal | undefined {
-  const isSound = recipe.isSound([role, "args"], [role, "extra-args"]) && !flags.some(({ refused }) => refused);
+  const isSound =
+    recipe.isSound([role, "args"], [role, "extra-args"]) &&
+    !flags.some(({ refused }) => refused);
   if (!config || !gpu || !isSound) return undefined;
   // Some checkpoints say how they are quantised in another file, and would be counted at two to four times their size.
   const format = QUANTIZED_NAME.exec(settings.model.name)?.[0];
   if (format && !quantizationOf(config) && !flagOf(flags, "quantization")) {
-    return unknownModel(`the model's name says ${format}, but its configuration has no \`quantization_config\``);
+    return unknownModel(
+      `the model's name says ${format}, but its configuration has no \`quantization_config\``,
+    );
   }
   if (pp > 1 && "VLLM_PP_LAYER_PARTITION" in { ...settings.env, ...own.env }) {
     return unknownModel("rigsmith does not follow `VLLM_PP_LAYER_PARTITION`");
   }
-  return estimateMemory({ flags, hasAllFlags: true, tp, pp, dp, expertParallel, config, version }, config, gpu);
+  return estimateMemory(
+    { flags, hasAllFlags: true, tp, pp, dp, expertParallel, config, version },
+    config,
+    gpu,
+  );
 }
 
-export function roleBudget(...given: Parameters<typeof roleEstimate>): Estimate | undefined {
+export function roleBudget(
+  ...given: Parameters<typeof roleEstimate>
+): Estimate | undefined {
   const budget = roleEstimate(...given);
   return budget instanceof Refusal ? undefined : budget;
 }

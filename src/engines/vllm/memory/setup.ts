@@ -47,18 +47,30 @@ export interface Setup {
 }
 
 /** Flags that move weights or change the model in ways that are not followed. */
-const UNFOLLOWED = ["config", "hf-config-path", "offload-group-size", "kv-cache-dtype-skip-layers"];
-const TOKEN_SPLITTING = /^(?:allgather_reducescatter|deepep_(?:high|low)|mori|nixl_ep)/;
+const UNFOLLOWED = [
+  "config",
+  "hf-config-path",
+  "offload-group-size",
+  "kv-cache-dtype-skip-layers",
+];
+const TOKEN_SPLITTING =
+  /^(?:allgather_reducescatter|deepep_(?:high|low)|mori|nixl_ep)/;
 const NEW_RUNNER_MIXTURES = /^(?:deepseek_v2|granitemoe|qwen2_moe)$/;
 const DEFAULT_LENGTH = 2048;
 
 /** Undefined for a flag that is unset, or set to `None`. */
-export function valueOf({ flags }: EngineSettings, name: string): string | undefined {
+export function valueOf(
+  { flags }: EngineSettings,
+  name: string,
+): string | undefined {
   const text = String(flagOf(flags, name)?.value ?? "None");
   return text === "None" ? undefined : text;
 }
 
-export function switchOf(engine: EngineSettings, name: string): boolean | undefined {
+export function switchOf(
+  engine: EngineSettings,
+  name: string,
+): boolean | undefined {
   const text = valueOf(engine, name);
   return text === undefined ? undefined : text !== "false";
 }
@@ -69,18 +81,35 @@ export function mapOf(engine: EngineSettings, name: string): JsonMap {
 }
 
 export function hasExtensibleCache(engine: EngineSettings): boolean {
-  const isSized = ["kv-cache-memory-bytes", "num-gpu-blocks-override"].some((name) => countOf(engine, name));
-  return isSince("0.34", engine.version) && !isSized && switchOf(engine, "enable-extensible-kv-cache") !== false;
+  const isSized = ["kv-cache-memory-bytes", "num-gpu-blocks-override"].some(
+    (name) => countOf(engine, name),
+  );
+  return (
+    isSince("0.34", engine.version) &&
+    !isSized &&
+    switchOf(engine, "enable-extensible-kv-cache") !== false
+  );
 }
 
 export function batchTokensOf(engine: EngineSettings): number {
-  return countOf(engine, "max-num-batched-tokens") || defaultBatch(engine.gpu, engine.version).tokens;
+  return (
+    countOf(engine, "max-num-batched-tokens") ||
+    defaultBatch(engine.gpu, engine.version).tokens
+  );
 }
 
 /** A refusal's reason is a whole clause. */
-export function setupOf(engine: MemorySettings, given: ModelConfig): Setup | Refusal {
-  const unfollowed = UNFOLLOWED.find((name) => (valueOf(engine, name) ?? "0") !== "0");
-  if (unfollowed) return unknownModel(`rigsmith does not follow what \`--${unfollowed}\` does to memory`);
+export function setupOf(
+  engine: MemorySettings,
+  given: ModelConfig,
+): Setup | Refusal {
+  const unfollowed = UNFOLLOWED.find(
+    (name) => (valueOf(engine, name) ?? "0") !== "0",
+  );
+  if (unfollowed)
+    return unknownModel(
+      `rigsmith does not follow what \`--${unfollowed}\` does to memory`,
+    );
   const config = overridden(given, mapOf(engine, "hf-overrides"));
   if (config instanceof Refusal) return config;
   const shape = shapeOf(config, engine.tp);
@@ -92,12 +121,20 @@ export function setupOf(engine: MemorySettings, given: ModelConfig): Setup | Ref
   const length = stated || config.nativeLength || DEFAULT_LENGTH;
   const isChunked = switchOf(engine, "enable-chunked-prefill") !== false;
   const batchTokens = Math.max(batchTokensOf(engine), isChunked ? 0 : length);
-  const requests = Math.min(batchTokens, countOf(engine, "max-num-seqs") || defaultBatch(engine.gpu, version).requests);
+  const requests = Math.min(
+    batchTokens,
+    countOf(engine, "max-num-seqs") ||
+      defaultBatch(engine.gpu, version).requests,
+  );
   const draft = draftOf(engine);
   const sharding = shardingOf(engine, config, draft.isBuiltIn);
   if (sharding instanceof Refusal) return sharding;
-  const isHybrid = shape.layers.some(({ mixer }) => mixer.caches?.[0]?.kind === "state");
-  const isPlain = !isHybrid && (!config.isMixtureOfExperts || NEW_RUNNER_MIXTURES.test(config.modelType));
+  const isHybrid = shape.layers.some(
+    ({ mixer }) => mixer.caches?.[0]?.kind === "state",
+  );
+  const isPlain =
+    !isHybrid &&
+    (!config.isMixtureOfExperts || NEW_RUNNER_MIXTURES.test(config.modelType));
   return {
     engine,
     config,
@@ -105,7 +142,9 @@ export function setupOf(engine: MemorySettings, given: ModelConfig): Setup | Ref
     sharding,
     gpus: tp * pp * dp,
     elementBytes: sharding.elementBytes ?? 2,
-    utilization: Number(valueOf(engine, "gpu-memory-utilization")) || defaultUtilization(version, isExtensible),
+    utilization:
+      Number(valueOf(engine, "gpu-memory-utilization")) ||
+      defaultUtilization(version, isExtensible),
     pin: countOf(engine, "kv-cache-memory-bytes") || undefined,
     isExtensible,
     length,
@@ -115,18 +154,31 @@ export function setupOf(engine: MemorySettings, given: ModelConfig): Setup | Ref
     ...graphsOf(engine, config, batchTokens, requests * (1 + draft.tokens)),
     draftTokens: draft.tokens,
     hasOwnDraft: draft.isOwn,
-    hasNewRunner: isSince("0.34", version) || (isSince("0.26", version) && isPlain && !draft.isLookup),
+    hasNewRunner:
+      isSince("0.34", version) ||
+      (isSince("0.26", version) && isPlain && !draft.isLookup),
   };
 }
 
-function overridden(config: ModelConfig, overrides: JsonMap): ModelConfig | Refusal {
+function overridden(
+  config: ModelConfig,
+  overrides: JsonMap,
+): ModelConfig | Refusal {
   if (Object.keys(overrides).length === 0) return config;
   const merged = Object.entries(overrides).map(([key, value]) => {
     const own = config.root[key];
-    return [key, key.endsWith("_config") && isJsonMap(own) && isJsonMap(value) ? { ...own, ...value } : value];
+    return [
+      key,
+      key.endsWith("_config") && isJsonMap(own) && isJsonMap(value)
+        ? { ...own, ...value }
+        : value,
+    ];
   });
   try {
-    const text = JSON.stringify({ ...config.root, ...Object.fromEntries(merged) });
+    const text = JSON.stringify({
+      ...config.root,
+      ...Object.fromEntries(merged),
+    });
     return parseModelConfig({ path: "--hf-overrides", text });
   } catch (error) {
     if (!(error instanceof DiagnosticError)) throw error;
@@ -134,7 +186,9 @@ function overridden(config: ModelConfig, overrides: JsonMap): ModelConfig | Refu
   }
 }
 
-function draftOf(engine: EngineSettings): Record<"isBuiltIn" | "isOwn" | "isLookup", boolean> & { tokens: number } {
+function draftOf(
+  engine: EngineSettings,
+): Record<"isBuiltIn" | "isOwn" | "isLookup", boolean> & { tokens: number } {
   const config = mapOf(engine, "speculative-config");
   const [method, model] = ["method", "model"].map((key) => {
     const value = config[key] ?? valueOf(engine, `spec-${key}`);
@@ -142,28 +196,49 @@ function draftOf(engine: EngineSettings): Record<"isBuiltIn" | "isOwn" | "isLook
   }) as [string, string];
   const isLookup = /ngram|suffix/.test(method || model);
   const isBuiltIn = !model && /mtp|dspark/.test(method);
-  const tokens = Number(config.num_speculative_tokens ?? countOf(engine, "spec-tokens")) || Number(Boolean(method || model));
+  const tokens =
+    Number(config.num_speculative_tokens ?? countOf(engine, "spec-tokens")) ||
+    Number(Boolean(method || model));
   return { tokens, isBuiltIn, isLookup, isOwn: Boolean(model) && !isLookup };
 }
 
-function shardingOf(engine: MemorySettings, config: ModelConfig, drafts: boolean): Sharding | Refusal {
+function shardingOf(
+  engine: MemorySettings,
+  config: ModelConfig,
+  drafts: boolean,
+): Sharding | Refusal {
   const { tp, pp, dp = 1 } = engine;
-  const expertParallel = engine.expertParallel ?? switchOf(engine, "enable-expert-parallel") ?? false;
+  const expertParallel =
+    engine.expertParallel ??
+    switchOf(engine, "enable-expert-parallel") ??
+    false;
   const method = valueOf(engine, "quantization");
   if (method && !method.startsWith("fp8") && !quantizationOf(config)) {
-    return unknownModel(`\`--quantization\` is \`${method}\`, but the model's configuration has no \`quantization_config\``);
+    return unknownModel(
+      `\`--quantization\` is \`${method}\`, but the model's configuration has no \`quantization_config\``,
+    );
   }
   const limits = mapOf(engine, "limit-mm-per-prompt");
-  const isTextOnly = switchOf(engine, "language-model-only") || (limits.image === 0 && (limits.video ?? 0) === 0);
-  const exchange = valueOf(engine, "all2all-backend") ?? "allgather_reducescatter";
+  const isTextOnly =
+    switchOf(engine, "language-model-only") ||
+    (limits.image === 0 && (limits.video ?? 0) === 0);
+  const exchange =
+    valueOf(engine, "all2all-backend") ?? "allgather_reducescatter";
   return {
     tp,
     pp,
     dp,
     expertParallel,
-    redundantExperts: switchOf(engine, "enable-eplb") ? Number(mapOf(engine, "eplb-config").num_redundant_experts) || 0 : 0,
-    splitsTokens: expertParallel && tp > 1 && dp > 1 && TOKEN_SPLITTING.test(exchange),
-    tower: isTextOnly ? "none" : valueOf(engine, "mm-encoder-tp-mode") === "data" ? "copied" : "split",
+    redundantExperts: switchOf(engine, "enable-eplb")
+      ? Number(mapOf(engine, "eplb-config").num_redundant_experts) || 0
+      : 0,
+    splitsTokens:
+      expertParallel && tp > 1 && dp > 1 && TOKEN_SPLITTING.test(exchange),
+    tower: isTextOnly
+      ? "none"
+      : valueOf(engine, "mm-encoder-tp-mode") === "data"
+        ? "copied"
+        : "split",
     drafts,
     elementBytes: /^float(?:32)?$/.test(valueOf(engine, "dtype") ?? "") ? 4 : 2,
     quantizeTo: method ? FP8 : undefined,
@@ -172,12 +247,20 @@ function shardingOf(engine: MemorySettings, config: ModelConfig, drafts: boolean
 }
 
 /** Each generation of card has a kernel of its own. */
-function mxfp4Padding(gpu: Gpu | undefined, hidden: number): NonNullable<Sharding["mxfp4"]> {
+function mxfp4Padding(
+  gpu: Gpu | undefined,
+  hidden: number,
+): NonNullable<Sharding["mxfp4"]> {
   const capability = gpu ? (gpu.computeCapability ?? 0) : 90;
   // On Hopper, Triton pads tensors that do not fill its tiles, by a share that was measured.
-  if (capability === 90) return { hidden: 1, width: 64, growth: hidden % 128 ? 1.009 : 1 };
+  if (capability === 90)
+    return { hidden: 1, width: 64, growth: hidden % 128 ? 1.009 : 1 };
   const isTensorRt = capability >= 100 && capability < 120;
-  return { hidden: 256, width: isTensorRt || gpu?.vendor === "amd" ? 256 : 128, growth: 1 };
+  return {
+    hidden: 256,
+    width: isTensorRt || gpu?.vendor === "amd" ? 256 : 128,
+    growth: 1,
+  };
 }
 
 function graphsOf(
@@ -187,15 +270,28 @@ function graphsOf(
   decodeTokens: number,
 ): Pick<Setup, "largestGraph" | "hasFullGraphs"> {
   const compilation = mapOf(engine, "compilation-config");
-  const mode = JSON.stringify(compilation.cudagraph_mode ?? "FULL").toUpperCase();
-  if (switchOf(engine, "enforce-eager") || valueOf(engine, "optimization-level") === "0" || /NONE|^0$/.test(mode)) {
+  const mode = JSON.stringify(
+    compilation.cudagraph_mode ?? "FULL",
+  ).toUpperCase();
+  if (
+    switchOf(engine, "enforce-eager") ||
+    valueOf(engine, "optimization-level") === "0" ||
+    /NONE|^0$/.test(mode)
+  ) {
     return { largestGraph: 0, hasFullGraphs: false };
   }
-  const listed = [compilation.cudagraph_capture_sizes, flagOf(engine.flags, "cudagraph-capture-sizes")?.value];
+  const listed = [
+    compilation.cudagraph_capture_sizes,
+    flagOf(engine.flags, "cudagraph-capture-sizes")?.value,
+  ];
   const stated =
     countOf(engine, "max-cudagraph-capture-size") ||
     Number(compilation.max_cudagraph_capture_size) ||
     Math.max(...listed.flat().map((size) => Number(size) || 0));
-  const usual = modelType === "gpt_oss" ? 1024 : Math.min(512, 2 * decodeTokens);
-  return { largestGraph: Math.min(batchTokens, stated || usual), hasFullGraphs: mode.includes("FULL") };
+  const usual =
+    modelType === "gpt_oss" ? 1024 : Math.min(512, 2 * decodeTokens);
+  return {
+    largestGraph: Math.min(batchTokens, stated || usual),
+    hasFullGraphs: mode.includes("FULL"),
+  };
 }

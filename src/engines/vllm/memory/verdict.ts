@@ -34,16 +34,28 @@ const PIN = "kv-cache-memory-bytes";
 const EXACT = [0, 0] as const;
 
 export function verdictOf(estimate: Estimate): Verdict {
-  const tests = [...bootCheck(estimate), ...estimate.ranks.flatMap((rank) => [...testsOf(estimate, rank)])];
+  const tests = [
+    ...bootCheck(estimate),
+    ...estimate.ranks.flatMap((rank) => [...testsOf(estimate, rank)]),
+  ];
   const failed = tests.find(({ left, error }) => left + error[0] < 0);
   if (failed) return { fits: false, isSure: true, trouble: failed };
-  const close = tests.find(({ left }) => left < 0) ?? tests.find(({ left, error }) => left < error[1]);
-  const trouble = close ?? estimate.ranks.map((rank) => laterTrouble(estimate, rank)).find(Boolean);
-  return trouble ? { fits: (close?.left ?? 0) >= 0, isSure: false, trouble } : { fits: true, isSure: true };
+  const close =
+    tests.find(({ left }) => left < 0) ??
+    tests.find(({ left, error }) => left < error[1]);
+  const trouble =
+    close ??
+    estimate.ranks.map((rank) => laterTrouble(estimate, rank)).find(Boolean);
+  return trouble
+    ? { fits: (close?.left ?? 0) >= 0, isSure: false, trouble }
+    : { fits: true, isSure: true };
 }
 
 function* bootCheck({ setup, gpu }: Estimate): Iterable<Test> {
-  const [asked, free] = [gpu.capacity * setup.utilization, gpu.capacity - CONTEXT];
+  const [asked, free] = [
+    gpu.capacity * setup.utilization,
+    gpu.capacity - CONTEXT,
+  ];
   if (setup.isExtensible) return;
   yield {
     left: free - asked,
@@ -55,10 +67,16 @@ function* bootCheck({ setup, gpu }: Estimate): Iterable<Test> {
 }
 
 /** On several GPUs, and on cards that were never measured, little but the weights is sure. */
-function errorOf({ setup, gpu }: Estimate, { weights, working }: Rank): Test["error"] {
+function errorOf(
+  { setup, gpu }: Estimate,
+  { weights, working }: Rank,
+): Test["error"] {
   const isMeasured = setup.gpus === 1 && gpu.computeCapability === 90;
   const base = 0.005 * weights + 0.5 * GIB;
-  return [base + working.profiled * (isMeasured ? 0.25 : 1), base + (setup.gpus > 1 ? 2 * GIB : 0)];
+  return [
+    base + working.profiled * (isMeasured ? 0.25 : 1),
+    base + (setup.gpus > 1 ? 2 * GIB : 0),
+  ];
 }
 
 function* testsOf(estimate: Estimate, rank: Rank): Iterable<Test> {
@@ -69,13 +87,18 @@ function* testsOf(estimate: Estimate, rank: Rank): Iterable<Test> {
   const cache = blocks * blockBytes;
   const isPinned = setup.pin !== undefined || cache > Math.max(0, rank.room);
   const limit = isPinned ? gpu.capacity : gpu.capacity * setup.utilization;
-  const rest = isPinned ? working.resident + working.transient : limit - weights - rank.room;
-  const share = isPinned ? `${card} has ${inGib(limit)}` : `a utilization of ${setup.utilization} gives ${inGib(limit)} of ${card}`;
+  const rest = isPinned
+    ? working.resident + working.transient
+    : limit - weights - rank.room;
+  const share = isPinned
+    ? `${card} has ${inGib(limit)}`
+    : `a utilization of ${setup.utilization} gives ${inGib(limit)} of ${card}`;
   yield {
     left: limit - weights - rest,
     error,
     reason: `the weights take ${inGib(weights)} of each GPU and activations ${inGib(rest)}, and ${share}`,
-    ...(weights + rest < 0.97 * gpu.capacity && !isPinned && { mend: `raise \`${UTILIZATION}\`` }),
+    ...(weights + rest < 0.97 * gpu.capacity &&
+      !isPinned && { mend: `raise \`${UTILIZATION}\`` }),
   };
   if (isPinned) {
     yield {
@@ -92,13 +115,19 @@ function* testsOf(estimate: Estimate, rank: Rank): Iterable<Test> {
     ? `${inGib(room)} are pinned`
     : `${inGib(room)} are left of ${inGib(limit)} on ${card}, beside ${inGib(weights)} of weights and ${inGib(rest)} of activations`;
   const needed = pool.blocksFor(length) * blockBytes;
-  const longest = longestRequest(pool, isPinned ? blocks : blocks - error[1] / blockBytes, length);
+  const longest = longestRequest(
+    pool,
+    isPinned ? blocks : blocks - error[1] / blockBytes,
+    length,
+  );
   yield {
     left: room - needed,
     error: isPinned ? EXACT : setup.fitsLength ? [error[0], 0] : error,
     reason: `one request of ${grouped(length)} tokens needs ${inGib(needed)} of KV cache, and ${has}`,
     flag: isPinned ? PIN : "max-model-len",
-    ...(longest > 0 && { mend: `set \`max-model-len\` to ${grouped(longest)} or less` }),
+    ...(longest > 0 && {
+      mend: `set \`max-model-len\` to ${grouped(longest)} or less`,
+    }),
   };
   if (!pool.hasStates || !setup.hasFullGraphs) return;
   yield {
@@ -111,7 +140,10 @@ function* testsOf(estimate: Estimate, rank: Rank): Iterable<Test> {
 }
 
 /** What may stop an engine that has booted. */
-function laterTrouble(estimate: Estimate, { weights, working, blockBytes }: Rank): Trouble | undefined {
+function laterTrouble(
+  estimate: Estimate,
+  { weights, working, blockBytes }: Rank,
+): Trouble | undefined {
   const { setup, gpu, pool, blocks, length } = estimate;
   if (blocks === pool.blocksFor(length)) {
     return {
@@ -121,7 +153,12 @@ function laterTrouble(estimate: Estimate, { weights, working, blockBytes }: Rank
     };
   }
   // What the allocator has merely cached, it frees when the card is full.
-  const peak = weights + blocks * blockBytes + working.resident + working.transient + working.growth / 2;
+  const peak =
+    weights +
+    blocks * blockBytes +
+    working.resident +
+    working.transient +
+    working.growth / 2;
   if (setup.isExtensible || peak <= gpu.capacity) return undefined;
   const flag = setup.pin ? PIN : UTILIZATION;
   return {

@@ -40,32 +40,68 @@ export interface Working {
   readonly margin: number;
 }
 
-export function workingOf(setup: Setup, stage: Stage, isLast: boolean): Working {
-  const { engine, shape, batchTokens, requests, elementBytes, hasNewRunner, gpus } = setup;
+export function workingOf(
+  setup: Setup,
+  stage: Stage,
+  isLast: boolean,
+): Working {
+  const {
+    engine,
+    shape,
+    batchTokens,
+    requests,
+    elementBytes,
+    hasNewRunner,
+    gpus,
+  } = setup;
   const runner = hasNewRunner ? "new" : "old";
   const logits = isLast ? requests * shape.vocabulary : 0;
   const passBytes = (tokens: number): number =>
-    tokens * elementBytes * (3 * shape.hidden + most(stage, ({ mixer, feedForward }) => Math.max(mixer.live, feedForward.live)));
+    tokens *
+    elementBytes *
+    (3 * shape.hidden +
+      most(stage, ({ mixer, feedForward }) =>
+        Math.max(mixer.live, feedForward.live),
+      ));
   const experts = expertWorkspace(setup, stage);
   const pass = passBytes(batchTokens);
-  const attending = batchTokens * elementBytes * (3 * shape.hidden + most(stage, ({ mixer }) => mixer.live));
+  const attending =
+    batchTokens *
+    elementBytes *
+    (3 * shape.hidden + most(stage, ({ mixer }) => mixer.live));
   const expansion = expansionBytes(setup, stage);
   const tower = towerBytes(setup);
   const hiddenStates = batchTokens * shape.hidden * elementBytes;
-  const transient = Math.max(pass + experts.transient, attending + expansion, tower, logits * SAMPLER[runner].peak + hiddenStates);
+  const transient = Math.max(
+    pass + experts.transient,
+    attending + expansion,
+    tower,
+    logits * SAMPLER[runner].peak + hiddenStates,
+  );
   const kept = experts.kept + indexerBytes(setup, stage);
 
   const graphs = graphBytes(setup, stage, passBytes);
   const exchange = gpus > 1 ? COMMUNICATION : 0;
   // vLLM estimates them from a few trial graphs, which leave the shared pool small.
-  const countsGraphs = isSince("0.21", engine.version) && (!hasNewRunner || isSince("0.34", engine.version));
+  const countsGraphs =
+    isSince("0.21", engine.version) &&
+    (!hasNewRunner || isSince("0.34", engine.version));
   const fixed = CONTEXT + LIBRARIES + SMALL_BUFFERS + exchange + kept + graphs;
   return {
-    profiled: LIBRARIES + FIRST_PASS[runner] + exchange / 2 + kept + withCompiling(setup, transient, hiddenStates) + (countsGraphs ? graphBytes(setup, stage, () => 0) : 0),
+    profiled:
+      LIBRARIES +
+      FIRST_PASS[runner] +
+      exchange / 2 +
+      kept +
+      withCompiling(setup, transient, hiddenStates) +
+      (countsGraphs ? graphBytes(setup, stage, () => 0) : 0),
     transient,
     resident: fixed + (hasNewRunner ? 4 * logits : 0),
     ready: fixed + logits * SAMPLER[runner].held,
-    growth: Math.max(FRAGMENTATION * pass + experts.transient + expansion, tower),
+    growth: Math.max(
+      FRAGMENTATION * pass + experts.transient + expansion,
+      tower,
+    ),
     margin: MARGIN + Math.min(pass, GIB),
   };
 }
@@ -75,54 +111,104 @@ function most({ layers }: Stage, sizeOf: (layer: Layer) => number): number {
 }
 
 /** A first compilation times its kernels on a copy of the embedding. Whether a boot will find a cache of them cannot be known. */
-function withCompiling(setup: Setup, peak: number, hiddenStates: number): number {
+function withCompiling(
+  setup: Setup,
+  peak: number,
+  hiddenStates: number,
+): number {
   const { engine, shape, elementBytes } = setup;
   if (switchOf(engine, "enforce-eager")) return peak;
-  const cold = (shape.vocabulary * shape.hidden * elementBytes) / engine.tp + 1.5 * hiddenStates;
+  const cold =
+    (shape.vocabulary * shape.hidden * elementBytes) / engine.tp +
+    1.5 * hiddenStates;
   return Math.max(peak, (peak + cold) / 2);
 }
 
 /** Two buffers with a row for each choice of an expert. The MXFP4 kernels free theirs. */
-function expertWorkspace(setup: Setup, stage: Stage): { kept: number; transient: number } {
+function expertWorkspace(
+  setup: Setup,
+  stage: Stage,
+): { kept: number; transient: number } {
   const { sharding, batchTokens, elementBytes, shape } = setup;
-  const experts = stage.layers.find(({ feedForward }) => feedForward.experts)?.feedForward.experts;
+  const experts = stage.layers.find(({ feedForward }) => feedForward.experts)
+    ?.feedForward.experts;
   if (!experts) return { kept: 0, transient: 0 };
   const { width } = expertShare(experts, sharding);
   const projected = (shape.family.isUngated ? 1 : 2) * width;
-  const row = Math.max(width, experts.hidden) + Math.max(projected, experts.hidden);
+  const row =
+    Math.max(width, experts.hidden) + Math.max(projected, experts.hidden);
   const bytes = batchTokens * experts.perToken * row * elementBytes;
   // Replicas send each other their tokens, and the results back.
-  const gathered = 2 * (sharding.dp - 1) * batchTokens * experts.hidden * elementBytes;
+  const gathered =
+    2 * (sharding.dp - 1) * batchTokens * experts.hidden * elementBytes;
   const exchanged = Math.min(gathered, bytes);
-  return stage.expertFormat?.name === "MXFP4" ? { kept: exchanged, transient: bytes } : { kept: bytes + exchanged, transient: 0 };
+  return stage.expertFormat?.name === "MXFP4"
+    ? { kept: exchanged, transient: bytes }
+    : { kept: bytes + exchanged, transient: 0 };
 }
 
 /** Latent attention expands the cached context of a prompt, up to 65,536 tokens at a time. */
-function expansionBytes({ length, requests, elementBytes }: Setup, stage: Stage): number {
+function expansionBytes(
+  { length, requests, elementBytes }: Setup,
+  stage: Stage,
+): number {
   const tokens = Math.min(65_536, Math.max(8 * length, 64 * requests));
-  return tokens * elementBytes * most(stage, ({ mixer }) => mixer.expanded ?? 0);
+  return (
+    tokens * elementBytes * most(stage, ({ mixer }) => mixer.expanded ?? 0)
+  );
 }
 
 /** A sparse model gathers the index entries of 40 requests of full length. */
 function indexerBytes({ length }: Setup, { layers }: Stage): number {
   const [entry = 0] = layers
     .flatMap(({ mixer }) => mixer.caches ?? [])
-    .flatMap((cache) => (cache.kind === "full" && cache.holds === "index" ? cache.elements / (cache.compression ?? 1) : []));
+    .flatMap((cache) =>
+      cache.kind === "full" && cache.holds === "index"
+        ? cache.elements / (cache.compression ?? 1)
+        : [],
+    );
   return 40 * length * entry;
 }
 
-function towerBytes({ engine, shape, sharding, batchTokens, elementBytes }: Setup): number {
-  if (!shape.tower || sharding.tower === "none" || switchOf(engine, "skip-mm-profiling")) return 0;
-  return (batchTokens * shape.tower.live * elementBytes) / Math.min(2, engine.tp);
+function towerBytes({
+  engine,
+  shape,
+  sharding,
+  batchTokens,
+  elementBytes,
+}: Setup): number {
+  if (
+    !shape.tower ||
+    sharding.tower === "none" ||
+    switchOf(engine, "skip-mm-profiling")
+  )
+    return 0;
+  return (
+    (batchTokens * shape.tower.live * elementBytes) / Math.min(2, engine.tp)
+  );
 }
 
 /** Graphs are captured for 1, 2 and 4 tokens, for every 8 up to 256, and for every 16 beyond. */
-function graphBytes({ largestGraph }: Setup, { layers }: Stage, passBytes: (tokens: number) => number): number {
+function graphBytes(
+  { largestGraph }: Setup,
+  { layers }: Stage,
+  passBytes: (tokens: number) => number,
+): number {
   if (largestGraph === 0) return 0;
-  const sizes = 3 + Math.min(largestGraph, 256) / 8 + Math.max(0, largestGraph - 256) / 16;
+  const sizes =
+    3 + Math.min(largestGraph, 256) / 8 + Math.max(0, largestGraph - 256) / 16;
   // Latent attention launches about three times the kernels.
-  const halves = sum(layers.map(({ mixer, feedForward }) => (mixer.expanded ? 3 : Number(mixer.live > 0)) + Number(feedForward.live > 0)));
+  const halves = sum(
+    layers.map(
+      ({ mixer, feedForward }) =>
+        (mixer.expanded ? 3 : Number(mixer.live > 0)) +
+        Number(feedForward.live > 0),
+    ),
+  );
   // The pool that they share holds about a quarter of all their passes.
-  const pool = Math.max(LEAST_GRAPH_POOL * Math.min(1, sizes / 20), passBytes((sizes * largestGraph) / 4));
+  const pool = Math.max(
+    LEAST_GRAPH_POOL * Math.min(1, sizes / 20),
+    passBytes((sizes * largestGraph) / 4),
+  );
   return (sizes * halves * GRAPH_LAYER) / 2 + pool;
 }
