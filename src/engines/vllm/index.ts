@@ -17,6 +17,8 @@ import { roleBudget } from "./memory/role.js";
 import bash from "./node.sh?raw";
 import { OWNED_FLAGS } from "./plan/command-line.js";
 import { planProcesses } from "./plan/processes.js";
+import { rehearsing } from "./rehearsal.js";
+import { ruleCodes } from "./rules/index.js";
 import { keys, type VllmSettings } from "./schema.js";
 
 export const vllm = {
@@ -27,6 +29,7 @@ export const vllm = {
     "vLLM engines": engineCodes,
     Memory: memoryCodes,
     "Workload, prefill and decode": checkCodes,
+    ...ruleCodes,
   },
   bash: bash + causes.slice(causes.indexOf("\n")),
   variables: ["VLLM_*"],
@@ -42,6 +45,7 @@ export const vllm = {
     ),
   plan: planProcesses,
   budget: roleBudget,
+  rehearsing,
   servedModel,
   check: checkEngines,
 } satisfies Engine<VllmSettings>;

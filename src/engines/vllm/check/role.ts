@@ -13,10 +13,12 @@ import { cacheShortfall } from "../kv-cache.js";
 import { memoryCodes } from "../memory/check.js";
 import { checkModelFit } from "../model-fit.js";
 import { launchMode } from "../plan/command-line.js";
+import { checkRules } from "../rules/index.js";
 import type { EngineShape } from "../../engine.js";
 import type { Workload } from "../../../services/workload.js";
 import type { Role } from "../../role.js";
 import { checkCodes } from "./codes.js";
+import { checkMeasurement } from "./measurement.js";
 import { checkReach } from "./reach.js";
 
 export interface RoleEngine extends Instance {
@@ -38,7 +40,9 @@ export function checkRole(
 ): void {
   checkFlagConflicts(engine);
   checkModelFit(engine);
+  checkRules(engine);
   checkReach(engine);
+  checkMeasurement(engine, workloads);
   if (engine.shape) checkLaunch(engine, engine.shape);
   if (engine.hasSizes) checkPinnedCache(engine, workloads);
   for (const workload of workloads) checkWorkload(engine, workload);
