@@ -46,7 +46,8 @@ export async function fetchModelFiles(
       path,
       revision,
       xet: false,
-      fetch: (url, init) => fetch(url, { ...init, signal }),
+      fetch: async (url, init) =>
+        asFromHub(await fetch(url, { ...init, signal })),
       ...(accessToken ? { accessToken } : {}),
       ...(hubUrl ? { hubUrl: hubUrl.replace(/\/+$/, "") } : {}),
     });
@@ -60,7 +61,20 @@ export async function fetchModelFiles(
   ]).catch((error: Error) =>
     fail(error.cause instanceof Error ? error.cause.message : error.message),
   );
-  return withQuantization(config ?? fail("the model has none"), quantization);
+  return withQuantization(config ?? fail("it was not found"), quantization);
+}
+
+/** The library wants two headers that mirrors leave out. Nothing is cached, so any tag will do. */
+function asFromHub(response: Response): Response {
+  const headers = new Headers(response.headers);
+  if (!headers.has("ETag")) headers.set("ETag", '"none"');
+  if (response.status === 404 && !headers.has("X-Error-Code"))
+    headers.set("X-Error-Code", "EntryNotFound");
+  const copy = new Response(response.body, {
+    status: response.status,
+    headers,
+  });
+  return Object.defineProperty(copy, "url", { value: response.url });
 }
 
 /** The file stays as it is, unless the quantisation has to be brought into it. */

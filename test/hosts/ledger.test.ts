@@ -32,14 +32,14 @@ describe("the ledger", () => {
     expect(plan.seats[1]?.argv.join(" ")).toContain("--tensor-parallel-size 2");
   });
 
-  test("books an unpinned seat by its utilization, vLLM's default where none is given", () => {
+  test("books an unpinned seat 700 MiB above its utilization, vLLM's default where none is given", () => {
     const plan = planOf(
       hostOf([card(0, 10_000), card(1, 10_000)], {
         given: { "gpu-memory-utilization": 0.07, overhead: null },
         plain: { gpus: [1] },
       }),
     );
-    expect(plan.gpus.map((gpu) => gpu.freeMiB)).toEqual([9300, 800]);
+    expect(plan.gpus.map((gpu) => gpu.freeMiB)).toEqual([8600, 100]);
     expect(kvOf(plan)).toEqual([null, null]);
   });
 

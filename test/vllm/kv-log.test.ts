@@ -91,3 +91,19 @@ test("the smallest rank of the last boot counts", () => {
     Current kv cache memory in use is 8.11 GiB`);
   expect(log).toEqual({ kvBytes: gib(8.02), kvTokens: 178_880, pinned: false });
 });
+
+test("an extensible cache's final size replaces the first, and the smallest rank's counts", () => {
+  const final = (size: number) =>
+    `Memory after warmup: 3.1 GiB free; 900 KV cache blocks (${size} GiB) fit within the requested 79.18 GiB.`;
+  const log = [
+    "Available KV cache memory: 50.0 GiB",
+    final(52.5),
+    final(52.75),
+    "GPU KV cache size: 57,600 tokens",
+  ];
+  expect(parseBootLog(log.join("\n"))).toMatchObject({
+    kvBytes: gib(52.5),
+    kvTokens: 57_600,
+    pinned: false,
+  });
+});

@@ -54,10 +54,37 @@ function seatHost(pin: number | string, words: string, version?: string) {
   return hostOf([card(0, 24_576), card(1, 24_576)], { chat });
 }
 
-function asSeat(pin: number, words: string, version?: string) {
-  const host = seatHost(pin, words, version);
-  return codesOf({ "recipes/hosts/h.yaml": host }).includes("kv-too-small");
+function seatFaults(pin: number, words: string, version?: string) {
+  const files = {
+    "recipes/hosts/h.yaml": seatHost(pin, words, version),
+    "recipes/config.json": CONFIG,
+  };
+  return planFiles(files).diagnostics.flatMap(({ code, message }) =>
+    code === "kv-too-small" ? message : [],
+  );
 }
+
+/** Whether the seat could not even boot. */
+function asSeat(pin: number, words: string, version?: string) {
+  return seatFaults(pin, words, version).some(
+    (message) => !message.includes("it would boot"),
+  );
+}
+
+test("a pin of exactly one request lacks the block that vLLM keeps back", () => {
+  expect(seatFaults(4096 * TOKEN, "--seed 1").join()).toContain(
+    "would wait for ever",
+  );
+  expect(seatFaults(4112 * TOKEN - 1, "--seed 1")).toHaveLength(1);
+  expect(seatFaults(4112 * TOKEN, "--seed 1")).toEqual([]);
+  const plan = planOf(seatHost("4096 tokens", "--seed 1"), {
+    "recipes/config.json": CONFIG,
+  });
+  expect(plan.seats[0]).toMatchObject({
+    kvBytes: 4112 * TOKEN,
+    kvTokens: 4112,
+  });
+});
 
 function underKv(pin: number, words: string, version?: string) {
   const options = `--tp 2 --bytes ${pin} ${words.replace("-dcp", "--dcp")} ${version ? `--vllm-version ${version}` : ""}`;

@@ -7,12 +7,19 @@ import type { LiveTenant, Snapshot, Stray } from "./snapshot.js";
 
 /** What `observe` found, a line for each thing. */
 export function summaryLines({ cards, tenants, strays }: Snapshot): string[] {
+  const isAlone = (live: LiveTenant): boolean =>
+    !strays.some(({ gpu }) => live.used.has(gpu)) &&
+    !tenants.some(
+      (other) =>
+        other !== live &&
+        [...other.used.keys()].some((gpu) => live.used.has(gpu)),
+    );
   return [
     ...cards.map(
       ({ index, name, memory = 0, free = 0 }) =>
         `GPU ${index}: ${name}, ${inMib(free)} free of ${inMib(memory)}`,
     ),
-    ...tenants.flatMap(tenantLines),
+    ...tenants.flatMap((live) => tenantLines(live, isAlone(live))),
     ...strays.map(strayText),
   ];
 }
@@ -30,7 +37,7 @@ export function strayText({ gpu, pid, name, used = 0 }: Stray): string {
   return `GPU ${gpu}: process ${pid}${name ? ` (${name})` : ""} holds ${inMib(used)}, and belongs to no seat`;
 }
 
-function tenantLines(live: LiveTenant): string[] {
+function tenantLines(live: LiveTenant, isAlone: boolean): string[] {
   const { tenant, health, used, kvTokens, pinned, log } = live;
   const held = [...used].map(([gpu, n]) => `${inMib(n)} of GPU ${gpu}`);
   const head = `${tenant.name}: ${health}, holds ${listed(held) || "no GPU memory"}`;
@@ -42,7 +49,7 @@ function tenantLines(live: LiveTenant): string[] {
     log.concurrency && `${log.concurrency} full-length requests`,
     size && (pinned ? "pinned" : "not pinned"),
   ].filter(Boolean);
-  const parts = loggedParts(log);
+  const parts = loggedParts(log, isAlone);
   return [
     head,
     `  KV cache: ${cache.join(", ") || "not in this boot's log"}`,
@@ -50,12 +57,13 @@ function tenantLines(live: LiveTenant): string[] {
   ];
 }
 
-function loggedParts(log: BootLog): string {
+/** vLLM sizes its graphs by the whole card's free memory, which a neighbour moves. */
+function loggedParts(log: BootLog, isAlone: boolean): string {
   const { weights, activations, graphs, suggestedKvBytes } = log;
   return Object.entries({
     weights,
     activations,
-    graphs,
+    graphs: isAlone && Number(graphs) > 0 ? graphs : undefined,
     "KV that fits its utilization": suggestedKvBytes,
   })
     .flatMap(([part, n]) => (n ? `${part} ${(n / GIB).toFixed(2)} GiB` : []))

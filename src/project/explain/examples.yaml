@@ -576,6 +576,24 @@ ignored-epp-setting:
 bad-model-config:
   case: "`model.config` names a web page or a Git LFS pointer that was saved as `config.json`."
   mend: Use the `config.json` from the model's own folder.
+does-not-fit:
+  case: A model of 70 billion 16-bit weights is given one `h100-80gb`.
+  mend: Use the layout that the message names. `rigsmith fit` lists the others.
+may-not-fit:
+  case: The cache that is left is within a few hundred MiB of what one request of `max-model-len` needs.
+  mend: Lower `max-model-len`, or allow the warning once the job is known to run.
+sweep-exceeds-cache:
+  case: A benchmark asks for 512 requests of 9,000 tokens at once, of a cache of 460,000 tokens.
+  mend: End the sweep earlier, or give the role more GPUs.
+fit-unknown:
+  case: "`model.config` names a file that has no `vocab_size`."
+  mend: Write the whole file with `rigsmith import model`.
+overhead-too-low:
+  case: A seat whose weights take 15 GiB has an `overhead` of 4 GiB.
+  mend: Remove `overhead` to use the estimate, or measure it with `observe --adopt`.
+unpinned-overrun:
+  case: An unpinned seat has 0.9 of an 80 GB card, and a neighbour 6 GiB of the rest.
+  mend: Lower the utilization, or pin the cache.
 kv-size-unknown:
   of: host
   bad: "seats: { chat: { kv-cache: 50000 tokens } }"

@@ -205,7 +205,7 @@ describe("--adopt", () => {
     )
       .replace(
         "32768 }\n",
-        "$&    overhead: 2822 MiB # measured 2566 MiB + 256 MiB margin\n",
+        "$&    overhead: 3326 MiB # measured 2566 MiB + 760 MiB margin, for growth under traffic\n",
       )
       .replace(
         "speech: { kind: container, gpus: [0] }",

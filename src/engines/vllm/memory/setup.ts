@@ -9,7 +9,7 @@ import type { ModelShape } from "../../../models/shape/types.js";
 import type { Sharding } from "../../../models/weights.js";
 import { Refusal } from "../../../recipe/scalars.js";
 import { flagOf } from "../flags/flag.js";
-import { parseJson } from "../flags/json-values.js";
+import { jsonFlag } from "../../json-flag.js";
 import { countOf, type EngineSettings } from "../instance.js";
 import { defaultBatch, defaultUtilization, isSince } from "./defaults.js";
 
@@ -76,8 +76,7 @@ export function switchOf(
 }
 
 export function mapOf(engine: EngineSettings, name: string): JsonMap {
-  const value = parseJson(valueOf(engine, name) ?? "{}");
-  return isJsonMap(value) ? value : {};
+  return jsonFlag(engine.flags, name) ?? {};
 }
 
 export function hasExtensibleCache(engine: EngineSettings): boolean {

@@ -157,8 +157,7 @@ function laterTrouble(
     weights +
     blocks * blockBytes +
     working.resident +
-    working.transient +
-    working.growth / 2;
+    Math.max(working.transient, working.growth / 2);
   if (setup.isExtensible || peak <= gpu.capacity) return undefined;
   const flag = setup.pin ? PIN : UTILIZATION;
   return {

@@ -1,0 +1,137 @@
+// The model against real vLLM. docs/memory.md says how the figures were taken.
+import { expect, test } from "vitest";
+import { verdictOf } from "../../src/engines/vllm/memory/verdict.js";
+import { weightsOf, type Stage } from "../../src/models/weights.js";
+import { GIB, MIB } from "../../src/recipe/scalars.js";
+import { MODELS, configOf, estimateOf, fixture } from "./support.js";
+
+type Boot = [string, string, number, number, number, number | null];
+type Rank = [
+  string,
+  number,
+  number,
+  number,
+  number,
+  boolean,
+  number,
+  number | null,
+];
+
+test.each<Boot>(fixture("boots"))(
+  "a boot of %s %s",
+  (model, flags, weights, kv, tokens, afterTrafficMiB) => {
+    const estimate = estimateOf(model, flags);
+    expect(verdictOf(estimate).fits).toBe(true);
+    expect(Math.abs(estimate.weightsBytes / weights - 1)).toBeLessThan(0.005);
+    expect(Math.abs(estimate.kvBytes - kv)).toBeLessThan(GIB);
+    expect(
+      estimateOf(model, `--kv-cache-memory-bytes ${kv} ${flags}`).kvTokens,
+    ).toBe(tokens);
+    if (afterTrafficMiB === null) return;
+    expect(estimate.footprintBytes).toBeGreaterThanOrEqual(
+      afterTrafficMiB * MIB,
+    );
+    expect(estimate.footprintBytes).toBeLessThanOrEqual(
+      afterTrafficMiB * MIB + 4 * GIB,
+    );
+  },
+);
+
+test.each<Rank>(fixture("ranks"))(
+  "%s at tp %i, pp %i, stage %i, dp %i, expert parallel %s",
+  (model, tp, pp, stage, dp, expertParallel, bytes, blocksIn40Gib) => {
+    const flags = `--max-model-len 8192 --kv-cache-memory-bytes 40G ${model.includes("V4") ? "--kv-cache-dtype fp8" : ""}`;
+    const { ranks, blocks } = estimateOf(model, flags, {
+      tp,
+      pp,
+      dp,
+      expertParallel,
+    });
+    expect(
+      Math.abs(ranks[stage]!.stage.parameterBytes / bytes - 1),
+    ).toBeLessThan(0.01);
+    if (blocksIn40Gib) expect(blocks).toBe(blocksIn40Gib);
+  },
+);
+
+const ONE = { tp: 1, pp: 1, dp: 1, expertParallel: false };
+const bytesOf = (config: object, sharding: object = {}) =>
+  (weightsOf(configOf(config), { ...ONE, ...sharding }) as Stage[])[0]!
+    .parameterBytes;
+
+// Llama 3.1 8B has so many elements in its layers' attention and networks.
+const [ATTENTION, NETWORKS] = [1_342_177_280, 5_637_144_576];
+const NVFP4 = { quant_method: "modelopt", quant_algo: "NVFP4" };
+const INT4 = {
+  targets: ["Linear"],
+  weights: { num_bits: 4, type: "int", group_size: 32 },
+};
+
+test.each([
+  [{ quant_method: "fp8" }, 1, 1],
+  [
+    { quant_method: "gptq", bits: 4, group_size: 128 },
+    0.5 + 2 / 128,
+    0.5 + 2 / 128,
+  ],
+  [
+    {
+      quant_method: "awq",
+      bits: 4,
+      group_size: 128,
+      modules_to_not_convert: ["self_attn"],
+    },
+    2,
+    0.5 + 2.5 / 128,
+  ],
+  [{ ...NVFP4, ignore: ["model.layers.*.self_attn*"] }, 2, 0.5625],
+  [
+    {
+      quant_method: "compressed-tensors",
+      config_groups: { a: INT4 },
+      ignore: ["re:.*mlp\\.(gate|up|down)_proj"],
+    },
+    0.5625,
+    2,
+  ],
+])(
+  "%j stores attention in %d bytes and networks in %d",
+  (quantization_config, attention, networks) => {
+    const plain = MODELS["Llama-3.1-8B"]!;
+    const saved = ATTENTION * (2 - attention) + NETWORKS * (2 - networks);
+    expect(bytesOf({ ...plain, quantization_config })).toBe(
+      bytesOf(plain) - saved,
+    );
+  },
+);
+
+test("redundant experts and draft layers add their tensors", () => {
+  const [model, layout] = [
+    MODELS["DeepSeek-R1"]!,
+    { dp: 32, expertParallel: true },
+  ];
+  const expert = 3 * 7168 * 2048 * (1 + 4 / 128 ** 2);
+  expect(
+    bytesOf(model, { ...layout, redundantExperts: 32 }) -
+      bytesOf(model, layout),
+  ).toBe(58 * expert);
+  const longer = bytesOf({ ...model, num_hidden_layers: 62 }, layout);
+  expect(bytesOf(model, { ...layout, drafts: true })).toBe(
+    longer + 2 * 7168 * 7168 * 2,
+  );
+});
+
+test.each([
+  [{ model_type: "novel" }, "does not know the architecture `novel`"],
+  [{ vocab_size: null }, "has no `vocab_size`"],
+  [{ intermediate_size: "wide" }, "`intermediate_size` that is not a size"],
+  [{ quantization_config: { quant_method: "gguf" } }, "quantised as `gguf`"],
+  [
+    { quantization_config: { quant_method: "fp8", ignore: ["re:("] } },
+    "regular expression",
+  ],
+])("no figure is guessed for %j", (change, reason) => {
+  expect(estimateOf({ ...MODELS["Llama-3.1-8B"], ...change })).toMatchObject({
+    reason: expect.stringContaining(reason),
+  });
+});
