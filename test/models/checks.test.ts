@@ -23,33 +23,33 @@ describe("a job", () => {
     [
       "Llama-3.1-70B",
       DENSE,
-      /error\[does-not-fit\].*weights take 131.4 GiB[^]*use tp 4 × pp 1 × dp 1, on 4 GPUs/,
+      /error\[out-of-memory\].*weights take 131.4 GiB[^]*use tp 4 × pp 1 × dp 1, on 4 GPUs/,
     ],
     [
       "Llama-3.1-70B",
       { ...DENSE, tp: 2 },
-      /error\[does-not-fit\].*131,072 tokens needs 20.0 GiB[^]*set `max-model-len` to/,
+      /error\[out-of-memory\].*131,072 tokens needs 20.0 GiB[^]*set `max-model-len` to/,
     ],
-    ["Qwen3-32B", DENSE, /warning\[may-not-fit\].*40,960 tokens/],
+    ["Qwen3-32B", DENSE, /warning\[tight-memory\].*40,960 tokens/],
     [
       "Llama-3.1-8B",
       { ...DENSE, args: { "kv-cache-memory-bytes": "70G" } },
-      /error\[does-not-fit\].*KV cache of 70.0 GiB/,
+      /error\[out-of-memory\].*KV cache of 70.0 GiB/,
     ],
     [
       "Llama-3.1-8B",
       { ...DENSE, args: { "gpu-memory-utilization": 1 } },
-      /error\[does-not-fit\].*at boot/,
+      /error\[out-of-memory\].*at boot/,
     ],
     [
       "Qwen3.5-27B",
       DENSE,
-      /error\[does-not-fit\].*each of its 1,024 `max-num-seqs`/,
+      /error\[out-of-memory\].*each of its 1,024 `max-num-seqs`/,
     ],
     [
       "DeepSeek-V4-Pro",
       { nodes: 2, args: { "max-model-len": 4096, "kv-cache-dtype": "fp8" } },
-      /does-not-fit.*weights take 74.9 GiB/,
+      /out-of-memory.*weights take 74.9 GiB/,
     ],
   ])("of %s with %j is told why it may not boot", (model, role, message) => {
     expect(messagesOf(files(model, role))).toMatch(message);

@@ -576,10 +576,10 @@ ignored-epp-setting:
 bad-model-config:
   case: "`model.config` names a web page or a Git LFS pointer that was saved as `config.json`."
   mend: Use the `config.json` from the model's own folder.
-does-not-fit:
+out-of-memory:
   case: A model of 70 billion 16-bit weights is given one `h100-80gb`.
   mend: Use the layout that the message names. `rigsmith fit` lists the others.
-may-not-fit:
+tight-memory:
   case: The cache that is left is within a few hundred MiB of what one request of `max-model-len` needs.
   mend: Lower `max-model-len`, or allow the warning once the job is known to run.
 sweep-exceeds-cache:

@@ -129,7 +129,7 @@ function checkPinnedCache(
   reportAt(
     engine,
     name,
-    isSpared ? memoryCodes["may-not-fit"] : checkCodes["pinned-kv-too-small"],
+    isSpared ? memoryCodes["tight-memory"] : checkCodes["pinned-kv-too-small"],
     `one request of ${grouped(length)} tokens takes ${grouped(neededBytes)} bytes of KV cache on each GPU, but ${grouped(pinned)} are pinned${boots ? ": vLLM keeps one block back, so it would boot, and such a request would wait for ever" : ""}`,
     "pin more, or lower `max-model-len`",
   );

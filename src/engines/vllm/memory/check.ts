@@ -12,11 +12,11 @@ import { adviceFor, splitFault } from "./layouts.js";
 import { verdictOf } from "./verdict.js";
 
 export const memoryCodes = defineCodes({
-  "does-not-fit": [
+  "out-of-memory": [
     "error",
     "An engine's weights, or the cache that it needs in order to boot, do not fit its GPUs.",
   ],
-  "may-not-fit": [
+  "tight-memory": [
     "warning",
     "An engine's fit is within the estimate's error, or full batches may run it out of memory.",
   ],
@@ -59,8 +59,8 @@ export function checkMemory(
     const { reason, flag = "" } = verdict.trouble;
     const { path = [role], focus } = flagOf(flags, flag) ?? {};
     const [code, claim] = verdict.isSure
-      ? [memoryCodes["does-not-fit"], "cannot boot"]
-      : [memoryCodes["may-not-fit"], "may not fit"];
+      ? [memoryCodes["out-of-memory"], "cannot boot"]
+      : [memoryCodes["tight-memory"], "may not fit"];
     recipe.report(
       code,
       path,
