@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, cpSync } from "node:fs";
 import { join } from "node:path";
 import { pretendHost } from "../hosts/observe/pretend-host.js";
+import { MODELS } from "../models/support.js";
 import { ROOT, writeFiles } from "../support/project.js";
 
 function copy(dir: string, from: string, ...targets: string[]) {
@@ -64,6 +65,12 @@ function earlierRuns(dir: string) {
 }
 
 export const GIVEN: Record<string, (dir: string) => Record<string, string>> = {
+  "docs/memory.md": (dir) => {
+    writeFiles(dir, {
+      "models/Qwen3-32B/config.json": JSON.stringify(MODELS["Qwen3-32B"]),
+    });
+    return {};
+  },
   "README.md": (dir) =>
     copy(dir, "recipes/clusters/local.yaml", "recipes/clusters/local.yaml"),
   "docs/adopting-a-host.md": runningHost,
