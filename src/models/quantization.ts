@@ -81,9 +81,9 @@ function read({
 }
 
 function formats(keys: Keys): Quantization {
-  const method = String(
-    keys.value("quant_method") ?? (keys.value("quant_algo") ? "modelopt" : ""),
-  ).toLowerCase();
+  const stated = keys.value("quant_method");
+  const implied = keys.value("quant_algo") ? "modelopt" : "";
+  const method = typeof stated === "string" ? stated.toLowerCase() : implied;
   if (method === "compressed-tensors") return byTargets(keys);
   const layers = keys.value("quantized_layers");
   if (method.startsWith("modelopt") && isJsonMap(layers)) {

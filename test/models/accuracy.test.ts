@@ -50,7 +50,8 @@ test.each<Rank>(fixture("ranks"))(
     expect(
       Math.abs(ranks[stage]!.stage.parameterBytes / bytes - 1),
     ).toBeLessThan(0.01);
-    if (blocksIn40Gib) expect(blocks).toBe(blocksIn40Gib);
+    // Blocks were counted for whole models only.
+    expect(blocksIn40Gib && blocks).toBe(blocksIn40Gib);
   },
 );
 
