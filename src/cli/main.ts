@@ -8,7 +8,7 @@ import { addGenerate } from "./commands/generate.js";
 import { addImportCompose } from "./commands/import-compose.js";
 import { addImportModel } from "./commands/import-model.js";
 import { addImportSrtSlurm } from "./commands/import-srt-slurm.js";
-import { addImportVllmHelp } from "./commands/import-vllm-help.js";
+import { addImportHelp } from "./commands/import-help.js";
 import { addInit } from "./commands/init.js";
 import { addKv } from "./commands/kv.js";
 import { addObserve } from "./commands/observe.js";
@@ -31,8 +31,9 @@ function createProgram(): Command {
     .addHelpText("after", examples("init", "generate", "generate --help"))
     .showHelpAfterError("(add --help for usage)")
     .exitOverride();
-  // Commander gives the program its options wherever they stand, and this command has a --version too.
-  if (!process.argv.includes("vllm-help")) program.version(manifest.version);
+  // Commander gives the program its options wherever they stand, and these commands have a --version too.
+  if (!process.argv.some((word) => /^(?:vllm|sglang)-help$/.test(word)))
+    program.version(manifest.version);
 
   addInit(program);
   addGenerate(program);
@@ -60,6 +61,7 @@ function createProgram(): Command {
   addImportCompose(importer);
   addImportModel(importer);
   addImportVllmHelp(importer);
+  addImportHelp(importer);
 
   return program;
 }

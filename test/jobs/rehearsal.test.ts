@@ -146,3 +146,16 @@ test("a job with an error has no rehearsal", () => {
     rehearse(`aggregated: { args: { enable-dbo: true } }\n${SWEEP}`),
   ).toThrow("--enable-dbo");
 });
+
+test("SGLang behind Dynamo is rehearsed with its own flags", () => {
+  const { plan, flag, json } = rehearse(
+    `engine: sglang\nrouter: { kind: dynamo }\nprefill: { dp: 16, args: { ep-size: 8 } }\ndecode: {}\n${SWEEP}`,
+  );
+  expect([plan.nodes, plan.router.kind]).toEqual([1, "dynamo"]);
+  expect(["tp-size", "ep-size", "load-format"].map(flag)).toEqual([
+    "4",
+    "4",
+    "dummy",
+  ]);
+  expect(json("json-model-override-args")).toEqual({ num_hidden_layers: 4 });
+});

@@ -1,0 +1,19 @@
+import type { Rehearsing } from "../engine.js";
+import { flagOf, readTokenCount } from "../vllm/flags/index.js";
+
+/** Sizes that must divide `--tp-size`. */
+const PARTS = ["ep-size", "moe-dense-tp-size", "moe-dp-size", "attn-cp-size"];
+
+export const rehearsing: Rehearsing = {
+  configFlag: "json-model-override-args",
+  layerVariables: ["SGLANG_PP_LAYER_PARTITION"],
+  flagsFor({ settings, flags }, { tp, dp }) {
+    const dpAttention =
+      settings["dp-attention"] ?? settings["enable-expert-parallel"];
+    const whole = dpAttention ? tp * dp : tp;
+    const unfit = PARTS.filter(
+      (name) => whole % (readTokenCount(flagOf(flags, name)) ?? 1) !== 0,
+    );
+    return Object.fromEntries(unfit.map((name) => [name, whole]));
+  },
+};
