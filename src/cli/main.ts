@@ -2,9 +2,11 @@ import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addCompare } from "./commands/compare.js";
 import { addDiff } from "./commands/diff.js";
+import { addFit } from "./commands/fit.js";
 import { addExplain } from "./commands/explain.js";
 import { addGenerate } from "./commands/generate.js";
 import { addImportCompose } from "./commands/import-compose.js";
+import { addImportModel } from "./commands/import-model.js";
 import { addImportSrtSlurm } from "./commands/import-srt-slurm.js";
 import { addImportHelp } from "./commands/import-help.js";
 import { addInit } from "./commands/init.js";
@@ -44,6 +46,7 @@ function createProgram(): Command {
   addReport(program);
   addCompare(program);
   addObserve(program);
+  addFit(program);
   addKv(program);
   addSchema(program);
 
@@ -56,6 +59,8 @@ function createProgram(): Command {
     );
   addImportSrtSlurm(importer);
   addImportCompose(importer);
+  addImportModel(importer);
+  addImportVllmHelp(importer);
   addImportHelp(importer);
 
   return program;

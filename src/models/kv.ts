@@ -7,14 +7,24 @@ export interface TokenSize {
   readonly bytes: number;
   /** The tokens in a block, which is the least that a cache hands out. */
   readonly block: number;
+  /** Set where layers keep unequal amounts: `bytes` is then the average over one request of full length. */
+  readonly request?: {
+    readonly tokens: number;
+    readonly blocks: number;
+    readonly blockBytes: number;
+  };
 }
 
 /** A cache that cannot hold one request. */
 export interface Shortfall {
   /** The request's tokens. */
   readonly length: number;
+  /** Of the longest request that it can serve. */
   readonly heldTokens: number;
+  /** With the one block that is never handed out. */
   readonly neededBytes: number;
+  /** Set where only that block is lacking: the engine boots, and such a request waits for ever. */
+  readonly boots: boolean;
   readonly bytesPerToken: number;
 }
 
@@ -54,7 +64,7 @@ export function kvBytesPerToken(
   }
   const elements = elementsPerLayer(config, tp);
   if (elements instanceof Refusal) return elements;
-  const bytes = elementBytes(config, settings);
+  const bytes = elementBytesOf(config, settings);
   if (bytes instanceof Refusal) return bytes;
   // The stage with the most layers runs out first.
   return Math.ceil(config.layers / pp) * elements * bytes;
@@ -78,16 +88,49 @@ export function bytesForTokens(
   return Math.ceil(Math.ceil(tokens / blockSize) * (blockSize * bytesPerToken));
 }
 
-/** Undefined where the cache holds a request of `length` tokens. */
+export function blockBytesOf({ bytes, block, request }: TokenSize): number {
+  return request?.blockBytes ?? bytes * block;
+}
+
+export function tokensIn(
+  cacheBytes: number,
+  { bytes, block, request }: TokenSize,
+): number {
+  if (!request) return tokensInBytes(cacheBytes, bytes, block);
+  return Math.floor(
+    (Math.floor(cacheBytes / request.blockBytes) * request.tokens) /
+      request.blocks,
+  );
+}
+
+export function bytesFor(
+  tokens: number,
+  { bytes, block, request }: TokenSize,
+): number {
+  if (!request) return bytesForTokens(tokens, bytes, block);
+  return (
+    Math.ceil((tokens * request.blocks) / request.tokens) * request.blockBytes
+  );
+}
+
+/** Undefined where the cache serves a request of `length` tokens. */
 export function shortfallOf(
   cacheBytes: number,
   length: number,
-  { bytes, block }: TokenSize,
+  size: TokenSize,
 ): Shortfall | undefined {
-  const heldTokens = tokensInBytes(cacheBytes, bytes, block);
-  if (heldTokens >= length) return undefined;
-  const neededBytes = bytesForTokens(length, bytes, block);
-  return { length, heldTokens, neededBytes, bytesPerToken: bytes };
+  const [requestBytes, spare] = [
+    bytesFor(length, size),
+    Math.ceil(blockBytesOf(size)),
+  ];
+  if (cacheBytes >= requestBytes + spare) return undefined;
+  return {
+    length,
+    heldTokens: tokensIn(Math.max(0, cacheBytes - spare), size),
+    neededBytes: requestBytes + spare,
+    boots: cacheBytes >= requestBytes,
+    bytesPerToken: size.request ? Math.ceil(size.bytes) : size.bytes,
+  };
 }
 
 function elementsPerLayer(config: ModelConfig, tp: number): number | Refusal {
@@ -102,7 +145,7 @@ function elementsPerLayer(config: ModelConfig, tp: number): number | Refusal {
   return 2 * Math.max(1, Math.floor(kvHeads / tp)) * headSize;
 }
 
-function elementBytes(
+export function elementBytesOf(
   config: ModelConfig,
   { kvCacheDtype = "auto", dtype = "auto" }: KvSettings,
 ): number | Refusal {

@@ -13,6 +13,8 @@ import {
   readTokenCount,
 } from "./flags/index.js";
 import causes from "./causes.sh?raw";
+import { memoryCodes } from "./memory/check.js";
+import { roleBudget } from "./memory/role.js";
 import bash from "./node.sh?raw";
 import { OWNED_FLAGS } from "./plan/command-line.js";
 import { planProcesses } from "./plan/processes.js";
@@ -28,6 +30,7 @@ export const vllm = {
   codes: {
     Flags: vllmCodes,
     "vLLM engines": engineCodes,
+    Memory: memoryCodes,
     "Workload, prefill and decode": checkCodes,
     ...ruleCodes,
   },
@@ -45,6 +48,7 @@ export const vllm = {
     ),
   plan: planProcesses,
   profiler: { start: "/start_profile", stop: "/stop_profile" },
+  budget: roleBudget,
   rehearsing,
   servedModel,
   check: checkEngines,

@@ -7,6 +7,7 @@ import type {
   Placement,
   RoleInput,
 } from "../../engine.js";
+import { checkMemory } from "../memory/check.js";
 import { flagOf, type Setting } from "../flags/index.js";
 import { environmentOf } from "../instance.js";
 import { roleFlags } from "../plan/command-line.js";
@@ -34,6 +35,11 @@ export function checkEngines(
   for (const engine of engines) {
     checkKvRoleKey(engine);
     checkRole(engine, workloadsOf(job.recipe, job.settings));
+  }
+  for (const input of job.roles) {
+    const shape = shapes.find(({ role }) => role === input.role);
+    if (shape)
+      checkMemory(job, input, shape, workloadsOf(job.recipe, job.settings));
   }
   if (placements.some(({ node }) => node > 0)) engines.forEach(checkAddresses);
   const [prefill, decode] = engines;
