@@ -17,7 +17,7 @@ import {
 export interface Restart {
   readonly seat: string;
   /** `observed`: its plan is the same, but the observed file says that the host runs something else. */
-  readonly cause: "new" | "changed" | "observed";
+  readonly cause: "new" | "changed" | "observed" | "stopped";
 }
 
 type Members = Pair<Map<string, Fields>>;
@@ -44,23 +44,32 @@ export function restartsOf(plans: Pair): Restart[] {
   return distinct([...order, ...after.keys()]).flatMap((seat): Restart[] => {
     const [was, is] = [before.get(seat), after.get(seat)];
     if (!is) return [];
-    if (!was) return [{ seat, cause: "new" }];
+    if (!runs(is)) {
+      const stops = (was && runs(was)) || is.change === "stop";
+      return stops ? [{ seat, cause: "stopped" }] : [];
+    }
+    if (!was || !runs(was)) return [{ seat, cause: "new" }];
     if (isRedefined([was, is])) return [{ seat, cause: "changed" }];
     const isDue = ![undefined, "none", "unknown"].some((v) => v === is.change);
     return isDue ? [{ seat, cause: "observed" }] : [];
   });
 }
 
+/** Older plans have no `state`. */
+export function runs({ state = "running" }: Fields): boolean {
+  return state === "running";
+}
+
 function isRedefined(seats: Pair): boolean {
   const [before, after] = at(seats, "definition");
   return before && after
     ? before !== after
-    : compareFields("", without(seats, "change")).length > 0;
+    : compareFields("", without(seats, "change", "state")).length > 0;
 }
 
 /** All but the order of restarts and the cards' free memory, which have places of their own. */
 export function compareHost(plans: Pair): Change[] {
-  const worded = ["seats", "gpus", "order", "rollout"];
+  const worded = ["seats", "gpus", "order", "rollout", "leftRunning"];
   const changes = [
     ...compareEach(membersOf(plans, "seats"), "", compareSeat),
     ...compareEach(membersOf(plans, "gpus", "index"), "GPU ", (scope, pair) =>
@@ -98,7 +107,14 @@ function outline(member: Fields | undefined): unknown {
 
 function compareSeat(scope: string, pair: Pair): Change[] {
   const changes = withoutEchoes(
-    compareProgram(scope, without(pair, "definition", "change")),
+    compareProgram(
+      scope,
+      without(
+        both(pair, (seat) => ({ state: "running", ...seat })),
+        "definition",
+        "change",
+      ),
+    ),
     (a, b) => REPEATS.test(a.subject) && FIGURES.has(b.subject),
   );
   if (changes.length > 0) return changes.map(inRecipeWords);

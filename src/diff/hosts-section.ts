@@ -4,7 +4,7 @@ import { numberOf } from "../formats/stored/values.js";
 import { markdownCode, markdownTable } from "../formats/markdown.js";
 import { listed } from "../formats/plain.js";
 import { changeMarkdown } from "./change.js";
-import { compareHost, membersOf, namesIn, restartsOf } from "./host.js";
+import { compareHost, membersOf, namesIn, restartsOf, runs } from "./host.js";
 import { signed } from "./jobs-section.js";
 import { bullets, orNoDetail, type Unit } from "./unit.js";
 import type { Pair } from "./values.js";
@@ -12,6 +12,7 @@ import type { Pair } from "./values.js";
 const CAUSES = {
   new: " (new)",
   changed: "",
+  stopped: " (stops)",
   observed: " (same plan, but the observed file differs from it)",
 };
 
@@ -44,10 +45,14 @@ function restarts(plans: Pair): string[] {
 
 function leftRunning(plans: Pair): string[] {
   const [before, after] = membersOf(plans, "seats");
-  const gone = [...before.keys()].filter((name) => !after.has(name));
+  const gone = [...before]
+    .filter(([name, seat]) => runs(seat) && !after.has(name))
+    .map(([name]) => name);
   if (gone.length === 0) return [];
   const names = listed(gone.map(markdownCode));
-  return [`No rollout stops a removed seat. Stop ${names} by hand.`];
+  return [
+    `No rollout stops a removed seat. Stop ${names} by hand, or keep it for one rollout with \`state: retired\`.`,
+  ];
 }
 
 function freeMemory(plans: Pair): string[] {

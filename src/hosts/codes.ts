@@ -30,6 +30,18 @@ export const hostCodes = defineCodes({
     "error",
     "No order of restarts leads from the observed state to the wanted one.",
   ],
+  "pin-unsupported": [
+    "error",
+    "A seat is pinned, but its vLLM is older than 0.10.2, which takes no pin.",
+  ],
+  "secret-in-recipe": [
+    "warning",
+    "A host file holds what looks like a secret, which `generate` copies to `out/`.",
+  ],
+  "unfilled-variable": [
+    "warning",
+    "A seat's setting holds `${NAME}` where nothing fills it in.",
+  ],
   "unpinned-seat": [
     "warning",
     "A seat on a shared card sizes its KV cache by utilization, and so by luck.",
@@ -40,7 +52,7 @@ export const hostCodes = defineCodes({
   ],
   "compose-mismatch": [
     "warning",
-    "Your own compose file does not seem to do what the host file says of a seat.",
+    "The host file says something of a seat that cannot be carried into its service in your own compose file.",
   ],
   "tight-step": [
     "warning",

@@ -14,6 +14,7 @@ import {
   readGpuMemory,
   readPositiveMemory,
 } from "../models/gpu-field.js";
+import { isMigSlice } from "./compose/devices.js";
 
 /** How a seat's KV cache is asked for. */
 export type KvRequest =
@@ -27,6 +28,12 @@ export const gpuIndex = integer(GPU_INDICES);
 
 // These two forms are what `NVIDIA_VISIBLE_DEVICES` takes.
 function readListedGpu(typed: string): number | Refusal {
+  if (isMigSlice(typed)) {
+    return badValue(
+      `is the MIG slice \`${typed}\`, and rigsmith plans whole cards only`,
+      "name a card that is not divided",
+    );
+  }
   const indices = typed.trim().split(/\s*,\s*/);
   const isList = indices.length > 1 && indices.every((i) => /^\d+$/.test(i));
   if (!isList && typed !== "all") return readInteger(typed, GPU_INDICES);

@@ -1,15 +1,16 @@
-import { diagnose } from "../diagnostics/diagnostic.js";
+import { DiagnosticError, diagnose } from "../diagnostics/diagnostic.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { recipeCodes } from "../recipe/codes.js";
 import { LIMITS } from "../recipe/limits.js";
 import type { RecipeReader } from "../recipe/reader.js";
 import type { Recipe } from "../recipe/recipe.js";
-import { childOf } from "../recipe/tree.js";
+import { childOf, treeAt } from "../recipe/tree.js";
 import { readRecipe } from "../recipe/validate.js";
 import { imageVersion } from "../engines/version.js";
 import type { Catalogues } from "../engines/vllm/flags/index.js";
 import { loadModelConfig } from "../models/config.js";
 import { ownService } from "./compose/own-service.js";
+import { readComposeStack, type ComposeStack } from "./compose/stack.js";
 import { loadFlags } from "./load-flags.js";
 import type {
   Card,
@@ -63,11 +64,10 @@ export function loadHost(
   if (!recipe || !settings || isOverLimit(recipe, settings)) return undefined;
 
   const stacks = inFileOrder(recipe, "stacks", settings.stacks).map(
-    ([name, stack]): Stack => ({
-      name,
-      settings: stack,
-      ownCompose: reader.attachment(recipe, ["stacks", name, "compose"]),
-    }),
+    ([name, stack]): Stack => {
+      const own = ownStack(reader, recipe, name);
+      return { name, settings: stack, own, ownCompose: own?.files[0] };
+    },
   );
   const cards = cardsOf(recipe, settings);
   const tenants = tenantsOf(recipe, settings);
@@ -100,6 +100,29 @@ function cardsOf(recipe: Recipe, { gpus }: HostSettings): Card[] {
       keepClear: card["keep-clear"],
     };
   });
+}
+
+/** Undefined for a generated stack, and after a reported fault. */
+function ownStack(
+  reader: RecipeReader,
+  recipe: Recipe,
+  name: string,
+): ComposeStack | undefined {
+  const path = ["stacks", name, "compose"];
+  const tree = treeAt(recipe.tree, path);
+  const settings =
+    tree?.kind === "list" ? tree.items.map((_, at) => [...path, at]) : [path];
+  const paths = settings.flatMap(
+    (at) => reader.attachment(recipe, at)?.path ?? [],
+  );
+  if (paths.length === 0 || paths.length < settings.length) return undefined;
+  try {
+    return readComposeStack(reader.disk, paths, { alone: true });
+  } catch (error) {
+    if (!(error instanceof DiagnosticError)) throw error;
+    for (const diagnostic of error.diagnostics) reader.log.add(diagnostic);
+    return undefined;
+  }
 }
 
 function loadObserved(
@@ -165,13 +188,23 @@ function seatOf(
     return undefined;
   }
   const service = settings.service ?? defaultService(name);
-  const file = stack.ownCompose;
-  const own = file && ownService(recipe, [...path, "service"], file, service);
+  const { state = "running" } = settings;
+  // A retired seat's service may have left the file already.
+  const isGone =
+    state === "retired" && !stack.own?.services.some((s) => s.name === service);
+  const own =
+    stack.own && !isGone
+      ? ownService(recipe, [...path, "service"], stack.own, service)
+      : undefined;
+  const profiles = settings.profiles ?? own?.service.profiles() ?? [];
   return {
     ...tenant,
     container: settings.container ?? own?.container ?? tenant.container,
     stack,
     service,
+    state,
+    profiles,
+    runs: state === "running" && isOn(profiles, stack.settings.profiles),
     own,
     kvCacheKey: settings["kv-cache-key"] ?? defaultKvCacheKey(name),
     utilizationKey: settings["utilization-key"] ?? defaultUtilizationKey(name),
@@ -184,6 +217,17 @@ function seatOf(
     version:
       settings["vllm-version"] ?? imageVersion(settings.image ?? own?.image),
   };
+}
+
+/** A stack that names no profiles runs all its seats. */
+function isOn(
+  profiles: readonly string[],
+  on: readonly string[] = ["*"],
+): boolean {
+  return (
+    profiles.length === 0 ||
+    on.some((name) => name === "*" || profiles.includes(name))
+  );
 }
 
 function reportNoStack(

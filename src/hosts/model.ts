@@ -6,6 +6,7 @@ import type { Flag } from "../engines/vllm/flags/index.js";
 import type { ModelConfig } from "../models/config.js";
 import type { Gpu } from "../models/gpus.js";
 import type { OwnService } from "./compose/own-service.js";
+import type { ComposeStack } from "./compose/stack.js";
 import type { ObservedSettings } from "./observed-schema.js";
 import type { SeatSettings, StackSettings } from "./schema.js";
 
@@ -37,7 +38,8 @@ export interface Card {
 export interface Stack {
   readonly name: string;
   readonly settings: StackSettings;
-  /** The user's own compose file. */
+  /** The user's own compose files, and the first of them. */
+  readonly own: ComposeStack | undefined;
   readonly ownCompose: TextFile | undefined;
 }
 
@@ -55,6 +57,10 @@ export type Neighbour = Tenant;
 export interface Seat extends Tenant {
   readonly stack: Stack;
   readonly service: string;
+  readonly state: NonNullable<SeatSettings["state"]>;
+  readonly profiles: readonly string[];
+  /** False for a seat that is stopped, retired, or under a profile that is off. */
+  readonly runs: boolean;
   /** That service in the user's own compose file. */
   readonly own: OwnService | undefined;
   readonly kvCacheKey: string;

@@ -57,6 +57,7 @@ const seat = z.strictObject({
   "gpu-memory-utilization": utilization
     .optional()
     .describe("The utilization that it ran with."),
+  model: text.optional().describe("The model that it served."),
   image: text.optional().describe("The image that it ran."),
   port: port.optional().describe("The host's port that it served on."),
 });

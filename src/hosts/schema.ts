@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import * as z from "zod";
-import { environment } from "../recipe/environment.js";
+import { environment, expandable } from "../recipe/environment.js";
 import {
   VARIABLE_RULE,
   boolean,
@@ -41,6 +41,11 @@ const variable = matching(VARIABLE_RULE.pattern, VARIABLE_RULE.form);
 // Scripts read paths back from programs, which end each with a line break.
 const absolutePath = matching(/^\/[^\n]*$/, "an absolute path on one line");
 
+const profile = matching(
+  /^(?:\*|[A-Za-z0-9][\w.-]*)$/,
+  "a Compose profile's name",
+);
+
 const volume = matching(
   /^(?:[^:\0]+:)?\/[^:]*(?::[a-zA-Z,]+)?$/,
   "`source:/target` or `source:/target:mode`",
@@ -73,10 +78,15 @@ const stack = z.strictObject({
   dir: absolutePath
     .transform((path) => posix.resolve(path))
     .describe("The stack's folder on the host."),
-  compose: text
+  compose: oneOrMany(text)
     .optional()
     .describe(
-      "Your own compose file, relative to this one, to upload as it is. Without it, one is generated.",
+      "Your own compose file, relative to this one, or several in the order that Compose merges them. They are never edited. Without it, one is generated.",
+    ),
+  profiles: oneOrMany(profile)
+    .optional()
+    .describe(
+      "The Compose profiles that are on. Seats under other profiles are stopped. Without it, every seat runs.",
     ),
   file: matching(/^(?!\.)[^/\n]+$/, "a file name without a folder")
     .default("compose.yaml")
@@ -121,6 +131,16 @@ const seat = z.strictObject({
   kind: oneOf(["vllm", "container"])
     .default("vllm")
     .describe("A `container` is a neighbour: counted, never touched."),
+  state: oneOf(["running", "stopped", "retired"])
+    .optional()
+    .describe(
+      "A `stopped` seat keeps its service, but takes no room and no port. A `retired` one is removed, and can then leave this file. By default `running`.",
+    ),
+  profiles: oneOrMany(profile)
+    .optional()
+    .describe(
+      "The Compose profiles that it runs under. By default, those of its service in your own compose file.",
+    ),
   gpus: gpuList.describe("The indices of the cards that it runs on."),
   container: dockerName
     .optional()
@@ -192,13 +212,15 @@ const seat = z.strictObject({
     .describe(
       "The container's environment. Values are literal; `{expand: \"${NAME}\"}` takes one from the stack's `.env`.",
     ),
-  volumes: oneOrMany(volume)
+  volumes: oneOrMany(z.union([volume, expandable]))
     .optional()
-    .describe("Compose volumes, as `source:target[:mode]`."),
+    .describe(
+      "Compose volumes, as `source:target[:mode]`, or as `{expand: ...}` for one that reads `.env`.",
+    ),
   "service-options": mapOf(json)
     .optional()
     .describe(
-      "More keys for the generated Compose service, such as `ulimits`. Each replaces the generated key of its name.",
+      "More keys for the Compose service, such as `ulimits`. Each replaces the key of its name.",
     ),
   "ready-timeout": duration
     .optional()

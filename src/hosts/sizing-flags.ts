@@ -1,5 +1,14 @@
+import { versionRank } from "../engines/version.js";
+
 export const KV_FLAG = "kv-cache-memory-bytes";
 export const UTILIZATION_FLAG = "gpu-memory-utilization";
+
+/** The first vLLM that has `KV_FLAG`. */
+export const FIRST_WITH_PIN = "0.10.2";
+
+export function takesPin(version: string | undefined): boolean {
+  return !version || versionRank(version) >= versionRank(FIRST_WITH_PIN);
+}
 
 const COUNT = /^[1-9][0-9]*$/;
 const TYPE = /^(auto|half|b?float[0-9]*|(nv|mx)?fp[0-9][a-z0-9_]*)$/;

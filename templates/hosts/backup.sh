@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# A stack's files: backing them up, replacing them and bringing them back.
+# A stack's files: backing them up and bringing them back.
 
 backup_holder() { cat "$BACKUP/rollout" 2>/dev/null || true; }
 has_backup() { [[ $(backup_holder) == "$ROLLOUT_ID" ]]; }
@@ -9,6 +9,20 @@ save_file() {
   [[ -e $1 ]] || return 0
   cat -- "$1" >"$2"
   permissions "$1" >"$2.permissions"
+}
+
+# save_other_files BACKUP: the copy of the Nth name in `files` is `file.N`. A
+# rollout that took over may install files that the first one did not.
+save_other_files() {
+  local name saved=()
+  [[ ! -e $1/files ]] || mapfile -t saved <"$1/files"
+  list_files
+  for name in "${FILES[@]:1}" "${RECORD#"$STACK_DIR"/}"; do
+    ! among "$name" "${saved[@]}" || continue
+    save_file "$STACK_DIR/$name" "$1/file.${#saved[@]}"
+    saved+=("$name")
+    printf '%s\n' "$name" >>"$1/files"
+  done
 }
 
 # Whether the backup is of a run of this rollout that has not finished.
@@ -31,6 +45,7 @@ back_up_stack() {
   local draft=$STATE/backup-draft
   draft_env
   if backup_is_open || { has_backup && files_are_wanted; }; then
+    save_other_files "$BACKUP"
     say "keeping this rollout's backup in $BACKUP"
     return 0
   fi
@@ -38,48 +53,12 @@ back_up_stack() {
   mkdir -- "$draft"
   save_file "$ENV_PATH" "$draft/env"
   save_file "$COMPOSE_PATH" "$draft/compose"
+  save_other_files "$draft"
   ! noted made-folder || : >"$draft/made-folder"
   echo "$ROLLOUT_ID" >"$draft/rollout"
   drop_old_backups
   mv -- "$draft" "$BACKUP"
   say "saved in $BACKUP"
-}
-
-new_file_owner() { echo "${STACK_OWNER:-$(id -u):$(id -g)}"; }
-
-env_permissions() {
-  if [[ -e $ENV_PATH ]]; then permissions "$ENV_PATH"; else echo "$(new_file_owner) 600"; fi
-}
-
-compose_permissions() {
-  local now
-  now=$(permissions "$COMPOSE_PATH" 2>/dev/null) || now="$(new_file_owner) 644"
-  echo "${STACK_OWNER:-${now% *}} ${now##* }"
-}
-
-# An unknown user, or one that only root could give a file to, must not show up half-way.
-check_owners() {
-  local wanted
-  for wanted in "$(env_permissions)" "$(compose_permissions)"; do
-    rm -f -- "$SCRATCH/owned" && : >"$SCRATCH/owned"
-    chown -- "${wanted% *}" "$SCRATCH/owned" 2>/dev/null ||
-      die "$SEAT: cannot give a file in $STACK_DIR to ${wanted% *}" "Check the stack's owner, or set sudo: true in the host file."
-  done
-}
-
-install_files() {
-  if noted made-folder; then chown -- "$(new_file_owner)" "$STACK_DIR"; fi
-  draft_env
-  if ! same_bytes "$SCRATCH/.env" "$ENV_PATH"; then
-    # Rollback uses this to tell whether someone else has edited the file since.
-    if ! env_was_edited; then digest <"$SCRATCH/.env" >>"$BACKUP/env.written"; fi
-    replace_file "$SCRATCH/.env" "$ENV_PATH" "$(env_permissions)"
-    say "$ENV_PATH: ${SETTINGS[*]:-created}"
-  fi
-  if ! same_bytes "$WANTED_COMPOSE" "$COMPOSE_PATH"; then
-    replace_file "$WANTED_COMPOSE" "$COMPOSE_PATH" "$(compose_permissions)"
-    say "$COMPOSE_PATH: installed"
-  fi
 }
 
 env_was_edited() {
@@ -97,11 +76,41 @@ restore_file() {
   fi
 }
 
+# restore_compose COPY NAME: an edit from after the rollout is kept aside.
+restore_compose() {
+  local path=$STACK_DIR/$2
+  [[ ! -e $path ]] || same_bytes "$1" "$path" || is_ours "$2" || is_installed "$2" || keep_copy "$2"
+  restore_file "$1" "$path"
+  [[ ! -e $1 ]] || rm -f -- "$(kept_path "$1" "$2")"
+  [[ -e $1 || $2 != */* ]] || (cd -- "$STACK_DIR" && rmdir -p -- "${2%/*}" 2>/dev/null) || true
+}
+
+# In a file that was edited since, only the rollout's keys go back: a key that was rotated stays so.
+restore_env() {
+  local key value earlier=() added=()
+  env_was_edited || {
+    restore_file "$BACKUP/env" "$ENV_PATH"
+    return
+  }
+  for key in $(cat "$BACKUP/env.keys" 2>/dev/null || stack_keys); do
+    key=${key%%=*}
+    if value=$(dotenv_get "$BACKUP/env" "$key"); then earlier+=("$key=$value"); else added+=("$key"); fi
+  done
+  dotenv_without "$ENV_PATH" "${added[@]}" >"$SCRATCH/env.shorter"
+  dotenv_edit "$SCRATCH/env.shorter" "${earlier[@]}" >"$SCRATCH/.env"
+  ! same_bytes "$SCRATCH/.env" "$ENV_PATH" || return 0
+  replace_file "$SCRATCH/.env" "$ENV_PATH" "$(permissions "$ENV_PATH")"
+  say "$ENV_PATH was edited after the rollout, so only the rollout's keys were restored"
+}
+
+# The record comes last, as it tells the rollout's files from edited ones.
 restore_files() {
-  if env_was_edited; then
-    save_file "$ENV_PATH" "$STATE/env.before-rollback"
-    warn "$ENV_PATH was edited after the rollout; that version is kept as $STATE/env.before-rollback"
-  fi
-  restore_file "$BACKUP/env" "$ENV_PATH"
-  restore_file "$BACKUP/compose" "$COMPOSE_PATH"
+  local at copy='' saved=()
+  restore_env
+  restore_compose "$BACKUP/compose" "$STACK_FILE"
+  [[ ! -e $BACKUP/files ]] || mapfile -t saved <"$BACKUP/files"
+  for at in "${!saved[@]}"; do
+    if [[ $STACK_DIR/${saved[at]} == "$RECORD" ]]; then copy=$BACKUP/file.$at; else restore_compose "$BACKUP/file.$at" "${saved[at]}"; fi
+  done
+  [[ -z $copy ]] || restore_file "$copy" "$RECORD" >/dev/null
 }

@@ -20,6 +20,13 @@ scaled() {
   echo $((10#0$whole${fraction:0:$2}))
 }
 
+# among WORD WORD...
+among() {
+  local word
+  for word in "${@:2}"; do [[ $word != "$1" ]] || return 0; done
+  return 1
+}
+
 is_decimal() { [[ $1 =~ ^([0-9]+\.?[0-9]*|\.[0-9]+)$ ]]; }
 
 digest() {

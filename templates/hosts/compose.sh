@@ -2,23 +2,66 @@
 # Asking Compose what a seat's files mean. Its output holds secrets, so it goes
 # to the private scratch folder and is shown only through redact.
 
-# compose_with DIR FILE ENV_FILE ARGUMENT...
-compose_with() {
-  local options=(--project-directory "$1") override
-  [[ -z $STACK_PROJECT ]] || options+=(--project-name "$STACK_PROJECT")
-  [[ ! -f $3 ]] || options+=(--env-file "$3")
-  if [[ -f $2 ]]; then
-    options+=(--file "$2")
-    # Naming a file turns off the override that a plain `docker compose up` would add.
-    for override in "${COMPOSE_PATH%.*}".override.{yml,yaml}; do
-      [[ ! -f $override ]] || options+=(--file "$override")
-    done
-  fi
-  # The shell's variables would beat those of .env.
-  (unset "${MANAGED_KEYS[@]}" && docker compose "${options[@]}" "${@:4}" </dev/null 2>"$SCRATCH/compose.log")
+# use_files DIR ENV_FILE FILE...: what run_compose reads from now on.
+use_files() {
+  local file
+  COMPOSE_OPTIONS=(--project-directory "$1")
+  [[ -z $STACK_PROJECT ]] || COMPOSE_OPTIONS+=(--project-name "$STACK_PROJECT")
+  [[ ! -f $2 ]] || COMPOSE_OPTIONS+=(--env-file "$2")
+  for file in "${@:3}"; do [[ ! -f $file ]] || COMPOSE_OPTIONS+=(--file "$file"); done
 }
 
-compose() { compose_with "$STACK_DIR" "$COMPOSE_PATH" "$ENV_PATH" "$@"; }
+# The shell's variables would beat those of .env.
+run_compose() {
+  (unset "${MANAGED_KEYS[@]}" && docker compose "${COMPOSE_OPTIONS[@]}" "$@" </dev/null 2>"$SCRATCH/compose.log")
+}
+
+use_installed_files() {
+  local name paths=()
+  list_merged
+  for name in "${MERGED[@]}" "$OVERRIDE_FILE"; do paths+=("$(in_stack "$name")"); done
+  use_files "$STACK_DIR" "$ENV_PATH" "${paths[@]}"
+}
+
+# use_wanted_files DIR
+use_wanted_files() {
+  local name paths=()
+  list_merged
+  list_files
+  for name in "${MERGED[@]}" "$OVERRIDE_FILE"; do
+    if among "$name" "${FILES[@]}"; then paths+=("$(wanted_file "$name")"); else paths+=("$(in_stack "$name")"); fi
+  done
+  use_files "$1" "$SCRATCH/.env" "${paths[@]}"
+}
+
+# Compose looks in the stack's folder for included files and for `env_file: .env`.
+# Where those are not there yet, it gets a likeness of the folder.
+use_staged_files() {
+  local name stage=$SCRATCH/stage/${STACK_DIR##*/}
+  rm -rf -- "$SCRATCH/stage"
+  mkdir -p -- "$stage"
+  for name in "${STACK_PARTS[@]}"; do
+    mkdir -p -- "$(dirname -- "$stage/$name")"
+    cp -- "$(wanted_file "$name")" "$stage/$name"
+  done
+  cp -- "$SCRATCH/.env" "$stage/.env"
+  for name in "${STACK_PARTS[@]}" .; do
+    while name=$(dirname -- "$name") && link_others "$STACK_DIR/$name" "$stage/$name" && [[ $name != . ]]; do :; done
+  done
+  link_others "${STACK_DIR%/*}" "$SCRATCH/stage"
+  use_wanted_files "$stage"
+  STAGED=true
+}
+
+# link_others FROM TO
+link_others() {
+  local path
+  for path in "$1"/* "$1"/.[!.]*; do
+    [[ ! -e $path || -e $2/${path##*/} ]] || ln -s -- "$path" "$2/"
+  done
+}
+
+compose() { use_installed_files && run_compose "$@"; }
 
 # compose_failed MESSAGE. Warnings and errors about an env file quote parts of its values.
 compose_failed() {
@@ -29,13 +72,15 @@ compose_failed() {
   die "$1"
 }
 
-# dry_parse DIR FILE ENV_FILE: sets PROJECT, DEFINITION (the seat's service as
-# Compose reads it) and CONFIG_HASH (the label of a container made from it).
+# Sets PROJECT, and DEFINITION: the seat's service as Compose reads it.
 dry_parse() {
   local line section='' inside=false
-  compose_with "$@" config "$SERVICE" >"$SCRATCH/config" || return
-  CONFIG_HASH=$(compose_with "$@" config --hash "$SERVICE") || return
-  CONFIG_HASH=${CONFIG_HASH##* } PROJECT='' DEFINITION=''
+  PROJECT='' DEFINITION=''
+  if is_off "$SEAT"; then
+    run_compose config --quiet
+    return
+  fi
+  run_compose config "$SERVICE" >"$SCRATCH/config" || return
   while IFS= read -r line; do
     case $line in
       name:*) PROJECT=${line#name: } PROJECT=${PROJECT//[\"\']/} ;;
@@ -44,6 +89,21 @@ dry_parse() {
       *) [[ $inside == false ]] || DEFINITION+=$line$'\n' ;;
     esac
   done <"$SCRATCH/config"
+}
+
+# defined KEY: a plain value of DEFINITION.
+defined() {
+  local pattern=$'(^|\n)'"    $1: [\"']?([^\"'"$'\n'"]*)"
+  [[ ! $DEFINITION =~ $pattern ]] || echo "${BASH_REMATCH[2]}"
+}
+
+# The label of a container made from DEFINITION. Here Compose wants the service's profile turned on.
+config_hash() {
+  local hash pattern=$'(^|\n)    profiles:\n +- ["\']?([^"\'\n]+)'
+  hash=$(run_compose config --hash "$SERVICE") ||
+    { [[ $DEFINITION =~ $pattern ]] && hash=$(run_compose --profile "${BASH_REMATCH[2]}" config --hash "$SERVICE"); } ||
+    compose_failed "$SEAT: Compose refuses the files of stack $STACK"
+  echo "${hash##* }"
 }
 
 # flag_value FLAG: the value of the last such flag in the service's own
@@ -93,32 +153,94 @@ confirm_flags() {
   is_decimal "$BOOT_UTILIZATION" || BOOT_UTILIZATION=$VLLM_DEFAULT_UTILIZATION
   [[ $pin == "${KV_BYTES:-0}" ]] ||
     die "$SEAT: the command of service $SERVICE pins $pin bytes of KV cache, but the plan says ${KV_BYTES:-0}" \
-      "Its --kv-cache-memory-bytes must read the key that the rollout sets in .env (${SETTINGS[*]:-none})."
+      "Look for that flag in .env and in the files that only the host has, or set the seat's kv-cache."
   [[ -z $UTILIZATION || $(scaled "$BOOT_UTILIZATION" 6) == "$(scaled "$UTILIZATION" 6)" ]] ||
     die "$SEAT: the command of service $SERVICE has a utilization of $BOOT_UTILIZATION, but the plan says $UTILIZATION" \
-      "Its --gpu-memory-utilization must read the key that the rollout sets in .env (${SETTINGS[*]:-none})."
+      'Look for that flag in .env and in the files that only the host has.'
 }
 
-draft_env() { dotenv_edit "$ENV_PATH" "${SETTINGS[@]}" >"$SCRATCH/.env"; }
+# What the host file says of the user's own service, where .env or a file of the host's could say otherwise.
+confirm_expected() {
+  local image=${FACTS[seat/$SEAT/image]-} model=${FACTS[seat/$SEAT/model]-}
+  [[ -z $image || $(defined image) == "$image" ]] ||
+    die "$SEAT: service $SERVICE would not run $image" "A file that only the host has sets its image. Add that file to the stack's compose list."
+  [[ -z $model || " ${DEFINITION//[=\"\'$'\n'\\;]/ } " == *" $model "* ]] ||
+    die "$SEAT: service $SERVICE would not serve $model" "Its model comes from .env, or from a file that only the host has. Change it there."
+}
+
+# An empty API key would leave the server open. Compose is the judge, as one value may refer to another.
+confirm_variables() {
+  local name probe=$SCRATCH/probe.yaml
+  for name in ${FACTS[seat/$SEAT/needs]-}; do
+    printf 'services: {probe: {image: "x%s"}}\n' "\${$name:?}" >"$probe"
+    (use_files "$SCRATCH" "$SCRATCH/.env" "$probe" && run_compose --project-name probe config --quiet) ||
+      die "$SEAT: $name is not set in $ENV_PATH, or is empty" "Set it there. If it may be empty, write \${$name:-} in the host file."
+  done
+}
+
+# In the user's own files, Compose only warns of these.
+warn_of_unset() {
+  local name
+  for name in $({ grep -oE '[A-Za-z0-9_]+\\?" variable is not set' "$SCRATCH/compose.log" || true; } | tr -c 'A-Za-z0-9_\n' ' ' | cut -d ' ' -f 1 | sort -u); do
+    among "$name" "${MANAGED_KEYS[@]}" || [[ " ${FACTS[seat/$SEAT/needs]-} " == *" $name "* ]] ||
+      warn "$STACK: $name is not set in $ENV_PATH, so Compose leaves it empty"
+  done
+}
+
+parts_are_installed() {
+  local name
+  for name in "${STACK_PARTS[@]}"; do among "$name" "${STACK_MERGES[@]}" || is_installed "$name" || return 1; done
+}
 
 # Parses the files as they will be, while the host's own are still untouched.
 parse_wanted_files() {
-  [[ -f $WANTED_COMPOSE ]] || die "$WANTED_COMPOSE is missing" 'Copy the whole folder that holds apply.sh.'
+  local name
+  list_files
+  for name in "${FILES[@]}"; do
+    [[ -f $(wanted_file "$name") ]] || die "$(wanted_file "$name") is missing" 'Copy the whole folder that holds apply.sh.'
+  done
   draft_env
-  # On a first deployment, only the scratch folder has the .env that env_file may name.
-  dry_parse "$STACK_DIR" "$WANTED_COMPOSE" "$SCRATCH/.env" ||
-    { [[ ! -e $ENV_PATH ]] && dry_parse "$SCRATCH" "$WANTED_COMPOSE" "$SCRATCH/.env"; } ||
+  STAGED=false
+  if parts_are_installed; then use_wanted_files "$STACK_DIR"; else use_staged_files; fi
+  dry_parse || { [[ $STAGED == false && ! -e $ENV_PATH ]] && use_staged_files && dry_parse; } ||
     compose_failed "$SEAT: Compose refuses the new files of stack $STACK"
-  confirm_flags
+  is_off "$SEAT" || { confirm_flags && confirm_expected; }
 }
 
 parse_installed_files() {
-  dry_parse "$STACK_DIR" "$COMPOSE_PATH" "$ENV_PATH" || compose_failed "$SEAT: Compose refuses the files in $STACK_DIR"
-  confirm_flags
+  STAGED=false
+  use_installed_files
+  dry_parse || compose_failed "$SEAT: Compose refuses the files in $STACK_DIR"
+  is_off "$SEAT" || confirm_flags
 }
 
-files_are_wanted() {
-  same_bytes "$WANTED_COMPOSE" "$COMPOSE_PATH" && { ((${#SETTINGS[@]} == 0)) || same_bytes "$SCRATCH/.env" "$ENV_PATH"; }
+# Sets DIFFERENCES, between the container and the files last parsed.
+compare_container() {
+  run_compose config --format json "$SERVICE" >"$SCRATCH/config.json" || compose_failed "$SEAT: Compose refuses the files of stack $STACK"
+  DIFFERENCES=$(differences "$CONTAINER" "$SERVICE" "${MANAGED_KEYS[*]}" <"$SCRATCH/config.json")
+}
+
+# Ports and devices can be spelt in too many ways to fail a rollout on. The hash covers them.
+has_differences() { [[ -n $DIFFERENCES ]] && grep -qvE '^(ports|gpus)'$'\t' <<<"$DIFFERENCES"; }
+
+# A value is shown only where neither its name nor its form suggests a secret.
+show_differences() {
+  local name live wanted line plain='^[A-Za-z0-9_./:,+()-]+( [A-Za-z0-9_./-]+)?$'
+  while IFS= read -r line; do say "  ~ $line"; done < <(
+    while IFS=$'\t' read -r name live wanted; do
+      [[ -n $name ]] || continue
+      if [[ $live =~ $plain && $wanted =~ $plain && ! ${name,,} =~ (key|token|secret|password|passwd)$ &&
+        ($name != 'env '* || $name == *_VISIBLE_DEVICES) ]]; then
+        echo "$name: $(hide_values <<<"$live -> $wanted")"
+      elif [[ $live == '(none)' ]]; then
+        echo "$name: added"
+      elif [[ $wanted == '(none)' ]]; then
+        echo "$name: removed"
+      else
+        echo "$name: another value"
+      fi
+    done <<<"$DIFFERENCES"
+  )
 }
 
 # With `env_file: .env`, one seat's pin changes the hash of every service in the
@@ -129,12 +251,11 @@ fingerprint() {
 }
 
 runs_definition() {
-  [[ -n $CONTAINER ]] || return 1
-  [[ $(label config-hash) == "$CONFIG_HASH" || $(cat "$STATE/$SEAT.fingerprint" 2>/dev/null) == "$(fingerprint)" ]]
+  [[ $(cat "$STATE/$SEAT.fingerprint" 2>/dev/null) == "$(fingerprint)" || $(label config-hash) == "$(config_hash)" ]]
 }
 
 record_fingerprint() {
   local file=$STATE/$SEAT.fingerprint
-  [[ $(label config-hash) != "$CONFIG_HASH" ]] || grep -q env_file "$WANTED_COMPOSE" || return 0
+  grep -qrs env_file "${WANTED_COMPOSE%/*}" || [[ $(label config-hash) != "$(config_hash)" ]] || return 0
   [[ $(cat "$file" 2>/dev/null) == "$(fingerprint)" ]] || fingerprint >"$file"
 }

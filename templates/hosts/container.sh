@@ -20,12 +20,17 @@ remove_half_made() {
 }
 
 # Sets CONTAINER to an id, or to nothing. Its labels find a container that Compose
-# named, and one whose name is about to change.
+# named, and one whose name is about to change. A seat that is off may have passed its name on.
 find_container() {
-  CONTAINER=$(inspect "$CONTAINER_NAME" '{{.Id}}') || CONTAINER=$(service_containers)
+  if is_off "$SEAT" || ! CONTAINER=$(inspect "$CONTAINER_NAME" '{{.Id}}'); then CONTAINER=$(service_containers); fi
   # The stack may have been started by another path to its folder.
   [[ -n $CONTAINER || ! -f $COMPOSE_PATH ]] || CONTAINER=$(compose ps --all --quiet "$SERVICE") || true
   CONTAINER=${CONTAINER%%$'\n'*}
+}
+
+remove_container() {
+  docker stop "$CONTAINER" >/dev/null
+  docker rm "$CONTAINER" >/dev/null
 }
 
 # container_state CONTAINER: absent, Docker's status, or for a running one its health if it has a check.

@@ -63,8 +63,34 @@ dotenv_fault() {
   return 1
 }
 
+# dotenv_get FILE KEY: its value as typed. Fails where it has none.
+dotenv_get() {
+  local i value
+  grep -qsF -- "$2" "$1" && dotenv_read "$1" || return 1
+  for i in "${!DOTENV_KEYS[@]}"; do [[ ${DOTENV_KEYS[i]} != "$2" ]] || value=${DOTENV_VALUES[i]}; done
+  [[ -n ${value+set} ]] && printf '%s\n' "$value"
+}
+
+# dotenv_without FILE KEY...: prints FILE without the lines that dotenv_edit added for those keys.
+dotenv_without() {
+  local i head text='' dropped=false
+  dotenv_read "$1" || die "$DOTENV_ERROR" 'Mend it by hand: rigsmith does not edit a file that it cannot read for certain.'
+  DOTENV_HEADS+=("$DOTENV_TAIL")
+  for i in "${!DOTENV_HEADS[@]}"; do
+    head=${DOTENV_HEADS[i]}
+    [[ $dropped == false ]] || head=${head#$'\r'} head=${head#$'\n'}
+    if [[ $head == *"${DOTENV_KEYS[i]-}=" ]] && among "${DOTENV_KEYS[i]-}" "${@:2}"; then
+      head=${head%"${DOTENV_KEYS[i]}="}
+      text+=${head%export } dropped=true
+    else
+      text+=$head${DOTENV_VALUES[i]-} dropped=false
+    fi
+  done
+  printf '%s' "$text"
+}
+
 # dotenv_edit FILE KEY=VALUE...: prints FILE with those keys set and every other
-# byte as it was. The values are numbers, so they suit any quotes around them.
+# byte as it was. The values are numbers and names, so they suit any quotes around them.
 dotenv_edit() {
   local setting i text='' newline=$'\n'
   local -A wanted=() found=()
@@ -73,7 +99,7 @@ dotenv_edit() {
   for setting; do wanted[${setting%%=*}]=${setting#*=}; done
 
   for i in "${!DOTENV_KEYS[@]}"; do
-    if [[ ${DOTENV_KEYS[i]} =~ ^[A-Za-z0-9_]+$ && -n ${wanted[${DOTENV_KEYS[i]}]-} ]]; then
+    if [[ ${DOTENV_KEYS[i]} =~ ^[A-Za-z0-9_]+$ && -n ${wanted[${DOTENV_KEYS[i]}]+set} ]]; then
       found[${DOTENV_KEYS[i]}]=1
       DOTENV_VALUES[i]=${wanted[${DOTENV_KEYS[i]}]}
     fi
@@ -109,13 +135,38 @@ dotenv_secrets() {
   done | sort -rn | cut -d ' ' -f 2-
 }
 
-# redact: copies its input, indented, without the values of the stack's .env.
-# vLLM logs its arguments, the API key among them.
-redact() {
+# hide_values: copies its input without the values of the stack's .env.
+hide_values() {
   local text secret
   text=$(tr -d '\0')
   while IFS= read -r secret; do
     text=${text//"$secret"/'[hidden]'}
   done < <(dotenv_secrets "$ENV_PATH")
+  printf '%s' "$text"
+}
+
+# redact: the same, indented. vLLM logs its arguments, the API key among them.
+redact() {
+  local text
+  text=$(hide_values)
   [[ -z $text ]] || printf '    | %s\n' "${text//$'\n'/$'\n    | '}"
+}
+
+# hide_named_secrets: copies a compose file's lines, each only up to a name that
+# suggests a secret. A value on the lines below such a name goes too.
+hide_named_secrets() {
+  local line before below=false named='(key|token|secret|password|passwd)["'\'']?([=:, ]|$)|://[^/ ]*:[^/ ]*@'
+  while IFS= read -r line || [[ -n $line ]]; do
+    line=${line%$'\r'}
+    if [[ $below == true && ! $line =~ ^[\ \"\'-]*--|^\ *[A-Za-z_]+:(\ |$) ]]; then
+      echo '[hidden]'
+    elif [[ ${line,,} =~ $named ]]; then
+      before=${line,,} before=${before%%"${BASH_REMATCH[0]}"*}${BASH_REMATCH[1]}
+      echo "${line:0:${#before}} [hidden]"
+      [[ ${line:${#before}} =~ [A-Za-z0-9] ]] && below=false || below=true
+    else
+      printf '%s\n' "$line"
+      below=false
+    fi
+  done
 }

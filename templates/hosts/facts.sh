@@ -3,7 +3,8 @@
 # What describe_host says, and the variables that name the current stack and seat.
 
 declare -A FACTS=()
-CARDS=() STACKS=() SEATS=() NEIGHBOURS=() MANAGED_KEYS=()
+CARDS=() STACKS=() SEATS=() NEIGHBOURS=() MANAGED_KEYS=(COMPOSE_FILE COMPOSE_PROFILES)
+OVERRIDE_FILE=compose.rigsmith.yaml
 
 # remember KIND NAME KEY=VALUE...
 remember() {
@@ -23,19 +24,33 @@ dotenv() {
   MANAGED_KEYS+=("${settings[@]%%=*}")
 }
 
+# parts STACK FILE...: its other files. merges STACK FILE...: those that Compose is given after the first.
+parts() { printf -v "FACTS[stack/$1/parts]" '%s\n' "${@:2}"; }
+merges() { printf -v "FACTS[stack/$1/merges]" '%s\n' "${@:2}"; }
+
+# needs SEAT VARIABLE...: what .env must set. expects SEAT KEY=VALUE...: what its service must come to.
+needs() { FACTS[seat/$1/needs]=${*:2}; }
+expects() { remember seat "$@"; }
+
 use_stack() {
   STACK=$1
   STACK_DIR=${FACTS[stack/$1/dir]}
   STACK_OWNER=${FACTS[stack/$1/owner]-}
   STACK_PROJECT=${FACTS[stack/$1/project]-}
   ENV_PATH=$STACK_DIR/.env
-  COMPOSE_PATH=$STACK_DIR/${FACTS[stack/$1/file]}
+  STACK_FILE=${FACTS[stack/$1/file]}
+  COMPOSE_PATH=$STACK_DIR/$STACK_FILE
+  IFS=$'\n' read -rd '' -a STACK_PARTS <<<"${FACTS[stack/$1/parts]-}" || true
+  IFS=$'\n' read -rd '' -a STACK_MERGES <<<"${FACTS[stack/$1/merges]-}" || true
   WANTED_COMPOSE=$BUNDLE/stacks/$1/compose.yaml
   # Each step may be a fresh shell, so all that one tells the next is kept here.
   STATE=$STACK_DIR/.rigsmith
   RUN=$STATE/run
   BACKUP=$STATE/backup
+  RECORD=$STATE/record
 }
+
+is_off() { [[ -n ${FACTS[seat/$1/off]-} ]]; }
 
 use_seat() {
   [[ -n ${FACTS[seat/$1/stack]-} ]] || die "no seat is named '$1'" "The seats are: ${SEATS[*]}"

@@ -50,6 +50,8 @@ take_locks() {
     [[ -d $STACK_DIR ]] && made=false || made=true
     (umask 022 && mkdir -p -- "$RUN") || die "cannot write in $STACK_DIR" 'Run as a user who can, or set sudo: true in the host file.'
     LOCKED=true
+    # The stack's folder may be a git checkout, and a backup holds a copy of .env.
+    [[ -s $STATE/.gitignore ]] || (umask 022 && echo '*' >"$STATE/.gitignore")
     [[ $made == false ]] || note made-folder
     # Of two rollouts that start together, only one can create the file.
     (set -o noclobber && echo "$ROLLOUT_ID" >"$RUN/lock") 2>/dev/null || refuse_other_rollout
@@ -76,7 +78,8 @@ release_locks() {
     [[ $(lock_holder) == "$ROLLOUT_ID" ]] || continue
     noted made-folder && made=true || made=false
     rm -rf -- "$RUN"
-    rmdir -- "$STATE" 2>/dev/null || true
+    rmdir -- "$STATE/kept" 2>/dev/null || true
+    [[ $(ls -A -- "$STATE") != .gitignore ]] || rm -r -- "$STATE"
     [[ $made == false ]] || rmdir -- "$STACK_DIR" 2>/dev/null || true
   done
   LOCKED=false

@@ -1,18 +1,22 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2034 # The steps read FORCE.
 # The command line, and how a step is run.
 
 usage() {
   cat <<USAGE
-Usage: apply.sh [--dry-run] [--rollback]
+Usage: apply.sh [--dry-run] [--rollback] [--force]
 
 Rolls out the seats of this host, one at a time. It is safe to run again.
 
-  --dry-run     parse the files and check live memory, and change nothing
+  --dry-run     say what differs from what runs, check live memory, and change nothing
   --rollback    bring back the files and containers from before this rollout
+  --force       replace files that were edited on the host; with --rollback, go
+                back without the memory gate, or though the earlier image is gone
   --take-over   adopt the lock and backups of another rollout that did not finish
   --step NAME [SEAT]   run one step, as the playbooks do
 
-With RIGSMITH_TRACE=1, each command is shown on standard error as it is written.
+RIGSMITH_FORCE=1 means --force. With RIGSMITH_TRACE=1,
+each command is shown on standard error as it is written.
 USAGE
 }
 
@@ -38,7 +42,7 @@ run_step() {
 
 # step NAME SEAT TITLE: one line of the lists above; SEAT is - for the whole host.
 step() {
-  [[ $DRY_RUN == false || $1 == begin* || $1 == gate ]] || return 0
+  [[ $DRY_RUN == false || $1 == begin* || $1 == gate || $1 == restore-files ]] || return 0
   if [[ $2 == - ]]; then
     progress "==> $3"
     run_step "$1"
@@ -59,7 +63,8 @@ on_exit() {
 prepare() {
   # The variable keeps a sudo that does not lead to root from being asked forever.
   if [[ $NEEDS_ROOT == true && $EUID != 0 && -z ${RIGSMITH_ASKED_SUDO-} ]]; then
-    exec sudo env RIGSMITH_ASKED_SUDO=1 RIGSMITH_TRACE="${RIGSMITH_TRACE-}" bash "$BUNDLE/${0##*/}" "$@"
+    exec sudo env RIGSMITH_ASKED_SUDO=1 RIGSMITH_TRACE="${RIGSMITH_TRACE-}" RIGSMITH_FORCE="${RIGSMITH_FORCE-}" \
+      bash "$BUNDLE/${0##*/}" "$@"
   fi
   # Drafts, backups and what Compose prints all hold secrets.
   umask 077
@@ -77,7 +82,8 @@ main() {
   done
   [[ ${RIGSMITH_TRACE-} != 1 ]] || start_trace
   BUNDLE=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
-  DRY_RUN=false
+  DRY_RUN=false FORCE=false
+  [[ ${RIGSMITH_FORCE-} != 1 ]] || FORCE=true
   describe_host
 
   case ${1-}/$# in
@@ -96,6 +102,7 @@ main() {
   for option; do
     case $option in
       --dry-run) DRY_RUN=true ;;
+      --force) FORCE=true ;;
       --rollback) action=rollback ;;
       --take-over) action=take_over ;;
       *) usage >&2 && return 2 ;;
@@ -104,6 +111,7 @@ main() {
   [[ $action != take_over || $# == 1 ]] || { usage >&2 && return 2; }
   if ((${#SEATS[@]} == 0)); then
     echo 'This host has no vLLM seat, so there is nothing to do.'
+    name_leftovers
     return
   fi
   prepare "$@"

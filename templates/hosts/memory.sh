@@ -13,11 +13,21 @@ read_card() {
   while IFS=$', \r' read -r index CARD_USED CARD_FREE _; do
     [[ $index == "$1" ]] || continue
     [[ $CARD_USED =~ ^[0-9]+$ && $CARD_FREE =~ ^[0-9]+$ ]] ||
-      die "nvidia-smi gives no memory figures for GPU $1 (used: $CARD_USED, free: $CARD_FREE)"
+      die "nvidia-smi gives no memory figures for GPU $1 (used: $CARD_USED, free: $CARD_FREE)" \
+        'A card with unified memory or with MIG slices has none, and rigsmith cannot gate a rollout on it.'
     CARD_TOTAL=$((CARD_USED + CARD_FREE))
     return 0
   done <<<"$answer"
   die "nvidia-smi lists no GPU $1" 'Is this the right host?'
+}
+
+# The slices of a card do not share its free memory. Old drivers lack the field.
+refuse_mig() {
+  local index mode
+  while IFS=$', \r' read -r index mode _; do
+    [[ $mode != Enabled ]] || ! among "$index" "$@" ||
+      die "GPU $index is divided into MIG slices, and rigsmith plans whole cards only" 'Move its seats to another card, or turn MIG off.'
+  done < <(nvidia-smi --query-gpu=index,mig.mode.current --format=csv,noheader 2>/dev/null || true)
 }
 
 # processes_on INDEX: lines of "pid, MiB".
@@ -47,8 +57,9 @@ share_of_card() {
 }
 
 # vLLM checks the utilization at boot even when the cache is pinned, and never checks that the pin fits.
+# shellcheck disable=SC2120 # Only rollback has advice of its own.
 gate_memory() {
-  local gpu free own need advice='Nothing of this seat was changed. Free memory on the card, or lower the figure.'
+  local gpu free own need advice=${1-'Nothing of this seat was changed. Free memory on the card, or lower the figure.'}
   for gpu in "${SEAT_GPUS[@]}"; do
     read_card "$gpu"
     free=$((CARD_FREE + ${WOULD_FREE[$gpu]-0})) need=$(share_of_card)
@@ -61,6 +72,16 @@ gate_memory() {
     ((free + own >= ${FOOTPRINT_MIB:-0})) ||
       die "$SEAT does not fit GPU $gpu: $free free + $own own = $((free + own)) MiB, below its $FOOTPRINT_MIB MiB of KV cache and overhead" "$advice"
     say "GPU $gpu: $sum, enough for $share"
+  done
+}
+
+# A script in the container may choose other cards than its service was given.
+confirm_cards() {
+  local gpu own
+  for gpu in "${CARDS[@]}"; do
+    ! among "$gpu" "${SEAT_GPUS[@]}" || continue
+    own=$(own_memory "$gpu")
+    ((own <= CONTEXT_MIB)) || die "$SEAT: it holds $own MiB of GPU $gpu, but the plan has it on GPU ${SEAT_GPUS[*]}"
   done
 }
 

@@ -72,30 +72,13 @@ report_programs() {
   done < <(query --query-compute-apps=pid,used_memory)
 }
 
-json_tokens() { grep -aoE '"([^"\]|\\.)*"|[][{}:]|[^][{}:,"[:space:]]+'; }
-
-# read_fields: from the JSON of `docker inspect`, sets FIELDS by path, such as
-# State/Status, and COMMAND. Strings keep their escapes.
+# read_fields: from the JSON of `docker inspect`, sets FIELDS by path, and COMMAND.
 read_fields() {
-  local token previous='' key='' path='' above=()
+  local path value
   FIELDS=() COMMAND=()
-  while IFS= read -r token; do
-    token=${token#\"}
-    case $token in
-      :) key=$previous ;;
-      '{' | '[') above+=("$path") path+=${key:+$key/} key='' ;;
-      '}' | ']') path=${above[${#above[@]} - 1]} && unset 'above[${#above[@]}-1]' ;;
-      *)
-        previous=${token%\"}
-        if [[ $path$key =~ ^(Path|Args/|Config/(Entrypoint|Cmd)/)$ ]]; then
-          COMMAND+=("$previous")
-        elif [[ -n $key ]]; then
-          FIELDS[$path$key]=$previous
-        fi
-        key=''
-        ;;
-    esac
-  done < <(json_tokens)
+  while IFS=$'\t' read -r path value; do
+    if [[ $path =~ ^(Path|Args/|Config/(Entrypoint|Cmd)/)$ ]]; then COMMAND+=("$value"); else FIELDS[$path]=$value; fi
+  done < <(json_lines)
 }
 
 report_fields() {
@@ -103,7 +86,7 @@ report_fields() {
   for path in "${!FIELDS[@]}"; do
     case $path in
       State/Status | State/Running | State/ExitCode | State/Health/Status | State/Pid | Config/Image | \
-        HostConfig/PortBindings/*/HostPort | Config/Labels/com.docker.compose.project | \
+        HostConfig/PortBindings/*/HostPort | Config/Labels/com.docker.compose.project | Config/Labels/com.docker.compose.service | \
         Config/Labels/com.docker.compose.project.working_dir | Config/Labels/com.docker.compose.project.config_files)
         report field "$path" "${FIELDS[$path]}"
         ;;
@@ -150,14 +133,14 @@ report_boot_log() {
   elif [[ $since == [1-9]* ]]; then
     options=(--since "$since")
   fi
-  report_lines log "$(docker logs "${options[@]}" "$1" 2>&1 | head -n 50000 | grep -aoE -e "$2")"
+  report_lines log "$(docker logs "${options[@]}" "$1" 2>&1 | grep -aoE -e "$2" | tail -n 5000)"
 }
 
 # report_container NAME: fails where there is no such container.
 report_container() {
   local json
   report container "$1"
-  REPORTED[$1]=true
+  REPORTED[$1]=true FIELDS=()
   if ! json=$(docker inspect "$1" 2>&1); then
     [[ ${json,,} =~ no\ such\ (object|container)|not\ found|^(\[\])?$ ]] || fail docker "${json#'[]'}"
     return 1
@@ -170,18 +153,47 @@ report_container() {
   report pids "${PIDS[@]}"
 }
 
-# report_seat CONTAINER SERVICE COMPOSE_FILE LOG_PATTERN
+# report_seat CONTAINER SERVICE LOG_PATTERN
 report_seat() {
-  local sum
   if report_container "$1"; then
     report_flags "${COMMAND[*]}"
     report_live_flags "${PIDS[@]}"
-    report_boot_log "$1" "$4"
+    report_boot_log "$1" "$3"
   else
     report_lines namesake "$(docker ps --filter "label=com.docker.compose.service=$2" --format '{{.Names}}' 2>/dev/null)"
   fi
-  if sum=$(sha256sum 2>/dev/null <"$3"); then report compose-digest "${sum%% *}"; fi
 }
+
+# report_file PATH: nothing where this user cannot tell.
+report_file() {
+  local sum
+  if sum=$(sha256sum 2>/dev/null <"$1"); then
+    report file "$1" "${sum%% *}"
+  elif [[ ! -e $1 && -x ${1%/*} ]]; then
+    report file "$1" missing
+  fi
+}
+
+# report_differences CONTAINER SERVICE DIR IGNORED_VARIABLES PROJECT FILE...: the names
+# of the settings in which a plain `docker compose up` would give another container.
+report_differences() (
+  local file json hash name options=(${5:+--project-name "$5"})
+  [[ ${FIELDS[State/Status]-} == running ]] && cd -- "$3" 2>/dev/null || return 0
+  if ! grep -qsE '^[^#]*COMPOSE_FILE' .env; then
+    for file in "${@:6}"; do options+=(--file "$file"); done
+  fi
+  # shellcheck disable=SC2086 # One word for each variable.
+  unset $4
+  json=$(docker compose "${options[@]}" config --format json "$2" 2>/dev/null) || return 0
+  while IFS=$'\t' read -r name _; do
+    [[ ! $name =~ ^(env\ )?[A-Za-z0-9_.-]+$ ]] || report differs "$name"
+  done < <(differences "$1" "$2" "$4" <<<"$json")
+  # With `env_file: .env`, a neighbour's pin changes the hash too.
+  set +f
+  ! grep -qs env_file ./*.y*ml || return 0
+  hash=$(docker compose "${options[@]}" config --hash "$2" 2>/dev/null) || return 0
+  [[ ${hash##* } == "${FIELDS[Config/Labels/com.docker.compose.config-hash]-}" ]] || report differs ''
+)
 
 # So that a process which belongs to no seat can be named by its container.
 report_other_containers() {
@@ -192,4 +204,11 @@ report_other_containers() {
     report container "$name"
     report pids "${pids[@]}"
   done
+}
+
+# For a host that has no host file yet.
+report_all_containers() {
+  local name names
+  names=$(docker ps --format '{{.Names}}' 2>&1) || fail docker "$names"
+  for name in $names; do report_container "$name"; done
 }

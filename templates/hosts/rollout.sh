@@ -2,6 +2,9 @@
 # The steps of a rollout. Each can run twice, and each leaves the host in a state
 # from which a new run, or a rollback, can go on.
 
+# The containers that a dry run expects to be gone by now.
+WOULD_GO=''
+
 check_tools() {
   local answer
   command -v docker >/dev/null || die 'docker is not on PATH'
@@ -13,6 +16,7 @@ step_begin() {
   local gpu name
   check_tools
   command -v nvidia-smi >/dev/null || die 'nvidia-smi is not on PATH'
+  for name in "${SEATS[@]}"; do use_seat "$name" && { is_off "$name" || refuse_mig "${SEAT_GPUS[@]}"; }; done
   for gpu in "${CARDS[@]}"; do read_card "$gpu"; done
   if [[ $DRY_RUN == true ]]; then
     check_locks
@@ -23,50 +27,93 @@ step_begin() {
       [[ ! -e $ENV_PATH ]] || noted env.permissions || permissions "$ENV_PATH" >"$RUN/env.permissions"
     done
   fi
+  name_leftovers
+  refuse_edits
+  for name in "${SEATS[@]}"; do
+    use_seat "$name"
+    prepare_seat
+  done
   note_health
+}
+
+# All that can be known of a seat before the first one stops.
+prepare_seat() {
+  refuse_unknown_files
+  parse_wanted_files
+  ! is_off "$SEAT" || return 0
+  warn_of_unset
+  confirm_variables
+  fetch_image
 }
 
 # Compose would fail on the name, after the files were changed.
 refuse_foreign_container() {
-  [[ -z $CONTAINER || ($(label project) == "$PROJECT" && $(label service) == "$SERVICE") ]] ||
+  [[ -z $CONTAINER || $WOULD_GO == *"$CONTAINER"* || ($(label project) == "$PROJECT" && $(label service) == "$SERVICE") ]] ||
     die "$SEAT: container $CONTAINER_NAME was not made from service $SERVICE of Compose project $PROJECT" \
       "Set the stack's project or the seat's service to what made it, or remove the container."
 }
 
-# A boot that an interrupted run began is left to finish.
-needs_restart() {
-  runs_definition || return 0
-  case $(seat_state) in
-    healthy) return 1 ;;
-    starting) ! noted "$SEAT.booting" || [[ $(inspect "$CONTAINER" '{{.RestartCount}}') != 0 ]] ;;
-  esac
+# Sets WHY to the reason for a restart, or to nothing. A boot that an interrupted run began is left to finish.
+decide_restart() {
+  local state
+  WHY='' DIFFERENCES=''
+  [[ -n $CONTAINER && $WOULD_GO != *"$CONTAINER"* ]] || { WHY='it has no container' && return; }
+  compare_container
+  # Staged files lie elsewhere, which changes the hash. It is compared once they are installed.
+  if has_differences || { [[ $STAGED == false ]] && ! runs_definition; }; then
+    WHY='its settings differ'
+    [[ -n $DIFFERENCES ]] || WHY='its service differs in a mount, a health check or another Compose key'
+  elif image_has_moved; then
+    WHY="$(wanted_image) now names another image than it runs"
+  else
+    state=$(seat_state)
+    [[ $state != healthy ]] || return 0
+    [[ $state == starting && $(inspect "$CONTAINER" '{{.RestartCount}}') == 0 ]] && noted "$SEAT.booting" || WHY="it is $state"
+  fi
+}
+
+plan_restart() {
+  if [[ $DRY_RUN == true ]]; then say "would restart${SETTINGS[*]:+ with ${SETTINGS[*]}}, as $WHY"; else say "to restart, as $WHY"; fi
+  show_differences
+  check_owners
+  gate_memory
+  if [[ $DRY_RUN == true ]]; then pretend_restart; else note "$SEAT.restart"; fi
+}
+
+plan_stop() {
+  check_owners
+  if [[ $DRY_RUN == true ]]; then
+    say "would stop and remove $CONTAINER_NAME, as the host file has it off"
+    SEAT_GPUS=() WOULD_GO+=" $CONTAINER"
+    pretend_restart
+  else
+    note "$SEAT.restart"
+  fi
 }
 
 # Decides what the seat's other steps do, and changes nothing of the seat.
 step_gate() {
+  local now='healthy and already runs the wanted configuration'
   parse_wanted_files
   find_container
-  refuse_foreign_container
-  if needs_restart; then
-    check_owners
-    gate_memory
-    if [[ $DRY_RUN == true ]]; then
-      say "would restart${SETTINGS[*]:+ with ${SETTINGS[*]}}"
-      pretend_restart
-    else
-      note "$SEAT.restart"
-    fi
-    return 0
+  if is_off "$SEAT"; then
+    now='off, as wanted'
+    if [[ -n $CONTAINER ]]; then plan_stop; return; fi
+  else
+    refuse_foreign_container
+    decide_restart
+    if [[ -n $WHY ]]; then plan_restart; return; fi
+    [[ $DRY_RUN == true || $STAGED == true ]] || record_fingerprint
   fi
 
-  [[ $DRY_RUN == true ]] || record_fingerprint
   if ! files_are_wanted; then
     check_owners
-    say 'already runs the wanted configuration; only its files differ'
+    say "$now; only its files differ"
+    [[ $STAGED == false ]] || say 'if an included file changes another key of its service, it restarts after all'
   elif noted "$SEAT.booting"; then
     say 'an earlier run restarted it; that boot is still to be checked'
   else
-    say 'healthy and already runs the wanted configuration: skipped'
+    say "$now: skipped"
     [[ $DRY_RUN == true ]] || note "$SEAT.done"
   fi
 }
@@ -80,6 +127,10 @@ step_configure() {
   has_backup || die "$SEAT: stack $STACK has no backup yet" 'Start again from the first step.'
   install_files
   parse_installed_files
+  if is_off "$SEAT" || noted "$SEAT.restart"; then return; fi
+  find_container
+  decide_restart
+  [[ -z $WHY ]] || plan_restart
 }
 
 step_drain() {
@@ -88,19 +139,39 @@ step_drain() {
   drain_requests
 }
 
+step_stop() {
+  noted "$SEAT.restart" || return 0
+  find_container
+  remember_earlier
+  forget_health "$SEAT"
+  [[ -z $CONTAINER ]] || remove_container
+  rm -f -- "$RUN/$SEAT.restart"
+  say "removed $CONTAINER_NAME"
+}
+
 step_recreate() {
   noted "$SEAT.restart" || return 0
   parse_installed_files
   remove_half_made
   find_container
-  # What rollback must bring back. The first attempt saw the true earlier state.
-  [[ -s $BACKUP/$SEAT.was ]] || echo "$(seat_state) $CONTAINER" >"$BACKUP/$SEAT.was"
+  remember_earlier
   note "$SEAT.booting"
-  compose up --detach --no-deps --force-recreate "$SERVICE" >/dev/null || compose_failed "$SEAT: Compose could not start $SERVICE"
+  compose up --detach --no-deps --force-recreate --pull never "$SERVICE" >/dev/null ||
+    compose_failed "$SEAT: Compose could not start $SERVICE"
   rm -f -- "$RUN/$SEAT.restart"
   say "recreated $CONTAINER_NAME"
   find_container
+  confirm_settings
   record_fingerprint
+}
+
+confirm_settings() {
+  [[ -n $CONTAINER ]] || die "$SEAT: Compose made no container for $SERVICE"
+  compare_container
+  if has_differences || image_has_moved; then
+    show_differences >&2
+    die "$SEAT: its new container does not have the settings of its files"
+  fi
 }
 
 step_await() {
@@ -108,6 +179,7 @@ step_await() {
   find_container
   await_health
   confirm_kv_size
+  confirm_cards
   require_still_healthy "others were healthy before $SEAT restarted, and are not now" "${SEATS[@]}" "${NEIGHBOURS[@]}"
   rm -f -- "$RUN/$SEAT.booting"
 }
@@ -124,7 +196,12 @@ step_verify_env() {
 }
 
 step_verify_health() {
-  require_health 'not every seat is healthy' "${SEATS[@]}"
+  local name running=()
+  for name in "${SEATS[@]}"; do
+    is_off "$name" || running+=("$name")
+    ! is_off "$name" || [[ $(state_of "$name") == absent ]] || die "$name should be off, but has a container again"
+  done
+  require_health 'not every seat is healthy' "${running[@]}"
   require_still_healthy 'a neighbour that was healthy at the start is not now' "${NEIGHBOURS[@]}"
 }
 
@@ -132,7 +209,9 @@ step_finish() {
   local name
   for name in "${STACKS[@]}"; do
     use_stack "$name"
+    write_record '^seat '
     ! backup_is_open || : >"$BACKUP/finished"
   done
+  name_leftovers
   release_locks
 }

@@ -40,7 +40,7 @@ services:
   coder:
     <<: *seat
     ports: ["8012:8000"]
-    environment: [CUDA_VISIBLE_DEVICES=0]
+    environment: [CUDA_VISIBLE_DEVICES=0, HF_TOKEN]
     command:
       - --model=org/coder
       - --max-model-len=4096
@@ -107,7 +107,7 @@ test("a running host is imported, observed, pinned and then watched", async () =
     );
   const observed = () => readTree(dir)["recipes/observed/gpu1.yaml"]!;
 
-  const advice = await rigsmith(
+  await rigsmith(
     "import compose stacks/llm stacks/media --host gpu1 --address root@gpu1",
   );
   await rigsmith("observe gpu1 --adopt");
@@ -118,13 +118,6 @@ test("a running host is imported, observed, pinned and then watched", async () =
   });
   await rigsmith("observe gpu1 --check");
 
-  const additions = [...advice.matchAll(/:(\d+): .*add:\n(.*)/g)].reverse();
-  expect(additions).toHaveLength(2);
-  edit("stacks/llm/docker-compose.yml", (text) => {
-    const lines = text.split("\n");
-    for (const [, at, line] of additions) lines.splice(Number(at), 0, line!);
-    return lines.join("\n");
-  });
   edit("recipes/hosts/gpu1.yaml", (text) => {
     const host = parseDocument(text);
     host.setIn(["seats", "chat", "kv-cache"], "8 GiB");
@@ -146,13 +139,16 @@ test("a running host is imported, observed, pinned and then watched", async () =
   });
   expect((await freeMemory(machine))[0]).toBe(40_000 - 10_192 - 3054 - 3000);
 
-  await sh("echo CHAT_KV_CACHE_MEMORY=9G >>/opt/llm/.env");
+  await sh("sed -i s/8589934592/9G/ /opt/llm/compose.rigsmith.yaml");
+  await sh("echo HF_TOKEN=hf_hidden2 >>/opt/llm/.env");
   await sh("echo '      - --enforce-eager' >>/opt/llm/docker-compose.yml");
   await up("llm", "vllm-chat");
   await startHolder(machine, "notebook", 1, 700);
   const drift = await rigsmith("observe gpu1 --check", 1);
   expect(drift).toContain("chat: kv-cache is 9 GiB, but should be 8 GiB");
   expect(drift).toContain("/opt/llm/docker-compose.yml differs");
+  expect(drift).toContain("/opt/llm/compose.rigsmith.yaml differs");
+  expect(drift).toContain("coder: its container differs from its stack's files in env HF_TOKEN");
   expect(drift).toContain("(notebook) holds 700 MiB");
 
   const before = observed();

@@ -7,6 +7,8 @@
   become: true
   vars:
     apply: bash {{ bundle.path | quote }}/apply.sh
+  environment:
+    RIGSMITH_FORCE: "{{ force | default(false) | bool | int }}"
   tasks:
     - name: Refuse to run on several hosts
       ansible.builtin.assert:
@@ -44,18 +46,18 @@
         var: dry_run.stdout_lines
       when: ansible_check_mode
 
-    - name: Take the lock, and note who is healthy
+    - name: Take the lock, check the files, pull missing images, and note who is healthy
       ansible.builtin.command: "{{ apply }} --step begin"
       changed_when: false
 
     - name: Seat small - skip if current, else dry-parse and check room on GPU 0
       ansible.builtin.command: "{{ apply }} --step gate small"
       changed_when: false
-    - name: Seat small - back up .env and the compose file
+    - name: Seat small - back up .env and the compose files
       ansible.builtin.command: "{{ apply }} --step back-up small"
       register: step
       changed_when: step.stdout | length > 0
-    - name: Seat small - set KV 5.5 GiB and utilization 0.33, install the compose file
+    - name: Seat small - set KV 5.5 GiB and utilization 0.33, install the compose files
       ansible.builtin.command: "{{ apply }} --step configure small"
       register: step
       changed_when: step.stdout | length > 0
@@ -73,11 +75,11 @@
     - name: Seat roleplay - skip if current, else dry-parse and check room on GPU 1
       ansible.builtin.command: "{{ apply }} --step gate roleplay"
       changed_when: false
-    - name: Seat roleplay - back up .env and the compose file
+    - name: Seat roleplay - back up .env and the compose files
       ansible.builtin.command: "{{ apply }} --step back-up roleplay"
       register: step
       changed_when: step.stdout | length > 0
-    - name: Seat roleplay - set KV 22 GiB and utilization 0.47, install the compose file
+    - name: Seat roleplay - set KV 22 GiB and utilization 0.47, install the compose files
       ansible.builtin.command: "{{ apply }} --step configure roleplay"
       register: step
       changed_when: step.stdout | length > 0
@@ -95,11 +97,11 @@
     - name: Seat coder - skip if current, else dry-parse and check room on GPU 1
       ansible.builtin.command: "{{ apply }} --step gate coder"
       changed_when: false
-    - name: Seat coder - back up .env and the compose file
+    - name: Seat coder - back up .env and the compose files
       ansible.builtin.command: "{{ apply }} --step back-up coder"
       register: step
       changed_when: step.stdout | length > 0
-    - name: Seat coder - set KV 1,104,674,816 bytes and utilization 0.06, install the compose file
+    - name: Seat coder - set KV 1,104,674,816 bytes and utilization 0.06, install the compose files
       ansible.builtin.command: "{{ apply }} --step configure coder"
       register: step
       changed_when: step.stdout | length > 0
@@ -117,11 +119,11 @@
     - name: Seat preview - skip if current, else dry-parse and check room on GPU 0
       ansible.builtin.command: "{{ apply }} --step gate preview"
       changed_when: false
-    - name: Seat preview - back up .env and the compose file
+    - name: Seat preview - back up .env and the compose files
       ansible.builtin.command: "{{ apply }} --step back-up preview"
       register: step
       changed_when: step.stdout | length > 0
-    - name: Seat preview - set KV 16 GiB and utilization 0.38, install the compose file
+    - name: Seat preview - set KV 16 GiB and utilization 0.38, install the compose files
       ansible.builtin.command: "{{ apply }} --step configure preview"
       register: step
       changed_when: step.stdout | length > 0
@@ -139,11 +141,11 @@
     - name: Seat voices - skip if current, else dry-parse and check room on GPU 0
       ansible.builtin.command: "{{ apply }} --step gate voices"
       changed_when: false
-    - name: Seat voices - back up .env and the compose file
+    - name: Seat voices - back up .env and the compose files
       ansible.builtin.command: "{{ apply }} --step back-up voices"
       register: step
       changed_when: step.stdout | length > 0
-    - name: Seat voices - set KV 4 GiB and utilization 0.21, install the compose file
+    - name: Seat voices - set KV 4 GiB and utilization 0.21, install the compose files
       ansible.builtin.command: "{{ apply }} --step configure voices"
       register: step
       changed_when: step.stdout | length > 0
@@ -161,11 +163,11 @@
     - name: Seat story - skip if current, else dry-parse and check room on GPU 1
       ansible.builtin.command: "{{ apply }} --step gate story"
       changed_when: false
-    - name: Seat story - back up .env and the compose file
+    - name: Seat story - back up .env and the compose files
       ansible.builtin.command: "{{ apply }} --step back-up story"
       register: step
       changed_when: step.stdout | length > 0
-    - name: Seat story - set KV 8 GiB and utilization 0.22, install the compose file
+    - name: Seat story - set KV 8 GiB and utilization 0.22, install the compose files
       ansible.builtin.command: "{{ apply }} --step configure story"
       register: step
       changed_when: step.stdout | length > 0
@@ -183,11 +185,11 @@
     - name: Seat flash - skip if current, else dry-parse and check room on GPU 2
       ansible.builtin.command: "{{ apply }} --step gate flash"
       changed_when: false
-    - name: Seat flash - back up .env and the compose file
+    - name: Seat flash - back up .env and the compose files
       ansible.builtin.command: "{{ apply }} --step back-up flash"
       register: step
       changed_when: step.stdout | length > 0
-    - name: Seat flash - set KV 20,481 MiB and utilization 0.98, install the compose file
+    - name: Seat flash - set KV 20,481 MiB and utilization 0.98, install the compose files
       ansible.builtin.command: "{{ apply }} --step configure flash"
       register: step
       changed_when: step.stdout | length > 0
@@ -231,6 +233,8 @@
   become: true
   vars:
     apply: bash {{ bundle.path | quote }}/apply.sh
+  environment:
+    RIGSMITH_FORCE: "{{ force | default(false) | bool | int }}"
   tasks:
     - name: Refuse to run on several hosts
       ansible.builtin.assert:
@@ -272,7 +276,7 @@
       ansible.builtin.command: "{{ apply }} --step begin-rollback"
       changed_when: false
 
-    - name: Seat flash - restore .env and the compose file
+    - name: Seat flash - check room, then restore .env and the compose files
       ansible.builtin.command: "{{ apply }} --step restore-files flash"
       register: step
       changed_when: step.stdout | length > 0
@@ -281,7 +285,7 @@
       register: step
       changed_when: step.stdout | length > 0
 
-    - name: Seat story - restore .env and the compose file
+    - name: Seat story - check room, then restore .env and the compose files
       ansible.builtin.command: "{{ apply }} --step restore-files story"
       register: step
       changed_when: step.stdout | length > 0
@@ -290,7 +294,7 @@
       register: step
       changed_when: step.stdout | length > 0
 
-    - name: Seat voices - restore .env and the compose file
+    - name: Seat voices - check room, then restore .env and the compose files
       ansible.builtin.command: "{{ apply }} --step restore-files voices"
       register: step
       changed_when: step.stdout | length > 0
@@ -299,7 +303,7 @@
       register: step
       changed_when: step.stdout | length > 0
 
-    - name: Seat preview - restore .env and the compose file
+    - name: Seat preview - check room, then restore .env and the compose files
       ansible.builtin.command: "{{ apply }} --step restore-files preview"
       register: step
       changed_when: step.stdout | length > 0
@@ -308,7 +312,7 @@
       register: step
       changed_when: step.stdout | length > 0
 
-    - name: Seat coder - restore .env and the compose file
+    - name: Seat coder - check room, then restore .env and the compose files
       ansible.builtin.command: "{{ apply }} --step restore-files coder"
       register: step
       changed_when: step.stdout | length > 0
@@ -317,7 +321,7 @@
       register: step
       changed_when: step.stdout | length > 0
 
-    - name: Seat roleplay - restore .env and the compose file
+    - name: Seat roleplay - check room, then restore .env and the compose files
       ansible.builtin.command: "{{ apply }} --step restore-files roleplay"
       register: step
       changed_when: step.stdout | length > 0
@@ -326,7 +330,7 @@
       register: step
       changed_when: step.stdout | length > 0
 
-    - name: Seat small - restore .env and the compose file
+    - name: Seat small - check room, then restore .env and the compose files
       ansible.builtin.command: "{{ apply }} --step restore-files small"
       register: step
       changed_when: step.stdout | length > 0

@@ -34,7 +34,7 @@ steps:
       dest: "{{ bundle }}/stacks/coder/compose.yaml"
       mode: "0600"
 
-  - name: Take the lock, and note who is healthy
+  - name: Take the lock, check the files, pull missing images, and note who is healthy
     sudo: true
     shell: "{{ apply }} --step begin"
     changed_when: "false"
@@ -43,11 +43,11 @@ steps:
     sudo: true
     shell: "{{ apply }} --step gate small"
     changed_when: "false"
-  - name: small - back up .env and the compose file
+  - name: small - back up .env and the compose files
     sudo: true
     shell: "{{ apply }} --step back-up small"
     when: "! {{ apply }} --is-done small"
-  - name: small - set KV 5.5 GiB and utilization 0.33, install the compose file
+  - name: small - set KV 5.5 GiB and utilization 0.33, install the compose files
     sudo: true
     shell: "{{ apply }} --step configure small"
     when: "! {{ apply }} --is-done small"
@@ -68,11 +68,11 @@ steps:
     sudo: true
     shell: "{{ apply }} --step gate roleplay"
     changed_when: "false"
-  - name: roleplay - back up .env and the compose file
+  - name: roleplay - back up .env and the compose files
     sudo: true
     shell: "{{ apply }} --step back-up roleplay"
     when: "! {{ apply }} --is-done roleplay"
-  - name: roleplay - set KV 22 GiB and utilization 0.47, install the compose file
+  - name: roleplay - set KV 22 GiB and utilization 0.47, install the compose files
     sudo: true
     shell: "{{ apply }} --step configure roleplay"
     when: "! {{ apply }} --is-done roleplay"
@@ -93,11 +93,11 @@ steps:
     sudo: true
     shell: "{{ apply }} --step gate coder"
     changed_when: "false"
-  - name: coder - back up .env and the compose file
+  - name: coder - back up .env and the compose files
     sudo: true
     shell: "{{ apply }} --step back-up coder"
     when: "! {{ apply }} --is-done coder"
-  - name: coder - set KV 1,104,674,816 bytes and utilization 0.06, install the compose file
+  - name: coder - set KV 1,104,674,816 bytes and utilization 0.06, install the compose files
     sudo: true
     shell: "{{ apply }} --step configure coder"
     when: "! {{ apply }} --is-done coder"
@@ -118,11 +118,11 @@ steps:
     sudo: true
     shell: "{{ apply }} --step gate preview"
     changed_when: "false"
-  - name: preview - back up .env and the compose file
+  - name: preview - back up .env and the compose files
     sudo: true
     shell: "{{ apply }} --step back-up preview"
     when: "! {{ apply }} --is-done preview"
-  - name: preview - set KV 16 GiB and utilization 0.38, install the compose file
+  - name: preview - set KV 16 GiB and utilization 0.38, install the compose files
     sudo: true
     shell: "{{ apply }} --step configure preview"
     when: "! {{ apply }} --is-done preview"
@@ -143,11 +143,11 @@ steps:
     sudo: true
     shell: "{{ apply }} --step gate voices"
     changed_when: "false"
-  - name: voices - back up .env and the compose file
+  - name: voices - back up .env and the compose files
     sudo: true
     shell: "{{ apply }} --step back-up voices"
     when: "! {{ apply }} --is-done voices"
-  - name: voices - set KV 4 GiB and utilization 0.21, install the compose file
+  - name: voices - set KV 4 GiB and utilization 0.21, install the compose files
     sudo: true
     shell: "{{ apply }} --step configure voices"
     when: "! {{ apply }} --is-done voices"
@@ -168,11 +168,11 @@ steps:
     sudo: true
     shell: "{{ apply }} --step gate story"
     changed_when: "false"
-  - name: story - back up .env and the compose file
+  - name: story - back up .env and the compose files
     sudo: true
     shell: "{{ apply }} --step back-up story"
     when: "! {{ apply }} --is-done story"
-  - name: story - set KV 8 GiB and utilization 0.22, install the compose file
+  - name: story - set KV 8 GiB and utilization 0.22, install the compose files
     sudo: true
     shell: "{{ apply }} --step configure story"
     when: "! {{ apply }} --is-done story"
@@ -193,11 +193,11 @@ steps:
     sudo: true
     shell: "{{ apply }} --step gate flash"
     changed_when: "false"
-  - name: flash - back up .env and the compose file
+  - name: flash - back up .env and the compose files
     sudo: true
     shell: "{{ apply }} --step back-up flash"
     when: "! {{ apply }} --is-done flash"
-  - name: flash - set KV 20,481 MiB and utilization 0.98, install the compose file
+  - name: flash - set KV 20,481 MiB and utilization 0.98, install the compose files
     sudo: true
     shell: "{{ apply }} --step configure flash"
     when: "! {{ apply }} --is-done flash"

@@ -39,7 +39,7 @@ steps:
     shell: "{{ apply }} --step begin-rollback"
     changed_when: "false"
 
-  - name: flash - restore .env and the compose file
+  - name: flash - check room, then restore .env and the compose files
     sudo: true
     shell: "{{ apply }} --step restore-files flash"
     when: "! {{ apply }} --is-done flash"
@@ -48,7 +48,7 @@ steps:
     shell: "{{ apply }} --step restore-container flash"
     when: "! {{ apply }} --is-done flash"
 
-  - name: story - restore .env and the compose file
+  - name: story - check room, then restore .env and the compose files
     sudo: true
     shell: "{{ apply }} --step restore-files story"
     when: "! {{ apply }} --is-done story"
@@ -57,7 +57,7 @@ steps:
     shell: "{{ apply }} --step restore-container story"
     when: "! {{ apply }} --is-done story"
 
-  - name: voices - restore .env and the compose file
+  - name: voices - check room, then restore .env and the compose files
     sudo: true
     shell: "{{ apply }} --step restore-files voices"
     when: "! {{ apply }} --is-done voices"
@@ -66,7 +66,7 @@ steps:
     shell: "{{ apply }} --step restore-container voices"
     when: "! {{ apply }} --is-done voices"
 
-  - name: preview - restore .env and the compose file
+  - name: preview - check room, then restore .env and the compose files
     sudo: true
     shell: "{{ apply }} --step restore-files preview"
     when: "! {{ apply }} --is-done preview"
@@ -75,7 +75,7 @@ steps:
     shell: "{{ apply }} --step restore-container preview"
     when: "! {{ apply }} --is-done preview"
 
-  - name: coder - restore .env and the compose file
+  - name: coder - check room, then restore .env and the compose files
     sudo: true
     shell: "{{ apply }} --step restore-files coder"
     when: "! {{ apply }} --is-done coder"
@@ -84,7 +84,7 @@ steps:
     shell: "{{ apply }} --step restore-container coder"
     when: "! {{ apply }} --is-done coder"
 
-  - name: roleplay - restore .env and the compose file
+  - name: roleplay - check room, then restore .env and the compose files
     sudo: true
     shell: "{{ apply }} --step restore-files roleplay"
     when: "! {{ apply }} --is-done roleplay"
@@ -93,7 +93,7 @@ steps:
     shell: "{{ apply }} --step restore-container roleplay"
     when: "! {{ apply }} --is-done roleplay"
 
-  - name: small - restore .env and the compose file
+  - name: small - check room, then restore .env and the compose files
     sudo: true
     shell: "{{ apply }} --step restore-files small"
     when: "! {{ apply }} --is-done small"

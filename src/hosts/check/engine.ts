@@ -8,6 +8,7 @@ import { flagOf } from "../../engines/vllm/flags/index.js";
 import { checkModelFit } from "../../engines/vllm/model-fit.js";
 import { hostCodes } from "../codes.js";
 import type { SeatCommand } from "../plan/command.js";
+import { FIRST_WITH_PIN, takesPin } from "../sizing-flags.js";
 
 export function checkEngine(recipe: Recipe, command: SeatCommand): void {
   const { seat, flags } = command;
@@ -30,8 +31,20 @@ export function checkEngine(recipe: Recipe, command: SeatCommand): void {
     variables: Object.keys(seat.settings.env ?? {}),
   };
   checkParallelSizes(recipe, command);
+  checkTakesPin(recipe, command);
   if (!seat.own) checkFlagConflicts(engine);
   checkModelFit(engine);
+}
+
+function checkTakesPin(recipe: Recipe, { seat }: SeatCommand): void {
+  const { name, path, settings, version } = seat;
+  if (!settings["kv-cache"] || takesPin(version)) return;
+  recipe.report(
+    hostCodes["pin-unsupported"],
+    [...path, "kv-cache"],
+    `seat \`${name}\` runs vLLM ${version}, which cannot pin its KV cache: --kv-cache-memory-bytes came with ${FIRST_WITH_PIN}`,
+    "set a newer `image`, or remove `kv-cache` and size the seat with `gpu-memory-utilization`",
+  );
 }
 
 function checkParallelSizes(recipe: Recipe, command: SeatCommand): void {

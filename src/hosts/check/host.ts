@@ -7,24 +7,32 @@ import { checkObserved } from "./observed.js";
 import { checkOrder } from "./order.js";
 import { checkOwnCompose } from "./own-compose.js";
 import { checkPlacement, checkPorts } from "./placement.js";
+import { checkVariables } from "./variables.js";
 
 /** Reports every fault of a host's plan. */
 export function checkHostPlan(plan: HostPlan): void {
-  const { host, ledger, seats, restarts } = plan;
+  const { host, shifts, restarts } = plan;
+  const seats = plan.seats.filter(({ seat }) => seat.state !== "retired");
   const { recipe, observed } = host;
   for (const { command } of seats) checkEngine(recipe, command);
   for (const seat of seats) checkCache(host, seat);
+  for (const { command } of seats) checkVariables(recipe, command);
   checkKeys(host);
   checkPlacement(host);
-  checkPorts(host, [
-    ...seats.map(({ seat, command }) => ({ tenant: seat, port: command.port })),
-    ...host.neighbours.map((tenant) => ({
-      tenant,
-      port: tenant.settings.port,
-    })),
-  ]);
   for (const seat of seats) checkOwnCompose(recipe, seat);
-  checkLedger(recipe, ledger, seats);
+  for (const shift of shifts) {
+    checkPorts(host, [
+      ...shift.seats.map(({ seat, command }) => ({
+        tenant: seat,
+        port: command.port,
+      })),
+      ...host.neighbours.map((tenant) => ({
+        tenant,
+        port: tenant.settings.port,
+      })),
+    ]);
+    checkLedger(recipe, shift.ledger, shift.seats);
+  }
   if (!observed || !restarts) return;
   checkObserved(host, observed, restarts.steps);
   checkOrder(host, restarts);

@@ -1,10 +1,11 @@
 // Which keys a seat needs and may have depends on its kind and its stack.
+import { didYouMean } from "../../diagnostics/suggest.js";
 import { recipeCodes } from "../../recipe/codes.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import { pathText, type Path } from "../../recipe/tree.js";
 import { listed } from "../../formats/plain.js";
 import { hostCodes } from "../codes.js";
-import type { Host, Neighbour, Seat } from "../model.js";
+import type { Host, Neighbour, Seat, Stack } from "../model.js";
 
 const NEIGHBOUR_KEYS = ["kind", "gpus", "container", "port", "bind", "memory"];
 /** Keys of a generated service that the plan must know, each with the seat's key that sets it. */
@@ -19,8 +20,32 @@ const PLANNED_SERVICE_KEYS = {
 export function checkKeys(host: Host): void {
   for (const neighbour of host.neighbours)
     checkNeighbour(host.recipe, neighbour);
-  for (const seat of host.seats) checkSeat(host.recipe, seat);
+  for (const seat of host.seats)
+    if (seat.state !== "retired") checkSeat(host.recipe, seat);
+  for (const stack of host.stacks) checkProfiles(host, stack);
   checkFigures(host);
+}
+
+/** A misspelt profile would stop its seats. */
+function checkProfiles({ recipe, seats }: Host, stack: Stack): void {
+  const known = [
+    ...seats
+      .filter((seat) => seat.stack === stack)
+      .flatMap(({ profiles }) => profiles),
+    ...(stack.own?.services.flatMap((service) => service.profiles()) ?? []),
+  ];
+  if (stack.settings.compose && !stack.own?.isWhole) return;
+  for (const name of stack.settings.profiles ?? []) {
+    if (name === "*" || known.includes(name)) continue;
+    const message = `no service of stack \`${stack.name}\` has the profile \`${name}\``;
+    const path = ["stacks", stack.name, "profiles"];
+    recipe.report(
+      recipeCodes["unknown-name"],
+      path,
+      message,
+      didYouMean(name, known) ?? "remove it",
+    );
+  }
 }
 
 function checkNeighbour(recipe: Recipe, { path, settings }: Neighbour): void {
@@ -69,7 +94,9 @@ function checkSeat(recipe: Recipe, { path, settings, stack }: Seat): void {
 
 /** The figures that `import compose` cannot know. */
 function checkFigures({ name, recipe, cards, seats, neighbours }: Host): void {
-  const pinned = seats.filter(({ settings }) => settings["kv-cache"]);
+  const pinned = seats.filter(
+    ({ settings, state }) => settings["kv-cache"] && state !== "retired",
+  );
   const figures = [
     ...cards
       .filter(

@@ -65,7 +65,7 @@ function* seatMismatches(
       didYouMean(
         name,
         tenants.map((other) => other.name),
-      ),
+      ) ?? "to stop it, put it back with `state: retired`",
     ];
   }
   const hint = `correct it, or run \`rigsmith observe ${host.name}\``;
@@ -97,7 +97,8 @@ function* overheadMismatches(step: Transition): Iterable<Mismatch> {
   const { seat, kvBytes } = step.sized;
   const holds = Math.max(0, ...step.before.values());
   const booked = Math.max(...step.after.values());
-  if (step.change !== "none" || !kvBytes || holds < booked + MIB) return;
+  if (step.change !== "none" || !seat.runs || !kvBytes || holds < booked + MIB)
+    return;
   yield [
     ["seats", seat.name, "used"],
     `seat \`${seat.name}\` holds ${inMib(holds)} with the wanted pin, but the ledger gives it ${inMib(booked)}`,

@@ -12,8 +12,15 @@ interface Claim {
 }
 
 export function checkPlacement(host: Host): void {
-  const tenants = [...host.seats, ...host.neighbours];
-  for (const tenant of tenants) checkCards(host, tenant);
+  // A seat that is off lends its container's name to the one that takes its place.
+  const tenants = [
+    ...host.seats.filter(({ runs }) => runs),
+    ...host.neighbours,
+  ];
+  const off = host.seats.filter(
+    ({ runs, state }) => !runs && state !== "retired",
+  );
+  for (const tenant of [...tenants, ...off]) checkCards(host, tenant);
   for (const seat of host.seats) checkVisibleDevices(host, seat);
   checkClaims(host, claimsOf(host, tenants));
 }

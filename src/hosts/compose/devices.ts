@@ -8,16 +8,17 @@ export interface GpuAccess {
   readonly indices: number[];
   /** Why they are not known, or may be wrong. */
   readonly doubt?: string;
+  readonly isMig?: boolean;
 }
 
-const CDI_PREFIX = "nvidia.com/gpu=";
+export const CDI_PREFIX = "nvidia.com/gpu=";
 
 /** Undefined for a service that asks for no GPU. */
 export function gpusOf(
   service: Service,
   environment: Variables,
 ): GpuAccess | undefined {
-  const requests = deviceRequests(service);
+  const requests = gpuRequests(service);
   const named = requests.flatMap((request) => idsOf(service, request));
   const visible = listIn(environment, "NVIDIA_VISIBLE_DEVICES");
   const chosen = listIn(environment, "CUDA_VISIBLE_DEVICES");
@@ -31,10 +32,16 @@ export function gpusOf(
     return isAsked || visible.length > 0 ? { indices: [], doubt } : undefined;
   }
   if (chosen.join() === "-1") return undefined;
+  if ([...given, ...chosen].some(isMigSlice))
+    return { indices: [], isMig: true };
   if (![...given, ...chosen].every((id) => /^\d{1,2}$/.test(id))) {
     return { indices: [], doubt: "its GPUs are not named by index" };
   }
   return narrow(given.map(Number), chosen.map(Number));
+}
+
+export function isMigSlice(id: string): boolean {
+  return /^(?:MIG-|\d+:\d+$)/.test(id);
 }
 
 /** Inside a container, CUDA counts the cards that it was given from 0. */
@@ -52,7 +59,7 @@ function narrow(given: number[], chosen: number[]): GpuAccess {
   };
 }
 
-function deviceRequests(service: Service): Tree[] {
+export function gpuRequests(service: Service): Tree[] {
   const texts = (tree: Tree | undefined): string =>
     itemsOf(tree)
       .flatMap(itemsOf)
@@ -105,20 +112,28 @@ export function publishedPort(
   if (service.text("network_mode") === "host") {
     return inner ? { port: inner, bind: undefined } : undefined;
   }
-  for (const item of service.joined("ports")) {
-    const long = ["host_ip", "published", "target"].map(
-      (key) => service.textOf(childOf(item, key)) ?? "",
-    );
-    const [, address = "", outer, first, last = first] =
-      SHORT_PORT.exec(service.textOf(item) ?? long.join(":")) ?? [];
-    const target = inner ?? Number(first);
-    const port = Number(outer) + target - Number(first);
-    if (target >= Number(first) && target <= Number(last) && isPort(port)) {
-      const isBound = /^(?!0\.0\.0\.0$)\d+(?:\.\d+){3}$/.test(address);
-      return { port, bind: isBound ? address : undefined };
-    }
-  }
-  return undefined;
+  return service
+    .joined("ports")
+    .map((item) => portOfItem(service, item, inner))
+    .find(Boolean);
+}
+
+export function portOfItem(
+  service: Service,
+  item: Tree,
+  inner?: number,
+): Published | undefined {
+  const long = ["host_ip", "published", "target"].map(
+    (key) => service.textOf(childOf(item, key)) ?? "",
+  );
+  const [, address = "", outer, first, last = first] =
+    SHORT_PORT.exec(service.textOf(item) ?? long.join(":")) ?? [];
+  const target = inner ?? Number(first);
+  const port = Number(outer) + target - Number(first);
+  if (!(target >= Number(first) && target <= Number(last) && isPort(port)))
+    return undefined;
+  const isBound = /^(?!0\.0\.0\.0$)\d+(?:\.\d+){3}$/.test(address);
+  return { port, bind: isBound ? address : undefined };
 }
 
 function isPort(port: number): boolean {

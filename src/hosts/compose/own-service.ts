@@ -1,28 +1,24 @@
 // What can be told of a service from the user's own compose file, without the host's .env.
 import { didYouMean } from "../../diagnostics/suggest.js";
 import { recipeCodes } from "../../recipe/codes.js";
-import type { TextFile } from "../../recipe/decode.js";
 import { toJson } from "../../recipe/fields.js";
-import { parseOnce } from "../../recipe/parse-once.js";
 import type { Recipe } from "../../recipe/recipe.js";
-import {
-  childOf,
-  toData,
-  treeAt,
-  type Path,
-  type Tree,
-} from "../../recipe/tree.js";
+import { toData, type Entry, type Path, type Tree } from "../../recipe/tree.js";
 import type { Json } from "../../formats/json.js";
 import { publishedPort, type Published } from "./devices.js";
 import type { Variables } from "./interpolate.js";
-import { Service } from "./service.js";
-import { parseCompose } from "./stack.js";
+import { Service, itemsOf } from "./service.js";
+import type { ComposeStack } from "./stack.js";
 import { tenantOf } from "./tenant.js";
 import { VLLM_PORT, vllmCommandOf, type VllmCommand } from "./vllm-command.js";
 
 export interface OwnService extends Placement {
+  readonly service: Service;
   readonly data: Json;
-  /** With each variable at its default. Undefined where the command comes from another service. */
+  /** Whether `.env` gives any part of its command. */
+  readonly hasVariables: boolean;
+  readonly innerPort: number;
+  /** With each variable at its default. Undefined where the command comes from a file that only the host has. */
   readonly vllm: VllmCommand | undefined;
   /** As typed. */
   readonly image: string | undefined;
@@ -32,36 +28,75 @@ export interface OwnService extends Placement {
 interface Placement {
   readonly container: string | undefined;
   readonly port: number | undefined;
+  readonly bind: string | undefined;
   readonly gpus: readonly number[] | undefined;
 }
 
-const parsed = parseOnce(parseCompose);
-
-/** `setting` names the service. Undefined after a reported fault, and for a service that comes from an included file. */
+/** `setting` names the service. Undefined after a reported fault, and for a service of a file that only the host has. */
 export function ownService(
   recipe: Recipe,
   setting: Path,
-  file: TextFile,
+  stack: ComposeStack,
   name: string,
 ): OwnService | undefined {
-  const root = parsed(file, recipe.log);
-  if (!root) return undefined;
-  const tree = treeAt(root, ["services", name]);
-  if (tree?.kind !== "map") {
-    if (!childOf(root, "include")) reportNoService(recipe, setting, root, name);
+  const service = stack.services.find((candidate) => candidate.name === name);
+  if (!service) {
+    if (stack.isWhole) reportNoService(recipe, setting, stack, name);
     return undefined;
   }
-  const readWith = (variables: Variables): Service =>
-    new Service(name, tree.place, [tree], variables);
-  const service = readWith(new Map());
-  const data = toJson(toData(tree));
+  const layers = service.layers.map((layer) => toJson(toData(layer)));
+  const data = layers.length === 1 ? (layers[0] ?? null) : layers;
   const vllm = vllmCommandOf(service, service.environment());
   const image = service.tree("image");
+  const isUnknown =
+    !stack.isWhole && service.tree("extends") && vllm.words.length === 0;
   return {
+    service,
     data,
-    vllm: service.tree("extends") && vllm.words.length === 0 ? undefined : vllm,
+    vllm: isUnknown ? undefined : vllm,
+    hasVariables: ["entrypoint", "command"]
+      .flatMap((key) => itemsOf(service.tree(key)))
+      .some(
+        (item) =>
+          item.kind === "scalar" && /(?<!\$)\$[{A-Za-z_]/.test(item.text),
+      ),
+    innerPort: Number(vllm.flags.get("port")?.text) || VLLM_PORT,
     image: image?.kind === "scalar" ? image.text : undefined,
-    ...placementOf(readWith(unknownVariables(data))),
+    ...placementOf(
+      new Service(name, service.place, service.layers, unknownVariables(data)),
+    ),
+  };
+}
+
+/** As it reads once an override has replaced its `entrypoint` or `command`. */
+export function withCommand(
+  own: OwnService,
+  keys: Record<string, string | string[] | undefined>,
+): OwnService {
+  const { place } = own.service;
+  const scalar = (text: string): Tree => ({
+    kind: "scalar",
+    text,
+    quoted: true,
+    place,
+  });
+  const entries = Object.entries(keys).flatMap(
+    ([key, line]): [string, Entry][] => {
+      if (line === undefined) return [];
+      const value: Tree =
+        typeof line === "string"
+          ? scalar(line)
+          : { kind: "list", items: line.map(scalar), place };
+      return [[key, { keyPlace: place, value }]];
+    },
+  );
+  const service = own.service.under([
+    { kind: "map", entries: new Map(entries), place },
+  ]);
+  return {
+    ...own,
+    service,
+    vllm: vllmCommandOf(service, service.environment()),
   };
 }
 
@@ -76,13 +111,16 @@ function placementOf(service: Service): Placement {
   const { gpus, vllm } = tenantOf(service, service.environment()) ?? {};
   const inner =
     Number(vllm?.flags.get("port")?.text) ||
-    (service.tree("ports") && VLLM_PORT);
-  // An `env_file` may choose among the cards.
-  const hasGpus = gpus?.indices.length && !service.tree("env_file");
+    (service.tree("ports") ||
+    (service.tree("network_mode") && !vllm?.flags.has("port"))
+      ? VLLM_PORT
+      : undefined);
+  const published = publishedPort(service, inner) ?? onlyPort(service);
   return {
     container: container?.includes("$") ? undefined : container,
-    port: (publishedPort(service, inner) ?? onlyPort(service))?.port,
-    gpus: hasGpus ? gpus.indices : undefined,
+    port: published?.port,
+    bind: published?.bind,
+    gpus: gpus?.indices.length ? gpus.indices : undefined,
   };
 }
 
@@ -95,16 +133,15 @@ function onlyPort(service: Service): Published | undefined {
 function reportNoService(
   recipe: Recipe,
   setting: Path,
-  root: Tree,
+  stack: ComposeStack,
   service: string,
 ): void {
-  const services = childOf(root, "services");
-  const names = services?.kind === "map" ? [...services.entries.keys()] : [];
+  const names = stack.services.map(({ name }) => name);
   const hint = didYouMean(service, names);
   recipe.report(
     recipeCodes["unknown-name"],
     setting,
-    `${root.place.file.path} has no service \`${service}\``,
+    `${stack.paths[0]} has no service \`${service}\``,
     `set the seat's \`service\`${hint ? `: ${hint}` : ""}`,
   );
 }

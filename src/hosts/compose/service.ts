@@ -36,13 +36,40 @@ export class Service {
 
   /** The setting of the last layer that has it. */
   tree(...path: Path): Tree | undefined {
-    const tree = this.layers.map((l) => treeAt(l, path)).findLast(Boolean);
+    const layers = this.#layersFor(path);
+    const tree = layers.map((l) => treeAt(l, path)).findLast(Boolean);
     return tree && !isNull(tree) ? tree : undefined;
   }
 
   /** The items of a list that Compose joins over the layers. */
   joined(...path: Path): Tree[] {
-    return this.layers.flatMap((layer) => itemsOf(treeAt(layer, path)));
+    return this.#layersFor(path).flatMap((l) => itemsOf(treeAt(l, path)));
+  }
+
+  /** With more layers on top. */
+  under(layers: readonly MapTree[]): Service {
+    const all = [...this.layers, ...layers];
+    return new Service(this.name, this.place, all, this.variables);
+  }
+
+  /** `!override` drops what the earlier layers say of a key, and `!reset` its own value too. */
+  #layersFor(path: Path): readonly MapTree[] {
+    const tags = this.layers.map((layer) =>
+      path
+        .map((_, at) => tagOf(treeAt(layer, path.slice(0, at + 1))))
+        .find(Boolean),
+    );
+    const last = tags.findLastIndex(Boolean);
+    return this.layers.slice(
+      tags[last] === "reset" ? last + 1 : Math.max(0, last),
+    );
+  }
+
+  /** Those that it runs under. None means always. */
+  profiles(): string[] {
+    return [
+      ...new Set(this.joined("profiles").flatMap((p) => this.textOf(p) ?? [])),
+    ];
   }
 
   text(...path: Path): string | undefined {
@@ -69,8 +96,12 @@ export class Service {
   /** `environment`, with traced values. */
   environment(): Map<string, string> {
     const environment = new Map<string, string>();
-    for (const layer of this.layers) {
+    for (const layer of this.#layersFor(["environment"])) {
       for (const [key, typed] of pairsOf(treeAt(layer, ["environment"]))) {
+        if (tagOf(treeAt(layer, ["environment", key])) === "reset") {
+          environment.delete(key);
+          continue;
+        }
         // A key without a value takes the variable of its name.
         if (typed === undefined && !this.variables.has(key)) continue;
         const value = typed ?? `\${${key}}`;
@@ -79,6 +110,14 @@ export class Service {
     }
     return environment;
   }
+}
+
+/** A tree keeps no tags, so they are read from the text before the value. */
+export function tagOf(tree: Tree | undefined): string | undefined {
+  if (!tree) return undefined;
+  const { file, offset } = tree.place;
+  const before = file.text.slice(Math.max(0, offset - 200), offset);
+  return /:\s+!(reset|override)(?:[ \t]+#.*)?\s*$/.exec(before)?.[1];
 }
 
 /** A list's items, where one item may stand alone. */

@@ -1,4 +1,4 @@
-// Reads a stack from disk: its compose file, the override and `.env` beside it, and what its services extend.
+// Reads a stack as Compose does: its files in turn, what they include, and what their services extend.
 import { posix } from "node:path";
 import {
   DiagnosticError,
@@ -9,49 +9,219 @@ import type { TextFile } from "../../recipe/decode.js";
 import { readTextFile, type Disk } from "../../recipe/disk.js";
 import { LIMITS } from "../../recipe/limits.js";
 import { parseYaml } from "../../recipe/parse.js";
-import { childOf, treeAt, type MapTree } from "../../recipe/tree.js";
+import {
+  childOf,
+  isNull,
+  treeAt,
+  type MapTree,
+  type Tree,
+} from "../../recipe/tree.js";
 import { adoptionCodes } from "../adoption-codes.js";
-import { parseDotenv, unquoted } from "./dotenv.js";
+import { unquoted } from "./dotenv.js";
+import { exists, from, readVariables } from "./files.js";
 import { interpolate, type Variables } from "./interpolate.js";
-import { Service } from "./service.js";
+import { Service, itemsOf, tagOf } from "./service.js";
 
 export interface ComposeStack {
-  readonly path: string;
-  /** The compose file, then its override if it has one. */
-  readonly documents: readonly MapTree[];
+  /** The files that Compose is given, in order. */
+  readonly paths: readonly [string, ...string[]];
+  /** Those, and all that they include or extend. */
+  readonly files: readonly TextFile[];
+  /** False where a file that only the host has was passed over. */
+  readonly isWhole: boolean;
   /** Where the files or `.env` name the Compose project. */
   readonly project: string | undefined;
+  /** Those that `.env` turns on. */
+  readonly profiles: readonly string[];
   readonly hasDotenv: boolean;
   readonly services: readonly Service[];
   /** A service's `env_file` values under its `environment`. */
   environmentOf(service: Service): Variables;
 }
 
-/** The files that a plain `docker compose up` adds to this one. */
-export function overridePaths(path: string): string[] {
-  const stem = path.replace(/\.ya?ml$/, "");
-  return [`${stem}.override.yml`, `${stem}.override.yaml`];
+/** Where relative paths start, and what variables hold. An included file has its own. */
+interface Scope {
+  readonly folder: string;
+  readonly variables: Variables;
 }
 
-/** Compose's name for the project in a folder. */
-export function projectOfFolder(dir: string): string {
-  return posix
-    .basename(dir)
-    .toLowerCase()
-    .replaceAll(/[^a-z0-9_-]/g, "")
-    .replace(/^[_-]+/, "");
-}
-
-export function readComposeStack(disk: Disk, path: string): ComposeStack {
-  const folder = posix.dirname(path);
-  const documents = [
-    path,
-    ...overridePaths(path).filter((other) => exists(disk, other)),
-  ].map((file) => readDocument(disk, file));
+/**
+ * Throws a `DiagnosticError`. Planning reads a stack `alone`: without `.env`, which is not in git,
+ * and without the files that only the host has.
+ */
+export function readComposeStack(
+  disk: Disk,
+  given: string | readonly string[],
+  { alone = false } = {},
+): ComposeStack {
+  const [first = "", ...others] = [given].flat();
+  const reader = new StackReader(disk, alone);
+  const folder = posix.dirname(first);
   const dotenv = posix.join(folder, ".env");
-  const variables = readVariables(disk, dotenv);
+  const variables = reader.variables([dotenv], new Map());
+  const documents = [first, ...others].map((path) => reader.document(path));
+  const services = [
+    ...reader.services(documents, { folder, variables }).values(),
+  ];
+  if (!alone) checkServices(first, services);
   const name = documents.map((d) => childOf(d, "name")).findLast(Boolean);
-  const services = servicesOf(disk, documents, variables);
+  return {
+    paths: [first, ...others],
+    files: reader.files,
+    isWhole: reader.isWhole,
+    project:
+      variables.get("COMPOSE_PROJECT_NAME") ||
+      (name?.kind === "scalar" && interpolate(name.text, variables)) ||
+      undefined,
+    profiles: variables.get("COMPOSE_PROFILES")?.match(/[^\s,]+/g) ?? [],
+    hasDotenv: exists(disk, dotenv),
+    services,
+    environmentOf: (service) => reader.environmentOf(service),
+  };
+}
+
+class StackReader {
+  readonly files: TextFile[] = [];
+  isWhole = true;
+  readonly #disk: Disk;
+  readonly #alone: boolean;
+  readonly #documents = new Map<string, MapTree>();
+  /** By file: where its relative paths start. */
+  readonly #folders = new Map<string, string>();
+
+  constructor(disk: Disk, alone: boolean) {
+    this.#disk = disk;
+    this.#alone = alone;
+  }
+
+  document(path: string, namedAt?: Place): MapTree {
+    const known = this.#documents.get(path);
+    if (known) return known;
+    const file = readTextFile(
+      this.#disk,
+      path,
+      LIMITS.attachmentBytes,
+      namedAt,
+    );
+    const document = parseCompose(file);
+    this.files.push(file);
+    this.#documents.set(path, document);
+    return document;
+  }
+
+  /** `outer` beats the files, as the shell does. */
+  variables(paths: readonly string[], outer: Variables): Variables {
+    if (this.#alone) return outer;
+    const own = paths.flatMap((path) => [
+      ...readVariables(this.#disk, path, outer),
+    ]);
+    return new Map([...own, ...outer]);
+  }
+
+  services(
+    documents: readonly MapTree[],
+    scope: Scope,
+    depth = 0,
+  ): Map<string, Service> {
+    const services = new Map<string, Service>();
+    const merge = (service: Service): void => {
+      const below = services.get(service.name);
+      services.set(service.name, below?.under(service.layers) ?? service);
+    };
+    for (const document of documents) {
+      this.#folders.set(document.place.file.path, scope.folder);
+      for (const item of itemsOf(childOf(document, "include"))) {
+        for (const service of this.#included(item, scope, depth))
+          merge(service);
+      }
+      const section = childOf(document, "services");
+      if (section?.kind !== "map") continue;
+      for (const [name, { keyPlace, value }] of section.entries) {
+        if (tagOf(value)) services.delete(name);
+        if (tagOf(value) === "reset" || (isNull(value) && services.has(name)))
+          continue;
+        const layers = this.#layers(document, name, keyPlace, scope.variables);
+        merge(new Service(name, keyPlace, layers, scope.variables));
+      }
+    }
+    return services;
+  }
+
+  environmentOf(service: Service): Variables {
+    const fromFiles = service.joined("env_file").flatMap((item) => {
+      const file = service.textOf(childOf(item, "path") ?? item);
+      if (!file) return [];
+      const path = from(this.#folderOf(item), file);
+      return [...readVariables(this.#disk, path, service.variables)];
+    });
+    return new Map([...fromFiles, ...service.environment()]);
+  }
+
+  #included(item: Tree, outer: Scope, depth: number): Iterable<Service> {
+    if (depth >= LIMITS.extendsDepth)
+      refuseCompose(item.place, "`include` goes round in a loop");
+    const pathsIn = (tree: Tree | undefined): string[] =>
+      itemsOf(tree).flatMap((path) =>
+        path.kind === "scalar"
+          ? from(outer.folder, interpolate(path.text, outer.variables))
+          : [],
+      );
+    const paths = pathsIn(childOf(item, "path") ?? item);
+    if (!paths.every((path) => this.#isHere(path))) return [];
+    const [folder = posix.dirname(paths[0] ?? "")] = pathsIn(
+      childOf(item, "project_directory"),
+    );
+    const named = pathsIn(childOf(item, "env_file"));
+    const variables = this.variables(
+      named.length > 0 ? named : [posix.join(folder, ".env")],
+      outer.variables,
+    );
+    const documents = paths.map((path) => this.document(path, item.place));
+    return this.services(documents, { folder, variables }, depth + 1).values();
+  }
+
+  /** A service's settings after those that it extends. */
+  #layers(
+    document: MapTree,
+    name: string,
+    namedAt: Place,
+    variables: Variables,
+    depth = 0,
+  ): MapTree[] {
+    const own = treeAt(document, ["services", name]);
+    if (own?.kind !== "map") {
+      refuseCompose(namedAt, `service \`${name}\` is missing, or is not a map`);
+    }
+    const base = childOf(own, "extends");
+    if (!base) return [own];
+    if (depth >= LIMITS.extendsDepth)
+      refuseCompose(base.place, "`extends` goes round in a loop");
+    const reader = new Service(name, namedAt, [own], variables);
+    const file = reader.text("extends", "file");
+    const baseName =
+      reader.text("extends", "service") ?? reader.text("extends");
+    const path = file && from(this.#folderOf(own), file);
+    if (this.#alone && !baseName) return [own];
+    if (path && !this.#isHere(path)) return [own];
+    const source = path ? this.document(path, base.place) : document;
+    return [
+      ...this.#layers(source, baseName ?? "", base.place, variables, depth + 1),
+      own,
+    ];
+  }
+
+  #folderOf({ place: { file } }: Tree): string {
+    return this.#folders.get(file.path) ?? posix.dirname(file.path);
+  }
+
+  #isHere(path: string): boolean {
+    if (!this.#alone || exists(this.#disk, path)) return true;
+    this.isWhole = false;
+    return false;
+  }
+}
+
+function checkServices(path: string, services: readonly Service[]): void {
   if (services.length === 0) {
     refuseCompose(
       path,
@@ -59,96 +229,18 @@ export function readComposeStack(disk: Disk, path: string): ComposeStack {
       "name a stack's compose file",
     );
   }
-  for (const service of services) checkContainerName(service);
-  return {
-    path,
-    documents,
-    project:
-      variables.get("COMPOSE_PROJECT_NAME") ||
-      (name?.kind === "scalar" && interpolate(name.text, variables)) ||
-      undefined,
-    hasDotenv: exists(disk, dotenv),
-    services,
-    environmentOf(service) {
-      const fromFiles = service.joined("env_file").flatMap((item) => {
-        const file = service.textOf(childOf(item, "path") ?? item);
-        return file
-          ? [...readVariables(disk, from(folder, file), variables)]
-          : [];
-      });
-      return new Map([...fromFiles, ...service.environment()]);
-    },
-  };
-}
-
-function checkContainerName(service: Service): void {
-  const name = service.text("container_name") ?? service.name;
-  if (/^\w[\w.-]*$/.test(name)) return;
-  refuseCompose(
-    service.tree("container_name")?.place ?? service.place,
-    `Docker cannot name a container \`${name}\``,
-    "use letters, digits, `.`, `_` and `-`",
-  );
-}
-
-function servicesOf(
-  disk: Disk,
-  documents: readonly MapTree[],
-  variables: Variables,
-): Service[] {
-  const services = new Map<string, Service>();
-  for (const document of documents) {
-    const section = childOf(document, "services");
-    if (section?.kind !== "map") continue;
-    for (const [name, { keyPlace }] of section.entries) {
-      const below = services.get(name);
-      const layers = [
-        ...(below?.layers ?? []),
-        ...layersOf({ disk, variables }, document, name, keyPlace),
-      ];
-      const place = below?.place ?? keyPlace;
-      services.set(name, new Service(name, place, layers, variables));
-    }
+  for (const service of services) {
+    const name = service.text("container_name") ?? service.name;
+    if (/^\w[\w.-]*$/.test(name)) continue;
+    refuseCompose(
+      service.tree("container_name")?.place ?? service.place,
+      `Docker cannot name a container \`${name}\``,
+      "use letters, digits, `.`, `_` and `-`",
+    );
   }
-  return [...services.values()];
 }
 
-/** A service's settings after those that it extends. */
-function layersOf(
-  stack: { disk: Disk; variables: Variables },
-  document: MapTree,
-  name: string,
-  namedAt: Place,
-  depth = 0,
-): MapTree[] {
-  const own = treeAt(document, ["services", name]);
-  if (own?.kind !== "map") {
-    refuseCompose(namedAt, `service \`${name}\` is missing, or is not a map`);
-  }
-  const base = childOf(own, "extends");
-  if (!base) return [own];
-  if (depth >= LIMITS.extendsDepth) {
-    refuseCompose(base.place, "`extends` goes round in a loop");
-  }
-  const reader = new Service(name, namedAt, [own], stack.variables);
-  const file = reader.text("extends", "file");
-  const baseName = reader.text("extends", "service") ?? reader.text("extends");
-  const folder = posix.dirname(own.place.file.path);
-  const source = file
-    ? readDocument(stack.disk, from(folder, file), base.place)
-    : document;
-  return [
-    ...layersOf(stack, source, baseName ?? "", base.place, depth + 1),
-    own,
-  ];
-}
-
-function readDocument(disk: Disk, path: string, namedAt?: Place): MapTree {
-  return parseCompose(readTextFile(disk, path, LIMITS.recipeBytes, namedAt));
-}
-
-/** Throws a `DiagnosticError`. */
-export function parseCompose(file: TextFile): MapTree {
+function parseCompose(file: TextFile): MapTree {
   try {
     const { tree, duplicates } = parseYaml(file);
     if (duplicates.length > 0) throw new DiagnosticError(...duplicates);
@@ -160,24 +252,10 @@ export function parseCompose(file: TextFile): MapTree {
   }
 }
 
-function readVariables(disk: Disk, path: string, outer?: Variables): Variables {
-  if (!exists(disk, path)) return new Map();
-  return parseDotenv(readTextFile(disk, path, LIMITS.recipeBytes), outer);
-}
-
-function exists(disk: Disk, path: string): boolean {
-  return !!disk.list(posix.dirname(path))?.includes(posix.basename(path));
-}
-
-function from(folder: string, path: string): string {
-  return posix.isAbsolute(path) ? path : posix.join(folder, path);
-}
-
-function refuseCompose(
+export function refuseCompose(
   where: Place | string,
   message: string,
   hint?: string,
 ): never {
-  const code = adoptionCodes["bad-compose"];
-  refuse(code, where, message, hint);
+  refuse(adoptionCodes["bad-compose"], where, message, hint);
 }

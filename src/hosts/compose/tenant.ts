@@ -1,4 +1,5 @@
 // What one service is to the host: a vLLM seat, a neighbour, or nothing.
+import { toData } from "../../recipe/tree.js";
 import type { Variables } from "./interpolate.js";
 import { gpusOf, type GpuAccess } from "./devices.js";
 import type { Service } from "./service.js";
@@ -16,13 +17,15 @@ export interface FoundTenant {
   readonly vllm: VllmCommand | undefined;
 }
 
-/** Undefined for a service that uses no GPU. */
+/** Undefined for a service that uses no GPU. `seen` are the cards on which it holds memory. */
 export function tenantOf(
   service: Service,
   environment: Variables,
+  seen: number[] = [],
 ): FoundTenant | undefined {
   const command = vllmCommandOf(service, environment);
-  const gpus = gpusOf(service, command.environment);
+  const stated = gpusOf(service, command.environment);
+  const gpus = seen.length > 0 && !stated?.isMig ? { indices: seen } : stated;
   if (!runsVllm(service, command, gpus !== undefined)) {
     return gpus && { service, gpus, vllm: undefined };
   }
@@ -43,15 +46,51 @@ function usedBy({ flags }: VllmCommand, gpus: GpuAccess): GpuAccess {
   return { ...gpus, doubt };
 }
 
+/** vLLM's own image and its builds for other hardware, as against the tools that borrow its name. */
+const VLLM_IMAGE =
+  /(?:^|\/)vllm(?:-(?:openai|cpu|tpu|rocm|dev|cuda)[\w.-]*)?(?:[:@][^/]*)?$/i;
+const HELPER =
+  /proxy|export|router|gateway|metric|monitor|bench|client|\bui\b|webui/i;
+/** Servers that share some flags with vLLM. */
+const OTHER_ENGINE =
+  /sglang|llama[._-]?(?:cpp|server)|ollama|text-(?:generation|embeddings)|infinity|aphrodite|lmdeploy|triton/i;
+const VLLM_FLAGS = [
+  "max-model-len",
+  "max-num-seqs",
+  "max-num-batched-tokens",
+  "enforce-eager",
+];
+
 function runsVllm(
   service: Service,
-  { namesVllm, flags }: VllmCommand,
+  command: VllmCommand,
   hasGpus: boolean,
 ): boolean {
+  const { namesVllm, flags, model, words } = command;
   if (namesVllm || namesPin(flags)) return true;
   const image = service.text("image") ?? "";
-  if (!/vllm/i.test(image)) return hasGpus && namesUtilization(flags);
   // vLLM's image is also used for its tools, such as to download a model.
-  if (service.tree("entrypoint") && !hasGpus) return false;
-  return hasGpus || /vllm-openai/.test(image);
+  if (VLLM_IMAGE.test(image)) {
+    if (!service.tree("entrypoint"))
+      return hasGpus || /vllm-openai/.test(image);
+    return (
+      hasGpus &&
+      !/^(?:hf|huggingface-cli|sleep|tail|jupyter|vllm)$/.test(words[0] ?? "")
+    );
+  }
+  if (!hasGpus || OTHER_ENGINE.test(`${image} ${words.slice(0, 3).join(" ")}`))
+    return false;
+  if (
+    namesUtilization(flags) ||
+    VLLM_FLAGS.some((name) => flags.get(name)?.spelling === `--${name}`)
+  )
+    return true;
+  // All that is left is a name, which counts only where the service is given a model.
+  const build = service.tree("build");
+  const names = `${image} ${service.name} ${build ? JSON.stringify(toData(build)) : ""}`;
+  const hasModel =
+    !!model || [...command.environment.keys()].some((key) => /MODEL/.test(key));
+  return (
+    /vllm/i.test(names) && !HELPER.test(`${image} ${service.name}`) && hasModel
+  );
 }

@@ -10,7 +10,7 @@ import {
 import { KV_FLAG, UTILIZATION_FLAG } from "../sizing-flags.js";
 import { untraced, variableOf, type Variables } from "./interpolate.js";
 import type { Service } from "./service.js";
-import { shellCommands } from "./words.js";
+import { shellSpans } from "./words.js";
 
 export interface FlagValue extends PassedFlag {
   /** The Compose variable that gives the whole value. `text` is empty where it has none here. */
@@ -24,6 +24,8 @@ export interface VllmCommand {
   /** Traced. Of a script, only the command that runs vLLM. */
   readonly words: readonly string[];
   readonly model: string | undefined;
+  /** Whether its first argument, if that is no flag, is the model. */
+  readonly takesModelFirst: boolean;
   /** By full name. The last mention counts, as in vLLM. */
   readonly flags: ReadonlyMap<string, FlagValue>;
   /** The container's, with what a script sets on the way. */
@@ -36,21 +38,30 @@ const SHELL = /(?:^|\/)(?:ba|da|a|z)?sh$/;
 
 export function vllmCommandOf(service: Service, outer: Variables): VllmCommand {
   const argv = [...service.words("entrypoint"), ...service.words("command")];
-  const script = scriptOf(argv);
+  const position = scriptPosition(argv);
+  const script = position === undefined ? undefined : argv[position];
   const environment = new Map(outer);
   const catalogue = shippedCatalogue(imageVersion(service.text("image")));
   const words =
-    script === undefined ? argv : runScript(script, environment, catalogue);
-  const start = argumentsStart(words);
+    script === undefined
+      ? argv
+      : runScript(
+          script,
+          argv.slice(Number(position) + 2),
+          environment,
+          catalogue,
+        );
+  const start = argumentsStart(words, script === undefined);
   const own = words.slice(start ?? 0);
   const flags = tracedFlags(own, catalogue);
   const first = untraced(own[0] ?? "");
   // Behind an entrypoint of the user's own, the first word could be anything.
-  const isModel =
-    !first.startsWith("-") &&
-    (start !== undefined || (!script && !service.tree("entrypoint")));
+  const takesModelFirst =
+    start !== undefined || (!script && !service.tree("entrypoint"));
+  const isModel = takesModelFirst && !first.startsWith("-");
   return {
-    namesVllm: start !== undefined,
+    namesVllm: argumentsStart(words) !== undefined,
+    takesModelFirst,
     inScript: script !== undefined,
     words,
     model: flags.get("model")?.text || (isModel && first) || undefined,
@@ -68,28 +79,39 @@ export function namesUtilization(flags: VllmCommand["flags"]): boolean {
   return flags.get(UTILIZATION_FLAG)?.spelling === `--${UTILIZATION_FLAG}`;
 }
 
-function scriptOf(argv: readonly string[]): string | undefined {
+/** Which word is a script for a shell. */
+export function scriptPosition(argv: readonly string[]): number | undefined {
   const shell = argv.findIndex((word) => SHELL.test(word));
   const option = argv.findIndex((w, at) => at > shell && /^-\w*c\w*$/.test(w));
-  if (shell >= 0 && option >= 0) return argv[option + 1];
+  if (shell >= 0 && option >= 0) return option + 1;
   // The shell may be the image's own entrypoint.
   if (argv.some((word) => untraced(word).startsWith("--"))) return undefined;
-  return argv.find((word) => /\s--\w/.test(word));
+  const position = argv.findIndex(
+    (word) => /\s--\w/.test(word) && !/^\$\{[^]*\}$/.test(word),
+  );
+  return position < 0 ? undefined : position;
+}
+
+export function passesArguments(word: string): boolean {
+  return /^\$(?:[@*]|\{[@*]\})$/.test(word);
 }
 
 /** The words of the script's vLLM command. Assignments up to there go into `environment`. */
 function runScript(
   script: string,
+  passed: readonly string[],
   environment: Map<string, string>,
   catalogue: Catalogue,
 ): string[] {
-  for (const command of shellCommands(script)) {
-    const words = command.map((word) =>
-      word.replaceAll(
-        /\$(?:(\w+)|\{(\w+)(?::?-([^}]*))?\})/g,
-        (_, bare?: string, braced?: string, fallback?: string) =>
-          environment.get(bare ?? braced ?? "") ?? fallback ?? "",
-      ),
+  for (const command of shellSpans(script)) {
+    const words = command.flatMap(({ text }) =>
+      passesArguments(text)
+        ? passed
+        : text.replaceAll(
+            /\$(?:(\w+)|\{(\w+)(?::?-([^}]*))?\})/g,
+            (_, bare?: string, braced?: string, fallback?: string) =>
+              environment.get(bare ?? braced ?? "") ?? fallback ?? "",
+          ),
     );
     const start = argumentsStart(words);
     for (const word of words.slice(0, start)) {
@@ -105,7 +127,12 @@ function runScript(
 }
 
 /** Where vLLM's own arguments begin, after `vllm serve` or the Python module. */
-function argumentsStart(words: readonly string[]): number | undefined {
+export function argumentsStart(
+  words: readonly string[],
+  isWhole = false,
+): number | undefined {
+  // The image's entrypoint may be `vllm` alone.
+  if (isWhole && words[0] === "serve") return 1;
   const at = words.findIndex(
     (word, index) =>
       /^vllm\.entrypoints\.(?:openai\.)?api_server$/.test(word) ||

@@ -1,16 +1,12 @@
 // Turns a host's compose files into its host file. Pure, but for the disk that it is handed.
 import { posix } from "node:path";
 import type { Disk } from "../../recipe/disk.js";
-import { childOf } from "../../recipe/tree.js";
 import { yamlString } from "../../formats/yaml.js";
 import { ASSUMED, Verbatim, recipeText } from "../recipe-text.js";
-import { noteAt, type Note } from "./advice.js";
-import {
-  overridePaths,
-  projectOfFolder,
-  readComposeStack,
-  type ComposeStack,
-} from "../compose/stack.js";
+import { noteAt, type Note } from "./note.js";
+import { USUAL_FILES, projectOfFolder } from "../compose/files.js";
+import { refuseCompose, type ComposeStack } from "../compose/stack.js";
+import { findStacks } from "./stacks.js";
 import { importSeat } from "./seat.js";
 import { secretNotes } from "./secrets.js";
 import { tenantOf, type FoundTenant } from "../compose/tenant.js";
@@ -18,32 +14,61 @@ import { tenantOf, type FoundTenant } from "../compose/tenant.js";
 export interface ImportRequest {
   /** The absolute path that `disk` reads from, which is the project's. */
   readonly root: string;
-  /** The compose files, relative to `root`. */
+  /** Compose files and folders, relative to `root`. */
   readonly paths: readonly string[];
   readonly address: string;
+}
+
+/** A stack, and what is known of it beside its files. */
+export interface FoundStack {
+  readonly compose: ComposeStack;
+  /** On the host. */
+  readonly dir: string;
+  /** Where its first file lies in the project. */
+  readonly path: string;
+  /** For a stack that was seen running: its project, and by service its container and its cards. */
+  readonly live?: {
+    readonly project: string;
+    readonly services: ReadonlyMap<
+      string,
+      { container: string; gpus: number[] }
+    >;
+  };
 }
 
 export interface ImportedHost {
   readonly text: string;
   readonly counts: { stacks: number; seats: number; neighbours: number };
-  readonly edits: readonly Note[];
   readonly unknowns: readonly Note[];
   /** Services that were left out, and secrets that the compose files hold. */
   readonly remarks: readonly Note[];
 }
 
-interface NamedStack {
+interface NamedStack extends FoundStack {
   readonly name: string;
-  /** Its folder on the host, as far as can be guessed. */
-  readonly dir: string;
-  readonly compose: ComposeStack;
+  /** The profiles that are on. */
+  readonly profiles: readonly string[];
   readonly tenants: readonly FoundTenant[];
 }
 
-export const USUAL_FILE = /^(?:docker-)?compose\.ya?ml$/;
+export function importHost(
+  disk: Disk,
+  { root, paths, address }: ImportRequest,
+): ImportedHost {
+  const found = findStacks(disk, paths).map((compose) => {
+    const [path] = compose.paths;
+    return { compose, path, dir: posix.dirname(posix.resolve(root, path)) };
+  });
+  return hostOfStacks(found, address);
+}
 
-export function importHost(disk: Disk, request: ImportRequest): ImportedHost {
-  const stacks = readStacks(disk, request);
+/** `loose` has the cards of each GPU container that belongs to none of the stacks. */
+export function hostOfStacks(
+  found: readonly FoundStack[],
+  address: string,
+  loose: ReadonlyMap<string, number[]> = new Map(),
+): ImportedHost {
+  const stacks = nameStacks(found);
   const taken = new Set<string>();
   const seats = stacks.flatMap((stack) =>
     stack.tenants.map((tenant) => {
@@ -60,58 +85,103 @@ export function importHost(disk: Disk, request: ImportRequest): ImportedHost {
     }),
   );
   const served = stacks.filter(({ tenants }) => tenants.some((t) => t.vllm));
-  const cards = new Set(seats.flatMap(({ tenant }) => tenant.gpus.indices));
+  const cards = new Set([
+    ...seats.flatMap(({ tenant }) => tenant.gpus.indices),
+    ...[...loose.values()].flat(),
+  ]);
+  const others = [...loose].map(([container, gpus]) => ({
+    name: claim(taken, container, container),
+    settings: { kind: "container", container, gpus },
+  }));
   const neighbours = seats.filter(({ tenant }) => !tenant.vllm).length;
   const text = recipeText("The wanted state of this host.", {
-    address: request.address,
+    address,
     gpus: [...(cards.size > 0 ? cards : [0])]
       .sort((a, b) => a - b)
       .map((index) => ({ index })),
     stacks: new Map(served.map((stack) => [stack.name, stackSettings(stack)])),
-    seats: new Map(seats.map(({ name, settings }) => [name, settings])),
+    seats: new Map(
+      [...seats, ...others].map(({ name, settings }) => [name, settings]),
+    ),
   });
   return {
     text,
     counts: {
       stacks: served.length,
       seats: seats.length - neighbours,
-      neighbours,
+      neighbours: neighbours + others.length,
     },
-    edits: seats.flatMap(({ edits }) => edits),
     unknowns: [
       ...seats.flatMap(({ unknowns }) => unknowns),
-      ...stacks.flatMap(includeNotes),
+      ...served.flatMap(profileNotes),
       ...served.flatMap(dotenvNotes),
     ],
-    remarks: [...stacks.flatMap(leftOut), ...served.flatMap(uploadNotes)],
+    remarks: [
+      ...stacks.flatMap(leftOut),
+      ...served.flatMap(({ compose }) => compose.services.flatMap(secretNotes)),
+    ],
   };
 }
 
-function readStacks(disk: Disk, { root, paths }: ImportRequest): NamedStack[] {
-  const overrides = paths.flatMap(overridePaths);
+function nameStacks(found: readonly FoundStack[]): NamedStack[] {
   const [names, dirs] = [new Set<string>(), new Set<string>()];
-  return [...new Set(paths)]
-    .filter((path) => !overrides.includes(path))
-    .map((path) => {
-      const compose = readComposeStack(disk, path);
-      const { dir, base, name: stem } = posix.parse(posix.resolve(root, path));
-      const folder = posix.basename(dir);
-      const own = USUAL_FILE.test(base)
-        ? folder
-        : stem.replaceAll(/^(?:docker-)?compose[-_.]|[-_.]compose$/g, "");
-      const name = claim(names, own, compose.project ?? `${folder}-${own}`);
-      // A rollout keeps each stack's backups and lock in a folder of its own.
-      const isShared = dirs.has(dir);
-      dirs.add(dir);
-      return {
-        name,
-        dir: isShared ? posix.join(dir, name) : dir,
-        compose,
-        tenants: compose.services.flatMap(
-          (service) => tenantOf(service, compose.environmentOf(service)) ?? [],
-        ),
-      };
-    });
+  return found.map((stack) => {
+    const { compose, dir, live } = stack;
+    const { base, name: stem } = posix.parse(stack.path);
+    const folder = posix.basename(dir);
+    const own = USUAL_FILES.includes(base)
+      ? folder
+      : stem.replaceAll(/^(?:docker-)?compose[-_.]|[-_.]compose$/g, "");
+    const name = claim(names, own, compose.project ?? `${folder}-${own}`);
+    // A rollout keeps each stack's backups and lock in a folder of its own.
+    const isShared = dirs.has(dir);
+    dirs.add(dir);
+    const running = compose.services.filter((service) =>
+      live?.services.has(service.name),
+    );
+    const unexplained = running
+      .map((s) => s.profiles())
+      .filter((all) => !all.some((p) => compose.profiles.includes(p)));
+    const profiles = [
+      ...new Set([
+        ...compose.profiles,
+        ...unexplained.flatMap((all) => all.slice(0, 1)),
+      ]),
+    ];
+    return {
+      ...stack,
+      name,
+      dir: isShared ? posix.join(dir, name) : dir,
+      profiles,
+      tenants: tenantsOf(stack, profiles),
+    };
+  });
+}
+
+function tenantsOf(
+  { compose, live }: FoundStack,
+  profiles: readonly string[],
+): FoundTenant[] {
+  return compose.services.flatMap((service) => {
+    const seen = live?.services.get(service.name);
+    const tenant = tenantOf(
+      service,
+      compose.environmentOf(service),
+      seen?.gpus,
+    );
+    if (tenant?.gpus.isMig) {
+      refuseCompose(
+        service.place,
+        `service \`${service.name}\` runs on a MIG slice, and rigsmith plans whole cards only`,
+        "leave its stack out of the import",
+      );
+    }
+    const own = service.profiles();
+    const isOn =
+      own.length === 0 || profiles.some((p) => p === "*" || own.includes(p));
+    // A seat that is off can be turned on by a rollout. A neighbour cannot.
+    return tenant && (tenant.vllm || (live ? seen : isOn)) ? tenant : [];
+  });
 }
 
 /** The first free name of these, else one with a number. Names that would share `.env` keys count as one. */
@@ -132,50 +202,74 @@ function claim(taken: Set<string>, ...wishes: [string, string]): string {
   }
 }
 
-function containerOf(stack: NamedStack, { service }: FoundTenant): string {
-  const project = stack.compose.project ?? projectOfFolder(stack.dir);
-  return service.text("container_name") ?? `${project}-${service.name}-1`;
+function containerOf(
+  { compose, dir, live }: NamedStack,
+  { service }: FoundTenant,
+): string {
+  const project = live?.project ?? compose.project ?? projectOfFolder(dir);
+  return (
+    live?.services.get(service.name)?.container ??
+    service.text("container_name") ??
+    `${project}-${service.name}-1`
+  );
 }
 
-function stackSettings({ dir, compose }: NamedStack): object {
-  const file = posix.basename(compose.path);
+function stackSettings(stack: NamedStack): object {
+  const { dir, compose, path, live, profiles } = stack;
+  const file = posix.basename(path);
+  const paths = compose.paths.map((other) =>
+    posix.join(
+      "../..",
+      posix.dirname(path),
+      posix.relative(posix.dirname(compose.paths[0]), other),
+    ),
+  );
+  const isNamed =
+    live && live.project !== (compose.project ?? projectOfFolder(dir));
+  const known = compose.services.flatMap((service) => service.profiles());
   return {
-    dir: new Verbatim(`${yamlString(dir)} ${ASSUMED}`),
-    compose: posix.join("../..", compose.path),
+    dir: live ? dir : new Verbatim(`${yamlString(dir)} ${ASSUMED}`),
+    compose: paths.length === 1 ? paths[0] : paths,
     file: file === "compose.yaml" || file.startsWith(".") ? undefined : file,
+    project: isNamed ? live.project : undefined,
+    profiles: hasProfiles(stack)
+      ? new Verbatim(
+          `[${profiles
+            .filter((p) => p === "*" || known.includes(p))
+            .map(yamlString)
+            .join(", ")}]`,
+        )
+      : undefined,
   };
 }
 
-function includeNotes({ compose }: NamedStack): Note[] {
-  return compose.documents.flatMap((document) => {
-    const text = "the services of its `include` files; import those as well";
-    const tree = childOf(document, "include");
-    return tree ? noteAt(tree.place, text) : [];
-  });
+function hasProfiles({ tenants }: NamedStack): boolean {
+  return tenants.some(({ vllm, service }) => vllm && service.tree("profiles"));
+}
+
+function profileNotes(stack: NamedStack): Note[] {
+  const place = stack.tenants
+    .map(({ service }) => service.tree("profiles")?.place)
+    .find(Boolean);
+  if (!place || !hasProfiles(stack) || stack.profiles.length > 0) return [];
+  const text =
+    "which profiles are on; `observe --adopt` asks the host, and a rollout stops the seats of all others";
+  return [noteAt(place, text)];
 }
 
 function dotenvNotes({ compose }: NamedStack): Note[] {
-  const { place } = compose.documents[0] ?? {};
-  const offset = place?.file.text.search(/(?<!\$)\$[{A-Za-z_]/) ?? -1;
-  if (!place || offset < 0 || compose.hasDotenv) return [];
+  const [file] = compose.files;
+  const offset = file?.text.search(/(?<!\$)\$[{A-Za-z_]/) ?? -1;
+  if (!file || offset < 0 || compose.hasDotenv) return [];
   const text =
     "its variables; with no .env beside it, their defaults were taken";
-  return [noteAt({ ...place, offset }, text)];
+  return [noteAt({ file, offset, length: 1 }, text)];
 }
 
 function leftOut({ compose, tenants }: NamedStack): Note[] {
   return compose.services
     .filter((service) => !tenants.some((tenant) => tenant.service === service))
     .map(({ name, place }) =>
-      noteAt(place, `${name}: left out, as it asks for no GPU`),
+      noteAt(place, `${name}: left out, as it is off or asks for no GPU`),
     );
-}
-
-function uploadNotes({ compose }: NamedStack): Note[] {
-  const text =
-    "a rollout reads this override on the host, but never uploads it";
-  return [
-    ...compose.documents.slice(1).map(({ place }) => noteAt(place, text)),
-    ...compose.services.flatMap(secretNotes),
-  ];
 }

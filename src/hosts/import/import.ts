@@ -1,5 +1,5 @@
 // `import compose`: writes the host file, and says what is left for the user to do.
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { refuse } from "../../diagnostics/diagnostic.js";
 import { DiagnosticLog } from "../../diagnostics/log.js";
@@ -8,8 +8,8 @@ import { folderDisk } from "../../recipe/disk.js";
 import { RecipeReader } from "../../recipe/reader.js";
 import { plural } from "../../formats/plain.js";
 import { adoptionCodes } from "../adoption-codes.js";
-import type { Note } from "./advice.js";
-import { USUAL_FILE, importHost, type ImportedHost } from "./host.js";
+import type { Note } from "./note.js";
+import { importHost, type ImportedHost } from "./host.js";
 
 export interface ImportOptions {
   readonly host: string;
@@ -23,57 +23,59 @@ export function importCompose(
   files: readonly string[],
   { host, address, force }: ImportOptions,
 ): string[] {
-  const disk = folderDisk(dir);
-  const hosts = new RecipeReader(disk, new DiagnosticLog()).list("hosts");
+  const path = hostFilePath(dir, host, force);
+  const paths = files.map(
+    (file) => relative(dir, file).replaceAll(sep, "/") || ".",
+  );
+  const root = dir.replaceAll(sep, "/");
+  const imported = importHost(folderDisk(dir), {
+    root,
+    paths,
+    address: address ?? host,
+  });
+  requireTenants(imported, paths[0] ?? path);
+  writeProjectFile(dir, path, imported.text);
+  const unmeasured = [
+    "each card's memory, each seat's overhead, each neighbour's memory, and each stack's folder on the host",
+    ...(address ? [] : [`the host's address; \`${host}\` is assumed`]),
+  ];
+  return [
+    ...report(imported, path, unmeasured),
+    "",
+    `Next, measure the missing figures: rigsmith observe ${host} --adopt`,
+  ];
+}
+
+export function hostFilePath(dir: string, host: string, force = false): string {
+  const hosts = new RecipeReader(folderDisk(dir), new DiagnosticLog()).list(
+    "hosts",
+  );
   const path = hosts.get(host) ?? `recipes/hosts/${host}.yaml`;
   if (existsSync(join(dir, path)) && !force) {
     const hint = "add `--force` to replace it, or give another `--host`";
     const code = adoptionCodes["host-exists"];
     refuse(code, path, "the file exists", hint);
   }
-  const paths = files.map((file) =>
-    relative(dir, composeFileAt(file)).replaceAll(sep, "/"),
-  );
-  const root = dir.replaceAll(sep, "/");
-  const imported = importHost(disk, { root, paths, address: address ?? host });
-  if (imported.counts.seats + imported.counts.neighbours === 0) {
-    const message = "no service runs vLLM or asks for a GPU";
-    const hint = "name the compose files of the host's GPU containers";
-    const code = adoptionCodes["bad-compose"];
-    refuse(code, paths[0] ?? path, message, hint);
-  }
-  writeProjectFile(dir, path, imported.text);
-  return report(imported, path, host, address);
+  return path;
 }
 
-/** A folder stands for the compose file in it. */
-function composeFileAt(path: string): string {
-  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return path;
-  const names = readdirSync(path).sort();
-  return join(path, names.find((n) => USUAL_FILE.test(n)) ?? "compose.yaml");
+export function requireTenants({ counts }: ImportedHost, path: string): void {
+  if (counts.seats + counts.neighbours > 0) return;
+  const message = "no service runs vLLM or asks for a GPU";
+  const hint = "name the compose files of the host's GPU containers";
+  refuse(adoptionCodes["bad-compose"], path, message, hint);
 }
 
-function report(
-  { counts, edits, unknowns, remarks }: ImportedHost,
+export function report(
+  { counts, unknowns, remarks }: ImportedHost,
   path: string,
-  host: string,
-  address: string | undefined,
+  unmeasured: readonly string[] = [],
 ): string[] {
   const { stacks, seats, neighbours } = counts;
   return [
     `Wrote ${path}: ${plural(seats, "vLLM seat")} in ${plural(stacks, "stack")}, and ${plural(neighbours, "other GPU container")}.`,
-    ...section(
-      "To let a rollout pin these seats, edit their compose files:",
-      edits.flatMap(noteLines),
-    ),
-    ...section("Could not learn:", [
-      "each card's memory, each seat's overhead, each neighbour's memory, and each stack's folder on the host",
-      ...(address ? [] : [`the host's address; \`${host}\` is assumed`]),
-      ...unknowns.flatMap(noteLines),
-    ]),
-    ...section("Also:", remarks.flatMap(noteLines)),
-    "",
-    `Next, measure the missing figures: rigsmith observe ${host} --adopt`,
+    ...section("Could not learn:", [...unmeasured, ...unknowns.map(noteLine)]),
+    ...section("Also:", remarks.map(noteLine)),
   ];
 }
 
@@ -81,7 +83,6 @@ function section(heading: string, lines: readonly string[]): string[] {
   return lines.length === 0 ? [] : ["", heading, ...lines];
 }
 
-// A line to paste keeps the indentation that it needs in the file, so nothing here is indented.
-function noteLines({ file, line, text, paste = [] }: Note): string[] {
-  return [`${file}:${line}: ${text}`, ...paste];
+function noteLine({ file, line, text }: Note): string {
+  return `${file}:${line}: ${text}`;
 }

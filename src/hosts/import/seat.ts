@@ -3,21 +3,21 @@ import {
   readVllmFloat,
   readVllmSize,
 } from "../../engines/vllm/flags/numbers.js";
+import { imageVersion } from "../../engines/version.js";
 import { sizeText } from "../recipe-text.js";
 import {
   defaultKvCacheKey,
   defaultService,
   defaultUtilizationKey,
 } from "../names.js";
-import { DEFAULT_UTILIZATION } from "../memory.js";
-import { KV_FLAG, SIZING_FLAGS, UTILIZATION_FLAG } from "../sizing-flags.js";
 import {
-  additionNote,
-  noteAt,
-  replacementNote,
-  type Note,
-  type Wiring,
-} from "./advice.js";
+  FIRST_WITH_PIN,
+  KV_FLAG,
+  SIZING_FLAGS,
+  UTILIZATION_FLAG,
+  takesPin,
+} from "../sizing-flags.js";
+import { noteAt, type Note } from "./note.js";
 import { publishedPort } from "../compose/devices.js";
 import type { Service } from "../compose/service.js";
 import type { FoundTenant } from "../compose/tenant.js";
@@ -33,8 +33,6 @@ export interface SeatContext {
 
 export interface ImportedSeat {
   readonly settings: Record<string, unknown>;
-  /** What to change in the compose file before the seat can be pinned. */
-  readonly edits: readonly Note[];
   readonly unknowns: readonly Note[];
 }
 
@@ -48,11 +46,7 @@ export function importSeat(
   if (Number(service.text("deploy", "replicas") ?? service.text("scale")) > 1) {
     doubts.push("it has several replicas, and only the first is counted");
   }
-  if (service.tree("profiles")) {
-    doubts.push("it runs only under a profile; remove the seat if that is off");
-  }
   const { container, name, stack } = context;
-  const keys = vllm && keysOf(service, vllm, context);
   const settings = vllm
     ? {
         stack,
@@ -60,7 +54,7 @@ export function importSeat(
         container: unless(defaultService(name), container),
         gpus: gpus.indices,
         ...vllmSettings(service, vllm, doubts),
-        ...keys?.settings,
+        ...keysOf(vllm, context),
       }
     : { kind: "container", container, gpus: gpus.indices };
   const named = (note: Note): Note => ({
@@ -69,7 +63,6 @@ export function importSeat(
   });
   return {
     settings,
-    edits: keys?.edits.map(named) ?? [],
     unknowns: doubts.map((doubt) => named(noteAt(service.place, doubt))),
   };
 }
@@ -106,6 +99,11 @@ function vllmSettings(
     doubts.push(`its port ${inner} is published on no fixed port of the host`);
   }
   if (!plain(model)) doubts.push("its command does not show the model");
+  const version = imageVersion(service.text("image"));
+  if (!takesPin(version))
+    doubts.push(
+      `its vLLM ${version} cannot be pinned; that takes ${FIRST_WITH_PIN} or later`,
+    );
   if (flags.has("config")) doubts.push("the flags in its --config file");
   return {
     image: plain(service.text("image")),
@@ -117,47 +115,23 @@ function vllmSettings(
   };
 }
 
-/** The `.env` keys that the two flags read, and the edits where they read none of their own. */
+/** The `.env` keys that the two flags read, where no other seat reads them. Any other figure goes into the override file. */
 function keysOf(
-  service: Service,
   vllm: VllmCommand,
   { name, others }: SeatContext,
-): { settings: Record<string, unknown>; edits: Note[] } {
+): Record<string, unknown> {
   const taken = others.flatMap((other) =>
     [...(other.vllm?.flags.values() ?? [])].map(({ variable }) => variable),
   );
-  const settings: Record<string, unknown> = {};
-  const [edits, missing]: [Note[], Wiring[]] = [[], []];
-  for (const [flag, key, defaultKey, unset] of [
-    // To vLLM a pin of 0 is no pin, so the edit changes nothing until a rollout sets the key.
-    [KV_FLAG, "kv-cache-key", defaultKvCacheKey(name), 0],
-    [
-      UTILIZATION_FLAG,
-      "utilization-key",
-      defaultUtilizationKey(name),
-      DEFAULT_UTILIZATION,
-    ],
-  ] as const) {
-    const { text = "", variable } = vllm.flags.get(flag) ?? {};
-    if (variable && !taken.includes(variable)) {
-      settings[key] = unless(defaultKey, variable);
-      continue;
-    }
-    // An unreadable value is reported, and no default is made up for it.
-    if (!/^(?:[\d.]+[kmgt]?)?$/i.test(text)) continue;
-    const wiring = [flag, `\${${defaultKey}:-${text || unset}}`] as const;
-    if (vllm.flags.has(flag))
-      edits.push(replacementNote(service, vllm, wiring));
-    else missing.push(wiring);
-  }
-  if (missing.length > 0) edits.push(additionNote(service, vllm, missing));
-  const command = service.tree("command");
-  const sharer = others.find((o) => o.service.tree("command") === command);
-  if (!command || !sharer) return { settings, edits };
-  const first = `first give it a copy of the \`command\` that it shares with ${sharer.service.name}; in that copy`;
+  const keyOf = (flag: string, usual: string): string | undefined => {
+    const { variable } = vllm.flags.get(flag) ?? {};
+    return variable && !taken.includes(variable)
+      ? unless(usual, variable)
+      : undefined;
+  };
   return {
-    settings,
-    edits: edits.map((edit) => ({ ...edit, text: `${first}, ${edit.text}` })),
+    "kv-cache-key": keyOf(KV_FLAG, defaultKvCacheKey(name)),
+    "utilization-key": keyOf(UTILIZATION_FLAG, defaultUtilizationKey(name)),
   };
 }
 

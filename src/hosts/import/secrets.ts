@@ -1,5 +1,5 @@
 import { treeAt } from "../../recipe/tree.js";
-import { noteAt, type Note } from "./advice.js";
+import { noteAt, type Note } from "./note.js";
 import { isSecretName } from "../compose/secrets.js";
 import { pairsOf, type Service } from "../compose/service.js";
 

@@ -5,13 +5,14 @@ import { MIB } from "../../recipe/scalars.js";
 import { pathText, type Path } from "../../recipe/tree.js";
 import { yamlString } from "../../formats/yaml.js";
 import { adoptionCodes } from "../adoption-codes.js";
-import { projectOfFolder } from "../compose/stack.js";
+import { projectOfFolder } from "../compose/files.js";
 import { mibUp } from "../memory.js";
 import type { Host, Stack } from "../model.js";
 import { ASSUMED, indexListText, mibText } from "../recipe-text.js";
 import { editYaml, type Setting } from "./edit-yaml.js";
 import type { CardRecord } from "./records.js";
 import {
+  isOff,
   isUp,
   measuredOverhead,
   mostUsed,
@@ -45,6 +46,7 @@ export function adopt(
   const wishes = [
     ...cardWishes(host, snapshot),
     ...host.stacks.flatMap((stack) => stackWishes(host, stack, snapshot)),
+    ...host.stacks.flatMap((stack) => profileWishes(host, stack, snapshot)),
     ...snapshot.tenants.flatMap((live) => tenantWishes(live, margin)),
   ];
   const [written, faults]: [string[], Diagnostic[]] = [[], []];
@@ -127,6 +129,24 @@ function stackWishes(host: Host, stack: Stack, { tenants }: Snapshot): Wish[] {
   ];
 }
 
+/** Profiles that were given on the command line show only in what runs. */
+function profileWishes(
+  host: Host,
+  stack: Stack,
+  { tenants }: Snapshot,
+): Wish[] {
+  const on = host.seats
+    .filter(
+      (seat) =>
+        seat.stack === stack &&
+        tenants.some((live) => live.tenant === seat && isUp(live)),
+    )
+    .flatMap(({ profiles }) => profiles.slice(0, 1));
+  if (stack.settings.profiles?.length !== 0 || on.length === 0) return [];
+  const value = `[${[...new Set(on)].map(yamlString).join(", ")}]`;
+  return [{ path: ["stacks", stack.name, "profiles"], value }];
+}
+
 function tenantWishes(live: LiveTenant, margin: number | undefined): Wish[] {
   const { path, gpus, settings } = live.tenant;
   const wishes: Wish[] = [];
@@ -134,6 +154,8 @@ function tenantWishes(live: LiveTenant, margin: number | undefined): Wish[] {
     const value = indexListText([...live.used.keys()]);
     wishes.push({ path: [...path, "gpus"], value });
   }
+  // A seat that is off is measured once it runs.
+  if (isOff(live) && !isUp(live)) return wishes;
   const key = settings.kind === "vllm" ? "overhead" : "memory";
   if (settings[key] !== undefined) return wishes;
   const at = [...path, key];

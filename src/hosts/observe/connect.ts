@@ -1,6 +1,6 @@
 // The one place where rigsmith reaches a host.
 import { spawnSync, type SpawnSyncReturns } from "node:child_process";
-import { refuse } from "../../diagnostics/diagnostic.js";
+import { refuse, type Place } from "../../diagnostics/diagnostic.js";
 import { formatDuration } from "../../formats/plain.js";
 import { adoptionCodes } from "../adoption-codes.js";
 import type { Host } from "../model.js";
@@ -16,11 +16,35 @@ export interface Connection {
 
 const SSH_FAILED = 255;
 
+/** Where a script runs, and the place that a fault is reported at. */
+export interface Target {
+  readonly address: string;
+  readonly place: Place | string;
+}
+
 /** Throws a `DiagnosticError` unless the script ran to its end. */
-export function readHost(host: Host, connection: Connection): Records {
+export function readHost(
+  host: Host,
+  connection: Connection,
+  compares = false,
+): Records {
+  const target = {
+    address: host.address ?? host.name,
+    place: host.recipe.placeOf(["address"]),
+  };
+  return parseRecords(
+    runScript(target, connection, observeScript(host, compares)),
+  );
+}
+
+/** The output of a script that ends by printing the record `end`. */
+export function runScript(
+  { address, place }: Target,
+  connection: Connection,
+  script: string,
+): string {
   const { local, sudo, timeout } = connection;
   // Neither an address nor a host's name can start with a dash, so neither is an option to ssh.
-  const address = host.address ?? host.name;
   const [program, ...args] = [
     ...(local ? [] : ["ssh", address]),
     ...(sudo ? ["sudo", "-n"] : []),
@@ -28,15 +52,13 @@ export function readHost(host: Host, connection: Connection): Records {
     "-s",
   ];
   const outcome = spawnSync(program, args, {
-    input: observeScript(host),
+    input: script,
     encoding: "utf8",
     timeout: timeout * 1000,
     maxBuffer: 2 ** 26,
   });
-  const records = parseRecords(outcome.stdout ?? "");
-  if (records.isComplete) return records;
+  if (/@rigsmith\tend\b/.test(outcome.stdout ?? "")) return outcome.stdout;
 
-  const place = host.recipe.placeOf(["address"]);
   const [message, hint] = explain(outcome, program, address, connection);
   refuse(adoptionCodes["host-unreachable"], place, message, hint);
 }

@@ -2,16 +2,20 @@
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import type { FileMap } from "../../output/files.js";
+import { listed } from "../../formats/plain.js";
 import { typedText } from "../../recipe/fields.js";
 import { readVllmSize } from "../../engines/vllm/flags/numbers.js";
 import { LOG_ROUNDING } from "../../engines/vllm/log.js";
+import { OVERRIDE_FILE } from "../compose/files.js";
 import { exactSize, inMib } from "../memory.js";
-import type { Card, Host, Seat } from "../model.js";
+import type { Card, Host, Seat, Stack } from "../model.js";
 import { seenAs } from "../plan/observed.js";
 import type { HostPlan, SeatPlan } from "../plan/host.js";
+import { otherFiles } from "../plan/stack.js";
 import { SIZING_FLAGS } from "../sizing-flags.js";
 import { whyDown } from "./faults.js";
 import {
+  isOff,
   isUp,
   measuredOverhead,
   mostUsed,
@@ -40,13 +44,17 @@ export function driftOf(
     ),
     ...snapshot.tenants.flatMap((live) => {
       const seat = host.seats.find((candidate) => candidate === live.tenant);
+      if (isOff(live)) {
+        const runs = isUp(live) || live.health === "starting";
+        return about(live.tenant.name, [runs && "runs, but should be off"]);
+      }
       return about(live.tenant.name, [
         ...tenantDrift(live),
         ...(seat && isUp(live) ? seatDrift(host, seat, live, planned) : []),
       ]);
     }),
-    ...host.seats.flatMap((seat) =>
-      about(`stack ${seat.stack.name}`, [fileDrift(seat, snapshot, planned)]),
+    ...host.seats.flatMap(({ stack }) =>
+      about(`stack ${stack.name}`, fileDrift(stack, snapshot, planned)),
     ),
     // A stray in the observed file has been seen and reviewed.
     ...snapshot.strays
@@ -142,7 +150,15 @@ function seatDrift(
         asNumber(typedText(args[flag])),
       ),
     ),
+    settingsDrift(live),
   ];
+}
+
+/** Only names leave the host, as values may be secrets. */
+function settingsDrift({ record }: LiveTenant): Finding {
+  if (record.differs.length === 0) return undefined;
+  const names = listed(record.differs.filter(Boolean));
+  return `its container differs from its stack's files in ${names || "a mount, a health check or another Compose key"}`;
 }
 
 function asNumber(text: string | undefined): number | string | undefined {
@@ -178,20 +194,51 @@ function unpinnedDrift(host: Host, live: LiveTenant): Finding {
 }
 
 function fileDrift(
-  seat: Seat,
-  { tenants }: Snapshot,
+  stack: Stack,
+  { files }: Snapshot,
   planned: Planned | undefined,
-): Finding {
-  const { name, settings, ownCompose } = seat.stack;
-  const wanted =
-    ownCompose?.verbatim ??
-    planned?.files.get(`stacks/${name}/compose.yaml`)?.text;
-  const live = tenants.find(({ tenant }) => tenant === seat);
-  const digest = live?.record.composeDigest;
+): Finding[] {
+  const { name, settings, ownCompose } = stack;
+  const generated = (file: string): string | undefined =>
+    planned?.files.get(`stacks/${name}/${file}`)?.text;
+  const isAdoptedAsIs = !planned?.plan.seats.some(
+    ({ seat }) => seat.stack === stack && setsMore(seat),
+  );
+  const compare = (
+    file: string,
+    wanted: string | undefined,
+    source: string,
+  ): Finding => {
+    const path = posix.join(settings.dir, file);
+    const digest = files.get(path);
+    if (!wanted || !digest) return undefined;
+    // Until a rollout writes it, the seat's own figures tell whether that matters.
+    if (digest === "missing" && file === OVERRIDE_FILE && isAdoptedAsIs)
+      return undefined;
+    if (digest === "missing") return `${path} is missing`;
+    return (
+      digest !== createHash("sha256").update(wanted).digest("hex") &&
+      `${path} differs from ${source}`
+    );
+  };
+  return [
+    compare(
+      settings.file,
+      ownCompose?.verbatim ?? generated("compose.yaml"),
+      ownCompose?.path ?? "the generated file",
+    ),
+    compare(OVERRIDE_FILE, generated(OVERRIDE_FILE), "the generated file"),
+    ...[...otherFiles(stack).parts].map(([file, text]) =>
+      compare(file, text, "the project's copy"),
+    ),
+  ];
+}
+
+/** Whether the host file sets anything that `seatDrift` does not compare. */
+function setsMore({ settings }: Seat): boolean {
+  const keys = ["env", "volumes", "service-options", "extra-args"] as const;
   return (
-    !!wanted &&
-    !!digest &&
-    digest !== createHash("sha256").update(wanted).digest("hex") &&
-    `${posix.join(settings.dir, settings.file)} differs from ${ownCompose?.path ?? "the generated file"}`
+    keys.some((key) => settings[key]) ||
+    Object.keys(settings.args ?? {}).some((flag) => !SIZING_FLAGS[flag])
   );
 }

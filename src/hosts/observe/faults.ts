@@ -4,10 +4,10 @@ import { listed } from "../../formats/plain.js";
 import { adoptionCodes } from "../adoption-codes.js";
 import type { Host } from "../model.js";
 import type { Records } from "./records.js";
-import { isUp, type LiveTenant, type Snapshot } from "./snapshot.js";
+import { isOff, isUp, type LiveTenant, type Snapshot } from "./snapshot.js";
 
 const NO_FIGURE =
-  "nvidia-smi gives none for MIG, for cards with unified memory, under WSL, or without permission; write the observed file by hand, or try `--sudo`";
+  "rigsmith does not handle MIG slices or cards with unified memory, which give none; under WSL write the observed file by hand, and without permission try `--sudo`";
 
 /** Faults of the host's programs, and figures that they withhold. */
 export function readingFaults(host: Host, records: Records): Diagnostic[] {
@@ -62,7 +62,9 @@ export function seatFaults(
         hint,
       );
     if (!isUp(live)) {
-      return allowStopped ? [] : fault(whyDown(live), hintWhenDown(live));
+      return allowStopped || isOff(live)
+        ? []
+        : fault(whyDown(live), hintWhenDown(live));
     }
     if (settings.kind !== "vllm" || live.used.size > 0) return [];
     return fault(

@@ -77,7 +77,7 @@ export function checkHost(
   checkHostPlan(plan);
   const isPlanned = !hasErrors(reader.log.list());
   const planned = isPlanned ? { plan, files: renderHost(plan) } : undefined;
-  const drift = driftOf(host, lookAt(host, connection), planned);
+  const drift = driftOf(host, lookAt(host, connection, true), planned);
   const { path } = host.recipe.file;
   const lines =
     drift.length === 0
@@ -91,8 +91,12 @@ export function checkHost(
   return { lines, diagnostics: [], isFine: drift.length === 0 };
 }
 
-function lookAt(host: Host, connection: Connection): Snapshot {
-  const records = readHost(host, connection);
+function lookAt(
+  host: Host,
+  connection: Connection,
+  compares = false,
+): Snapshot {
+  const records = readHost(host, connection, compares);
   throwIfAny(readingFaults(host, records));
   return snapshotOf(host, records);
 }

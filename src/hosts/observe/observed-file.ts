@@ -53,6 +53,7 @@ function entryOf(live: LiveTenant): object {
     "kv-tokens": live.kvTokens,
     "max-model-len": live.log.maxModelLen || undefined,
     "gpu-memory-utilization": live.utilization,
+    model: live.record.flags.get("model"),
     image: live.image,
     port: live.port,
   };

@@ -24,7 +24,8 @@ export interface ContainerRecord {
   readonly log: string[];
   /** For an absent seat: the containers that run a Compose service of its name. */
   readonly namesakes: string[];
-  composeDigest?: string;
+  /** The settings in which it differs from its files. An empty name stands for any other. */
+  readonly differs: string[];
 }
 
 export interface Records {
@@ -32,13 +33,14 @@ export interface Records {
   readonly processes: ProcessRecord[];
   readonly programs: Map<number, string>;
   readonly containers: Map<string, ContainerRecord>;
+  /** By path: a digest, or `missing`. */
+  readonly files: Map<string, string>;
   fault?: { program: string; said: string };
-  isComplete: boolean;
 }
 
 export function emptyContainer(): ContainerRecord {
   const [fields, flags] = [new Map(), new Map()];
-  return { fields, flags, pids: [], log: [], namesakes: [] };
+  return { fields, flags, pids: [], log: [], namesakes: [], differs: [] };
 }
 
 export function parseRecords(output: string): Records {
@@ -47,7 +49,7 @@ export function parseRecords(output: string): Records {
     processes: [],
     programs: new Map(),
     containers: new Map(),
-    isComplete: false,
+    files: new Map(),
   };
   const indexOf = new Map<string, string>();
   let container = emptyContainer();
@@ -66,7 +68,7 @@ export function parseRecords(output: string): Records {
       records.containers.set(first, (container = emptyContainer()));
     } else if (kind === "fault") {
       records.fault = { program: first, said: second.trim() };
-    } else if (kind === "end") records.isComplete = true;
+    } else if (kind === "file") records.files.set(first, second);
     else addToContainer(container, kind, values);
   }
   return records;
@@ -83,7 +85,7 @@ function addToContainer(
   else if (kind === "pids") container.pids.push(...values.map(Number));
   else if (kind === "log") container.log.push(first);
   else if (kind === "namesake") container.namesakes.push(first);
-  else if (kind === "compose-digest") container.composeDigest = first;
+  else if (kind === "differs") container.differs.push(first);
 }
 
 /** None for a line that is no row, such as a warning. A card's name may hold commas. */

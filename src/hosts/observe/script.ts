@@ -1,4 +1,6 @@
 import { posix } from "node:path";
+import differences from "../../../templates/hosts/differences.sh?raw";
+import json from "../../../templates/hosts/json.sh?raw";
 import library from "../../../templates/hosts/observe.sh?raw";
 import { bashCommand, bashString } from "../../formats/bash.js";
 import {
@@ -6,7 +8,9 @@ import {
   spellingsOf,
 } from "../../engines/vllm/flags/index.js";
 import { BOOT_LOG_PATTERN } from "../../engines/vllm/log.js";
-import type { Host } from "../model.js";
+import { OVERRIDE_FILE, USUAL_FILES } from "../compose/files.js";
+import type { Host, Seat } from "../model.js";
+import { otherFiles } from "../plan/stack.js";
 import { SIZING_FLAGS } from "../sizing-flags.js";
 
 const NUMBER = /^[0-9.]+(e-?[0-9]+|[kmgtKMGT])?$/;
@@ -18,8 +22,60 @@ const REPORTED_FLAGS = {
   model: /^[A-Za-z0-9_./][A-Za-z0-9_./+-]*$/,
 };
 
-/** The script that `bash -s` reads on the host. */
-export function observeScript({ seats, neighbours }: Host): string {
+/** The script that `bash -s` reads on the host. `compares` adds what only a check for drift needs. */
+export function observeScript(host: Host, compares: boolean): string {
+  const { seats, neighbours, stacks } = host;
+  const running = seats.filter(({ runs }) => runs);
+  // A seat that is off may have passed its container's name on.
+  const off = seats.filter(
+    (seat) =>
+      !seat.runs && !running.some((s) => s.container === seat.container),
+  );
+  const files = stacks.flatMap((stack) =>
+    [stack.settings.file, OVERRIDE_FILE, ...otherFiles(stack).parts.keys()].map(
+      (name) => posix.join(stack.settings.dir, name),
+    ),
+  );
+  return scriptOf([
+    ...[...running, ...off].flatMap((seat) => [
+      `${bashCommand(["report_seat", seat.container, seat.service])} "$LOG_PATTERN"`,
+      ...(compares ? [comparison(host, seat)] : []),
+    ]),
+    ...neighbours.map((n) => bashCommand(["report_container", n.container])),
+    ...(compares
+      ? files.map((path) => bashCommand(["report_file", path]))
+      : []),
+    "report_other_containers",
+  ]);
+}
+
+/** Reports every running container. */
+export function surveyScript(): string {
+  return scriptOf(["report_all_containers"]);
+}
+
+function comparison(
+  { seats }: Host,
+  { container, service, stack }: Seat,
+): string {
+  const { dir, file, project = "" } = stack.settings;
+  const { merged } = otherFiles(stack);
+  const ours = seats.flatMap((seat) => [seat.kvCacheKey, seat.utilizationKey]);
+  const ignored = ["COMPOSE_FILE", "COMPOSE_PROFILES", ...ours].join(" ");
+  const files =
+    merged.length === 0 && USUAL_FILES.includes(file) ? [] : [file, ...merged];
+  return bashCommand([
+    "report_differences",
+    container,
+    service,
+    dir,
+    ignored,
+    project,
+    ...files,
+  ]);
+}
+
+function scriptOf(reports: readonly string[]): string {
   const forms = Object.entries(REPORTED_FLAGS).map(
     ([flag, form]) => `FORMS['${flag}']=${bashString(form.source)}`,
   );
@@ -32,17 +88,13 @@ export function observeScript({ seats, neighbours }: Host): string {
     "check_programs",
     "report_gpus",
     "report_programs",
-    ...seats.map(({ container, service, stack: { settings } }) => {
-      const file = posix.join(settings.dir, settings.file);
-      const call = bashCommand(["report_seat", container, service, file]);
-      return `${call} "$LOG_PATTERN"`;
-    }),
-    ...neighbours.map((n) => bashCommand(["report_container", n.container])),
-    "report_other_containers",
+    ...reports,
     "report end",
   ];
   return [
     library,
+    json,
+    differences,
     ...forms,
     ...names,
     `LOG_PATTERN=${bashString(BOOT_LOG_PATTERN)}`,

@@ -47,6 +47,7 @@ export interface Snapshot {
   /** The seats, then the neighbours. */
   readonly tenants: readonly LiveTenant[];
   readonly strays: readonly Stray[];
+  readonly files: Records["files"];
 }
 
 export function snapshotOf(host: Host, records: Records): Snapshot {
@@ -60,13 +61,19 @@ export function snapshotOf(host: Host, records: Records): Snapshot {
   const known = new Set<unknown>(tenants.map(({ container }) => container));
   return {
     cards: records.cards.filter(({ memory }) => memory !== undefined),
-    tenants: tenants.map((tenant) =>
-      liveTenant(
-        tenant,
-        records.containers.get(tenant.container) ?? emptyContainer(),
-        records.processes.filter((p) => owners.get(p.pid) === tenant.container),
-      ),
-    ),
+    files: records.files,
+    tenants: tenants.map((tenant) => {
+      const record = records.containers.get(tenant.container);
+      return record && isItsOwn(host, tenant, record)
+        ? liveTenant(
+            tenant,
+            record,
+            records.processes.filter(
+              (p) => owners.get(p.pid) === tenant.container,
+            ),
+          )
+        : liveTenant(tenant, emptyContainer(), []);
+    }),
     strays: records.processes
       .filter(({ pid }) => !known.has(owners.get(pid)))
       .map((process) => ({
@@ -74,6 +81,27 @@ export function snapshotOf(host: Host, records: Records): Snapshot {
         name: owners.get(process.pid) ?? records.programs.get(process.pid),
       })),
   };
+}
+
+/** Seats that never run together may share a container's name. */
+function isItsOwn(
+  { seats }: Host,
+  tenant: Tenant,
+  { fields }: ContainerRecord,
+): boolean {
+  const sharers = seats.filter(
+    ({ container }) => container === tenant.container,
+  );
+  const service = fields.get("Config/Labels/com.docker.compose.service");
+  return (
+    sharers.length < 2 ||
+    tenant === (sharers.find((seat) => seat.service === service) ?? sharers[0])
+  );
+}
+
+/** Whether the host file wants it not to run. */
+export function isOff({ tenant }: LiveTenant): boolean {
+  return "runs" in tenant && !tenant.runs;
 }
 
 export function isUp({ health }: LiveTenant): boolean {

@@ -9,9 +9,6 @@ export interface Figure {
   readonly flag: string;
   readonly key: string;
   readonly value: number;
-  /** The seat's keys that name the `.env` key and give the value. */
-  readonly keySetting: string;
-  readonly valueSetting: string;
   /** What the user's own compose file passes to that flag. */
   readonly found: FlagValue | undefined;
 }
@@ -23,16 +20,12 @@ export function figuresOf(sized: SizedSeat): Figure[] {
     flag: KV_FLAG,
     key: seat.kvCacheKey,
     value: kvBytes,
-    keySetting: "kv-cache-key",
-    valueSetting: "kv-cache",
     found: flags?.get(KV_FLAG),
   };
   const share = setsUtilization && {
     flag: UTILIZATION_FLAG,
     key: seat.utilizationKey,
     value: utilization,
-    keySetting: "utilization-key",
-    valueSetting: UTILIZATION_FLAG,
     found: flags?.get(UTILIZATION_FLAG),
   };
   return [pin, share].flatMap((figure) => figure || []);
@@ -44,10 +37,17 @@ export function isSpeltOut({ found, value }: Figure): boolean {
   return !variable && (readVllmSize(text) ?? Number(text)) === value;
 }
 
+export function readsKey({ found, key }: Figure): boolean {
+  return found?.variable === key;
+}
+
+/** The override file carries the figures whose keys the user's own command does not read. */
 export function ownSettings(sized: SizedSeat): Record<string, string> {
+  const { own, state } = sized.seat;
+  if (state === "retired") return {};
   return Object.fromEntries(
     figuresOf(sized)
-      .filter((figure) => !isSpeltOut(figure))
+      .filter((figure) => !own?.vllm || readsKey(figure))
       .map(({ key, value }) => [key, String(value)]),
   );
 }
@@ -58,7 +58,7 @@ export function dotenvOf(
   all: readonly SizedSeat[],
 ): Record<string, string> {
   const { stack } = sized.seat;
-  const text = stack.ownCompose?.text;
+  const text = stack.own?.files.map((file) => file.text).join("\n");
   if (text === undefined) return ownSettings(sized);
   const demanded = all
     .filter((other) => other.seat.stack === stack)

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Host, HostWithFlags, Stack } from "../model.js";
+import type { Host, HostWithFlags } from "../model.js";
 import { commandOf } from "./command.js";
 import { dotenvOf } from "./dotenv.js";
 import {
@@ -11,13 +11,11 @@ import {
 } from "./ledger.js";
 import { startingPoint, type Holdings, type Transition } from "./observed.js";
 import { orderSeats, type Restarts } from "./order.js";
-import {
-  composeFile,
-  readySeconds,
-  serviceOf,
-  type Service,
-} from "./service.js";
-import { sizeSeats, type SizedSeat } from "./sizes.js";
+import { overrideOf, type Override } from "./override.js";
+import { readySeconds, serviceOf, type Service } from "./service.js";
+import { shiftsOf, type Shift } from "./shifts.js";
+import type { SizedSeat } from "./sizes.js";
+import { planStack, type StackPlan } from "./stack.js";
 import { rollbackOf, rolloutOf, type Procedure } from "./steps.js";
 
 const DEFAULT_DRAIN_SECONDS = 60;
@@ -28,6 +26,7 @@ export interface SeatPlan extends SizedSeat {
   readonly dotenv: Readonly<Record<string, string>>;
   /** Undefined in a stack with the user's own compose file. */
   readonly service: Service | undefined;
+  readonly override: Override | undefined;
   /** A digest of all that makes the container. */
   readonly definition: string;
   readonly readySeconds: number;
@@ -36,17 +35,13 @@ export interface SeatPlan extends SizedSeat {
   readonly transition: Transition | undefined;
 }
 
-export interface StackPlan {
-  readonly stack: Stack;
-  /** The user's own file as text, or the generated one's content. */
-  readonly compose: string | object;
-}
-
 export interface HostPlan {
   readonly host: Host;
   /** Names the wanted state, whatever the order in which it is reached. */
   readonly id: string;
   readonly ledger: Ledger;
+  /** The seats that run together: first as wanted, then around each seat that is off. */
+  readonly shifts: readonly Shift[];
   readonly observedFree: Holdings | undefined;
   /** In file order. */
   readonly seats: readonly SeatPlan[];
@@ -63,31 +58,52 @@ export interface HostPlan {
 export function planHost(host: HostWithFlags): HostPlan {
   const { recipe, observed } = host;
   const commands = host.seats.map((seat) => commandOf(recipe, seat));
-  const { seats: sized, ledger } = sizeSeats(host, commands);
+  const { wanted, others } = shiftsOf(host, commands);
+  const { ledger } = wanted;
+  const sized = host.seats.flatMap((seat) =>
+    (others.get(seat) ?? wanted).seats.filter((s) => s.seat === seat),
+  );
   const start =
-    observed && fits(host, ledger, sized)
+    observed && fits(host, ledger, wanted.seats)
       ? startingPoint(host, observed, ledger, sized)
       : undefined;
   const seats = sized.map((seat, position) =>
-    planSeat(seat, sized, ledger, start?.transitions[position]),
+    planSeat(
+      seat,
+      sized,
+      (others.get(seat.seat) ?? wanted).ledger,
+      start?.transitions[position],
+    ),
   );
   const restarts = start && orderSeats(ledger, start);
-  const order = restarts
+  const steps = restarts
     ? restarts.steps.flatMap((step) =>
         seats.filter(({ transition }) => transition === step),
       )
     : seats;
+  // A seat that stops gives back its room and its port before another needs them.
+  const order = steps.toSorted(
+    (a, b) => Number(a.seat.runs) - Number(b.seat.runs),
+  );
   const stacks = host.stacks.flatMap((stack) => planStack(stack, seats) ?? []);
   return {
     host,
     id: digest([
-      stacks.map(({ stack }) => [
+      stacks.map(({ stack, parts }) => [
         stack.settings.file,
         stack.ownCompose?.verbatim,
+        ...parts,
+        ...(stack.settings.profiles ?? []),
       ]),
       seats.map(({ definition }) => definition).sort(),
     ]),
     ledger,
+    shifts: [
+      wanted,
+      ...[...others].flatMap(([seat, shift]) =>
+        seat.state === "retired" ? [] : shift,
+      ),
+    ],
     observedFree: start?.free,
     seats,
     order,
@@ -124,7 +140,9 @@ function planSeat(
 ): SeatPlan {
   const { seat } = sized;
   const { compose, dir, project } = seat.stack.settings;
-  const service = compose === undefined ? serviceOf(sized) : undefined;
+  const isGenerated = compose === undefined && seat.state !== "retired";
+  const service = isGenerated ? serviceOf(sized) : undefined;
+  const override = overrideOf(sized);
   const figures = [sized.kvBytes, sized.setsUtilization && sized.utilization];
   return {
     ...sized,
@@ -134,31 +152,19 @@ function planSeat(
     ),
     dotenv: dotenvOf(sized, all),
     service,
+    override,
     definition: digest([
       dir,
       project,
       seat.service,
       service ?? seat.own?.data,
       figures,
+      ...(override?.keys ? [override.keys] : []),
+      ...(seat.runs ? [] : ["off"]),
     ]),
     readySeconds: readySeconds(seat),
     drainSeconds: seat.settings["drain-timeout"] ?? DEFAULT_DRAIN_SECONDS,
     transition,
-  };
-}
-
-function planStack(
-  stack: Stack,
-  all: readonly SeatPlan[],
-): StackPlan | undefined {
-  const seats = all.filter(({ seat }) => seat.stack === stack);
-  if (seats.length === 0) return undefined;
-  const services = seats.flatMap(({ seat, service }): [string, Service][] =>
-    service ? [[seat.service, service]] : [],
-  );
-  return {
-    stack,
-    compose: stack.ownCompose?.verbatim ?? composeFile(services),
   };
 }
 

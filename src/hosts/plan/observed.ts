@@ -37,7 +37,7 @@ export function startingPoint(
         Number(neighbour.settings.memory),
       ),
     ),
-    ...strangers(host, observed),
+    ...strangers(host, observed).map(([, holding]) => holding),
     ...observed.strays.map(({ gpu, used }) => new Map([[gpu, used]])),
   ];
   const free = [...ledger].map(([gpu, { capacity }]): [number, number] => [
@@ -83,7 +83,10 @@ function transitionOf(
   const { seat } = sized;
   const seen = seenAs(observed, seat);
   const after = new Map(
-    accountsOf(ledger, seat).map((a) => [a.card.index, bookedBy(a, seat)]),
+    (seat.runs ? accountsOf(ledger, seat) : []).map((a) => [
+      a.card.index,
+      bookedBy(a, seat),
+    ]),
   );
   const before = seen
     ? held(seen, seat.gpus, (gpu) =>
@@ -116,10 +119,18 @@ function changeOf(
   before: Holdings,
   after: Holdings,
 ): SeatChange {
+  if (!sized.seat.runs) return before.size > 0 ? "stop" : "none";
   if (!seen || before.size === 0) return "new";
   const gpus = [...new Set([...before.keys(), ...after.keys()])];
   if (gpus.length > Math.min(before.size, after.size)) return "move";
   if (runsAsWanted(sized, seen)) return "none";
+  // With the same pin, the margin in its overhead is no growth.
+  if (
+    seen.pinned !== false &&
+    sized.kvBytes &&
+    seen["kv-cache"] === sized.kvBytes
+  )
+    return "restart";
   const growth = gpus.map((g) => (after.get(g) ?? 0) - (before.get(g) ?? 0));
   if (growth.some((bytes) => bytes >= MIB)) return "grow";
   return growth.some((bytes) => bytes <= -MIB) ? "shrink" : "restart";
@@ -138,17 +149,24 @@ function runsAsWanted(sized: SizedSeat, seen: ObservedSeat): boolean {
     agrees(seen["gpu-memory-utilization"], utilization) &&
     agrees(seen["max-model-len"], sized.command.maxModelLen) &&
     agrees(seen.image, seat.settings.image) &&
+    agrees(
+      seen.model,
+      sized.seat.settings.model?.path ?? seat.settings.model?.name,
+    ) &&
     agrees(seen.port, seat.settings.port) &&
     seen.health !== "unhealthy"
   );
 }
 
-/** Seats that the host file does not have. The rollout leaves them running. */
-function strangers(host: Host, observed: Observed): Holdings[] {
+/** Seats that were seen running, and that the host file does not have. The rollout leaves them so. */
+export function strangers(
+  host: Host,
+  observed: Observed | undefined,
+): [string, Holdings][] {
   const known = [...host.seats, ...host.neighbours].map(({ name }) => name);
-  return Object.entries(observed.seats)
-    .filter(([name]) => !known.includes(name))
-    .map(([, seen]) => held(seen, [], () => 0));
+  return Object.entries(observed?.seats ?? {})
+    .filter(([name, seen]) => !known.includes(name) && !isDown(seen))
+    .map(([name, seen]) => [name, held(seen, [], () => 0)]);
 }
 
 /** A card's free memory before the rollout: as measured, else as the seats' figures add up. */

@@ -1,9 +1,5 @@
 // The generated Compose service of a seat, and the file that holds a stack's services.
-import {
-  composeData,
-  composeTemplate,
-  composeText,
-} from "../../formats/compose.js";
+import { composeData } from "../../formats/compose.js";
 import type { Json } from "../../formats/json.js";
 import { flagOf } from "../../engines/vllm/flags/index.js";
 import { versionRank } from "../../engines/version.js";
@@ -11,6 +7,12 @@ import type { Seat } from "../model.js";
 import type { SeatCommand } from "./command.js";
 import { figuresOf } from "./dotenv.js";
 import type { SizedSeat } from "./sizes.js";
+import {
+  REFERENCE,
+  composeValue,
+  composeWord,
+  shownValue,
+} from "./variables.js";
 
 export type Service = Record<string, Json | undefined>;
 
@@ -59,7 +61,7 @@ export function serviceOf(sized: SizedSeat): Service {
     image: composeData(image ?? ""),
     container_name: seat.container,
     command: [
-      ...fixedWords(command).map(composeText),
+      ...fixedWords(command).map(composeWord),
       // The default keeps the pin where .env has lost it.
       ...figuresOf(sized).flatMap(({ flag, key, value }) => [
         `--${flag}`,
@@ -70,7 +72,7 @@ export function serviceOf(sized: SizedSeat): Service {
     ports: options.network_mode
       ? undefined
       : [[bind ?? [], port, port].flat().join(":")],
-    volumes: composeData(volumesOf(seat)),
+    volumes: [...statedVolumes(seat), ...modelVolume(seat)],
     // PyTorch's workers talk through shared memory.
     ipc: "host",
     restart: "unless-stopped",
@@ -81,35 +83,38 @@ export function serviceOf(sized: SizedSeat): Service {
       access === "reservation"
         ? { resources: { reservations: { devices: [device] } } }
         : undefined,
+    profiles: seat.settings.profiles,
+    // A plain `docker compose up` must not start it.
+    scale: seat.state === "stopped" ? 0 : undefined,
     ...(composeData(options) as Service),
   };
 }
 
-function environmentOf({ settings }: Seat): Record<string, string> {
+export function environmentOf({ settings }: Seat): Record<string, string> {
   return Object.fromEntries(
     Object.entries(settings.env ?? {}).map(([name, value]) => [
       name,
-      typeof value === "string"
-        ? composeText(value)
-        : composeTemplate(value.expand),
+      composeValue(value),
     ]),
   );
 }
 
-function volumesOf({ settings }: Seat): Json[] {
+export function statedVolumes({ settings }: Seat): string[] {
+  return (settings.volumes ?? []).map(composeValue);
+}
+
+/** For the weights, unless a volume has them. Without a cache, every restart would download the model again. */
+export function modelVolume({ settings }: Seat): Json[] {
   const { volumes = [], model: { path } = {} } = settings;
-  const needed = path ?? MODEL_CACHE;
   const isMounted = volumes.some((volume) => {
-    const target = volume.split(":")[1] ?? volume;
-    return `${needed}/`.startsWith(target.replace(/\/*$/, "/"));
+    const text = shownValue(volume).replaceAll(REFERENCE, "_");
+    const target = text.split(":")[1] ?? text;
+    return `${path ?? MODEL_CACHE}/`.startsWith(target.replace(/\/*$/, "/"));
   });
-  if (isMounted) return volumes;
-  // Without a cache, every restart would download the model again.
+  if (isMounted) return [];
+  if (!path) return [`huggingface:${MODEL_CACHE}`];
   return [
-    ...volumes,
-    path
-      ? { type: "bind", source: path, target: path, read_only: true }
-      : `huggingface:${MODEL_CACHE}`,
+    composeData({ type: "bind", source: path, target: path, read_only: true }),
   ];
 }
 
@@ -131,17 +136,22 @@ function healthCheck(seat: Seat): Json {
   };
 }
 
-/** A compose file's content. Compose wants every named volume declared. */
 export function composeFile(services: readonly [string, Service][]): object {
+  const volumes = namedVolumes(services.map(([, service]) => service));
+  return { services: new Map(services), volumes };
+}
+
+/** Compose wants every named volume declared. */
+export function namedVolumes(
+  services: readonly Record<string, unknown>[],
+): Map<string, object> | undefined {
   const named = services
-    .flatMap(([, { volumes }]) => volumes as Json[])
+    .flatMap(({ volumes }) => volumes)
     .flatMap(
       (volume) =>
         (typeof volume === "string" && /^(\w[\w.-]*):/.exec(volume)?.[1]) || [],
     );
-  return {
-    services: new Map(services),
-    volumes:
-      named.length > 0 ? new Map(named.map((name) => [name, {}])) : undefined,
-  };
+  return named.length > 0
+    ? new Map(named.map((name) => [name, {}]))
+    : undefined;
 }

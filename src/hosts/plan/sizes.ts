@@ -8,7 +8,7 @@ import {
 import { tokenSizeOf } from "../../engines/vllm/kv-cache.js";
 import { DEFAULT_UTILIZATION } from "../memory.js";
 import type { Host, Seat, Tenant } from "../model.js";
-import { UTILIZATION_FLAG } from "../sizing-flags.js";
+import { KV_FLAG, UTILIZATION_FLAG } from "../sizing-flags.js";
 import type { SeatCommand } from "./command.js";
 import { fillCards } from "./fill.js";
 import {
@@ -145,7 +145,12 @@ function givenUtilization({ seat }: SeatCommand): number | undefined {
   if (!seat.own?.vllm) return isPinned ? undefined : DEFAULT_UTILIZATION;
 
   const { variable, text } = seat.own.vllm.flags.get(UTILIZATION_FLAG) ?? {};
-  if (isPinned && variable === seat.utilizationKey) return undefined;
+  const pin = seat.own.vllm.flags.get(KV_FLAG);
+  // A utilization that sized the cache until now says nothing of the pinned seat.
+  const wasUnpinned =
+    pin?.variable !== seat.kvCacheKey && !parseFloat(pin?.text ?? "");
+  if (isPinned && (wasUnpinned || variable === seat.utilizationKey))
+    return undefined;
   return (
     Number(text) || (isPinned && variable ? undefined : DEFAULT_UTILIZATION)
   );

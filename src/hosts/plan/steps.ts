@@ -25,7 +25,16 @@ const FINISH = "Release the lock";
 export function rolloutOf(order: readonly SeatPlan[]): Procedure {
   if (order.length === 0) return NOTHING;
   return {
-    steps: [[{ name: "begin", title: BEGIN }], ...order.map(seatSteps)],
+    steps: [
+      [
+        {
+          name: "begin",
+          title:
+            "Take the lock, check the files, pull missing images, and note who is healthy",
+        },
+      ],
+      ...order.map(seatSteps),
+    ],
     verify: [
       {
         name: "verify-memory",
@@ -48,10 +57,19 @@ function seatSteps(plan: SeatPlan): Step[] {
   const cards = `GPU ${seat.gpus.join(", ")}`;
   const drain = formatDuration(plan.drainSeconds);
   const ready = formatDuration(plan.readySeconds);
+  if (!seat.runs) {
+    return forSeat(plan, [
+      ["gate", "skip if it is off and its files are current"],
+      ["back-up", "back up .env and the compose files", true],
+      ["configure", "install the compose files", true],
+      ["drain", `let running requests finish, up to ${drain}`],
+      ["stop", "stop and remove the container", true],
+    ]);
+  }
   return forSeat(plan, [
     ["gate", `skip if current, else dry-parse and check room on ${cards}`],
-    ["back-up", "back up .env and the compose file", true],
-    ["configure", `${edit}install the compose file`, true],
+    ["back-up", "back up .env and the compose files", true],
+    ["configure", `${edit}install the compose files`, true],
     ["drain", `let running requests finish, up to ${drain}`],
     ["recreate", "recreate the container", true],
     ["await", `wait up to ${ready} for health, then check the KV size`],
@@ -62,7 +80,11 @@ export function rollbackOf(order: readonly SeatPlan[]): Procedure {
   if (order.length === 0) return NOTHING;
   const seats = order.toReversed().map((plan) =>
     forSeat(plan, [
-      ["restore-files", "restore .env and the compose file", true],
+      [
+        "restore-files",
+        "check room, then restore .env and the compose files",
+        true,
+      ],
       ["restore-container", "bring back the earlier container", true],
     ]),
   );

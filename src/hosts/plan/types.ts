@@ -13,16 +13,20 @@ export interface HostPlanFile {
   readonly neighbours: readonly PlannedNeighbour[];
   readonly gpus: readonly PlannedGpu[];
   readonly stacks: readonly PlannedStack[];
+  /** Seats of the observed file that the host file no longer has. No rollout stops them. */
+  readonly leftRunning: readonly string[];
 }
 
 /** What the observed file says the rollout will do to a seat. The live host decides. */
 export type SeatChange =
-  "unknown" | "new" | "none" | "shrink" | "grow" | "move" | "restart";
+  "unknown" | "new" | "none" | "shrink" | "grow" | "move" | "restart" | "stop";
 
 export interface PlannedSeat {
   readonly name: string;
   readonly stack: string;
   readonly service: string;
+  /** `stopped` also for a seat whose profiles are off. */
+  readonly state: "running" | "stopped" | "retired";
   readonly container: string;
   readonly gpus: readonly number[];
   readonly port: number | null;
@@ -36,7 +40,7 @@ export interface PlannedSeat {
   readonly footprintMiB: number;
   /** The container's command, with the pin and the utilization filled in. Secrets in the user's own compose file are hidden. */
   readonly argv: readonly string[];
-  /** Of a generated service. A value from the host's `.env` is written `${NAME}`. */
+  /** What the host file sets. A value from the host's `.env` is written `${NAME}`. */
   readonly env: Readonly<Record<string, string>>;
   /** What the rollout sets in the stack's `.env`. */
   readonly dotenv: Readonly<Record<string, string>>;

@@ -65,6 +65,9 @@ function play(
     gather_facts: false,
     become: host.sudo,
     vars: { apply: "bash {{ bundle.path | quote }}/apply.sh" },
+    environment: {
+      RIGSMITH_FORCE: "{{ force | default(false) | bool | int }}",
+    },
     tasks: yamlGroups([[oneHost], ...(steps.length > 0 ? work : [])]),
   };
 }

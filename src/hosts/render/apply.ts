@@ -3,8 +3,12 @@ import backup from "../../../templates/hosts/backup.sh?raw";
 import base from "../../../templates/hosts/base.sh?raw";
 import compose from "../../../templates/hosts/compose.sh?raw";
 import container from "../../../templates/hosts/container.sh?raw";
+import differences from "../../../templates/hosts/differences.sh?raw";
 import dotenv from "../../../templates/hosts/dotenv.sh?raw";
 import facts from "../../../templates/hosts/facts.sh?raw";
+import files from "../../../templates/hosts/files.sh?raw";
+import images from "../../../templates/hosts/images.sh?raw";
+import json from "../../../templates/hosts/json.sh?raw";
 import lock from "../../../templates/hosts/lock.sh?raw";
 import main from "../../../templates/hosts/main.sh?raw";
 import memory from "../../../templates/hosts/memory.sh?raw";
@@ -17,6 +21,7 @@ import { template } from "../../formats/template.js";
 import { CONTEXT_BYTES, DEFAULT_UTILIZATION, mibUp } from "../memory.js";
 import type { HostPlan, SeatPlan } from "../plan/host.js";
 import type { Procedure } from "../plan/steps.js";
+import { neededVariables } from "../plan/variables.js";
 
 type Facts = Record<string, string | number | boolean | undefined>;
 
@@ -26,12 +31,16 @@ const LIBRARY = [
   rollback,
   memory,
   compose,
+  differences,
+  images,
   container,
   neighbours,
+  files,
   backup,
   dotenv,
   lock,
   facts,
+  json,
   base,
   main,
 ];
@@ -80,9 +89,21 @@ function factGroups({ host, stacks, order }: HostPlan): string[][] {
         "keep-clear": keepClear || undefined,
       }),
     ),
-    stacks.map(({ stack: { name, settings } }) => {
+    stacks.flatMap(({ stack: { name, settings }, parts, merged, override }) => {
       const { dir, file, project, owner } = settings;
-      return call(["stack", name], { dir, file, project, owner });
+      const profiles = settings.profiles?.join(",");
+      return [
+        call(["stack", name], {
+          dir,
+          file,
+          project,
+          owner,
+          profiles,
+          override: override && true,
+        }),
+        ...list("parts", name, [...parts.keys()]),
+        ...list("merges", name, merged),
+      ];
     }),
     ...order.map(seatFacts),
     host.neighbours.map(({ name, container }) =>
@@ -102,6 +123,7 @@ function seatFacts(plan: SeatPlan): string[] {
       stack: seat.stack.name,
       service: seat.service,
       container: seat.container,
+      off: !seat.runs || undefined,
       endpoint: command.port && `${bind}:${command.port}`,
     }),
     call([], {
@@ -119,7 +141,28 @@ function seatFacts(plan: SeatPlan): string[] {
     `${lines[0]} \\`,
     `  ${lines[1]}`,
     call(["dotenv", seat.name], dotenv),
+    ...list(
+      "needs",
+      seat.name,
+      neededVariables({ settings: seat.settings, flags: command.flags }),
+    ),
+    ...list("expects", seat.name, expectations(plan)),
   ];
+}
+
+/** What the host's `.env`, or a file that only the host has, could still change in the user's own service. */
+function expectations({ seat, override }: SeatPlan): string[] {
+  if (!seat.stack.own) return [];
+  const { image } = seat.settings;
+  const model =
+    override?.setsModel || seat.own?.hasVariables ? override?.model : undefined;
+  return Object.entries({ image, model }).flatMap(([key, value]) =>
+    value && /^[\w./:@+-]+$/.test(value) ? `${key}=${value}` : [],
+  );
+}
+
+function list(name: string, owner: string, items: readonly string[]): string[] {
+  return items.length > 0 ? [bashCommand([name, owner, ...items])] : [];
 }
 
 function call(words: readonly string[], values: Facts): string {

@@ -5,13 +5,13 @@ import {
   type FileMap,
 } from "../../output/files.js";
 import { jsonText } from "../../formats/json.js";
-import { yamlText } from "../../formats/yaml.js";
 import type { HostPlan } from "../plan/host.js";
 import { ansiblePlaybook } from "./ansible.js";
 import { applyScript } from "./apply.js";
 import { planFile } from "./plan-file.js";
 import { playbook } from "./playbook.js";
 import { hostReadme } from "./readme.js";
+import { stackFiles } from "./stack-files.js";
 
 /** The files of `out/hosts/<name>/`. */
 export function renderHost(plan: HostPlan): FileMap {
@@ -34,18 +34,9 @@ export function renderHost(plan: HostPlan): FileMap {
     "plan.json": jsonText(planFile(plan)),
     "README.md": hostReadme(plan, notice),
   };
-  const composeFiles = plan.stacks.map(
-    ({ stack, compose }) =>
-      [
-        `stacks/${stack.name}/compose.yaml`,
-        typeof compose === "string"
-          ? compose
-          : yaml(
-              "The rollout sets the pins in .env; the defaults here are the same.",
-              yamlText(compose),
-            ),
-      ] as const,
-  );
+  const composeFiles = plan.stacks.flatMap((stack) => [
+    ...stackFiles(stack, notice),
+  ]);
 
   const files: FileMap = new Map([
     ["apply.sh", script(applyScript(plan, notice))],

@@ -4,8 +4,9 @@ import { withoutSecrets } from "../compose/secrets.js";
 import { mibDown, mibUp } from "../memory.js";
 import { figuresOf, ownSettings } from "../plan/dotenv.js";
 import type { HostPlan, SeatPlan } from "../plan/host.js";
-import { observedFreeOn } from "../plan/observed.js";
+import { observedFreeOn, strangers } from "../plan/observed.js";
 import { fixedWords } from "../plan/service.js";
+import { expandableOf, shownValue } from "../plan/variables.js";
 import type { HostPlanFile, PlannedSeat } from "../plan/types.js";
 
 export function planFile(plan: HostPlan): HostPlanFile {
@@ -44,6 +45,7 @@ export function planFile(plan: HostPlan): HostPlanFile {
       dir: stack.settings.dir,
       generated: !stack.ownCompose,
     })),
+    leftRunning: strangers(host, host.observed).map(([name]) => name),
   };
 }
 
@@ -54,10 +56,11 @@ function plannedSeat(plan: SeatPlan): PlannedSeat {
     name: seat.name,
     stack: seat.stack.name,
     service: seat.service,
+    state: seat.runs || seat.state === "retired" ? seat.state : "stopped",
     container: seat.container,
     gpus: seat.gpus,
     port: command.port ?? null,
-    image: seat.own?.image ?? image ?? null,
+    image: image ?? seat.own?.image ?? null,
     kvBytes: plan.kvBytes ?? null,
     kvTokens: plan.kvTokens ?? null,
     gpuMemoryUtilization: plan.utilization,
@@ -65,10 +68,7 @@ function plannedSeat(plan: SeatPlan): PlannedSeat {
     footprintMiB: mibUp(plan.footprint),
     argv: argvOf(plan),
     env: Object.fromEntries(
-      Object.entries(env).map(([name, value]) => [
-        name,
-        typeof value === "string" ? value : value.expand,
-      ]),
+      Object.entries(env).map(([name, value]) => [name, shownValue(value)]),
     ),
     dotenv: plan.dotenv,
     definition: plan.definition,
@@ -82,9 +82,12 @@ function argvOf(plan: SeatPlan): string[] {
       `--${f.flag}`,
       `${f.value}`,
     ]);
-    return [...fixedWords(plan.command), ...figures];
+    return [
+      ...fixedWords(plan.command).map(expandableOf).map(shownValue),
+      ...figures,
+    ];
   }
   const settings = new Map(Object.entries(ownSettings(plan)));
-  const words = plan.seat.own?.vllm?.words ?? [];
+  const words = plan.override?.service.vllm?.words ?? [];
   return withoutSecrets(words.map((word) => filledIn(word, settings)));
 }

@@ -1,8 +1,11 @@
 // The vars / steps / verify form. Its runner uploads files and runs each step in a fresh shell.
+import { posix } from "node:path";
+import { bashCommand } from "../../formats/bash.js";
 import { yamlGroups } from "../../formats/yaml-groups.js";
 import { yamlText } from "../../formats/yaml.js";
 import type { HostPlan } from "../plan/host.js";
 import type { Procedure, Step } from "../plan/steps.js";
+import { stackFiles } from "./stack-files.js";
 
 export function playbook(plan: HostPlan, { steps, verify }: Procedure): string {
   const sudo = plan.host.sudo || undefined;
@@ -27,8 +30,9 @@ export function playbook(plan: HostPlan, { steps, verify }: Procedure): string {
 }
 
 function uploads({ stacks }: HostPlan, sudo: true | undefined): object[] {
-  const folders = stacks.map(({ stack }) => `stacks/${stack.name}`);
-  const files = ["apply.sh", ...folders.map((path) => `${path}/compose.yaml`)];
+  const paths = stacks.flatMap((stack) => [...stackFiles(stack, "").keys()]);
+  const folders = [...new Set(paths.map((path) => posix.dirname(path)))];
+  const files = ["apply.sh", ...paths];
   return [
     {
       name: "Make a folder for the uploads, and refuse one that another user made",
@@ -39,7 +43,7 @@ function uploads({ stacks }: HostPlan, sudo: true | undefined): object[] {
         "test -O {{ bundle }}",
         "test ! -L {{ bundle }}",
         "cd {{ bundle }}",
-        `mkdir -p ${folders.join(" ")}`,
+        bashCommand(["mkdir", "-p", ...folders]),
       ].join(" && "),
       changed_when: "false",
     },

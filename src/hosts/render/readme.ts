@@ -5,12 +5,12 @@ import {
   markdownCode,
   markdownTable,
 } from "../../formats/markdown.js";
-import { grouped } from "../../formats/plain.js";
+import { grouped, listed } from "../../formats/plain.js";
 import { template } from "../../formats/template.js";
 import { amount, exactSize, inMib } from "../memory.js";
 import type { HostPlan, SeatPlan } from "../plan/host.js";
 import type { Account, Booking } from "../plan/ledger.js";
-import { observedFreeOn } from "../plan/observed.js";
+import { observedFreeOn, strangers } from "../plan/observed.js";
 import type { SeatChange } from "../plan/types.js";
 
 const BAR_WIDTH = 72;
@@ -18,11 +18,12 @@ const MARKS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 const CHANGES: Record<SeatChange, string> = {
   unknown: "restarts if it differs",
   new: "starts, as it was not seen running",
-  none: "none seen",
+  none: "none seen; restarts if another setting differs",
   shrink: "shrinks",
   grow: "grows",
   move: "moves",
   restart: "restarts",
+  stop: "stops",
 };
 
 const render = template(readmeTemplate);
@@ -47,6 +48,9 @@ export function hostReadme(plan: HostPlan, notice: string): string {
     id: plan.id,
     observed: host.observed && markdownCode(host.observed.recipe.file.path),
     changes: plan.order.length > 0 && changeTable(plan),
+    leftRunning: listed(
+      strangers(host, host.observed).map(([name]) => markdownCode(name)),
+    ),
     cards: [...plan.ledger.values()].map((account) => cardView(plan, account)),
     forms: markdownTable(
       ["Form", "Look first", "Roll out", "Undo"],
@@ -80,18 +84,48 @@ function changeTable({ order }: HostPlan): string {
 function changeCells(plan: SeatPlan): string[] {
   const { seat, kvBytes, kvTokens, transition } = plan;
   const { seen, before, change = "unknown" } = transition ?? {};
+  if (!seat.runs) {
+    const what = change === "stop" ? CHANGES.stop : "stops if it runs";
+    const why = seat.state === "running" ? "its profile is off" : seat.state;
+    const freed = before?.size
+      ? amount(Math.max(...before.values()))
+      : undefined;
+    return [
+      seat.gpus.join(", "),
+      `${what} (${why})`,
+      "",
+      "",
+      fromTo(freed, "0"),
+    ];
+  }
   const held = before?.size && change !== "none" ? before : undefined;
   const seenKv = seen?.["kv-cache"];
   const wasPinned = seen?.pinned === false ? ", unpinned" : "";
   const kv = kvBytes ? exactSize(kvBytes) : "unpinned";
   return [
     fromTo(held && [...held.keys()].join(", "), seat.gpus.join(", ")),
-    CHANGES[change],
+    [CHANGES[change], ...otherChanges(plan)].join("; "),
     fromTo(seenKv && held && exactSize(seenKv) + wasPinned, kv) +
       (kvTokens ? ` (${grouped(kvTokens)} tokens)` : ""),
     fromTo(seen?.["gpu-memory-utilization"], plan.utilization),
     fromTo(held && amount(Math.max(...held.values())), amount(plan.footprint)),
   ];
+}
+
+/** What the observed file shows to differ, beside the figures that have columns. */
+function otherChanges({ seat, command, transition }: SeatPlan): string[] {
+  const { image, port, model } = seat.settings;
+  const wanted = {
+    image,
+    model: model?.path ?? model?.name,
+    port,
+    "max-model-len": command.maxModelLen,
+  };
+  return Object.entries(wanted).flatMap(([key, value]) => {
+    const seen = transition?.seen?.[key as keyof typeof wanted];
+    if (!seen || !value || seen === value) return [];
+    return `${key} ${markdownCode(String(seen))} → ${markdownCode(String(value))}`;
+  });
 }
 
 function fromTo(

@@ -85,10 +85,8 @@ test("a mended recipe can take over from the rollout that failed, and undo both"
   expect(await host.mustApply(mended, "--rollback")).toContain(
     "was edited after the rollout",
   );
-  expect(
-    host.read("/opt/stacks/shared/.rigsmith/env.before-rollback"),
-  ).toContain("ADDED=later");
-  await host.sh("rm -r /opt/stacks/shared/.rigsmith");
+  expect(host.read("/opt/stacks/shared/.env")).toBe(`${SHARED_ENV}ADDED=later\n`);
+  await host.sh("sed -i /ADDED/d /opt/stacks/shared/.env");
   expect(await host.files()).toBe(before);
 });
 
@@ -175,15 +173,18 @@ test("bad files are refused before any is replaced, without showing a secret", a
       { "recipes/own.yaml": compose },
     );
 
-  // The number reaches the other service's flag, and this one's environment.
-  const crossed = SHARED_COMPOSE.replace("TINY_KV", "OTHER_KV").replace(
-    "CODER_KV",
-    "TINY_KV",
-  );
+  // The number reaches this service's environment, but a file that only the host has hides it from the flag.
+  const override = "/opt/stacks/shared/compose.override.yaml";
+  host.machine.write(override, "services: {vllm-tiny: {command: m --kv-cache-memory 1G}}");
   await expectRefusal(
-    tinyWith(crossed),
+    tinyWith(SHARED_COMPOSE),
     "service vllm-tiny pins 1073741824 bytes of KV cache, but the plan says 2147483648",
   );
+  await expectRefusal(
+    tinyWith(SHARED_COMPOSE.replace("TINY_KV", "OTHER_KV")),
+    `${override} sets a command, and the plan has not read it`,
+  );
+  await host.sh(`rm ${override}`);
   await expectRefusal(
     tinyWith(SHARED_COMPOSE.replace("8003:8000", "${API_KEY}:8000")),
     "Compose refuses the new files",

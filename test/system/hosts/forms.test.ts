@@ -21,7 +21,7 @@ type Form = (host: TestHost, out: string, action: Action) => Promise<Result>;
 
 const script: Form = async (host, out, action) => {
   const options = action === "apply" ? [] : [`--${action}`];
-  const { status, output } = await host.asOps([`${out}/apply.sh`, ...options]);
+  const { status, output } = await host.asOps([`${out}/apply.sh`, "--force", ...options]);
   return {
     ok: status === 0,
     changed: /recreate|restore /.test(output),
@@ -39,6 +39,7 @@ const ansible: Form = async ({ machine }, out, action) => {
     [
       "ansible-playbook",
       "-v",
+      "--extra-vars=force=true",
       "-i",
       "ops@gpu1,",
       `${out}/ansible.yaml`,
@@ -71,7 +72,7 @@ describe.each([
   ["the step playbook", steps],
 ])("%s", (_, form) => {
   test("rolls out, changes nothing the second time, and rolls back byte for byte", async () => {
-    const host = await startIncident();
+    const host = await startIncident({ handMade: form !== steps });
     await startSshd(host.machine);
     const out = generateCure();
     const expectRun = async (action: Action, changed: boolean) => {

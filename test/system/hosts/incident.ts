@@ -27,7 +27,8 @@ export const SHARED_COMPOSE =
 export const CHAT_ENV = `API_KEY=${SECRET}\r\nexport CHAT_GPU_MEM_UTIL="0.6" # by luck\r\nLAST=no newline`;
 export const SHARED_ENV = `API_KEY='${SECRET}'\nNOTE="two\nCODER_KV_CACHE_MEMORY=1"\n`;
 
-export async function startIncident(): Promise<TestHost> {
+/** Unless it is `handMade`, the host's record says that a rollout wrote its compose files. */
+export async function startIncident({ handMade = false } = {}): Promise<TestHost> {
   const host = await TestHost.start();
   const { machine } = host;
   const chat = service(
@@ -43,6 +44,13 @@ export async function startIncident(): Promise<TestHost> {
     SHARED_COMPOSE.replace("Kept", "Made"),
   );
   machine.write("/opt/stacks/shared/.env", SHARED_ENV, 0o600);
+  if (!handMade) {
+    await host.sh(`
+      for file in /opt/stacks/*/*compose.y*ml; do
+        cd "\${file%/*}" && mkdir .rigsmith && echo '*' >.rigsmith/.gitignore
+        echo "file $(sha256sum <"$file" | cut -c -64) \${file##*/}" >.rigsmith/record
+      done`);
+  }
   await startHolder(machine, "speech", 0, 3000);
   await host.sh(`
     chown -R ops:ops /opt/stacks/chat

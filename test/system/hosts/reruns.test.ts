@@ -42,24 +42,14 @@ test(
       (await runPlaybook(host.asOps, playbooks[0]!)).failed,
     ).toBeUndefined();
 
-    // Each round goes to the other state, so that it has the whole rollout to do.
-    for (let limit = 1; limit < stepsOf(playbooks[0]!).length; limit += 1) {
-      const playbook = playbooks[limit % 2]!;
-      const earlier = host.read(ENV);
-      for (const steps of [limit, Infinity]) {
-        const { failed, output } = await runPlaybook(
-          host.asOps,
-          playbook,
-          steps,
-        );
-        expect(
-          failed,
-          `killed after step ${limit}:\n${output}`,
-        ).toBeUndefined();
-      }
-      await expectPinned(host, (limit % 2) + 1);
-      expect(host.read("/opt/stacks/both/.rigsmith/backup/env")).toBe(earlier);
+    // Each run starts from the first step, and gets one step further than the last.
+    const earlier = host.read(ENV);
+    for (let limit = 1; limit <= stepsOf(playbooks[1]!).length; limit += 1) {
+      const { failed, output } = await runPlaybook(host.asOps, playbooks[1]!, limit);
+      expect(failed, `killed after step ${limit}:\n${output}`).toBeUndefined();
     }
+    await expectPinned(host, 2);
+    expect(host.read("/opt/stacks/both/.rigsmith/backup/env")).toBe(earlier);
   },
 );
 
@@ -134,7 +124,8 @@ test("rollback goes back to just before the last run that changed files", async 
 
   await host.mustApply(first);
   await host.sh("echo '# by hand' >>/opt/stacks/y/compose.yaml");
-  await host.mustApply(first);
+  expect((await host.apply(first)).stderr).toMatch(/- +\d+ # by hand/);
+  await host.mustApply(first, "--force");
   expect(host.read("/opt/stacks/y/compose.yaml")).not.toContain("by hand");
   await host.mustApply(first, "--rollback");
   expect(host.read("/opt/stacks/y/compose.yaml")).toContain("by hand");
