@@ -61,6 +61,32 @@ describe("the .env editor", () => {
   );
 });
 
+test.each([
+  ["A=1\nK=9\nB=2\n", "A=1\nB=2\n"],
+  ["A='x\nK=1'\r\nK=9\r\n", "A='x\nK=1'\r\n"],
+  ["# why\nK=9\nexport K=8\n# end", "# why\n# end"],
+])("a key is taken out of %j, and every other byte stays", (before, after) => {
+  expect(withLibrary(["dotenv"], 'dotenv_without "$1" K', [fileOf(before)]).stdout).toBe(after);
+});
+
+test.each([
+  "      HF_TOKEN: hunter2",
+  "    command: m --api-key hunter2",
+  '    command: ["--api-key", "hunter2"]',
+  "      - --api-key\n      - hunter2",
+  "      - URL=https://ops:hunter2@db",
+])("the secret in %j is hidden in a difference", (lines) => {
+  const { stdout } = withLibrary(["dotenv"], "hide_named_secrets", [], `${lines}\n    init: true`);
+  expect(stdout).toMatch(/\[hidden]\n {4}init: true\n$/);
+  expect(stdout).not.toContain("hunter2");
+});
+
+test("a card that is divided into MIG slices is refused", () => {
+  const line = 'nvidia-smi() { cat; }; refuse_mig "$1"';
+  const run = (gpu: string) => withLibrary(["memory"], line, [gpu], "0, [N/A]\n1, Enabled\n");
+  expect([run("0").status, run("1").stderr]).toEqual([0, expect.stringContaining("GPU 1 is divided into MIG slices")]);
+});
+
 test("redaction hides values as programs print them, and leaves short words", () => {
   const file = fileOf(
     `API_KEY=abc\nURL="https://user:pa\\$sword-1@db"\nPEM='line-one\nline-two'\nGLOB=*[a-z]*&&\nDEBUG=on\n`,

@@ -54,12 +54,13 @@ test.each(
     [`serve.sh m --api-key hunter2 ${FLAGS}`],
     ["--run", "vllm serve m --api-key hunter2"],
   ].map((command) => ({ command })),
-)("a secret in $command stays in the compose file", ({ command }) => {
+)("a secret in $command stays in the compose files", ({ command }) => {
   const output = outputWith({ command });
   const holders = Object.keys(output).filter((name) =>
     output[name]!.includes("hunter2"),
   );
-  expect(holders).toEqual(["stacks/own/compose.yaml"]);
+  expect(holders).toContain("stacks/own/compose.yaml");
+  expect(holders.filter((name) => !name.startsWith("stacks/"))).toEqual([]);
   expect(output["plan.json"]).toContain("<hidden>");
 });
 
@@ -119,24 +120,20 @@ test.each([
   expect(messages(service, seat)).toEqual([]);
 });
 
-test.each([
-  [
-    "gpus 0, but the seat says 1",
-    { environment: { NVIDIA_VISIBLE_DEVICES: "0" } },
+test("a service that already says all needs no override", () => {
+  const { host, files } = project(
+    { command: `m --max-model-len 4K ${FLAGS}`, ports: ["8005:8000"], ...reserving("1") },
+    { model: "m", port: 8005, args: { "max-model-len": 4096 } },
+  );
+  expect(Object.keys(outputOf(host, files)).filter((path) => path.startsWith("stacks/"))).toEqual(["stacks/own/compose.yaml"]);
+});
+
+test("the plan shows the command and the image that the override gives", () => {
+  const { host, files } = project({ command: "old --max-model-len=512" }, { model: "new", image: "team/vllm:2", args: { "max-model-len": 4096 } });
+  const [{ argv, image, dotenv }] = JSON.parse(outputOf(host, files)["plan.json"]!).seats;
+  expect([argv.join(" "), image, dotenv]).toEqual([
+    "new --max-model-len=4096 --kv-cache-memory-bytes 2147483648 --gpu-memory-utilization 0.17",
+    "team/vllm:2",
     {},
-  ],
-  [
-    "port 8004, but the seat says 8005",
-    { ports: [{ target: 8000, published: 8004 }] },
-    { port: 8005 },
-  ],
-  [
-    "`--max-model-len 8192`, but the seat says 4096",
-    { command: `m --max-model-len 8192 ${FLAGS}` },
-    { args: { "max-model-len": 4096 } },
-  ],
-])("a service that has %s is warned of", (what, service, seat) => {
-  expect(messages(service, seat)).toEqual([
-    `service vllm-chat in recipes/own.yaml has ${what}`,
   ]);
 });

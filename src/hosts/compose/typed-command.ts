@@ -13,7 +13,7 @@ export interface TypedWord {
   /** Whether a variable in it may give several words. */
   readonly splits: boolean;
   /** What stands in its place, as Compose text. */
-  replacement?: string[];
+  replacement?: string[] | undefined;
   /** What is added behind it. */
   readonly after: string[];
 }

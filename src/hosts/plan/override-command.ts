@@ -44,12 +44,10 @@ export function changedCommand(
     for (const word of all.flat()) word.replacement = [];
     if (!isLast) return command.append(words);
     // In the spelling that it had, a variable's present value gives the same container.
-    const isPlain =
-      words.length === 2 && !head.text.replace(/=.*/s, "").includes(".");
     const spelling = head.text.replace(/=.*/s, "");
-    if (!isPlain) head.replacement = [...words];
-    else if (values.length > 0)
-      head.replacement = [spelling, ...words.slice(1)];
+    const [value] = values;
+    if (words.length !== 2 || spelling.includes(".")) head.replacement = [...words];
+    else if (value) [head.replacement, value.replacement] = [undefined, words.slice(1)];
     else head.replacement = [`${spelling}=${words[1]}`];
   };
 

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { format } from "prettier";
 import { describe, expect, test } from "vitest";
 import { parse, stringify } from "yaml";
-import type { Note } from "../../../src/hosts/import/advice.js";
 import { importHost } from "../../../src/hosts/import/host.js";
 import { memoryDisk } from "../../../src/recipe/disk.js";
 import {
@@ -71,9 +70,6 @@ describe("the command", () => {
       },
     });
     expect(await format(text, { parser: "yaml" })).toBe(text);
-    expect(stdout).toContain(
-      "docker-compose.yml:16: chat: after this line, add:\n      --kv-cache-memory-bytes=${CHAT_KV_CACHE_MEMORY:-0}\n",
-    );
     expect(stdout).toContain("proxy: left out");
     expect(text + stdout).not.toMatch(/not.to.be.seen/);
 
@@ -101,6 +97,8 @@ describe("the command", () => {
     [{ "s/compose.yaml": "services: {a b: {}}" }, "cannot name a container"],
     [{ "s/compose.yaml": "name: x" }, "has no `services`"],
     [{ "s/compose.yaml": "services: {a: {extends: a}}" }, "in a loop"],
+    [{ "s/compose.yaml": "include: [compose.yaml]" }, "in a loop"],
+    [{ "s/compose.yaml": "services: {a: {devices: [nvidia.com/gpu=0:1]}}" }, "MIG slice"],
     [{ "s/compose.yaml": "services: {a: {image: x}}" }, "no service runs"],
   ])("refuses %j, and quotes none of it", (files, message) => {
     const dir = tempProject({ "s/compose.yaml": "services: {}", ...files });
@@ -179,7 +177,7 @@ test.each([
 });
 
 test("follows a variable through a shell script", () => {
-  const { seat, edits } = imported({
+  const { seat } = imported({
     entrypoint: ["/bin/bash", "-lc"],
     environment: { PIN: "${MY_PIN:-2G}" },
     command: [
@@ -192,7 +190,7 @@ test("follows a variable through a shell script", () => {
     "kv-cache-key": "MY_PIN",
     "utilization-key": "U",
   });
-  expect([seat.args, edits]).toEqual([undefined, []]);
+  expect(seat.args).toBeUndefined();
 });
 
 test("joins what a service extends, and its override file", () => {
@@ -217,53 +215,44 @@ test("copies no secret that is written out, and points to it", () => {
     command: "--api-key hidden --model https://me:hidden@localhost/m",
     environment: ["HF_TOKEN=hidden"],
   });
-  const { text, edits, unknowns, remarks } = host;
-  expect(JSON.stringify([text, edits, unknowns, remarks])).not.toContain(
+  const { text, unknowns, remarks } = host;
+  expect(JSON.stringify([text, unknowns, remarks])).not.toContain(
     "hidden",
   );
   expect(remarks).toHaveLength(2);
 });
 
-/** Does as a note says, word for word. */
-function follow(compose: string, { line, text, paste }: Note) {
-  const lines = compose.split("\n");
-  const added = /(?:add|and): (.*)/.exec(text)?.[1];
-  const old = lines[line - 1]!;
-  if (paste) lines.splice(line, 0, ...paste);
-  else if (text.includes("last item")) {
-    lines[line - 1] = old.replace(/(?=[,\]]$)/, () => added!);
-  } else {
-    const end = text.includes("closing quote") ? /(?=["']$)/ : /$/;
-    lines[line - 1] = old.replace(end, () => ` ${added}`);
-  }
-  return lines.join("\n");
-}
-
-test.each([
-  "command:\n      - m\n      - --port=1 # why\n\n    # next\n    init: true",
-  "command:\n    - m\n    init: true",
-  "command: [m, --enforce-eager]",
-  'command: [\n      "m",\n    ]',
-  "command: >-\n        m\n        --port 1\n\n    init: true",
-  "command: |\n      m\n",
-  "command: m\n      --port 1",
-  'command: "m --port 1"',
-])("after the advice for %j, nothing is left to edit", (command) => {
-  const { compose, edits } = imported(command);
-  expect(edits).toHaveLength(1);
-  const after = imported({}, { "s/compose.yaml": follow(compose, edits[0]!) });
-  expect(after.edits).toEqual([]);
-  expect(after.seat.model).toEqual({ name: "m" });
-});
-
-test("a figure that is written out, or shared, needs a key of its own", () => {
-  const { edits, seat } = imported(`command: &c
+test("a key that two seats read is neither's own", () => {
+  const { seat } = imported(`command: &c
       - --kv-cache-memory-bytes=5.5g
       - --gpu-memory-utilization=\${UTIL:-0.4}
   b: {image: vllm/vllm-openai, command: *c}`);
   expect(seat["kv-cache"]).toBe(5_500_000_000);
-  expect(edits.slice(0, 2)).toMatchObject([
-    { line: 5, text: expect.stringContaining("${A_KV_CACHE_MEMORY:-5.5g}") },
-    { line: 6, text: expect.stringMatching(/with b.*A_GPU_MEM_UTIL:-0.4}/) },
+  expect(seat["utilization-key"]).toBeUndefined();
+});
+
+test.each([
+  ["m", { image: undefined, build: { args: { FROM: "vllm/vllm-openai" } }, command: "--model m" }],
+  ["m", { image: "team/server", command: "serve m --max-model-len 512" }],
+  ["m", { entrypoint: ["sh", "-c", 'vllm serve "$$@"', "sh"], command: ["m"] }],
+  ["m", { command: "${ALL}" }],
+  ["container", { image: "team/vllm-exporter", command: "--model m" }],
+  ["container", { image: "team/vllm-sidekick" }],
+  ["container", { image: "team/sglang", command: "--model m --max-num-seqs 4" }],
+  ["container", { entrypoint: "sleep infinity" }],
+])("a service is told by what it runs: %s for %j", (expected, service) => {
+  const { seat } = imported({ ...service, ...cuda("0") }, { "s/.env": "ALL='m --port 1'" });
+  expect(seat.kind ?? seat.model.name).toBe(expected);
+});
+
+test("files of one folder are one stack, with the usual name first", () => {
+  const files = new Map([
+    ["s/compose.cards.yaml", "services: {a: {devices: [nvidia.com/gpu=3]}}"],
+    ["s/compose.yaml", "services: {a: {image: vllm/vllm-openai}}"],
   ]);
+  const { text } = importHost(memoryDisk(files), { root: "/p", paths: [...files.keys()], address: "h" });
+  expect(parse(text)).toMatchObject({
+    stacks: { s: { compose: ["../../s/compose.yaml", "../../s/compose.cards.yaml"] } },
+    seats: { a: { gpus: [3] } },
+  });
 });

@@ -96,6 +96,7 @@ test("writes the observed file, and no secret leaves the host", async () => {
         pinned: true,
         "kv-tokens": 163_840,
         "gpu-memory-utilization": 0.3,
+        model: "org/chat",
         image: "vllm/vllm-openai:v0.26.0",
         port: 8011,
       },
@@ -185,6 +186,13 @@ describe("leaves every file as it was", () => {
     const host = pretendHost({ [HOST]: text }, STATE);
     expect([host.observe().status, host.read("calls")]).toEqual([1, ""]);
   });
+});
+
+test("finds the KV size behind a long log", () => {
+  const log = `${"loading\n".repeat(60_000)}${CHAT.log}`;
+  const host = pretendHost(PROJECT, withChat({ log }));
+  host.observe();
+  expect(parse(host.files()[OBSERVED]!).seats.chat["kv-tokens"]).toBe(163_840);
 });
 
 test("--allow-stopped records a stopped seat", () => {
