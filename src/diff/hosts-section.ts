@@ -51,7 +51,7 @@ function leftRunning(plans: Pair): string[] {
   if (gone.length === 0) return [];
   const names = listed(gone.map(markdownCode));
   return [
-    `No rollout stops a removed seat. Stop ${names} by hand, or keep it for one rollout with \`state: retired\`.`,
+    `No rollout stops a removed seat. Stop ${names} by hand. Or keep such a seat for one rollout, with \`state: retired\`.`,
   ];
 }
 

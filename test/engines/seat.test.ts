@@ -5,7 +5,9 @@ import { start } from "../support/processes.js";
 import { ROOT, tempProject } from "../support/project.js";
 import { CPU_ENV, MODELS, TINY_ARGS, VLLM_BIN } from "./engine-job.js";
 
-const FLAGS = Object.entries(TINY_ARGS).map(([name, value]) => (value === true ? `--${name}` : `--${name}=${value}`));
+const FLAGS = Object.entries(TINY_ARGS).map(([name, value]) =>
+  value === true ? `--${name}` : `--${name}=${value}`,
+);
 
 const SCRIPT = String.raw`set -euo pipefail
 for part in base facts dotenv container; do source "$0/templates/hosts/$part.sh"; done
@@ -47,9 +49,26 @@ KV_TOKENS=$tokens confirm_kv_size
 
 test("a rollout waits for real vLLM's health, drains it, and reads its log", async () => {
   const dir = tempProject();
-  const { status, output } = await start(["unshare", "--net", "bash", "-c", `cd "$HOME"\n${SCRIPT}`, ROOT, MODELS.dense, ...FLAGS], {
-    env: { ...CPU_ENV, VLLM_HOST_IP: "127.0.0.1", PATH: `${VLLM_BIN}:${process.env.PATH}:/usr/sbin`, HOME: dir },
-  }).done;
+  const { status, output } = await start(
+    [
+      "unshare",
+      "--net",
+      "bash",
+      "-c",
+      `cd "$HOME"\n${SCRIPT}`,
+      ROOT,
+      MODELS.dense,
+      ...FLAGS,
+    ],
+    {
+      env: {
+        ...CPU_ENV,
+        VLLM_HOST_IP: "127.0.0.1",
+        PATH: `${VLLM_BIN}:${process.env.PATH}:/usr/sbin`,
+        HOME: dir,
+      },
+    },
+  ).done;
   expect(status, output).toBe(0);
   for (const line of [
     /at first: starting/,

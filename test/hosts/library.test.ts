@@ -66,7 +66,9 @@ test.each([
   ["A='x\nK=1'\r\nK=9\r\n", "A='x\nK=1'\r\n"],
   ["# why\nK=9\nexport K=8\n# end", "# why\n# end"],
 ])("a key is taken out of %j, and every other byte stays", (before, after) => {
-  expect(withLibrary(["dotenv"], 'dotenv_without "$1" K', [fileOf(before)]).stdout).toBe(after);
+  expect(
+    withLibrary(["dotenv"], 'dotenv_without "$1" K', [fileOf(before)]).stdout,
+  ).toBe(after);
 });
 
 test.each([
@@ -76,15 +78,24 @@ test.each([
   "      - --api-key\n      - hunter2",
   "      - URL=https://ops:hunter2@db",
 ])("the secret in %j is hidden in a difference", (lines) => {
-  const { stdout } = withLibrary(["dotenv"], "hide_named_secrets", [], `${lines}\n    init: true`);
+  const { stdout } = withLibrary(
+    ["dotenv"],
+    "hide_named_secrets",
+    [],
+    `${lines}\n    init: true`,
+  );
   expect(stdout).toMatch(/\[hidden]\n {4}init: true\n$/);
   expect(stdout).not.toContain("hunter2");
 });
 
 test("a card that is divided into MIG slices is refused", () => {
   const line = 'nvidia-smi() { cat; }; refuse_mig "$1"';
-  const run = (gpu: string) => withLibrary(["memory"], line, [gpu], "0, [N/A]\n1, Enabled\n");
-  expect([run("0").status, run("1").stderr]).toEqual([0, expect.stringContaining("GPU 1 is divided into MIG slices")]);
+  const run = (gpu: string) =>
+    withLibrary(["memory"], line, [gpu], "0, [N/A]\n1, Enabled\n");
+  expect([run("0").status, run("1").stderr]).toEqual([
+    0,
+    expect.stringContaining("GPU 1 is divided into MIG slices"),
+  ]);
 });
 
 test("redaction hides values as programs print them, and leaves short words", () => {

@@ -122,15 +122,28 @@ test.each([
 
 test("a service that already says all needs no override", () => {
   const { host, files } = project(
-    { command: `m --max-model-len 4K ${FLAGS}`, ports: ["8005:8000"], ...reserving("1") },
+    {
+      command: `m --max-model-len 4K ${FLAGS}`,
+      ports: ["8005:8000"],
+      ...reserving("1"),
+    },
     { model: "m", port: 8005, args: { "max-model-len": 4096 } },
   );
-  expect(Object.keys(outputOf(host, files)).filter((path) => path.startsWith("stacks/"))).toEqual(["stacks/own/compose.yaml"]);
+  expect(
+    Object.keys(outputOf(host, files)).filter((path) =>
+      path.startsWith("stacks/"),
+    ),
+  ).toEqual(["stacks/own/compose.yaml"]);
 });
 
 test("the plan shows the command and the image that the override gives", () => {
-  const { host, files } = project({ command: "old --max-model-len=512" }, { model: "new", image: "team/vllm:2", args: { "max-model-len": 4096 } });
-  const [{ argv, image, dotenv }] = JSON.parse(outputOf(host, files)["plan.json"]!).seats;
+  const { host, files } = project(
+    { command: "old --max-model-len=512" },
+    { model: "new", image: "team/vllm:2", args: { "max-model-len": 4096 } },
+  );
+  const [{ argv, image, dotenv }] = JSON.parse(
+    outputOf(host, files)["plan.json"]!,
+  ).seats;
   expect([argv.join(" "), image, dotenv]).toEqual([
     "new --max-model-len=4096 --kv-cache-memory-bytes 2147483648 --gpu-memory-utilization 0.17",
     "team/vllm:2",

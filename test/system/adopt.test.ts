@@ -148,7 +148,9 @@ test("a running host is imported, observed, pinned and then watched", async () =
   expect(drift).toContain("chat: kv-cache is 9 GiB, but should be 8 GiB");
   expect(drift).toContain("/opt/llm/docker-compose.yml differs");
   expect(drift).toContain("/opt/llm/compose.rigsmith.yaml differs");
-  expect(drift).toContain("coder: its container differs from its stack's files in env HF_TOKEN");
+  expect(drift).toContain(
+    "coder: its container differs from its stack's files in env HF_TOKEN",
+  );
   expect(drift).toContain("(notebook) holds 700 MiB");
 
   const before = observed();

@@ -4,6 +4,10 @@ import type { Path } from "../../recipe/tree.js";
 import { readVllmSize } from "../../engines/vllm/flags/numbers.js";
 import { hostCodes } from "../codes.js";
 import type { SeatPlan } from "../plan/host.js";
+import {
+  choosesCardsInScript,
+  isOnItsCards,
+} from "../plan/override-devices.js";
 import { KV_FLAG } from "../sizing-flags.js";
 
 type Mismatch = readonly [path: Path, what: string, hint: string];
@@ -39,6 +43,13 @@ function* mismatches({
       path,
       "pins the KV cache, but the seat has no `kv-cache`, so the rollout will stop at it",
       "set `kv-cache` and `overhead`",
+    ];
+  }
+  if (own.gpus && !isOnItsCards(seat.gpus, own) && choosesCardsInScript(own)) {
+    yield [
+      [...path, "gpus"],
+      `chooses GPU ${own.gpus.join(", ")} in its script, so the seat's \`gpus\` is not applied`,
+      "move CUDA_VISIBLE_DEVICES from the script to the service's `environment`",
     ];
   }
   if (override.model && !override.setsModel && !own.hasVariables) {

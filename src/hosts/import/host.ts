@@ -134,7 +134,7 @@ function nameStacks(found: readonly FoundStack[]): NamedStack[] {
       : stem.replaceAll(/^(?:docker-)?compose[-_.]|[-_.]compose$/g, "");
     const name = claim(names, own, compose.project ?? `${folder}-${own}`);
     // A rollout keeps each stack's backups and lock in a folder of its own.
-    const isShared = dirs.has(dir);
+    const isShared = !live && dirs.has(dir);
     dirs.add(dir);
     const running = compose.services.filter((service) =>
       live?.services.has(service.name),

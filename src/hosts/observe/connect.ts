@@ -57,7 +57,7 @@ export function runScript(
     timeout: timeout * 1000,
     maxBuffer: 2 ** 26,
   });
-  if (/@rigsmith\tend\b/.test(outcome.stdout ?? "")) return outcome.stdout;
+  if (parseRecords(outcome.stdout ?? "").isComplete) return outcome.stdout;
 
   const [message, hint] = explain(outcome, program, address, connection);
   refuse(adoptionCodes["host-unreachable"], place, message, hint);

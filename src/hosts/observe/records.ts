@@ -36,6 +36,7 @@ export interface Records {
   /** By path: a digest, or `missing`. */
   readonly files: Map<string, string>;
   fault?: { program: string; said: string };
+  isComplete: boolean;
 }
 
 export function emptyContainer(): ContainerRecord {
@@ -50,6 +51,7 @@ export function parseRecords(output: string): Records {
     programs: new Map(),
     containers: new Map(),
     files: new Map(),
+    isComplete: false,
   };
   const indexOf = new Map<string, string>();
   let container = emptyContainer();
@@ -69,6 +71,7 @@ export function parseRecords(output: string): Records {
     } else if (kind === "fault") {
       records.fault = { program: first, said: second.trim() };
     } else if (kind === "file") records.files.set(first, second);
+    else if (kind === "end") records.isComplete = true;
     else addToContainer(container, kind, values);
   }
   return records;

@@ -46,8 +46,10 @@ export function changedCommand(
     // In the spelling that it had, a variable's present value gives the same container.
     const spelling = head.text.replace(/=.*/s, "");
     const [value] = values;
-    if (words.length !== 2 || spelling.includes(".")) head.replacement = [...words];
-    else if (value) [head.replacement, value.replacement] = [undefined, words.slice(1)];
+    if (words.length !== 2 || spelling.includes("."))
+      head.replacement = [...words];
+    else if (value)
+      [head.replacement, value.replacement] = [undefined, words.slice(1)];
     else head.replacement = [`${spelling}=${words[1]}`];
   };
 

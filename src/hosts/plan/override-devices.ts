@@ -23,11 +23,28 @@ export interface GpuKeys {
 
 const RESERVED = ["deploy", "resources", "reservations", "devices"];
 
+export function isOnItsCards(
+  gpus: readonly number[],
+  own: OwnService,
+): boolean {
+  return (
+    own.gpus?.length === gpus.length &&
+    own.gpus.every((gpu) => gpus.includes(gpu))
+  );
+}
+
+/** No key of the service can change such a choice. */
+export function choosesCardsInScript({ service, vllm }: OwnService): boolean {
+  const name = "CUDA_VISIBLE_DEVICES";
+  return (
+    !!vllm && vllm.environment.get(name) !== service.environment().get(name)
+  );
+}
+
 export function gpuKeys({ gpus }: Seat, own: OwnService): GpuKeys {
   const { service } = own;
-  const sorted = (list: readonly number[] = []): string =>
-    list.toSorted((a, b) => a - b).join();
-  if (sorted(own.gpus) === sorted(gpus)) return { keys: {}, environment: {} };
+  if (isOnItsCards(gpus, own) || choosesCardsInScript(own))
+    return { keys: {}, environment: {} };
 
   const ids = gpus.map(String);
   const requests = gpuRequests(service);
@@ -57,6 +74,10 @@ export function gpuKeys({ gpus }: Seat, own: OwnService): GpuKeys {
     (requests.length === 0 &&
       !variables.has("CUDA_VISIBLE_DEVICES") &&
       service.text("runtime") === "nvidia");
+  // An `env_file` on the host may choose among the cards too.
+  const narrows =
+    variables.has("CUDA_VISIBLE_DEVICES") ||
+    (requests.length > 0 && !!service.tree("env_file"));
   // A container that is given some of the cards counts them from 0.
   const inside = requests.length > 0 || byVariable ? [...ids.keys()] : ids;
   return {
@@ -67,7 +88,7 @@ export function gpuKeys({ gpus }: Seat, own: OwnService): GpuKeys {
     },
     environment: {
       ...(byVariable && { NVIDIA_VISIBLE_DEVICES: ids.join() }),
-      ...(variables.has("CUDA_VISIBLE_DEVICES") && {
+      ...(narrows && {
         CUDA_VISIBLE_DEVICES: inside.join(),
       }),
     },

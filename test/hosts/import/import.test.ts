@@ -98,7 +98,10 @@ describe("the command", () => {
     [{ "s/compose.yaml": "name: x" }, "has no `services`"],
     [{ "s/compose.yaml": "services: {a: {extends: a}}" }, "in a loop"],
     [{ "s/compose.yaml": "include: [compose.yaml]" }, "in a loop"],
-    [{ "s/compose.yaml": "services: {a: {devices: [nvidia.com/gpu=0:1]}}" }, "MIG slice"],
+    [
+      { "s/compose.yaml": "services: {a: {devices: [nvidia.com/gpu=0:1]}}" },
+      "MIG slice",
+    ],
     [{ "s/compose.yaml": "services: {a: {image: x}}" }, "no service runs"],
   ])("refuses %j, and quotes none of it", (files, message) => {
     const dir = tempProject({ "s/compose.yaml": "services: {}", ...files });
@@ -216,9 +219,7 @@ test("copies no secret that is written out, and points to it", () => {
     environment: ["HF_TOKEN=hidden"],
   });
   const { text, unknowns, remarks } = host;
-  expect(JSON.stringify([text, unknowns, remarks])).not.toContain(
-    "hidden",
-  );
+  expect(JSON.stringify([text, unknowns, remarks])).not.toContain("hidden");
   expect(remarks).toHaveLength(2);
 });
 
@@ -232,16 +233,29 @@ test("a key that two seats read is neither's own", () => {
 });
 
 test.each([
-  ["m", { image: undefined, build: { args: { FROM: "vllm/vllm-openai" } }, command: "--model m" }],
+  [
+    "m",
+    {
+      image: undefined,
+      build: { args: { FROM: "vllm/vllm-openai" } },
+      command: "--model m",
+    },
+  ],
   ["m", { image: "team/server", command: "serve m --max-model-len 512" }],
   ["m", { entrypoint: ["sh", "-c", 'vllm serve "$$@"', "sh"], command: ["m"] }],
   ["m", { command: "${ALL}" }],
   ["container", { image: "team/vllm-exporter", command: "--model m" }],
   ["container", { image: "team/vllm-sidekick" }],
-  ["container", { image: "team/sglang", command: "--model m --max-num-seqs 4" }],
+  [
+    "container",
+    { image: "team/sglang", command: "--model m --max-num-seqs 4" },
+  ],
   ["container", { entrypoint: "sleep infinity" }],
 ])("a service is told by what it runs: %s for %j", (expected, service) => {
-  const { seat } = imported({ ...service, ...cuda("0") }, { "s/.env": "ALL='m --port 1'" });
+  const { seat } = imported(
+    { ...service, ...cuda("0") },
+    { "s/.env": "ALL='m --port 1'" },
+  );
   expect(seat.kind ?? seat.model.name).toBe(expected);
 });
 
@@ -250,9 +264,15 @@ test("files of one folder are one stack, with the usual name first", () => {
     ["s/compose.cards.yaml", "services: {a: {devices: [nvidia.com/gpu=3]}}"],
     ["s/compose.yaml", "services: {a: {image: vllm/vllm-openai}}"],
   ]);
-  const { text } = importHost(memoryDisk(files), { root: "/p", paths: [...files.keys()], address: "h" });
+  const { text } = importHost(memoryDisk(files), {
+    root: "/p",
+    paths: [...files.keys()],
+    address: "h",
+  });
   expect(parse(text)).toMatchObject({
-    stacks: { s: { compose: ["../../s/compose.yaml", "../../s/compose.cards.yaml"] } },
+    stacks: {
+      s: { compose: ["../../s/compose.yaml", "../../s/compose.cards.yaml"] },
+    },
     seats: { a: { gpus: [3] } },
   });
 });

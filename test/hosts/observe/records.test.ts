@@ -28,6 +28,7 @@ test.each(["\n", "\r\n"])(
       processes: [{ gpu: 0, pid: 613, used: 2566 * MIB }],
       programs: new Map([[613, "python3"]]),
       containers: new Map(),
+      files: new Map(),
       fault: { program: "docker", said: "command not found" },
       isComplete: true,
     });

@@ -85,7 +85,9 @@ test("a mended recipe can take over from the rollout that failed, and undo both"
   expect(await host.mustApply(mended, "--rollback")).toContain(
     "was edited after the rollout",
   );
-  expect(host.read("/opt/stacks/shared/.env")).toBe(`${SHARED_ENV}ADDED=later\n`);
+  expect(host.read("/opt/stacks/shared/.env")).toBe(
+    `${SHARED_ENV}ADDED=later\n`,
+  );
   await host.sh("sed -i /ADDED/d /opt/stacks/shared/.env");
   expect(await host.files()).toBe(before);
 });
@@ -175,7 +177,10 @@ test("bad files are refused before any is replaced, without showing a secret", a
 
   // The number reaches this service's environment, but a file that only the host has hides it from the flag.
   const override = "/opt/stacks/shared/compose.override.yaml";
-  host.machine.write(override, "services: {vllm-tiny: {command: m --kv-cache-memory 1G}}");
+  host.machine.write(
+    override,
+    "services: {vllm-tiny: {command: m --kv-cache-memory 1G}}",
+  );
   await expectRefusal(
     tinyWith(SHARED_COMPOSE),
     "service vllm-tiny pins 1073741824 bytes of KV cache, but the plan says 2147483648",

@@ -21,7 +21,11 @@ type Form = (host: TestHost, out: string, action: Action) => Promise<Result>;
 
 const script: Form = async (host, out, action) => {
   const options = action === "apply" ? [] : [`--${action}`];
-  const { status, output } = await host.asOps([`${out}/apply.sh`, "--force", ...options]);
+  const { status, output } = await host.asOps([
+    `${out}/apply.sh`,
+    "--force",
+    ...options,
+  ]);
   return {
     ok: status === 0,
     changed: /recreate|restore /.test(output),

@@ -28,7 +28,9 @@ export const CHAT_ENV = `API_KEY=${SECRET}\r\nexport CHAT_GPU_MEM_UTIL="0.6" # b
 export const SHARED_ENV = `API_KEY='${SECRET}'\nNOTE="two\nCODER_KV_CACHE_MEMORY=1"\n`;
 
 /** Unless it is `handMade`, the host's record says that a rollout wrote its compose files. */
-export async function startIncident({ handMade = false } = {}): Promise<TestHost> {
+export async function startIncident({
+  handMade = false,
+} = {}): Promise<TestHost> {
   const host = await TestHost.start();
   const { machine } = host;
   const chat = service(

@@ -31,7 +31,8 @@ services:
 
 test("a running stack is adopted in one command, changed, swapped and taken back", async () => {
   const host = await TestHost.start();
-  for (const [name, text] of Object.entries(FILES)) host.machine.write(`${DIR}/${name}`, text);
+  for (const [name, text] of Object.entries(FILES))
+    host.machine.write(`${DIR}/${name}`, text);
   const up = () => host.sh(`cd ${DIR} && docker compose up -d`);
   await up();
   await host.sh(`
@@ -41,13 +42,23 @@ test("a running stack is adopted in one command, changed, swapped and taken back
   const before = await host.files();
 
   const dir = tempProject();
-  const [file, out] = [`${dir}/recipes/hosts/gpu1.yaml`, `${dir}/out/hosts/gpu1`];
-  const rigsmith = (line: string) => host.machine.must([process.execPath, CLI, ...line.split(" ")], { cwd: dir });
+  const [file, out] = [
+    `${dir}/recipes/hosts/gpu1.yaml`,
+    `${dir}/out/hosts/gpu1`,
+  ];
+  const rigsmith = (line: string) =>
+    host.machine.must([process.execPath, CLI, ...line.split(" ")], {
+      cwd: dir,
+    });
   await rigsmith("import compose --running --local --host gpu1");
   const recipe = parse(readFileSync(file, "utf8"));
   expect(recipe).toMatchObject({
     stacks: { llm: { dir: DIR, profiles: ["sun"] } },
-    seats: { sun: { overhead: expect.any(String) }, moon: { port: 8001 }, speech: { kind: "container", gpus: [1] } },
+    seats: {
+      sun: { overhead: expect.any(String) },
+      moon: { port: 8001 },
+      speech: { kind: "container", gpus: [1] },
+    },
   });
   const change = async (name: string, settings: object) => {
     Object.assign(recipe.seats[name], settings);
@@ -74,28 +85,49 @@ test("a running stack is adopted in one command, changed, swapped and taken back
   ]) {
     expect(plan).toContain(line);
   }
-  const said = plan + (await host.mustApply(out)) + JSON.stringify(readTree(dir));
+  const said =
+    plan + (await host.mustApply(out)) + JSON.stringify(readTree(dir));
   expect(said).not.toContain(SECRET);
-  expect(await freeMemory(host.machine)).toMatchObject({ 0: 20_000, 1: 20_000 - 700 - 4048 });
+  expect(await freeMemory(host.machine)).toMatchObject({
+    0: 20_000,
+    1: 20_000 - 700 - 4048,
+  });
   const pinned = await host.containers();
   await up();
   expect(await host.containers()).toEqual(pinned);
   await rigsmith("observe gpu1 --check --local");
   for (const [name, text] of Object.entries(FILES)) {
-    expect(host.read(`${DIR}/${name}`).replace(/COMPOSE_FILE=.*\n/, "")).toBe(text);
+    expect(host.read(`${DIR}/${name}`).replace(/COMPOSE_FILE=.*\n/, "")).toBe(
+      text,
+    );
   }
-  expect(await host.sh(`cd ${DIR} && git init -q && git status --porcelain -uall && rm -rf .git`)).not.toContain(".rigsmith/");
+  expect(
+    await host.sh(
+      `cd ${DIR} && git init -q && git status --porcelain -uall && rm -rf .git`,
+    ),
+  ).not.toContain(".rigsmith/");
   await host.mustApply(out, "--rollback");
   expect(await host.files()).toBe(before);
 
   // The other profile takes the same room and the same port, and the way back has the memory gate.
   recipe.stacks.llm.profiles = ["moon"];
-  await change("moon", { "kv-cache": "6 GiB", overhead: "2000 MiB", "gpu-memory-utilization": undefined });
-  expect(await host.mustApply(out, "--dry-run")).toContain("would stop and remove llm-sun-1");
+  await change("moon", {
+    "kv-cache": "6 GiB",
+    overhead: "2000 MiB",
+    "gpu-memory-utilization": undefined,
+  });
+  expect(await host.mustApply(out, "--dry-run")).toContain(
+    "would stop and remove llm-sun-1",
+  );
   await host.mustApply(out);
-  expect(Object.keys(await host.containers()).sort()).toEqual(["llm-moon-1", "speech"]);
+  expect(Object.keys(await host.containers()).sort()).toEqual([
+    "llm-moon-1",
+    "speech",
+  ]);
   await startHolder(host.machine, "squatter", 0, 5000);
-  expect((await host.apply(out, "--rollback")).stderr).toContain("sun would fail its boot check");
+  expect((await host.apply(out, "--rollback")).stderr).toContain(
+    "sun would fail its boot check",
+  );
   await host.sh("docker rm -f squatter");
   await host.mustApply(out, "--rollback");
   expect(await host.files()).toBe(before);
@@ -104,9 +136,13 @@ test("a running stack is adopted in one command, changed, swapped and taken back
 
 test("nothing is lost: not a secret, an edit, an image, a rotated key or a seat", async () => {
   const host = await TestHost.start();
-  const withSeats = (seats: object) => generate({ gpus: GPUS, stacks: { llm: stack("llm") }, seats });
+  const withSeats = (seats: object) =>
+    generate({ gpus: GPUS, stacks: { llm: stack("llm") }, seats });
   const chat = (more: object = {}) =>
-    seat("llm", 8001, "1 GiB", { args: { "api-key": { expand: "${API_KEY}" } }, ...more });
+    seat("llm", 8001, "1 GiB", {
+      args: { "api-key": { expand: "${API_KEY}" } },
+      ...more,
+    });
   const refusal = async (out: string) => {
     const before = await host.snapshot();
     const { status, output } = await host.apply(out);
@@ -118,18 +154,27 @@ test("nothing is lost: not a secret, an edit, an image, a rotated key or a seat"
   expect(await refusal(first)).toContain("API_KEY is not set");
 
   host.machine.write(`${DIR}/.env`, `API_KEY=${SECRET}\n`);
-  host.machine.write(`${DIR}/compose.yaml`, "services:\n  mine:\n    command:\n      - --api-key\n      - hunter2\n");
+  host.machine.write(
+    `${DIR}/compose.yaml`,
+    "services:\n  mine:\n    command:\n      - --api-key\n      - hunter2\n",
+  );
   const shown = await refusal(first);
   expect(shown).toMatch(/- +2 +mine:/);
   expect(shown).not.toContain("hunter2");
   await host.mustApply(first, "--force");
-  expect((await host.containers())["vllm-chat"]?.command).toContain(`--api-key ${SECRET}`);
+  expect((await host.containers())["vllm-chat"]?.command).toContain(
+    `--api-key ${SECRET}`,
+  );
   // The rig has no way out, so no pull succeeds.
-  expect(await refusal(withSeats({ chat: chat({ image: "localhost:1/absent" }) }))).toContain("could not pull");
+  expect(
+    await refusal(withSeats({ chat: chat({ image: "localhost:1/absent" }) })),
+  ).toContain("could not pull");
 
   const image = () => host.sh("docker inspect --format '{{.Image}}' vllm-chat");
   const earlier = await image();
-  await host.sh(`docker commit $(docker create --name spare ${VLLM_IMAGE}) ${VLLM_IMAGE} && docker rm spare`);
+  await host.sh(
+    `docker commit $(docker create --name spare ${VLLM_IMAGE}) ${VLLM_IMAGE} && docker rm spare`,
+  );
   const second = withSeats({ chat: chat({ "kv-cache": "2 GiB" }) });
   await host.mustApply(second);
   expect(await image()).not.toBe(earlier);
@@ -137,10 +182,14 @@ test("nothing is lost: not a secret, an edit, an image, a rotated key or a seat"
   await host.sh(`sed -i s/${SECRET}/rotated/ ${DIR}/.env`);
   await host.mustApply(second, "--rollback");
   expect(await image()).toBe(earlier);
-  expect((await host.containers())["vllm-chat"]?.command).toContain("--api-key rotated --kv-cache-memory-bytes 1073741824");
+  expect((await host.containers())["vllm-chat"]?.command).toContain(
+    "--api-key rotated --kv-cache-memory-bytes 1073741824",
+  );
 
   const other = seat("llm", 8001, "1 GiB");
-  expect(await host.mustApply(withSeats({ other }), "--dry-run")).toMatch(/vllm-chat .* is gone from the host file/);
+  expect(await host.mustApply(withSeats({ other }), "--dry-run")).toMatch(
+    /vllm-chat .* is gone from the host file/,
+  );
   await host.mustApply(withSeats({ other, chat: chat({ state: "retired" }) }));
   expect(Object.keys(await host.containers())).toEqual(["vllm-other"]);
 });
@@ -148,7 +197,11 @@ test("nothing is lost: not a secret, an edit, an image, a rotated key or a seat"
 test("the lock and the backup of a halted rollout of the first release are understood", async () => {
   const host = await TestHost.start();
   const pinned = (kv: string) =>
-    generate({ gpus: GPUS, stacks: { llm: stack("llm") }, seats: { chat: seat("llm", 8001, kv) } });
+    generate({
+      gpus: GPUS,
+      stacks: { llm: stack("llm") },
+      seats: { chat: seat("llm", 8001, kv) },
+    });
   await host.mustApply(pinned("1 GiB"));
   const env = host.read(`${DIR}/.env`);
   const out = pinned("2 GiB");
@@ -159,9 +212,13 @@ test("the lock and the backup of a halted rollout of the first release are under
     mkdir run && touch run/changed run/chat.booting
     echo 0123456789ab | tee run/lock >backup/rollout`);
 
-  expect((await host.apply(out)).stderr).toContain("rollout 0123456789ab did not finish");
+  expect((await host.apply(out)).stderr).toContain(
+    "rollout 0123456789ab did not finish",
+  );
   await host.mustApply(out, "--take-over");
-  expect(await host.mustApply(out, "--rollback")).toContain("GPU 0: 15952 free + 4048 own");
+  expect(await host.mustApply(out, "--rollback")).toContain(
+    "GPU 0: 15952 free + 4048 own",
+  );
   expect(host.read(`${DIR}/.env`)).toBe(env);
   expect((await freeMemory(host.machine))[0]).toBe(20_000 - 3024);
 });

@@ -45,7 +45,11 @@ test(
     // Each run starts from the first step, and gets one step further than the last.
     const earlier = host.read(ENV);
     for (let limit = 1; limit <= stepsOf(playbooks[1]!).length; limit += 1) {
-      const { failed, output } = await runPlaybook(host.asOps, playbooks[1]!, limit);
+      const { failed, output } = await runPlaybook(
+        host.asOps,
+        playbooks[1]!,
+        limit,
+      );
       expect(failed, `killed after step ${limit}:\n${output}`).toBeUndefined();
     }
     await expectPinned(host, 2);
