@@ -33,9 +33,9 @@ test("seats under different profiles share their room and their port, and each m
 });
 
 test.each([
-  ["stopped", { scale: 0 }],
-  ["retired", undefined],
-])("a %s seat gives its room to a new one", (state, service) => {
+  ["stopped", { "vllm-fresh": undefined, "vllm-old": 0 }],
+  ["retired", { "vllm-fresh": undefined }],
+])("a %s seat gives its room to a new one", (state, scales) => {
   const host = hostOf(CARDS, { fresh: big({}), old: big({ state }) });
   const output = outputOf(host, {
     "recipes/observed/h.yaml": { seats: { old: { used: "15336 MiB" } } },
@@ -45,9 +45,8 @@ test.each([
     seats: [{ change: "new" }, { change: "stop", state }],
   });
   const { services } = parse(output["stacks/main/compose.yaml"]!);
-  expect(services["vllm-old"]).toEqual(
-    service && expect.objectContaining(service),
-  );
+  const found = Object.entries<any>(services).map(([name, { scale }]) => [name, scale]);
+  expect(Object.fromEntries(found)).toStrictEqual(scales);
 });
 
 test("the plan and the runbook name a seat that is gone, and what changes in one that stays", () => {
