@@ -2,13 +2,15 @@ import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addCompare } from "./commands/compare.js";
 import { addDiff } from "./commands/diff.js";
+import { addExplain } from "./commands/explain.js";
 import { addGenerate } from "./commands/generate.js";
 import { addImportCompose } from "./commands/import-compose.js";
 import { addImportSrtSlurm } from "./commands/import-srt-slurm.js";
-import { addImportVllmHelp } from "./commands/import-vllm-help.js";
+import { addImportHelp } from "./commands/import-help.js";
 import { addInit } from "./commands/init.js";
 import { addKv } from "./commands/kv.js";
 import { addObserve } from "./commands/observe.js";
+import { addRehearse } from "./commands/rehearse.js";
 import { addReport } from "./commands/report.js";
 import { addSchema } from "./commands/schema.js";
 import { addStatus } from "./commands/status.js";
@@ -27,12 +29,15 @@ function createProgram(): Command {
     .addHelpText("after", examples("init", "generate", "generate --help"))
     .showHelpAfterError("(add --help for usage)")
     .exitOverride();
-  // Commander gives the program its options wherever they stand, and this command has a --version too.
-  if (!process.argv.includes("vllm-help")) program.version(manifest.version);
+  // Commander gives the program its options wherever they stand, and these commands have a --version too.
+  if (!process.argv.some((word) => /^(?:vllm|sglang)-help$/.test(word)))
+    program.version(manifest.version);
 
   addInit(program);
   addGenerate(program);
   addValidate(program);
+  addExplain(program);
+  addRehearse(program);
   addDiff(program);
   addSubmit(program);
   addStatus(program);
@@ -51,7 +56,7 @@ function createProgram(): Command {
     );
   addImportSrtSlurm(importer);
   addImportCompose(importer);
-  addImportVllmHelp(importer);
+  addImportHelp(importer);
 
   return program;
 }

@@ -36,7 +36,14 @@ export interface StoredJobPlan {
     headless: boolean;
     ports: Partial<
       Record<
-        "http" | "sidecar" | "nixl" | "rpc" | "master" | "internal",
+        | "http"
+        | "sidecar"
+        | "nixl"
+        | "rpc"
+        | "master"
+        | "internal"
+        | "bootstrap"
+        | "distInit",
         number
       >
     >;
@@ -63,6 +70,12 @@ export interface StoredJobPlan {
   router: {
     kind: string;
     listen: string;
+    // Dynamo and the native routers have these.
+    version?: string;
+    replicas?: number;
+    affinityHeader?: string;
+    requestPlane?: string;
+    natsMaxPayloadMb?: number;
     // Only the kind `llm-d` has the rest.
     adminListen: string;
     ports: Record<string, number>;
@@ -84,6 +97,10 @@ export interface StoredJobPlan {
   networkInterface?: string;
   /** The recipe's file. Its text is in `setup.sh`. */
   setupScript?: string;
+  /** The codes that the recipe allows, each with its reason. */
+  allowed?: Record<string, string>;
+  /** Marks a rehearsal, whose figures are no results. */
+  rehearsal?: { of: string; changes: { what: string; hides: string }[] };
   slurm: {
     timeLimitSeconds?: number;
     sbatch: Record<string, string | true>;

@@ -15,6 +15,8 @@ export interface HostPlanFile {
   readonly stacks: readonly PlannedStack[];
   /** Seats of the observed file that the host file no longer has. No rollout stops them. */
   readonly leftRunning: readonly string[];
+  /** The codes that the recipe allows, each with its reason. */
+  readonly allowed?: Readonly<Record<string, string>>;
 }
 
 /** What the observed file says the rollout will do to a seat. The live host decides. */

@@ -46,6 +46,7 @@ export function planFile(plan: HostPlan): HostPlanFile {
       generated: !stack.ownCompose,
     })),
     leftRunning: strangers(host, host.observed).map(([name]) => name),
+    allowed: host.recipe.reasons(),
   };
 }
 

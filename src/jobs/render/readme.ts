@@ -3,6 +3,7 @@ import { bashWord } from "../../formats/bash.js";
 import {
   markdownBlock,
   markdownCode,
+  markdownPairs,
   markdownTable,
 } from "../../formats/markdown.js";
 import {
@@ -61,6 +62,7 @@ function summary(plan: JobPlan): string {
     Serving:
       plan.work.serve &&
       `until cancelled, on ${markdownCode(`${router.listen}:${router.entry.port}`)} of node ${plan.coordinator}`,
+    Allowed: plan.allowed && markdownPairs(plan.allowed),
     Results: `a new folder for each run, in ${markdownCode(wordText(plan.logsDir))}`,
   };
   return Object.entries(items)
@@ -117,8 +119,8 @@ function rankTable(plan: JobPlan): string {
   const hidden = plan.router.processes.length - shown.length;
   const rest =
     hidden > 0 ? ` \`plan.json\` lists ${grouped(hidden)} more processes.` : "";
-  const others = plan.router.services
-    .filter(({ node }) => node === plan.coordinator)
+  const others = plan.services
+    .filter(({ node, gpus }) => node === plan.coordinator && gpus.length === 0)
     .map(({ name }) => markdownCode(name));
   return `${sharedTable(header, rows)}\n\nNode ${plan.coordinator} also runs ${listed([...others, "the clients"])}.${rest}`;
 }
