@@ -1689,8 +1689,15 @@ new_file_owner() {
   echo "${STACK_OWNER:-$(stat -L -c %u:%g -- "$COMPOSE_PATH" 2>/dev/null || echo "$(id -u):$(id -g)")}"
 }
 
+# Whoever could run a stack that had no .env must be able to read the new one.
 env_permissions() {
-  if [[ -e $ENV_PATH ]]; then permissions "$ENV_PATH"; else echo "$(new_file_owner) 600"; fi
+  if [[ -e $ENV_PATH ]]; then
+    permissions "$ENV_PATH"
+  elif [[ -e $BACKUP/compose ]]; then
+    file_permissions "$COMPOSE_PATH"
+  else
+    echo "$(new_file_owner) 600"
+  fi
 }
 
 # file_permissions FILE: a new one is like the compose file.
