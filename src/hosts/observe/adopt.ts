@@ -5,7 +5,7 @@ import { MIB } from "../../recipe/scalars.js";
 import { pathText, type Path } from "../../recipe/tree.js";
 import { yamlString } from "../../formats/yaml.js";
 import { adoptionCodes } from "../adoption-codes.js";
-import { projectOfFolder } from "../compose/stack.js";
+import { projectOfFolder } from "../compose/files.js";
 import { mibUp } from "../memory.js";
 import type { Host, Stack } from "../model.js";
 import { ASSUMED, indexListText, mibText } from "../recipe-text.js";
@@ -13,6 +13,7 @@ import { editYaml, type Setting } from "./edit-yaml.js";
 import { expectedGrowth } from "./growth.js";
 import type { CardRecord } from "./records.js";
 import {
+  isOff,
   isUp,
   measuredOverhead,
   mostUsed,
@@ -49,6 +50,7 @@ export function adopt(
     ...snapshot.tenants.flatMap((live) =>
       tenantWishes(host, snapshot, live, margin),
     ),
+    ...host.stacks.flatMap((stack) => profileWishes(host, stack, snapshot)),
   ];
   const [written, faults]: [string[], Diagnostic[]] = [[], []];
   const refuse = (path: Path, message: string, hint: string): void => {
@@ -130,6 +132,24 @@ function stackWishes(host: Host, stack: Stack, { tenants }: Snapshot): Wish[] {
   ];
 }
 
+/** Profiles that were given on the command line show only in what runs. */
+function profileWishes(
+  host: Host,
+  stack: Stack,
+  { tenants }: Snapshot,
+): Wish[] {
+  const on = host.seats
+    .filter(
+      (seat) =>
+        seat.stack === stack &&
+        tenants.some((live) => live.tenant === seat && isUp(live)),
+    )
+    .flatMap(({ profiles }) => profiles.slice(0, 1));
+  if (stack.settings.profiles?.length !== 0 || on.length === 0) return [];
+  const value = `[${[...new Set(on)].map(yamlString).join(", ")}]`;
+  return [{ path: ["stacks", stack.name, "profiles"], value }];
+}
+
 function tenantWishes(
   { seats }: Host,
   { cards }: Snapshot,
@@ -142,6 +162,8 @@ function tenantWishes(
     const value = indexListText([...live.used.keys()]);
     wishes.push({ path: [...path, "gpus"], value });
   }
+  // A seat that is off is measured once it runs.
+  if (isOff(live) && !isUp(live)) return wishes;
   const key = settings.kind === "vllm" ? "overhead" : "memory";
   if (settings[key] !== undefined) return wishes;
   const at = [...path, key];

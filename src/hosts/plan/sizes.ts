@@ -21,7 +21,7 @@ import {
   shareOf,
 } from "../memory.js";
 import type { Host, Seat, Tenant } from "../model.js";
-import { UTILIZATION_FLAG } from "../sizing-flags.js";
+import { KV_FLAG, UTILIZATION_FLAG } from "../sizing-flags.js";
 import type { SeatCommand } from "./command.js";
 import { estimateSeat, gpuOf, overheadOf } from "./estimate.js";
 import { fillCards } from "./fill.js";
@@ -229,7 +229,12 @@ function givenUtilization({ seat, engine }: SeatCommand): number | undefined {
   if (!seat.own?.vllm) return isPinned ? undefined : DEFAULT_UTILIZATION;
 
   const { variable, text } = seat.own.vllm.flags.get(UTILIZATION_FLAG) ?? {};
-  if (isPinned && variable === seat.utilizationKey) return undefined;
+  const pin = seat.own.vllm.flags.get(KV_FLAG);
+  // A utilization that sized the cache until now says nothing of the pinned seat.
+  const wasUnpinned =
+    pin?.variable !== seat.kvCacheKey && !parseFloat(pin?.text ?? "");
+  if (isPinned && (wasUnpinned || variable === seat.utilizationKey))
+    return undefined;
   const byDefault = defaultUtilization(
     engine.version,
     !isPinned && hasExtensibleCache(engine),
