@@ -60,7 +60,6 @@ function createProgram(): Command {
   addImportSrtSlurm(importer);
   addImportCompose(importer);
   addImportModel(importer);
-  addImportVllmHelp(importer);
   addImportHelp(importer);
 
   return program;

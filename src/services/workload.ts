@@ -10,7 +10,6 @@ export interface Requests {
   readonly "extra-args"?: unknown;
   readonly isl?: number;
   readonly osl?: number;
-  readonly concurrency: readonly number[];
   readonly "random-range-ratio": number;
   readonly "chat-template"?: boolean;
   readonly profile?: number;

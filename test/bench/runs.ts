@@ -32,7 +32,10 @@ function secondsOf(command: string) {
     },
   );
   if (status !== 0) throw new Error(`${command}: ${stderr.toString()}`);
-  return { wall: (performance.now() - start) / 1000, cpu: Number(output[3]) / 1e6 };
+  return {
+    wall: (performance.now() - start) / 1000,
+    cpu: Number(output[3]) / 1e6,
+  };
 }
 
 const upTo = (length: number) =>
@@ -87,7 +90,10 @@ const commands = [
 const rows = commands.map((command) => {
   const times = upTo(ROUNDS).map(() => secondsOf(command));
   const median = (key: "wall" | "cpu") =>
-    `${times.map((time) => time[key]).sort((a, b) => a - b)[ROUNDS >> 1]!.toFixed(1)} s`;
+    `${times
+      .map((time) => time[key])
+      .sort((a, b) => a - b)
+      [ROUNDS >> 1]!.toFixed(1)} s`;
   return [`\`${command}\``, median("wall"), median("cpu")];
 });
 console.log(

@@ -49,7 +49,10 @@ describe.concurrent("no KV moves", () => {
     };
     const job = await failing(context, {
       prefill: DENSE,
-      decode: { ...DENSE, args: { ...TINY_ARGS, "kv-transfer-config": config } },
+      decode: {
+        ...DENSE,
+        args: { ...TINY_ARGS, "kv-transfer-config": config },
+      },
     });
     // As a firewall would, for this port alone.
     await job.slurm.nodes[1]!.must(

@@ -45,7 +45,10 @@ test.each([
     seats: [{ change: "new" }, { change: "stop", state }],
   });
   const { services } = parse(output["stacks/main/compose.yaml"]!);
-  const found = Object.entries<any>(services).map(([name, { scale }]) => [name, scale]);
+  const found = Object.entries<any>(services).map(([name, { scale }]) => [
+    name,
+    scale,
+  ]);
   expect(Object.fromEntries(found)).toStrictEqual(scales);
 });
 

@@ -99,14 +99,21 @@ describe.concurrent("on real Slurm", () => {
     expect(await job.slurm.finalState(job.id)).toBe("COMPLETED");
     expect(job.status.cause.reason).toBe("the job was requeued");
     expect(job.output).toMatch(/^CANCELLED: .*^COMPLETED: /ms);
-    expect(readFileSync(join(second, "run.out"), "utf8")).toMatch(/^COMPLETED/m);
+    expect(readFileSync(join(second, "run.out"), "utf8")).toMatch(
+      /^COMPLETED/m,
+    );
   });
 
   test("inside an allocation, a job runs, or says that the nodes are too few", async (context) => {
     const job = await SlurmJob.create(context);
     const inside = (...allocation: string[]) =>
       job.slurm.login.run(
-        [...allocation, "--gres=gpu:4", "--exclusive", `${job.folder}/job.slurm`],
+        [
+          ...allocation,
+          "--gres=gpu:4",
+          "--exclusive",
+          `${job.folder}/job.slurm`,
+        ],
         withStandIns(job),
       );
     expect(await inside("salloc", "--nodes=1")).toMatchObject({
@@ -132,7 +139,15 @@ describe.concurrent("on real Slurm", () => {
     });
     const { login } = job.slurm;
     mkdirSync(job.logs);
-    await login.must(["mount", "-t", "tmpfs", "-o", "size=2m", "logs", job.logs]);
+    await login.must([
+      "mount",
+      "-t",
+      "tmpfs",
+      "-o",
+      "size=2m",
+      "logs",
+      job.logs,
+    ]);
     const { status, output } = await login.run(
       [`${job.folder}/run.sh`],
       withStandIns(job),

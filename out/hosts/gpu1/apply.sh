@@ -1144,8 +1144,10 @@ boot_log() {
 boot_failed() {
   echo "    the end of its log:" >&2
   { docker logs --tail 30 "$CONTAINER" 2>&1 || true; } | redact >&2
-  local cause
-  boot_log >"$SCRATCH/boot.log"
+  local cause since
+  # Once Docker has restarted it, the error is in the boot before.
+  since=$(inspect "$CONTAINER" '{{if .RestartCount}}0{{else}}{{.State.StartedAt}}{{end}}') || since=0
+  docker logs --since "$since" "$CONTAINER" >"$SCRATCH/boot.log" 2>&1 || true
   read -r _ cause <<<"$(root_cause "$SCRATCH/boot.log" | redact)"
   [[ $cause == *' '* ]] && cause=": ${cause#* }" || cause=''
   die "$SEAT: $1$cause"
@@ -1196,9 +1198,9 @@ confirm_kv_size() {
 # An engine's real error stands far above the end of its log, under the errors that it set off.
 # It is found by the shape of Python's tracebacks. The engine brings `log_says` and `mend_for`.
 
-# What any program prints when a peer went first, and when it is about to end without a traceback.
+# What any program prints when a peer went first, and as its last words without a traceback.
 peer_is_gone='Connection (reset|closed) by (remote )?peer|Broken ?[Pp]ipe|remote process exit|ncclRemoteError|collective operation timeout'
-last_gasp='^(Fatal Python error: |panic: |fatal error: | *what\(\): |[^ :]+( [a-z]+)?: error: )|\]\[critical\]|Segfault encountered'
+last_gasp='^(Fatal Python error: |panic: |fatal error: | *what\(\): |[^ :]+( [a-z]+)?: error: |[A-Za-z_.]+(Error|Exception): )|\]\[critical\]|Segfault encountered'
 
 # Prints a kind and one line, or nothing where the log shows no fault. The kinds are:
 #   fatal    the program said that this ends it
@@ -1229,7 +1231,8 @@ plain_text() {
 # Prints the text around the first fatal line, else the log's end. Each request in flight may add
 # a traceback, and bash is too slow to read megabytes by the line.
 around_fatal_line() ( # FILE
-  local LC_ALL=C before='' block after pattern="(${log_says[fatal]}|${log_says[died]}|${log_says[lost]}).*"
+  LC_ALL=C
+  local before='' block after pattern="(${log_says[fatal]}|${log_says[died]}|${log_says[lost]}).*"
   while IFS= read -r -N 131072 block || [[ -n $block ]]; do
     block=${before: -65536}$block
     if [[ $block =~ $pattern ]]; then
@@ -1268,7 +1271,7 @@ first_fault() {
       read_error_line
     fi
   done
-  for tag in "${!stage[@]}"; do [[ ${stage[$tag]} != raised ]] || weigh_exception; done
+  weigh_all_exceptions
 
   if [[ -n $found ]]; then
     echo "fatal $found"
@@ -1325,6 +1328,11 @@ extend_exception() {
   esac
 }
 
+weigh_all_exceptions() {
+  local tag
+  for tag in "${!stage[@]}"; do [[ ${stage[$tag]} != raised ]] || weigh_exception; done
+}
+
 weigh_exception() {
   local words=${said[$tag]} first=${origin[$tag]}
   stage[$tag]='' origin[$tag]=''
@@ -1353,19 +1361,24 @@ read_remark() {
     read_death
   elif [[ $text =~ ${log_says[stopping]} ]]; then
     ending=stopped
-  elif [[ -z $error$complaint ]]; then
+  elif [[ -z $error$complaint && ${stage[*]} != *raised* ]]; then
     return
   elif [[ $text =~ ${log_says[working]} ]] ||
     [[ $tag != . && $tag == "$error_tag" && ! ${text,,} =~ shut|exit|terminat|abort|clean|stop|finish|\"\ 5[0-9][0-9] ]]; then
-    survived=${error:-$survived} error='' complaint=''
+    forgive_errors
   fi
+}
+
+forgive_errors() {
+  weigh_all_exceptions
+  survived=${error:-$survived} error='' error_tag='' complaint=''
 }
 
 # Whatever is logged after a process has died follows from that.
 read_death() {
   if [[ $text =~ ${log_says[died]} ]] || [[ -z $echoed && $text =~ ${log_says[lost]} ]]; then
     local notice=${BASH_REMATCH[0]}
-    for tag in "${!stage[@]}"; do [[ ${stage[$tag]} != raised ]] || weigh_exception; done
+    weigh_all_exceptions
     : "${found:=${error:-$notice}}"
   fi
 }
@@ -1388,8 +1401,8 @@ read_error_line() {
     [[ $text =~ ${log_says[vague]} ]] || : "${complaint:=$text}"
   elif [[ $text =~ ${log_says[stopping]} ]]; then
     ending=stopped
-  elif [[ -n $error && $text =~ ${log_says[working]} ]]; then
-    survived=$error error=''
+  elif [[ $text =~ ${log_says[working]} ]]; then
+    forgive_errors
   fi
 }
 

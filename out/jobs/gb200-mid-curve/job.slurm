@@ -52,7 +52,7 @@ main() {
   trap 'on_signal TERM' TERM
   trap 'on_signal INT' INT
   trap : USR1 USR2
-  [[ ${warning_signal:-TERM} == @(TERM|INT) ]] || trap : "$warning_signal"
+  [[ ${warning_signal:-TERM} == @(TERM|INT) ]] || trap on_warning "$warning_signal"
   begin_phase check
   enter_run_dir
   export RUN_DIR MODEL_DIR=${MODEL_DIR:-$model_path} RIGSMITH_SUPERVISED=1
@@ -68,6 +68,8 @@ main() {
   print_verdict
   [[ $state == COMPLETED ]]
 }
+
+on_warning() { show "Slurm warns that the time limit is near"; }
 
 show() { # LINE...
   [[ -z $transcript ]] || printf '%s\n' "$@" >>"$transcript"
@@ -120,6 +122,8 @@ on_line() {
   alive) heard_at[rank]=$clock ;;
   fact) point_facts+=", \"${fields[0]}\": ${fields[1]}" ;;
   point) add_point "${fields[@]}" && write_status ;;
+  evaluated) evaluation=${fields[0]} && write_status ;;
+  profiled) profiles+=("${fields[0]}") && write_status ;;
   transfers) kv_transfers=${fields[0]} ;;
   url) url=${fields[0]} && write_status ;;
   record) add_to_record "${fields[@]}" ;;
@@ -179,7 +183,7 @@ on_accusation() { # RANK WEIGHT NODE PROGRAM REASON [LOG]
   log_tails[$1 $4]=''
   (($2 > accused_weight)) || return 0
   if ((accused_weight < 0)); then
-    inquiry_ends=$((clock + 2))
+    inquiry_ends=$((clock + 3))
     (($2 == 4)) || [[ $phase == check ]] || echo why >&"$to_nodes"
   elif (($2 == 2)); then
     # A frozen process has no words of its own, so the symptom stays.
@@ -241,9 +245,10 @@ on_signal() { # NAME
   local record signalled_at=$SECONDS
   record=$(job_record)
   if [[ $1 == "${warning_signal-}" && $record == *JobState=RUNNING* ]]; then
-    show "Slurm warns that the time limit is near"
+    on_warning
     return
   fi
+  trap '' TERM # a second one would cut the verdict short
   # Slurm signals all nodes at once, so a failure of a moment ago is only that signal's effect.
   [[ $state != FAILED ]] || ((signalled_at - ended_at > 1)) || state=RUNNING
   case $record in
@@ -342,11 +347,13 @@ add_own_mounts() {
 
 cause=() phases=() points=() point_facts=''
 phase='' url='' kv_transfers=null
+evaluation=null profiles=() started_at=$(date -u +%FT%TZ)
 
 begin_phase() { # NAME
   local now spent
   [[ $1 != "$phase" ]] || return 0
-  now=$(date +%s%3N)
+  # The signal that ends a job also ends whatever program runs at that moment.
+  now=$(date +%s%3N) || now=$(date +%s%3N)
   if [[ -n $phase ]]; then
     spent=$((now - phase_start))
     phases+=("$(printf '"%s": %d.%03d' "$phase" $((spent / 1000)) $((spent % 1000)))")
@@ -363,7 +370,8 @@ add_point() { # CONCURRENCY RESULT REQUESTED COMPLETED PROBLEM
 
 # Replaced in one step, so that a reader never sees half of it.
 write_status() {
-  status_json >.status.tmp && mv -f .status.tmp status.json && return
+  local attempt
+  for attempt in 1 2; do status_json >.status.tmp && mv -f .status.tmp status.json && return; done
   end_with FAILED '' disk "cannot write to $RUN_DIR: the disk is full, a quota is spent, or the folder is gone"
 } 2>/dev/null
 
@@ -383,11 +391,16 @@ status_json() {
   "job": $(json_string "$job_name"),
   "jobId": $(json_string "${SLURM_JOB_ID-}"),
   "state": "$state",
+  "startedAt": "$started_at",
+  "modelDir": $(json_string "${MODEL_DIR-}"),
+  "resumes": $(json_string "$([[ ! -f resume.txt ]] || { IFS= read -r run <resume.txt && echo "$run"; })"),
   "phase": $(json_string "$phase"),
   "url": $(json_string "$url"),
   "cause": $(cause_json),
   "phaseSeconds": {$(json_list "${phases[@]}")},
   "kvTransfers": $kv_transfers,
+  "eval": $evaluation,
+  "profiles": [$(json_list "${profiles[@]}")],
   "points": [$(json_list "${points[@]}")]
 }
 JSON
@@ -512,6 +525,8 @@ enter_new_run_dir() { # JOB_FOLDER
   local model=${MODEL_DIR:-$model_path}
   [[ $model == /* || ! -e $model ]] || { MODEL_DIR=$(realpath -ms -- "$model") && export MODEL_DIR; }
   export RIGSMITH_START_DIR=${RIGSMITH_START_DIR:-$PWD}
+  # A resumed run that Slurm requeues still leaves out what had passed.
+  [[ ! -f $1/resume.txt ]] || cp -- "$1/resume.txt" "$RUN_DIR" || return
   (cd -- "$1" && cp -- "${job_files[@]}" "$RUN_DIR") && cd -- "$RUN_DIR" && mkdir logs
 }
 

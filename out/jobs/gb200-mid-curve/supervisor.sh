@@ -30,6 +30,7 @@ main() {
   ready_deadline=$((SECONDS + ready_seconds))
   for_my_services start_service
   record_node
+  record_power
   ((NODE_RANK == coordinator)) || watch_children
   run_task await_services ''
   start_child .watch as_task watch_for_stalls
@@ -337,10 +338,21 @@ check_requests_pass() { # SECONDS
 
 failed_points=()
 needs_result=1
+workload_name=''
+
+workload() { workload_name=$1; }
+
+# Whether the run that this one resumes has passed a step.
+passed_before() { # RESULT|eval
+  [[ -f resume.txt && $(<resume.txt)$'\n' == *$'\n'"$1"$'\n'* ]]
+}
 
 point() { # NAME COMMAND SECONDS CONCURRENCY PROMPTS MUST_COMPLETE RESULT [FLAG...]
   local name=$1 seconds=$3 concurrency=$4 prompts=$5 least=$6 result=$7 completed='' problem='' flags=() disproof=()
-  phase benchmark "concurrency $concurrency: $prompts prompts"
+  local load="concurrency $concurrency${workload_name:+ of $workload_name}" repeat=''
+  [[ ! $name =~ -r([0-9]+)$ ]] || repeat=${BASH_REMATCH[1]} load+=" (repeat ${BASH_REMATCH[1]})"
+  ! passed_before "$result" || { say "$load: passed before" && return; }
+  phase benchmark "$load: $prompts prompts"
   load_command "$2" "${@:8}"
   CONCURRENCY=$concurrency NUM_PROMPTS=$prompts RESULT_FILE=$RUN_DIR/$result \
     run_to_end "$name" "$seconds" "${argv[@]}" || problem="the client $step_outcome$(cause_in "$name")"
@@ -350,10 +362,10 @@ point() { # NAME COMMAND SECONDS CONCURRENCY PROMPTS MUST_COMPLETE RESULT [FLAG.
   tell_point_facts
   tell point "$concurrency" "$result" "$prompts" "$completed" "${problem:0:700}"
   ((${#disproof[@]} == 0)) || fail "${disproof[@]}"
-  say "concurrency $concurrency: ${problem:-passed}"
+  say "$load: ${problem:-passed}"
 
   if [[ -n $problem ]]; then
-    failed_points+=("$name" "at concurrency $concurrency, $problem")
+    failed_points+=("$name" "at $load, $problem")
     check_requests_pass "$seconds"
   fi
   check_services_answer
@@ -362,8 +374,11 @@ point() { # NAME COMMAND SECONDS CONCURRENCY PROMPTS MUST_COMPLETE RESULT [FLAG.
 # Each fact becomes a key of the next point in status.json.
 tell_point_facts() {
   local flag quoted=()
+  [[ -z $workload_name ]] || tell fact workload "\"$workload_name\""
+  [[ -z $repeat ]] || tell fact repeat "$repeat"
+  [[ ! -f $result ]] || tell fact endedAt "$(date -r "$result" +%s.%3N)"
   for flag in "${flags[@]}"; do
-    say "warning: at concurrency $concurrency, $flag"
+    say "warning: at $load, $flag"
     quoted+=("$(json_string "$flag")")
   done
   ((${#flags[@]} == 0)) || tell fact flags "[$(json_join "${quoted[@]}")]"
@@ -377,15 +392,22 @@ judge_sweep() {
   ((${#failed_points[@]} == 0)) || fail benchmark "${failed_points[1]}" "${failed_points[0]}"
 }
 
-evaluate() { # NAME COMMAND SECONDS METADATA
+evaluate() { # NAME COMMAND SECONDS METADATA [MIN_SCORE METRIC TASK...]
+  local verdict=failed problem=''
+  ! passed_before eval || { say "lm-eval: passed before" && return; }
   phase eval "running lm-eval"
   echo "$4" >meta_env.json
   load_command "$2"
   if ! run_to_end "$1" "$3" "${argv[@]}"; then
+    problem=$step_outcome$(cause_in "$1")
     await_worse_news
-    fail lm_eval "$step_outcome$(cause_in "$1")" "$1"
+  else
+    figures_are_true "$1" || fail "${disproof[@]}"
+    (($# < 5)) || judge_scores "${@:5}"
   fi
-  figures_are_true "$1" || fail "${disproof[@]}"
+  [[ -n $problem ]] || verdict=passed
+  tell evaluated "{\"state\": \"$verdict\", \"reason\": $(json_string "${problem:0:700}")}"
+  [[ -z $problem ]] || fail lm_eval "$problem" "$1"
 }
 
 serve() { # LISTEN_ADDRESS
@@ -426,7 +448,7 @@ number_in_result() { # KEY
 
 # Whether every string and object is closed. Without -r, `read` steps over escaped quotes.
 is_whole_json() { # FILE
-  local LC_ALL=C parts at braces=''
+  local parts at braces=''
   # shellcheck disable=SC2162
   IFS='"' read -d '' -a parts < <(tr -c '"\\{}' x <"$1" | tr -s x && printf x)
   for ((at = 0; at < ${#parts[@]}; at += 2)); do braces+=${parts[at]//x/}; done
@@ -453,17 +475,26 @@ flag_distortions() {
 
   hits=$(total gained cache_hits 'prefill|aggregated') queries=$(total gained cache_queries 'prefill|aggregated')
   ((input_tokens > 0)) || return 0
+  ! shares_prefixes || return 0
   # A warm-up repeats one of the prompts, and is not measured.
   ((queries <= input_tokens)) || hits=$((hits - (queries - input_tokens)))
   ((20 * (hits - input_tokens / completed) <= input_tokens)) ||
     flags+=("at least $((100 * hits / input_tokens))% of the prompts' tokens came from the prefix cache")
 }
 
+# Whether the loaded command is meant to hit the prefix cache.
+shares_prefixes() {
+  local -
+  set +x
+  [[ " ${env[*]}" =~ \ (SHARED_PREFIX=|DATASET_FORMAT=(trace|mooncake)) ]]
+}
+
 # Lengths are drawn from between ratio × length and length. A tenth and a template's few tokens beyond that are near enough.
 flag_length() { # WHAT TOKENS LENGTH
-  local LC_ALL=C mean percent shortest
+  local mean percent shortest
   [[ -n $2 && $3 != 0 ]] || return 0
-  printf -v percent %.0f "$(asked RANDOM_RANGE_RATIO 1)e2"
+  percent=$(asked RANDOM_RANGE_RATIO 1)e2
+  to_whole_number percent || return 0
   mean=$(($2 / completed)) shortest=$(($3 * percent / 100))
   ((mean < shortest * 9 / 10 - 1 || mean > $3 * 11 / 10 + 32)) || return 0
   ((shortest == $3)) && shortest='' || shortest+=' to '
@@ -561,7 +592,7 @@ declare -A counted=() gained=() # by "SERVICE FIGURE": since the boot, and betwe
 
 # Fills the caller's `figures`, summing over labels.
 read_figures() { # <METRICS
-  local - LC_ALL=C line figure value
+  local - line figure value
   set +x
   figures=()
   while IFS= read -r line || [[ -n $line ]]; do
@@ -572,11 +603,20 @@ read_figures() { # <METRICS
     value=${value%% *}
     if [[ $figure == activity ]]; then
       figures[activity]+=,$value
-    elif [[ $value == [0-9]* ]] && printf -v value %.0f "$value" 2>/dev/null; then
+    elif to_whole_number value; then
       figures[$figure]=$((${figures[$figure]:-0} + value))
     fi
   done
   ! declare -F engine_figures >/dev/null || engine_figures
+}
+
+# Rounds a variable such as 7.6e+07 down. printf would read it by the user's locale.
+to_whole_number() { # VARIABLE
+  local digits places
+  [[ ${!1} =~ ^([0-9]+)\.?([0-9]*)([eE]([+-]?)([0-9]+))?$ ]] || return
+  digits=${BASH_REMATCH[1]}${BASH_REMATCH[2]}000000000000000000
+  places=$((${#BASH_REMATCH[1]} ${BASH_REMATCH[4]:-+} 10#${BASH_REMATCH[5]:-0}))
+  printf -v "$1" %d "$((10#0${digits:0:places < 0 ? 0 : places}))"
 }
 
 # Keeps each engine's metrics in metrics/NAME/, and sets `counted` and `gained`.
@@ -719,7 +759,7 @@ follow_log() { # NAME
 
 # An engine may take many seconds to end after a process of it has died, so its log is watched too.
 check_child() { # NAME
-  local LC_ALL=C news='' weight reason
+  local news='' weight reason
   if kill -0 "${children[$1]}" 2>/dev/null; then
     [[ -z ${followed[$1]-} ]] || IFS= read -r -N 262144 -u "${followed[$1]}" news
     [[ -n $news && $news =~ ${log_says[died]}|${log_says[lost]} ]] || return 0
@@ -735,6 +775,7 @@ examine() { # NAME
   local kind words step_outcome=${outcomes[$1]-}
   [[ -n $step_outcome ]] || kill -0 "${children[$1]}" 2>/dev/null || reap "${children[$1]}"
   outcomes[$1]=$step_outcome
+  [[ -n $step_outcome || $(around_fatal_line "logs/$1.log" | tr -d '\0') =~ ${log_says[fatal]}|${log_says[died]}|${log_says[lost]} ]] || return 1
   read -r kind words < <(root_cause "logs/$1.log")
   case $kind,$step_outcome in
   fatal,*) weight=4 reason=$words ;;
@@ -781,9 +822,9 @@ cause_in() { # NAME
 # An engine's real error stands far above the end of its log, under the errors that it set off.
 # It is found by the shape of Python's tracebacks. The engine brings `log_says` and `mend_for`.
 
-# What any program prints when a peer went first, and when it is about to end without a traceback.
+# What any program prints when a peer went first, and as its last words without a traceback.
 peer_is_gone='Connection (reset|closed) by (remote )?peer|Broken ?[Pp]ipe|remote process exit|ncclRemoteError|collective operation timeout'
-last_gasp='^(Fatal Python error: |panic: |fatal error: | *what\(\): |[^ :]+( [a-z]+)?: error: )|\]\[critical\]|Segfault encountered'
+last_gasp='^(Fatal Python error: |panic: |fatal error: | *what\(\): |[^ :]+( [a-z]+)?: error: |[A-Za-z_.]+(Error|Exception): )|\]\[critical\]|Segfault encountered'
 
 # Prints a kind and one line, or nothing where the log shows no fault. The kinds are:
 #   fatal    the program said that this ends it
@@ -814,7 +855,8 @@ plain_text() {
 # Prints the text around the first fatal line, else the log's end. Each request in flight may add
 # a traceback, and bash is too slow to read megabytes by the line.
 around_fatal_line() ( # FILE
-  local LC_ALL=C before='' block after pattern="(${log_says[fatal]}|${log_says[died]}|${log_says[lost]}).*"
+  LC_ALL=C
+  local before='' block after pattern="(${log_says[fatal]}|${log_says[died]}|${log_says[lost]}).*"
   while IFS= read -r -N 131072 block || [[ -n $block ]]; do
     block=${before: -65536}$block
     if [[ $block =~ $pattern ]]; then
@@ -853,7 +895,7 @@ first_fault() {
       read_error_line
     fi
   done
-  for tag in "${!stage[@]}"; do [[ ${stage[$tag]} != raised ]] || weigh_exception; done
+  weigh_all_exceptions
 
   if [[ -n $found ]]; then
     echo "fatal $found"
@@ -910,6 +952,11 @@ extend_exception() {
   esac
 }
 
+weigh_all_exceptions() {
+  local tag
+  for tag in "${!stage[@]}"; do [[ ${stage[$tag]} != raised ]] || weigh_exception; done
+}
+
 weigh_exception() {
   local words=${said[$tag]} first=${origin[$tag]}
   stage[$tag]='' origin[$tag]=''
@@ -938,19 +985,24 @@ read_remark() {
     read_death
   elif [[ $text =~ ${log_says[stopping]} ]]; then
     ending=stopped
-  elif [[ -z $error$complaint ]]; then
+  elif [[ -z $error$complaint && ${stage[*]} != *raised* ]]; then
     return
   elif [[ $text =~ ${log_says[working]} ]] ||
     [[ $tag != . && $tag == "$error_tag" && ! ${text,,} =~ shut|exit|terminat|abort|clean|stop|finish|\"\ 5[0-9][0-9] ]]; then
-    survived=${error:-$survived} error='' complaint=''
+    forgive_errors
   fi
+}
+
+forgive_errors() {
+  weigh_all_exceptions
+  survived=${error:-$survived} error='' error_tag='' complaint=''
 }
 
 # Whatever is logged after a process has died follows from that.
 read_death() {
   if [[ $text =~ ${log_says[died]} ]] || [[ -z $echoed && $text =~ ${log_says[lost]} ]]; then
     local notice=${BASH_REMATCH[0]}
-    for tag in "${!stage[@]}"; do [[ ${stage[$tag]} != raised ]] || weigh_exception; done
+    weigh_all_exceptions
     : "${found:=${error:-$notice}}"
   fi
 }
@@ -973,8 +1025,8 @@ read_error_line() {
     [[ $text =~ ${log_says[vague]} ]] || : "${complaint:=$text}"
   elif [[ $text =~ ${log_says[stopping]} ]]; then
     ending=stopped
-  elif [[ -n $error && $text =~ ${log_says[working]} ]]; then
-    survived=$error error=''
+  elif [[ $text =~ ${log_says[working]} ]]; then
+    forgive_errors
   fi
 }
 
@@ -1015,6 +1067,26 @@ start_of_log() { # FILE
   local text
   { read -r _ && IFS= read -r -N 65536 text; } 2>/dev/null <"$1"
   printf '%s' "${text-}"
+}
+
+# --- What the engines' GPUs draw, for the report's tokens per joule ---
+
+# The run goes on if nvidia-smi does not.
+record_power() {
+  local devices=''
+  [[ ${gpu_listing-} == [0-9]* && " ${step_commands[*]}" == *' benchmark'* ]] || return 0
+  for_my_services add_devices
+  [[ -z $devices ]] || start_child .power sample_power "${devices#,}"
+}
+
+add_devices() {
+  local index
+  [[ $gpus == - ]] || for index in ${gpus//,/ }; do devices+=,${granted_gpus[index]:-$index}; done
+}
+
+sample_power() { # DEVICE,...
+  TZ=UTC exec stdbuf -oL nvidia-smi --id="$1" --query-gpu=timestamp,index,power.draw --format=csv,noheader,nounits \
+    --loop-ms=1000 >"logs/power-$NODE_RANK.csv" 2>&1
 }
 
 # --- Starting, watching and stopping programs ---
@@ -1360,6 +1432,8 @@ enter_new_run_dir() { # JOB_FOLDER
   local model=${MODEL_DIR:-$model_path}
   [[ $model == /* || ! -e $model ]] || { MODEL_DIR=$(realpath -ms -- "$model") && export MODEL_DIR; }
   export RIGSMITH_START_DIR=${RIGSMITH_START_DIR:-$PWD}
+  # A resumed run that Slurm requeues still leaves out what had passed.
+  [[ ! -f $1/resume.txt ]] || cp -- "$1/resume.txt" "$RUN_DIR" || return
   (cd -- "$1" && cp -- "${job_files[@]}" "$RUN_DIR") && cd -- "$RUN_DIR" && mkdir logs
 }
 

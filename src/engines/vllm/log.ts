@@ -124,7 +124,8 @@ export function parseBootLog(text: string): BootLog {
     // Each rank logs its own share, and the smallest sets the pool.
     const excess = Number(reading.kvBytes) - Number(log.kvBytes);
     const isLater = Number(reading.isKvFinal ?? 0) - Number(log.isKvFinal ?? 0);
-    if (isLater < 0 || (isLater === 0 && excess > LOG_ROUNDING)) delete reading.kvBytes;
+    if (isLater < 0 || (isLater === 0 && excess > LOG_ROUNDING))
+      delete reading.kvBytes;
     log = { ...log, ...reading };
   }
   return log;

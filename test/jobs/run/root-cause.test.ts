@@ -52,7 +52,14 @@ test.each([
   ],
   [
     "a message of several lines",
-    under("", ...traceback("ValidationError: 1 validation error for Config", "size", "  must be even")),
+    under(
+      "",
+      ...traceback(
+        "ValidationError: 1 validation error for Config",
+        "size",
+        "  must be even",
+      ),
+    ),
     "error ValidationError: 1 validation error for Config size must be even",
   ],
   [
@@ -70,7 +77,10 @@ test.each([
   [
     "two processes that write at once",
     traceback("Oddity: mine")
-      .map((line) => under(logged("ERROR"), line) + under("(Worker pid=8) ", "busy"))
+      .map(
+        (line) =>
+          under(logged("ERROR"), line) + under("(Worker pid=8) ", "busy"),
+      )
       .join(""),
     "error Oddity: mine",
   ],

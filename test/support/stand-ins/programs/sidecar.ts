@@ -15,7 +15,10 @@ export function sidecar(): void {
     const body = JSON.parse(text);
     // Under this connector the engines are to share a store, so neither is told of the other.
     if (flag("--kv-connector") === "shared-storage") {
-      await post(`http://${prefill}${incoming.url}`, { ...body, max_tokens: 1 });
+      await post(`http://${prefill}${incoming.url}`, {
+        ...body,
+        max_tokens: 1,
+      });
       return forward(engine, incoming, text, response);
     }
     const answer = await post(`http://${prefill}${incoming.url}`, {
