@@ -6,10 +6,11 @@ import { CACHE } from "../system/rig/tools.js";
 import { REAL, SlurmJob } from "../system/slurm-job.js";
 
 /** As install.sh leaves them. */
-export const VLLM_BIN = join(CACHE, "engines/venv/bin");
+export const INSTALLED = join(CACHE, "engines");
+export const VLLM_BIN = join(INSTALLED, "venv/bin");
 export const MODELS = {
-  dense: join(CACHE, "engines/models/dense"),
-  experts: join(CACHE, "engines/models/experts"),
+  dense: join(INSTALLED, "models/dense"),
+  experts: join(INSTALLED, "models/experts"),
 };
 
 /** What vLLM needs to run on two cores, with no network. None of it bears on how a job is wired. */
@@ -44,10 +45,11 @@ export const SHORT_SWEEP = {
   args: { "save-detailed": true },
 };
 
-/** A job on real Slurm whose engines and client are real vLLM. Each node has one "GPU". */
+/** A job on real Slurm whose engines and client are real. Each node has one "GPU". */
 export async function engineJob(
   context: TestContext,
   { job, cluster }: Scenario,
+  path = VLLM_BIN,
 ): Promise<SlurmJob> {
   const site = await SlurmJob.create(context, {
     without: [...REAL, "vllm", "nvidia-smi"],
@@ -62,7 +64,7 @@ export async function engineJob(
       ...job,
     },
   });
-  site.slurm.login.env.PATH = `${VLLM_BIN}:${site.slurm.login.env.PATH}`;
+  site.slurm.login.env.PATH = `${path}:${site.slurm.login.env.PATH}`;
   return site.submit();
 }
 

@@ -36,19 +36,20 @@ test("one prefill with one decode: KV moves over NIXL, and the answers are an ag
   expect(resultOf(split).generated_texts).toEqual(answers);
 });
 
-test("aggregated: no point replays another's prompts, through the chat endpoint too", async (context) => {
+test("aggregated: several workloads on one boot, of which none replays another's prompts", async (context) => {
   const job = await engineJob(context, {
     job: {
       aggregated: DENSE,
-      benchmark: {
-        ...SHORT_SWEEP,
-        concurrency: [1, 2, 4],
-        args: { backend: "openai-chat" },
+      benchmark: undefined,
+      benchmarks: {
+        plain: { ...SHORT_SWEEP, repeats: 2 },
+        chat: { ...SHORT_SWEEP, "chat-template": true, "request-rate": 50 },
       },
     },
   });
   const engine = await lastMetrics(job, 0);
   await job.expectEnd("COMPLETED");
+  expect(job.results()).toHaveLength(3);
   expect(engine("prefix_cache_queries_total")).toBeGreaterThan(16 * 160);
   expect(engine("prefix_cache_hits_total")).toBe(0);
   expect(job.read("logs/vllm-aggregated-0.log")).toContain(

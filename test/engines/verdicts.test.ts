@@ -1,43 +1,10 @@
 import { describe, expect, test, type TestContext } from "vitest";
 import type { Scenario } from "../support/job-site.js";
-import { until } from "../support/processes.js";
-import type { SlurmJob } from "../system/slurm-job.js";
-import { DENSE, SHORT_SWEEP, TINY_ARGS, engineJob } from "./engine-job.js";
-
-/** Keeps a request in flight, without the minute that the real client takes to start. */
-const LOAD = {
-  isl: SHORT_SWEEP.isl,
-  osl: SHORT_SWEEP.osl,
-  concurrency: [1],
-  client: "command",
-  command: `while :; do
-    curl -s "$BASE_URL/v1/completions" -H 'Content-Type: application/json' \\
-      -d '{"model": "tiny", "prompt": "a", "max_tokens": 20, "ignore_eos": true}' && : >loaded
-  done`,
-};
+import { DENSE, TINY_ARGS, engineJob } from "./engine-job.js";
+import { LOAD, causeOf, signalUnderLoad } from "./faults.js";
 
 const failing = (context: TestContext, job: Scenario["job"]) =>
   engineJob(context, { job: { benchmark: LOAD, ...job } });
-
-async function causeOf(job: SlurmJob) {
-  await job.expectEnd("FAILED");
-  return job.status.cause;
-}
-
-async function signalUnderLoad(
-  job: SlurmJob,
-  node: number,
-  process: RegExp,
-  signal: string,
-) {
-  await until(
-    () => `the load:\n${job.output}`,
-    () => job.find("loaded") ?? /^FAILED/m.test(job.output),
-    500,
-  );
-  expect(job.status.cause).toBeNull();
-  await job.slurm.nodes[node]!.kill(process, signal);
-}
 
 // A boot keeps one core busy, so the jobs run side by side.
 describe.concurrent("no KV moves", () => {

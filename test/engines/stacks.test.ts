@@ -1,0 +1,132 @@
+import { describe, expect, test, type TestContext } from "vitest";
+import {
+  DENSE,
+  INSTALLED,
+  SHORT_SWEEP,
+  VLLM_BIN,
+  engineJob,
+} from "./engine-job.js";
+import { LOAD, causeOf, signalUnderLoad } from "./faults.js";
+
+const SGLANG_ROLE = {
+  "enable-expert-parallel": false,
+  args: {
+    device: "cpu",
+    dtype: "float32",
+    "attention-backend": "torch_native",
+    "sampling-backend": "pytorch",
+    "grammar-backend": "none",
+    "disable-overlap-schedule": true,
+    "context-length": 1024,
+    "max-total-tokens": 4096,
+    "max-running-requests": 8,
+    "disaggregation-transfer-backend": "mooncake_tcp",
+  },
+};
+
+const ENGINES = {
+  vllm: {
+    path: `${INSTALLED}/vllm-routers/bin:${VLLM_BIN}`,
+    job: { prefill: DENSE, decode: DENSE },
+  },
+  sglang: {
+    path: `${INSTALLED}/sglang/bin`,
+    job: {
+      engine: "sglang",
+      "vllm-version": undefined,
+      prefill: SGLANG_ROLE,
+      decode: SGLANG_ROLE,
+      env: { SGLANG_USE_CPU_ENGINE: "1", LD_LIBRARY_PATH: `${INSTALLED}/lib` },
+    },
+  },
+};
+
+const POINT = { ...SHORT_SWEEP, args: undefined };
+/** A point of the engine's own client, and then a load under which a program is killed. */
+const THEN_LOAD = {
+  benchmark: undefined,
+  benchmarks: { real: POINT, load: LOAD },
+};
+
+function stack(context: TestContext, engine: "vllm" | "sglang", keys: object) {
+  const { path, job } = ENGINES[engine];
+  return engineJob(
+    context,
+    { job: { "router-version": undefined, ...job, ...keys } },
+    `${path}:${INSTALLED}/bin`,
+  );
+}
+
+function expectKvMoved({ points: [point] }: any) {
+  expect(point).toMatchObject({ state: "passed", completed: 8 });
+  expect(point.kvTransfers.succeeded).toBeGreaterThanOrEqual(8);
+}
+
+describe.concurrent("vLLM", () => {
+  test("behind two front ends of Dynamo; then etcd is killed", async (context) => {
+    const job = await stack(context, "vllm", {
+      ...THEN_LOAD,
+      router: {
+        kind: "dynamo",
+        replicas: 2,
+        "kv-events": "prefill",
+        args: { "router-mode": "kv" },
+      },
+    });
+    await signalUnderLoad(job, 1, /^etcd /, "KILL");
+    expect(await causeOf(job)).toMatchObject({
+      program: "etcd",
+      reason: "was killed by signal KILL",
+    });
+    expectKvMoved(job.status);
+  });
+
+  test("behind vllm-router, which is then killed", async (context) => {
+    const job = await stack(context, "vllm", {
+      ...THEN_LOAD,
+      router: { kind: "vllm-router" },
+    });
+    await signalUnderLoad(job, 1, /^vllm::router|vllm.router/, "KILL");
+    expect(await causeOf(job)).toMatchObject({
+      program: "vllm-router",
+      reason: "was killed by signal KILL",
+    });
+    expectKvMoved(job.status);
+  });
+});
+
+describe.concurrent("SGLang", () => {
+  test("behind Dynamo with NATS, beside Mooncake's master", async (context) => {
+    const job = await stack(context, "sglang", {
+      benchmark: POINT,
+      router: { kind: "dynamo", "request-plane": "nats" },
+      services: {
+        store: {
+          command: [
+            "mooncake_master",
+            "--rpc_port=50051",
+            "--metrics_port=9013",
+          ],
+          ports: [50051],
+          ready: { port: 9013, path: "/health" },
+        },
+      },
+    });
+    await job.expectEnd("COMPLETED");
+    expectKvMoved(job.status);
+    const rows = JSON.parse(await job.rigsmith("report", "--json", job.logs));
+    expect(rows).toMatchObject([{ concurrency: 2, status: "ok" }]);
+    expect(rows[0].tput_per_gpu).toBeGreaterThan(0);
+  });
+
+  test("behind sglang-router; then prefill's scheduler is killed", async (context) => {
+    const job = await stack(context, "sglang", THEN_LOAD);
+    await signalUnderLoad(job, 0, /^sglang::scheduler/, "KILL");
+    expect(await causeOf(job)).toMatchObject({
+      node: 0,
+      program: "sglang-prefill-0",
+      reason: expect.stringMatching(/scheduler/),
+    });
+    expectKvMoved(job.status);
+  });
+});
