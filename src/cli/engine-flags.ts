@@ -1,12 +1,8 @@
 import * as z from "zod";
 import { DiagnosticError, hasErrors } from "../diagnostics/diagnostic.js";
 import { DiagnosticLog } from "../diagnostics/log.js";
-import {
-  flagKeys,
-  readFlags,
-  shippedCatalogue,
-  type Flag,
-} from "../engines/vllm/flags/index.js";
+import { flagKeys, readFlags, type Flag } from "../engines/flags/index.js";
+import { shippedCatalogue } from "../engines/vllm/catalogues.js";
 import { bashCommand } from "../formats/bash.js";
 import { yamlText } from "../formats/yaml.js";
 import { memoryDisk } from "../recipe/disk.js";

@@ -11,7 +11,7 @@ import type { Service } from "../services/service.js";
 import type { EnvironmentSettings } from "../services/variable.js";
 import type { WorkloadKeys } from "../services/workload.js";
 import type { Role, RoleSettings } from "./role.js";
-import type { Flag, FlagSpecs } from "./vllm/flags/index.js";
+import type { Flag, FlagSpecs } from "./flags/index.js";
 
 /** The keys of a job that every engine and front end may read. */
 export interface SharedSettings extends WorkloadKeys {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { environment } from "../recipe/environment.js";
 import * as field from "../recipe/fields.js";
-import { flagKeys } from "./vllm/flags/index.js";
+import { flagKeys } from "./flags/index.js";
 
 export const ROLES = ["prefill", "decode", "aggregated"] as const;
 export type Role = (typeof ROLES)[number];

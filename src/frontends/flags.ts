@@ -2,7 +2,7 @@ import {
   readFlags,
   type Flag,
   type FlagSettings,
-} from "../engines/vllm/flags/index.js";
+} from "../engines/flags/index.js";
 import type { Recipe } from "../recipe/recipe.js";
 import type { FrontEnd, RouterSettings } from "./frontend.js";
 

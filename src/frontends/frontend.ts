@@ -7,7 +7,7 @@ import type {
   RoleInput,
   Wrapper,
 } from "../engines/engine.js";
-import type { Flag, Releases } from "../engines/vllm/flags/index.js";
+import type { Flag, Releases } from "../engines/flags/index.js";
 import type { Json } from "../formats/json.js";
 import type { Keys } from "../services/fields.js";
 import type { Call, Service } from "../services/service.js";

@@ -1,5 +1,6 @@
 // Apart from the rest of loading, because a faulty flag must not keep `observe` from reading a host.
-import { readFlags, type Catalogues } from "../engines/vllm/flags/index.js";
+import { readFlags } from "../engines/flags/index.js";
+import { type Catalogues } from "../engines/vllm/catalogues.js";
 import type { Host, HostWithFlags } from "./model.js";
 import { KV_FLAG, UTILIZATION_FLAG } from "./sizing-flags.js";
 

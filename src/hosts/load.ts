@@ -7,7 +7,7 @@ import type { Recipe } from "../recipe/recipe.js";
 import { childOf, treeAt } from "../recipe/tree.js";
 import { readRecipe } from "../recipe/validate.js";
 import { imageVersion } from "../engines/version.js";
-import type { Catalogues } from "../engines/vllm/flags/index.js";
+import type { Catalogues } from "../engines/vllm/catalogues.js";
 import { loadModelConfig } from "../models/config.js";
 import { ownService } from "./compose/own-service.js";
 import { readComposeStack, type ComposeStack } from "./compose/stack.js";

@@ -2,7 +2,7 @@
 import type { TextFile } from "../recipe/decode.js";
 import type { Recipe } from "../recipe/recipe.js";
 import type { Path } from "../recipe/tree.js";
-import type { Flag } from "../engines/vllm/flags/index.js";
+import type { Flag } from "../engines/flags/index.js";
 import type { ModelConfig } from "../models/config.js";
 import type { Gpu } from "../models/gpus.js";
 import type { OwnService } from "./compose/own-service.js";

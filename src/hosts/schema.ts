@@ -16,7 +16,7 @@ import {
   text,
   type KeyRule,
 } from "../recipe/fields.js";
-import { flagKeys, vllmVersion } from "../engines/vllm/flags/index.js";
+import { flagKeys, vllmVersion } from "../engines/flags/index.js";
 import { gpuType } from "../models/gpu-field.js";
 import {
   gpuIndex,

@@ -8,7 +8,7 @@ import { recipeCodes } from "../recipe/codes.js";
 import type { Disk } from "../recipe/disk.js";
 import { RECIPE_FOLDERS, RecipeReader } from "../recipe/reader.js";
 import type { Recipe } from "../recipe/recipe.js";
-import type { Catalogues } from "../engines/vllm/flags/index.js";
+import type { Catalogues } from "../engines/vllm/catalogues.js";
 import { cataloguesOf } from "../engines/vllm/index.js";
 import { allCodes } from "./codes.js";
 

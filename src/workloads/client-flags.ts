@@ -1,5 +1,5 @@
 import { toJson, typedText } from "../recipe/fields.js";
-import { splitWords, type FlagSettings } from "../engines/vllm/flags/index.js";
+import { splitWords, type FlagSettings } from "../engines/flags/index.js";
 import {
   flagName,
   modelDir,

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { environment } from "../recipe/environment.js";
 import * as field from "../recipe/fields.js";
 import { Refusal, ambiguous, badValue } from "../recipe/scalars.js";
-import { flagKeys } from "../engines/vllm/flags/index.js";
+import { flagKeys } from "../engines/flags/index.js";
 import { nodePath } from "../services/fields.js";
 import { CLIENTS } from "./index.js";
 

@@ -1,8 +1,6 @@
 import { expect, test } from "vitest";
-import {
-  shippedCatalogue,
-  spellingsOf,
-} from "../../src/engines/vllm/flags/index.js";
+import { spellingsOf } from "../../src/engines/flags/index.js";
+import { shippedCatalogue } from "../../src/engines/vllm/catalogues.js";
 import { planFiles } from "../support/project.js";
 import { withLibrary } from "./library.js";
 import { card, hostOf } from "./support.js";

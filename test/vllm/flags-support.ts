@@ -5,11 +5,11 @@ import { commonKeys } from "../../src/recipe/fields.js";
 import { RecipeReader } from "../../src/recipe/reader.js";
 import { readRecipe } from "../../src/recipe/validate.js";
 import {
-  Catalogues,
   flagKeys,
   readFlags,
   vllmVersion,
-} from "../../src/engines/vllm/flags/index.js";
+} from "../../src/engines/flags/index.js";
+import { Catalogues } from "../../src/engines/vllm/catalogues.js";
 
 const schema = z.strictObject({
   ...commonKeys,

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { readTokenCount } from "../../src/engines/vllm/flags/index.js";
+import { readTokenCount } from "../../src/engines/flags/index.js";
 import { flagsOf } from "./flags-support.js";
 
 describe("args", () => {

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { parseHelpText } from "../../src/engines/vllm/flags/help-text.js";
+import { parseHelpText } from "../../src/engines/flags/help-text.js";
 import { readTree, rigsmith, tempProject } from "../support/project.js";
 import { flagsOf } from "./flags-support.js";
 

@@ -1,14 +1,14 @@
 // The figures in docs/vllm-flags.md come from here.
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { Catalogue } from "../../src/engines/vllm/flags/catalogue.js";
-import { resolveName } from "../../src/engines/vllm/flags/names.js";
-import { slipOf } from "../../src/engines/vllm/flags/typos.js";
+import { Catalogue } from "../../src/engines/flags/catalogue.js";
+import { resolveName } from "../../src/engines/flags/names.js";
+import { slipOf } from "../../src/engines/flags/typos.js";
 
 const [older, newer] = ["0.26.0", "0.35.0"].map(
   (version) =>
     JSON.parse(
-      readFileSync(`src/engines/vllm/flags/catalogues/${version}.json`, "utf8"),
+      readFileSync(`src/engines/vllm/catalogues/${version}.json`, "utf8"),
     ).flags,
 );
 

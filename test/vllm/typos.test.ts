@@ -3,9 +3,7 @@ import { describe, expect, test } from "vitest";
 import { flagsOf } from "./flags-support.js";
 
 const read = (name: string) =>
-  JSON.parse(
-    readFileSync(`src/engines/vllm/flags/catalogues/${name}.json`, "utf8"),
-  );
+  JSON.parse(readFileSync(`src/engines/vllm/catalogues/${name}.json`, "utf8"));
 const errorsOf = (line: string, version = "") =>
   flagsOf(
     `${version && `vllm-version: ${version}\n`}extra-args: ${JSON.stringify(line)}`,

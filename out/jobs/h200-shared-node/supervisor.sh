@@ -612,10 +612,11 @@ read_figures() { # <METRICS
 
 # Rounds a variable such as 7.6e+07 down. printf would read it by the user's locale.
 to_whole_number() { # VARIABLE
-  local digits places
+  local digits places exponent
   [[ ${!1} =~ ^([0-9]+)\.?([0-9]*)([eE]([+-]?)([0-9]+))?$ ]] || return
   digits=${BASH_REMATCH[1]}${BASH_REMATCH[2]}000000000000000000
-  places=$((${#BASH_REMATCH[1]} ${BASH_REMATCH[4]:-+} 10#${BASH_REMATCH[5]:-0}))
+  exponent=${BASH_REMATCH[4]}10#${BASH_REMATCH[5]:-0}
+  places=$((${#BASH_REMATCH[1]} + exponent))
   printf -v "$1" %d "$((10#0${digits:0:places < 0 ? 0 : places}))"
 }
 

@@ -4,7 +4,7 @@ import { folderDisk, readTextFile } from "../../recipe/disk.js";
 import { LIMITS } from "../../recipe/limits.js";
 import { badValue } from "../../recipe/scalars.js";
 import { VERSION } from "../../engines/version.js";
-import type { HelpSource } from "../../engines/vllm/flags/import-help.js";
+import type { HelpSource } from "../../engines/flags/import-help.js";
 import { inputPath, optionValue } from "../arguments.js";
 import { examples, projectDir } from "../terminal.js";
 
@@ -40,7 +40,7 @@ export function addImportHelp(parent: Command): void {
           command: Command,
         ) => {
           const { importHelp } =
-            await import("../../engines/vllm/flags/import-help.js");
+            await import("../../engines/flags/import-help.js");
           const help = readTextFile(
             folderDisk("."),
             inputPath(command, typed),
@@ -60,7 +60,7 @@ export function addImportHelp(parent: Command): void {
 
 async function shippedOf(engine: string): Promise<HelpSource["shipped"]> {
   if (engine === "vllm")
-    return (await import("../../engines/vllm/flags/index.js")).shippedCatalogue;
+    return (await import("../../engines/vllm/catalogues.js")).shippedCatalogue;
   const { shippedReleases } =
     await import("../../engines/sglang/catalogues.js");
   return (wanted) => shippedReleases.for(wanted);

@@ -1,6 +1,6 @@
 import type { RecipeReader } from "../../recipe/reader.js";
-import { Releases, specsIn, type FlagSpecs } from "../vllm/flags/index.js";
-import { loadUserCatalogues } from "../vllm/flags/user-catalogues.js";
+import { Releases, specsIn, type FlagSpecs } from "../flags/index.js";
+import { loadUserCatalogues } from "../flags/user-catalogues.js";
 import v0516 from "./catalogues/0.5.16.json?raw";
 
 type Loader = readonly [string, () => FlagSpecs];

@@ -1,7 +1,7 @@
 import { PYTHON_BASH } from "../../services/python.js";
 import type { Engine, RoleInput, ServedModel } from "../engine.js";
 import experts from "../experts.sh?raw";
-import { flagOf, readFlags, readTokenCount } from "../vllm/flags/index.js";
+import { flagOf, readFlags, readTokenCount } from "../flags/index.js";
 import { sglangImageVersion, sglangReleases } from "./catalogues.js";
 import causes from "./causes.sh?raw";
 import { checkEngines } from "./check/index.js";

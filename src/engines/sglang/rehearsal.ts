@@ -1,5 +1,5 @@
 import type { Rehearsing } from "../engine.js";
-import { flagOf, readTokenCount } from "../vllm/flags/index.js";
+import { flagOf, readTokenCount } from "../flags/index.js";
 
 /** Sizes that must divide `--tp-size`. */
 const PARTS = ["ep-size", "moe-dense-tp-size", "moe-dp-size", "attn-cp-size"];

@@ -1,6 +1,6 @@
 // Settings that pass vLLM's parser one by one, and that it refuses together.
 import { grouped } from "../../formats/plain.js";
-import { engineCodes } from "./engine-codes.js";
+import { engineCodes } from "../codes.js";
 import {
   countOf,
   isOn,

@@ -2,16 +2,12 @@ import type { RecipeReader } from "../../recipe/reader.js";
 import type { Engine, RoleInput, ServedModel } from "../engine.js";
 import experts from "../experts.sh?raw";
 import { imageVersion } from "../version.js";
-import { checkCodes } from "./check/codes.js";
+import { roleCodes } from "../role-codes.js";
 import { checkEngines } from "./check/index.js";
-import { vllmCodes } from "./codes.js";
-import { engineCodes } from "./engine-codes.js";
-import {
-  Catalogues,
-  flagOf,
-  readFlags,
-  readTokenCount,
-} from "./flags/index.js";
+import { flagCodes } from "../flags/codes.js";
+import { engineCodes } from "../codes.js";
+import { flagOf, readFlags, readTokenCount } from "../flags/index.js";
+import { Catalogues } from "./catalogues.js";
 import causes from "./causes.sh?raw";
 import { memoryCodes } from "./memory/check.js";
 import { roleBudget } from "./memory/role.js";
@@ -28,10 +24,10 @@ export const vllm = {
   keys,
   roleKeys: ["kv-role"],
   codes: {
-    Flags: vllmCodes,
+    Flags: flagCodes,
     "vLLM engines": engineCodes,
     Memory: memoryCodes,
-    "Workload, prefill and decode": checkCodes,
+    "Workload, prefill and decode": roleCodes,
     ...ruleCodes,
   },
   bash: [experts, bash, causes],

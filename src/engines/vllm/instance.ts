@@ -7,8 +7,8 @@ import {
   readTokenCount,
   type Flag,
   type Setting,
-} from "./flags/flag.js";
-import { jsonFlag } from "../json-flag.js";
+} from "../flags/flag.js";
+import { jsonFlag } from "../flags/json-flag.js";
 import type { ModelConfig } from "../../models/config.js";
 import type { Gpu } from "../../models/gpus.js";
 

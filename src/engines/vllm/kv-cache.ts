@@ -11,7 +11,7 @@ import { unsplitHeads } from "../../models/config.js";
 import { gpuOfSize } from "../../models/gpus.js";
 import { weightsOf } from "../../models/weights.js";
 import { countOf, maxLengthOf, type EngineSettings } from "./instance.js";
-import { flagOf } from "./flags/flag.js";
+import { flagOf } from "../flags/flag.js";
 import { defaultBlockSize } from "./memory/defaults.js";
 import { longestRequest } from "./memory/estimate.js";
 import { poolOf, type Pool } from "./memory/pool.js";

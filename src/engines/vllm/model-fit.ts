@@ -1,6 +1,6 @@
 // An engine's settings against its model's `config.json`.
 import { grouped, listed } from "../../formats/plain.js";
-import { engineCodes } from "./engine-codes.js";
+import { engineCodes } from "../codes.js";
 import {
   countOf,
   nativeLengthOf,

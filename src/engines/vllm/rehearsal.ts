@@ -1,8 +1,8 @@
 // The settings that have to follow when an engine is made smaller for a rehearsal.
 import type { JsonMap } from "../../formats/json.js";
 import type { Rehearsing, RoleInput, Sizes } from "../engine.js";
-import { flagOf, readTokenCount } from "./flags/flag.js";
-import { jsonFlag } from "../json-flag.js";
+import { flagOf, readTokenCount } from "../flags/flag.js";
+import { jsonFlag } from "../flags/json-flag.js";
 import type { ModelConfig } from "../../models/config.js";
 
 export const rehearsing: Rehearsing = {

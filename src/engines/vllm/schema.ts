@@ -1,6 +1,6 @@
 import * as field from "../../recipe/fields.js";
 import { basePort, type SettingsOf } from "../../services/fields.js";
-import { vllmVersion } from "./flags/index.js";
+import { vllmVersion } from "../flags/index.js";
 
 const job = {
   "vllm-version": vllmVersion

@@ -1,9 +1,9 @@
 import { recipeCodes } from "../../recipe/codes.js";
 import { ROLES } from "../../engines/role.js";
-import { vllmCodes } from "../../engines/vllm/codes.js";
-import { engineCodes } from "../../engines/vllm/engine-codes.js";
-import { flagOf, isRelease } from "../../engines/vllm/flags/index.js";
-import { KV_EVENTS } from "../../engines/vllm/plan/kv-events.js";
+import { flagCodes } from "../../engines/flags/codes.js";
+import { engineCodes } from "../../engines/codes.js";
+import { flagOf, isRelease } from "../../engines/flags/index.js";
+import { KV_EVENTS } from "../../engines/kv-events.js";
 import type { RoleInput } from "../../engines/engine.js";
 import { serviceCodes } from "../../services/codes.js";
 import { OWNED_VARIABLES, RELEASE, workerOf } from "./flags.js";
@@ -67,7 +67,7 @@ function checkWorkerFlags(
   const { lacks } = workerOf(engine);
   const code = isRelease(version, RELEASE)
     ? engineCodes["flag-conflict"]
-    : vllmCodes["unknown-flag"];
+    : flagCodes["unknown-flag"];
   for (const { name, argv, path, focus } of flags) {
     if (!lacks.includes(name) || argv.length === 0) continue;
     recipe.report(

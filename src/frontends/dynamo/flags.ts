@@ -1,5 +1,5 @@
 import type { Wrapper } from "../../engines/engine.js";
-import { Releases, specsIn } from "../../engines/vllm/flags/index.js";
+import { Releases, specsIn } from "../../engines/flags/index.js";
 import frontend from "./catalogues/frontend-1.4.2.json?raw";
 import sglang from "./catalogues/sglang-1.4.2.json?raw";
 import vllm from "./catalogues/vllm-1.4.2.json?raw";

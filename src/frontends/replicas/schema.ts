@@ -1,5 +1,5 @@
 // The keys of every front end that is one program before the engines.
-import { flagKeys } from "../../engines/vllm/flags/index.js";
+import { flagKeys } from "../../engines/flags/index.js";
 import { environment } from "../../recipe/environment.js";
 import * as field from "../../recipe/fields.js";
 import { basePort, type SettingsOf } from "../../services/fields.js";

@@ -1,4 +1,4 @@
-import { Releases, specsIn } from "../../engines/vllm/flags/index.js";
+import { Releases, specsIn } from "../../engines/flags/index.js";
 import type { FrontEnd } from "../frontend.js";
 import {
   native,

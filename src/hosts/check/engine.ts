@@ -4,7 +4,7 @@ import { isNull, treeAt, type Path } from "../../recipe/tree.js";
 import { plural } from "../../formats/plain.js";
 import { environmentOf, type Instance } from "../../engines/vllm/instance.js";
 import { checkFlagConflicts } from "../../engines/vllm/flag-conflicts.js";
-import { flagOf } from "../../engines/vllm/flags/index.js";
+import { flagOf } from "../../engines/flags/index.js";
 import { checkModelFit } from "../../engines/vllm/model-fit.js";
 import { checkRules } from "../../engines/vllm/rules/index.js";
 import { recipeCodes } from "../../recipe/codes.js";

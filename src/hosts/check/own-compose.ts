@@ -1,7 +1,7 @@
 // What the override file cannot carry into the user's own service. These only warn: the rollout's dry parse decides.
 import type { Recipe } from "../../recipe/recipe.js";
 import type { Path } from "../../recipe/tree.js";
-import { readVllmSize } from "../../engines/vllm/flags/numbers.js";
+import { readVllmSize } from "../../engines/flags/numbers.js";
 import { hostCodes } from "../codes.js";
 import type { SeatPlan } from "../plan/host.js";
 import {

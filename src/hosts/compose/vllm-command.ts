@@ -3,10 +3,10 @@ import { imageVersion } from "../../engines/version.js";
 import {
   isFlagWord,
   passedFlags,
-  shippedCatalogue,
   type Catalogue,
   type PassedFlag,
-} from "../../engines/vllm/flags/index.js";
+} from "../../engines/flags/index.js";
+import { shippedCatalogue } from "../../engines/vllm/catalogues.js";
 import { KV_FLAG, UTILIZATION_FLAG } from "../sizing-flags.js";
 import { untraced, variableOf, type Variables } from "./interpolate.js";
 import type { Service } from "./service.js";

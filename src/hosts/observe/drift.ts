@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import type { FileMap } from "../../output/files.js";
 import { listed } from "../../formats/plain.js";
 import { typedText } from "../../recipe/fields.js";
-import { readVllmSize } from "../../engines/vllm/flags/numbers.js";
+import { readVllmSize } from "../../engines/flags/numbers.js";
 import { LOG_ROUNDING } from "../../engines/vllm/log.js";
 import { OVERRIDE_FILE } from "../compose/files.js";
 import { exactSize, inMib } from "../memory.js";

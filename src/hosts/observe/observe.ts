@@ -12,7 +12,7 @@ import { replaceFile, writeProjectFile } from "../../output/write.js";
 import { decodeFile } from "../../recipe/decode.js";
 import { folderDisk, memoryDisk } from "../../recipe/disk.js";
 import { RecipeReader } from "../../recipe/reader.js";
-import { Catalogues } from "../../engines/vllm/flags/index.js";
+import { Catalogues } from "../../engines/vllm/catalogues.js";
 import { adoptionCodes } from "../adoption-codes.js";
 import { checkHostPlan } from "../check/host.js";
 import { loadFlags } from "../load-flags.js";

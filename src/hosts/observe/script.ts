@@ -3,10 +3,8 @@ import differences from "../../../templates/hosts/differences.sh?raw";
 import json from "../../../templates/hosts/json.sh?raw";
 import library from "../../../templates/hosts/observe.sh?raw";
 import { bashCommand, bashString } from "../../formats/bash.js";
-import {
-  shippedCatalogue,
-  spellingsOf,
-} from "../../engines/vllm/flags/index.js";
+import { spellingsOf } from "../../engines/flags/index.js";
+import { shippedCatalogue } from "../../engines/vllm/catalogues.js";
 import { BOOT_LOG_PATTERN } from "../../engines/vllm/log.js";
 import { OVERRIDE_FILE, USUAL_FILES } from "../compose/files.js";
 import type { Host, Seat } from "../model.js";

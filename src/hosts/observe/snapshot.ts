@@ -1,8 +1,5 @@
 // The host as it runs now: the script's records, put in the terms of the host file. Sizes are bytes.
-import {
-  readVllmFloat,
-  readVllmSize,
-} from "../../engines/vllm/flags/numbers.js";
+import { readVllmFloat, readVllmSize } from "../../engines/flags/numbers.js";
 import { defaultBlockSize } from "../../engines/vllm/kv-cache.js";
 import {
   LOG_ROUNDING,

@@ -6,7 +6,7 @@ import {
   readTokenCount,
   type Flag,
   type Setting,
-} from "../../engines/vllm/flags/index.js";
+} from "../../engines/flags/index.js";
 import type { Seat, SeatWithFlags } from "../model.js";
 
 export interface SeatCommand {

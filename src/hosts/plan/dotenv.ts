@@ -1,5 +1,5 @@
 // What a seat's rollout writes to its stack's .env.
-import { readVllmSize } from "../../engines/vllm/flags/numbers.js";
+import { readVllmSize } from "../../engines/flags/numbers.js";
 import type { FlagValue } from "../compose/vllm-command.js";
 import { KV_FLAG, UTILIZATION_FLAG } from "../sizing-flags.js";
 import type { SizedSeat } from "./sizes.js";

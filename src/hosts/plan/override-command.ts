@@ -2,10 +2,10 @@
 import {
   isFlagWord,
   passedFlags,
-  shippedCatalogue,
   type Catalogue,
-} from "../../engines/vllm/flags/index.js";
-import { readVllmSize } from "../../engines/vllm/flags/numbers.js";
+} from "../../engines/flags/index.js";
+import { shippedCatalogue } from "../../engines/vllm/catalogues.js";
+import { readVllmSize } from "../../engines/flags/numbers.js";
 import { composeText } from "../../formats/compose.js";
 import { interpolate } from "../compose/interpolate.js";
 import type { OwnService } from "../compose/own-service.js";

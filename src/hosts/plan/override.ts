@@ -1,6 +1,6 @@
 // What the host file sets of a seat and the user's own compose files do not already say.
 import { posix } from "node:path";
-import { flagOf } from "../../engines/vllm/flags/index.js";
+import { flagOf } from "../../engines/flags/index.js";
 import { composeData, composeText } from "../../formats/compose.js";
 import { withCommand, type OwnService } from "../compose/own-service.js";
 import type { Seat } from "../model.js";

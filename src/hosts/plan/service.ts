@@ -1,7 +1,7 @@
 // The generated Compose service of a seat, and the file that holds a stack's services.
 import { composeData } from "../../formats/compose.js";
 import type { Json } from "../../formats/json.js";
-import { flagOf } from "../../engines/vllm/flags/index.js";
+import { flagOf } from "../../engines/flags/index.js";
 import { versionRank } from "../../engines/version.js";
 import type { Seat } from "../model.js";
 import type { SeatCommand } from "./command.js";

@@ -2,7 +2,7 @@
 import { toJson } from "../../recipe/fields.js";
 import { Literal, toData, type Tree } from "../../recipe/tree.js";
 import { isJsonMap, type Json } from "../../formats/json.js";
-import { parseJson } from "../../engines/vllm/flags/json-values.js";
+import { parseJson } from "../../engines/flags/json-values.js";
 import type { Data } from "./layout.js";
 
 const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[-+]?\d+)?$/i;

@@ -1,11 +1,8 @@
 import { readBoolean } from "../../recipe/scalars.js";
-import type { Catalogue } from "../../engines/vllm/flags/index.js";
-import { splitTail } from "../../engines/vllm/flags/mention.js";
-import {
-  resolveName,
-  type Resolution,
-} from "../../engines/vllm/flags/names.js";
-import { spellFlag } from "../../engines/vllm/flags/settings.js";
+import type { Catalogue } from "../../engines/flags/index.js";
+import { splitTail } from "../../engines/flags/mention.js";
+import { resolveName, type Resolution } from "../../engines/flags/names.js";
+import { spellFlag } from "../../engines/flags/settings.js";
 import { flagValue } from "./flag-values.js";
 import type { Data } from "./layout.js";
 import { DROPPED, type Notes } from "./notes.js";

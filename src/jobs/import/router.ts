@@ -1,6 +1,6 @@
 // The source's front end as a job's `router`.
 import { ROLES, type Role } from "../../engines/role.js";
-import { KV_EVENTS } from "../../engines/vllm/plan/kv-events.js";
+import { KV_EVENTS } from "../../engines/kv-events.js";
 import { defaultsToNats } from "../../frontends/dynamo/plan/discovery.js";
 import type { FrontEnd } from "../../frontends/frontend.js";
 import { FRONT_ENDS } from "../../frontends/index.js";

@@ -6,7 +6,7 @@ import {
 } from "../../engines/sglang/catalogues.js";
 import { OWNED_FLAGS as SGLANG_OWNED } from "../../engines/sglang/plan/command-line.js";
 import { VERSION } from "../../engines/version.js";
-import type { Catalogue } from "../../engines/vllm/flags/index.js";
+import type { Catalogue } from "../../engines/flags/index.js";
 import { cataloguesOf } from "../../engines/vllm/index.js";
 import { OWNED_FLAGS as VLLM_OWNED } from "../../engines/vllm/plan/command-line.js";
 import { listed } from "../../formats/plain.js";

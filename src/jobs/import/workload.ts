@@ -2,7 +2,7 @@ import { recipeCodes } from "../../recipe/codes.js";
 import { readInteger } from "../../recipe/fields.js";
 import { Refusal, readNumber } from "../../recipe/scalars.js";
 import { formatDuration } from "../../formats/plain.js";
-import { readVllmSize } from "../../engines/vllm/flags/numbers.js";
+import { readVllmSize } from "../../engines/flags/numbers.js";
 import { environmentOf } from "./environment.js";
 import type { SourceFlags } from "./flags.js";
 import { unlessEmpty, type DataMap } from "./layout.js";

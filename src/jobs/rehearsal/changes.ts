@@ -5,7 +5,7 @@ import type {
   RoleInput,
   Sizes,
 } from "../../engines/engine.js";
-import { jsonFlag } from "../../engines/json-flag.js";
+import { jsonFlag } from "../../engines/flags/json-flag.js";
 import type { JsonMap } from "../../formats/json.js";
 import { grouped, listed, plural } from "../../formats/plain.js";
 import { workloadsOf } from "../../services/workload.js";

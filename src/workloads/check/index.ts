@@ -1,4 +1,4 @@
-import { checkClosed } from "../../engines/vllm/flags/index.js";
+import { checkClosed } from "../../engines/flags/index.js";
 import { listed } from "../../formats/plain.js";
 import { recipeCodes } from "../../recipe/codes.js";
 import type { Recipe } from "../../recipe/recipe.js";

@@ -1,5 +1,5 @@
 // A command of the user's own, which learns each point from its environment.
-import { checkClosed } from "../../engines/vllm/flags/index.js";
+import { checkClosed } from "../../engines/flags/index.js";
 import { fixed } from "../../services/variable.js";
 import { OPTIONAL_KEYS, type Client } from "../client.js";
 

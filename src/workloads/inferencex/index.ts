@@ -1,5 +1,5 @@
 // The functions of InferenceX's `benchmark_lib.sh`.
-import { checkClosed } from "../../engines/vllm/flags/index.js";
+import { checkClosed } from "../../engines/flags/index.js";
 import { RUN_DIR, scriptVariable } from "../../services/word.js";
 import { checkLoadFlags } from "../check/load-flags.js";
 import { tokenizerFlags } from "../client-flags.js";

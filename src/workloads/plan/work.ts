@@ -1,5 +1,5 @@
 import type { Deployment, EngineShape } from "../../engines/engine.js";
-import type { FlagSettings } from "../../engines/vllm/flags/index.js";
+import type { FlagSettings } from "../../engines/flags/index.js";
 import { distinct } from "../../formats/stored/lists.js";
 import type { Call, Command, Step } from "../../services/service.js";
 import {

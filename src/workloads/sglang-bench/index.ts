@@ -1,10 +1,6 @@
 // SGLang's own client, since its image has no `vllm`.
 import { versionRank } from "../../engines/version.js";
-import {
-  Releases,
-  readFlags,
-  specsIn,
-} from "../../engines/vllm/flags/index.js";
+import { Releases, readFlags, specsIn } from "../../engines/flags/index.js";
 import { recipeCodes } from "../../recipe/codes.js";
 import { toJson } from "../../recipe/fields.js";
 import { PYTHON_BASH, pythonModule } from "../../services/python.js";

@@ -1,5 +1,6 @@
 // `vllm bench serve`.
-import { benchCatalogue, readFlags } from "../../engines/vllm/flags/index.js";
+import { readFlags } from "../../engines/flags/index.js";
+import { benchCatalogue } from "../../engines/vllm/catalogues.js";
 import { fieldsOf, parseJson } from "../../formats/stored/values.js";
 import { recipeCodes } from "../../recipe/codes.js";
 import { toJson } from "../../recipe/fields.js";

@@ -20,7 +20,7 @@ test("role beats job, which beats cluster, which beats the shell, which beats th
   const names = [
     "UCX_TLS",
     "VLLM_LOGGING_LEVEL",
-    "VLLM_HTTP_TIMEOUT_KEEP_ALIVE",
+    "GLOO_SOCKET_IFNAME",
     "NCCL_SOCKET_IFNAME",
     "VLLM_SKIP_P2P_CHECK",
   ];

@@ -2,7 +2,7 @@ import type { Code } from "../../../diagnostics/diagnostic.js";
 import type { Recipe } from "../../../recipe/recipe.js";
 import type { RoleInput } from "../../engine.js";
 import type { Role } from "../../role.js";
-import { flagOf, readTokenCount, type Flag } from "../../vllm/flags/index.js";
+import { flagOf, readTokenCount, type Flag } from "../../flags/index.js";
 
 /** A role's own flags, as the checks read them. One that was refused reads as unset. */
 export class RoleFlags {

@@ -1,11 +1,11 @@
 // What prefill and decode must agree on. SGLang finds out at the first request, after both have loaded.
 import type { Recipe } from "../../../recipe/recipe.js";
 import type { RoleInput } from "../../engine.js";
-import { checkCodes } from "../../vllm/check/codes.js";
+import { roleCodes } from "../../role-codes.js";
 import { RoleFlags } from "./flags.js";
 
-const MISMATCH = checkCodes["prefill-decode-mismatch"];
-const RISK = checkCodes["prefill-decode-risk"];
+const MISMATCH = roleCodes["prefill-decode-mismatch"];
+const RISK = roleCodes["prefill-decode-risk"];
 const BACKEND = "disaggregation-transfer-backend";
 
 export function checkPairing(

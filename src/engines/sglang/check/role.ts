@@ -4,8 +4,8 @@ import { unsplitHeads } from "../../../models/config.js";
 import { serviceCodes } from "../../../services/codes.js";
 import { workloadsOf } from "../../../services/workload.js";
 import type { Deployment, EngineShape, RoleInput } from "../../engine.js";
-import { checkCodes } from "../../vllm/check/codes.js";
-import { engineCodes } from "../../vllm/engine-codes.js";
+import { roleCodes } from "../../role-codes.js";
+import { engineCodes } from "../../codes.js";
 import { spreadsExperts, tpSize } from "../plan/command-line.js";
 import { RoleFlags } from "./flags.js";
 
@@ -46,7 +46,7 @@ function checkReach(flags: RoleFlags): void {
   if (flags.isOn("api-key")) {
     const message =
       "the job's first completion carries no API key, and fails if the engine asks for one";
-    flags.report("api-key", checkCodes["needs-api-key"], message, "remove it");
+    flags.report("api-key", roleCodes["needs-api-key"], message, "remove it");
   }
   if (flags.text("enable-metrics") === "false") {
     const message =
@@ -95,7 +95,7 @@ function checkLengths(
     if (!limit || needed <= limit) continue;
     flags.report(
       name,
-      checkCodes["workload-too-long"],
+      roleCodes["workload-too-long"],
       `${flags.role} must hold ${grouped(needed)} tokens of a request, but its context length is ${grouped(limit)}`,
       `raise \`${name}\` to at least ${needed}, or shorten the benchmark's requests`,
     );

@@ -1,7 +1,7 @@
 // How SGLang is told its share of an engine.
 import { nodeAddress, type FlagWords } from "../../../services/word.js";
 import type { EngineShape, Placement } from "../../engine.js";
-import { flagOf, type Flag } from "../../vllm/flags/index.js";
+import { flagOf, type Flag } from "../../flags/index.js";
 import { hasRendezvous, type ProcessPorts } from "./ports.js";
 
 const BY_PLACEMENT =

@@ -1,13 +1,9 @@
 import { isJsonMap } from "../../../formats/json.js";
 import { onePort, type Port } from "../../../services/service.js";
 import type { EngineShape, Placement, RoleInput } from "../../engine.js";
-import { flagOf } from "../../vllm/flags/index.js";
-import { parseJson } from "../../vllm/flags/json-values.js";
-import {
-  KV_EVENTS,
-  eventPorts,
-  publisherPorts,
-} from "../../vllm/plan/kv-events.js";
+import { flagOf } from "../../flags/index.js";
+import { parseJson } from "../../flags/json-values.js";
+import { KV_EVENTS, eventPorts, publisherPorts } from "../../kv-events.js";
 import type { SglangSettings } from "../schema.js";
 
 /** The ports that a process is told. */

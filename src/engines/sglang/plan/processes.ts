@@ -11,7 +11,7 @@ import type {
   RoleInput,
 } from "../../engine.js";
 import { interfaceOf, layeredEnvironment } from "../../environment.js";
-import { flagOf } from "../../vllm/flags/index.js";
+import { flagOf } from "../../flags/index.js";
 import type { SglangSettings } from "../schema.js";
 import { processFlags, roleFlags, spreadsExperts } from "./command-line.js";
 import { assignPorts, boundPorts } from "./ports.js";

@@ -1,12 +1,12 @@
 // The KV connectors of prefill and decode, as set by `kv-transfer-config`.
 import { isJsonMap, type JsonMap } from "../../../formats/json.js";
 import { jsonOf, lacksFlag, reportAt } from "../instance.js";
-import { checkCodes } from "./codes.js";
+import { roleCodes } from "../../role-codes.js";
 import type { RoleEngine } from "./role.js";
 
 const FLAG = "kv-transfer-config";
-const MISMATCH = checkCodes["prefill-decode-mismatch"];
-const RISK = checkCodes["prefill-decode-risk"];
+const MISMATCH = roleCodes["prefill-decode-mismatch"];
+const RISK = roleCodes["prefill-decode-risk"];
 
 /** How KV moves, where both roles use NIXL. */
 export interface Transfer {

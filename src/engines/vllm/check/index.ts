@@ -8,7 +8,7 @@ import type {
   RoleInput,
 } from "../../engine.js";
 import { checkMemory } from "../memory/check.js";
-import { flagOf, type Setting } from "../flags/index.js";
+import { flagOf, type Setting } from "../../flags/index.js";
 import { environmentOf } from "../instance.js";
 import { roleFlags } from "../plan/command-line.js";
 import { checkPairing } from "./pairing.js";

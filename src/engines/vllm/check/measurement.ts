@@ -2,7 +2,7 @@
 import { grouped } from "../../../formats/plain.js";
 import type { Workload } from "../../../services/workload.js";
 import { countOf, jsonOf, reportAt, textOf } from "../instance.js";
-import { checkCodes } from "./codes.js";
+import { roleCodes } from "../../role-codes.js";
 import type { RoleEngine } from "./role.js";
 
 const SPECULATION = "speculative-config";
@@ -27,7 +27,7 @@ function isSynthetic(engine: RoleEngine): boolean {
 }
 
 function checkAnswers(engine: RoleEngine): void {
-  const code = checkCodes["meaningless-eval"];
+  const code = roleCodes["meaningless-eval"];
   const hint = "remove it, or evaluate in a job of its own";
   const because = (cause: string): string =>
     `with ${cause} the answers are not the model's, so the evaluation's score means nothing`;
@@ -51,7 +51,7 @@ function checkDebugging({ recipe, environment }: RoleEngine): void {
     const variable = environment.get(name);
     if (variable?.value !== "1") continue;
     recipe.report(
-      checkCodes["debug-benchmark"],
+      roleCodes["debug-benchmark"],
       variable.path,
       `\`${name}\` is for debugging, and slows every step that the benchmark times`,
       "remove it",
@@ -66,7 +66,7 @@ function checkPrompts(engine: RoleEngine, { path, settings }: Workload): void {
   const given = JSON.stringify([settings.args, settings["extra-args"]]);
   if (/use-chat-template|\bdsv4\b/.test(given)) return;
   engine.recipe.report(
-    checkCodes["raw-speculation"],
+    roleCodes["raw-speculation"],
     [...path, "client"],
     "speculative decoding is measured on raw random prompts, without the chat template, so its drafts are not accepted as they are in use",
     "set `chat-template: true`",
@@ -81,7 +81,7 @@ function checkAnswerLength(engine: RoleEngine, { settings }: Workload): void {
   reportAt(
     engine,
     name,
-    checkCodes["capped-answers"],
+    roleCodes["capped-answers"],
     `\`max_new_tokens\` cuts every answer at ${grouped(most)} tokens, below the benchmark's osl of ${grouped(osl)}`,
     `raise it to ${osl}, or remove it`,
   );
@@ -98,7 +98,7 @@ function checkQueue(engine: RoleEngine, { settings }: Workload): void {
   reportAt(
     engine,
     name,
-    checkCodes["queued-benchmark"],
+    roleCodes["queued-benchmark"],
     `the engines run at most ${grouped(room)} requests at once (\`--${name}\` ${sequences} × dp ${dp} × ${workers}), so concurrency ${grouped(Math.min(...queued))} mostly measures their queue`,
     "raise it, or end the sweep earlier",
   );

@@ -8,7 +8,7 @@ import {
   textOf,
 } from "../instance.js";
 import { versionRank } from "../../version.js";
-import { checkCodes } from "./codes.js";
+import { roleCodes } from "../../role-codes.js";
 import { checkConnectors, type Transfer } from "./connector.js";
 import type { RoleEngine } from "./role.js";
 
@@ -30,8 +30,8 @@ interface Shared {
   readonly isHashed: (pair: Pair) => boolean;
 }
 
-const MISMATCH = checkCodes["prefill-decode-mismatch"];
-const RISK = checkCodes["prefill-decode-risk"];
+const MISMATCH = roleCodes["prefill-decode-mismatch"];
+const RISK = roleCodes["prefill-decode-risk"];
 
 // The last release seen to refuse a larger prefill tp, and the first seen to hash the speculator.
 const LAST_WITH_TP_ORDER = versionRank("0.11.999");

@@ -1,6 +1,6 @@
-import { engineCodes } from "../engine-codes.js";
+import { engineCodes } from "../../codes.js";
 import { countOf, isOn, reportAt, textOf, type Instance } from "../instance.js";
-import { checkCodes } from "./codes.js";
+import { roleCodes } from "../../role-codes.js";
 
 /** Reports flags with which an engine would boot, and then not answer the job's own requests. */
 export function checkReach(engine: Instance): void {
@@ -34,7 +34,7 @@ export function checkReach(engine: Instance): void {
     reportAt(
       engine,
       "api-key",
-      checkCodes["needs-api-key"],
+      roleCodes["needs-api-key"],
       "the job's first completion carries no API key, and fails if the engine asks for one",
       "remove it",
     );

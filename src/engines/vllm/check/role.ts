@@ -1,5 +1,5 @@
 import { grouped } from "../../../formats/plain.js";
-import { engineCodes } from "../engine-codes.js";
+import { engineCodes } from "../../codes.js";
 import {
   countOf,
   lacksFlag,
@@ -17,7 +17,7 @@ import { checkRules } from "../rules/index.js";
 import type { EngineShape } from "../../engine.js";
 import type { Workload } from "../../../services/workload.js";
 import type { Role } from "../../role.js";
-import { checkCodes } from "./codes.js";
+import { roleCodes } from "../../role-codes.js";
 import { checkMeasurement } from "./measurement.js";
 import { checkReach } from "./reach.js";
 
@@ -64,7 +64,7 @@ function checkWorkload(engine: RoleEngine, { path, settings }: Workload): void {
   if (limit === undefined || total <= limit) return;
 
   const sum = `isl ${grouped(isl)} + ${template ? `at least ${template} of the chat template + ` : ""}${role === "prefill" ? "1" : `osl ${grouped(osl)}`} = ${grouped(total)} tokens`;
-  const code = checkCodes["workload-too-long"];
+  const code = roleCodes["workload-too-long"];
   if (lacksFlag(engine, "max-model-len")) {
     const message = `${sum} is past the model's own length of ${grouped(limit)}`;
     engine.recipe.report(
@@ -129,7 +129,7 @@ function checkPinnedCache(
   reportAt(
     engine,
     name,
-    isSpared ? memoryCodes["tight-memory"] : checkCodes["pinned-kv-too-small"],
+    isSpared ? memoryCodes["tight-memory"] : roleCodes["pinned-kv-too-small"],
     `one request of ${grouped(length)} tokens takes ${grouped(neededBytes)} bytes of KV cache on each GPU, but ${grouped(pinned)} are pinned${boots ? ": vLLM keeps one block back, so it would boot, and such a request would wait for ever" : ""}`,
     "pin more, or lower `max-model-len`",
   );
@@ -143,7 +143,7 @@ function checkPrefillMemory(engine: RoleEngine): void {
   reportAt(
     engine,
     name,
-    checkCodes["prefill-memory"],
+    roleCodes["prefill-memory"],
     `prefill at a utilization of ${utilization} can run out of memory on its first full batches`,
     "use 0.9, or allow this warning if the job is known to run",
   );

@@ -2,7 +2,7 @@ import type { Recipe } from "../../../recipe/recipe.js";
 import { treeAt } from "../../../recipe/tree.js";
 import { serviceCodes } from "../../../services/codes.js";
 import type { EngineShape } from "../../engine.js";
-import { checkCodes } from "./codes.js";
+import { roleCodes } from "../../role-codes.js";
 import type { RoleEngine } from "./role.js";
 
 /** Reports variables that would give several processes the same GPUs or ports. */
@@ -17,7 +17,7 @@ export function checkOwnedVariables(
   ].find((path) => treeAt(recipe.tree, path));
   if (port && recipe.has(port) && !sharesNodes && (dp > 1 || span > 1)) {
     recipe.report(
-      checkCodes["port-race"],
+      roleCodes["port-race"],
       port,
       `the ranks of each ${role} engine all look for free ports from \`VLLM_PORT\` at once, and can pick the same`,
       "remove it: the kernel then deals the ports out. The HTTP port is `ports.vllm`",
@@ -59,7 +59,7 @@ export function checkAddresses(engine: RoleEngine): void {
             : /^(?:NCCL|GLOO)_SOCKET_IFNAME$/.test(name) && value === "lo");
     if (!isWrong) continue;
     engine.recipe.report(
-      checkCodes["one-address"],
+      roleCodes["one-address"],
       path,
       `with \`${name}\` ${value} on every node, the nodes cannot reach each other`,
       "remove it: each node gets its own, on `network.interface`",
@@ -80,7 +80,7 @@ export function checkCacheLayouts(
   if (!set[0] || prefill.config?.latent) return;
   if (set.length === 2 && prefill.tp === decode.tp) return;
   prefill.recipe.report(
-    checkCodes["prefill-decode-risk"],
+    roleCodes["prefill-decode-risk"],
     set[0].path,
     `NIXL cannot hand KV over with \`${name}\` NHD ${set.length === 1 ? "on one role alone" : `from tp ${prefill.tp} to tp ${decode.tp}`}`,
     "remove it: NIXL then picks HND",

@@ -4,7 +4,7 @@ import { grouped } from "../../../formats/plain.js";
 import { Refusal } from "../../../recipe/scalars.js";
 import type { Workload } from "../../../services/workload.js";
 import type { Deployment, EngineShape, RoleInput } from "../../engine.js";
-import { flagOf } from "../flags/flag.js";
+import { flagOf } from "../../flags/flag.js";
 import { cacheShortfall } from "../kv-cache.js";
 import type { Estimate } from "./estimate.js";
 import { roleEstimate } from "./role.js";

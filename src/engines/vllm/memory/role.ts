@@ -2,7 +2,7 @@ import { quantizationOf } from "../../../models/quantization.js";
 import { unknownModel } from "../../../models/shape/index.js";
 import { Refusal } from "../../../recipe/scalars.js";
 import type { Deployment, EngineShape, RoleInput } from "../../engine.js";
-import { flagOf } from "../flags/flag.js";
+import { flagOf } from "../../flags/flag.js";
 import { estimateMemory, type Estimate } from "./estimate.js";
 
 const QUANTIZED_NAME =

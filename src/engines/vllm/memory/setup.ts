@@ -8,8 +8,8 @@ import { shapeOf, unknownModel } from "../../../models/shape/index.js";
 import type { ModelShape } from "../../../models/shape/types.js";
 import type { Sharding } from "../../../models/weights.js";
 import { Refusal } from "../../../recipe/scalars.js";
-import { flagOf } from "../flags/flag.js";
-import { jsonFlag } from "../../json-flag.js";
+import { flagOf } from "../../flags/flag.js";
+import { jsonFlag } from "../../flags/json-flag.js";
 import { countOf, type EngineSettings } from "../instance.js";
 import { defaultBatch, defaultUtilization, isSince } from "./defaults.js";
 

@@ -1,5 +1,5 @@
 // How vLLM is told its share of an engine.
-import type { Flag } from "../flags/index.js";
+import type { Flag } from "../../flags/index.js";
 import type { RoleSettings } from "../../role.js";
 import type { EngineShape, Placement } from "../../engine.js";
 import { nodeAddress, type FlagWords } from "../../../services/word.js";

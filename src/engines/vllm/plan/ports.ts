@@ -1,6 +1,6 @@
 import { onePort, type Port } from "../../../services/service.js";
 import type { Placement, RoleInput } from "../../engine.js";
-import { flagOf } from "../flags/index.js";
+import { flagOf } from "../../flags/index.js";
 import type { VllmSettings } from "../schema.js";
 import { isHeadless, launchMode, type ProcessPorts } from "./command-line.js";
 import {
@@ -8,7 +8,7 @@ import {
   eventPorts,
   kvEventPorts,
   schedulerRanks,
-} from "./kv-events.js";
+} from "../../kv-events.js";
 
 const INTERNAL_PORTS = 100;
 

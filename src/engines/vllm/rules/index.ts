@@ -1,7 +1,7 @@
 import type { Code } from "../../../diagnostics/diagnostic.js";
 import type { Focus } from "../../../recipe/recipe.js";
 import type { Path } from "../../../recipe/tree.js";
-import { flagOf } from "../flags/flag.js";
+import { flagOf } from "../../flags/flag.js";
 import type { Instance } from "../instance.js";
 import { attentionRules } from "./attention.js";
 import { batchRules } from "./batches.js";

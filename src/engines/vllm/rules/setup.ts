@@ -2,8 +2,8 @@
 import { isJsonMap, type Json, type JsonMap } from "../../../formats/json.js";
 import type { ModelConfig } from "../../../models/config.js";
 import type { Gpu } from "../../../models/gpus.js";
-import { readTokenCount, type Setting } from "../flags/flag.js";
-import { jsonFlag } from "../../json-flag.js";
+import { readTokenCount, type Setting } from "../../flags/flag.js";
+import { jsonFlag } from "../../flags/json-flag.js";
 import { maxLengthOf, type Instance } from "../instance.js";
 import { Model } from "./model.js";
 

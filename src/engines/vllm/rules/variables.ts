@@ -132,7 +132,7 @@ export const variableRules: Rules = {
             message: `\`${name}\` is \`${value}\`, but vLLM reads it as ${takes === "integer" ? "a whole number" : listed(takes, "or")}`,
             hint:
               takes === "integer"
-                ? "write a number: 1 is on, and 0 is off"
+                ? "write a whole number; for a switch, 1 is on and 0 is off"
                 : "use one of those",
           }
         );

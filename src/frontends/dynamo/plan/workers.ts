@@ -1,11 +1,8 @@
 // An engine's processes as Dynamo's workers: another program, which serves only health and metrics on the engine's port.
 import type { EngineProcess } from "../../../engines/engine.js";
 import { versionRank } from "../../../engines/version.js";
-import { flagOf } from "../../../engines/vllm/flags/index.js";
-import {
-  KV_EVENTS,
-  schedulerRanks,
-} from "../../../engines/vllm/plan/kv-events.js";
+import { flagOf } from "../../../engines/flags/index.js";
+import { KV_EVENTS, schedulerRanks } from "../../../engines/kv-events.js";
 import { isModuleCheck, pythonModule } from "../../../services/python.js";
 import {
   onePort,

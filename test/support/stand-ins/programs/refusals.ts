@@ -1,8 +1,8 @@
 /** What real vLLM refuses. test/engines/stand-ins.test.ts puts the same cases to both. */
 import { existsSync, readFileSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
-import serve from "../../../../src/engines/vllm/flags/catalogues/0.26.0.json";
-import bench from "../../../../src/engines/vllm/flags/catalogues/bench-0.26.0.json";
+import serve from "../../../../src/engines/vllm/catalogues/0.26.0.json";
+import bench from "../../../../src/engines/vllm/catalogues/bench-0.26.0.json";
 import { argv, die, flag } from "./world.js";
 
 type Catalogue = { flags: Record<string, any> };

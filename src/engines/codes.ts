@@ -1,4 +1,4 @@
-import { defineCodes } from "../../diagnostics/diagnostic.js";
+import { defineCodes } from "../diagnostics/diagnostic.js";
 
 export const engineCodes = defineCodes({
   "flag-conflict": [

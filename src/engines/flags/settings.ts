@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { anyText, mapOf, matching, oneOrMany } from "../../../recipe/fields.js";
-import { VERSION } from "../../version.js";
+import { anyText, mapOf, matching, oneOrMany } from "../../recipe/fields.js";
+import { VERSION } from "../version.js";
 
 /** `--max_model_len` is `max-model-len`. What follows a dot is a JSON key, and stays. */
 export function spellFlag(typed: string): string {

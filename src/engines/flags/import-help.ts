@@ -1,9 +1,8 @@
-import { refuse, type SourceFile } from "../../../diagnostics/diagnostic.js";
-import { jsonText } from "../../../formats/json.js";
-import { plural } from "../../../formats/plain.js";
-import { vllmCodes } from "../codes.js";
+import { refuse, type SourceFile } from "../../diagnostics/diagnostic.js";
+import { jsonText } from "../../formats/json.js";
+import { plural } from "../../formats/plain.js";
+import { flagCodes } from "./codes.js";
 import type { Catalogue } from "./catalogue.js";
-import { shippedCatalogue } from "./catalogues.js";
 import { parseHelpText } from "./help-text.js";
 import { CATALOGUE_FORMAT, own, type CatalogueFile } from "./spec.js";
 import { catalogueFolder } from "./user-catalogues.js";
@@ -22,17 +21,11 @@ export interface HelpSource {
   readonly shipped: (version: string) => Catalogue;
 }
 
-const VLLM_HELP: HelpSource = {
-  engine: "vllm",
-  command: "vllm serve --help=all",
-  shipped: shippedCatalogue,
-};
-
 /** A catalogue of the user's own build, from its help. */
 export function importHelp(
   help: SourceFile,
   typedVersion: string,
-  { engine, command, shipped } = VLLM_HELP,
+  { engine, command, shipped }: HelpSource,
 ): ImportedCatalogue {
   const version = typedVersion.replace(/^v/, "");
   const { label, specs: known, dialect } = shipped(version);
@@ -40,7 +33,7 @@ export function importHelp(
   const names = Object.keys(found);
   if (names.length === 0) {
     refuse(
-      vllmCodes["bad-catalogue"],
+      flagCodes["bad-catalogue"],
       help.path,
       "this text lists no flags",
       `save the output of \`${command}\``,

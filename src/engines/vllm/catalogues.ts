@@ -1,12 +1,12 @@
-import type { RecipeReader } from "../../../recipe/reader.js";
-import { versionRank } from "../../version.js";
-import { Catalogue } from "./catalogue.js";
+import type { RecipeReader } from "../../recipe/reader.js";
+import { closestTo } from "../flags/releases.js";
+import { Catalogue } from "../flags/catalogue.js";
 import v26 from "./catalogues/0.26.0.json?raw";
 import v35 from "./catalogues/0.35.0.json?raw";
 import bench26 from "./catalogues/bench-0.26.0.json?raw";
 import bench35 from "./catalogues/bench-0.35.0.json?raw";
-import { joinSpecs, type CatalogueFile, type FlagSpecs } from "./spec.js";
-import { loadUserCatalogues } from "./user-catalogues.js";
+import { joinSpecs, specsIn, type FlagSpecs } from "../flags/spec.js";
+import { loadUserCatalogues } from "../flags/user-catalogues.js";
 
 /** Oldest first. Each stays text until a recipe needs it. */
 const SHIPPED = { "0.26.0": v26, "0.35.0": v35 };
@@ -46,7 +46,7 @@ export class Catalogues {
   readonly #any: Catalogue;
 
   constructor(reader: RecipeReader) {
-    const users = loadUserCatalogues(reader).map(
+    const users = loadUserCatalogues(reader, "vllm").map(
       ({ version, flags }): [string, Catalogue] => [
         version,
         new Catalogue(
@@ -75,24 +75,6 @@ export class Catalogues {
   }
 }
 
-export function closestTo<Found>(
-  version: string,
-  catalogues: ReadonlyMap<string, Found>,
-): Found {
-  const exact = catalogues.get(version.replace(/^v/, ""));
-  if (exact) return exact;
-  const gapTo = (other: string): number =>
-    Math.abs(versionRank(other) - versionRank(version));
-  // On a tie the later one wins, which is the user's own or the newer.
-  return [...catalogues].reduce((best, next) =>
-    gapTo(next[0]) <= gapTo(best[0]) ? next : best,
-  )[1];
-}
-
 function joinAll(catalogues: Catalogue[]): FlagSpecs {
   return catalogues.map(({ specs }) => specs).reduce(joinSpecs);
-}
-
-export function specsIn(text: string): FlagSpecs {
-  return (JSON.parse(text) as CatalogueFile).flags;
 }

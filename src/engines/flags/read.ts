@@ -1,9 +1,9 @@
-import { recipeCodes } from "../../../recipe/codes.js";
-import { LIMITS } from "../../../recipe/limits.js";
-import type { Recipe } from "../../../recipe/recipe.js";
-import { treeAt, type Path } from "../../../recipe/tree.js";
-import { grouped } from "../../../formats/plain.js";
-import { vllmCodes } from "../codes.js";
+import { recipeCodes } from "../../recipe/codes.js";
+import { LIMITS } from "../../recipe/limits.js";
+import type { Recipe } from "../../recipe/recipe.js";
+import { treeAt, type Path } from "../../recipe/tree.js";
+import { grouped } from "../../formats/plain.js";
+import { flagCodes } from "./codes.js";
 import type { Catalogue } from "./catalogue.js";
 import type { Fault } from "./fault.js";
 import type { Flag } from "./flag.js";
@@ -111,7 +111,7 @@ function checkName(
   if (hint !== undefined) {
     const full = spelling.includes(flag.name) ? "" : ` (\`--${flag.name}\`)`;
     const message = `\`${spelling}\`${full} is set by the plan`;
-    recipe.report(vllmCodes["owned-flag"], path, message, hint, focus);
+    recipe.report(flagCodes["owned-flag"], path, message, hint, focus);
     return false;
   }
   const { fault } = flag;

@@ -1,8 +1,8 @@
-import { isJsonMap, type JsonMap } from "../../../formats/json.js";
-import { onePort, type Port } from "../../../services/service.js";
-import type { Flag } from "../flags/index.js";
-import { parseJson } from "../flags/json-values.js";
-import type { Placement } from "../../engine.js";
+import { isJsonMap, type JsonMap } from "../formats/json.js";
+import { onePort, type Port } from "../services/service.js";
+import type { Flag } from "./flags/index.js";
+import { parseJson } from "./flags/json-values.js";
+import type { Placement } from "./engine.js";
 
 export const KV_EVENTS = "kv-events-config";
 const DEFAULT_ENDPOINT = "tcp://*:5557";

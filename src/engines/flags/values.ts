@@ -1,6 +1,6 @@
-import { didYouMean } from "../../../diagnostics/suggest.js";
-import { grouped } from "../../../formats/plain.js";
-import { vllmCodes } from "../codes.js";
+import { didYouMean } from "../../diagnostics/suggest.js";
+import { grouped } from "../../formats/plain.js";
+import { flagCodes } from "./codes.js";
 import type { Dialect } from "./dialect.js";
 import type { Fault } from "./fault.js";
 import { readVllmFloat, readVllmInteger, readVllmSize } from "./numbers.js";
@@ -31,7 +31,7 @@ const NUMBERS = {
 const WITHIN_RANGE = "keep within that, or leave it out for vLLM's default";
 
 export function badValue(message: string, hint: string): Fault {
-  return { code: vllmCodes["bad-flag-value"], message, hint };
+  return { code: flagCodes["bad-flag-value"], message, hint };
 }
 
 /** The fault, if any, of a number or a choice. */
@@ -119,7 +119,7 @@ function checkChoice(value: string, slot: Slot): Fault | undefined {
     : slipOf(value, anywhere.choices ?? spec.choices);
   if (meant !== undefined && !dialect.isOtherVersion) {
     return {
-      code: vllmCodes["misspelt-flag-value"],
+      code: flagCodes["misspelt-flag-value"],
       message: `\`${label}\` cannot be \`${value}\``,
       hint: `did you mean \`${meant}\`?`,
       word: value,
@@ -127,7 +127,7 @@ function checkChoice(value: string, slot: Slot): Fault | undefined {
   }
   const others = didYouMean(value, spec.choices);
   return {
-    code: vllmCodes["unknown-flag-value"],
+    code: flagCodes["unknown-flag-value"],
     message: `\`${value}\` is not a choice of \`${label}\` in ${build}`,
     hint: others ?? dialect.addYourBuild,
     word: value,

@@ -103,3 +103,7 @@ function loosest(
 ): number | undefined {
   return a === undefined || b === undefined ? (a ?? b) : pick(a, b);
 }
+
+export function specsIn(text: string): FlagSpecs {
+  return (JSON.parse(text) as CatalogueFile).flags;
+}

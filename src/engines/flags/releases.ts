@@ -1,7 +1,6 @@
 // The catalogues of a program that reads its flags with Python's own argparse.
-import { versionRank } from "../../version.js";
+import { versionRank } from "../version.js";
 import { Catalogue } from "./catalogue.js";
-import { closestTo } from "./catalogues.js";
 import type { Dialect } from "./dialect.js";
 import type { FlagSpecs } from "./spec.js";
 
@@ -48,4 +47,18 @@ export class Releases {
     );
     return catalogue;
   }
+}
+
+export function closestTo<Found>(
+  version: string,
+  catalogues: ReadonlyMap<string, Found>,
+): Found {
+  const exact = catalogues.get(version.replace(/^v/, ""));
+  if (exact) return exact;
+  const gapTo = (other: string): number =>
+    Math.abs(versionRank(other) - versionRank(version));
+  // On a tie the later one wins, which is the user's own or the newer.
+  return [...catalogues].reduce((best, next) =>
+    gapTo(next[0]) <= gapTo(best[0]) ? next : best,
+  )[1];
 }

@@ -1,5 +1,5 @@
-import type { Focus } from "../../../recipe/recipe.js";
-import type { Path } from "../../../recipe/tree.js";
+import type { Focus } from "../../recipe/recipe.js";
+import type { Path } from "../../recipe/tree.js";
 import { readVllmSize } from "./numbers.js";
 
 /** One flag of `vllm serve`, however it was spelt. No two flags of a list have the same name. */

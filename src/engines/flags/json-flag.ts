@@ -1,6 +1,6 @@
-import { isJsonMap, type JsonMap } from "../formats/json.js";
-import { flagOf, type Setting } from "./vllm/flags/flag.js";
-import { parseJson } from "./vllm/flags/json-values.js";
+import { isJsonMap, type JsonMap } from "../../formats/json.js";
+import { flagOf, type Setting } from "./flag.js";
+import { parseJson } from "./json-values.js";
 
 /** The map that a flag holds. Undefined for one that is absent or faulty. */
 export function jsonFlag(

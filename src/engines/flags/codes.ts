@@ -1,6 +1,6 @@
 import { defineCodes } from "../../diagnostics/diagnostic.js";
 
-export const vllmCodes = defineCodes({
+export const flagCodes = defineCodes({
   "misspelt-flag": [
     "error",
     "A flag, or a key of its JSON value, is a slip away from a known one.",

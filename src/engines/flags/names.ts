@@ -1,5 +1,5 @@
-import { listed } from "../../../formats/plain.js";
-import { vllmCodes } from "../codes.js";
+import { listed } from "../../formats/plain.js";
+import { flagCodes } from "./codes.js";
 import type { Catalogue, Meaning } from "./catalogue.js";
 import type { Fault } from "./fault.js";
 import { isInOtherRelease, longhandOf, slipOf } from "./typos.js";
@@ -107,7 +107,7 @@ function misspelt(
   hint: string,
 ): Fault {
   const message = `${dialect.program} has no flag \`${spelling}\``;
-  return { code: vllmCodes["misspelt-flag"], message, hint };
+  return { code: flagCodes["misspelt-flag"], message, hint };
 }
 
 function unknown(spelling: string, { label, dialect }: Catalogue): Fault {
@@ -117,5 +117,5 @@ function unknown(spelling: string, { label, dialect }: Catalogue): Fault {
   const hint = successor
     ? `newer releases have ${successor} in its place; ${dialect.addYourBuild}`
     : dialect.addYourBuild;
-  return { code: vllmCodes["unknown-flag"], message, hint };
+  return { code: flagCodes["unknown-flag"], message, hint };
 }

@@ -1,6 +1,6 @@
-import { defineCodes } from "../../../diagnostics/diagnostic.js";
+import { defineCodes } from "../diagnostics/diagnostic.js";
 
-export const checkCodes = defineCodes({
+export const roleCodes = defineCodes({
   "workload-too-long": [
     "error",
     "The benchmark's requests are longer than an engine's `max-model-len`.",

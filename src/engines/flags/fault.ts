@@ -1,4 +1,4 @@
-import type { Code } from "../../../diagnostics/diagnostic.js";
+import type { Code } from "../../diagnostics/diagnostic.js";
 
 /** Something to report about a flag, before it has a place. */
 export interface Fault {

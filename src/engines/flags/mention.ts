@@ -1,5 +1,5 @@
-import type { Focus } from "../../../recipe/recipe.js";
-import type { Path } from "../../../recipe/tree.js";
+import type { Focus } from "../../recipe/recipe.js";
+import type { Path } from "../../recipe/tree.js";
 import type { Fault } from "./fault.js";
 import type { Resolution } from "./names.js";
 

@@ -1,7 +1,7 @@
-import type { Recipe } from "../../../recipe/recipe.js";
-import { pathText } from "../../../recipe/tree.js";
-import { isJsonMap, type Json, type JsonMap } from "../../../formats/json.js";
-import { vllmCodes } from "../codes.js";
+import type { Recipe } from "../../recipe/recipe.js";
+import { pathText } from "../../recipe/tree.js";
+import { isJsonMap, type Json, type JsonMap } from "../../formats/json.js";
+import { flagCodes } from "./codes.js";
 import type { Dialect } from "./dialect.js";
 import { parseJson } from "./json-values.js";
 import type { Mention } from "./mention.js";
@@ -43,7 +43,7 @@ function reportTwice(
   const [a, b] = [first, second].map(({ spelling, tail }) => spelling + tail);
   const where = pathText(first.path);
   recipe.report(
-    vllmCodes["duplicate-flag"],
+    flagCodes["duplicate-flag"],
     second.path,
     a === b
       ? `\`${b}\` is already set in \`${where}\``

@@ -1,5 +1,5 @@
-import { vllmCodes } from "../codes.js";
-import { isJsonMap, type Json } from "../../../formats/json.js";
+import { flagCodes } from "./codes.js";
+import { isJsonMap, type Json } from "../../formats/json.js";
 import type { Fault } from "./fault.js";
 import { own } from "./spec.js";
 import { slipOf } from "./typos.js";
@@ -24,7 +24,7 @@ export function checkJson(text: string, slot: Slot): Fault[] {
   if (!(value instanceof SyntaxError)) return checkKeys(value, slot);
   return [
     {
-      code: vllmCodes["bad-json"],
+      code: flagCodes["bad-json"],
       message: `the value of \`${slot.label}\` is not valid JSON`,
       hint: jsonHint(text),
     },
@@ -84,13 +84,13 @@ function unknownKey(key: string, slot: Slot): Fault {
     : slipOf(key, Object.keys(anywhere));
   return meant === undefined
     ? {
-        code: vllmCodes["unknown-flag"],
+        code: flagCodes["unknown-flag"],
         message: `\`${key}\` is not a key of \`${slot.label}\` in ${slot.build}`,
         hint: slot.dialect.addYourBuild,
         word: key,
       }
     : {
-        code: vllmCodes["misspelt-flag"],
+        code: flagCodes["misspelt-flag"],
         message: `\`${slot.label}\` has no key \`${key}\``,
         hint: `did you mean \`${meant}\`?`,
         word: key,

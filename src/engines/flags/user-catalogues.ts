@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { DiagnosticError, refuse } from "../../../diagnostics/diagnostic.js";
-import { readTextFile } from "../../../recipe/disk.js";
-import { LIMITS } from "../../../recipe/limits.js";
-import type { RecipeReader } from "../../../recipe/reader.js";
-import { pathText, type Path } from "../../../recipe/tree.js";
-import { vllmCodes } from "../codes.js";
+import { DiagnosticError, refuse } from "../../diagnostics/diagnostic.js";
+import { readTextFile } from "../../recipe/disk.js";
+import { LIMITS } from "../../recipe/limits.js";
+import type { RecipeReader } from "../../recipe/reader.js";
+import { pathText, type Path } from "../../recipe/tree.js";
+import { flagCodes } from "./codes.js";
 import { CATALOGUE_FORMAT, KINDS, type CatalogueFile } from "./spec.js";
 
 export const catalogueFolder = (engine: string): string => `recipes/${engine}`;
@@ -12,7 +12,7 @@ export const catalogueFolder = (engine: string): string => `recipes/${engine}`;
 /** The files that `import ENGINE-help` wrote. Each one's name is its version. */
 export function loadUserCatalogues(
   { disk, log }: RecipeReader,
-  engine = "vllm",
+  engine: string,
 ): CatalogueFile[] {
   const entries = disk.list(catalogueFolder(engine)) ?? [];
   return entries
@@ -46,7 +46,7 @@ function parseCatalogue(
     cause = (error as Error).message;
   }
   refuse(
-    vllmCodes["bad-catalogue"],
+    flagCodes["bad-catalogue"],
     path,
     `this is not a flag catalogue of format ${CATALOGUE_FORMAT}: ${cause}`,
     `write it again with \`rigsmith import ${engine}-help\``,

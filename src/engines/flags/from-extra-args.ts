@@ -1,7 +1,7 @@
-import { remembered } from "../../../formats/remembered.js";
-import { readBoolean } from "../../../recipe/scalars.js";
-import type { Path } from "../../../recipe/tree.js";
-import { vllmCodes } from "../codes.js";
+import { remembered } from "../../formats/remembered.js";
+import { readBoolean } from "../../recipe/scalars.js";
+import type { Path } from "../../recipe/tree.js";
+import { flagCodes } from "./codes.js";
 import type { Catalogue } from "./catalogue.js";
 import type { Fault } from "./fault.js";
 import { splitTail, wordsFor, type Mention } from "./mention.js";
@@ -157,13 +157,13 @@ export function neverClosed(
   const word = typed.split(/\s/, 1).join("");
   return /['"]/.test(unclosed)
     ? {
-        code: vllmCodes["bad-extra-args"],
+        code: flagCodes["bad-extra-args"],
         message: `the quote ${unclosed} after \`${spelling}\` is never closed`,
         hint: `end the word with ${unclosed}`,
         word,
       }
     : {
-        code: vllmCodes["bad-json"],
+        code: flagCodes["bad-json"],
         message: `the \`${unclosed}\` after \`${spelling}\` is never closed`,
         hint: "check the JSON's brackets and double quotes",
         word,
@@ -178,7 +178,7 @@ const STRAY_HINTS: [RegExp, string][] = [
 
 function stray({ text, typed }: Word): Fault {
   return {
-    code: vllmCodes["bad-extra-args"],
+    code: flagCodes["bad-extra-args"],
     message: `\`${typed}\` belongs to no flag`,
     hint:
       STRAY_HINTS.find(([pattern]) => pattern.test(text))?.[1] ??

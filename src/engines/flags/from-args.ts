@@ -1,6 +1,6 @@
-import { toJson, typedText } from "../../../recipe/fields.js";
-import { Refusal, readBoolean, readNumber } from "../../../recipe/scalars.js";
-import { Literal, type Path } from "../../../recipe/tree.js";
+import { toJson, typedText } from "../../recipe/fields.js";
+import { Refusal, readBoolean, readNumber } from "../../recipe/scalars.js";
+import { Literal, type Path } from "../../recipe/tree.js";
 import type { Catalogue } from "./catalogue.js";
 import type { Dialect } from "./dialect.js";
 import { splitTail, wordsFor, type Mention } from "./mention.js";

@@ -1,7 +1,7 @@
 // Tells a typo, which is an error, from a name that some other build of vLLM may really have.
 import { distance } from "fastest-levenshtein";
-import { nearest } from "../../../diagnostics/suggest.js";
-import otherReleases from "./catalogues/other-releases.json?raw";
+import { nearest } from "../../diagnostics/suggest.js";
+import otherReleases from "../vllm/catalogues/other-releases.json?raw";
 
 const TYPE_SHORTHANDS = new Map([
   ["bf16", "bfloat16"],

@@ -1,5 +1,5 @@
 // The flags of a command line that rigsmith did not write. They are read as vLLM would, and not judged.
-import { vllmCodes } from "../codes.js";
+import { flagCodes } from "./codes.js";
 import type { Catalogue } from "./catalogue.js";
 import { mentionsInArgv } from "./from-extra-args.js";
 import { gatherJson } from "./gather.js";
@@ -39,7 +39,7 @@ export function spellingsOf(name: string, catalogue: Catalogue): string[] {
 
 /** A typo must not pass for the flag that was meant. */
 function nameOf({ flag, spelling }: Mention, catalogue: Catalogue): string {
-  if (flag.fault?.code !== vllmCodes["misspelt-flag"]) return flag.name;
+  if (flag.fault?.code !== flagCodes["misspelt-flag"]) return flag.name;
   const isNearlyWhole = [1, 2].some(
     (lost) => spelling === `--${flag.name.slice(0, -lost)}`,
   );
