@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { TestContext } from "vitest";
 import type { Scenario } from "../support/job-site.js";
-import { until } from "../support/processes.js";
+import { start, until } from "../support/processes.js";
 import { CACHE } from "../system/rig/tools.js";
 import { REAL, SlurmJob } from "../system/slurm-job.js";
 
@@ -95,4 +95,17 @@ export async function lastMetrics(job: SlurmJob, node: number) {
 /** The client's own result for the first point. */
 export function resultOf(job: SlurmJob) {
   return JSON.parse(job.read(job.status.points[0].result));
+}
+
+/** Starts a program in `dir`, with vLLM on its PATH and no network but loopback. */
+export function offline(argv: string[], dir: string, env = {}) {
+  const script = 'ip link set lo up && exec "$@"';
+  return start(["unshare", "--net", "bash", "-c", script, "-", ...argv], {
+    cwd: dir,
+    env: {
+      ...env,
+      PATH: `${VLLM_BIN}:${process.env.PATH}:/usr/sbin`,
+      HOME: dir,
+    },
+  });
 }

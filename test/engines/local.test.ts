@@ -1,7 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { JobSite } from "../support/job-site.js";
-import { start } from "../support/processes.js";
-import { CPU_ENV, DENSE, MODELS, SHORT_SWEEP, VLLM_BIN } from "./engine-job.js";
+import { CPU_ENV, DENSE, MODELS, SHORT_SWEEP, offline } from "./engine-job.js";
 
 test("run.sh benchmarks real vLLM on a machine that has only loopback", async () => {
   const job = new JobSite();
@@ -19,19 +18,8 @@ test("run.sh benchmarks real vLLM on a machine that has only loopback", async ()
       timeouts: { ready: "6m", benchmark: "3m" },
     },
   });
-  const { status, output } = await start(
-    [
-      "unshare",
-      "--net",
-      "bash",
-      "-c",
-      'ip link set lo up && exec "$0"',
-      `${job.folder}/run.sh`,
-    ],
-    {
-      env: { PATH: `${VLLM_BIN}:${process.env.PATH}:/usr/sbin`, HOME: job.dir },
-    },
-  ).done;
+  const { status, output } = await offline([`${job.folder}/run.sh`], job.dir)
+    .done;
   expect([status, job.status.state], output).toEqual([0, "COMPLETED"]);
   const rows = JSON.parse(await job.rigsmith("report", "--json", job.logs));
   expect(rows).toMatchObject([{ concurrency: 2, status: "ok" }]);

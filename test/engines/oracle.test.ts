@@ -12,9 +12,9 @@ import {
   planExample,
   type RecipeExample,
 } from "../../src/project/explain/example.js";
-import { start } from "../support/processes.js";
+import { outputOf } from "../support/processes.js";
 import { ROOT, writeFiles } from "../support/project.js";
-import { MODELS as TINY, VLLM_BIN } from "./engine-job.js";
+import { MODELS as TINY, VLLM_BIN, offline } from "./engine-job.js";
 
 /** The rules that vLLM decides before it touches a card, each with words of its refusal. */
 const REFUSALS: Record<string, RegExp> = {
@@ -184,22 +184,18 @@ beforeAll(async () => {
   }
   const cases = [...pairs.flatMap(({ bad, good }) => [bad, good]), ...drawn];
   writeFiles(dir, { "cases.json": JSON.stringify(cases) });
-  const { status, output } = await start(
-    [
-      ...[
-        "unshare",
-        "--net",
-        "bash",
-        "-c",
-        'ip link set lo up && exec "$@"',
-        "-",
+  await outputOf(
+    offline(
+      [
+        `${VLLM_BIN}/python`,
+        "-B",
+        `${ROOT}/scripts/vllm/judge_commands.py`,
+        "cases.json",
+        "verdicts.json",
       ],
-      ...[`${VLLM_BIN}/python`, "-B", `${ROOT}/scripts/vllm/judge_commands.py`],
-      ...[`${dir}/cases.json`, `${dir}/verdicts.json`],
-    ],
-    { env: { PATH: `${process.env.PATH}:/usr/sbin`, HOME: dir } },
-  ).done;
-  expect(status, output).toBe(0);
+      dir,
+    ),
+  );
   const verdicts = JSON.parse(readFileSync(`${dir}/verdicts.json`, "utf8"));
   for (const [index, one] of cases.entries()) one.refusal = verdicts[index];
 });

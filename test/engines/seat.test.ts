@@ -1,9 +1,8 @@
 // The rollout's own functions against real vLLM. Only Docker is played: it reports a running container and its log.
 import { expect, test } from "vitest";
 import { LOG_PATTERNS } from "../../src/hosts/render/apply.js";
-import { start } from "../support/processes.js";
 import { ROOT, tempProject } from "../support/project.js";
-import { CPU_ENV, MODELS, TINY_ARGS, VLLM_BIN } from "./engine-job.js";
+import { CPU_ENV, MODELS, TINY_ARGS, offline } from "./engine-job.js";
 
 const FLAGS = Object.entries(TINY_ARGS).map(([name, value]) =>
   value === true ? `--${name}` : `--${name}=${value}`,
@@ -23,7 +22,6 @@ docker() {
   esac
 }
 
-ip link set lo up
 vllm serve "$@" --served-model-name tiny >vllm.log 2>&1 &
 engine=$!
 trap 'kill "$engine"; wait' EXIT
@@ -48,26 +46,10 @@ KV_TOKENS=$tokens confirm_kv_size
 (KV_TOKENS=$((tokens * 2)) confirm_kv_size) || echo 'a larger plan is refused'`;
 
 test("a rollout waits for real vLLM's health, drains it, and reads its log", async () => {
-  const dir = tempProject();
-  const { status, output } = await start(
-    [
-      "unshare",
-      "--net",
-      "bash",
-      "-c",
-      `cd "$HOME"\n${SCRIPT}`,
-      ROOT,
-      MODELS.dense,
-      ...FLAGS,
-    ],
-    {
-      env: {
-        ...CPU_ENV,
-        VLLM_HOST_IP: "127.0.0.1",
-        PATH: `${VLLM_BIN}:${process.env.PATH}:/usr/sbin`,
-        HOME: dir,
-      },
-    },
+  const { status, output } = await offline(
+    ["bash", "-c", SCRIPT, ROOT, MODELS.dense, ...FLAGS],
+    tempProject(),
+    { ...CPU_ENV, VLLM_HOST_IP: "127.0.0.1" },
   ).done;
   expect(status, output).toBe(0);
   for (const line of [
