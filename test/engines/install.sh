@@ -24,33 +24,39 @@ install_uv() {
   tools/bin/pip install -q --disable-pip-version-check uv
 }
 
+site_of() { "$1/bin/python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))'; }
+
+# Most of these tests' time is Python's imports. The system's optimised build, and fewer collections, save a third.
+new_environment() {
+  tools/bin/uv venv -q --clear --python /usr/bin/python3 "$1"
+  echo 'import gc; gc.set_threshold(200_000)' >"$(site_of "$1")/fewer-collections.pth"
+}
+
 install_vllm() {
   local site
   echo "Installing vLLM for the CPU"
-  tools/bin/uv venv -q --clear --python python3 venv
+  new_environment venv
   # Without dependencies: the wheel asks for a build of torch that PyPI lacks, and PyPI's own works.
   tools/bin/uv pip install -q --python venv --no-deps -r "$inputs/requirements.txt"
   tools/bin/uv pip install -q --python venv --no-deps --require-hashes -r "$inputs/vllm.txt"
 
   # Its `vllm` command looks for a distribution of that name.
-  site=$(venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+  site=$(site_of venv)
   mkdir -p "$site/vllm-0.26.0+cpu.dist-info"
   printf 'Metadata-Version: 2.1\nName: vllm\nVersion: 0.26.0+cpu\n' >"$site/vllm-0.26.0+cpu.dist-info/METADATA"
   venv/bin/python "$inputs/patch_vllm.py" "$site"
 }
 
-site_of() { "$1/bin/python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))'; }
-
 # A layer over vLLM's environment, since Dynamo pins libraries that vLLM's own tests leave alone.
 install_vllm_routers() {
-  tools/bin/uv venv -q --clear --python python3 vllm-routers
+  new_environment vllm-routers
   tools/bin/uv pip install -q --python vllm-routers --no-deps --only-binary :all: -r "$inputs/vllm-routers.txt"
   site_of venv >"$(site_of vllm-routers)/vllm.pth"
 }
 
 install_sglang() {
   echo "Installing SGLang for the CPU"
-  tools/bin/uv venv -q --clear --python python3 sglang
+  new_environment sglang
   tools/bin/uv pip install -q --python sglang --no-deps --only-binary :all: -r "$inputs/sglang.txt"
   cp "$inputs/sgl_kernel.py" "$(site_of sglang)"
 }

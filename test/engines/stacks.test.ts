@@ -17,6 +17,7 @@ const SGLANG_ROLE = {
     "sampling-backend": "pytorch",
     "grammar-backend": "none",
     "disable-overlap-schedule": true,
+    "sleep-on-idle": true,
     "context-length": 1024,
     "max-total-tokens": 4096,
     "max-running-requests": 8,
@@ -62,7 +63,7 @@ function expectKvMoved({ points: [point] }: any) {
   expect(point.kvTransfers.succeeded).toBeGreaterThanOrEqual(8);
 }
 
-describe.concurrent("vLLM", () => {
+describe("vLLM", () => {
   test("behind two front ends of Dynamo; then etcd is killed", async (context) => {
     const job = await stack(context, "vllm", {
       ...THEN_LOAD,
@@ -95,7 +96,7 @@ describe.concurrent("vLLM", () => {
   });
 });
 
-describe.concurrent("SGLang", () => {
+describe("SGLang", () => {
   test("behind Dynamo with NATS, beside Mooncake's master", async (context) => {
     const job = await stack(context, "sglang", {
       benchmark: POINT,
