@@ -71,8 +71,6 @@ export const GIVEN: Record<string, (dir: string) => Record<string, string>> = {
     });
     return {};
   },
-  "README.md": (dir) =>
-    copy(dir, "recipes/clusters/local.yaml", "recipes/clusters/local.yaml"),
   "docs/adopting-a-host.md": runningHost,
   "docs/migrating.md": (dir) =>
     copy(dir, "test/fixtures/srt-slurm/shared-node.yaml", "old/b200/job.yaml"),

@@ -1,4 +1,4 @@
-// Runs what the manual shows. A block that starts `# recipes/...` is a file, and a page's files are one project.
+// Runs what the manual shows. A page's recipes are one project.
 import { spawnSync } from "node:child_process";
 import {
   cpSync,
@@ -18,6 +18,7 @@ import {
   writeFiles,
 } from "../support/project.js";
 import { GIVEN } from "./given.js";
+import { WALK_THROUGHS, readPage } from "./page.js";
 
 const PAGES = [
   "README.md",
@@ -27,15 +28,20 @@ const { scripts } = JSON.parse(
   readFileSync(join(ROOT, "package.json"), "utf8"),
 );
 
-describe.each(PAGES)("%s", (page) => {
-  const text = readFileSync(join(ROOT, page), "utf8");
-  const blocks = [...text.matchAll(/^```(\w*)\n([^]*?)^```$/gm)].map(
-    ([, language = "", body = ""]) => ({ language, body }),
+/** As GitHub makes them of headings. */
+const anchorsOf = (page: string) =>
+  [...readPage(page).text.matchAll(/^#+ (.*)/gm)].map(([, heading = ""]) =>
+    heading
+      .toLowerCase()
+      .replaceAll(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
   );
-  const recipes = blocks.flatMap(({ body }) => {
-    const path = /^# (recipes\/\S+)/.exec(body)?.[1];
-    return path ? [[path, body]] : [];
-  });
+
+describe.each(PAGES)("%s", (page) => {
+  const { text, blocks } = readPage(page);
+  const recipes = blocks.flatMap(({ file, body }) =>
+    file ? [[file, body]] : [],
+  );
   const commands = blocks
     .filter(({ language }) => /^(sh|bash|console)$/.test(language))
     .flatMap(({ body }) =>
@@ -45,18 +51,20 @@ describe.each(PAGES)("%s", (page) => {
     );
 
   test("its links and npm scripts exist", () => {
-    const links = [...text.matchAll(/\]\((?!\w+:|#)([^)#]+)/g)].map(
-      ([, path = ""]) => path,
-    );
-    expect(
-      links.filter((path) => !existsSync(join(ROOT, dirname(page), path))),
-    ).toEqual([]);
+    const links = [...text.matchAll(/\]\((?!\w+:)([^)#]*)#?([^)]*)\)/g)];
+    const broken = links.filter(([, path, anchor]) => {
+      const target = path ? join(dirname(page), path) : page;
+      if (!existsSync(join(ROOT, target))) return true;
+      return anchor && !anchorsOf(target).includes(anchor);
+    });
+    expect(broken.map(([link]) => link)).toEqual([]);
     const named = [...text.matchAll(/npm run ([\w:]+)/g)].map(
       ([, name = ""]) => name,
     );
     expect(named.filter((name) => !(name in scripts))).toEqual([]);
   });
 
+  if (WALK_THROUGHS.includes(page)) return;
   if (recipes.length + commands.length === 0) return;
 
   test("its recipes generate, and its commands run", () => {
