@@ -1,5 +1,6 @@
 # H200 nodes on InfiniBand. The image is stock vLLM, and the router's programs are mounted into it.
 gpus-per-node: 8
+gpu: h200
 slurm: { partition: batch, time-limit: "04:00:00" }
 container:
   runtime: docker

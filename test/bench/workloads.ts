@@ -1,12 +1,14 @@
 // Projects for the benchmark. Their recipes are the size of real ones: some 90 lines for a job.
 import { stringify } from "yaml";
+import MODELS from "../fixtures/memory/models.json" with { type: "json" };
 
 export type Files = Record<string, string>;
 
 const range = (length: number) => [...Array(length).keys()];
 const CLUSTER = {
   "recipes/clusters/gb200.yaml":
-    "gpus-per-node: 4\nslurm: { partition: batch }\n",
+    "gpus-per-node: 4\ngpu: gb200\nslurm: { partition: batch }\n",
+  "recipes/models/r1.json": JSON.stringify(MODELS["DeepSeek-R1"], null, 2),
 };
 
 const role = (seqs: number) => ({
@@ -23,7 +25,7 @@ const profile = (name: string) => ({
 });
 const BASE = {
   cluster: "gb200",
-  model: { name: "org/model", path: "/models/model" },
+  "vllm-version": "0.26.0",
   plugins: [
     { type: "always-disagg-pd-decider" },
     {
@@ -43,9 +45,14 @@ const BASE = {
 };
 
 const own = (index: number, nodes = 2) => ({
+  model: {
+    name: "org/model",
+    path: "/models/model",
+    config: "../models/r1.json",
+  },
   prefill: { nodes, workers: nodes / 2 },
   decode: { nodes },
-  benchmark: { isl: 8192, osl: 1024, concurrency: [index + 1, 2048] },
+  benchmark: { isl: 8192, osl: 1024, concurrency: [index + 1, 1536] },
 });
 
 function project(count: number, recipe: (index: number) => object): Files {

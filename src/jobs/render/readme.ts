@@ -50,7 +50,9 @@ function summary(plan: JobPlan): string {
   const held = plan.nodes * plan.gpusPerNode;
   const limit = slurm.timeLimitSeconds;
   const items = {
-    Model: `${markdownCode(plan.model.name)}, from ${markdownCode(plan.model.path)}`,
+    Model: [...new Set([plan.model.name, plan.model.path])]
+      .map(markdownCode)
+      .join(", from "),
     Size: `${plural(plan.nodes, "node")} of ${markdownCode(plan.cluster)}, with ${grouped(used)} of ${grouped(held)} GPUs in use${limit ? `, for at most ${formatDuration(limit)}` : ""}`,
     Programs: container
       ? `${markdownCode(container.image)}, under ${container.runtime}`
