@@ -58,8 +58,8 @@ main() {
   answer_help "$@"
   refuse_arguments "$@"
   start_trace
-  trap 'on_signal TERM' TERM
-  trap 'on_signal INT' INT
+  trap 'catch TERM' TERM
+  trap 'catch INT' INT
   trap : USR1 USR2
   [[ ${warning_signal:-TERM} == @(TERM|INT) ]] || trap on_warning "$warning_signal"
   begin_phase check
@@ -76,6 +76,20 @@ main() {
   write_last_status
   print_verdict
   [[ $state == COMPLETED ]]
+}
+
+catch() { # SIGNAL
+  if [[ -n ${undisturbed-} ]]; then held_signal=$1; else on_signal "$1"; fi
+}
+
+# A signal waits for this to return, or its verdict would land in a half-changed status.
+undisturbed() { # FUNCTION ARGUMENT...
+  local signal
+  undisturbed=1
+  "$@"
+  undisturbed=''
+  signal=${held_signal-} held_signal=''
+  [[ -z $signal ]] || on_signal "$signal"
 }
 
 on_warning() { show "Slurm warns that the time limit is near"; }
@@ -100,11 +114,11 @@ supervise_nodes() {
     # Polled, because bash can abandon a trap that interrupts a timed read.
     if read -r -t 0 -u "$from_nodes"; then
       IFS= read -r -u "$from_nodes" line || [[ -n $line ]] || break
-      on_line "$line"
+      undisturbed on_line "$line"
     else
       { sleep 0.1; } 2>/dev/null
     fi
-    [[ $state != RUNNING ]] || watch_nodes
+    [[ $state != RUNNING ]] || undisturbed watch_nodes
     [[ -z $deadline ]] || ((SECONDS <= deadline)) || on_deadline || break
   done
   wait "$nodes_pid"
@@ -391,7 +405,7 @@ begin_phase() { # NAME
   # The signal that ends a job also ends whatever program runs at that moment.
   now=$(date +%s%3N) || now=$(date +%s%3N)
   if [[ -n $phase ]]; then
-    spent=$((now - phase_start))
+    spent=$((now > phase_start ? now - phase_start : 0)) # a clock can be set back
     phases+=("$(printf '"%s": %d.%03d' "$phase" $((spent / 1000)) $((spent % 1000)))")
   fi
   phase=$1 phase_start=$now

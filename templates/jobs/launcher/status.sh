@@ -11,7 +11,7 @@ begin_phase() { # NAME
   # The signal that ends a job also ends whatever program runs at that moment.
   now=$(date +%s%3N) || now=$(date +%s%3N)
   if [[ -n $phase ]]; then
-    spent=$((now - phase_start))
+    spent=$((now > phase_start ? now - phase_start : 0)) # a clock can be set back
     phases+=("$(printf '"%s": %d.%03d' "$phase" $((spent / 1000)) $((spent % 1000)))")
   fi
   phase=$1 phase_start=$now

@@ -86,6 +86,25 @@ test.each([
   );
 });
 
+test("a signal that lands as the phase changes leaves a sound status", async () => {
+  const job = await create();
+  job.standIns.script(
+    "date",
+    `command -p date "$@"
+    [[ $1 == +%s%3N ]] || exit 0
+    echo >>${job.dir}/phases
+    (($(wc -l <${job.dir}/phases) != 3)) || { kill -TERM $PPID && sleep 0.1; }`,
+  );
+  await runSh(job).done;
+  expect(job.status.state).toBe("CANCELLED");
+  expect(Object.keys(job.status.phaseSeconds)).toEqual([
+    "check",
+    "boot",
+    "routing",
+    "shutdown",
+  ]);
+});
+
 test.each(["docker", "apptainer"])(
   "it runs under %s, and reads the variables that submit.sh does",
   async (runtime) => {
