@@ -125,7 +125,7 @@ export class JobSite {
   results(): string[] {
     return this.runDirs()
       .flatMap((dir) => readdirSync(dir))
-      .filter((name) => /_c\d+_gpus_.*\.json$/.test(name));
+      .filter((name) => /_c\d+(_r\d+)?_gpus_.*\.json$/.test(name));
   }
 
   write(path: string, text: string, mode?: number): void {

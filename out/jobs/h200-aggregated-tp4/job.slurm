@@ -51,26 +51,27 @@ passed_variables=('VLLM_*')
 
 # --- How the job runs ---
 
-state=RUNNING
+state=RUNNING holding=0 held=()
 transcript='' # a file that also gets the output, where nothing else keeps it
 
 main() {
   answer_help "$@"
   refuse_arguments "$@"
   start_trace
-  trap 'catch TERM' TERM
-  trap 'catch INT' INT
+  trap 'catch on_signal TERM' TERM
+  trap 'catch on_signal INT' INT
   trap : USR1 USR2
-  [[ ${warning_signal:-TERM} == @(TERM|INT) ]] || trap on_warning "$warning_signal"
+  [[ ${warning_signal:-TERM} == @(TERM|INT) ]] || trap 'catch on_warning' "$warning_signal"
   begin_phase check
   enter_run_dir
   export RUN_DIR MODEL_DIR=${MODEL_DIR:-$model_path} RIGSMITH_SUPERVISED=1
   show "Logs and results: $RUN_DIR"
-  reserve_status
-  write_status
+  undisturbed reserve_status
+  undisturbed write_status
   if find_addresses && prepare_launch && [[ $state == RUNNING ]]; then
     supervise_nodes
   fi
+  holding=1 # the verdict stands
   begin_phase ''
   write_record
   write_last_status
@@ -78,18 +79,18 @@ main() {
   [[ $state == COMPLETED ]]
 }
 
-catch() { # SIGNAL
-  if [[ -n ${undisturbed-} ]]; then held_signal=$1; else on_signal "$1"; fi
+catch() { # HANDLER [SIGNAL]
+  if ((holding)); then held+=("$*"); else "$@"; fi
 }
 
-# A signal waits for this to return, or its verdict would land in a half-changed status.
+# Signals wait for this to return, or their handlers would write into a half-changed status.
 undisturbed() { # FUNCTION ARGUMENT...
-  local signal
-  undisturbed=1
+  local handler handlers
+  holding=1
   "$@"
-  undisturbed=''
-  signal=${held_signal-} held_signal=''
-  [[ -z $signal ]] || on_signal "$signal"
+  holding=0
+  handlers=("${held[@]}") held=()
+  for handler in "${handlers[@]}"; do $handler; done
 }
 
 on_warning() { show "Slurm warns that the time limit is near"; }
@@ -274,6 +275,8 @@ on_signal() { # NAME
   trap '' TERM # a second one would cut the verdict short
   # Slurm signals all nodes at once, so a failure of a moment ago is only that signal's effect.
   [[ $state != FAILED ]] || ((signalled_at - ended_at > 1)) || state=RUNNING
+  # A requeued job is COMPLETING like any other until its nodes are free.
+  [[ ! $record =~ Restarts=([0-9]+) ]] || ((BASH_REMATCH[1] <= ${SLURM_RESTART_COUNT:-0})) || record+=' JobState=REQUEUED'
   case $record in
   *JobState=TIMEOUT* | *Reason=TimeLimit*) end_with TIMEOUT '' slurm "the job reached its time limit" ;;
   *JobState=NODE_FAIL* | *Reason=NodeDown*) end_with FAILED '' slurm "a node failed" ;;

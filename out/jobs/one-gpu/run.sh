@@ -30,7 +30,7 @@ enter_run_dir() {
     exit 1
   fi
   transcript=$RUN_DIR/run.out
-  trap 'catch HUP' HUP PIPE
+  trap 'catch on_signal' HUP PIPE
 }
 
 # Loopback will do for one node, unless the recipe names an interface.

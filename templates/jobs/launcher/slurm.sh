@@ -37,6 +37,8 @@ on_signal() { # NAME
   trap '' TERM # a second one would cut the verdict short
   # Slurm signals all nodes at once, so a failure of a moment ago is only that signal's effect.
   [[ $state != FAILED ]] || ((signalled_at - ended_at > 1)) || state=RUNNING
+  # A requeued job is COMPLETING like any other until its nodes are free.
+  [[ ! $record =~ Restarts=([0-9]+) ]] || ((BASH_REMATCH[1] <= ${SLURM_RESTART_COUNT:-0})) || record+=' JobState=REQUEUED'
   case $record in
   *JobState=TIMEOUT* | *Reason=TimeLimit*) end_with TIMEOUT '' slurm "the job reached its time limit" ;;
   *JobState=NODE_FAIL* | *Reason=NodeDown*) end_with FAILED '' slurm "a node failed" ;;

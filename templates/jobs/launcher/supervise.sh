@@ -1,26 +1,27 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # --- How the job runs ---
 
-state=RUNNING
+state=RUNNING holding=0 held=()
 transcript='' # a file that also gets the output, where nothing else keeps it
 
 main() {
   answer_help "$@"
   refuse_arguments "$@"
   start_trace
-  trap 'catch TERM' TERM
-  trap 'catch INT' INT
+  trap 'catch on_signal TERM' TERM
+  trap 'catch on_signal INT' INT
   trap : USR1 USR2
-  [[ ${warning_signal:-TERM} == @(TERM|INT) ]] || trap on_warning "$warning_signal"
+  [[ ${warning_signal:-TERM} == @(TERM|INT) ]] || trap 'catch on_warning' "$warning_signal"
   begin_phase check
   enter_run_dir
   export RUN_DIR MODEL_DIR=${MODEL_DIR:-$model_path} RIGSMITH_SUPERVISED=1
   show "Logs and results: $RUN_DIR"
-  reserve_status
-  write_status
+  undisturbed reserve_status
+  undisturbed write_status
   if find_addresses && prepare_launch && [[ $state == RUNNING ]]; then
     supervise_nodes
   fi
+  holding=1 # the verdict stands
   begin_phase ''
   write_record
   write_last_status
@@ -28,18 +29,18 @@ main() {
   [[ $state == COMPLETED ]]
 }
 
-catch() { # SIGNAL
-  if [[ -n ${undisturbed-} ]]; then held_signal=$1; else on_signal "$1"; fi
+catch() { # HANDLER [SIGNAL]
+  if ((holding)); then held+=("$*"); else "$@"; fi
 }
 
-# A signal waits for this to return, or its verdict would land in a half-changed status.
+# Signals wait for this to return, or their handlers would write into a half-changed status.
 undisturbed() { # FUNCTION ARGUMENT...
-  local signal
-  undisturbed=1
+  local handler handlers
+  holding=1
   "$@"
-  undisturbed=''
-  signal=${held_signal-} held_signal=''
-  [[ -z $signal ]] || on_signal "$signal"
+  holding=0
+  handlers=("${held[@]}") held=()
+  for handler in "${handlers[@]}"; do $handler; done
 }
 
 on_warning() { show "Slurm warns that the time limit is near"; }

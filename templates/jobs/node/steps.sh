@@ -41,7 +41,8 @@ tell_point_facts() {
   local flag quoted=()
   [[ -z $workload_name ]] || tell fact workload "\"$workload_name\""
   [[ -z $repeat ]] || tell fact repeat "$repeat"
-  [[ ! -f $result ]] || tell fact endedAt "$(date -r "$result" +%s.%3N)"
+  # BusyBox's date gives no fraction.
+  [[ ! $(date -r "$result" +%s.%3N 2>/dev/null) =~ ^[0-9]+(\.[0-9]+)? ]] || tell fact endedAt "${BASH_REMATCH[0]}"
   for flag in "${flags[@]}"; do
     say "warning: at $load, $flag"
     quoted+=("$(json_string "$flag")")
