@@ -3,7 +3,7 @@ import { defineCodes } from "../diagnostics/diagnostic.js";
 export const engineCodes = defineCodes({
   "flag-conflict": [
     "error",
-    "vLLM refuses a flag together with another setting, or without one.",
+    "An engine refuses a flag together with another setting, or without one.",
     "waivable",
   ],
   "odd-block-size": [
@@ -14,5 +14,24 @@ export const engineCodes = defineCodes({
     "error",
     "A parallel size, expert parallel or a length does not suit the model's `config.json`.",
     "waivable",
+  ],
+});
+
+export const memoryCodes = defineCodes({
+  "out-of-memory": [
+    "error",
+    "An engine's weights, or the cache that it needs in order to boot, do not fit its GPUs.",
+  ],
+  "tight-memory": [
+    "warning",
+    "An engine's fit is within the estimate's error, or full batches may run it out of memory.",
+  ],
+  "sweep-exceeds-cache": [
+    "warning",
+    "The KV cache cannot hold a benchmark's highest concurrency, so that point would measure a queue.",
+  ],
+  "fit-unknown": [
+    "warning",
+    "A job names its card and its model's `config.json`, but rigsmith cannot say whether it fits.",
   ],
 });

@@ -29,8 +29,10 @@ export function schedulerRanks({ shape, part, gpus }: Placement): {
   first: number;
   count: number;
 } {
+  // Under data-parallel attention the first pipeline stage has every rank's publisher.
+  const width = shape.tp * (shape.dpAttention ? 1 : shape.pp);
   const ranksBefore = (parts: number): number =>
-    Math.ceil((parts * gpus.length) / (shape.tp * shape.pp));
+    Math.min(shape.dp, Math.ceil((parts * gpus.length) / width));
   const first = ranksBefore(part);
   return { first, count: ranksBefore(part + 1) - first };
 }

@@ -3,7 +3,7 @@ import { defineCodes } from "../diagnostics/diagnostic.js";
 export const roleCodes = defineCodes({
   "workload-too-long": [
     "error",
-    "The benchmark's requests are longer than an engine's `max-model-len`.",
+    "The benchmark's requests are longer than an engine's `max-model-len` or `context-length`.",
   ],
   "pinned-kv-too-small": [
     "error",
@@ -11,7 +11,7 @@ export const roleCodes = defineCodes({
   ],
   "prefill-decode-mismatch": [
     "error",
-    "Prefill and decode differ in a setting on which NIXL needs them to agree.",
+    "Prefill and decode differ in a setting on which they must agree for KV to move.",
     "waivable",
   ],
   "prefill-decode-risk": [

@@ -192,3 +192,18 @@ function byTargets(keys: Keys): Quantization {
       groups.find(({ takesRest }) => takesRest && module !== "lm_head")
     )?.format;
 }
+
+const QUANTIZED_NAME =
+  /(?<![a-z\d])(?:(?:nv|mx)?fp[48]|awq|gptq|int[48])(?![a-z\d])/i;
+
+/** Some checkpoints say how they are quantised in another file, and would be counted at two to four times their size. */
+export function undeclaredFormat(
+  modelName: string,
+  config: ModelConfig,
+): Refusal | undefined {
+  const format = QUANTIZED_NAME.exec(modelName)?.[0];
+  if (!format || quantizationOf(config)) return undefined;
+  return unknownModel(
+    `the model's name says ${format}, but its configuration has no \`quantization_config\``,
+  );
+}

@@ -72,6 +72,57 @@ test("SGLang's flags stay as typed, less those of the plan, and a cut prompt has
   expect(notes).toContain("cut from 1024 to 599, since `context-length`");
 });
 
+test("data parallel that can only be attention's is told from the role's nodes", () => {
+  const resources = { prefill_nodes: 2, prefill_workers: 2, decode_workers: 1 };
+  const { argv, notes } = imported(
+    source("sglang", { "tp-size": 4, "dp-size": 4 }, {}, { resources }),
+  );
+  expect(flagsOf(argv)).toMatchObject({
+    "tp-size": "4",
+    "enable-dp-attention": true,
+  });
+  expect(notes).toContain("`dp-attention`: turned on");
+});
+
+test.each([
+  ["sglang", "lmsysorg/sglang:v0.5.16", "max-running-request"],
+  ["vllm", "vllm/vllm-openai:v0.26.0", "max-num-seq"],
+])(
+  "a name that %s would complete is written in full",
+  (engine, container, name) => {
+    const model = { path: "example/tiny", container };
+    const { argv, notes } = kept(source(engine, { [name]: 8 }, {}, { model }));
+    expect(flagsOf(argv)[`${name}s`]).toBe("8");
+    expect(notes).toContain(`\`${name}\`: written in full`);
+  },
+);
+
+test.each(
+  ["128x256", "128,256", "128 256", [128, "256"]].map((form) => [form]),
+)("the sweep %j has two points", (concurrencies) => {
+  const benchmark = { isl: 8, osl: 8, concurrencies };
+  const { text } = imported(source("sglang", {}, {}, { benchmark }));
+  expect(text).toContain("concurrency: [128, 256]");
+});
+
+test("what worked only under srt-slurm or its Dynamo has a note", () => {
+  const env = { METRICS: "http://localhost:8000/metrics" };
+  const { argv, notes } = imported(
+    source(
+      "sglang",
+      { "skip-tokenizer-init": true },
+      { decode_environment: { CACHE: "/configs/cache" } },
+      { benchmark: { type: "custom", command: "true", env } },
+    ),
+    {},
+    "sglang-router",
+  );
+  expect(argv).not.toContain("--skip-tokenizer-init");
+  expect(notes).toContain("`skip-tokenizer-init`: dropped");
+  expect(notes).toContain("`CACHE`: kept, but it names a folder");
+  expect(notes).toContain("`METRICS`: kept, but the job has ports of its own");
+});
+
 test("the stand-in benchmark's prompt is not cut in silence", () => {
   const { notes } = imported(
     source("vllm", { "max-model-len": 600 }, {}, { benchmark: undefined }),

@@ -1,6 +1,7 @@
 // SGLang, Dynamo, the native routers and the recipe's own services, as plans.
 import { describe, expect, test } from "vitest";
 import { compareJob } from "../../src/diff/job.js";
+import { MODELS } from "../models/support.js";
 import { flagsOf, jobFiles, planOf, plansOf } from "../support/jobs.js";
 import { messagesOf, planFiles, renderFiles } from "../support/project.js";
 
@@ -71,6 +72,63 @@ describe("SGLang", () => {
     );
     expect(plan.benchmark.client).toBe("sglang");
   });
+
+  test("in a pipeline, the first stage's node publishes for every attention rank", () => {
+    const { services } = planOf({
+      engine: "sglang",
+      router: { kind: "dynamo", "kv-events": "aggregated" },
+      aggregated: { pp: 2, dp: 4 },
+    });
+    const engines = services.filter(({ name }: any) =>
+      name.startsWith("sglang"),
+    );
+    expect(
+      engines.map(({ ports }: any) => ports.join().match(/75\d\d/g)),
+    ).toEqual([["7500", "7501", "7502", "7503"], null]);
+  });
+
+  test.each<[string, object, RegExp]>([
+    [
+      "Llama-3.1-70B",
+      ONE,
+      /error\[out-of-memory\].*at least 131.4 GiB[^]*2 GPUs or more/,
+    ],
+    ["Llama-3.1-70B", { ...ONE, tp: 2 }, /^$/],
+    [
+      "Llama-3.1-70B",
+      { ...ONE, tp: 2, args: { "mem-fraction-static": 0.7 } },
+      /error\[out-of-memory\].*at least 65.7 GiB[^]*raise it/,
+    ],
+    ["Llama-3.1-70B", { ...ONE, dp: 4 }, /error\[out-of-memory\]/],
+    [
+      "Llama-3.1-70B",
+      { ...ONE, dp: 4, "dp-attention": true },
+      /warning\[tight-memory\]/,
+    ],
+    ["Llama-3.1-70B", { ...ONE, args: { quantization: "fp8" } }, /^$/],
+    [
+      "Llama-3.1-70B",
+      { ...ONE, args: { "cpu-offload-gb": 90 } },
+      /warning\[fit-unknown\]/,
+    ],
+    ["DeepSeek-V4-Pro", { dp: 8 }, /error\[out-of-memory\]/],
+    ["DeepSeek-V4-Pro", { dp: 32 }, /^$/],
+  ])(
+    "the weights of %s with %j on H100s give %s",
+    (model, aggregated, said) => {
+      const job = {
+        engine: "sglang",
+        allow: "idle-gpus",
+        model: { name: "org/m", config: "../m.json" },
+        aggregated,
+      };
+      const files = {
+        ...jobFiles(job, { gpu: "h100-80gb" }),
+        "recipes/m.json": JSON.stringify(MODELS[model]),
+      };
+      expect(messagesOf(files)).toMatch(said);
+    },
+  );
 
   test("with no router, only the one endpoint's address is the recipe's", () => {
     const plan = planOf({
@@ -348,6 +406,38 @@ test.each<[string, object]>([
   ["flag-conflict", sglangWith({ "enable-metrics": false })],
   ["flag-conflict", sglangWith({ "ep-size": 3 })],
   ["flag-conflict", { ...SGLANG, decode: { dp: 8, ...ONE } }],
+  ["flag-conflict", sglangWith({ "moe-dp-size": 2 })],
+  ["flag-conflict", sglangWith({ "attn-cp-size": 2 })],
+  ["flag-conflict", sglangWith({ "skip-tokenizer-init": true })],
+  [
+    "flag-conflict",
+    sglangWith(
+      { "chunked-prefill-size": 128, "page-size": 64 },
+      { "page-size": 64 },
+    ),
+  ],
+  [
+    "flag-conflict",
+    { ...SGLANG, prefill: { pp: 2, args: { "speculative-algo": "EAGLE" } } },
+  ],
+  [
+    "flag-conflict",
+    {
+      ...SGLANG,
+      decode: { dp: 4, ...ONE, args: { "enable-dp-lm-head": true } },
+    },
+  ],
+  ["bad-flag-value", sglangWith({ "context-length": "32K" })],
+  [
+    "unknown-flag-value",
+    sglangWith({ "hicache-size": 1.5 }, {}, { "engine-version": "nightly" }),
+  ],
+  ["workload-too-long", sglangWith({}, { "context-length": "1Ki" })],
+  [
+    "prefill-decode-mismatch",
+    sglangWith({ dtype: "half" }, { dtype: "bfloat16" }),
+  ],
+  ["port-clash", { ...SGLANG, ports: { sglang: 25_013 } }],
   ["port-clash", { ...SGLANG, ports: { sglang: 25_004 } }],
   ["other-engine-setting", { ...SGLANG, "vllm-version": "0.26" }],
   [
@@ -374,6 +464,48 @@ test.each<[string, object]>([
 ])("%s: %j", (code, job) => {
   expect(codesOf(job)).toEqual([code]);
 });
+
+test.each<[string, object]>([
+  [
+    "two names of one type",
+    sglangWith({ dtype: "half" }, { dtype: "float16" }),
+  ],
+  [
+    "weights of two types over one type of cache",
+    sglangWith(
+      { dtype: "half", "kv-cache-dtype": "fp8_e4m3" },
+      { dtype: "bfloat16", "kv-cache-dtype": "fp8_e4m3" },
+    ),
+  ],
+  ["copies of the experts", sglangWith({ "moe-dp-size": 2, "ep-size": 2 })],
+  [
+    "tokens from Dynamo",
+    sglangWith(
+      { "skip-tokenizer-init": true },
+      {},
+      { router: { kind: "dynamo" } },
+    ),
+  ],
+])("SGLang takes %s", (_, job) => {
+  expect(codesOf(job)).toEqual([]);
+});
+
+test.each([
+  ["0.5.16", "error"],
+  ["nightly", "warning"],
+])(
+  "what SGLang 0.5.16 refuses is, under %s, of the severity %s",
+  (version, severity) => {
+    const job = sglangWith(
+      { "moe-dense-tp-size": 2 },
+      {},
+      { "engine-version": version },
+    );
+    expect(planFiles(jobFiles(job)).diagnostics).toMatchObject([
+      { code: "flag-conflict", severity },
+    ]);
+  },
+);
 
 test.each([
   ["sglang", "llm-d", "use `dynamo` or `sglang-router`"],

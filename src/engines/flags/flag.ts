@@ -2,7 +2,7 @@ import type { Focus } from "../../recipe/recipe.js";
 import type { Path } from "../../recipe/tree.js";
 import { readVllmSize } from "./numbers.js";
 
-/** One flag of `vllm serve`, however it was spelt. No two flags of a list have the same name. */
+/** One flag of a program, however it was spelt. No two flags of a list have the same name. */
 export interface Flag {
   /** In full, without dashes in front and without `no-`. */
   readonly name: string;

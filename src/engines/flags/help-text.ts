@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import { VLLM, type Dialect } from "./dialect.js";
 import { own, type FlagSpec, type FlagSpecs } from "./spec.js";
 
-/** The flags in the output of `vllm serve --help=all`. `known` fills in what help text does not say. */
+/** The flags in a program's help. `known` fills in what help text does not say. */
 export function parseHelpText(
   text: string,
   known: FlagSpecs,

@@ -9,7 +9,7 @@ export function spellFlag(typed: string): string {
     .replace(/^[^.]*/, (name) => name.replaceAll("_", "-"));
 }
 
-/** The keys of a role or a seat that hold vLLM's flags. */
+/** The keys of a role or a seat that hold its engine's flags. */
 export const flagKeys = {
   args: mapOf(z.unknown(), { spell: spellFlag })
     .optional()

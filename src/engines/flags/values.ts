@@ -7,7 +7,7 @@ import { readVllmFloat, readVllmInteger, readVllmSize } from "./numbers.js";
 import type { ValueSpec } from "./spec.js";
 import { slipOf } from "./typos.js";
 
-/** A value's place in vLLM's command line, and what is known of it. */
+/** A value's place in a command line, and what is known of it. */
 export interface Slot {
   /** For messages: `--max-model-len`, `--compilation-config.mode`. */
   readonly label: string;
@@ -28,7 +28,10 @@ const NUMBERS = {
   },
 };
 
-const WITHIN_RANGE = "keep within that, or leave it out for vLLM's default";
+// What another version of a program may take for a number.
+const MAY_BE_READ = /^(?:none|auto|\d+(?:\.\d+)?(?:[kmgt]i?)?)$/i;
+
+const WITHIN_RANGE = "keep within that, or leave it out for the default";
 
 export function badValue(message: string, hint: string): Fault {
   return { code: flagCodes["bad-flag-value"], message, hint };
@@ -36,7 +39,7 @@ export function badValue(message: string, hint: string): Fault {
 
 /** The fault, if any, of a number or a choice. */
 export function checkScalar(value: string, slot: Slot): Fault | undefined {
-  const { spec, label } = slot;
+  const { spec, label, build, dialect } = slot;
   if (spec.none && (value === "None" || value === "")) return undefined;
   if (spec.auto && /^(?:auto|-1)$/i.test(value)) return undefined;
   if (spec.kind === "text") return checkChoice(value, slot);
@@ -44,6 +47,18 @@ export function checkScalar(value: string, slot: Slot): Fault | undefined {
 
   const { read, form } = NUMBERS[spec.kind as keyof typeof NUMBERS];
   const number = read(value);
+  if (
+    number === undefined &&
+    dialect.isOtherVersion &&
+    MAY_BE_READ.test(value)
+  ) {
+    const message = `\`${label}\` must be ${form} in ${build}, but is \`${value}\``;
+    return {
+      code: flagCodes["unknown-flag-value"],
+      message,
+      hint: dialect.addYourBuild,
+    };
+  }
   if (number === undefined) {
     const message = `\`${label}\` must be ${form}, but is ${value === "" ? "empty" : `\`${value}\``}`;
     return badValue(

@@ -5,7 +5,10 @@ import v0516 from "./catalogues/0.5.16.json?raw";
 
 type Loader = readonly [string, () => FlagSpecs];
 
-const SHIPPED: Loader[] = [["0.5.16", () => specsIn(v0516)]];
+/** The release whose parser and source were read. */
+export const RELEASE = "0.5.16";
+
+const SHIPPED: Loader[] = [[RELEASE, () => specsIn(v0516)]];
 
 function releasesOf(own: Loader[]): Releases {
   return new Releases(

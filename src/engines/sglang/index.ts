@@ -1,7 +1,7 @@
 import { PYTHON_BASH } from "../../services/python.js";
 import type { Engine, RoleInput, ServedModel } from "../engine.js";
 import experts from "../experts.sh?raw";
-import { flagOf, readFlags, readTokenCount } from "../flags/index.js";
+import { flagOf, readFlags } from "../flags/index.js";
 import { sglangImageVersion, sglangReleases } from "./catalogues.js";
 import causes from "./causes.sh?raw";
 import { checkEngines } from "./check/index.js";
@@ -10,6 +10,7 @@ import { OWNED_FLAGS } from "./plan/command-line.js";
 import { planProcesses } from "./plan/processes.js";
 import { rehearsing } from "./rehearsal.js";
 import { keys, type SglangSettings } from "./schema.js";
+import { countOf } from "./tokens.js";
 
 export const sglang = {
   name: "sglang" as const,
@@ -38,7 +39,7 @@ export const sglang = {
 function servedModel({ flags }: RoleInput): ServedModel {
   const tokenizer = flagOf(flags, "tokenizer-path")?.value;
   return {
-    contextLength: readTokenCount(flagOf(flags, "context-length")),
+    contextLength: countOf(flags, "context-length"),
     tokenizer: typeof tokenizer === "string" ? tokenizer : undefined,
     tokenizerMode: undefined,
     trustsRemoteCode: flagOf(flags, "trust-remote-code")?.value !== false,

@@ -1,5 +1,5 @@
 import type { Rehearsing } from "../engine.js";
-import { flagOf, readTokenCount } from "../flags/index.js";
+import { countOf } from "./tokens.js";
 
 /** Sizes that must divide `--tp-size`. */
 const PARTS = ["ep-size", "moe-dense-tp-size", "moe-dp-size", "attn-cp-size"];
@@ -12,7 +12,7 @@ export const rehearsing: Rehearsing = {
       settings["dp-attention"] ?? settings["enable-expert-parallel"];
     const whole = dpAttention ? tp * dp : tp;
     const unfit = PARTS.filter(
-      (name) => whole % (readTokenCount(flagOf(flags, name)) ?? 1) !== 0,
+      (name) => whole % (countOf(flags, name) ?? 1) !== 0,
     );
     return Object.fromEntries(unfit.map((name) => [name, whole]));
   },

@@ -11,7 +11,7 @@ import { environmentOf } from "./environment.js";
 import { argsOf, gatherFlags } from "./flags.js";
 import { recipeText, unlessEmpty, type Data, type DataMap } from "./layout.js";
 import { mooncakeOf, pointAtStore } from "./mooncake.js";
-import { DROPPED, type Notes } from "./notes.js";
+import { DROPPED, noteUnmounted, type Notes } from "./notes.js";
 import { routerOf } from "./router.js";
 import { Section } from "./section.js";
 import { containerOf, modelOf, slurmOf } from "./site.js";
@@ -72,6 +72,8 @@ export function convertRecipe(
     return environmentOf(own, overall, crowded.has(role), stack, notes);
   });
   pointAtStore(envs, engines, mooncake, notes);
+  for (const [name, value] of envs.flatMap((env) => [...env]))
+    noteUnmounted(name, value, notes);
   const variables = [...overall, ...ownVariables.flat()];
   const router = routerOf(
     { root, backend, engines, topology, variables },

@@ -5,7 +5,7 @@ import { resolveName, type Resolution } from "../../engines/flags/names.js";
 import { spellFlag } from "../../engines/flags/settings.js";
 import { flagValue } from "./flag-values.js";
 import type { Data } from "./layout.js";
-import { DROPPED, type Notes } from "./notes.js";
+import { DROPPED, noteUnmounted, type Notes } from "./notes.js";
 import type { Section, Setting } from "./section.js";
 import type { ImportedStack } from "./stack.js";
 
@@ -23,8 +23,6 @@ export type SourceFlags = Map<string, SourceFlag>;
 const DYNAMO_FLAG =
   /^(?:dyn-.*|connector|disaggregation-mode|is-(?:prefill|decode)-worker|(?:request|event)-plane|discovery-backend|store-kv|migration-limit|use-(?:vllm|sglang)-tokenizer|custom-jinja-template)$/;
 
-const SRT_SLURM_PATH = /^\/(?:configs|model|logs)(?:\/|$)/;
-
 /** The flags that srt-slurm would pass, each under one name. */
 export function gatherFlags(
   args: Section,
@@ -33,7 +31,10 @@ export function gatherFlags(
 ): SourceFlags {
   const flags: SourceFlags = new Map();
   for (const setting of args.takeAll()) {
-    const [typed, tail] = splitTail(spellFlag(setting.key));
+    const [short, tail] = splitTail(spellFlag(setting.key));
+    const typed = completed(short, catalogue);
+    if (typed !== short)
+      notes.add(setting.key, `written in full, as \`${typed}\``);
     const meaning = meaningOf(typed, catalogue);
     const value = switchOf(setting, meaning) ?? flagValue(setting.tree);
     if (value === false) {
@@ -57,6 +58,19 @@ export function gatherFlags(
     }
   }
   return flags;
+}
+
+/** A parser completes a name that lacks a letter or two, which in a job would count as a slip. */
+function completed(typed: string, catalogue: Catalogue): string {
+  const { fault } = resolveName(`--${typed}`, catalogue);
+  if (!fault || catalogue.everyRelease().find(`--${typed}`)) return typed;
+  const longer = [...catalogue.meanings.keys()].filter((name) =>
+    name.startsWith(`--${typed}`),
+  );
+  const [only = ""] = longer;
+  return longer.length === 1 && only.length <= typed.length + 4
+    ? only.slice(2)
+    : typed;
 }
 
 /** A name that no catalogue has stays as typed: the plan reports it if it is a slip. */
@@ -106,13 +120,12 @@ export function argsOf(
     const reason =
       reasonForStack(name, stack) ??
       reasonToDrop(name, flags, dotted, sharesNodes);
-    if (reason) notes.add(setting.key, reason);
-    else args.set(key, value);
-    if (!reason && typeof value === "string" && SRT_SLURM_PATH.test(value))
-      notes.add(
-        setting.key,
-        "kept, but it names a folder that only srt-slurm mounts",
-      );
+    if (reason) {
+      notes.add(setting.key, reason);
+      continue;
+    }
+    args.set(key, value);
+    noteUnmounted(setting.key, value, notes);
   }
   // rigsmith trusts a model's code unless told not to, and srt-slurm only when told to.
   if (args.get("trust-remote-code") === true) args.delete("trust-remote-code");
@@ -132,6 +145,8 @@ function reasonForStack(
   )
     return "dropped, since it follows from the role";
   if (!stack.worker && DYNAMO_FLAG.test(name)) return stack.withoutDynamo;
+  if (name === "skip-tokenizer-init" && !stack.worker)
+    return "dropped, since only Dynamo sends its engines tokens";
   if (Object.hasOwn(stack.owned, name)) return DROPPED.planned;
   return stack.worker?.lacks.includes(name)
     ? "dropped, since Dynamo's worker has no such flag"

@@ -32,6 +32,21 @@ export class Notes {
   }
 }
 
+export function noteUnmounted(
+  subject: string,
+  value: unknown,
+  notes: Notes,
+): void {
+  if (
+    typeof value === "string" &&
+    /^\/(?:configs|model|logs)(?:\/|$)/.test(value)
+  )
+    notes.add(
+      subject,
+      "kept, but it names a folder that only srt-slurm mounts",
+    );
+}
+
 function bullet(text: string): string[] {
   const lines: string[] = [];
   let line = "-";

@@ -29,7 +29,7 @@ export interface Topology {
 
 /** Takes the parallel sizes out of `flags`. */
 export function shapeOf(
-  { role, workers, gpus: allotted }: SourceRole,
+  { role, workers, nodes, gpus: allotted }: SourceRole,
   flags: SourceFlags,
   engine: EngineName,
   gpusPerNode: number,
@@ -41,10 +41,13 @@ export function shapeOf(
     if (setting) given.push(setting);
     return setting?.integer(1) ?? 1;
   };
+  const share =
+    allotted?.integer(0) ??
+    (nodes && Math.floor((nodes * gpusPerNode) / workers));
   const sizes =
     engine === "vllm"
       ? vllmSizes(flags, sizeOf)
-      : sglangSizes(flags, sizeOf, allotted, notes);
+      : sglangSizes(flags, sizeOf, share, notes);
   const gpus = sizes.tp * sizes.pp * sizes.dp;
   if (workers * gpus > LIMITS.nodes * gpusPerNode) {
     const reason = `takes the role past the limit of ${grouped(LIMITS.nodes)} nodes`;
@@ -84,7 +87,7 @@ function vllmSizes(flags: SourceFlags, sizeOf: SizeOf): Sizes {
 function sglangSizes(
   flags: SourceFlags,
   sizeOf: SizeOf,
-  allotted: Setting | undefined,
+  share: number | undefined,
   notes: Notes,
 ): Sizes {
   const ranks = flags.get("dp-size")?.setting;
@@ -94,8 +97,7 @@ function sglangSizes(
     sizeOf("dp-size"),
   ];
   const isAsked = takeSwitch(flags, "enable-dp-attention");
-  const isImplied =
-    !isAsked && allotted?.integer(0) === all * pp && all % dp === 0;
+  const isImplied = !isAsked && share === all * pp && all % dp === 0;
   const dpAttention = dp > 1 && (isAsked || isImplied);
   if (dpAttention && isImplied)
     notes.add(

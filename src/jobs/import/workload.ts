@@ -1,8 +1,9 @@
 import { recipeCodes } from "../../recipe/codes.js";
 import { readInteger } from "../../recipe/fields.js";
-import { Refusal, readNumber } from "../../recipe/scalars.js";
+import { Refusal, ambiguous, readNumber } from "../../recipe/scalars.js";
 import { formatDuration } from "../../formats/plain.js";
 import { readVllmSize } from "../../engines/flags/numbers.js";
+import { readTokens } from "../../engines/sglang/tokens.js";
 import { environmentOf } from "./environment.js";
 import type { SourceFlags } from "./flags.js";
 import { unlessEmpty, type DataMap } from "./layout.js";
@@ -70,7 +71,13 @@ function customOf(
   if (port) notes.add(port.name, "now set to the port of the job's router");
   const env = environmentOf(section.takeAll(), [], false, stack, notes);
   for (const [name, value] of env) {
-    if (typeof value !== "string" || !/^\/logs(?:\/|$)/.test(value)) continue;
+    if (typeof value !== "string") continue;
+    if (/\/\/(?:localhost|127\.0\.0\.1):\d/.test(value))
+      notes.add(
+        name,
+        "kept, but the job has ports of its own: `$BASE_URL` names its router",
+      );
+    if (!/^\/logs(?:\/|$)/.test(value)) continue;
     env.set(name, { expand: `\${RUN_DIR}${value.slice("/logs".length)}` });
     notes.add(name, "moved from `/logs` to the run's folder");
   }
@@ -176,8 +183,15 @@ function concurrencyOf(setting: Setting | undefined, notes: Notes): number[] {
 }
 
 function readPoints(typed: string): number[] | Refusal {
+  if (/,0\d\d(?!\d)|^\d,\d{3}$/.test(typed.trim())) {
+    return ambiguous(
+      `is \`${typed}\`, which could be one number or two`,
+      "part the points with `x`",
+    );
+  }
   const points = typed
-    .split(/[x×]/i)
+    .trim()
+    .split(/\s*[x×,\s]\s*/i)
     .map((part) => readInteger(part, { min: 1 }));
   return points.find((p) => p instanceof Refusal) ?? (points as number[]);
 }
@@ -201,7 +215,8 @@ function fitted(wanted: Lengths, engines: readonly Engines[]): Lengths {
     const typed = (
       flags.get("max-model-len") ?? flags.get("context-length")
     )?.setting.text();
-    const limit = readVllmSize(typed ?? "") ?? 0;
+    const read = flags.has("context-length") ? readTokens : readVllmSize;
+    const limit = read(typed ?? "") ?? 0;
     if (limit < 2) continue;
     if (holdsAnswer && osl >= limit) osl = Math.floor(limit / 2);
     isl = Math.min(isl, limit - (holdsAnswer ? osl : 1));

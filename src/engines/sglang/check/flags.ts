@@ -1,16 +1,24 @@
 import type { Code } from "../../../diagnostics/diagnostic.js";
 import type { Recipe } from "../../../recipe/recipe.js";
-import type { RoleInput } from "../../engine.js";
+import { engineCodes } from "../../codes.js";
+import type { Deployment, RoleInput } from "../../engine.js";
 import type { Role } from "../../role.js";
-import { flagOf, readTokenCount, type Flag } from "../../flags/index.js";
+import { flagOf, isRelease, type Flag } from "../../flags/index.js";
+import { RELEASE } from "../catalogues.js";
+import { countOf } from "../tokens.js";
 
 /** A role's own flags, as the checks read them. One that was refused reads as unset. */
 export class RoleFlags {
   readonly role: Role;
   readonly #recipe: Recipe;
   readonly #flags: readonly Flag[];
+  readonly #isOtherRelease: boolean;
 
-  constructor(recipe: Recipe, { role, flags }: RoleInput) {
+  constructor(
+    { recipe, engineVersion = RELEASE }: Deployment,
+    { role, flags }: RoleInput,
+  ) {
+    this.#isOtherRelease = !isRelease(engineVersion, RELEASE);
     this.role = role;
     this.#recipe = recipe;
     this.#flags = flags;
@@ -22,7 +30,7 @@ export class RoleFlags {
   }
 
   count(name: string): number | undefined {
-    return readTokenCount(flagOf(this.#flags, name));
+    return countOf(this.#flags, name);
   }
 
   isOn(name: string): boolean {
@@ -42,5 +50,17 @@ export class RoleFlags {
   report(name: string, code: Code, message: string, hint: string): void {
     const { path = [this.role], focus } = flagOf(this.#flags, name) ?? {};
     this.#recipe.report(code, path, message, hint, focus);
+  }
+
+  /** Reports what the known release refuses. Another may not, so there it is a warning. */
+  refuse(
+    name: string,
+    message: string,
+    hint: string,
+    code = engineCodes["flag-conflict"],
+  ): void {
+    if (!this.#isOtherRelease) return this.report(name, code, message, hint);
+    const doubt = `${message} (so in SGLang ${RELEASE})`;
+    this.report(name, { ...code, severity: "warning" }, doubt, hint);
   }
 }

@@ -1,7 +1,10 @@
 import { recipeCodes } from "../../../recipe/codes.js";
 import type { Deployment, EngineShape } from "../../engine.js";
+import { RoleFlags } from "./flags.js";
+import { checkLayout } from "./layout.js";
 import { checkPairing } from "./pairing.js";
 import { checkRole } from "./role.js";
+import { checkWeights } from "./weights.js";
 
 /** Reports what SGLang would refuse after the queue, or get wrong without a word. */
 export function checkEngines(
@@ -10,15 +13,16 @@ export function checkEngines(
 ): void {
   const { recipe, roles, settings } = job;
   for (const input of roles) {
-    checkRole(
-      job,
-      input,
-      shapes.find(({ role }) => role === input.role),
-    );
+    const flags = new RoleFlags(job, input);
+    checkRole(job, flags);
+    const shape = shapes.find(({ role }) => role === input.role);
+    if (!shape) continue;
+    checkLayout(job, flags, shape);
+    checkWeights(job, flags, shape);
   }
   const [prefill, decode] = roles;
   if (prefill?.role === "prefill" && decode?.role === "decode")
-    checkPairing(recipe, prefill, decode);
+    checkPairing(job, prefill, decode);
   if (settings.model.name.includes(":")) {
     recipe.report(
       recipeCodes["bad-value"],

@@ -1,23 +1,30 @@
 // What prefill and decode must agree on. SGLang finds out at the first request, after both have loaded.
-import type { Recipe } from "../../../recipe/recipe.js";
-import type { RoleInput } from "../../engine.js";
+import type { Deployment, RoleInput } from "../../engine.js";
 import { roleCodes } from "../../role-codes.js";
 import { RoleFlags } from "./flags.js";
 
 const MISMATCH = roleCodes["prefill-decode-mismatch"];
 const RISK = roleCodes["prefill-decode-risk"];
 const BACKEND = "disaggregation-transfer-backend";
+const SYNONYMS = new Map([
+  ["half", "float16"],
+  ["float", "float32"],
+]);
 
 export function checkPairing(
-  recipe: Recipe,
+  job: Deployment,
   prefillInput: RoleInput,
   decodeInput: RoleInput,
 ): void {
-  const prefill = new RoleFlags(recipe, prefillInput);
-  const decode = new RoleFlags(recipe, decodeInput);
+  const { recipe } = job;
+  const prefill = new RoleFlags(job, prefillInput);
+  const decode = new RoleFlags(job, decodeInput);
   // The defaults of these follow from the model and the card, so they may still agree.
-  for (const name of ["page-size", "kv-cache-dtype", "dtype"])
-    checkAgree(prefill, decode, name);
+  checkAgree(prefill, decode, "page-size");
+  checkAgree(prefill, decode, "kv-cache-dtype");
+  // The weights' type matters only where the cache takes it.
+  if ((decode.text("kv-cache-dtype") ?? "auto") === "auto")
+    checkAgree(prefill, decode, "dtype");
   checkAgree(prefill, decode, BACKEND, "mooncake");
   for (const flags of [prefill, decode]) {
     if (flags.text(BACKEND) !== "fake") continue;
@@ -42,9 +49,10 @@ function checkAgree(
   name: string,
   usual = "auto",
 ): void {
-  const [sent, received] = [prefill, decode].map((flags) =>
-    flags.lacks(name) ? usual : flags.text(name),
-  );
+  const [sent, received] = [prefill, decode].map((flags) => {
+    const value = flags.lacks(name) ? usual : flags.text(name);
+    return SYNONYMS.get(value ?? "") ?? value;
+  });
   if (!sent || !received || sent === received) return;
   const isOpen = [sent, received].includes("auto");
   const shown = (value: string): string =>

@@ -1,27 +1,22 @@
-// What SGLang would refuse in one role, once it had left the queue.
+// What would keep one role from answering the job's requests, whatever its sizes.
 import { grouped } from "../../../formats/plain.js";
-import { unsplitHeads } from "../../../models/config.js";
 import { serviceCodes } from "../../../services/codes.js";
 import { workloadsOf } from "../../../services/workload.js";
-import type { Deployment, EngineShape, RoleInput } from "../../engine.js";
+import type { Deployment } from "../../engine.js";
 import { roleCodes } from "../../role-codes.js";
 import { engineCodes } from "../../codes.js";
-import { spreadsExperts, tpSize } from "../plan/command-line.js";
-import { RoleFlags } from "./flags.js";
+import { flagCodes } from "../../flags/codes.js";
+import { TOKEN_FLAGS } from "../tokens.js";
+import type { RoleFlags } from "./flags.js";
 
 const CONFLICT = engineCodes["flag-conflict"];
 const MISMATCH = engineCodes["model-mismatch"];
 
-export function checkRole(
-  job: Deployment,
-  input: RoleInput,
-  shape: EngineShape | undefined,
-): void {
-  const flags = new RoleFlags(job.recipe, input);
-  checkReach(flags);
-  checkChunks(flags);
+export function checkRole(job: Deployment, flags: RoleFlags): void {
+  checkReach(job, flags);
+  checkTokenCounts(flags);
   checkLengths(job, flags);
-  for (const path of [["env"], [input.role, "env"]]) {
+  for (const path of [["env"], [flags.role, "env"]]) {
     const devices = [...path, "CUDA_VISIBLE_DEVICES"];
     if (!job.recipe.has(devices)) continue;
     job.recipe.report(
@@ -32,12 +27,15 @@ export function checkRole(
       { key: true },
     );
   }
-  if (!shape) return;
-  checkParallelism(job, flags, shape);
-  checkModelFit(job, shape);
 }
 
-function checkReach(flags: RoleFlags): void {
+function checkReach({ settings }: Deployment, flags: RoleFlags): void {
+  // Dynamo's front end sends its workers tokens.
+  if (flags.isOn("skip-tokenizer-init") && settings.router.kind !== "dynamo") {
+    const message =
+      "with `--skip-tokenizer-init`, the engine would refuse the job's prompts, which are text";
+    flags.report("skip-tokenizer-init", CONFLICT, message, "remove it");
+  }
   for (const name of ["grpc-mode", "ssl-certfile"]) {
     if (!flags.isOn(name)) continue;
     const message = `with \`--${name}\`, the engine would not speak the plain HTTP that the job does`;
@@ -55,17 +53,17 @@ function checkReach(flags: RoleFlags): void {
   }
 }
 
-function checkChunks(flags: RoleFlags): void {
-  const [chunk, page] = ["chunked-prefill-size", "page-size"].map((name) =>
-    flags.count(name),
-  );
-  if (flags.role === "decode" || !chunk || !page || chunk % page === 0) return;
-  flags.report(
-    "chunked-prefill-size",
-    CONFLICT,
-    `a chunk of ${grouped(chunk)} tokens is no whole number of pages of ${page}`,
-    `use ${Math.ceil(chunk / page) * page}`,
-  );
+function checkTokenCounts(flags: RoleFlags): void {
+  for (const name of TOKEN_FLAGS) {
+    const typed = flags.text(name);
+    if (typed === undefined || flags.count(name) !== undefined) continue;
+    flags.refuse(
+      name,
+      `\`--${name}\` must be a count of tokens, but is \`${typed}\``,
+      "write a whole number. SGLang also reads `32k` as 32,000 and `32Ki` as 32,768",
+      flagCodes["bad-flag-value"],
+    );
+  }
 }
 
 function checkLengths(
@@ -98,61 +96,6 @@ function checkLengths(
       roleCodes["workload-too-long"],
       `${flags.role} must hold ${grouped(needed)} tokens of a request, but its context length is ${grouped(limit)}`,
       `raise \`${name}\` to at least ${needed}, or shorten the benchmark's requests`,
-    );
-  }
-}
-
-function checkParallelism(
-  { recipe }: Deployment,
-  flags: RoleFlags,
-  shape: EngineShape,
-): void {
-  const { role, dp, span, dpAttention } = shape;
-  if (dp > 1 && span > 1 && !dpAttention) {
-    recipe.report(
-      CONFLICT,
-      [role, "dp"],
-      `SGLang cannot spread ${dp} whole replicas of one engine over ${span} nodes`,
-      "use `workers` for independent engines, or set `dp-attention: true`",
-    );
-  }
-  const size = tpSize(shape);
-  const experts = flags.count("ep-size");
-  // An all-to-all back end overrides the size.
-  if (experts && size % experts !== 0 && flags.lacks("moe-a2a-backend")) {
-    const message = `\`--ep-size\` is ${experts}, which does not divide the engine's \`--tp-size\` of ${size}`;
-    const hint = "remove it: `enable-expert-parallel` then takes all of them";
-    flags.report("ep-size", CONFLICT, message, hint);
-  }
-  const dense = flags.count("moe-dense-tp-size");
-  if (dense && dense !== 1 && dense !== size) {
-    const message = `\`--moe-dense-tp-size\` cannot be ${dense}`;
-    flags.report("moe-dense-tp-size", CONFLICT, message, `use 1 or ${size}`);
-  }
-}
-
-function checkModelFit(
-  { recipe, modelConfig: config }: Deployment,
-  shape: EngineShape,
-): void {
-  const { role, tp, pp } = shape;
-  if (!config) return;
-  const culprit = unsplitHeads(config, tp);
-  if (culprit) {
-    const message = `the model's ${culprit} cannot be split over tp ${tp}`;
-    recipe.report(MISMATCH, [role, "tp"], message, "use a divisor of them");
-  }
-  if (config.layers && pp > config.layers) {
-    const message = `the model's ${config.layers} layers cannot be split over ${pp} pipeline stages`;
-    recipe.report(MISMATCH, [role, "pp"], message, "lower the pipeline size");
-  }
-  if (spreadsExperts(shape) && !config.isMixtureOfExperts) {
-    const path = [role, "enable-expert-parallel"];
-    recipe.report(
-      MISMATCH,
-      path,
-      `expert parallel is on${recipe.has(path) ? "" : " by default"}, but the model is dense: it has no experts`,
-      "set `enable-expert-parallel: false`",
     );
   }
 }

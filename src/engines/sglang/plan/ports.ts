@@ -14,7 +14,7 @@ export type ProcessPorts = {
 };
 
 const DIST_INIT_PORTS = 20;
-// Data-parallel attention takes the six ports after the rendezvous, and this one across nodes.
+// Data-parallel attention takes the six ports after the rendezvous, and this one as it starts.
 const DERIVED_PORTS = 6;
 const HANDSHAKE_OFFSET = 13;
 
@@ -57,7 +57,7 @@ export function boundPorts(
       count,
       reserves,
     });
-    if (part === 0 && shape.span > 1)
+    if (part === 0)
       ports.push(onePort("dist-init", "node", distInit + HANDSHAKE_OFFSET));
   } else if (distInit && part === 0) {
     ports.push(onePort("dist-init", "0.0.0.0", distInit));

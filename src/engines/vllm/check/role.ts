@@ -1,5 +1,5 @@
 import { grouped } from "../../../formats/plain.js";
-import { engineCodes } from "../../codes.js";
+import { engineCodes, memoryCodes } from "../../codes.js";
 import {
   countOf,
   lacksFlag,
@@ -10,7 +10,6 @@ import {
 } from "../instance.js";
 import { checkFlagConflicts } from "../flag-conflicts.js";
 import { cacheShortfall } from "../kv-cache.js";
-import { memoryCodes } from "../memory/check.js";
 import { checkModelFit } from "../model-fit.js";
 import { launchMode } from "../plan/command-line.js";
 import { checkRules } from "../rules/index.js";

@@ -1,8 +1,8 @@
 // A role against its card.
-import { defineCodes } from "../../../diagnostics/diagnostic.js";
 import { grouped } from "../../../formats/plain.js";
 import { Refusal } from "../../../recipe/scalars.js";
 import type { Workload } from "../../../services/workload.js";
+import { memoryCodes } from "../../codes.js";
 import type { Deployment, EngineShape, RoleInput } from "../../engine.js";
 import { flagOf } from "../../flags/flag.js";
 import { cacheShortfall } from "../kv-cache.js";
@@ -10,25 +10,6 @@ import type { Estimate } from "./estimate.js";
 import { roleEstimate } from "./role.js";
 import { adviceFor, splitFault } from "./layouts.js";
 import { verdictOf } from "./verdict.js";
-
-export const memoryCodes = defineCodes({
-  "out-of-memory": [
-    "error",
-    "An engine's weights, or the cache that it needs in order to boot, do not fit its GPUs.",
-  ],
-  "tight-memory": [
-    "warning",
-    "An engine's fit is within the estimate's error, or full batches may run it out of memory.",
-  ],
-  "sweep-exceeds-cache": [
-    "warning",
-    "The KV cache cannot hold a benchmark's highest concurrency, so that point would measure a queue.",
-  ],
-  "fit-unknown": [
-    "warning",
-    "A job names its card and its model's `config.json`, but rigsmith cannot say whether it fits.",
-  ],
-});
 
 export function checkMemory(
   job: Deployment,

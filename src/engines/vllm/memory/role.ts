@@ -1,12 +1,9 @@
-import { quantizationOf } from "../../../models/quantization.js";
+import { undeclaredFormat } from "../../../models/quantization.js";
 import { unknownModel } from "../../../models/shape/index.js";
 import { Refusal } from "../../../recipe/scalars.js";
 import type { Deployment, EngineShape, RoleInput } from "../../engine.js";
 import { flagOf } from "../../flags/flag.js";
 import { estimateMemory, type Estimate } from "./estimate.js";
-
-const QUANTIZED_NAME =
-  /(?<![a-z\d])(?:(?:nv|mx)?fp[48]|awq|gptq|int[48])(?![a-z\d])/i;
 
 const known = new WeakMap<EngineShape, Estimate | Refusal | undefined>();
 
@@ -35,13 +32,8 @@ function estimate(
     recipe.isSound([role, "args"], [role, "extra-args"]) &&
     !flags.some(({ refused }) => refused);
   if (!config || !gpu || !isSound) return undefined;
-  // Some checkpoints say how they are quantised in another file, and would be counted at two to four times their size.
-  const format = QUANTIZED_NAME.exec(settings.model.name)?.[0];
-  if (format && !quantizationOf(config) && !flagOf(flags, "quantization")) {
-    return unknownModel(
-      `the model's name says ${format}, but its configuration has no \`quantization_config\``,
-    );
-  }
+  const undeclared = undeclaredFormat(settings.model.name, config);
+  if (undeclared && !flagOf(flags, "quantization")) return undeclared;
   if (pp > 1 && "VLLM_PP_LAYER_PARTITION" in { ...settings.env, ...own.env }) {
     return unknownModel("rigsmith does not follow `VLLM_PP_LAYER_PARTITION`");
   }

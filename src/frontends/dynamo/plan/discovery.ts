@@ -28,25 +28,28 @@ export interface Discovery extends Pick<
 }
 
 /** Until 1.3, events went through NATS by default. A preview of 1.3, or a build without a number, may still be so. */
-export function defaultsToNats(version: string | undefined): boolean {
-  if (version === undefined) return false;
+export function needsNats(
+  requestPlane: string | undefined,
+  eventPlane: string | undefined,
+  version: string | undefined,
+): boolean {
+  if (requestPlane === "nats" || eventPlane === "nats") return true;
+  if (eventPlane !== undefined || version === undefined) return false;
   return !/\d\.\d/.test(version) || versionRank(version) < versionRank("1.3.1");
 }
 
-export function needsNats({ settings }: DynamoJob): boolean {
-  const { "request-plane": requests, "event-plane": events } = settings.router;
-  if (requests === "nats" || events === "nats") return true;
-  return events === undefined && defaultsToNats(settings["router-version"]);
-}
-
 export function planDiscovery(job: DynamoJob, node: number): Discovery {
-  const { router, ports } = job.settings;
+  const { router, ports, "router-version": version } = job.settings;
   const url = (scheme: string, port: number): Word => [
     `${scheme}://`,
     ...nodeAddress(node),
     `:${port}`,
   ];
-  const hasNats = needsNats(job);
+  const hasNats = needsNats(
+    router["request-plane"],
+    router["event-plane"],
+    version,
+  );
   const env = Object.entries({
     DYN_DISCOVERY_BACKEND: "etcd",
     ETCD_ENDPOINTS: url("http", ports.etcd),
