@@ -1,4 +1,5 @@
 // The format in which a checkpoint stores each of its matrices.
+import { rememberedFor } from "../formats/remembered.js";
 import { isJsonMap } from "../formats/json.js";
 import { Refusal } from "../recipe/scalars.js";
 import type { ModelConfig } from "./config.js";
@@ -36,15 +37,8 @@ const EXCLUDING = [
 
 const isExpert = (module: string): boolean => module.includes(".experts.");
 
-const known = new WeakMap<ModelConfig, Quantization | Refusal | undefined>();
-
 /** Undefined for a checkpoint that declares none. */
-export function quantizationOf(
-  config: ModelConfig,
-): Quantization | Refusal | undefined {
-  if (!known.has(config)) known.set(config, read(config));
-  return known.get(config);
-}
+export const quantizationOf = rememberedFor(read);
 
 function read({
   root,

@@ -1,4 +1,5 @@
 // The bytes of a model's weights on one GPU of each pipeline stage.
+import { rememberedFor } from "../formats/remembered.js";
 import { sum } from "../formats/stored/lists.js";
 import { MIB, Refusal } from "../recipe/scalars.js";
 import type { ModelConfig } from "./config.js";
@@ -57,10 +58,12 @@ export const roundUp = (size: number, step: number): number =>
   Math.ceil(size / step) * step;
 
 /** A refusal's reason is a whole clause. */
-export function weightsOf(
+export const weightsOf = rememberedFor(countWeights);
+
+function countWeights(
   config: ModelConfig,
   sharding: Sharding,
-): Stage[] | Refusal {
+): readonly Stage[] | Refusal {
   const shape = shapeOf(config, sharding.tp);
   if (shape instanceof Refusal) return shape;
   const quantization =

@@ -1,4 +1,4 @@
-import { remembered } from "../../formats/remembered.js";
+import { rememberedFor } from "../../formats/remembered.js";
 import { readBoolean } from "../../recipe/scalars.js";
 import type { Path } from "../../recipe/tree.js";
 import { flagCodes } from "./codes.js";
@@ -27,23 +27,16 @@ export function mentionsInExtraArgs(
   catalogue: Catalogue,
   report: (path: Path, fault: Fault) => void,
 ): Mention[] {
-  const read =
-    readers.get(catalogue) ??
-    remembered((given: readonly ExtraArgs[]) => readLines(given, catalogue));
-  readers.set(catalogue, read);
-  const { mentions, strays } = read(lines);
+  const { mentions, strays } = readOnce(catalogue, lines);
   for (const { path, head } of strays) report(path, stray(head));
   return mentions;
 }
 
-const readers = new WeakMap<
-  Catalogue,
-  (lines: readonly ExtraArgs[]) => ReturnType<typeof readLines>
->();
+const readOnce = rememberedFor(readLines);
 
 function readLines(
-  lines: readonly ExtraArgs[],
   catalogue: Catalogue,
+  lines: readonly ExtraArgs[],
 ): { mentions: Mention[]; strays: Phrase[] } {
   const phrases = phrasesOf(
     lines.flatMap(({ text, path }) =>

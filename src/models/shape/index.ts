@@ -1,4 +1,5 @@
 // Turns a `config.json` into the tensors and caches of one tensor-parallel rank.
+import { rememberedFor } from "../../formats/remembered.js";
 import { Refusal } from "../../recipe/scalars.js";
 import { modelCodes } from "../codes.js";
 import type { ModelConfig } from "../config.js";
@@ -18,16 +19,8 @@ const LETTERS: Readonly<Record<string, string>> = {
   "*": "attention",
 };
 
-const known = new WeakMap<ModelConfig, Map<number, ModelShape | Refusal>>();
-
 /** A refusal's reason is a whole clause. */
-export function shapeOf(config: ModelConfig, tp: number): ModelShape | Refusal {
-  const shapes = known.get(config) ?? new Map<number, ModelShape | Refusal>();
-  known.set(config, shapes);
-  const shape = shapes.get(tp) ?? readShape(config, tp);
-  shapes.set(tp, shape);
-  return shape;
-}
+export const shapeOf = rememberedFor(readShape);
 
 export function unknownModel(reason: string): Refusal {
   return new Refusal(

@@ -1,23 +1,21 @@
+import { rememberedFor } from "../../../formats/remembered.js";
+import type { ModelConfig } from "../../../models/config.js";
+import type { Gpu } from "../../../models/gpus.js";
 import { undeclaredFormat } from "../../../models/quantization.js";
 import { unknownModel } from "../../../models/shape/index.js";
 import { Refusal } from "../../../recipe/scalars.js";
 import type { Deployment, EngineShape, RoleInput } from "../../engine.js";
 import { flagOf } from "../../flags/flag.js";
 import { estimateMemory, type Estimate } from "./estimate.js";
+import type { MemorySettings } from "./setup.js";
 
-const known = new WeakMap<EngineShape, Estimate | Refusal | undefined>();
+const estimateOnce = rememberedFor(
+  (config: ModelConfig, settings: Omit<MemorySettings, "config">, gpu: Gpu) =>
+    estimateMemory({ ...settings, config }, config, gpu),
+);
 
 /** Undefined where the job lacks a card or a configuration, or has a reported fault in its flags. */
 export function roleEstimate(
-  job: Deployment,
-  input: RoleInput,
-  shape: EngineShape,
-): Estimate | Refusal | undefined {
-  if (!known.has(shape)) known.set(shape, estimate(job, input, shape));
-  return known.get(shape);
-}
-
-function estimate(
   {
     recipe,
     settings,
@@ -37,9 +35,10 @@ function estimate(
   if (pp > 1 && "VLLM_PP_LAYER_PARTITION" in { ...settings.env, ...own.env }) {
     return unknownModel("rigsmith does not follow `VLLM_PP_LAYER_PARTITION`");
   }
-  return estimateMemory(
-    { flags, hasAllFlags: true, tp, pp, dp, expertParallel, config, version },
+  const said = flags.map(({ name, value }) => ({ name, value }));
+  return estimateOnce(
     config,
+    { flags: said, hasAllFlags: true, tp, pp, dp, expertParallel, version },
     gpu,
   );
 }
