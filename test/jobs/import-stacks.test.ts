@@ -123,6 +123,26 @@ test("what worked only under srt-slurm or its Dynamo has a note", () => {
   expect(notes).toContain("`METRICS`: kept, but the job has ports of its own");
 });
 
+test("the defaults that the source lacks are named", () => {
+  const environment = { UCX_TLS: "tcp" };
+  const { notes } = kept(
+    source("vllm", { "data-parallel-size": 8 }, {}, { environment }),
+  );
+  expect(notes).toContain("`NVSHMEM_SYMMETRIC_SIZE`: given rigsmith's default");
+  expect(notes).not.toContain("UCX_TLS");
+  expect(kept(source("sglang", {})).notes).toContain(
+    "`enable-metrics`: turned on",
+  );
+});
+
+test("of a file of variants, the base is imported and the others are named", () => {
+  const { notes } = kept({
+    base: source("sglang", {}),
+    zip_override_wide: { resources: { decode_workers: [2, 4] } },
+  });
+  expect(notes).toContain("`zip_override_wide`: dropped, since only `base`");
+});
+
 test("the stand-in benchmark's prompt is not cut in silence", () => {
   const { notes } = imported(
     source("vllm", { "max-model-len": 600 }, {}, { benchmark: undefined }),
@@ -190,14 +210,18 @@ test("Dynamo's settings carry over", () => {
 
 test("Mooncake's master becomes a service, which the store's file names", () => {
   const mooncake_kv_store = {
-    master_extra_args: ["--eviction_ratio=0.1"],
+    master_extra_args: ["--rpc_port", "1", "--eviction_ratio=0.1", "-port=2"],
     env: { MC_TE_METRIC: "0" },
     store_config: { protocol: "rdma" },
   };
   const { plan, processes, text } = kept(
     source("vllm", {}, { mooncake_kv_store }),
   );
-  expect(serviceOf(plan, "mooncake").argv).toContain("--eviction_ratio=0.1");
+  expect(serviceOf(plan, "mooncake").argv.slice(1)).toEqual([
+    "--rpc_port=50051",
+    "--metrics_port=9013",
+    "--eviction_ratio=0.1",
+  ]);
   expect(processes[0]!.env).toMatchObject({
     MC_TE_METRIC: "0",
     MOONCAKE_MASTER: "<node-1>:50051",
@@ -214,6 +238,7 @@ test.each([
   ["vllm", "vllm", "keep", "vllm-router"],
   ["vllm", "vllm", "dynamo", "dynamo"],
   ["sglang", "sglang", undefined, "sglang-router"],
+  ["sglang", "sglang_router", "keep", "sglang-router"],
   ["sglang", "dynamo", "sglang-router", "sglang-router"],
 ])(
   "%s behind `%s`, with --router %s, gets %s",

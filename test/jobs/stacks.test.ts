@@ -265,6 +265,30 @@ test.each([
   expect(new Set(ports).size).toBe(ports.length);
 });
 
+test.each([
+  ["MooncakeConnector", "mooncake"],
+  ["NixlConnector", undefined],
+])("vllm-router is told that the roles use %s", (kv_connector, name) => {
+  const role = {
+    args: { "kv-transfer-config": { kv_connector, kv_role: "kv_both" } },
+  };
+  const plan = planOf({
+    router: { kind: "vllm-router" },
+    prefill: role,
+    decode: role,
+  });
+  const { argv } = serviceOf(plan, "vllm-router");
+  expect(flagsOf(argv)["kv-connector"]).toBe(name);
+});
+
+test("Docker passes on the shell's variables for SGLang and Dynamo, and not vLLM's", () => {
+  const container = { runtime: "docker", image: "example/sglang:1" };
+  const files = renderFiles(jobFiles({ ...SGLANG, ...DYNAMO, container }));
+  const [, launcher] = [...files].find(([path]) => path.endsWith("job.slurm"))!;
+  expect(launcher.text).toMatch(/SGLANG_\*.*DYN_\*/s);
+  expect(launcher.text).not.toContain("VLLM_*");
+});
+
 test("a matrix switches the engine and the router, a version stays with its own, and diff says both", () => {
   const stack = {
     a: {},
@@ -460,6 +484,14 @@ test.each<[string, object]>([
   ["unknown-name", helper({ where: "aggregated" })],
   ["unknown-name", helper({ env: { A: "${services.stor.host}" } })],
   ["unknown-name", helper({ env: { A: "${services.store.address}" } })],
+  ["unknown-name", { ...SPLIT, env: { A: "${services.store.host}" } }],
+  [
+    "prefill-decode-mismatch",
+    {
+      ...SPLIT,
+      router: { kind: "vllm-router", args: { "kv-connector": "mooncake" } },
+    },
+  ],
   ["duplicate-name", helper({}, "envoy")],
 ])("%s: %j", (code, job) => {
   expect(codesOf(job)).toEqual([code]);
@@ -476,6 +508,10 @@ test.each<[string, object]>([
       { dtype: "half", "kv-cache-dtype": "fp8_e4m3" },
       { dtype: "bfloat16", "kv-cache-dtype": "fp8_e4m3" },
     ),
+  ],
+  [
+    "two names of one type of cache",
+    sglangWith({ "kv-cache-dtype": "bf16" }, { "kv-cache-dtype": "bfloat16" }),
   ],
   ["copies of the experts", sglangWith({ "moe-dp-size": 2, "ep-size": 2 })],
   [

@@ -52,6 +52,7 @@ export function planNative(
   backends: Backends,
   program: Omit<Command, "env">,
   splitFlag: string,
+  defaults: readonly FlagWords[] = [],
 ): FrontEndPlan {
   const { processes } = backends;
   const servers = processes.filter(({ headless }) => !headless);
@@ -62,7 +63,7 @@ export function planNative(
   const replicas = planReplicas(job, backends, {
     command: { ...program, argv: [...program.argv, ...engines], env: [] },
     // The engines are up by then, and the default would wait half a minute to see that.
-    defaults: [["--worker-startup-check-interval", "1"]],
+    defaults: [["--worker-startup-check-interval", "1"], ...defaults],
     // Any sooner, it would count an engine that is still loading as healthy, or give up on it.
     after: commandsOf(processes.map((p) => p.service)).map(({ name }) => name),
     listening(address, port, slot) {

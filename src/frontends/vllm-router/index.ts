@@ -7,6 +7,7 @@ import {
   type NativeSettings,
 } from "../native/index.js";
 import v0117 from "./0.1.17.json?raw";
+import { checkConnector, connectorFlags } from "./connector.js";
 
 const NAME = "vllm-router";
 const SPLIT_FLAG = "vllm-pd-disaggregation";
@@ -19,6 +20,9 @@ export const vllmRouter = {
     releases: new Releases(NAME, [["0.1.17", () => specsIn(v0117)]]),
     owned: ownedFlags(SPLIT_FLAG),
   },
-  plan: (job, backends) =>
-    planNative(job, backends, { name: NAME, argv: [[NAME]] }, SPLIT_FLAG),
+  plan(job, backends) {
+    const program = { name: NAME, argv: [[NAME]] };
+    return planNative(job, backends, program, SPLIT_FLAG, connectorFlags(job));
+  },
+  check: checkConnector,
 } satisfies FrontEnd<NativeSettings>;

@@ -74,8 +74,7 @@ function warnOfLeftover(
   text: string,
   hint: string,
 ): void {
-  const rest = recipe.has(["services"]) ? text.replaceAll(ADDRESS, "") : text;
-  const word = LOOKS_EXPANDED.exec(rest)?.[0];
+  const word = LOOKS_EXPANDED.exec(text.replaceAll(ADDRESS, ""))?.[0];
   if (word === undefined) return;
   const message = `\`${word}\` in \`${pathText(path)}\` stays as typed`;
   recipe.report(jobCodes["not-expanded"], path, message, hint, { word });

@@ -12,8 +12,9 @@ const RESERVED =
 
 export function checkHelpers({ job, plan }: Draft): void {
   const { recipe, settings, roles } = job;
-  if (!settings.services || !recipe.isSound(["services"])) return;
+  if (!recipe.isSound(["services"])) return;
   checkAddresses(job, recipe.tree, []);
+  if (!settings.services) return;
   const programs = plan ? [...plan.services, ...stepsOf(plan.work)] : [];
   const files = new Set<string>();
   for (const [name, helper] of Object.entries(settings.services)) {
@@ -64,11 +65,14 @@ export function checkHelpers({ job, plan }: Draft): void {
 
 function checkAddresses(job: Job, tree: Tree, path: Path): void {
   if (tree.kind === "map") {
-    for (const [key, { value }] of tree.entries)
-      if (key !== "matrix") checkAddresses(job, value, [...path, key]);
+    for (const [key, { value }] of tree.entries) {
+      // These are meant for other jobs, or for none.
+      const isUnused = path.length === 0 && /^(?:matrix$|x-)/.test(key);
+      if (!isUnused) checkAddresses(job, value, [...path, key]);
+    }
   } else if (tree.kind === "list") {
     tree.items.forEach((item, at) => checkAddresses(job, item, [...path, at]));
-  } else {
+  } else if (tree.text.includes("${services.")) {
     for (const [word, name = "", key = ""] of tree.text.matchAll(ADDRESS)) {
       const [message, hint] = addressFault(job, name, key) ?? [];
       if (!message) continue;
@@ -83,12 +87,12 @@ function addressFault(
   { settings: { services = {} } }: Job,
   name: string,
   key: string,
-): [string, string | undefined] | undefined {
+): [string, string] | undefined {
   const helper = Object.hasOwn(services, name) && services[name];
   if (!helper)
     return [
       `there is no service \`${name}\``,
-      didYouMean(name, Object.keys(services)),
+      didYouMean(name, Object.keys(services)) ?? "add it under `services`",
     ];
   if (key !== "host" && key !== "address") {
     const forms = `\`\${services.${name}.host}\`, or \`\${services.${name}.address}\` for its port too`;

@@ -7,6 +7,7 @@ import { visible } from "../../formats/plain.js";
 import type { RecipeReader } from "../../recipe/reader.js";
 import type { Cluster } from "./cluster.js";
 import { importCodes } from "./codes.js";
+import { noteDefaults } from "./defaults.js";
 import { environmentOf } from "./environment.js";
 import { argsOf, gatherFlags } from "./flags.js";
 import { recipeText, unlessEmpty, type Data, type DataMap } from "./layout.js";
@@ -22,8 +23,6 @@ import { timeoutsOf, workloadOf } from "./workload.js";
 
 const DEFAULT_GPUS_PER_NODE = 4;
 const FEWEST_SHARED_FLAGS = 4;
-const DEFAULTS_NOTE =
-  "rigsmith adds its defaults, which the job's plan.json shows";
 
 /** Adds to `notes` all that the job lacks of its source. Throws a `DiagnosticError` for a source that cannot be read. */
 export function convertRecipe(
@@ -74,6 +73,7 @@ export function convertRecipe(
   pointAtStore(envs, engines, mooncake, notes);
   for (const [name, value] of envs.flatMap((env) => [...env]))
     noteUnmounted(name, value, notes);
+  noteDefaults(engines, envs, engine, notes);
   const variables = [...overall, ...ownVariables.flat()];
   const router = routerOf(
     { root, backend, engines, topology, variables },
@@ -101,9 +101,8 @@ export function convertRecipe(
     },
   }));
 
-  notes.add("args", DEFAULTS_NOTE);
-  notes.add("env", DEFAULTS_NOTE);
   dropTheRest(root, backend, notes);
+  if (root !== document) noteVariants(document, notes);
   document.dropUnread(notes);
   const source = visible(posix.basename(file.path));
   const text = recipeText(
@@ -142,6 +141,15 @@ function openDocument(file: SourceFile, notes: Notes): Section {
   return new Section("", tree.entries);
 }
 
+function noteVariants(document: Section, notes: Notes): void {
+  for (const { key } of document.takeAll()) {
+    const reason = /^(?:zip_)?override/.test(key)
+      ? "dropped, since only `base` is imported: write the variants as a `matrix`"
+      : DROPPED.unknown;
+    notes.add(key, reason);
+  }
+}
+
 function nodeSize(resources: Section, cluster: Cluster, path: string): number {
   const setting = resources.take("gpus_per_node");
   const size = setting?.integer(1, 256) ?? DEFAULT_GPUS_PER_NODE;
@@ -174,9 +182,7 @@ function dropTheRest(root: Section, backend: Section, notes: Notes): void {
     const reason = `dropped, since \`${script.text()}\` is a file of srt-slurm's: copy it here and set \`setup-script\``;
     notes.add(script.name, reason);
   }
-  const connector =
-    "dropped; prefill and decode use NIXL unless `kv-transfer-config` is set";
-  backend.drop(notes, connector, "connector");
+  backend.drop(notes, DROPPED.connector, "connector");
   root.drop(notes, DROPPED.label, "schema", "name", "identity");
   root.section("model").drop(notes, DROPPED.label, "precision");
   root.section("resources").drop(notes, DROPPED.label, "gpu_type");

@@ -145,6 +145,7 @@ function reasonForStack(
   )
     return "dropped, since it follows from the role";
   if (!stack.worker && DYNAMO_FLAG.test(name)) return stack.withoutDynamo;
+  if (name === "connector") return DROPPED.connector;
   if (name === "skip-tokenizer-init" && !stack.worker)
     return "dropped, since only Dynamo sends its engines tokens";
   if (Object.hasOwn(stack.owned, name)) return DROPPED.planned;

@@ -12,6 +12,7 @@ const RPC_PORT = 50_051;
 // Its own default, 9003, is EPP's too.
 const METRICS_PORT = 9013;
 const ADDRESS = "${services.mooncake.address}";
+const PORT_FLAG = /^--?(?:rpc[_-]|metrics[_-])?port$/;
 const FILE = "mooncake.json";
 
 const CONFIG_VARIABLES = {
@@ -38,13 +39,7 @@ export function mooncakeOf(
     store.name,
     "became the service `mooncake`, so the image must hold `mooncake_master`",
   );
-  const extra = (store.take("master_extra_args")?.items() ?? [])
-    .flatMap((item) => item.text().split(/(?<=^-[\w-]+) +/))
-    .filter((word) => {
-      const isPort = /^--?(?:rpc_|metrics_)?port=/.test(word);
-      if (isPort) notes.add(word, DROPPED.planned);
-      return !isPort;
-    });
+  const extra = masterArgs(store, notes);
   store
     .section("store_config")
     .drop(
@@ -82,6 +77,18 @@ export function mooncakeOf(
       ...(hasFile && { [CONFIG_VARIABLES[engine]]: `services/${FILE}` }),
     },
   };
+}
+
+/** Less the ports, whether a value follows `=` or is the next word. */
+function masterArgs(store: Section, notes: Notes): string[] {
+  const words = (store.take("master_extra_args")?.items() ?? []).flatMap(
+    (item) => item.text().split(/(?<=^-[\w-]+) +/),
+  );
+  return words.filter((word, at) => {
+    const isPort = PORT_FLAG.test(word.replace(/=.*/, ""));
+    if (isPort) notes.add(word, DROPPED.planned);
+    return !isPort && !PORT_FLAG.test(words[at - 1] ?? "");
+  });
 }
 
 /** Adds the store's `pointers` to each role's environment, or notes that engines want a store which the job lacks. */

@@ -5,6 +5,8 @@ const WIDTH = 96;
 /** Reasons that several parts of an import give. */
 export const DROPPED = {
   dynamo: "dropped, as Dynamo's alone; llm-d routes instead",
+  connector:
+    "dropped; prefill and decode use NIXL unless `kv-transfer-config` is set",
   label: "dropped, as mere labels",
   planned: "dropped, since the plan sets GPUs, ranks and ports",
   empty: "dropped, for lack of a value",

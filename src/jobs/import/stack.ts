@@ -95,7 +95,7 @@ function ownKind(
 ): string {
   const type = root.section("frontend").take("type");
   const typed = type?.text().trim().toLowerCase() ?? "dynamo";
-  const kind = KINDS.get(typed) ?? typed;
+  const kind = KINDS.get(typed) ?? typed.replaceAll("_", "-");
   if (asked !== "keep") {
     if (asked !== kind)
       notes.add(

@@ -7,6 +7,7 @@ const MISMATCH = roleCodes["prefill-decode-mismatch"];
 const RISK = roleCodes["prefill-decode-risk"];
 const BACKEND = "disaggregation-transfer-backend";
 const SYNONYMS = new Map([
+  ["bf16", "bfloat16"],
   ["half", "float16"],
   ["float", "float32"],
 ]);

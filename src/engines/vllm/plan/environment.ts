@@ -35,6 +35,11 @@ const LIBRARY_PATH: Word = [
   scriptVariable("LIBRARY_PATH", "${LIBRARY_PATH}"),
 ];
 
+/** The names of a role's defaults, less those for its interface and its timeout. */
+export function tuningVariables({ span }: EngineShape): string[] {
+  return Object.keys({ ...DEFAULTS, ...(span > 1 && ACROSS_NODES) });
+}
+
 export function roleEnvironment(
   job: Deployment,
   role: RoleInput,
