@@ -11,6 +11,8 @@ import sys
 
 from real_parser import parser_of
 
+PROGRAMS = {"vllm_router.launch_router": ["vllm-router"]}
+
 
 def commands_of(plan):
     yield from (service["argv"] for service in plan["services"])
@@ -54,11 +56,12 @@ for module in modules:
     with contextlib.redirect_stdout(sys.stderr):
         parsers = parsers_of(module)
     argparse.ArgumentParser.error = refuse
+    program = PROGRAMS.get(module, ["python3", "-m", module])
     for plan in plans:
         for argv in commands_of(plan):
-            if argv[:3] != ["python3", "-m", module]:
+            if argv[: len(program)] != program:
                 continue
             parsed += 1
-            if fault := fault_of(parsers, argv[3:]):
+            if fault := fault_of(parsers, argv[len(program) :]):
                 print(json.dumps({"job": plan["name"], "module": module, "fault": fault}))
 print(f"{parsed} commands")

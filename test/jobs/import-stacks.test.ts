@@ -263,3 +263,10 @@ test.each([
   expect(refusals).toMatchObject([{ message: expect.stringContaining(words) }]);
   expect(written).toEqual([]);
 });
+
+test("a front end that cannot be kept is refused where the source names it", () => {
+  const text = "roles: {agg: {workers: 1}}\nfrontend:\n  type: sglang\n";
+  const { refusals } = tryImport(text, {}, "keep");
+  expect(JSON.stringify(refusals)).toContain('"line":3');
+  expect(refusals[0]!.message).toContain("no router `sglang-router`");
+});

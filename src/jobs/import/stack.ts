@@ -15,7 +15,7 @@ import { FRONT_ENDS } from "../../frontends/index.js";
 import type { RecipeReader } from "../../recipe/reader.js";
 import { importCodes } from "./codes.js";
 import { DROPPED, type Notes } from "./notes.js";
-import type { Section } from "./section.js";
+import type { Section, Setting } from "./section.js";
 import type { EngineName, SourceRole } from "./source.js";
 
 /** A version for a build that the source does not name. With it, unknown flags only warn. */
@@ -55,15 +55,18 @@ export function chooseStack(
   reader: RecipeReader,
   notes: Notes,
 ): ImportedStack {
-  const { engine } = source;
+  const { root, engine } = source;
   const asked = wanted ?? (engine === "vllm" ? "llm-d" : "keep");
-  const own = asked === "llm-d" ? undefined : ownKind(source, asked, notes);
+  // Under llm-d, all of `frontend` is dropped unread.
+  const frontend = asked === "llm-d" ? undefined : root.section("frontend");
+  const type = frontend?.take("type");
+  const own = frontend && ownKind(source, type, asked, notes);
   const kind = asked === "keep" ? (own ?? "") : asked;
   const able = FRONT_ENDS.filter((f) => f.engines.includes(engine));
   if (!able.some((frontEnd) => frontEnd.kind === kind)) {
     refuse(
       importCodes["not-importable"],
-      source.path,
+      asked === "keep" && type ? type.tree.place : source.path,
       `rigsmith has no router \`${kind}\` for the engine \`${engine}\``,
       `give \`--router\` ${listed(
         able.map((f) => `\`${f.kind}\``),
@@ -89,11 +92,11 @@ export function chooseStack(
 }
 
 function ownKind(
-  { root, engine, roles }: StackSource,
+  { engine, roles }: StackSource,
+  type: Setting | undefined,
   asked: string,
   notes: Notes,
 ): string {
-  const type = root.section("frontend").take("type");
   const typed = type?.text().trim().toLowerCase() ?? "dynamo";
   const kind = KINDS.get(typed) ?? typed.replaceAll("_", "-");
   if (asked !== "keep") {
