@@ -59,7 +59,7 @@ def architectures(release):
 def expert_back_ends(release):
     """The values of `--moe-backend` for each format of weights."""
     found = {}
-    for weights in ("fp8", "nvfp4", "unquantized"):
+    for weights in ("fp8", "mxfp4", "nvfp4", "unquantized"):
         for node in release.tree(f"vllm/model_executor/layers/fused_moe/oracle/{weights}.py").body:
             if getattr(node, "name", "") == f"map_{weights}_backend":
                 keys = [key for item in ast.walk(node) if isinstance(item, ast.Dict) for key in item.keys]

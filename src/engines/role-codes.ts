@@ -30,6 +30,10 @@ export const roleCodes = defineCodes({
     "warning",
     "A point sends at least twice the requests that the engines run at once.",
   ],
+  "uncaptured-batch": [
+    "warning",
+    "A point decodes more tokens in a step than the largest CUDA graph that the recipe asks for.",
+  ],
   "capped-answers": [
     "warning",
     "An engine cuts its answers below the benchmark's `osl`.",

@@ -40,6 +40,10 @@ export const jobCodes = defineCodes({
     "warning",
     "Neither Slurm nor Pyxis has an option of this name.",
   ],
+  "small-allocation": [
+    "warning",
+    "A Slurm option asks for too little memory or too few CPUs for an engine to start.",
+  ],
   "image-form": [
     "warning",
     "The image is named in the form of another container runtime.",

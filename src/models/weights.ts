@@ -26,6 +26,8 @@ export interface Sharding {
   readonly tower?: "split" | "copied" | "none";
   /** Whether the checkpoint's own draft layers are loaded. */
   readonly drafts?: boolean;
+  /** A model that gives embeddings or scores is loaded without its head. */
+  readonly isPooling?: boolean;
   /** Of what is not quantised. Default: 2. */
   readonly elementBytes?: number;
   /** What the engine makes of the layers of a checkpoint that is not quantised. */
@@ -80,7 +82,7 @@ export function weightsOf(
 }
 
 /** Layers that are left over go to the stages before the last, which also has the head. */
-export function stageSizes(layers: number, pp: number): number[] {
+function stageSizes(layers: number, pp: number): number[] {
   return Array.from(
     { length: pp },
     (_, stage) =>
@@ -140,7 +142,7 @@ function allocated(bytes: number): number {
 
 function vocabularyTensors(counting: Counting, stage: number): number[] {
   const { vocabulary, hidden, embeddingWidth, isTied, family } = counting.shape;
-  const { tp, pp } = counting.sharding;
+  const { tp, pp, isPooling } = counting.sharding;
   const rows = roundUp(vocabulary, 64) / tp;
   const isLast = stage === pp - 1;
   const matrices: Matrix[] = [];
@@ -152,7 +154,7 @@ function vocabularyTensors(counting: Counting, stage: number): number[] {
       type: "model",
     });
   }
-  if (!isTied && (isLast || family.onEveryStage === "both")) {
+  if (!isTied && !isPooling && (isLast || family.onEveryStage === "both")) {
     matrices.push({ name: "lm_head", rows, columns: hidden });
   }
   return matrices.flatMap((matrix) => stored(counting, matrix));

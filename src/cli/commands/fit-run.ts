@@ -20,7 +20,7 @@ import {
 } from "../../engines/vllm/memory/setup.js";
 import { verdictOf, type Verdict } from "../../engines/vllm/memory/verdict.js";
 import { jsonText } from "../../formats/json.js";
-import { grouped } from "../../formats/plain.js";
+import { grouped, plural } from "../../formats/plain.js";
 import { budgetPicture, inGib } from "../../models/budget.js";
 import type { Gpu } from "../../models/gpus.js";
 import { LIMITS } from "../../recipe/limits.js";
@@ -118,11 +118,11 @@ function report({ estimate, verdict }: Fit): string {
     : fits
       ? "It is doubtful"
       : "It probably does not fit";
-  const requests = (estimate.kvTokens / estimate.length).toFixed(1);
+  const requests = Math.floor(estimate.kvTokens / estimate.length);
   const answer = trouble
     ? [`${claim}: ${trouble.reason}.`, `hint: ${adviceFor(estimate, verdict)}`]
     : [
-        `It fits, with room for ${requests} requests of ${grouped(estimate.length)} tokens.`,
+        `It fits, with room for ${plural(requests, "request")} of ${grouped(estimate.length)} tokens.`,
       ];
   return paragraphs(
     [`${layoutText(estimate)}:`],

@@ -37,8 +37,6 @@ export interface Instance extends EngineSettings {
   readonly expertParallel: boolean;
   /** Where each of these is set, or would be. */
   readonly paths: Readonly<Record<"tp" | "pp" | "expertParallel", Path>>;
-  /** The names of the variables that the recipe sets. */
-  readonly variables: readonly string[];
   readonly environment: Environment;
   /** Those that the plan adds, and that the user's own replace. */
   readonly plannedFlags?: readonly Setting[];
@@ -126,4 +124,12 @@ export function maxLengthOf(engine: EngineSettings): number | undefined {
   return lacksFlag(engine, "max-model-len")
     ? nativeLengthOf(engine)
     : countOf(engine, "max-model-len");
+}
+
+/** True also for a value that is filled in on the node. */
+export function allowsLongLength({ environment }: Instance): boolean {
+  const variable = environment.get("VLLM_ALLOW_LONG_MAX_MODEL_LEN");
+  return Boolean(
+    variable && /^(?:1|true)$/i.test(variable.value?.trim() ?? "1"),
+  );
 }

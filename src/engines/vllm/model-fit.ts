@@ -1,8 +1,12 @@
 // An engine's settings against its model's `config.json`.
+import { isJsonMap } from "../../formats/json.js";
 import { grouped, listed } from "../../formats/plain.js";
 import { engineCodes } from "../codes.js";
 import {
+  allowsLongLength,
   countOf,
+  jsonOf,
+  lacksFlag,
   nativeLengthOf,
   reportAt,
   type Instance,
@@ -65,11 +69,30 @@ function checkContextParallel(engine: Instance, config: ModelConfig): void {
   );
 }
 
+/** The length to which `hf-overrides` stretches a plain model, where it does nothing else. Releases differ: this is the longer reading. */
+function yarnLength(engine: Instance): number | undefined {
+  const overrides = jsonOf(engine, "hf-overrides") ?? {};
+  const rope = overrides.rope_scaling ?? overrides.rope_parameters;
+  const { nativeLength, root } = engine.config ?? {};
+  if (!isJsonMap(rope) || Object.keys(overrides).length > 1) return undefined;
+  if (
+    !nativeLength ||
+    root?.text_config ||
+    !lacksFlag(engine, "hf-config-path")
+  )
+    return undefined;
+  const scaled =
+    Number(rope.original_max_position_embeddings) * Number(rope.factor);
+  return (rope.rope_type ?? rope.type) === "yarn" && scaled > 0
+    ? Math.max(nativeLength, Math.floor(scaled))
+    : undefined;
+}
+
 function checkLength(engine: Instance): void {
   const asked = countOf(engine, "max-model-len") ?? 0;
-  const native = nativeLengthOf(engine) ?? Infinity;
+  const native = nativeLengthOf(engine) ?? yarnLength(engine) ?? Infinity;
   if (asked <= native) return;
-  if (engine.variables.includes("VLLM_ALLOW_LONG_MAX_MODEL_LEN")) return;
+  if (allowsLongLength(engine)) return;
   reportAt(
     engine,
     "max-model-len",

@@ -30,7 +30,6 @@ export function checkEngine(recipe: Recipe, command: SeatCommand): void {
       pp: pathOf("pipeline-parallel-size"),
       expertParallel: pathOf("enable-expert-parallel"),
     },
-    variables: Object.keys(seat.settings.env ?? {}),
     environment: environmentOf(recipe, seat.path),
     modelName: seat.settings.model?.name,
   };

@@ -5,7 +5,7 @@ import { checkContainer } from "./container.js";
 import { checkPorts } from "./ports.js";
 import { checkProfiles } from "./profile.js";
 import { checkSizes } from "./sizes.js";
-import { checkGpuRequest, checkSlurm } from "./slurm.js";
+import { checkAllocation, checkGpuRequest, checkSlurm } from "./slurm.js";
 import { checkStack } from "./stack.js";
 import { checkVariables } from "./variables.js";
 
@@ -28,5 +28,6 @@ export function checkJob(draft: Draft): void {
   if (!plan) return;
   checkPorts(recipe, plan.services);
   checkGpuRequest(job, placements);
+  checkAllocation(job, placements);
   checkProfiles(recipe, plan);
 }

@@ -1,5 +1,6 @@
 import type { Placement } from "../../engines/engine.js";
 import { formatDuration, plural } from "../../formats/plain.js";
+import { recipeCodes } from "../../recipe/codes.js";
 import { treeAt } from "../../recipe/tree.js";
 import { serviceCodes } from "../../services/codes.js";
 import { jobCodes } from "../codes.js";
@@ -8,6 +9,7 @@ import { gpusNeeded } from "../plan/slurm.js";
 import { checkOptionNames } from "./slurm-options.js";
 
 const SHORTEST_SECONDS = 5 * 60;
+const LEAST_MEGABYTES = 2048;
 const BY_PLACEMENT = "remove it: it follows from the roles' `nodes`";
 export const OWNED: Record<string, string> = {
   nodes: BY_PLACEMENT,
@@ -62,6 +64,8 @@ export function checkSlurm(job: Job): void {
     }
   }
 
+  checkGres(job);
+
   const path = ["slurm", "time-limit"];
   const seconds = settings.slurm?.["time-limit"]?.seconds;
   const typed = treeAt(recipe.tree, path);
@@ -102,6 +106,52 @@ export function checkGpuRequest(
         ["slurm", section, option],
         `\`${option}\` asks for ${plural(Number(asked), "GPU")} ${where}, but the engines take ${needed}`,
         `ask for ${needed}, or remove the option`,
+      );
+    }
+  }
+}
+
+function checkGres({ recipe, settings }: Job): void {
+  const given = String(settings.slurm?.options?.gres);
+  const count = /^(?:gpus?[=\s]|gpus:)?(\d+)$/.exec(given)?.[1];
+  if (count === undefined) return;
+  recipe.report(
+    recipeCodes["bad-value"],
+    ["slurm", "options", "gres"],
+    `Slurm's \`--gres\` takes a name and a count, but is \`${given}\``,
+    `write \`gpu:${count}\``,
+  );
+}
+
+export function checkAllocation(
+  { recipe, settings }: Job,
+  placements: readonly Placement[],
+): void {
+  const gpus = gpusNeeded(placements);
+  for (const section of ["options", "srun-options"] as const) {
+    const { "cpus-per-task": cpus, ...options } =
+      settings.slurm?.[section] ?? {};
+    const warn = (option: string, message: string, hint: string): void =>
+      recipe.report(
+        jobCodes["small-allocation"],
+        ["slurm", section, option],
+        message,
+        hint,
+      );
+    for (const option of ["mem", "mem-per-gpu"]) {
+      const megabytes = Number(options[option]);
+      if (!(megabytes > 0 && megabytes <= LEAST_MEGABYTES)) continue;
+      warn(
+        option,
+        `Slurm reads \`${option}: ${megabytes}\` as ${megabytes} MB, in which no engine starts`,
+        `write \`${megabytes}G\``,
+      );
+    }
+    if (typeof cpus === "string" && Number(cpus) < gpus) {
+      warn(
+        "cpus-per-task",
+        `a node's one task runs the workers of ${gpus} GPUs, and \`cpus-per-task\` gives it ${plural(Number(cpus), "CPU")}`,
+        "give each GPU at least two, or remove the option",
       );
     }
   }

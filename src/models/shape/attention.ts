@@ -45,10 +45,12 @@ function reachOf(
     keys.value("use_sliding_window") ?? !/^(?:qwen|mimo$)/.test(type);
   const reach = isOn ? keys.optional("sliding_window") : 0;
   const stated = keys.list("layer_types", "hybrid_layer_pattern")?.[layer];
-  const period = keys.optional(
-    "sliding_window_pattern",
-    "_sliding_window_pattern",
-  );
+  // EXAONE spells its pattern out, as in `LLLG`.
+  const pattern = keys.value("sliding_window_pattern");
+  const period =
+    typeof pattern === "string" && /^L+G$/.test(pattern)
+      ? pattern.length
+      : keys.optional("sliding_window_pattern", "_sliding_window_pattern");
   const slides =
     stated === undefined
       ? layer >= keys.optional("max_window_layers") &&

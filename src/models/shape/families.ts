@@ -20,10 +20,23 @@ const FAMILIES = new Map<string, Family>([
   ...all("llama mistral ministral ministral3 smollm3 phi3 glm glm4 granite"),
   ...all("qwen2 qwen3 qwen2_vl qwen2_5_vl qwen3_vl mimo seed_oss"),
   ...all("glm4_moe glm4_moe_lite"),
+  ...all("internlm3 exaone4 bailing_moe glm4v glm4v_moe"),
+  ...all("apertus arcee nemotron", { isUngated: true }),
+  ...all("ernie4_5 ernie4_5_moe", { defaults: { tie_word_embeddings: true } }),
+  ...all("stablelm internlm2", { onEveryStage: "both" }),
+  ["falcon_h1", { cachesEveryState: true }],
+  [
+    "granitemoehybrid",
+    {
+      onEveryStage: "both",
+      mixtureName: "block_sparse_moe",
+      cachesEveryState: true,
+    },
+  ],
   ["olmo2", { onEveryStage: "embedding" }],
   ...all("olmo3 olmoe qwen2_moe", { onEveryStage: "both" }),
   ...all("phi gpt_neox", { isUngated: true, onEveryStage: "both" }),
-  ...all("gpt2 starcoder2", {
+  ...all("gpt2 opt starcoder2", {
     defaults: { tie_word_embeddings: true },
     isUngated: true,
     onEveryStage: "embedding",
@@ -56,7 +69,7 @@ const FAMILIES = new Map<string, Family>([
       3,
     ),
   ],
-  ...all("mixtral granitemoe", {
+  ...all("mixtral granitemoe granitemoeshared phimoe", {
     onEveryStage: "both",
     mixtureName: "block_sparse_moe",
   }),
@@ -119,6 +132,7 @@ const FAMILIES = new Map<string, Family>([
       onEveryStage: "both",
       copiesSharedExperts: true,
       rotaryTables: 0,
+      cachesEveryState: true,
       mixerName: "mixer",
       mixtureName: "mixer",
     },

@@ -2,7 +2,12 @@
 import type { Builder } from "./keys.js";
 import type { Block, Family, Matrix } from "./types.js";
 
-const EXPERTS = ["num_experts", "n_routed_experts", "num_local_experts"];
+const EXPERTS = [
+  "num_experts",
+  "n_routed_experts",
+  "num_local_experts",
+  "moe_num_experts",
+];
 
 /** The two matrices of a network. A gate is loaded as one with the first. */
 export function network(
@@ -37,9 +42,13 @@ function isMixture({ keys, layers }: Builder, layer: number): boolean {
   const stated = keys.list("mlp_layer_types", "moe_layer_freq")?.[layer];
   if (stated !== undefined) return stated !== "dense" && stated !== 0;
   const step =
-    keys.optional("decoder_sparse_step", "interleave_moe_layer_step") || 1;
+    keys.optional(
+      "decoder_sparse_step",
+      "interleave_moe_layer_step",
+      "moe_layer_interval",
+    ) || 1;
   return (
-    layer >= keys.optional("first_k_dense_replace") &&
+    layer >= keys.optional("first_k_dense_replace", "moe_layer_start_index") &&
     layer % (keys.optional("moe_layer_freq") || 1) === 0 &&
     (layer + 1) % step === 0 &&
     !keys.list("mlp_only_layers")?.includes(layer)
@@ -51,7 +60,13 @@ export function dense(model: Builder, layer: number): Block {
   const stated =
     type === "gpt2"
       ? keys.optional("n_inner") || 4 * hidden
-      : keys.optional("dense_intermediate_size", "intermediate_size_mlp") ||
+      : keys.optional(
+          "dense_intermediate_size",
+          "intermediate_size_mlp",
+          "ffn_dim",
+        ) ||
+        (type === "granitemoehybrid" &&
+          keys.optional("shared_intermediate_size")) ||
         keys.size("intermediate_size");
   const isDoubled =
     keys.value("use_double_wide_mlp") &&
@@ -66,16 +81,23 @@ export function dense(model: Builder, layer: number): Block {
   };
 }
 
-export function mixture({ keys, family, hidden, share }: Builder): Block {
+export function mixture({ keys, type, family, hidden, share }: Builder): Block {
   const name = family.mixtureName ?? "mlp";
   const count = keys.size(...EXPERTS);
   const width =
     keys.optional("moe_intermediate_size", "expert_intermediate_size") ||
     keys.size("intermediate_size");
   const sharedWidth =
-    keys.optional("shared_expert_intermediate_size") ||
-    keys.optional("n_shared_experts", "num_shared_experts") *
-      (keys.optional("moe_shared_expert_intermediate_size") || width);
+    keys.optional(
+      type.startsWith("granite")
+        ? "shared_intermediate_size"
+        : "shared_expert_intermediate_size",
+    ) ||
+    keys.optional(
+      "n_shared_experts",
+      "num_shared_experts",
+      "moe_num_shared_experts",
+    ) * (keys.optional("moe_shared_expert_intermediate_size") || width);
   const narrowed = keys.optional(
     "moe_latent_size",
     "routed_expert_hidden_size",
@@ -85,11 +107,12 @@ export function mixture({ keys, family, hidden, share }: Builder): Block {
     "num_experts_per_token",
     "experts_per_token",
     "top_k_experts",
+    "moe_k",
   );
-  const type = family.hasWideRouter ? "float32" : "model";
+  const routerType = family.hasWideRouter ? "float32" : "model";
   return {
     matrices: [
-      { name: `${name}.gate`, rows: count, columns: hidden, type },
+      { name: `${name}.gate`, rows: count, columns: hidden, type: routerType },
       ...(narrowed
         ? [
             {

@@ -1,4 +1,5 @@
 // Turns a `config.json` into the tensors and caches of one tensor-parallel rank.
+import { isJsonMap } from "../../formats/json.js";
 import { Refusal } from "../../recipe/scalars.js";
 import { modelCodes } from "../codes.js";
 import type { ModelConfig } from "../config.js";
@@ -8,9 +9,10 @@ import { dense, feedForward, mixture } from "./feed-forward.js";
 import { Keys, Unreadable, type Builder } from "./keys.js";
 import { gatedDelta, kimiDelta, mamba } from "./recurrent.js";
 import { towerOf } from "./tower.js";
-import { NOTHING, type Layer, type ModelShape } from "./types.js";
+import { NOTHING, type Block, type Layer, type ModelShape } from "./types.js";
 
 const MOST_LAYERS = 2048;
+const LAYER_KEYS = ["head_dim", "num_key_value_heads", "intermediate_size"];
 const LETTERS: Readonly<Record<string, string>> = {
   M: "mamba",
   E: "moe",
@@ -47,16 +49,17 @@ function readShape(config: ModelConfig, tp: number): ModelShape | Refusal {
         : "the model's configuration has no `model_type`",
     );
   }
-  const { tie_word_embeddings: isTied = family.defaults?.tie_word_embeddings } =
-    root;
-  const keys = new Keys(raw, {
-    ...family.defaults,
-    tie_word_embeddings: isTied,
-  });
+  // vLLM gives a multimodal model's language half the choice of the whole.
+  const isTied =
+    root.tie_word_embeddings ??
+    raw.tie_word_embeddings ??
+    family.defaults?.tie_word_embeddings;
+  const keys = new Keys(
+    { ...raw, tie_word_embeddings: isTied },
+    family.defaults,
+  );
   try {
-    if (keys.value("per_layer_config"))
-      throw new Unreadable("sizes its layers one by one");
-    const kinds = singleKinds(keys);
+    const kinds = family.mixerName === "mixer" ? singleKinds(keys) : undefined;
     const layers = kinds?.length ?? keys.size("num_hidden_layers", "n_layer");
     if (!Number.isInteger(layers) || layers > MOST_LAYERS)
       throw new Unreadable(`has ${layers} layers`);
@@ -116,23 +119,50 @@ function build(
 }
 
 function wholeLayer(model: Builder, layer: number): Layer {
-  const { keys, layers } = model;
+  const own = withOwnSizes(model, layer);
+  return { mixer: mixerOf(own, layer), feedForward: feedForward(own, layer) };
+}
+
+/** Transformers 5 writes the sizes in which a layer differs under its number, such as `05`. */
+function withOwnSizes(model: Builder, layer: number): Builder {
+  const all = model.keys.value("per_layer_config");
+  if (!all) return model;
+  const [, own] =
+    Object.entries(all).find(([at]) => Number(at) === layer) ?? [];
+  if (!isJsonMap(own)) return model;
+  const unknown = Object.keys(own).find((key) => !LAYER_KEYS.includes(key));
+  if (unknown) throw new Unreadable(`sets \`${unknown}\` layer by layer`);
+  const asFull = {
+    global_head_dim: own.head_dim ?? model.keys.value("global_head_dim"),
+    num_global_key_value_heads:
+      own.num_key_value_heads ?? model.keys.value("num_global_key_value_heads"),
+  };
+  return { ...model, keys: model.keys.with({ ...own, ...asFull }) };
+}
+
+function mixerOf(model: Builder, layer: number): Block {
+  const { keys, type, layers } = model;
+  if (type === "falcon_h1")
+    return sideBySide(attention(model, layer), mamba(model));
   const interval = keys.optional("full_attention_interval");
   const stated = keys.list("layer_types")?.[layer];
   const isLinear = stated
-    ? stated === "linear_attention"
+    ? stated === "linear_attention" || stated === "mamba"
     : interval && layer < layers && (layer + 1) % interval;
+  if (isLinear)
+    return keys.value("mamba_d_state") ? mamba(model) : gatedDelta(model);
   const isDelta = keys
     .section("linear_attn_config")
     .list("kda_layers")
     ?.includes(layer + 1);
+  return isDelta ? kimiDelta(model) : attention(model, layer);
+}
+
+function sideBySide(...blocks: Block[]): Block {
   return {
-    mixer: isLinear
-      ? gatedDelta(model)
-      : isDelta
-        ? kimiDelta(model)
-        : attention(model, layer),
-    feedForward: feedForward(model, layer),
+    matrices: blocks.flatMap(({ matrices }) => matrices),
+    live: Math.max(...blocks.map(({ live }) => live)),
+    caches: blocks.flatMap(({ caches }) => caches ?? []),
   };
 }
 

@@ -19,6 +19,10 @@ export class Keys {
       .find((value) => value !== undefined);
   }
 
+  with(settings: Settings): Keys {
+    return new Keys(settings, this.#settings);
+  }
+
   section(...keys: string[]): Keys {
     return new Keys(this.value(...keys));
   }

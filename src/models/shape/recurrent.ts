@@ -85,22 +85,28 @@ export function kimiDelta({ keys, hidden, share }: Builder): Block {
   };
 }
 
-export function mamba({ keys, hidden, share }: Builder): Block {
-  const heads = share(keys.size("mamba_num_heads"));
-  const width = heads * keys.size("mamba_head_dim");
-  const state = keys.size("ssm_state_size");
+export function mamba({ keys, family, hidden, share }: Builder): Block {
+  const name = family.mixerName ?? "mamba";
+  const heads = share(keys.size("mamba_num_heads", "mamba_n_heads"));
+  const width = heads * keys.size("mamba_head_dim", "mamba_d_head");
+  const state = keys.size("ssm_state_size", "mamba_d_state");
   const channels =
     width + 2 * share(keys.size("n_groups", "mamba_n_groups")) * state;
   const kernel = keys.size("conv_kernel", "mamba_d_conv");
   return {
     matrices: [
       {
-        name: "mixer.in_proj",
+        name: `${name}.in_proj`,
         rows: width + channels + heads,
         columns: hidden,
       },
-      { name: "mixer.conv1d", rows: channels, columns: kernel, type: "model" },
-      { name: "mixer.out_proj", rows: hidden, columns: width },
+      {
+        name: `${name}.conv1d`,
+        rows: channels,
+        columns: kernel,
+        type: "model",
+      },
+      { name: `${name}.out_proj`, rows: hidden, columns: width },
     ],
     live: 3 * (channels + width),
     caches: [

@@ -100,6 +100,8 @@ export interface Family {
   readonly copiesSharedExperts?: boolean;
   /** Its routers are kept in 32 bits. */
   readonly hasWideRouter?: boolean;
+  /** Prefix caching can keep its Mamba state at every block. */
+  readonly cachesEveryState?: boolean;
   /** Its tables of positions, as a multiple of one 16-bit table. */
   readonly rotaryTables?: number;
   /** The checkpoint's names for a layer's halves, if not `self_attn` and `mlp`. */

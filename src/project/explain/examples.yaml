@@ -103,6 +103,9 @@ misspelt-slurm-option:
 unknown-slurm-option:
   bad: "slurm: { options: { queue-class: high } }"
   good: "slurm: { options: { qos: high } }"
+small-allocation:
+  bad: "slurm: { options: { mem: 512 } }"
+  good: "slurm: { options: { mem: 512G } }"
 image-form:
   bad: 'container: { runtime: docker, image: "nvcr.io#team/vllm" }'
   good: "container: { runtime: docker, image: nvcr.io/team/vllm }"
@@ -208,6 +211,10 @@ queued-benchmark:
   given: "benchmark: { concurrency: [64] }"
   bad: "aggregated: { tp: 8, args: { max-num-seqs: 16 } }"
   good: "aggregated: { tp: 8, args: { max-num-seqs: 64 } }"
+uncaptured-batch:
+  given: "benchmark: { concurrency: [64] }"
+  bad: "aggregated: { tp: 8, args: { max-cudagraph-capture-size: 16 } }"
+  good: "aggregated: { tp: 8, args: { max-cudagraph-capture-size: 64 } }"
 capped-answers:
   given: "benchmark: { osl: 128 }"
   bad: "aggregated: { args: { override-generation-config: { max_new_tokens: 64 } } }"
@@ -259,6 +266,10 @@ custom-op-syntax:
 eager-drops-graphs:
   bad: "aggregated: { args: { enforce-eager: true, compilation-config: { cudagraph_mode: FULL_DECODE_ONLY } } }"
   good: "aggregated: { args: { compilation-config: { cudagraph_mode: FULL_DECODE_ONLY } } }"
+dropped-graphs:
+  given: "aggregated: { args: { compilation-config: { cudagraph_mode: FULL_DECODE_ONLY } } }"
+  bad: "aggregated: { args: { all2all-backend: deepep_high_throughput } }"
+  good: "aggregated: { args: { all2all-backend: deepep_low_latency } }"
 sequence-parallel-alone:
   given: "aggregated: { args: { compilation-config: { pass_config: { enable_sp: true } } } }"
   bad: "aggregated: { tp: 1 }"
@@ -324,6 +335,15 @@ uneven-experts:
   model: experts
   bad: "aggregated: { dp: 8, args: { enable-eplb: true, eplb-config: { num_redundant_experts: 4 } } }"
   good: "aggregated: { dp: 8, args: { enable-eplb: true, eplb-config: { num_redundant_experts: 8 } } }"
+uneven-exchange:
+  model: experts
+  given: "aggregated: { args: { all2all-backend: deepep_low_latency } }"
+  bad: "aggregated: { nodes: 3 }"
+  good: "aggregated: { nodes: 4 }"
+eplb-format:
+  model: gpt-oss
+  bad: "aggregated: { args: { enable-eplb: true } }"
+  good: "aggregated: {}"
 async-eplb:
   model: experts
   bad: "aggregated: { args: { enable-eplb: true, eplb-config: { communicator: pynccl } } }"
@@ -354,6 +374,10 @@ fp8-cache-card:
   given: "gpu: a100-80gb"
   bad: "aggregated: { args: { attention-backend: TRITON_ATTN, kv-cache-dtype: fp8 } }"
   good: "aggregated: { args: { attention-backend: FLASHINFER, kv-cache-dtype: fp8 } }"
+flash-attention-version:
+  given: "gpu: b200"
+  bad: "aggregated: { args: { attention-config: { flash_attn_version: 3 } } }"
+  good: "aggregated: { args: { attention-config: { flash_attn_version: 4 } } }"
 sliding-window-back-end:
   model: gemma2
   given: "gpu: h200"
@@ -399,11 +423,19 @@ split-quantized-block:
   model: fp8
   bad: "aggregated: { tp: 8, enable-expert-parallel: false }"
   good: "aggregated: { tp: 8 }"
+bitsandbytes-parallel:
+  model: bitsandbytes
+  bad: "aggregated: { tp: 2 }"
+  good: "aggregated: { pp: 2 }"
 model-too-new:
   model: deepseek-v4
   given: "aggregated: { args: { kv-cache-dtype: fp8 } }"
   bad: 'vllm-version: "0.17"'
   good: 'vllm-version: "0.26"'
+remote-code:
+  model: kimi
+  bad: "aggregated: { args: { trust-remote-code: false } }"
+  good: "aggregated: { args: { trust-remote-code: true } }"
 model-lacks-feature:
   model: zamba
   bad: "aggregated: { pp: 2, enable-expert-parallel: false }"
@@ -459,6 +491,15 @@ mtp-depth:
   model: deepseek
   bad: "aggregated: { args: { speculative-config: { method: mtp, num_speculative_tokens: 3 } } }"
   good: "aggregated: { args: { speculative-config: { method: mtp, num_speculative_tokens: 4 } } }"
+dspark-block:
+  model: deepseek-v4
+  given: "aggregated: { args: { kv-cache-dtype: fp8 } }"
+  bad: "aggregated: { args: { speculative-config: { method: dspark, num_speculative_tokens: 3 } } }"
+  good: "aggregated: { args: { speculative-config: { method: dspark, num_speculative_tokens: 5 } } }"
+fixed-speculation:
+  given: "aggregated: { args: { speculative-config: { method: mtp, num_speculative_tokens: 3, num_speculative_tokens_per_batch_size: [[1, 16, 3]] } } }"
+  bad: "aggregated: { dp: 8 }"
+  good: "aggregated: { tp: 8 }"
 eagle3-target:
   model: minimax
   given: "aggregated: { args: { speculative-config: { method: eagle3, model: org/draft, num_speculative_tokens: 3 } } }"
@@ -493,6 +534,10 @@ expandable-segments:
     decode: {}
   bad: 'env: { PYTORCH_CUDA_ALLOC_CONF: "expandable_segments:True" }'
   good: "env: {}"
+connector-without-groups:
+  model: hybrid
+  bad: "aggregated: { args: { kv-transfer-config: { kv_role: kv_both, kv_connector: LMCacheConnectorV1 } } }"
+  good: "aggregated: { args: { kv-offloading-size: 100 } }"
 state-layout:
   model: hybrid
   given: |
@@ -528,6 +573,10 @@ feature-conflict:
   model: experts
   bad: "aggregated: { args: { enable-per-request-metrics: true, disable-log-stats: true } }"
   good: "aggregated: { args: { enable-per-request-metrics: true } }"
+media-cache-setting:
+  model: vision
+  bad: "aggregated: { args: { renderer-num-workers: 4 } }"
+  good: "aggregated: { args: { renderer-num-workers: 4, mm-processor-cache-gb: 0 } }"
 profiler-setting:
   model: experts
   bad: "aggregated: { args: { profiler-config: { profiler: torch } } }"
@@ -556,6 +605,10 @@ lora-updates:
   given: "env: { VLLM_ALLOW_RUNTIME_LORA_UPDATING: 1 }"
   bad: "aggregated: { args: { enable-lora: true } }"
   good: "aggregated: { args: { enable-lora: true, api-server-count: 1 } }"
+invariant-hybrid:
+  model: hybrid
+  bad: "env: { VLLM_BATCH_INVARIANT: 1 }"
+  good: "env: {}"
 variable-overrules-flag:
   given: "aggregated: { args: { moe-backend: deep_gemm } }"
   bad: "env: { VLLM_USE_DEEP_GEMM: 0 }"

@@ -60,13 +60,14 @@ deepseek-sparse:
   about: a DeepSeek-V3.2, whose attention is sparse
   config: { <<: *deepseek, model_type: deepseek_v32, index_topk: 2048 }
 deepseek-v4:
-  about: a DeepSeek-V4
+  about: a DeepSeek-V4 that drafts blocks of 5 tokens
   config:
     {
       <<: *shape,
       architectures: [DeepseekV4ForCausalLM],
       model_type: deepseek_v4,
       n_routed_experts: 64,
+      dspark_block_size: 5,
     }
 gemma2:
   about: a Gemma 2
@@ -117,3 +118,28 @@ minimax:
       architectures: [MiniMaxM2ForCausalLM],
       model_type: minimax_m2,
     }
+gpt-oss:
+  about: a gpt-oss, whose experts are in MXFP4
+  config:
+    <<: *experts
+    architectures: [GptOssForCausalLM]
+    model_type: gpt_oss
+    quantization_config: { quant_method: mxfp4 }
+bitsandbytes:
+  about: a checkpoint in bitsandbytes
+  config:
+    <<: *experts
+    quantization_config: { quant_method: bitsandbytes, load_in_4bit: true }
+kimi:
+  about: a Kimi K2, which brings its own tokenizer
+  config:
+    <<: *deepseek
+    model_type: kimi_k2
+    auto_map: { AutoConfig: configuration_deepseek.DeepseekV3Config }
+vision:
+  about: a Qwen3-VL, which takes images
+  config:
+    <<: *experts
+    architectures: [Qwen3VLMoeForConditionalGeneration]
+    model_type: qwen3_vl_moe
+    vision_config: {}

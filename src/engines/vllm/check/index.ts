@@ -92,7 +92,6 @@ function engineOf(
     config: modelConfig,
     gpu,
     version: engineVersion,
-    variables: Object.keys({ ...settings.env, ...own.env }),
     environment: environmentOf(recipe, [], [role]),
     plannedFlags: shape && plannedFlags(shape, own),
     modelName: settings.model.name,

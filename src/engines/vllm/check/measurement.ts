@@ -1,11 +1,14 @@
 // Settings of an engine with which the job's figures would not mean what they seem to.
-import { grouped } from "../../../formats/plain.js";
+import { grouped, plural } from "../../../formats/plain.js";
 import type { Workload } from "../../../services/workload.js";
 import { countOf, jsonOf, reportAt, textOf } from "../instance.js";
+import { graphMode, statedGraphs } from "../graphs.js";
+import { requestsOf } from "../memory/setup.js";
 import { roleCodes } from "../../role-codes.js";
 import type { RoleEngine } from "./role.js";
 
 const SPECULATION = "speculative-config";
+const USUAL_GRAPH = 512;
 const DEBUG_VARIABLES = ["CUDA_LAUNCH_BLOCKING", "VLLM_TRACE_FUNCTION"];
 
 export function checkMeasurement(
@@ -19,6 +22,7 @@ export function checkMeasurement(
     checkPrompts(engine, workload);
     checkAnswerLength(engine, workload);
     checkQueue(engine, workload);
+    checkGraphs(engine, workload);
   }
 }
 
@@ -101,5 +105,32 @@ function checkQueue(engine: RoleEngine, { settings }: Workload): void {
     roleCodes["queued-benchmark"],
     `the engines run at most ${grouped(room)} requests at once (\`--${name}\` ${sequences} × dp ${dp} × ${workers}), so concurrency ${grouped(Math.min(...queued))} mostly measures their queue`,
     "raise it, or end the sweep earlier",
+  );
+}
+
+function checkGraphs(engine: RoleEngine, { settings }: Workload): void {
+  const { dp, workers } = engine;
+  const graphs = statedGraphs(engine);
+  if (!graphs || !dp || graphMode(engine) === "none") return;
+  const each =
+    1 + (Number(jsonOf(engine, SPECULATION)?.num_speculative_tokens) || 0);
+  const highest = Math.max(...settings.concurrency);
+  const requests = Math.min(
+    Math.floor(highest / (dp * workers)),
+    requestsOf(engine),
+  );
+  // In a split job some requests are in prefill, and vLLM's own largest graph is often left on purpose.
+  const tokens = requests * each;
+  if (
+    graphs.largest >=
+    Math.min(USUAL_GRAPH, engine.role === "decode" ? tokens / 2 : tokens)
+  )
+    return;
+  reportAt(
+    engine,
+    graphs.flag,
+    roleCodes["uncaptured-batch"],
+    `at concurrency ${grouped(highest)} a decode step has ${grouped(tokens)} tokens (${plural(requests, "request")} × ${each}), but the largest CUDA graph has ${graphs.largest}, so such steps run without one`,
+    `capture graphs of up to ${tokens} tokens`,
   );
 }

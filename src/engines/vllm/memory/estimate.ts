@@ -171,6 +171,8 @@ function notesOf(
       `No version is given, so vLLM ${MEASURED_VERSION} is assumed.`,
     gpus > 1 &&
       "Buffers for communication between GPUs were never measured, and can take gigabytes more.",
+    sharding.isPooling &&
+      "The activations of a pooling model were never measured.",
     gpu.computeCapability !== 90 && "Only Hopper's kernels were measured.",
-  ].filter((note) => note !== false);
+  ].filter((note) => typeof note === "string");
 }

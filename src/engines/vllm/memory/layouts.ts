@@ -77,7 +77,7 @@ export function powersUpTo(limit: number): number[] {
 }
 
 /** Of the layouts that surely fit on the fewest GPUs, but on no fewer than now, the one that changes least. */
-export function nearestFit({ setup, gpu }: Estimate): Estimate | undefined {
+function nearestFit({ setup, gpu }: Estimate): Estimate | undefined {
   const { engine, config, sharding } = setup;
   const changes = ({ estimate }: Fit): number =>
     (["tp", "pp", "dp", "expertParallel"] as const).filter(

@@ -7,6 +7,7 @@ import type {
 } from "../../../models/shape/types.js";
 import { roundUp } from "../../../models/weights.js";
 import { Refusal } from "../../../recipe/scalars.js";
+import { connectorsIn, connectorWithoutGroups } from "../connectors.js";
 import { countOf } from "../instance.js";
 import { defaultBlockSize, isSince } from "./defaults.js";
 import { mapOf, switchOf, valueOf, type Setup } from "./setup.js";
@@ -84,7 +85,10 @@ export function pagesOf(
   );
   const step =
     stateMode(setup) === "all"
-      ? Math.max(asked, Number(config.raw.chunk_size) || 256)
+      ? Math.max(
+          asked,
+          Number(config.raw.chunk_size ?? config.raw.mamba_chunk_size) || 256,
+        )
       : asked;
   const tokens = Math.max(asked, roundUp(state / entry, step));
   const pages = caches.flatMap((own, stage) =>
@@ -144,20 +148,20 @@ function stateBytes(
 }
 
 /** Prefix caching keeps a hybrid's state at the last block's end, or at every block's. */
-export function stateMode({ engine, config }: Setup): "none" | "align" | "all" {
+export function stateMode({ engine, shape }: Setup): "none" | "align" | "all" {
   const isNew = isSince("0.34", engine.version);
   if (!(switchOf(engine, "enable-prefix-caching") ?? isNew)) return "none";
   const keepsAll =
     !isNew &&
-    config.modelType === "nemotron_h" &&
+    shape.family.cachesEveryState &&
     valueOf(engine, "mamba-cache-mode") !== "align";
   return keepsAll ? "all" : "align";
 }
 
 /** Without its hybrid manager, vLLM treats a window beside full layers as one of them. */
 function keepsEveryToken({ engine }: Setup, pages: readonly Page[]): boolean {
-  return (
-    Boolean(switchOf(engine, "disable-hybrid-kv-cache-manager")) &&
-    pages.some(({ kind }) => kind === "full")
-  );
+  const isOff =
+    switchOf(engine, "disable-hybrid-kv-cache-manager") ??
+    connectorWithoutGroups(connectorsIn(mapOf(engine, "kv-transfer-config")));
+  return Boolean(isOff) && pages.some(({ kind }) => kind === "full");
 }

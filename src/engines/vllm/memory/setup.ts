@@ -10,6 +10,7 @@ import type { Sharding } from "../../../models/weights.js";
 import { Refusal } from "../../../recipe/scalars.js";
 import { flagOf } from "../../flags/flag.js";
 import { jsonFlag } from "../../flags/json-flag.js";
+import { graphMode, statedGraphs } from "../graphs.js";
 import { countOf, type EngineSettings } from "../instance.js";
 import { defaultBatch, defaultUtilization, isSince } from "./defaults.js";
 
@@ -56,6 +57,8 @@ const UNFOLLOWED = [
 const TOKEN_SPLITTING =
   /^(?:allgather_reducescatter|deepep_(?:high|low)|mori|nixl_ep)/;
 const NEW_RUNNER_MIXTURES = /^(?:deepseek_v2|granitemoe|qwen2_moe)$/;
+const POOLING =
+  /(?:Classification|RewardModel|^(?:Llama|Mistral|Qwen[23]|Gemma\w*)Model)$/;
 const DEFAULT_LENGTH = 2048;
 
 /** Undefined for a flag that is unset, or set to `None`. */
@@ -91,10 +94,20 @@ export function hasExtensibleCache(engine: EngineSettings): boolean {
 }
 
 export function batchTokensOf(engine: EngineSettings): number {
-  return (
-    countOf(engine, "max-num-batched-tokens") ||
-    defaultBatch(engine.gpu, engine.version).tokens
-  );
+  return countOf(engine, "max-num-batched-tokens") || usualBatch(engine).tokens;
+}
+
+export function requestsOf(engine: EngineSettings): number {
+  return countOf(engine, "max-num-seqs") || usualBatch(engine).requests;
+}
+
+function usualBatch(engine: EngineSettings): {
+  tokens: number;
+  requests: number;
+} {
+  const { tokens, requests } = defaultBatch(engine.gpu, engine.version);
+  const times = valueOf(engine, "performance-mode") === "throughput" ? 2 : 1;
+  return { tokens: times * tokens, requests: times * requests };
 }
 
 /** A refusal's reason is a whole clause. */
@@ -120,16 +133,12 @@ export function setupOf(
   const length = stated || config.nativeLength || DEFAULT_LENGTH;
   const isChunked = switchOf(engine, "enable-chunked-prefill") !== false;
   const batchTokens = Math.max(batchTokensOf(engine), isChunked ? 0 : length);
-  const requests = Math.min(
-    batchTokens,
-    countOf(engine, "max-num-seqs") ||
-      defaultBatch(engine.gpu, version).requests,
-  );
+  const requests = Math.min(batchTokens, requestsOf(engine));
   const draft = draftOf(engine);
   const sharding = shardingOf(engine, config, draft.isBuiltIn);
   if (sharding instanceof Refusal) return sharding;
-  const isHybrid = shape.layers.some(
-    ({ mixer }) => mixer.caches?.[0]?.kind === "state",
+  const isHybrid = shape.layers.some(({ mixer }) =>
+    mixer.caches?.some(({ kind }) => kind === "state"),
   );
   const isPlain =
     !isHybrid &&
@@ -239,10 +248,17 @@ function shardingOf(
         ? "copied"
         : "split",
     drafts,
+    isPooling: isPooling(engine, config),
     elementBytes: /^float(?:32)?$/.test(valueOf(engine, "dtype") ?? "") ? 4 : 2,
     quantizeTo: method ? FP8 : undefined,
     mxfp4: mxfp4Padding(engine.gpu, Number(config.raw.hidden_size)),
   };
+}
+
+function isPooling(engine: EngineSettings, { root }: ModelConfig): boolean {
+  const runner = valueOf(engine, "runner") ?? "auto";
+  if (runner !== "auto") return runner === "pooling";
+  return POOLING.test(String([root.architectures].flat()[0]));
 }
 
 /** Each generation of card has a kernel of its own. */
@@ -268,29 +284,12 @@ function graphsOf(
   batchTokens: number,
   decodeTokens: number,
 ): Pick<Setup, "largestGraph" | "hasFullGraphs"> {
-  const compilation = mapOf(engine, "compilation-config");
-  const mode = JSON.stringify(
-    compilation.cudagraph_mode ?? "FULL",
-  ).toUpperCase();
-  if (
-    switchOf(engine, "enforce-eager") ||
-    valueOf(engine, "optimization-level") === "0" ||
-    /NONE|^0$/.test(mode)
-  ) {
-    return { largestGraph: 0, hasFullGraphs: false };
-  }
-  const listed = [
-    compilation.cudagraph_capture_sizes,
-    flagOf(engine.flags, "cudagraph-capture-sizes")?.value,
-  ];
-  const stated =
-    countOf(engine, "max-cudagraph-capture-size") ||
-    Number(compilation.max_cudagraph_capture_size) ||
-    Math.max(...listed.flat().map((size) => Number(size) || 0));
+  const mode = graphMode(engine);
+  if (mode === "none") return { largestGraph: 0, hasFullGraphs: false };
   const usual =
     modelType === "gpt_oss" ? 1024 : Math.min(512, 2 * decodeTokens);
   return {
-    largestGraph: Math.min(batchTokens, stated || usual),
-    hasFullGraphs: mode.includes("FULL"),
+    largestGraph: Math.min(batchTokens, statedGraphs(engine)?.largest ?? usual),
+    hasFullGraphs: mode === "full",
   };
 }

@@ -2,7 +2,7 @@
 import { listed } from "../../../formats/plain.js";
 import { Table } from "./releases.js";
 import { clash, type Rules } from "./rule.js";
-import type { Choice, Setup } from "./setup.js";
+import { numberIn, type Choice, type Setup } from "./setup.js";
 import limitsText from "./tables/attention-back-ends.json?raw";
 
 /** Lists of cards hold compute capabilities, out of `CARDS`. */
@@ -39,8 +39,15 @@ function usesMla(e: Setup): boolean | undefined {
   return PLAIN_MLA.test(model.textType) || undefined;
 }
 
+/** A checkpoint can make `auto` mean FP8. */
+function isUnquantizedCache(e: Setup): boolean {
+  const given = e.lacks(KV) ? "auto" : (e.text(KV) ?? "");
+  if (given !== "auto") return given.endsWith("float16");
+  return e.model !== undefined && e.model.method === "fp8";
+}
+
 /** Why a back end does not take this engine. Reads on from its name. */
-function objection(e: Setup, limits: Limits): string | undefined {
+function objection(e: Setup, name: string, limits: Limits): string | undefined {
   const { model, gpu, capability = 0 } = e;
   const card = CARDS.includes(capability) ? capability : undefined;
   const lacks = (cards: readonly number[]): boolean =>
@@ -65,6 +72,8 @@ function objection(e: Setup, limits: Limits): string | undefined {
     return `has no attention sinks${where}, and the model needs them`;
   }
   if (kvCards && lacks(kvCards)) return `takes no \`--${KV}\` ${kv}${where}`;
+  if (name === "TOKENSPEED_MLA" && isUnquantizedCache(e))
+    return `needs an fp8 \`--${KV}\``;
   if (mla === false && limits.refusedHeadSizes.includes(head)) {
     return `does not take the model's head size of ${head}`;
   }
@@ -80,7 +89,7 @@ function objection(e: Setup, limits: Limits): string | undefined {
 function suitable(e: Setup): string[] {
   return LIMITS.names(e.release).filter((name) => {
     const limits = LIMITS.at(e.release, name);
-    return limits && !objection(e, limits);
+    return limits && !objection(e, name, limits);
   });
 }
 
@@ -94,7 +103,7 @@ export const attentionRules: Rules = {
       // DeepSeek-V4 picks among kernels of its own.
       const limits =
         chosen && !e.model?.isDeepSeekV4 && LIMITS.at(e.release, chosen.name);
-      const reason = limits && objection(e, limits);
+      const reason = limits && objection(e, chosen.name, limits);
       if (!reason) return undefined;
       const others = e.gpu && usesMla(e) !== undefined ? suitable(e) : [];
       return {
@@ -131,13 +140,19 @@ export const attentionRules: Rules = {
       "No attention back end takes this model on this card with these settings.",
     since: 20,
     find(e) {
-      if (
-        !e.capability ||
-        !usesMla(e) ||
-        backEndOf(e) ||
-        suitable(e).length > 0
-      )
-        return undefined;
+      if (!e.capability || backEndOf(e)) return undefined;
+      const mla = usesMla(e);
+      if (mla === false && e.text(KV) === "fp8_ds_mla") {
+        return {
+          ...clash(
+            KV,
+            `\`--${KV}\` fp8_ds_mla`,
+            "a model without latent attention (MLA)",
+          ),
+          hint: "use `fp8`",
+        };
+      }
+      if (!mla || suitable(e).length > 0) return undefined;
       const given = [KV, "block-size", "dtype"].filter((flag) => e.text(flag));
       const settings = given.map((flag) => `\`--${flag}\` ${e.text(flag)}`);
       return {
@@ -155,19 +170,35 @@ export const attentionRules: Rules = {
       const { capability = Infinity } = e;
       if (capability >= 89 || !e.text(KV)?.startsWith("fp8")) return undefined;
       const chosen = backEndOf(e)?.name;
-      // Of the back ends with sinks, only Triton runs on such a card.
-      const isTriton = chosen
-        ? chosen === "TRITON_ATTN"
-        : e.model?.type === "gpt_oss";
+      // Of the back ends for sinks or latent attention, only Triton's run on such a card.
+      const used =
+        chosen ??
+        (e.model?.type === "gpt_oss"
+          ? "TRITON_ATTN"
+          : usesMla(e) && !e.model?.size("index_topk") && "TRITON_MLA");
       return (
-        isTriton && {
+        (used === "TRITON_ATTN" ||
+          (used === "TRITON_MLA" && e.release >= 26)) && {
           at: KV,
-          message: `TRITON_ATTN has no \`--${KV}\` ${e.text(KV)} on the ${e.gpu?.name}: it needs compute capability 8.9`,
-          hint: `remove \`${KV}\`${chosen ? ", or use FLASHINFER" : ""}`,
+          message: `${used} has no \`--${KV}\` ${e.text(KV)} on the ${e.gpu?.name}: it needs compute capability 8.9`,
+          hint: `remove \`${KV}\`${chosen === "TRITON_ATTN" ? ", or use FLASHINFER" : ""}`,
           isDoubtful: e.release < 26,
         }
       );
     },
+  },
+  "flash-attention-version": {
+    summary:
+      "vLLM puts another version in place of FlashAttention 3 on Blackwell.",
+    severity: "warning",
+    since: 14,
+    find: (e) =>
+      (e.capability ?? 0) >= 100 &&
+      numberIn(e.key("attention-config", "flash_attn_version")) === 3 && {
+        at: "attention-config",
+        message: `\`flash_attn_version\` 3 does not run on the ${e.gpu?.name}, so another version runs in its place`,
+        hint: "remove it",
+      },
   },
   "sliding-window-back-end": {
     summary: "FlashInfer refuses sliding windows on Hopper.",
@@ -175,14 +206,10 @@ export const attentionRules: Rules = {
     until: 29,
     find(e) {
       const chosen = backEndOf(e);
-      const kinds = e.model?.value("layer_types");
-      const slides = Array.isArray(kinds)
-        ? kinds.includes("sliding_attention")
-        : /^gemma[234]/.test(e.model?.type ?? "");
       return (
         chosen?.name === "FLASHINFER" &&
         e.capability === 90 &&
-        slides &&
+        e.model?.hasSlidingLayers &&
         e.isOff("disable-sliding-window") && {
           at: chosen.at,
           message: `FLASHINFER does not take the model's sliding-window layers on the ${e.gpu?.name}`,

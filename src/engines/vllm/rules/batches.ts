@@ -21,6 +21,16 @@ function captureSizes(e: Setup): { at: string; sizes: number[] } | undefined {
   };
 }
 
+/** Piecewise graphs without compilation came with 0.23, which turns them on for some models. */
+function mayBreakGraphs(e: Setup): boolean {
+  if (e.release < 23) return false;
+  return (
+    e.release > 26 ||
+    !e.lacksVariable("VLLM_USE_BREAKABLE_CUDAGRAPH") ||
+    /^(?:deepseek_v4|minimax_m3|inkling|$)/.test(e.model?.type ?? "")
+  );
+}
+
 /** Each flag, with the JSON flag and key that say the same. */
 const TWINS = [
   ["attention-backend", "attention-config", "backend"],
@@ -164,6 +174,33 @@ export const batchRules: Rules = {
           at: "enforce-eager",
           message: `with \`--enforce-eager\`, the \`cudagraph_mode\` ${mode} is dropped and no graph is captured`,
           hint: "remove one of them",
+        }
+      );
+    },
+  },
+  "dropped-graphs": {
+    summary:
+      "vLLM drops the `cudagraph_mode` that is asked for, because of another setting.",
+    severity: "warning",
+    since: 14,
+    find(e) {
+      const asked = textIn(e.key(COMPILATION, "cudagraph_mode"));
+      if (!/full|piecewise/i.test(asked) || e.isOn("enforce-eager"))
+        return undefined;
+      const mode = e.key(COMPILATION, "mode") ?? 3;
+      const cause =
+        (e.text("all2all-backend") === "deepep_high_throughput" &&
+          e.dp > 1 &&
+          "the `--all2all-backend` deepep_high_throughput") ||
+        (/piecewise/i.test(asked) &&
+          !/^(?:3|vllm_compile)$/i.test(textIn(mode) || JSON.stringify(mode)) &&
+          !mayBreakGraphs(e) &&
+          "a compilation `mode` other than 3");
+      return (
+        cause && {
+          at: COMPILATION,
+          message: `with ${cause}, the \`cudagraph_mode\` ${asked} is dropped and no graph is captured`,
+          hint: "remove one of them; FULL_DECODE_ONLY needs no compilation, and deepep_low_latency takes graphs",
         }
       );
     },

@@ -1,5 +1,6 @@
 // KV connectors, and the transport under NIXL.
 import { isJsonMap } from "../../../formats/json.js";
+import { connectorWithoutGroups } from "../connectors.js";
 import { clash, type Rules } from "./rule.js";
 import type { Setup } from "./setup.js";
 
@@ -69,6 +70,32 @@ export const connectorRules: Rules = {
         ),
         hint: "remove it, or set `enable-cumem-allocator`",
       },
+  },
+  "connector-without-groups": {
+    summary:
+      "The KV connector cannot hold the state of a hybrid model, or a sliding window's shorter cache.",
+    since: 14,
+    find(e) {
+      const name = connectorWithoutGroups(e.connectors);
+      const [manager, { model }] = ["disable-hybrid-kv-cache-manager", e];
+      if (!name || e.isOn(manager)) return undefined;
+      const hint =
+        "use a connector that takes such models, such as OffloadingConnector in vLLM 0.23 or later";
+      if (e.isNegated(manager))
+        return { ...clash(manager, `\`--no-${manager}\``, name), hint };
+      if (model?.isHybrid) {
+        const other = "a model that has both state and attention layers";
+        return { ...clash(AT, name, other), hint, isDoubtful: e.release > 26 };
+      }
+      return (
+        model?.hasSlidingLayers && {
+          at: AT,
+          message: `with ${name}, vLLM keeps every token in the model's sliding-window layers, so the cache holds far fewer requests`,
+          hint: `set \`${manager}\` to accept that, or ${hint}`,
+          isDoubtful: true,
+        }
+      );
+    },
   },
   "state-layout": {
     summary: "NIXL needs the `DS` layout for a hybrid model's state.",

@@ -31,10 +31,15 @@ function kernelOf(e: Setup): Choice | undefined {
   return choice && { ...choice, name: choice.name.toLowerCase() };
 }
 
+function isGptOssMxfp4({ type, method }: Model): boolean {
+  return type === "gpt_oss" && method === "mxfp4";
+}
+
 function formatOf(model: Model): string | undefined {
   if (model.value("expert_dtype") || model.isDeepSeekV4) return undefined;
   if (model.quantization.quant_algo === "NVFP4") return "nvfp4";
   if (model.method === "fp8") return "fp8";
+  if (isGptOssMxfp4(model)) return "mxfp4";
   return model.value("quantization_config") ? undefined : "unquantized";
 }
 
@@ -153,6 +158,42 @@ export const expertRules: Rules = {
         }
       );
     },
+  },
+  "uneven-exchange": {
+    summary: "DeepEP needs the same number of experts on each GPU.",
+    severity: "warning",
+    find(e) {
+      const [given, ranks] = [e.text("all2all-backend"), e.tp * e.dp];
+      const experts = given?.startsWith("deepep") && e.model?.experts;
+      return (
+        experts &&
+        e.expertParallel &&
+        e.dp > 1 &&
+        e.isOff("enable-eplb") &&
+        experts % ranks !== 0 && {
+          at: "all2all-backend",
+          message: `${experts} experts do not divide over ${ranks} GPUs (tp × dp), as the \`--all2all-backend\` ${given} needs`,
+          hint: `use a number of GPUs that divides ${experts}, or \`enable-eplb\` with ${ranks - (experts % ranks)} \`num_redundant_experts\``,
+        }
+      );
+    },
+  },
+  "eplb-format": {
+    summary: "EPLB cannot move experts that are stored in this format.",
+    since: 26,
+    find: (e) =>
+      e.isOn("enable-eplb") &&
+      e.model?.config.isMixtureOfExperts &&
+      e.lacks("quantization") &&
+      (isGptOssMxfp4(e.model) ||
+        /^(?:awq|gptq)$/.test(e.model.method ?? "")) && {
+        ...clash(
+          "enable-eplb",
+          "`--enable-eplb`",
+          `the model's ${e.model.method} experts`,
+        ),
+        hint: "remove the flag, or use an FP8 checkpoint",
+      },
   },
   "async-eplb": {
     summary: "Asynchronous EPLB cannot move experts over NCCL.",

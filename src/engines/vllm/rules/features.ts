@@ -69,6 +69,36 @@ export const featureRules: Rules = {
       ];
     },
   },
+  "media-cache-setting": {
+    summary:
+      "A setting does not suit the cache of a multimodal model's processor.",
+    since: 14,
+    find(e) {
+      if (!e.model?.isMultimodal) return undefined;
+      const [workers, size, type] = [
+        "renderer-num-workers",
+        "mm-shm-cache-max-object-size-mb",
+        "mm-processor-cache-type",
+      ];
+      const isCached =
+        e.lacks("mm-processor-cache-gb") ||
+        Number(e.text("mm-processor-cache-gb")) > 0;
+      return [
+        e.release >= 20 &&
+          e.release <= 26 &&
+          (e.count(workers) ?? 1) > 1 &&
+          isCached &&
+          needs(
+            workers,
+            `\`--${workers}\` above 1`,
+            "`--mm-processor-cache-gb 0`",
+          ),
+        (e.count(size) ?? 128) !== 128 &&
+          (e.lacks(type) || e.text(type) === "lru") &&
+          needs(size, `\`--${size}\``, `\`--${type} shm\``),
+      ];
+    },
+  },
   "profiler-setting": {
     summary: "The torch profiler and its folder are not given together.",
     since: 14,

@@ -1,5 +1,6 @@
 // What a model's own code lacks, and what hybrid and multimodal models ask of a batch.
 import { grouped } from "../../../formats/plain.js";
+import { allowsLongLength } from "../instance.js";
 import type { Model } from "./model.js";
 import { Table } from "./releases.js";
 import { clash, needs, type Rules } from "./rule.js";
@@ -11,6 +12,10 @@ const ARCHITECTURES = new Table<string>(architecturesText);
 const BATCH = "max-num-batched-tokens";
 const CACHING = "enable-prefix-caching";
 const ROUNDING = "enable-mamba-cache-stochastic-rounding";
+
+/** Families that Transformers has no configuration or tokenizer for. */
+const OWN_CODE =
+  /^(?:kimi_|internlm|internvl_chat$|minicpm|bailing_moe|baichuan$|chatglm$|phi3_v$|phi4mm$|nemotron-nas$|exaone$|mimo$|qwen$)/;
 
 export function modelLacks(e: Setup, what: "pp" | "lora" | "eagle3"): boolean {
   const name = e.model?.architecture;
@@ -73,6 +78,19 @@ export const modelRules: Rules = {
       );
     },
   },
+  "remote-code": {
+    summary:
+      "The model's configuration or tokenizer is code in its own folder, which vLLM is not allowed to run.",
+    severity: "warning",
+    find: (e) =>
+      e.model?.value("auto_map") !== undefined &&
+      OWN_CODE.test(e.model.type) &&
+      e.isOff("trust-remote-code") && {
+        at: "trust-remote-code",
+        message: `a ${e.model.type} model loads only with code from its own folder, and \`--trust-remote-code\` is off`,
+        hint: "read that code, then set `trust-remote-code`",
+      },
+  },
   "model-lacks-feature": {
     summary:
       "vLLM's code for this model has no pipeline parallelism, or no LoRA.",
@@ -111,7 +129,7 @@ export const modelRules: Rules = {
         length &&
         length > window &&
         model?.value("use_sliding_window") !== false &&
-        e.lacksVariable("VLLM_ALLOW_LONG_MAX_MODEL_LEN") && {
+        !allowsLongLength(e.instance) && {
           at: "max-model-len",
           message: `\`--disable-sliding-window\` limits the model to its window of ${grouped(window)} tokens, but \`--max-model-len\` is ${grouped(length)}`,
           hint: "remove the flag, or lower the length",

@@ -62,7 +62,16 @@ export class Model {
       "hybrid_override_pattern",
       "linear_attn_config",
       "linear_num_value_heads",
+      "mamba_d_state",
     ].some((key) => this.value(key));
+  }
+
+  /** Of a model that has full layers too. */
+  get hasSlidingLayers(): boolean {
+    const kinds = this.value("layer_types");
+    return Array.isArray(kinds)
+      ? kinds.includes("sliding_attention")
+      : /^gemma[234]/.test(this.type);
   }
 
   get isMultimodal(): boolean {

@@ -10,7 +10,9 @@ const SPLIT_SIZES = [
   "linear_num_key_heads",
   "linear_num_value_heads",
   "mamba_num_heads",
+  "mamba_n_heads",
 ];
+const MAMBA_GROUPS = ["n_groups", "mamba_n_groups"];
 
 export const parallelRules: Rules = {
   "overlap-back-end": {
@@ -66,16 +68,20 @@ export const parallelRules: Rules = {
     },
   },
   "idle-all2all-back-end": {
-    summary: "An all-to-all back end is named, but expert parallel is off.",
+    summary:
+      "An all-to-all back end is named, but expert parallel is off or dp is 1.",
     severity: "warning",
     find(e) {
       const given = e.text("all2all-backend") ?? "";
+      const [cause, mend] = e.expertParallel
+        ? ["dp is 1", "use `dp` in place of `tp`"]
+        : ["expert parallel is off", "turn `enable-expert-parallel` on"];
       return (
         /^(?:deepep|nixl|mori)/.test(given) &&
-        !e.expertParallel && {
+        (!e.expertParallel || e.instance.dp === 1) && {
           at: "all2all-backend",
-          message: `the \`--all2all-backend\` ${given} is never used, as expert parallel is off`,
-          hint: "turn `enable-expert-parallel` on, or remove the flag",
+          message: `the \`--all2all-backend\` ${given} is never used, as ${cause}${e.overlap && e.release < 32 && e.dp === 1 ? `, so \`--${e.overlap}\` overlaps nothing` : ""}`,
+          hint: `${mend}, or remove the flag`,
         }
       );
     },
@@ -112,7 +118,7 @@ export const parallelRules: Rules = {
   },
   "context-parallel-setting": {
     summary:
-      "A setting of decode context parallelism does not suit its size or the block size.",
+      "A setting of decode context parallelism does not suit its size, the block size or the model.",
     since: 14,
     find(e) {
       const flag = "cp-kv-cache-interleave-size";
@@ -136,6 +142,22 @@ export const parallelRules: Rules = {
             // A hybrid's block grows.
             isDoubtful: e.model?.isHybrid !== false,
           },
+        e.dcp > 1 &&
+          e.release >= 26 &&
+          e.release <= 29 &&
+          (e.model?.isDeepSeekV4
+            ? clash(
+                DCP,
+                `\`--${DCP}\` ${e.dcp}`,
+                "DeepSeek-V4's compressed attention",
+              )
+            : (step ?? 1) > 1 &&
+              e.model?.size("index_topk") &&
+              clash(
+                flag,
+                `\`--${flag}\` ${step}`,
+                "the model's sparse attention",
+              )),
       ];
     },
   },
@@ -189,6 +211,10 @@ export const parallelRules: Rules = {
       const isDense = !model.config.isMixtureOfExperts;
       const key = [
         ...SPLIT_SIZES,
+        // A single group of Mamba heads is copied.
+        ...MAMBA_GROUPS.filter(
+          (name) => model.isHybrid && model.size(name) !== 1,
+        ),
         ...(isDense ? ["intermediate_size"] : []),
       ].find((name) => (model.size(name) ?? 0) % tp !== 0);
       const size = key && model.size(key);
@@ -203,7 +229,7 @@ export const parallelRules: Rules = {
   },
   "executor-conflict": {
     summary:
-      "The executor cannot run this many GPUs, or this kind of scheduling.",
+      "The executor cannot run this many GPUs, or lacks a feature that is asked for.",
     find(e) {
       const at = "distributed-executor-backend";
       const executor = e.text(at);
@@ -219,6 +245,15 @@ export const parallelRules: Rules = {
           e.isOn("async-scheduling") &&
           e.lacksVariable("VLLM_USE_RAY_V2_EXECUTOR_BACKEND") &&
           clash(at, "Ray", "`--async-scheduling`"),
+        e.isOn("ray-workers-use-nsight") &&
+          (executor
+            ? executor === "mp"
+            : e.lacks(at) && e.lacks("data-parallel-backend")) &&
+          needs(
+            "ray-workers-use-nsight",
+            "`--ray-workers-use-nsight`",
+            `\`--${at} ray\``,
+          ),
       ];
     },
   },

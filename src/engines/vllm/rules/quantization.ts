@@ -1,7 +1,8 @@
 // Number formats against the checkpoint, the card and the parallel sizes.
+import { Keys } from "../../../models/shape/keys.js";
 import type { Model } from "./model.js";
 import { betterTp, clash, type Rules } from "./rule.js";
-import { numberIn, type Setup } from "./setup.js";
+import type { Setup } from "./setup.js";
 
 const FLAG = "quantization";
 const NO_FLOAT16 = /^(?:gemma2|gemma3|gemma3_text|glm4)$/;
@@ -27,17 +28,35 @@ function dtypeOf(e: Setup): string | undefined {
   return given === "half" ? "float16" : given === "float" ? "float32" : given;
 }
 
-/** The width that must stay whole on each GPU: an FP8 block, or a group of AWQ. */
-function grainOf({ method, quantization }: Model): number | undefined {
-  const [block] = [quantization.weight_block_size].flat();
-  const grain = numberIn(
-    method === "fp8"
-      ? block
-      : method === "awq"
-        ? quantization.group_size
-        : undefined,
-  );
-  return grain && grain > 1 ? grain : undefined;
+/** A checkpoint in compressed-tensors whose layers all have one scheme. */
+function schemeOf({ method, quantization }: Model): Keys | undefined {
+  if (method !== "compressed-tensors") return undefined;
+  const groups = Object.values(Object(quantization.config_groups) as object);
+  return groups.length === 1 ? new Keys(groups[0]) : undefined;
+}
+
+interface Grain {
+  readonly size: number;
+  /** An FP8 square, and not a group of integers. */
+  readonly isBlock: boolean;
+}
+
+/** The width that must stay whole on each GPU. */
+function grainOf(model: Model): Grain | undefined {
+  const weights = /^(?:fp8|awq|gptq)$/.test(model.method ?? "")
+    ? new Keys(model.quantization)
+    : schemeOf(model)?.section("weights");
+  // Where columns are reordered, each GPU keeps all the scales.
+  const order = String(weights?.value("desc_act", "actorder"));
+  if (!weights || /^(?:true|group|dynamic)$/.test(order)) return undefined;
+  const [block] = weights.list("weight_block_size", "block_structure") ?? [];
+  const size = Number(block ?? weights.value("group_size"));
+  return size > 1 ? { size, isBlock: block !== undefined } : undefined;
+}
+
+function hasInt8Activations(model: Model): boolean {
+  const inputs = schemeOf(model)?.section("input_activations");
+  return inputs?.value("type") === "int" && inputs.value("num_bits") === 8;
 }
 
 export const quantizationRules: Rules = {
@@ -53,7 +72,8 @@ export const quantizationRules: Rules = {
       },
   },
   "format-card": {
-    summary: "The card is too old for the dtype or the checkpoint's format.",
+    summary:
+      "The card has no kernels for the dtype or the checkpoint's format.",
     find(e) {
       const { capability = Infinity, gpu } = e;
       const method = e.model?.method ?? "";
@@ -70,6 +90,14 @@ export const quantizationRules: Rules = {
           message: `the model's ${method} weights need compute capability ${(least / 10).toFixed(1)}, which the ${gpu?.name} lacks`,
           hint: "use another checkpoint of the model, or a newer card",
         },
+        e.model &&
+          (e.capability ?? 0) >= 100 &&
+          hasInt8Activations(e.model) && {
+            at: FLAG,
+            message: `the model's INT8 activations (W8A8) have no CUTLASS kernel on the ${gpu?.name}`,
+            hint: "use an FP8 checkpoint of the model",
+            isDoubtful: true,
+          },
       ];
     },
   },
@@ -158,10 +186,7 @@ export const quantizationRules: Rules = {
         return undefined;
       const isDense = !model.config.isMixtureOfExperts;
       // Later releases pad an expert, or split its blocks. AWQ's experts get smaller groups.
-      if (
-        !isDense &&
-        (expertParallel || release > 26 || model.method !== "fp8")
-      )
+      if (!isDense && (expertParallel || release > 26 || !grain.isBlock))
         return undefined;
       const width = model.size(
         ...(isDense ? [] : ["moe_intermediate_size"]),
@@ -169,16 +194,30 @@ export const quantizationRules: Rules = {
       );
       // Without expert parallel, the replicas share each expert too.
       const parts = isDense ? tp : tp * dp;
-      if (!width || parts === 1 || (width / parts) % grain === 0)
+      if (!width || parts === 1 || (width / parts) % grain.size === 0)
         return undefined;
-      const smaller = betterTp(tp, (size) => (width / size) % grain === 0);
+      const smaller = betterTp(tp, (size) => (width / size) % grain.size === 0);
       return {
         at: "tp",
-        message: `${isDense ? "the MLP's" : "without expert parallel, an expert's"} ${width} columns over ${parts === tp ? "tp" : "tp × dp ="} ${parts} are ${Math.floor(width / parts)} each, no multiple of the ${model.method} block of ${grain}`,
+        message: `${isDense ? "the MLP's" : "without expert parallel, an expert's"} ${width} columns over ${parts === tp ? "tp" : "tp × dp ="} ${parts} are ${Math.floor(width / parts)} each, no multiple of the ${model.method} block of ${grain.size}`,
+        // GPTQ has kernels that only answer wrongly, and compressed-tensors may leave these layers whole.
+        isDoubtful:
+          model.method === "gptq" || model.method === "compressed-tensors",
         hint: isDense
           ? smaller
           : `turn \`enable-expert-parallel\` on, or ${smaller}`,
       };
     },
+  },
+  "bitsandbytes-parallel": {
+    summary:
+      "A checkpoint in bitsandbytes cannot be split by tensor parallelism.",
+    until: 26,
+    find: ({ model, tp }) =>
+      tp > 1 &&
+      model?.method === "bitsandbytes" && {
+        ...clash("tp", `tp ${tp}`, "a checkpoint in bitsandbytes"),
+        hint: "use `pp` in place of `tp`, or another checkpoint",
+      },
   },
 };

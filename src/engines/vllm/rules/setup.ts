@@ -4,6 +4,7 @@ import type { ModelConfig } from "../../../models/config.js";
 import type { Gpu } from "../../../models/gpus.js";
 import { readTokenCount, type Setting } from "../../flags/flag.js";
 import { jsonFlag } from "../../flags/json-flag.js";
+import { connectorsIn } from "../connectors.js";
 import { maxLengthOf, type Instance } from "../instance.js";
 import { Model } from "./model.js";
 
@@ -51,7 +52,7 @@ export class Setup {
     this.capability = instance.gpu?.computeCapability;
     this.model = this.#model(instance.config);
     this.speculation = this.#speculation();
-    this.connectors = this.#connectors();
+    this.connectors = connectorsIn(this.json("kv-transfer-config"));
   }
 
   text(flag: string): string | undefined {
@@ -203,14 +204,6 @@ export class Setup {
     return Object.fromEntries(
       entries.map(([key, value]) => [key.replaceAll("-", "_"), value]),
     );
-  }
-
-  #connectors(): JsonMap[] {
-    const flag = "kv-transfer-config";
-    const outer = this.json(flag);
-    if (!outer?.kv_connector) return [];
-    const inner = this.key(flag, "kv_connector_extra_config", "connectors");
-    return [outer, ...[inner].flat().filter(isJsonMap)];
   }
 }
 

@@ -41,6 +41,11 @@ function speculationOf({ speculation: keys }: Setup): Speculation | undefined {
   };
 }
 
+/** vLLM takes a draft for another kind where its name says so. */
+function isWholeModel({ method, draft }: Speculation): boolean {
+  return method === "draft_model" && !/eagle|dflash|dspark/i.test(draft);
+}
+
 /** A condition that is asked only of engines that speculate. */
 function when(
   find: (s: Speculation, e: Setup) => ReturnType<Rule["find"]>,
@@ -107,7 +112,8 @@ export const speculationRules: Rules = {
   "draft-parallel-size": {
     summary:
       "A draft's tensor parallel size is neither 1 nor the model's, or has the wrong key.",
-    find: when(({ keys, method }, { tp, release }) => {
+    find: when((speculation, { tp, release }) => {
+      const { keys, method } = speculation;
       const key = "draft_tensor_parallel_size";
       const size = numberIn(keys[key]) ?? 1;
       return [
@@ -123,6 +129,17 @@ export const speculationRules: Rules = {
             at: AT,
             message: `\`${key}\` is ${size}, but must be 1 or the model's tp of ${tp}`,
             hint: "remove it: the draft then gets the model's",
+          },
+        keys[key] !== undefined &&
+          size === 1 &&
+          tp > 1 &&
+          isWholeModel(speculation) &&
+          release >= 17 &&
+          release <= 32 && {
+            at: AT,
+            message: `\`${key}\` is 1, but the method draft_model needs the model's tp of ${tp}`,
+            hint: "remove it: the draft then gets the model's",
+            isDoubtful: release > 26,
           },
       ];
     }),
@@ -183,12 +200,15 @@ export const speculationRules: Rules = {
         (Array.isArray(rates) &&
           tokens < Infinity &&
           rates.length !== tokens &&
-          `has ${rates.length} rates for ${tokens} tokens`);
+          `has ${rates.length} rates for ${tokens} tokens`) ||
+        (Array.isArray(rates) &&
+          rates.some((rate, at) => Number(rate) > Number(rates[at - 1] ?? 1)) &&
+          "has a rate above 1, or above the one before it");
       return (
         fault && {
           at: AT,
           message: `synthetic acceptance ${fault}`,
-          hint: "give a length of at most `num_speculative_tokens` + 1, or one rate for each token",
+          hint: "give a length of at most `num_speculative_tokens` + 1, or one falling rate for each token",
         }
       );
     }),
@@ -228,6 +248,33 @@ export const speculationRules: Rules = {
       );
     }),
   },
+  "dspark-block": {
+    summary: "DSpark is given fewer tokens than the block that it drafts.",
+    since: 26,
+    until: 26,
+    find: when(({ method, draft, tokens = Infinity }, { model }) => {
+      const block = model?.size("dspark_block_size") ?? 0;
+      return (
+        method === "dspark" &&
+        !draft &&
+        tokens < block && {
+          at: AT,
+          message: `\`num_speculative_tokens\` is ${tokens}, below the model's \`dspark_block_size\` of ${block}`,
+          hint: `use ${block} or more`,
+        }
+      );
+    }),
+  },
+  "fixed-speculation": {
+    summary:
+      "Under data parallel, vLLM drops a depth of speculation that follows the batch.",
+    severity: "warning",
+    since: 26,
+    find: when(({ keys }, { dp }) => {
+      const key = "num_speculative_tokens_per_batch_size";
+      return keys[key] && dp > 1 && clash(AT, `\`${key}\``, `dp ${dp}`);
+    }),
+  },
   "eagle3-target": {
     summary:
       "vLLM's code for this model does not hand its hidden states to an EAGLE3 draft.",
@@ -263,12 +310,12 @@ export const speculationRules: Rules = {
     summary: "The slots kept for drafting leave a batch no room for tokens.",
     since: 20,
     until: 26,
-    find: when(({ method, keys, tokens = 1, draft }, e) => {
+    find: when((speculation, e) => {
+      const { method, keys, tokens = 1 } = speculation;
       const isParallel =
         keys.parallel_drafting === true || /^d(?:flash|spark)$/.test(method);
-      const isWholeModel =
-        method === "draft_model" && !/eagle|dflash|dspark/i.test(draft);
-      const slots = (isParallel ? tokens - 1 : 0) + Number(isWholeModel);
+      const slots =
+        (isParallel ? tokens - 1 : 0) + Number(isWholeModel(speculation));
       const [batch] = e.batches;
       if (!batch || e.batches.some((b) => b.tokens > slots * b.sequences))
         return undefined;

@@ -8,6 +8,7 @@ import variablesText from "./tables/variables.json?raw";
 
 /** What each variable takes: any text, a whole number, or one of a list. */
 const VARIABLES = new Table<"text" | "integer" | string[]>(variablesText);
+const INVARIANT = "VLLM_BATCH_INVARIANT";
 const RUNNER = "VLLM_USE_V2_MODEL_RUNNER";
 
 /** What took the place of variables that are gone, by the rest of their names. */
@@ -196,12 +197,31 @@ export const variableRules: Rules = {
       );
     },
   },
+  "invariant-hybrid": {
+    summary: "Batch invariance does not work with a model's state layers.",
+    since: 20,
+    find: (e) =>
+      e.variable(INVARIANT) === "1" &&
+      e.model?.isHybrid && {
+        ...clash(
+          INVARIANT,
+          `\`${INVARIANT}=1\``,
+          "a model with Mamba or linear-attention layers",
+        ),
+        hint: "remove the variable",
+      },
+  },
   "variable-overrules-flag": {
     summary: "A variable turns off what a flag asks for.",
     severity: "warning",
     since: 17,
     find(e) {
       const kernel = e.choice("moe-backend", "kernel-config", "moe_backend");
+      const backEnd = e.choice(
+        "attention-backend",
+        "attention-config",
+        "backend",
+      );
       const mode = e.key("compilation-config", "mode");
       return [
         e.variable("VLLM_USE_DEEP_GEMM") === "0" &&
@@ -211,6 +231,13 @@ export const variableRules: Rules = {
             "`VLLM_USE_DEEP_GEMM=0`",
             "the `moe-backend` deep_gemm",
           ),
+        e.variable("VLLM_MLA_DISABLE") === "1" &&
+          backEnd?.name.toUpperCase().includes("MLA") &&
+          clash(
+            "VLLM_MLA_DISABLE",
+            "`VLLM_MLA_DISABLE=1`",
+            `the attention back end ${backEnd.name}`,
+          ),
         e.variable("TORCH_COMPILE_DISABLE") === "1" &&
           (mode === 3 || mode === "VLLM_COMPILE") &&
           clash(
@@ -218,10 +245,10 @@ export const variableRules: Rules = {
             "`TORCH_COMPILE_DISABLE=1`",
             "the compilation that `--compilation-config` asks for",
           ),
-        e.variable("VLLM_BATCH_INVARIANT") === "1" &&
+        e.variable(INVARIANT) === "1" &&
           e.text("kv-cache-dtype") === "nvfp4" &&
           clash(
-            "VLLM_BATCH_INVARIANT",
+            INVARIANT,
             "`VLLM_BATCH_INVARIANT=1`",
             "`--kv-cache-dtype` nvfp4",
           ),
