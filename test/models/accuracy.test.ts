@@ -136,3 +136,32 @@ test.each([
     reason: expect.stringContaining(reason),
   });
 });
+
+// Each is the default configuration of a class in Transformers, which counted the parameters.
+test.each<[string, number, object]>(fixture("parameters"))(
+  "%s has %d parameters",
+  (_, parameters, config) => {
+    // OPT's learned positions, 1.3% of it, are not counted.
+    expect(Math.abs(bytesOf(config) / 2 / parameters - 1)).toBeLessThan(0.015);
+  },
+);
+
+test("a pooling model is loaded without its head", () => {
+  const model = MODELS["Llama-3.1-8B"]!;
+  const scorer = { ...model, architectures: ["LlamaForSequenceClassification"] };
+  const weights = estimateOf(model).weightsBytes - 128_256 * 4096 * 2;
+  expect(estimateOf(model, "--runner pooling").weightsBytes).toBe(weights);
+  expect(estimateOf(scorer).weightsBytes).toBe(weights);
+});
+
+test("the throughput mode doubles the default batch", () => {
+  const { setup } = estimateOf("Llama-3.1-8B", "--performance-mode throughput");
+  expect([setup.batchTokens, setup.requests]).toEqual([16_384, 2048]);
+});
+
+test("with LMCache, sliding layers keep every token", () => {
+  const tokens = (flags: string) => estimateOf("gemma-3-1b", flags).kvTokens;
+  const whole = tokens("--disable-hybrid-kv-cache-manager");
+  expect(tokens('--kv-transfer-config {"kv_connector":"LMCacheConnectorV1"}')).toBe(whole);
+  expect(whole).toBeLessThan(tokens(""));
+});

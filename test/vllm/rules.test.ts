@@ -211,3 +211,47 @@ describe("allow", () => {
     },
   );
 });
+
+describe("mistakes beside the examples", () => {
+  const role = (keys: string) => `aggregated: { ${keys} }`;
+  const args = (flags: string, sizes = "tp: 8") => role(`${sizes}, args: { ${flags} }`);
+  const drafting = (keys: string) => args(`speculative-config: { num_speculative_tokens: 2, ${keys} }`);
+  const quantized = (config: string, tp: number) =>
+    role(`tp: ${tp}, enable-expert-parallel: false, args: { hf-overrides: { quantization_config: ${config} } }`);
+  const scheme = (keys: string) => `{ quant_method: compressed-tensors, config_groups: { a: { ${keys} } } }`;
+  const yarn = (length: number) =>
+    args(`max-model-len: ${length}, hf-overrides: { rope_scaling: { rope_type: yarn, factor: 2, original_max_position_embeddings: 32768 } }`);
+  const synthetic = (rates: string) => drafting(`method: mtp, rejection_sample_method: synthetic, synthetic_acceptance_rates: ${rates}`);
+  const long = (value: number) => `env: { VLLM_ALLOW_LONG_MAX_MODEL_LEN: ${value} }\n${args("max-model-len: 65536")}`;
+  const split = (config: string, model: string) => ["warning split-quantized-block", model, quantized(config, 8), quantized(config, 4)] as const;
+  const W8A8 = quantized(scheme("weights: { type: int, num_bits: 8 }, input_activations: { type: int, num_bits: 8 }"), 8);
+
+  test.each<readonly [string, string | undefined, string, string]>([
+    split("{ quant_method: gptq, bits: 4, group_size: 128 }", "dense"),
+    split(scheme("weights: { type: int, num_bits: 4, group_size: 128 }"), "dense"),
+    split(scheme("weights: { type: float, num_bits: 8, block_structure: [128, 128] }"), "experts"),
+    ["warning format-card", "dense", `gpu: b200\n${W8A8}`, `gpu: h200\n${W8A8}`],
+    ["error model-mismatch", "experts", yarn(65_537), yarn(65_536)],
+    ["error model-mismatch", "experts", long(0), long(1)],
+    ["error draft-parallel-size", undefined, drafting("method: draft_model, model: small, draft_tensor_parallel_size: 1"), drafting("method: eagle3, model: small, draft_tensor_parallel_size: 1")],
+    ["error synthetic-acceptance", undefined, synthetic("[0.5, 0.9]"), synthetic("[0.9, 0.5]")],
+    ["error expert-kernel-format", "gpt-oss", args("moe-backend: cutlass"), args("moe-backend: marlin")],
+    ["error unsplit-size", "hybrid", args("hf-overrides: { n_groups: 4 }"), args("hf-overrides: { n_groups: 1 }")],
+    ["error context-parallel-setting", "deepseek-v4", args("kv-cache-dtype: fp8, decode-context-parallel-size: 2"), args("kv-cache-dtype: fp8")],
+    ["error attention-back-end", undefined, args("attention-backend: TOKENSPEED_MLA, kv-cache-dtype: bfloat16"), args("attention-backend: TOKENSPEED_MLA, kv-cache-dtype: fp8")],
+    ["error executor-conflict", undefined, args("ray-workers-use-nsight: true"), args("ray-workers-use-nsight: true, distributed-executor-backend: ray")],
+    ["warning idle-all2all-back-end", undefined, args("all2all-backend: deepep_low_latency"), args("all2all-backend: deepep_low_latency", "dp: 8")],
+    ["warning dropped-graphs", "experts", args("compilation-config: { mode: 0, cudagraph_mode: PIECEWISE }"), args("compilation-config: { mode: 0, cudagraph_mode: FULL_DECODE_ONLY }")],
+    ["warning uncaptured-batch", undefined, args("cudagraph-capture-sizes: [8], speculative-config: { method: mtp, num_speculative_tokens: 1 }"), args("cudagraph-capture-sizes: [8]")],
+    ["warning connector-without-groups", "gemma2", args("kv-transfer-config: { kv_connector: LMCacheConnectorV1, kv_role: kv_both }", "tp: 8, enable-expert-parallel: false"), role("tp: 8, enable-expert-parallel: false")],
+    ["warning small-allocation", undefined, "slurm: { options: { cpus-per-task: 1 } }", "slurm: { options: { cpus-per-task: 32 } }"],
+    ["error bad-value", undefined, "slurm: { options: { gres: 8 } }", 'slurm: { options: { gres: "gpu:8" } }'],
+  ])("%s: %s, %s", (expected, model, bad, good) => {
+    expect([verdicts(bad, model), verdicts(good, model)]).toEqual([[expected], []]);
+  });
+
+  test("Triton's latent attention has no FP8 cache on an A100", () => {
+    const on = (gpu: string) => verdicts(`gpu: ${gpu}\n${args("attention-backend: TRITON_MLA, kv-cache-dtype: fp8")}`);
+    expect([on("a100-80gb"), on("h200")]).toEqual([["error fp8-cache-card"], []]);
+  });
+});

@@ -67,6 +67,7 @@ deepseek-v4:
       architectures: [DeepseekV4ForCausalLM],
       model_type: deepseek_v4,
       n_routed_experts: 64,
+      num_key_value_heads: 1,
       dspark_block_size: 5,
     }
 gemma2:
