@@ -165,3 +165,20 @@ test("with LMCache, sliding layers keep every token", () => {
   expect(tokens('--kv-transfer-config {"kv_connector":"LMCacheConnectorV1"}')).toBe(whole);
   expect(whole).toBeLessThan(tokens(""));
 });
+
+test("with the window off, every layer keeps every token, up to that window", () => {
+  const off = estimateOf("gemma-3-1b", "--disable-sliding-window");
+  // 26 layers, each with one key and one value of 256 16-bit numbers.
+  expect([off.length, off.kvTokens]).toEqual([512, off.kvBytes / (26 * 1024)]);
+});
+
+test("a length past the model's own is noted", () => {
+  const notes = (length: number) => estimateOf("Llama-3.1-8B", `--max-model-len ${length}`).notes;
+  expect([notes(131_072), notes(131_073)]).toEqual([[], [expect.stringContaining("own 131,072 tokens")]]);
+});
+
+test("weights that the loader quantises get no figure", () => {
+  expect(estimateOf("Llama-3.1-8B", "--load-format bitsandbytes")).toMatchObject({
+    reason: expect.stringContaining("--load-format bitsandbytes"),
+  });
+});

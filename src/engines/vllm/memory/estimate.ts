@@ -1,5 +1,5 @@
 // One model of an engine's memory, for `fit`, for jobs and for seats.
-import { listed } from "../../../formats/plain.js";
+import { grouped, listed } from "../../../formats/plain.js";
 import type { Budget } from "../../../models/budget.js";
 import type { ModelConfig } from "../../../models/config.js";
 import type { Gpu } from "../../../models/gpus.js";
@@ -155,9 +155,10 @@ export function longestRequest(
 }
 
 function notesOf(
-  { engine, shape, sharding, gpus, hasOwnDraft }: Setup,
+  { engine, config, shape, sharding, gpus, length, hasOwnDraft }: Setup,
   gpu: Gpu,
 ): string[] {
+  const native = config.nativeLength ?? Infinity;
   const uncounted = [
     ...(sharding.tower === "none" ? [] : shape.uncounted),
     ...(hasOwnDraft || (sharding.drafts && shape.draftLayers.length === 0)
@@ -167,6 +168,8 @@ function notesOf(
   ];
   return [
     uncounted.length > 0 && `This leaves out ${listed(uncounted)}.`,
+    length > native &&
+      `vLLM takes a length past the model's own ${grouped(native)} tokens only with RoPE scaling or VLLM_ALLOW_LONG_MAX_MODEL_LEN.`,
     !engine.version &&
       `No version is given, so vLLM ${MEASURED_VERSION} is assumed.`,
     gpus > 1 &&

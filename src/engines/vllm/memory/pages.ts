@@ -100,11 +100,13 @@ export function pagesOf(
       return { stage, kind: cache.kind, reach, tokens, bytes: tokens * bytes };
     }),
   );
-  return keepsEveryToken(setup, pages)
-    ? pages.map((page) =>
-        page.reach ? { ...page, kind: "full", reach: 0 } : page,
-      )
-    : pages;
+  const keepsAll = keepsEveryToken(setup, pages);
+  const hasNoWindow = switchOf(engine, "disable-sliding-window");
+  return pages.map((page) =>
+    (keepsAll && page.reach) || (hasNoWindow && page.kind === "window")
+      ? { ...page, kind: "full", reach: 0 }
+      : page,
+  );
 }
 
 /** One byte for each element, and a 32-bit scale for every 128. */

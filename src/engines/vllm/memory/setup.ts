@@ -122,6 +122,9 @@ export function setupOf(
     return unknownModel(
       `rigsmith does not follow what \`--${unfollowed}\` does to memory`,
     );
+  const loader = valueOf(engine, "load-format");
+  if (loader === "bitsandbytes" || loader === "gguf")
+    return unknownModel(`rigsmith does not know the sizes that \`--load-format ${loader}\` gives`);
   const config = overridden(given, mapOf(engine, "hf-overrides"));
   if (config instanceof Refusal) return config;
   const shape = shapeOf(config, engine.tp);
@@ -130,7 +133,8 @@ export function setupOf(
   const { version, tp, pp, dp = 1 } = engine;
   const isExtensible = hasExtensibleCache(engine);
   const stated = countOf(engine, "max-model-len");
-  const length = stated || config.nativeLength || DEFAULT_LENGTH;
+  const window = switchOf(engine, "disable-sliding-window") && config.raw.use_sliding_window !== false && Number(config.raw.sliding_window);
+  const length = stated || Math.min(window || Infinity, config.nativeLength || DEFAULT_LENGTH);
   const isChunked = switchOf(engine, "enable-chunked-prefill") !== false;
   const batchTokens = Math.max(batchTokensOf(engine), isChunked ? 0 : length);
   const requests = Math.min(batchTokens, requestsOf(engine));
