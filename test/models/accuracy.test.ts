@@ -148,7 +148,10 @@ test.each<[string, number, object]>(fixture("parameters"))(
 
 test("a pooling model is loaded without its head", () => {
   const model = MODELS["Llama-3.1-8B"]!;
-  const scorer = { ...model, architectures: ["LlamaForSequenceClassification"] };
+  const scorer = {
+    ...model,
+    architectures: ["LlamaForSequenceClassification"],
+  };
   const weights = estimateOf(model).weightsBytes - 128_256 * 4096 * 2;
   expect(estimateOf(model, "--runner pooling").weightsBytes).toBe(weights);
   expect(estimateOf(scorer).weightsBytes).toBe(weights);
@@ -162,7 +165,9 @@ test("the throughput mode doubles the default batch", () => {
 test("with LMCache, sliding layers keep every token", () => {
   const tokens = (flags: string) => estimateOf("gemma-3-1b", flags).kvTokens;
   const whole = tokens("--disable-hybrid-kv-cache-manager");
-  expect(tokens('--kv-transfer-config {"kv_connector":"LMCacheConnectorV1"}')).toBe(whole);
+  expect(
+    tokens('--kv-transfer-config {"kv_connector":"LMCacheConnectorV1"}'),
+  ).toBe(whole);
   expect(whole).toBeLessThan(tokens(""));
 });
 
@@ -173,12 +178,18 @@ test("with the window off, every layer keeps every token, up to that window", ()
 });
 
 test("a length past the model's own is noted", () => {
-  const notes = (length: number) => estimateOf("Llama-3.1-8B", `--max-model-len ${length}`).notes;
-  expect([notes(131_072), notes(131_073)]).toEqual([[], [expect.stringContaining("own 131,072 tokens")]]);
+  const notes = (length: number) =>
+    estimateOf("Llama-3.1-8B", `--max-model-len ${length}`).notes;
+  expect([notes(131_072), notes(131_073)]).toEqual([
+    [],
+    [expect.stringContaining("own 131,072 tokens")],
+  ]);
 });
 
 test("weights that the loader quantises get no figure", () => {
-  expect(estimateOf("Llama-3.1-8B", "--load-format bitsandbytes")).toMatchObject({
+  expect(
+    estimateOf("Llama-3.1-8B", "--load-format bitsandbytes"),
+  ).toMatchObject({
     reason: expect.stringContaining("--load-format bitsandbytes"),
   });
 });

@@ -1,5 +1,6 @@
 // Turns a `config.json` into the tensors and caches of one tensor-parallel rank.
 import { isJsonMap } from "../../formats/json.js";
+import { rememberedFor } from "../../formats/remembered.js";
 import { Refusal } from "../../recipe/scalars.js";
 import { modelCodes } from "../codes.js";
 import type { ModelConfig } from "../config.js";
@@ -20,16 +21,8 @@ const LETTERS: Readonly<Record<string, string>> = {
   "*": "attention",
 };
 
-const known = new WeakMap<ModelConfig, Map<number, ModelShape | Refusal>>();
-
 /** A refusal's reason is a whole clause. */
-export function shapeOf(config: ModelConfig, tp: number): ModelShape | Refusal {
-  const shapes = known.get(config) ?? new Map<number, ModelShape | Refusal>();
-  known.set(config, shapes);
-  const shape = shapes.get(tp) ?? readShape(config, tp);
-  shapes.set(tp, shape);
-  return shape;
-}
+export const shapeOf = rememberedFor(readShape);
 
 export function unknownModel(reason: string): Refusal {
   return new Refusal(
