@@ -1,12 +1,14 @@
 import { toJson, typedText } from "../recipe/fields.js";
 import { splitWords, type FlagSettings } from "../engines/flags/index.js";
+import { fieldsOf, parseJson } from "../formats/stored/values.js";
 import {
   flagName,
   modelDir,
   wordText,
   type FlagWords,
 } from "../services/word.js";
-import type { Target } from "./client.js";
+import type { Load, Target } from "./client.js";
+import type { BenchmarkSettings } from "./schema.js";
 
 /** A client's default flags with the user's after them. A flag of the user's replaces the default of its name. */
 export function withUserFlags(
@@ -42,6 +44,35 @@ export function givenFlag(
 ): string | undefined {
   const flag = withUserFlags([], settings).find((f) => flagName(f) === name);
   return flag?.map(wordText).join(" ");
+}
+
+/** The flags for a catalogue to check. `false` removes a default flag of any kind, so it is no value. */
+export function flagsToCheck(settings: BenchmarkSettings): BenchmarkSettings {
+  const given = Object.entries(settings.args ?? {}).filter(
+    ([, value]) => toJson(value) !== false,
+  );
+  return { ...settings, args: Object.fromEntries(given) };
+}
+
+export function warmupsAt(settings: BenchmarkSettings, load: Load): number {
+  return load.concurrency * (settings["warmups-per-concurrency"] ?? 2);
+}
+
+/**
+ * Keeps a point from finding another's prompts in the prefix cache: by a seed of its own, or by a salt
+ * where the prompts are a file's or the recipe fixes the seed. `bodyFlag` adds JSON to each request.
+ */
+export function cacheFlags(
+  settings: BenchmarkSettings,
+  { seed, isPlain }: Load,
+  bodyFlag: string,
+): string[] {
+  const hasOwnSeed = givenFlag(settings, "seed") !== undefined;
+  const seeded = hasOwnSeed ? [] : ["--seed", `${seed}`];
+  if (!settings.dataset && (isPlain || !hasOwnSeed)) return seeded;
+  const given = givenFlag(settings, bodyFlag)?.replace(/^[\w-]+[ =]/, "");
+  const body = { cache_salt: `${seed}`, ...fieldsOf(parseJson(given ?? "")) };
+  return [...seeded, `--${bodyFlag}`, JSON.stringify(body)];
 }
 
 /** The client must count tokens as the engine does. */

@@ -80,7 +80,7 @@ export const benchmarkSchema = z.strictObject({
   prefixes: field.count
     .optional()
     .describe(
-      "How many shared prefixes there are. With more than one, all lengths are exact. Default: 1.",
+      "How many shared prefixes there are. With more than one, or with SGLang's client, `random-range-ratio` does not apply. Default: 1.",
     ),
   profile: field
     .integer(CONCURRENCY)

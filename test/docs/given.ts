@@ -59,8 +59,11 @@ function repository(dir: string) {
 function earlierRuns(dir: string) {
   const run = "test/fixtures/release-1/runs/job/20261226-084616-1";
   copy(dir, run, "logs/baseline", "logs/tuned");
-  writeFiles(dir, { "bin/sbatch": "#!/bin/sh\necho 1\n" });
-  chmodSync(join(dir, "bin/sbatch"), 0o755);
+  const slurm = { sbatch: "echo 1", squeue: "echo '1|PENDING|Priority|/'" };
+  for (const [name, script] of Object.entries(slurm)) {
+    writeFiles(dir, { [`bin/${name}`]: `#!/bin/sh\n${script}\n` });
+    chmodSync(join(dir, "bin", name), 0o755);
+  }
   return { BENCHMARK_LOGS_DIR: "benchmark-logs" };
 }
 

@@ -1,8 +1,10 @@
+import { recipeCodes } from "../../recipe/codes.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import { pathText, type Path } from "../../recipe/tree.js";
 import { serviceCodes } from "../../services/codes.js";
 import { flagName } from "../../services/word.js";
 import { givenFlag, withUserFlags } from "../client-flags.js";
+import { OPTIONAL_KEYS } from "../client.js";
 import { workloadCodes } from "../codes.js";
 import type { BenchmarkSettings } from "../schema.js";
 import { checkTarget } from "./target.js";
@@ -46,6 +48,27 @@ export function checkLoadFlags(
       `the plan sets the client's \`--${name}\``,
       `set \`${pathText(path)}.${OWNED_FLAGS[name]}\``,
       { key: inArgs, word: `--${name}` },
+    );
+  }
+}
+
+/** A flag of the recipe replaces the plan's, so these flags would undo these keys. */
+export function checkRivals(
+  recipe: Recipe,
+  benchmark: BenchmarkSettings,
+  path: Path,
+  rivals: Partial<Record<(typeof OPTIONAL_KEYS)[number], readonly string[]>>,
+): void {
+  for (const key of OPTIONAL_KEYS) {
+    const flag =
+      benchmark[key] && rivals[key]?.find((name) => givenFlag(benchmark, name));
+    if (!flag) continue;
+    recipe.report(
+      recipeCodes["conflicting-keys"],
+      [...path, key],
+      `the client's \`--${flag}\` would undo \`${key}\``,
+      "remove one of them",
+      { key: true },
     );
   }
 }

@@ -5,14 +5,13 @@ import { pathText } from "../../recipe/tree.js";
 import type { Workload } from "../../services/workload.js";
 import { OPTIONAL_KEYS } from "../client.js";
 import { CLIENTS } from "../index.js";
-import { isTrace } from "../plan/benchmark.js";
 import { benchmarkSchema, type BenchmarkSettings } from "../schema.js";
 
 export function checkPrompts(
   recipe: Recipe,
   { path, settings }: Workload<BenchmarkSettings>,
 ): void {
-  const { client, dataset, isl, prefixes } = settings;
+  const { client, dataset, isl, osl, prefixes } = settings;
   const shared = settings["shared-prefix"];
   const conflict = (key: string, message: string, hint: string): void =>
     recipe.report(
@@ -37,7 +36,7 @@ export function checkPrompts(
 
   if (dataset) {
     const unused = ["isl", "random-range-ratio", "shared-prefix", "prefixes"];
-    if (isTrace(settings)) unused.push("osl", "request-rate");
+    if (["trace", "mooncake"].includes(dataset.format)) unused.push("osl", "request-rate");
     for (const key of unused.filter((key) => recipe.has([...path, key]))) {
       conflict(
         key,
@@ -51,6 +50,15 @@ export function checkPrompts(
         [...path, "dataset", "path"],
         "the client reads lines of prompts only from a file whose name ends in `.jsonl`",
         "rename the file, or set `format`",
+      );
+    }
+    const { least = 1, most = Infinity } = CLIENTS[client].sharegptAnswers ?? {};
+    if (dataset.format === "sharegpt" && osl && (osl < least || osl > most)) {
+      recipe.report(
+        recipeCodes["bad-value"],
+        [...path, "osl"],
+        `the \`${client}\` client can use no conversation with an answer of ${osl} tokens`,
+        `choose ${osl < least ? `at least ${least}` : `less than ${most}`}, or remove \`osl\` for the recorded lengths`,
       );
     }
     return;

@@ -96,10 +96,6 @@ export function resultStart(
   return (settings["result-name"] ?? jobName) + (name ? `_${name}` : "");
 }
 
-export function isTrace({ dataset }: BenchmarkSettings): boolean {
-  return dataset?.format === "trace" || dataset?.format === "mooncake";
-}
-
 export function promptsAt(
   settings: BenchmarkSettings,
   concurrency: number,

@@ -1,7 +1,7 @@
 import type { Deployment, EngineShape } from "../../engines/engine.js";
 import type { FlagSettings } from "../../engines/flags/index.js";
 import { distinct } from "../../formats/stored/lists.js";
-import type { Call, Command, Step } from "../../services/service.js";
+import type { Command, Step } from "../../services/service.js";
 import {
   fixed,
   layered,
@@ -18,12 +18,8 @@ import { lmEval } from "../lm-eval/index.js";
 import scoresBash from "../lm-eval/scores.sh?raw";
 import profileBash from "../profile.sh?raw";
 import type { BenchmarkSettings, WorkSettings } from "../schema.js";
-import {
-  isTrace,
-  planBenchmark,
-  promptsAt,
-  type BenchmarkPlan,
-} from "./benchmark.js";
+import { planBenchmark, type BenchmarkPlan } from "./benchmark.js";
+import { datasetChecks } from "./dataset.js";
 import { concurrenciesOf, evalConcurrency, evalMetadata } from "./eval.js";
 
 export interface EvalStep extends Step {
@@ -87,7 +83,7 @@ export function planWork(
     benchmarks: workloads.map((workload) => {
       const { name, settings: own } = workload;
       const program = CLIENTS[own.client].program(own, target);
-      const checks = [...(program.checks ?? []), ...datasetChecks(own)];
+      const checks = [...(program.checks ?? []), ...datasetChecks(own, timeouts.benchmark)];
       return planBenchmark(recipe.name, workload, shapes, {
         command: commandOf(
           name ? `benchmark-${name}` : "benchmark",
@@ -156,14 +152,4 @@ function toldVariables(
   }).flatMap(([name, value]) =>
     value === undefined ? [] : fixed(name, `${value}`),
   );
-}
-
-/** The client draws from a short data set again, but a trace just ends. */
-function datasetChecks(settings: BenchmarkSettings): Call[] {
-  if (!settings.dataset) return [];
-  const isReplayed = isTrace(settings) && settings.client !== "command";
-  const lines = isReplayed
-    ? promptsAt(settings, Math.max(...settings.concurrency))
-    : 0;
-  return [["dataset_is_readable", settings.dataset.path, `${lines}`]];
 }

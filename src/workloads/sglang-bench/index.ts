@@ -2,12 +2,11 @@
 import { versionRank } from "../../engines/version.js";
 import { Releases, readFlags, specsIn } from "../../engines/flags/index.js";
 import { recipeCodes } from "../../recipe/codes.js";
-import { toJson } from "../../recipe/fields.js";
 import { PYTHON_BASH, pythonModule } from "../../services/python.js";
 import { modelDir, type FlagWords } from "../../services/word.js";
-import { checkLoadFlags } from "../check/load-flags.js";
-import { givenFlag } from "../client-flags.js";
-import type { Client } from "../client.js";
+import { checkLoadFlags, checkRivals } from "../check/load-flags.js";
+import { cacheFlags, flagsToCheck, givenFlag, warmupsAt } from "../client-flags.js";
+import { OPTIONAL_KEYS, type Client } from "../client.js";
 import type { BenchmarkSettings } from "../schema.js";
 import v0516 from "./0.5.16.json?raw";
 
@@ -22,7 +21,8 @@ const OWNED_FLAGS = {
 
 export const sglangBench: Client = {
   writesResult: true,
-  takes: ["chat-template", "dataset", "request-rate"],
+  takes: OPTIONAL_KEYS,
+  sharegptAnswers: { least: 4 },
   bash: PYTHON_BASH,
 
   program(settings, target) {
@@ -46,24 +46,27 @@ export const sglangBench: Client = {
     };
   },
 
-  pointFlags: (settings, { concurrency, prompts, seed, stem }) =>
+  pointFlags: (settings, load) =>
     [
-      ["--max-concurrency", `${concurrency}`],
-      ["--num-prompts", `${prompts}`],
-      [
-        "--warmup-requests",
-        `${concurrency * (settings["warmups-per-concurrency"] ?? 2)}`,
-      ],
-      givenFlag(settings, "seed") ? [] : ["--seed", `${seed}`],
-      // Another seed only shuffles a file's prompts, so a salt keeps the points apart in the prefix cache.
-      settings.dataset && !givenFlag(settings, "extra-request-body")
-        ? ["--extra-request-body", JSON.stringify({ cache_salt: `${seed}` })]
+      ["--max-concurrency", `${load.concurrency}`],
+      ["--num-prompts", `${load.prompts}`],
+      settings["shared-prefix"]
+        ? ["--gsp-prompts-per-group", `${load.prompts / (settings.prefixes ?? 1)}`]
         : [],
-      ["--output-file", `${stem}.json`],
+      ["--warmup-requests", `${warmupsAt(settings, load)}`],
+      cacheFlags(settings, load, "extra-request-body"),
+      ["--output-file", `${load.stem}.json`],
     ].flat(),
 
   check(recipe, settings, path) {
     checkLoadFlags(recipe, settings, path);
+    const asksChat = givenFlag(settings, "backend")?.endsWith("-chat");
+    checkRivals(recipe, settings, path, {
+      dataset: ["dataset-name", "dataset-path"],
+      "request-rate": ["request-rate"],
+      "shared-prefix": ["dataset-name", "gsp-num-groups", "gsp-system-prompt-len"],
+      "chat-template": asksChat ? [] : ["backend"],
+    });
     if (settings.dataset && settings.dataset.format !== "sharegpt") {
       recipe.report(
         recipeCodes["conflicting-keys"],
@@ -72,12 +75,7 @@ export const sglangBench: Client = {
         "use `sharegpt`, or `client: vllm` in an image that has it",
       );
     }
-    // Here, `false` removes a default flag of any kind.
-    const given = Object.entries(settings.args ?? {}).filter(
-      ([, value]) => toJson(value) !== false,
-    );
-    const flags = { ...settings, args: Object.fromEntries(given) };
-    readFlags(recipe, path, flags, releases.for(undefined), OWNED_FLAGS);
+    readFlags(recipe, path, flagsToCheck(settings), releases.for(undefined), OWNED_FLAGS);
   },
 };
 
@@ -89,12 +87,24 @@ function moduleOf(version = "0.5.16"): string {
 }
 
 function promptFlags(settings: BenchmarkSettings): FlagWords[] {
-  const { dataset, isl, osl } = settings;
+  const { dataset, isl = 1, osl, prefixes = 1 } = settings;
+  const shared = settings["shared-prefix"];
   if (dataset) {
     return [
       ["--dataset-name", "sharegpt"],
       ["--dataset-path", dataset.path],
       ...(osl ? [["--sharegpt-output-len", `${osl}`]] : []),
+    ];
+  }
+  if (shared) {
+    return [
+      ["--dataset-name", "generated-shared-prefix"],
+      ["--gsp-num-groups", `${prefixes}`],
+      ["--gsp-system-prompt-len", `${shared}`],
+      ["--gsp-question-len", `${isl - shared}`],
+      ["--gsp-output-len", `${osl}`],
+      // At exactly 1, it would save each point's prompts in the home folder.
+      ["--gsp-range-ratio", "0.999999"],
     ];
   }
   return [
