@@ -8,7 +8,6 @@ import { versionsOf } from "../runs/versions.js";
 export const runDifferences: Differ = (job, runs) => {
   const plans = without(
     both(runs, ({ plan }) => plan),
-    "name",
     "source",
   );
   const arePlansAlike =

@@ -1,4 +1,5 @@
 // One changed setting, and how many like it are said as one.
+import { clipped, differingParts } from "../formats/contrast.js";
 import { distinct, groupsOf } from "../formats/stored/lists.js";
 import { markdownCode } from "../formats/markdown.js";
 
@@ -17,7 +18,6 @@ export interface Shared {
   readonly owners: readonly string[];
 }
 
-const LONGEST_VALUE = 400;
 const VALUES_SHOWN = 4;
 
 /** `decode: --max-num-seqs 64 → 96`, all of it as code. */
@@ -75,19 +75,4 @@ function merged(entries: readonly [Shared, ...Shared[]]): Shared {
 
 function valueText(value: string | undefined): string {
   return value === undefined ? "(unset)" : clipped(value) || "(no value)";
-}
-
-function clipped(text: string): string {
-  return text.length > LONGEST_VALUE
-    ? `${text.slice(0, LONGEST_VALUE)}…`
-    : text;
-}
-
-/** Of long values, drops most of the start that they share, so that the difference is in sight. */
-function differingParts(before: string, after: string): string[] {
-  let shared = 0;
-  while (shared < before.length && before[shared] === after[shared]) shared++;
-  return [before, after].map((text) =>
-    shared > 100 ? `…${text.slice(shared - 30)}` : text,
-  );
 }

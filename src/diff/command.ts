@@ -8,13 +8,20 @@ import {
   type Fields,
 } from "../formats/stored/values.js";
 import type { Change } from "./change.js";
-import { BARE, at, both, compareFields, without, type Pair } from "./values.js";
+import { BARE, at, both, compareFields, compareValues, without, type Pair } from "./values.js";
 
-/** Of anything that has an `argv`, and perhaps an `env` and more. */
-export function compareProgram(scope: string, pair: Pair): Change[] {
+/** Of anything that has an `argv`, and perhaps an `env` and more. Two unlike programs share no flags, so their commands are shown whole. */
+export function compareProgram(
+  scope: string,
+  pair: Pair,
+  areUnlike = false,
+): Change[] {
+  const argv = at(pair, "argv");
   return [
     ...compareFields(scope, without(pair, "argv", "env")),
-    ...compareArgv(scope, at(pair, "argv")),
+    ...(areUnlike
+      ? compareValues(scope, "command", both(argv, (words) => itemsOf(words).join(" ")))
+      : compareArgv(scope, argv)),
     ...compareFields(scope, both(at(pair, "env"), fieldsOf), "env "),
   ];
 }

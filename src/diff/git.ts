@@ -1,6 +1,6 @@
 // out/ as a git ref has it. Only plumbing that reads is used, so the work tree and the index stay as they are.
 import { spawnSync } from "node:child_process";
-import { DiagnosticError, diagnose } from "../diagnostics/diagnostic.js";
+import { refuse } from "../diagnostics/diagnostic.js";
 import { diffCodes } from "./codes.js";
 import type { Snapshot, StoredFile } from "./snapshot.js";
 
@@ -19,7 +19,7 @@ export function gitSnapshot(dir: string, ref: string): Snapshot {
     // Each object is `ID blob SIZE`, a line end, its bytes and a line end.
     const start = batch.indexOf("\n", at) + 1;
     const size = Number(batch.toString("latin1", at, start).split(" ")[2]);
-    if (Number.isNaN(size)) throw refusal(`git lacks out/${path} of ${ref}`);
+    if (Number.isNaN(size)) cannotCompare(`git lacks out/${path} of ${ref}`);
     const bytes = batch.subarray(start, start + size);
     files.set(path, { bytes, isExecutable: mode === "100755" });
     at = start + size + 1;
@@ -33,7 +33,7 @@ function treeOf(dir: string, ref: string): string {
   const id = ref.startsWith("-") ? undefined : resolved(dir, ref);
   const tree = id && resolved(dir, `${id}^{tree}`);
   if (tree) return tree;
-  throw refusal(
+  return cannotCompare(
     `unknown git ref \`${ref}\``,
     "name a branch, tag or commit of this clone; in CI, check out with `fetch-depth: 0` and write `origin/main`",
   );
@@ -53,14 +53,12 @@ function git(dir: string, args: string[], input = ""): Buffer {
   );
   if (status === 0) return stdout;
   const reason = error?.message ?? stderr.toString().trim().split("\n")[0];
-  throw refusal(
+  return cannotCompare(
     `\`--base\` needs git and a repository: ${reason}`,
     "or compare two folders: rigsmith diff OLD_OUT NEW_OUT",
   );
 }
 
-function refusal(message: string, hint?: string): DiagnosticError {
-  return new DiagnosticError(
-    diagnose(diffCodes["cannot-compare"], "out", message, hint),
-  );
+function cannotCompare(message: string, hint?: string): never {
+  return refuse(diffCodes["cannot-compare"], "out", message, hint);
 }

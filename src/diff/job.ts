@@ -4,6 +4,7 @@ import {
   isFields,
   itemsOf,
   recordsOf,
+  textOf,
   type Fields,
 } from "../formats/stored/values.js";
 import { distinct } from "../formats/stored/lists.js";
@@ -25,10 +26,10 @@ import { compareBenchmark, compareBenchmarks, outline } from "./workload.js";
 
 export const SIZE = "size";
 
-const SECTIONS: Record<string, (pair: Pair, job: string) => Change[]> = {
+const SECTIONS: Record<string, (pair: Pair, jobs: Pair<string>) => Change[]> = {
   env: (pair) => compareFields("router and clients", pair, "env "),
   router: compareRouter,
-  benchmark: (pair, job) => compareBenchmark("benchmark", pair, job),
+  benchmark: (pair, jobs) => compareBenchmark("benchmark", pair, jobs),
   eval: (pair) => compareProgram("eval", pair),
   slurm: compareSlurm,
   container: (pair) => compareFields("container", pair),
@@ -49,14 +50,18 @@ export function compareJob(name: string, stored: Pair): Change[] {
     ...plan,
     router: { kind: "llm-d", ...fieldsOf(plan.router) },
   }));
+  // `compare` may hold one job against another.
+  const jobs = both(plans, (plan) => textOf(plan.name) ?? name);
   const sections = Object.entries(SECTIONS).flatMap(([key, compare]) => {
     const [before, after] = at(plans, key);
     return isFields(before) && isFields(after)
-      ? compare([before, after], name)
+      ? compare([before, after], jobs)
       : compareValues("job", key, [outline(before), outline(after)]);
   });
   const worded = [
     ...Object.keys(SECTIONS),
+    "name",
+    "engine",
     "benchmarks",
     "nodes",
     "roles",
@@ -64,10 +69,13 @@ export function compareJob(name: string, stored: Pair): Change[] {
     "services",
   ];
   const changes = [
+    // These two explain most of what follows them.
+    ...compareValues("job", "engine", at(plans, "engine")),
+    ...compareValues("routing", "kind", both(at(plans, "router"), (router) => fieldsOf(router).kind)),
     ...compareFields(SIZE, both(plans, sizeOf)),
     ...compareRoles(plans),
     ...sections,
-    ...compareBenchmarks(at(plans, "benchmarks"), name),
+    ...compareBenchmarks(at(plans, "benchmarks"), jobs),
     ...compareServices(plans),
     ...compareFields("job", without(plans, ...worded)),
   ];
@@ -134,8 +142,7 @@ function beyond(env: unknown, shared: unknown): Fields {
 
 function compareRouter(pair: Pair): Change[] {
   const scope = "routing";
-  const kinds = at(pair, "kind");
-  if (kinds[0] !== kinds[1]) return compareValues(scope, "kind", kinds);
+  if (pair[0].kind !== pair[1].kind) return [];
   const endpoints = both(at(pair, "endpoints"), (list) =>
     keyed(recordsOf(list), ({ name }) => name),
   );
@@ -152,8 +159,10 @@ function compareRouter(pair: Pair): Change[] {
   ];
 }
 
-function compareSlurm(pair: Pair): Change[] {
+function compareSlurm(pair: Pair, jobs: Pair<string>): Change[] {
   const [before, after] = both(pair, ({ sbatch }) => fieldsOf(sbatch).time);
   const said = before === after ? [] : ["timeLimitSeconds"];
-  return compareFields("slurm", without(pair, ...said));
+  return compareFields("slurm", without(pair, ...said)).filter(
+    (change) => change.before !== jobs[0] || change.after !== jobs[1],
+  );
 }

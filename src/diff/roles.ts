@@ -44,7 +44,7 @@ function compareRole(role: string, plans: Pair): Change[] {
   if (counts.includes(0)) return compareWholeRole(role, shapes, processes);
 
   const programs = compareMembers(both(processes, byPlace), (pair) =>
-    compareProgram(role, pair),
+    compareProgram(role, pair, plans[0].engine !== plans[1].engine),
   );
   const said = new Set(programs.map(({ subject }) => subject));
   const defaults = both(at(shapes, "defaults"), (names) =>

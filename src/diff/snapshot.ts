@@ -8,7 +8,7 @@ import {
   statSync,
 } from "node:fs";
 import { join } from "node:path";
-import { DiagnosticError, diagnose } from "../diagnostics/diagnostic.js";
+import { refuse } from "../diagnostics/diagnostic.js";
 import type { FileMap } from "../output/files.js";
 import { MANIFEST } from "../output/manifest.js";
 import { diffCodes } from "./codes.js";
@@ -28,17 +28,10 @@ export interface Snapshot {
 
 /** A folder that the user named: an out/, or the project that holds one. */
 export function namedSnapshot(path: string): Snapshot {
-  const refuse = (message: string): DiagnosticError =>
-    new DiagnosticError(
-      diagnose(
-        diffCodes["cannot-compare"],
-        path,
-        message,
-        "name an out/ folder, or a project that has one",
-      ),
-    );
+  const cannotCompare = (message: string): never =>
+    refuse(diffCodes["cannot-compare"], path, message, "name an out/ folder, or a project that has one");
   if (!existsSync(path) || !statSync(path).isDirectory()) {
-    throw refuse(`there is no folder ${path}`);
+    cannotCompare(`there is no folder ${path}`);
   }
   const has = (name: string): boolean => existsSync(join(path, name));
   if ([MANIFEST, "jobs", "hosts"].some(has)) return folderSnapshot(path);
@@ -46,7 +39,7 @@ export function namedSnapshot(path: string): Snapshot {
   if (readdirSync(path).every((name) => name.startsWith("."))) {
     return { origin: path, files: new Map() };
   }
-  throw refuse(`${path} holds neither jobs/ nor hosts/`);
+  return cannotCompare(`${path} holds neither jobs/ nor hosts/`);
 }
 
 /** Empty where there is no such folder. */

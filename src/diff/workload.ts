@@ -30,7 +30,7 @@ export function outline(section: unknown): unknown {
   };
 }
 
-export function compareBenchmarks(lists: Pair<unknown>, job: string): Change[] {
+export function compareBenchmarks(lists: Pair<unknown>, jobs: Pair<string>): Change[] {
   const sides = both(lists, (list) =>
     keyed(recordsOf(list), ({ name }) => name),
   );
@@ -42,7 +42,7 @@ export function compareBenchmarks(lists: Pair<unknown>, job: string): Change[] {
       const [before, after] = both(sides, (side) => side.get(name));
       const scope = `benchmarks.${name}`;
       return before && after
-        ? compareBenchmark(scope, [before, after], job)
+        ? compareBenchmark(scope, [before, after], jobs)
         : compareValues("job", scope, [outline(before), outline(after)]);
     }),
     ...compareValues("job", "order of benchmarks", orders),
@@ -52,21 +52,25 @@ export function compareBenchmarks(lists: Pair<unknown>, job: string): Change[] {
 export function compareBenchmark(
   scope: string,
   pair: Pair,
-  job: string,
+  jobs: Pair<string>,
 ): Change[] {
-  const members = both(at(pair, "points"), (list) =>
+  const members = both([0, 1] as const, (side) =>
     keyed(
-      recordsOf(list).map((point) => withGeneralNames(point, job)),
+      recordsOf(pair[side].points).map((point) => withGeneralNames(point, jobs[side])),
       ({ concurrency, repeat }) =>
         `concurrency ${Number(concurrency)}${repeat ? `, repeat ${Number(repeat)}` : ""}`,
     ),
   );
   const profiled = both(at(pair, "profile"), (point) => loadsOf([point])[0]);
+  const areUnlike = pair[0].client !== pair[1].client;
   return [
     ...compareValues(scope, "concurrency", both(at(pair, "points"), loadsOf)),
     ...compareValues(scope, "profile", profiled),
-    ...compareProgram(scope, without(pair, "points", "profile")),
-    ...compareMembers(members, (point) => compareProgram(scope, point)),
+    ...compareProgram(scope, without(pair, "points", "profile"), areUnlike),
+    // A point's flags only spell its other keys out for its client.
+    ...compareMembers(members, (point) =>
+      compareProgram(scope, areUnlike ? without(point, "argv") : point),
+    ),
   ];
 }
 

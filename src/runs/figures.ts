@@ -20,6 +20,9 @@ export const CORE_FIGURES = [
   "median_e2el",
 ];
 
+/** Those that `compare` judges unless it is told others, and whose spread is reported. */
+export const MAIN_FIGURES = ["tput_per_gpu", "median_intvty", "median_ttft"];
+
 export function figuresOf(result: Fields, gpus: Gpus | undefined): Figures {
   const total = totalThroughput(result);
   const output = measured(result.output_throughput);

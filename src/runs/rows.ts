@@ -5,34 +5,35 @@ import { fieldsOf, textOf } from "../formats/stored/values.js";
 import { csvText, type Cell } from "../formats/csv.js";
 import { jsonText } from "../formats/json.js";
 import type { Score } from "./content.js";
-import { CORE_FIGURES } from "./figures.js";
+import { CORE_FIGURES, MAIN_FIGURES } from "./figures.js";
 import { gpusInPlan } from "./gpus.js";
 import { stackOf, workloadOf } from "./planned.js";
 import type { Point } from "./points.js";
 import { spreadOf } from "./repeats.js";
 import type { Curve, Report } from "./report.js";
 import { causeOf, hasEndedEarly } from "./state.js";
-
-const SPREAD_FIGURES = ["tput_per_gpu", "median_intvty", "median_ttft"];
+import { versionsOf, type Versions } from "./versions.js";
 
 interface Row {
   readonly cells: Record<string, Cell>;
   readonly scores: Score[];
+  readonly versions: Versions | null;
 }
 
 export function reportJson(report: Report): string {
   return jsonText(
-    rowsOf(report).map(({ cells, scores }) => ({ ...cells, scores })),
+    rowsOf(report).map(({ cells, ...rest }) => ({ ...cells, ...rest })),
   );
 }
 
-/** Each score is a column, such as `gsm8k/exact_match,strict-match`. */
+/** Each score and each version is a column, such as `gsm8k/exact_match,strict-match` and `version/vllm`. */
 export function reportCsv(report: Report): string {
-  const rows = rowsOf(report).map(({ cells, scores }) => ({
+  const rows = rowsOf(report).map(({ cells, scores, versions }): Row["cells"] => ({
     ...cells,
-    ...Object.fromEntries(
-      scores.map((s) => [`${s.task}/${s.metric}`, s.score]),
-    ),
+    ...Object.fromEntries([
+      ...scores.map((s) => [`${s.task}/${s.metric}`, s.score] as const),
+      ...Object.entries(versions ?? {}).map(([name, value]) => [`version/${name}`, value] as const),
+    ]),
   }));
   const columns = distinct(rows.flatMap((row) => Object.keys(row)));
   const body = rows.map((row) => columns.map((column) => row[column] ?? null));
@@ -46,6 +47,7 @@ function rowsOf({ curves, front }: Report): Row[] {
   const listed = curves.flatMap((curve) =>
     curve.points.length > 0 ? curve.points : scoresOnly(curve),
   );
+  const versions = new Map(curves.map(({ run }) => [run, versionsOf(run)]));
   const here = process.cwd();
   return listed.map((point) => ({
     cells: {
@@ -70,11 +72,12 @@ function rowsOf({ curves, front }: Report): Row[] {
       warnings: point.flags?.join("; ") || null,
       repeats: point.samples?.length ?? Number(point.file !== undefined),
       ...Object.fromEntries(
-        SPREAD_FIGURES.map((n) => [`${n}_spread`, spreadOf(point, n)]),
+        MAIN_FIGURES.map((n) => [`${n}_spread`, spreadOf(point, n)]),
       ),
       ...stackOf(point.run),
     },
     scores: [...point.run.scores.values()],
+    versions: versions.get(point.run) ?? null,
   }));
 }
 

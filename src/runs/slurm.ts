@@ -45,7 +45,7 @@ export function withSlurmsWord(runs: Run[]): {
   if (error && "code" in error && error.code === "ENOENT")
     return { runs, warnings: [] };
   if (status !== 0) {
-    const message = `squeue failed, so runs are shown as their files have them: ${error?.message ?? stderr.trim()}`;
+    const message = `squeue failed, so runs are shown as their files have them: ${error?.message ?? stderr.trim().split("\n").at(-1)}`;
     return {
       runs,
       warnings: [diagnose(reportCodes["no-queue"], first.folder.path, message)],

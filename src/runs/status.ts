@@ -2,7 +2,7 @@
 import { basename } from "node:path";
 import { plural } from "../formats/plain.js";
 import { byName, groupsOf, sum } from "../formats/stored/lists.js";
-import { fieldsOf, numberOf, textOf } from "../formats/stored/values.js";
+import { fieldsOf, itemsOf, numberOf, recordsOf, textOf } from "../formats/stored/values.js";
 import { predecessorsOf, whole } from "./resumed.js";
 import type { Run } from "./runs.js";
 import {
@@ -16,6 +16,7 @@ import {
   type Progress,
 } from "./state.js";
 import { textColumn, type Table } from "./table.js";
+import { versionsOf, type Versions } from "./versions.js";
 
 export interface StatusRow {
   readonly job: string;
@@ -28,6 +29,9 @@ export interface StatusRow {
   readonly seconds: number | null;
   readonly cause: string | null;
   readonly log: string | null;
+  /** What the job saw that distorts the figures of points that passed. */
+  readonly warnings: readonly string[];
+  readonly versions: Versions | null;
   readonly url: string | null;
   readonly resumes: string | null;
   readonly resumedBy: string | null;
@@ -56,12 +60,25 @@ export function statusRows(all: readonly Run[], now: number): StatusRow[] {
         seconds: secondsOf(run, now),
         cause: causeOf(run) ?? null,
         log: log ? typedPath(log) : null,
+        warnings: warningsOf(run),
+        versions: versionsOf(run) ?? null,
         url: textOf(run.status.url) ?? null,
         resumes: pathOf(predecessors.get(run)),
         resumedBy: pathOf(successors.get(run)),
       };
     })
     .sort((a, b) => byName(a.job, b.job) || byName(a.run, b.run));
+}
+
+function warningsOf({ status }: Run): string[] {
+  return recordsOf(status.points).flatMap(({ concurrency, workload, repeat, flags }) => {
+    const place = [
+      `at concurrency ${Number(concurrency)}`,
+      textOf(workload) && `of ${textOf(workload)}`,
+      numberOf(repeat) && `(repeat ${Number(repeat)})`,
+    ].filter(Boolean).join(" ");
+    return itemsOf(flags).map((flag) => `${place}, ${String(flag)}`);
+  });
 }
 
 function secondsOf({ status }: Run, now: number): number | null {
@@ -98,6 +115,9 @@ export function statusTable(rows: readonly StatusRow[]): Table {
       details: [
         row.cause && `cause: ${row.cause}`,
         row.log && `log: ${row.log}`,
+        row.warnings[0] && `warning: ${row.warnings[0]}`,
+        row.warnings.length > 1 &&
+          `${plural(row.warnings.length - 1, "more warning")}: see \`rigsmith report\``,
         row.state === "RUNNING" && row.url && `serves at ${row.url}`,
         row.resumedBy && `resumed by ${basename(row.resumedBy)}`,
       ].flatMap((line) => line || []),

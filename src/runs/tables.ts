@@ -23,6 +23,7 @@ import {
   type Column,
   type Table,
 } from "./table.js";
+import { machinesOf, programsOf } from "./versions.js";
 
 const FIGURE_COLUMNS: readonly Column[] = [
   { name: "tput_per_gpu", unit: "tok/s" },
@@ -34,6 +35,7 @@ const FIGURE_COLUMNS: readonly Column[] = [
   { name: "median_e2el", unit: "s" },
 ];
 
+export const POINTS = "Points";
 export const UNFINISHED = "Runs that did not complete";
 
 interface PointColumn extends Column {
@@ -49,6 +51,7 @@ export function tablesOf(report: Report, namesWorkload = false): Table[] {
   return [
     pointsTable(report, namesWorkload),
     scoresTable(runs),
+    stacksTable(runs),
     endsTable(runs),
   ].filter(({ rows }) => rows.length > 0);
 }
@@ -87,20 +90,12 @@ function pointsTable(report: Report, namesWorkload: boolean): Table {
   };
   const isTelling =
     new Set(points.map(workload.cellOf)).size > 1 || points[0]?.workload.name;
-  const stack = (["engine", "router"] as const).map((key) => ({
-    ...textColumn(key),
-    cellOf: (point: Point) => stackOf(point.run)[key] ?? "-",
-  }));
-  const stacks = points.flatMap(({ run }) =>
-    run.plan.processes ? JSON.stringify(stackOf(run)) : [],
-  );
   const columns = [
-    ...(new Set(stacks).size > 1 ? stack : []),
     ...(namesWorkload || isTelling ? [workload] : []),
     ...figureColumns(points),
   ];
   return {
-    title: "Points",
+    title: POINTS,
     columns: [textColumn("job"), ...columns, textColumn("status")],
     rows: report.curves.flatMap((curve) =>
       curve.points.map((point) => ({
@@ -139,6 +134,22 @@ function scoresTable(runs: readonly [Curve, ...Curve[]][]): Table {
         }),
       ),
     ),
+  };
+}
+
+function stacksTable(runs: readonly [Curve, ...Curve[]][]): Table {
+  return {
+    title: "What ran",
+    columns: ["job", "engine", "router", "versions", "gpu", "driver"].map(textColumn),
+    rows: runs.flatMap((curves) => {
+      const [{ run, runLabel }] = curves;
+      const { engine, router } = stackOf(run);
+      if (!engine || run.status.state === "QUEUED") return [];
+      const versions = Object.entries(programsOf(run)).map((pair) => pair.join(" "));
+      const { GPU, driver } = machinesOf(run);
+      const facts = [engine, router, versions.join("; "), GPU, driver];
+      return { curves, cells: [runLabel, ...facts.map((fact) => fact || "-")] };
+    }),
   };
 }
 

@@ -1,6 +1,9 @@
 import { displayWidth, visible } from "../formats/plain.js";
 import type { Table } from "./table.js";
 
+/** A wider cell pushes the rest of its own row aside, and widens no other. */
+const WIDEST = 80;
+
 export function tablesText(tables: readonly Table[]): string {
   return tables.map(tableText).join("\n");
 }
@@ -13,10 +16,12 @@ function tableText({ title, columns, rows, note }: Table): string {
     ...rows.map(({ cells }) => cells.map(visible)),
   ];
   const widths = columns.map((_, index) =>
-    lines.reduce((w, line) => Math.max(w, displayWidth(line[index] ?? "")), 0),
+    lines
+      .map((line) => displayWidth(line[index] ?? ""))
+      .reduce((most, width) => (width > WIDEST ? most : Math.max(most, width)), 0),
   );
   const padded = (cell: string, index: number): string => {
-    const gap = " ".repeat((widths[index] ?? 0) - displayWidth(cell));
+    const gap = " ".repeat(Math.max(0, (widths[index] ?? 0) - displayWidth(cell)));
     return columns[index]?.isText ? cell + gap : gap + cell;
   };
   const body = lines.flatMap((line, index) => [

@@ -1,44 +1,53 @@
 // What a run's record.json says that it ran on.
 import { distinct, groupsOf } from "../formats/stored/lists.js";
-import {
-  fieldsOf,
-  recordsOf,
-  textOf,
-  type Fields,
-} from "../formats/stored/values.js";
+import { fieldsOf, recordsOf, textOf } from "../formats/stored/values.js";
 import type { Run } from "./runs.js";
 
+export type Versions = Readonly<Record<string, string>>;
+
+/** What tells a service from the others of its program. */
+const COPY = /(?:-(?:prefill|decode|aggregated))?(?:-[\d.]+)?$/;
+
 /** Each once for the run, not for each process or node. Undefined for a run with no record. */
-export function versionsOf({ record }: Run): Fields | undefined {
-  if (!record.format) return undefined;
-  const nodes = recordsOf(record.nodes);
-  const programs = groupsOf(
-    Object.entries(fieldsOf(record.versions)).map(([name, version]) => ({
-      program: name.replace(/-[\d.]+$/, ""),
-      version,
-    })),
-    ({ program }) => program,
-  );
+export function versionsOf(run: Run): Versions | undefined {
+  if (!run.record.format) return undefined;
+  const image = fieldsOf(run.record.image);
   return {
-    ...Object.fromEntries(
-      programs.map((alike) => [
-        alike[0].program,
-        inWords(alike.map(({ version }) => version)),
-      ]),
-    ),
-    "image modified": textOf(fieldsOf(record.image).modified),
-    GPU: inWords(
-      nodes.flatMap(({ gpus }) => recordsOf(gpus).map(({ name }) => name)),
-    ),
-    driver: inWords(nodes.map(({ driver }) => driver)),
-    kernel: inWords(nodes.map(({ kernel }) => kernel)),
+    ...programsOf(run),
+    ...machinesOf(run),
+    ...inWords([
+      ...recordsOf(run.record.nodes).map(({ kernel }) => ["kernel", kernel] as const),
+      ["image", image.name],
+      ["image modified", image.modified],
+      ["weights", run.status.modelDir],
+    ]),
   };
 }
 
-function inWords(values: readonly unknown[]): string | undefined {
-  return textOf(
-    distinct(values.flatMap((value) => textOf(value) ?? []))
-      .sort()
-      .join(", "),
+export function programsOf({ record }: Run): Versions {
+  return inWords(
+    Object.entries(fieldsOf(record.versions)).map(([name, version]) => [
+      name.replace(COPY, ""),
+      version,
+    ]),
+  );
+}
+
+export function machinesOf({ record }: Run): Versions {
+  return inWords(
+    recordsOf(record.nodes).flatMap(({ gpus, driver }) => [
+      ...recordsOf(gpus).map(({ name }) => ["GPU", name] as const),
+      ["driver", driver] as const,
+    ]),
+  );
+}
+
+function inWords(facts: readonly (readonly [string, unknown])[]): Versions {
+  const known = facts.filter(([, value]) => textOf(value));
+  return Object.fromEntries(
+    groupsOf(known, ([name]) => name).map((alike) => [
+      alike[0][0],
+      distinct(alike.map(([, value]) => String(value))).sort().join(", "),
+    ]),
   );
 }

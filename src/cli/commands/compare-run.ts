@@ -5,7 +5,6 @@ import { visible } from "../../formats/plain.js";
 import { reportCodes } from "../../runs/codes.js";
 import {
   COMPARED,
-  USUALLY_JUDGED,
   compareCurves,
 } from "../../runs/compare/comparison.js";
 import type { Sides } from "../../runs/compare/match.js";
@@ -14,6 +13,7 @@ import {
   comparisonMarkdown,
   comparisonText,
 } from "../../runs/compare/print.js";
+import { MAIN_FIGURES } from "../../runs/figures.js";
 import { readRuns, type Read } from "../../runs/read.js";
 import { buildReport, type Curve } from "../../runs/report.js";
 import { writePage } from "../../runs/write-page.js";
@@ -76,7 +76,7 @@ export function compare(
 }
 
 function judgedOf({ judge }: CompareOptions, command: Command): string[] {
-  const names = judge?.trim().split(/[\s,]+/) ?? USUALLY_JUDGED;
+  const names = judge?.trim().split(/[\s,]+/) ?? MAIN_FIGURES;
   const unknown = names.find((name) => !Object.hasOwn(COMPARED, name));
   if (unknown === undefined) return names;
   command.error(

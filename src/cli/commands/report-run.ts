@@ -1,10 +1,10 @@
 import { refuse } from "../../diagnostics/diagnostic.js";
 import { reportCodes } from "../../runs/codes.js";
 import {
-  USUALLY_JUDGED,
   compareCurves,
   latestAgainstEarlier,
 } from "../../runs/compare/comparison.js";
+import { MAIN_FIGURES } from "../../runs/figures.js";
 import { readRuns } from "../../runs/read.js";
 import { buildReport } from "../../runs/report.js";
 import { reportCsv, reportJson } from "../../runs/rows.js";
@@ -37,7 +37,7 @@ export function report(dirs: string[], options: ReportOptions): void {
     writePage(
       options.html,
       built,
-      compareCurves(sides, { judged: USUALLY_JUDGED }, runDifferences),
+      compareCurves(sides, { judged: MAIN_FIGURES }, runDifferences),
     );
   }
   const print = options.json ? reportJson : options.csv && reportCsv;

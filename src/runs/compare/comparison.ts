@@ -18,10 +18,8 @@ export const COMPARED: Readonly<Record<string, 1 | -1>> = {
   tokens_per_joule: 1,
 };
 
-export const USUALLY_JUDGED = ["tput_per_gpu", "median_intvty", "median_ttft"];
-
 /** In per cent. A smaller change is no news. */
-const LEAST_CHANGE = 1;
+export const LEAST_CHANGE = 1;
 
 export interface Rules {
   readonly judged: readonly string[];

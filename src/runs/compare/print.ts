@@ -2,15 +2,17 @@
 import { relative } from "node:path";
 import { jsonText } from "../../formats/json.js";
 import { markdownCode, markdownTable } from "../../formats/markdown.js";
+import { visible } from "../../formats/plain.js";
 import { distinct } from "../../formats/stored/lists.js";
 import type { Table } from "../table.js";
 import { tablesText } from "../terminal.js";
-import type { Comparison } from "./comparison.js";
+import { LEAST_CHANGE, type Comparison } from "./comparison.js";
 import type { Placed } from "./match.js";
-import { comparisonSummary, comparisonTables } from "./tables.js";
+import { comparisonSummary, comparisonTables, greatestLoss } from "./tables.js";
 
 export function comparisonText(comparison: Comparison): string {
-  return `${tablesText(comparisonTables(comparison))}\n${comparisonSummary(comparison)}\n`;
+  const lines = [comparisonSummary(comparison), greatestLoss(comparison) ?? []].flat();
+  return `${tablesText(comparisonTables(comparison))}\n${lines.map(visible).join("\n")}\n`;
 }
 
 export function comparisonMarkdown(comparison: Comparison): string {
@@ -22,10 +24,13 @@ function tableMarkdown({ title, columns, rows, note }: Table): string[] {
   const header = columns.map(({ name, unit }) =>
     unit ? `${name} (${unit})` : name,
   );
-  const body = rows.map(({ cells, gains, look }) =>
+  const body = rows.map(({ cells, gains, look, details = [] }) =>
     cells.map((cell, index) => {
-      if (columns[index]?.isText) return markdownCode(cell);
-      const isLoss = look === "worse" && Number(gains?.[index]) <= -1;
+      if (columns[index]?.isText) {
+        const more = index === cells.length - 1 ? details : [];
+        return markdownCode([cell, ...more].join("; "));
+      }
+      const isLoss = look === "worse" && Number(gains?.[index]) <= -LEAST_CHANGE;
       return isLoss ? `**${cell}**` : cell.replace("~", "\\~");
     }),
   );
@@ -54,6 +59,7 @@ export function comparisonJson({
     run: relative(here, point.run.folder.path) || ".",
     status: point.status,
     reason: point.reason ?? null,
+    warnings: point.flags ?? [],
   });
   return jsonText({
     maxRegression: rules.limit ?? null,

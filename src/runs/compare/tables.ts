@@ -1,4 +1,5 @@
 // A comparison as tables, and the sentence that sums it up.
+import { clipped, differingParts } from "../../formats/contrast.js";
 import { plural } from "../../formats/plain.js";
 import { distinct, groupsOf } from "../../formats/stored/lists.js";
 import { shortNames, type Workload } from "../planned.js";
@@ -6,14 +7,17 @@ import { typedPath } from "../state.js";
 import { figureText, percentText, textColumn, type Table } from "../table.js";
 import {
   COMPARED,
+  LEAST_CHANGE,
   gainOf,
   type ComparedPoint,
   type Comparison,
+  type Difference,
   type FigureChange,
 } from "./comparison.js";
 
 type Namer = (workload: Workload) => string;
 
+const SIDE_NAMES = ["old", "new"];
 const SHOWN = [
   "tput_per_gpu",
   "median_intvty",
@@ -21,7 +25,6 @@ const SHOWN = [
   "p99_ttft",
   "tokens_per_joule",
 ];
-const LONGEST_VALUE = 200;
 
 export function comparisonTables(comparison: Comparison): Table[] {
   const { points, alone } = comparison;
@@ -36,11 +39,7 @@ export function comparisonTables(comparison: Comparison): Table[] {
   ].filter(({ rows }) => rows.length > 0);
 }
 
-export function comparisonSummary({
-  points,
-  alone,
-  rules,
-}: Comparison): string {
+export function comparisonSummary({ points, alone, rules }: Comparison): string {
   const counts = groupsOf(points, ({ verdict }) => verdict).map(
     (alike) => `${alike.length} ${alike[0].verdict}`,
   );
@@ -55,6 +54,26 @@ export function comparisonSummary({
   ]
     .filter(Boolean)
     .join(" ");
+}
+
+/** Undefined where no judged figure lost anything that counts. */
+export function greatestLoss({ points, rules }: Comparison): string | undefined {
+  const [worst] = points
+    .flatMap(({ sides, figures }) =>
+      rules.judged.map((name) => ({ point: sides[1].point, name, loss: -gainOf(name, figures[name]) })),
+    )
+    .sort((a, b) => b.loss - a.loss);
+  if (!worst || worst.loss < LEAST_CHANGE) return undefined;
+  const { job, concurrency, workload } = worst.point;
+  const place = [job, concurrency && `at concurrency ${concurrency}`, workload.name && `of ${workload.name}`];
+  return `The greatest loss is ${percentText(worst.loss)} in ${worst.name}, for ${place.filter(Boolean).join(" ")}.`;
+}
+
+/** What the jobs saw that distorts a point's figures, on either side. */
+function warningsOf({ sides }: ComparedPoint): string[] {
+  return sides.flatMap(({ point }, index) =>
+    (point.flags ?? []).map((flag) => `warning, ${SIDE_NAMES[index]}: ${flag}`),
+  );
 }
 
 function changesTable({ points, rules }: Comparison, nameOf: Namer): Table {
@@ -87,6 +106,7 @@ function changesTable({ points, rules }: Comparison, nameOf: Namer): Table {
       return {
         curves: [sides[1].curve, sides[0].curve],
         look: compared.verdict,
+        details: warningsOf(compared),
         gains: [
           ...lead.map(() => undefined),
           ...names.map((name) => gainOf(name, figures[name])),
@@ -104,9 +124,11 @@ function changesTable({ points, rules }: Comparison, nameOf: Namer): Table {
         ],
       };
     }),
-    note: hasRepeats
-      ? "A change marked ~ is within the spread of the repeats, and does not count."
-      : "No point has repeats, so a small change may be chance.",
+    note: [
+      hasRepeats && "A change marked ~ is within the spread of the repeats, and does not count.",
+      points.some(({ figures }) => figures.tput_per_gpu?.spread === null) &&
+        "Where a point has no repeats, a small change may be chance.",
+    ].filter(Boolean).join(" "),
   };
 }
 
@@ -142,7 +164,7 @@ function aloneTable({ alone }: Comparison, nameOf: Namer): Table {
           curve.job,
           nameOf(point.workload),
           String(point.concurrency ?? "-"),
-          index === 0 ? "old" : "new",
+          String(SIDE_NAMES[index]),
         ],
       })),
     ),
@@ -177,7 +199,7 @@ function differencesTable({ differences, points }: Comparison): Table {
     title: "What differed",
     columns: ["job", "setting", "old", "new"].map(textColumn),
     rows: differences.map(
-      ({ difference: { scope, subject, before, after }, curves }) => {
+      ({ difference, curves }) => {
         const jobs = distinct(curves.map(({ job }) => job));
         const some =
           jobs.length > 3
@@ -187,9 +209,8 @@ function differencesTable({ differences, points }: Comparison): Table {
           curves,
           cells: [
             all > 1 && jobs.length === all ? `all ${all}` : some,
-            `${scope}: ${subject}`.trim(),
-            valueText(before),
-            valueText(after),
+            `${difference.scope}: ${difference.subject}`.trim(),
+            ...valuesText(difference),
           ],
         };
       },
@@ -217,9 +238,7 @@ function runsTable({ points }: Comparison): Table {
   };
 }
 
-function valueText(value: string | undefined): string {
-  if (value === undefined) return "(unset)";
-  return value.length > LONGEST_VALUE
-    ? `${value.slice(0, LONGEST_VALUE)}…`
-    : value || "(set)";
+function valuesText({ before, after }: Difference): string[] {
+  const values = before && after ? differingParts(before, after) : [before, after];
+  return values.map((value) => value === undefined ? "(unset)" : clipped(value) || "(set)");
 }
