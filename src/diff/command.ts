@@ -8,7 +8,15 @@ import {
   type Fields,
 } from "../formats/stored/values.js";
 import type { Change } from "./change.js";
-import { BARE, at, both, compareFields, compareValues, without, type Pair } from "./values.js";
+import {
+  BARE,
+  at,
+  both,
+  compareFields,
+  compareValues,
+  without,
+  type Pair,
+} from "./values.js";
 
 /** Of anything that has an `argv`, and perhaps an `env` and more. Two unlike programs share no flags, so their commands are shown whole. */
 export function compareProgram(
@@ -20,7 +28,11 @@ export function compareProgram(
   return [
     ...compareFields(scope, without(pair, "argv", "env")),
     ...(areUnlike
-      ? compareValues(scope, "command", both(argv, (words) => itemsOf(words).join(" ")))
+      ? compareValues(
+          scope,
+          "command",
+          both(argv, (words) => itemsOf(words).join(" ")),
+        )
       : compareArgv(scope, argv)),
     ...compareFields(scope, both(at(pair, "env"), fieldsOf), "env "),
   ];

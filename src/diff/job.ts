@@ -71,7 +71,11 @@ export function compareJob(name: string, stored: Pair): Change[] {
   const changes = [
     // These two explain most of what follows them.
     ...compareValues("job", "engine", at(plans, "engine")),
-    ...compareValues("routing", "kind", both(at(plans, "router"), (router) => fieldsOf(router).kind)),
+    ...compareValues(
+      "routing",
+      "kind",
+      both(at(plans, "router"), (router) => fieldsOf(router).kind),
+    ),
     ...compareFields(SIZE, both(plans, sizeOf)),
     ...compareRoles(plans),
     ...sections,

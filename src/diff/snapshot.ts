@@ -29,7 +29,12 @@ export interface Snapshot {
 /** A folder that the user named: an out/, or the project that holds one. */
 export function namedSnapshot(path: string): Snapshot {
   const cannotCompare = (message: string): never =>
-    refuse(diffCodes["cannot-compare"], path, message, "name an out/ folder, or a project that has one");
+    refuse(
+      diffCodes["cannot-compare"],
+      path,
+      message,
+      "name an out/ folder, or a project that has one",
+    );
   if (!existsSync(path) || !statSync(path).isDirectory()) {
     cannotCompare(`there is no folder ${path}`);
   }

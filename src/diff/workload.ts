@@ -30,7 +30,10 @@ export function outline(section: unknown): unknown {
   };
 }
 
-export function compareBenchmarks(lists: Pair<unknown>, jobs: Pair<string>): Change[] {
+export function compareBenchmarks(
+  lists: Pair<unknown>,
+  jobs: Pair<string>,
+): Change[] {
   const sides = both(lists, (list) =>
     keyed(recordsOf(list), ({ name }) => name),
   );
@@ -56,7 +59,9 @@ export function compareBenchmark(
 ): Change[] {
   const members = both([0, 1] as const, (side) =>
     keyed(
-      recordsOf(pair[side].points).map((point) => withGeneralNames(point, jobs[side])),
+      recordsOf(pair[side].points).map((point) =>
+        withGeneralNames(point, jobs[side]),
+      ),
       ({ concurrency, repeat }) =>
         `concurrency ${Number(concurrency)}${repeat ? `, repeat ${Number(repeat)}` : ""}`,
     ),

@@ -28,13 +28,17 @@ export function reportJson(report: Report): string {
 
 /** Each score and each version is a column, such as `gsm8k/exact_match,strict-match` and `version/vllm`. */
 export function reportCsv(report: Report): string {
-  const rows = rowsOf(report).map(({ cells, scores, versions }): Row["cells"] => ({
-    ...cells,
-    ...Object.fromEntries([
-      ...scores.map((s) => [`${s.task}/${s.metric}`, s.score] as const),
-      ...Object.entries(versions ?? {}).map(([name, value]) => [`version/${name}`, value] as const),
-    ]),
-  }));
+  const rows = rowsOf(report).map(
+    ({ cells, scores, versions }): Row["cells"] => ({
+      ...cells,
+      ...Object.fromEntries([
+        ...scores.map((s) => [`${s.task}/${s.metric}`, s.score] as const),
+        ...Object.entries(versions ?? {}).map(
+          ([name, value]) => [`version/${name}`, value] as const,
+        ),
+      ]),
+    }),
+  );
   const columns = distinct(rows.flatMap((row) => Object.keys(row)));
   const body = rows.map((row) => columns.map((column) => row[column] ?? null));
   return rows.length > 0 ? csvText([columns, ...body]) : "";

@@ -2,7 +2,13 @@
 import { basename } from "node:path";
 import { plural } from "../formats/plain.js";
 import { byName, groupsOf, sum } from "../formats/stored/lists.js";
-import { fieldsOf, itemsOf, numberOf, recordsOf, textOf } from "../formats/stored/values.js";
+import {
+  fieldsOf,
+  itemsOf,
+  numberOf,
+  recordsOf,
+  textOf,
+} from "../formats/stored/values.js";
 import { predecessorsOf, whole } from "./resumed.js";
 import type { Run } from "./runs.js";
 import {
@@ -71,14 +77,18 @@ export function statusRows(all: readonly Run[], now: number): StatusRow[] {
 }
 
 function warningsOf({ status }: Run): string[] {
-  return recordsOf(status.points).flatMap(({ concurrency, workload, repeat, flags }) => {
-    const place = [
-      `at concurrency ${Number(concurrency)}`,
-      textOf(workload) && `of ${textOf(workload)}`,
-      numberOf(repeat) && `(repeat ${Number(repeat)})`,
-    ].filter(Boolean).join(" ");
-    return itemsOf(flags).map((flag) => `${place}, ${String(flag)}`);
-  });
+  return recordsOf(status.points).flatMap(
+    ({ concurrency, workload, repeat, flags }) => {
+      const place = [
+        `at concurrency ${Number(concurrency)}`,
+        textOf(workload) && `of ${textOf(workload)}`,
+        numberOf(repeat) && `(repeat ${Number(repeat)})`,
+      ]
+        .filter(Boolean)
+        .join(" ");
+      return itemsOf(flags).map((flag) => `${place}, ${String(flag)}`);
+    },
+  );
 }
 
 function secondsOf({ status }: Run, now: number): number | null {

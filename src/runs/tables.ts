@@ -140,12 +140,16 @@ function scoresTable(runs: readonly [Curve, ...Curve[]][]): Table {
 function stacksTable(runs: readonly [Curve, ...Curve[]][]): Table {
   return {
     title: "What ran",
-    columns: ["job", "engine", "router", "versions", "gpu", "driver"].map(textColumn),
+    columns: ["job", "engine", "router", "versions", "gpu", "driver"].map(
+      textColumn,
+    ),
     rows: runs.flatMap((curves) => {
       const [{ run, runLabel }] = curves;
       const { engine, router } = stackOf(run);
       if (!engine || run.status.state === "QUEUED") return [];
-      const versions = Object.entries(programsOf(run)).map((pair) => pair.join(" "));
+      const versions = Object.entries(programsOf(run)).map((pair) =>
+        pair.join(" "),
+      );
       const { GPU, driver } = machinesOf(run);
       const facts = [engine, router, versions.join("; "), GPU, driver];
       return { curves, cells: [runLabel, ...facts.map((fact) => fact || "-")] };

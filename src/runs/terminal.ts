@@ -18,10 +18,15 @@ function tableText({ title, columns, rows, note }: Table): string {
   const widths = columns.map((_, index) =>
     lines
       .map((line) => displayWidth(line[index] ?? ""))
-      .reduce((most, width) => (width > WIDEST ? most : Math.max(most, width)), 0),
+      .reduce(
+        (most, width) => (width > WIDEST ? most : Math.max(most, width)),
+        0,
+      ),
   );
   const padded = (cell: string, index: number): string => {
-    const gap = " ".repeat(Math.max(0, (widths[index] ?? 0) - displayWidth(cell)));
+    const gap = " ".repeat(
+      Math.max(0, (widths[index] ?? 0) - displayWidth(cell)),
+    );
     return columns[index]?.isText ? cell + gap : gap + cell;
   };
   const body = lines.flatMap((line, index) => [

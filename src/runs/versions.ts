@@ -16,7 +16,9 @@ export function versionsOf(run: Run): Versions | undefined {
     ...programsOf(run),
     ...machinesOf(run),
     ...inWords([
-      ...recordsOf(run.record.nodes).map(({ kernel }) => ["kernel", kernel] as const),
+      ...recordsOf(run.record.nodes).map(
+        ({ kernel }) => ["kernel", kernel] as const,
+      ),
       ["image", image.name],
       ["image modified", image.modified],
       ["weights", run.status.modelDir],
@@ -47,7 +49,9 @@ function inWords(facts: readonly (readonly [string, unknown])[]): Versions {
   return Object.fromEntries(
     groupsOf(known, ([name]) => name).map((alike) => [
       alike[0][0],
-      distinct(alike.map(([, value]) => String(value))).sort().join(", "),
+      distinct(alike.map(([, value]) => String(value)))
+        .sort()
+        .join(", "),
     ]),
   );
 }

@@ -54,7 +54,10 @@ export interface Client {
   /** The others of `OPTIONAL_KEYS` are refused. */
   readonly takes?: readonly (typeof OPTIONAL_KEYS)[number][];
   /** The `osl` that it can ask of ShareGPT's conversations. */
-  readonly sharegptAnswers?: { readonly least?: number; readonly most?: number };
+  readonly sharegptAnswers?: {
+    readonly least?: number;
+    readonly most?: number;
+  };
   readonly program: (settings: BenchmarkSettings, target: Target) => Program;
   readonly pointFlags: (settings: BenchmarkSettings, load: Load) => string[];
   /** Variables of one point. */

@@ -3,10 +3,7 @@ import { refuse } from "../../diagnostics/diagnostic.js";
 import { didYouMean } from "../../diagnostics/suggest.js";
 import { visible } from "../../formats/plain.js";
 import { reportCodes } from "../../runs/codes.js";
-import {
-  COMPARED,
-  compareCurves,
-} from "../../runs/compare/comparison.js";
+import { COMPARED, compareCurves } from "../../runs/compare/comparison.js";
 import type { Sides } from "../../runs/compare/match.js";
 import {
   comparisonJson,

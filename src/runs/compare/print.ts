@@ -11,7 +11,10 @@ import type { Placed } from "./match.js";
 import { comparisonSummary, comparisonTables, greatestLoss } from "./tables.js";
 
 export function comparisonText(comparison: Comparison): string {
-  const lines = [comparisonSummary(comparison), greatestLoss(comparison) ?? []].flat();
+  const lines = [
+    comparisonSummary(comparison),
+    greatestLoss(comparison) ?? [],
+  ].flat();
   return `${tablesText(comparisonTables(comparison))}\n${lines.map(visible).join("\n")}\n`;
 }
 
@@ -30,7 +33,8 @@ function tableMarkdown({ title, columns, rows, note }: Table): string[] {
         const more = index === cells.length - 1 ? details : [];
         return markdownCode([cell, ...more].join("; "));
       }
-      const isLoss = look === "worse" && Number(gains?.[index]) <= -LEAST_CHANGE;
+      const isLoss =
+        look === "worse" && Number(gains?.[index]) <= -LEAST_CHANGE;
       return isLoss ? `**${cell}**` : cell.replace("~", "\\~");
     }),
   );

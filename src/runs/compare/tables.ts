@@ -39,7 +39,11 @@ export function comparisonTables(comparison: Comparison): Table[] {
   ].filter(({ rows }) => rows.length > 0);
 }
 
-export function comparisonSummary({ points, alone, rules }: Comparison): string {
+export function comparisonSummary({
+  points,
+  alone,
+  rules,
+}: Comparison): string {
   const counts = groupsOf(points, ({ verdict }) => verdict).map(
     (alike) => `${alike.length} ${alike[0].verdict}`,
   );
@@ -57,15 +61,26 @@ export function comparisonSummary({ points, alone, rules }: Comparison): string 
 }
 
 /** Undefined where no judged figure lost anything that counts. */
-export function greatestLoss({ points, rules }: Comparison): string | undefined {
+export function greatestLoss({
+  points,
+  rules,
+}: Comparison): string | undefined {
   const [worst] = points
     .flatMap(({ sides, figures }) =>
-      rules.judged.map((name) => ({ point: sides[1].point, name, loss: -gainOf(name, figures[name]) })),
+      rules.judged.map((name) => ({
+        point: sides[1].point,
+        name,
+        loss: -gainOf(name, figures[name]),
+      })),
     )
     .sort((a, b) => b.loss - a.loss);
   if (!worst || worst.loss < LEAST_CHANGE) return undefined;
   const { job, concurrency, workload } = worst.point;
-  const place = [job, concurrency && `at concurrency ${concurrency}`, workload.name && `of ${workload.name}`];
+  const place = [
+    job,
+    concurrency && `at concurrency ${concurrency}`,
+    workload.name && `of ${workload.name}`,
+  ];
   return `The greatest loss is ${percentText(worst.loss)} in ${worst.name}, for ${place.filter(Boolean).join(" ")}.`;
 }
 
@@ -125,10 +140,13 @@ function changesTable({ points, rules }: Comparison, nameOf: Namer): Table {
       };
     }),
     note: [
-      hasRepeats && "A change marked ~ is within the spread of the repeats, and does not count.",
+      hasRepeats &&
+        "A change marked ~ is within the spread of the repeats, and does not count.",
       points.some(({ figures }) => figures.tput_per_gpu?.spread === null) &&
         "Where a point has no repeats, a small change may be chance.",
-    ].filter(Boolean).join(" "),
+    ]
+      .filter(Boolean)
+      .join(" "),
   };
 }
 
@@ -198,23 +216,21 @@ function differencesTable({ differences, points }: Comparison): Table {
   return {
     title: "What differed",
     columns: ["job", "setting", "old", "new"].map(textColumn),
-    rows: differences.map(
-      ({ difference, curves }) => {
-        const jobs = distinct(curves.map(({ job }) => job));
-        const some =
-          jobs.length > 3
-            ? `${jobs.slice(0, 2).join(", ")} and ${jobs.length - 2} more`
-            : jobs.join(", ");
-        return {
-          curves,
-          cells: [
-            all > 1 && jobs.length === all ? `all ${all}` : some,
-            `${difference.scope}: ${difference.subject}`.trim(),
-            ...valuesText(difference),
-          ],
-        };
-      },
-    ),
+    rows: differences.map(({ difference, curves }) => {
+      const jobs = distinct(curves.map(({ job }) => job));
+      const some =
+        jobs.length > 3
+          ? `${jobs.slice(0, 2).join(", ")} and ${jobs.length - 2} more`
+          : jobs.join(", ");
+      return {
+        curves,
+        cells: [
+          all > 1 && jobs.length === all ? `all ${all}` : some,
+          `${difference.scope}: ${difference.subject}`.trim(),
+          ...valuesText(difference),
+        ],
+      };
+    }),
   };
 }
 
@@ -239,6 +255,9 @@ function runsTable({ points }: Comparison): Table {
 }
 
 function valuesText({ before, after }: Difference): string[] {
-  const values = before && after ? differingParts(before, after) : [before, after];
-  return values.map((value) => value === undefined ? "(unset)" : clipped(value) || "(set)");
+  const values =
+    before && after ? differingParts(before, after) : [before, after];
+  return values.map((value) =>
+    value === undefined ? "(unset)" : clipped(value) || "(set)",
+  );
 }

@@ -36,7 +36,8 @@ export function checkPrompts(
 
   if (dataset) {
     const unused = ["isl", "random-range-ratio", "shared-prefix", "prefixes"];
-    if (["trace", "mooncake"].includes(dataset.format)) unused.push("osl", "request-rate");
+    if (["trace", "mooncake"].includes(dataset.format))
+      unused.push("osl", "request-rate");
     for (const key of unused.filter((key) => recipe.has([...path, key]))) {
       conflict(
         key,
@@ -52,7 +53,8 @@ export function checkPrompts(
         "rename the file, or set `format`",
       );
     }
-    const { least = 1, most = Infinity } = CLIENTS[client].sharegptAnswers ?? {};
+    const { least = 1, most = Infinity } =
+      CLIENTS[client].sharegptAnswers ?? {};
     if (dataset.format === "sharegpt" && osl && (osl < least || osl > most)) {
       recipe.report(
         recipeCodes["bad-value"],

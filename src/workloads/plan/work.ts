@@ -83,7 +83,10 @@ export function planWork(
     benchmarks: workloads.map((workload) => {
       const { name, settings: own } = workload;
       const program = CLIENTS[own.client].program(own, target);
-      const checks = [...(program.checks ?? []), ...datasetChecks(own, timeouts.benchmark)];
+      const checks = [
+        ...(program.checks ?? []),
+        ...datasetChecks(own, timeouts.benchmark),
+      ];
       return planBenchmark(recipe.name, workload, shapes, {
         command: commandOf(
           name ? `benchmark-${name}` : "benchmark",

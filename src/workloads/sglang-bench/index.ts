@@ -5,7 +5,12 @@ import { recipeCodes } from "../../recipe/codes.js";
 import { PYTHON_BASH, pythonModule } from "../../services/python.js";
 import { modelDir, type FlagWords } from "../../services/word.js";
 import { checkLoadFlags, checkRivals } from "../check/load-flags.js";
-import { cacheFlags, flagsToCheck, givenFlag, warmupsAt } from "../client-flags.js";
+import {
+  cacheFlags,
+  flagsToCheck,
+  givenFlag,
+  warmupsAt,
+} from "../client-flags.js";
 import { OPTIONAL_KEYS, type Client } from "../client.js";
 import type { BenchmarkSettings } from "../schema.js";
 import v0516 from "./0.5.16.json?raw";
@@ -51,7 +56,10 @@ export const sglangBench: Client = {
       ["--max-concurrency", `${load.concurrency}`],
       ["--num-prompts", `${load.prompts}`],
       settings["shared-prefix"]
-        ? ["--gsp-prompts-per-group", `${load.prompts / (settings.prefixes ?? 1)}`]
+        ? [
+            "--gsp-prompts-per-group",
+            `${load.prompts / (settings.prefixes ?? 1)}`,
+          ]
         : [],
       ["--warmup-requests", `${warmupsAt(settings, load)}`],
       cacheFlags(settings, load, "extra-request-body"),
@@ -64,7 +72,11 @@ export const sglangBench: Client = {
     checkRivals(recipe, settings, path, {
       dataset: ["dataset-name", "dataset-path"],
       "request-rate": ["request-rate"],
-      "shared-prefix": ["dataset-name", "gsp-num-groups", "gsp-system-prompt-len"],
+      "shared-prefix": [
+        "dataset-name",
+        "gsp-num-groups",
+        "gsp-system-prompt-len",
+      ],
       "chat-template": asksChat ? [] : ["backend"],
     });
     if (settings.dataset && settings.dataset.format !== "sharegpt") {
@@ -75,7 +87,13 @@ export const sglangBench: Client = {
         "use `sharegpt`, or `client: vllm` in an image that has it",
       );
     }
-    readFlags(recipe, path, flagsToCheck(settings), releases.for(undefined), OWNED_FLAGS);
+    readFlags(
+      recipe,
+      path,
+      flagsToCheck(settings),
+      releases.for(undefined),
+      OWNED_FLAGS,
+    );
   },
 };
 

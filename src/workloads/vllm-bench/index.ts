@@ -3,7 +3,13 @@ import { readFlags } from "../../engines/flags/index.js";
 import { benchCatalogue } from "../../engines/vllm/catalogues.js";
 import { RUN_DIR } from "../../services/word.js";
 import { checkLoadFlags, checkRivals } from "../check/load-flags.js";
-import { cacheFlags, flagsToCheck, givenFlag, tokenizerFlags, warmupsAt } from "../client-flags.js";
+import {
+  cacheFlags,
+  flagsToCheck,
+  givenFlag,
+  tokenizerFlags,
+  warmupsAt,
+} from "../client-flags.js";
 import { OPTIONAL_KEYS, type Client } from "../client.js";
 import type { BenchmarkSettings } from "../schema.js";
 import { promptFlags } from "./prompts.js";
@@ -16,8 +22,7 @@ export const vllmBench: Client = {
 
   program: (settings, target) => ({
     words: ["vllm", "bench", "serve"],
-    checks:
-      settings.dataset?.format === "jsonl" ? [["vllm_reads_jsonl"]] : [],
+    checks: settings.dataset?.format === "jsonl" ? [["vllm_reads_jsonl"]] : [],
     defaults: [
       ["--backend", asksChat(settings) ? "openai-chat" : "openai"],
       ["--base-url", target.url],
@@ -65,4 +70,3 @@ function asksChat(settings: BenchmarkSettings): boolean {
   if (given === undefined) return settings["chat-template"] ?? false;
   return /openai-chat$|chat\/completions$/.test(given);
 }
-
