@@ -1,4 +1,5 @@
 // What differs between the workloads of two plans.
+import { isDeepStrictEqual } from "node:util";
 import { distinct } from "../formats/stored/lists.js";
 import {
   isFields,
@@ -57,6 +58,7 @@ export function compareBenchmark(
   pair: Pair,
   jobs: Pair<string>,
 ): Change[] {
+  if (isDeepStrictEqual(...pair)) return [];
   const members = both([0, 1] as const, (side) =>
     keyed(
       recordsOf(pair[side].points).map((point) =>
@@ -83,14 +85,17 @@ function loadsOf(points: unknown): unknown[] {
   return distinct(recordsOf(points).map(({ concurrency }) => concurrency));
 }
 
-/** A result's name holds its job's and its concurrency, which would make one change look like many. */
+/** A result's name holds its job's, its concurrency and its GPUs, which would make one change look like many. */
 function withGeneralNames(point: Fields, job: string): Fields {
   const general = (word: unknown): unknown => {
     if (typeof word !== "string") return word;
     const named = word.startsWith(`${job}_`)
       ? `<job>${word.slice(job.length)}`
       : word;
-    return named.replace(/_c\d+(?:_r\d+)?_gpus_/, "_c<N>_gpus_");
+    return named.replace(
+      /_c\d+(?:_r\d+)?_gpus_\d+(?:_ctx_\d+_gen_\d+)?/,
+      "_c<N>_gpus_<N>",
+    );
   };
   const argv = itemsOf(point.argv).map(general);
   return { ...point, result: general(point.result), argv };

@@ -92,6 +92,7 @@ function isResult(value: unknown): value is Fields {
 
 /** With `--save-detailed`, the lists of one result can take hundreds of megabytes. */
 function withoutLists(result: Fields): Fields {
+  if (!Object.values(result).some(Array.isArray)) return result;
   return Object.fromEntries(
     Object.entries(result).filter(([, value]) => !Array.isArray(value)),
   );

@@ -69,11 +69,13 @@ export function totalThroughput(result: Fields): number | undefined {
 
 function latenciesOf(result: Fields): Figures {
   const figures: Record<string, number | null> = {};
-  for (const [key, value] of Object.entries(result)) {
+  for (const key of Object.keys(result).filter((name) =>
+    name.endsWith("_ms"),
+  )) {
     const [, statistic, metric] =
       LATENCY.exec(key.replace("e2e_latency", "e2el")) ?? [];
     if (!statistic) continue;
-    const ms = measured(value);
+    const ms = measured(result[key]);
     for (const name of statistic === "p50" ? ["p50", "median"] : [statistic]) {
       if (name !== statistic && `median_${metric}_ms` in result) continue;
       figures[`${name}_${metric}`] = quotient(ms, 1000);

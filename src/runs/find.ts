@@ -85,8 +85,8 @@ class Search {
       if (NEVER_SEARCHED.has(entry.name)) continue;
       if (entry.name === ".unclaimed") folder.isUnclaimed = true;
       else if (entry.isSymbolicLink()) this.#links.push([inner, folder]);
-      else if (!entry.isFile() || this.#wants(entry.name))
-        this.#add(inner, folder);
+      else if (!entry.isFile()) this.#add(inner, folder);
+      else if (this.#wants(entry.name)) this.#add(inner, folder, "file");
     }
   }
 
@@ -116,16 +116,16 @@ class Search {
     return /\.json$/i.test(name) || POWER_LOG.test(name);
   }
 
-  #add(path: string, folder: Folder): void {
+  #add(path: string, folder: Folder, kind = kindOf(path)): void {
     this.#skipOnError(path, () => {
-      if (kindOf(path) === "folder") this.addFolder(path, folder);
-      else if (this.#wants(basename(path))) this.#addFile(path, folder);
+      if (kind === "folder") this.addFolder(path, folder);
+      else if (this.#wants(basename(path))) this.#addFile(path, folder, kind);
     });
   }
 
-  #addFile(path: string, folder: Folder): void {
+  #addFile(path: string, folder: Folder, kind = kindOf(path)): void {
     // A pipe or a device might never end.
-    if (kindOf(path) !== "file") throw new Error("it is not a plain file");
+    if (kind !== "file") throw new Error("it is not a plain file");
     const name = basename(path);
     // Runs may share one plan through links.
     const isKnown = SIDE_FILES.includes(name)

@@ -15,11 +15,19 @@ import { distinct } from "../formats/stored/lists.js";
 import { textOf } from "../formats/stored/values.js";
 import { template } from "../formats/template.js";
 import type { Comparison } from "./compare/comparison.js";
-import { comparisonSummary, comparisonTables } from "./compare/tables.js";
+import {
+  comparisonSummary,
+  comparisonTables,
+  greatestLoss,
+} from "./compare/tables.js";
 import { benchmarksOf, workloadOf, workloadText } from "./planned.js";
+import type { Point } from "./points.js";
 import type { Curve, Report } from "./report.js";
 import { hasEndedEarly } from "./state.js";
 import { UNFINISHED, figureColumns, statusText, tablesOf } from "./tables.js";
+
+/** A browser takes many seconds to lay out 10,000 rows, so a table shows more only when asked. */
+const FIRST_ROWS = 500;
 
 const render = template<object>(source);
 
@@ -38,6 +46,15 @@ export function reportPage(
       indexOf.get(fresh.curve),
     ]),
   );
+  const losses = comparison.points.filter(
+    ({ verdict }) => verdict === "worse" || verdict === "broke",
+  );
+  const losers = new Set(
+    losses.flatMap(({ sides }) => sides.map(({ curve }) => curve)),
+  );
+  const fallenFrom = new Map(
+    losses.map(({ sides: [old, fresh] }) => [fresh.point, old.point]),
+  );
   const curves = report.curves.map((curve) => ({
     job: visible(curve.job),
     label: visible(curve.label),
@@ -45,14 +62,13 @@ export function reportPage(
     state: textOf(curve.run.status.state),
     hasEndedEarly: hasEndedEarly(curve.run),
     successor: successors.get(curve),
+    hasLoss: losers.has(curve),
     workloads: workloadsOf(curve).map((text) => workloads.indexOf(text)),
     points: curve.points.map((point) => ({
       status: point.status,
       onFront: report.front.has(point),
-      concurrency: point.concurrency,
-      throughput: point.figures.tput_per_gpu,
-      interactivity: point.figures.median_intvty,
-      ttft: point.figures.median_ttft,
+      ...placeOf(point),
+      fellFrom: placeOf(fallenFrom.get(point)),
       verdict: visible(statusText(point, report)),
       details: [
         ...columns.map(({ cellOf }) => cellOf(point)),
@@ -72,18 +88,19 @@ export function reportPage(
     workloads,
     jobs: distinct(curves.map(({ job }) => job)),
     comparison: comparison.points.length > 0 && comparisonSummary(comparison),
-    hasLoss: comparison.points.some(
-      ({ verdict }) => verdict === "worse" || verdict === "broke",
-    ),
+    greatestLoss: greatestLoss(comparison),
+    hasLoss: losses.length > 0,
     tables: [
       ...tables.filter(isNews),
       ...comparisonTables(comparison),
       ...tables.filter((table) => !isNews(table)),
     ],
     indexOf,
+    firstRows: FIRST_ROWS,
     warnings: report.warnings,
     data: scriptJson({
       curves,
+      firstRows: FIRST_ROWS,
       workloads: workloads.map(visible),
       details: [
         ...columns.map(({ name, unit }) => (unit ? `${name} (${unit})` : name)),
@@ -96,6 +113,18 @@ export function reportPage(
       .map(withoutImports)
       .join(""),
   });
+}
+
+/** Where a point lies in the two plots. */
+function placeOf(point: Point | undefined): object | undefined {
+  return (
+    point && {
+      concurrency: point.concurrency,
+      throughput: point.figures.tput_per_gpu,
+      interactivity: point.figures.median_intvty,
+      ttft: point.figures.median_ttft,
+    }
+  );
 }
 
 /** The scripts become one module. */

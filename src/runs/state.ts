@@ -44,6 +44,8 @@ export function causeOf({ status }: Run): string | undefined {
 
 /** What a run is doing, or what Slurm holds it back for. */
 export function phaseOf({ status }: Run): string | undefined {
+  // A job writes its verdict before it has stopped its programs.
+  if (status.phase === "shutdown") return undefined;
   const reason = textOf(status.waitsFor);
   return reason ? `waits for ${reason}` : textOf(status.phase);
 }

@@ -34,6 +34,14 @@ export function textColumn(name: string): Column {
   return { name, isText: true };
 }
 
+/** A cell for the jobs that share a row, out of `all`. */
+export function jobsText(names: readonly string[], all: number): string {
+  if (all > 1 && names.length === all) return `all ${all}`;
+  return names.length > 3
+    ? `${names.slice(0, 2).join(", ")} and ${names.length - 2} more`
+    : names.join(", ");
+}
+
 /** Four digits or so, and `-` for what was not measured. */
 export function figureText(value: number | null | undefined): string {
   if (value === null || value === undefined) return "-";

@@ -18,6 +18,7 @@ import {
 } from "./state.js";
 import {
   figureText,
+  jobsText,
   percentText,
   textColumn,
   type Column,
@@ -35,7 +36,6 @@ const FIGURE_COLUMNS: readonly Column[] = [
   { name: "median_e2el", unit: "s" },
 ];
 
-export const POINTS = "Points";
 export const UNFINISHED = "Runs that did not complete";
 
 interface PointColumn extends Column {
@@ -95,7 +95,7 @@ function pointsTable(report: Report, namesWorkload: boolean): Table {
     ...figureColumns(points),
   ];
   return {
-    title: POINTS,
+    title: "Points",
     columns: [textColumn("job"), ...columns, textColumn("status")],
     rows: report.curves.flatMap((curve) =>
       curve.points.map((point) => ({
@@ -137,23 +137,41 @@ function scoresTable(runs: readonly [Curve, ...Curve[]][]): Table {
   };
 }
 
+/** One row for each set of programs and machines that measured something. */
 function stacksTable(runs: readonly [Curve, ...Curve[]][]): Table {
+  const measured = runs.filter(
+    (curves) =>
+      stackOf(curves[0].run).engine &&
+      curves.some(
+        ({ points, run }) =>
+          run.scores.size > 0 || points.some(({ file }) => file),
+      ),
+  );
+  const factsOf = ([{ run }]: [Curve, ...Curve[]]): string[] => {
+    const { engine, router } = stackOf(run);
+    const versions = Object.entries(programsOf(run)).map((pair) =>
+      pair.join(" "),
+    );
+    const { GPU, driver } = machinesOf(run);
+    return [engine, router, versions.join("; "), GPU, driver].map(
+      (fact) => fact || "-",
+    );
+  };
   return {
     title: "What ran",
     columns: ["job", "engine", "router", "versions", "gpu", "driver"].map(
       textColumn,
     ),
-    rows: runs.flatMap((curves) => {
-      const [{ run, runLabel }] = curves;
-      const { engine, router } = stackOf(run);
-      if (!engine || run.status.state === "QUEUED") return [];
-      const versions = Object.entries(programsOf(run)).map((pair) =>
-        pair.join(" "),
-      );
-      const { GPU, driver } = machinesOf(run);
-      const facts = [engine, router, versions.join("; "), GPU, driver];
-      return { curves, cells: [runLabel, ...facts.map((fact) => fact || "-")] };
-    }),
+    rows: groupsOf(measured, factsOf).map((alike) => ({
+      curves: alike.flat(),
+      cells: [
+        jobsText(
+          alike.map(([{ runLabel }]) => runLabel),
+          measured.length,
+        ),
+        ...factsOf(alike[0]),
+      ],
+    })),
   };
 }
 

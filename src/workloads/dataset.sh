@@ -19,13 +19,14 @@ prompts_have() { # FILE KEY...
 }
 
 # A trace is replayed from its start, and never drawn from again.
-trace_suffices() { # FILE REQUESTS TICKS_A_SECOND SECONDS
+trace_suffices() { # FILE REQUESTS [TICKS_A_SECOND SECONDS]
   local - lines line
   set +x
   mapfile -t -n "$2" lines <"$1"
   ((${#lines[@]} == $2)) ||
     fail preflight "the trace $1 has ${#lines[@]} requests, but a point replays $2; lower min-prompts or prompts-per-concurrency"
   for line in "${lines[@]}"; do [[ $line == *[![:space:]]* ]] || fail preflight "the trace $1 has an empty line"; done
+  (($# > 2)) || return 0
   lines_have "$1" timestamp input_length output_length hash_ids
   [[ ${lines[-1]} =~ \"timestamp\":\ *([0-9]{1,18}) ]] || return 0
   ((BASH_REMATCH[1] / $3 < $4)) ||

@@ -11,10 +11,20 @@ const lookOf = (index) => ({
   shape: SHAPES[Math.floor(index / COLOURS) % SHAPES.length],
 });
 
+// The plainest looks go to the curves that are drawn. An old one is a dashed copy of its successor.
+const hasLine = ({ points, successor }) =>
+  successor === undefined &&
+  points.some(({ ttft, throughput }) => ttft || throughput);
+const turns = new Map(
+  report.curves
+    .toSorted((a, b) => hasLine(b) - hasLine(a))
+    .map((curve, turn) => [curve, turn]),
+);
+
 export const curves = report.curves.map((curve, index) => ({
   ...curve,
-  // An old curve is a dashed copy of the one that it is compared with.
-  ...lookOf(curve.successor ?? index),
+  ...lookOf(turns.get(report.curves[curve.successor ?? index])),
+  hasLine: hasLine(curve),
   isOld: curve.successor !== undefined,
   onFront: curve.points.some((point) => point.onFront),
 }));
@@ -33,8 +43,8 @@ export function element(tag, className, ...children) {
   return made;
 }
 
-export function marker({ shape, colour }) {
-  const made = element("i", `marker ${shape}`);
+export function marker({ shape, colour, isOld }) {
+  const made = element("i", `marker ${shape}${isOld ? " old" : ""}`);
   made.style.background = `var(--${colour})`;
   return made;
 }

@@ -13,6 +13,7 @@ function readTheme() {
     "soft",
     "rule",
     "front",
+    "loss-line",
     ...curves.map(({ colour }) => colour),
   ]);
   return Object.fromEntries(
@@ -23,11 +24,11 @@ function readTheme() {
   );
 }
 
-/** In a crowd, the jobs that reach the front stand out until the reader picks others. */
+/** In a crowd, the jobs that reach the front or have a loss stand out until the reader picks others. */
 function emphasisOf(curve) {
   if (curve === view.pointedAt || view.picked.has(curve)) return "strong";
   if (view.pointedAt || hasPicks) return "faint";
-  return isCrowded && !curve.onFront ? "quiet" : "plain";
+  return isCrowded && !curve.onFront && !curve.hasLoss ? "quiet" : "plain";
 }
 
 const LOOKS = {
@@ -73,6 +74,26 @@ function datasetsOf(curve, x, y) {
       clip: 10,
     }))
     .filter(({ data }) => data.length > 0);
+}
+
+/** A stroke from where each point that got worse was to where it is. */
+function lossesOf(shown, x, y) {
+  const data = shown
+    .flatMap(({ points }) => points)
+    .map((point) => placed(point.fellFrom ? [point.fellFrom, point] : [], x, y))
+    .flatMap((ends) =>
+      ends.length === 2 ? [...ends, { x: null, y: null }] : [],
+    );
+  if (data.length === 0) return [];
+  return {
+    label: "Losses",
+    data,
+    showLine: true,
+    order: 2.5,
+    borderColor: theme["loss-line"],
+    borderWidth: 6,
+    pointRadius: 0,
+  };
 }
 
 /** A band for each workload. It breaks where a filter hides a point, so it never shows a false front. */
@@ -143,13 +164,15 @@ export function drawPlots() {
   const [throughput, ttft] = plots;
   const shown = [...view.shown];
   theme = readTheme();
-  isCrowded = shown.length > 8 && shown.some(({ onFront }) => onFront);
+  isCrowded =
+    shown.filter(({ hasLine }) => hasLine).length > 8 &&
+    shown.some(({ onFront }) => onFront);
   const valuesOf = ({ data }, key) =>
     data.datasets.flatMap((set) => set.data.flatMap((dot) => dot[key] ?? []));
 
   throughput.data.datasets = shown
     .flatMap((curve) => datasetsOf(curve, "interactivity", "throughput"))
-    .concat(frontsOf(shown));
+    .concat(lossesOf(shown, "interactivity", "throughput"), frontsOf(shown));
   const perGpu = "Throughput per GPU (tok/s)";
   throughput.options.scales = {
     x: axis("Median interactivity (tok/s/user)", "linear"),
@@ -157,9 +180,9 @@ export function drawPlots() {
       ? logAxis(perGpu, valuesOf(throughput, "y"))
       : axis(perGpu, "linear"),
   };
-  ttft.data.datasets = shown.flatMap((c) =>
-    datasetsOf(c, "concurrency", "ttft"),
-  );
+  ttft.data.datasets = shown
+    .flatMap((curve) => datasetsOf(curve, "concurrency", "ttft"))
+    .concat(lossesOf(shown, "concurrency", "ttft"));
   const loads = valuesOf(ttft, "x");
   ttft.options.scales = {
     x: withTicks(axis("Concurrency", "logarithmic", loads), loads),

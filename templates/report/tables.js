@@ -1,5 +1,5 @@
 // Sorts and filters the tables.
-import { curves, marker, view } from "./curves.js";
+import { curves, marker, report, view } from "./curves.js";
 
 export function curvesOf(row) {
   return row.dataset.curves.split(" ").map((index) => curves[index]);
@@ -24,10 +24,16 @@ function sortBy(heading) {
     row,
   ]);
   for (const [, row] of keyed.sort(order)) body.append(row);
+  filterTable(heading.closest("section"));
 }
 
 export function prepareTables() {
   for (const table of document.querySelectorAll("table")) {
+    const section = table.closest("section");
+    section.querySelector(".more").addEventListener("click", () => {
+      section.classList.add("whole");
+      filterTable(section);
+    });
     const headings = [...table.tHead.rows[0].cells];
     const labels = headings.map(({ textContent }) => textContent);
     for (const heading of headings)
@@ -43,11 +49,22 @@ export function prepareTables() {
   }
 }
 
+function filterTable(section) {
+  const rows = [...section.querySelector("tbody").rows];
+  const matching = rows.filter((row) =>
+    curvesOf(row).some((curve) => view.shown.has(curve)),
+  );
+  const isWhole = section.classList.contains("whole");
+  const shown = new Set(
+    isWhole ? matching : matching.slice(0, report.firstRows),
+  );
+  for (const row of rows) row.hidden = !shown.has(row);
+  section.hidden = shown.size === 0;
+  const more = section.querySelector(".more");
+  more.hidden = shown.size === matching.length;
+  more.textContent = `Show all ${matching.length.toLocaleString("en-US")} rows`;
+}
+
 export function filterTables() {
-  for (const table of document.querySelectorAll("table")) {
-    const rows = [...table.tBodies[0].rows];
-    for (const row of rows)
-      row.hidden = !curvesOf(row).some((curve) => view.shown.has(curve));
-    table.closest("section").hidden = rows.every(({ hidden }) => hidden);
-  }
+  document.querySelectorAll("section:has(table)").forEach(filterTable);
 }

@@ -55,6 +55,18 @@ describe("several workloads", () => {
     expect(bodies[0].top_k).toBe(1);
   });
 
+  test("differ between two jobs in nothing that only repeats a job's name or size", () => {
+    const [a, b] = plansOf({
+      ...jobFiles(named({ short: SHORT }, { aggregated: { nodes: 1 } })),
+      "recipes/jobs/other.yaml": "extends: job.yaml\naggregated: {nodes: 2}",
+    });
+    const lines = compareJob("other", [a, b]).map(
+      ({ scope, subject }) => `${scope}: ${subject}`,
+    );
+    expect(lines).toContain("size: nodes");
+    expect(lines.join("\n")).not.toMatch(/benchmarks|name/);
+  });
+
   test("are compared by name", () => {
     const before = planOf(named({ a: SHORT, b: SHORT }));
     const after = planOf(
@@ -94,6 +106,14 @@ test.each([
     { "prefix-repetition-suffix-len": "400" },
   ],
   [
+    { ...SHORT, "shared-prefix": 600, prefixes: 3, client: "sglang" },
+    {
+      "gsp-num-groups": "3",
+      "gsp-system-prompt-len": "600",
+      "gsp-question-len": "400",
+    },
+  ],
+  [
     { ...FILE, osl: 9 },
     {
       "dataset-name": "custom",
@@ -130,6 +150,23 @@ test.each([
   [{ a: { ...FILE, client: "inferencex" } }, {}, "cannot follow `dataset`"],
   [{ a: { ...SHORT, client: "inferencex", repeats: 2 } }, {}, "takes no seed"],
   [{ a: { ...SHORT, "shared-prefix": 1000 } }, {}, "leaves nothing of `isl`"],
+  [
+    { a: { ...FILE, osl: 4000, dataset: { path: "/d", format: "sharegpt" } } },
+    {},
+    "no conversation with an answer of 4000 tokens",
+  ],
+  [
+    {
+      a: {
+        ...SHORT,
+        client: "sglang",
+        "request-rate": 2,
+        args: { "request-rate": 3 },
+      },
+    },
+    {},
+    "would undo `request-rate`",
+  ],
   [{ a: { ...SHORT, prefixes: 2 } }, {}, "add `shared-prefix`"],
   [{ a: { ...SHORT, profile: 5 } }, {}, "choose 4 or 8"],
   [

@@ -46,7 +46,7 @@ test("shows a planted loss, what one side lacks and what differed", () => {
 
     What differed:
     job  setting                        old     new
-    job  version: vllm-decode           0.26.0  0.27.0
+    job  version: vllm                  0.26.0  0.27.0
     job  router and clients: env A      1       2
     job  benchmarks.short: concurrency  8, 16   8, 32
 
@@ -55,6 +55,7 @@ test("shows a planted loss, what one side lacks and what differed", () => {
     job  old  new
 
     Compared 1 point: 1 worse. 2 more are on one side only. 1 is past the limit of 5%.
+    The greatest loss is 10.0% in tput_per_gpu, for job at concurrency 8 of short.
     ",
     }
   `);

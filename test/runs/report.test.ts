@@ -443,6 +443,10 @@ describe("output", () => {
       only\\u001b[2Jeval  gsm8k  exact_match,strict-match      0.9100  0.0080
       only\\u001b[2Jeval  gsm8k  exact_match,flexible-extract  0.9300       -
 
+      What ran:
+      job                engine  router  versions  gpu  driver
+      only\\u001b[2Jeval  vllm    llm-d   -         -    -
+
       Runs that did not complete:
       job     points  cause
       broken  -       FAILED: vllm: ended with status 3

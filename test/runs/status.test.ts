@@ -43,7 +43,11 @@ test("shows each run's state, points and time, and a failure's cause and log", (
   const files = {
     ...runFiles("a", {
       job: "a",
-      status: { jobId: "1", phaseSeconds: { boot: 3600, benchmark: 65.2 } },
+      status: {
+        jobId: "1",
+        phase: "shutdown",
+        phaseSeconds: { boot: 3600, benchmark: 65.2 },
+      },
     }),
     ...bareRun("b", {
       job: "b",
@@ -76,6 +80,28 @@ test("shows each run's state, points and time, and a failure's cause and log", (
     ",
     }
   `);
+});
+
+test("shows what distorts a point that passed, and the versions that ran", () => {
+  const point = { concurrency: 8, workload: "short", state: "passed" };
+  const files = {
+    ...bareRun("a", {
+      status: { points: [{ ...point, flags: ["3 preemptions"] }] },
+    }),
+    "a/record.json": json({
+      format: 1,
+      versions: {
+        "vllm-prefill-0": "0.26.0",
+        "vllm-decode-1": "0.26.0",
+        epp: null,
+      },
+    }),
+  };
+  const [row] = JSON.parse(statusOf(files, undefined, "--json").stdout);
+  expect([row.warnings, row.versions]).toEqual([
+    ["at concurrency 8 of short, 3 preemptions"],
+    { vllm: "0.26.0" },
+  ]);
 });
 
 test("takes Slurm's word over a file that says that a run goes on", () => {

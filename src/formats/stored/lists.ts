@@ -23,6 +23,7 @@ export function sum(numbers: readonly number[]): number {
 
 /** Sorts `job-2` before `job-10`, the same in every locale. */
 export function byName(a: string, b: string): number {
+  if (a === b) return 0;
   const [x, y] = [padded(a), padded(b)];
   return Number(x > y) - Number(x < y);
 }

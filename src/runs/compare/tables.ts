@@ -4,7 +4,13 @@ import { plural } from "../../formats/plain.js";
 import { distinct, groupsOf } from "../../formats/stored/lists.js";
 import { shortNames, type Workload } from "../planned.js";
 import { typedPath } from "../state.js";
-import { figureText, percentText, textColumn, type Table } from "../table.js";
+import {
+  figureText,
+  jobsText,
+  percentText,
+  textColumn,
+  type Table,
+} from "../table.js";
 import {
   COMPARED,
   LEAST_CHANGE,
@@ -216,21 +222,14 @@ function differencesTable({ differences, points }: Comparison): Table {
   return {
     title: "What differed",
     columns: ["job", "setting", "old", "new"].map(textColumn),
-    rows: differences.map(({ difference, curves }) => {
-      const jobs = distinct(curves.map(({ job }) => job));
-      const some =
-        jobs.length > 3
-          ? `${jobs.slice(0, 2).join(", ")} and ${jobs.length - 2} more`
-          : jobs.join(", ");
-      return {
-        curves,
-        cells: [
-          all > 1 && jobs.length === all ? `all ${all}` : some,
-          `${difference.scope}: ${difference.subject}`.trim(),
-          ...valuesText(difference),
-        ],
-      };
-    }),
+    rows: differences.map(({ difference, curves }) => ({
+      curves,
+      cells: [
+        jobsText(distinct(curves.map(({ job }) => job)), all),
+        `${difference.scope}: ${difference.subject}`.trim(),
+        ...valuesText(difference),
+      ],
+    })),
   };
 }
 

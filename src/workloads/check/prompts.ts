@@ -60,7 +60,7 @@ export function checkPrompts(
         recipeCodes["bad-value"],
         [...path, "osl"],
         `the \`${client}\` client can use no conversation with an answer of ${osl} tokens`,
-        `choose ${osl < least ? `at least ${least}` : `less than ${most}`}, or remove \`osl\` for the recorded lengths`,
+        `choose ${osl < least ? `at least ${least}` : `at most ${most}`}, or remove \`osl\` for the recorded lengths`,
       );
     }
     return;

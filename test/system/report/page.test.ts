@@ -75,7 +75,9 @@ test.each([1, 5, 30])("draws a line per job and the front: %i", async (n) => {
     rows.filter((r) => r.completed).map((r) => [r.concurrency, r.median_ttft]),
   );
   expect(await page.locator("#legend button").count()).toBe(n);
-  expect(await page.locator("tbody tr").count()).toBe(rows.length);
+  expect(await section(page, "Points").locator("tbody tr").count()).toBe(
+    rows.length,
+  );
   expect(faults).toEqual([]);
 });
 
@@ -96,15 +98,27 @@ test("filters, picks and sorts", async () => {
   const { page, faults } = await open(standInSweeps(30));
   await page.getByLabel("Filter jobs").fill("2p1d tp8");
   await page.getByLabel("Log throughput").check();
-  expect(await page.locator("tbody tr:visible").count()).toBe(7);
+  const shown = section(page, "Points").locator("tbody tr:visible");
+  expect(await shown.count()).toBe(7);
   await page.locator("#legend button:visible").click();
   await page.getByRole("button", { name: "conc" }).click();
   await expect
     .poll(() => drawn(page, "ttft"), { timeout: 60_000 })
     .toMatchObject([{ label: "stand-in-2p1d-tp8", width: 3 }]);
-  const first = page.locator("tbody tr:visible td").nth(2);
+  const first = shown.locator("td").nth(2);
   expect(await first.innerText()).toBe("256");
   expect(faults).toEqual([]);
+});
+
+test("a long table shows the first rows of its order, and the rest when asked", async () => {
+  const loads = Array.from({ length: 501 }, (_, index) => index + 1);
+  const { page } = await open(runFiles("a", { loads }));
+  const shown = section(page, "Points").locator("tbody tr:not([hidden])");
+  await page.getByText("conc", { exact: true }).click();
+  expect(await shown.count()).toBe(500);
+  expect(await shown.first().locator("td").nth(2).innerText()).toBe("501");
+  await page.getByText("Show all 501 rows").press("Enter");
+  expect(await shown.count()).toBe(501);
 });
 
 test("gives each workload a front of its own", async () => {
@@ -187,8 +201,15 @@ const section = (page: Page, title: string) =>
 test("shows a loss against the run before, and each run that did not complete", async () => {
   const { page, faults } = await open(WEEK);
   expect(await page.locator(".verdict.has-loss").innerText()).toContain(
-    "4 worse",
+    "4 worse. The greatest loss is 10.0%",
   );
+  const losses = (await drawn(page, "throughput")).find(
+    ({ label }) => label === "Losses",
+  );
+  expect(losses.values.slice(0, 2)).toEqual([
+    [50, 3000],
+    [50, 2700],
+  ]);
   expect(await page.locator("td.loss").allInnerTexts()).toEqual(
     Array(4).fill("-10.0%"),
   );
@@ -217,7 +238,9 @@ test("shows a job alone by its whole name, counts what is shown, and keeps that 
   expect(await page.locator("#summary").innerText()).toMatch(
     /^1 job · 8 points/,
   );
-  expect(await drawn(page, "ttft")).toHaveLength(4);
+  expect((await drawn(page, "ttft")).filter(({ style }) => style)).toHaveLength(
+    4,
+  );
 });
 
 test.each([1280, 390])("cuts off nothing at %i px", async (width) => {
