@@ -1,26 +1,21 @@
-import { quantizationOf } from "../../../models/quantization.js";
+import { rememberedFor } from "../../../formats/remembered.js";
+import type { ModelConfig } from "../../../models/config.js";
+import type { Gpu } from "../../../models/gpus.js";
+import { undeclaredFormat } from "../../../models/quantization.js";
 import { unknownModel } from "../../../models/shape/index.js";
 import { Refusal } from "../../../recipe/scalars.js";
 import type { Deployment, EngineShape, RoleInput } from "../../engine.js";
 import { flagOf } from "../../flags/flag.js";
 import { estimateMemory, type Estimate } from "./estimate.js";
+import type { MemorySettings } from "./setup.js";
 
-const QUANTIZED_NAME =
-  /(?<![a-z\d])(?:(?:nv|mx)?fp[48]|awq|gptq|int[48])(?![a-z\d])/i;
-
-const known = new WeakMap<EngineShape, Estimate | Refusal | undefined>();
+const estimateOnce = rememberedFor(
+  (config: ModelConfig, settings: Omit<MemorySettings, "config">, gpu: Gpu) =>
+    estimateMemory({ ...settings, config }, config, gpu),
+);
 
 /** Undefined where the job lacks a card or a configuration, or has a reported fault in its flags. */
 export function roleEstimate(
-  job: Deployment,
-  input: RoleInput,
-  shape: EngineShape,
-): Estimate | Refusal | undefined {
-  if (!known.has(shape)) known.set(shape, estimate(job, input, shape));
-  return known.get(shape);
-}
-
-function estimate(
   {
     recipe,
     settings,
@@ -35,19 +30,15 @@ function estimate(
     recipe.isSound([role, "args"], [role, "extra-args"]) &&
     !flags.some(({ refused }) => refused);
   if (!config || !gpu || !isSound) return undefined;
-  // Some checkpoints say how they are quantised in another file, and would be counted at two to four times their size.
-  const format = QUANTIZED_NAME.exec(settings.model.name)?.[0];
-  if (format && !quantizationOf(config) && !flagOf(flags, "quantization")) {
-    return unknownModel(
-      `the model's name says ${format}, but its configuration has no \`quantization_config\``,
-    );
-  }
+  const undeclared = undeclaredFormat(settings.model.name, config);
+  if (undeclared && !flagOf(flags, "quantization")) return undeclared;
   if (pp > 1 && "VLLM_PP_LAYER_PARTITION" in { ...settings.env, ...own.env }) {
     return unknownModel("rigsmith does not follow `VLLM_PP_LAYER_PARTITION`");
   }
-  return estimateMemory(
-    { flags, hasAllFlags: true, tp, pp, dp, expertParallel, config, version },
+  const said = flags.map(({ name, value }) => ({ name, value }));
+  return estimateOnce(
     config,
+    { flags: said, hasAllFlags: true, tp, pp, dp, expertParallel, version },
     gpu,
   );
 }
