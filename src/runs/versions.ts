@@ -8,6 +8,9 @@ export type Versions = Readonly<Record<string, string>>;
 /** What tells a service from the others of its program. */
 const COPY = /(?:-(?:prefill|decode|aggregated))?(?:-[\d.]+)?$/;
 
+/** Envoy gives `commit/release/how it was built`. */
+const BUILD = /^([\da-f]{7})[\da-f]{33}\/([^/]+)\/.*/;
+
 /** Each once for the run, not for each process or node. Undefined for a run with no record. */
 export function versionsOf(run: Run): Versions | undefined {
   if (!run.record.format) return undefined;
@@ -30,7 +33,7 @@ export function programsOf({ record }: Run): Versions {
   return inWords(
     Object.entries(fieldsOf(record.versions)).map(([name, version]) => [
       name.replace(COPY, ""),
-      version,
+      textOf(version)?.replace(BUILD, "$2 ($1)"),
     ]),
   );
 }

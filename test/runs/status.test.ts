@@ -94,13 +94,14 @@ test("shows what distorts a point that passed, and the versions that ran", () =>
         "vllm-prefill-0": "0.26.0",
         "vllm-decode-1": "0.26.0",
         epp: null,
+        envoy: `${"9e".repeat(20)}/1.40.0/Clean/RELEASE/BoringSSL`,
       },
     }),
   };
   const [row] = JSON.parse(statusOf(files, undefined, "--json").stdout);
   expect([row.warnings, row.versions]).toEqual([
     ["at concurrency 8 of short, 3 preemptions"],
-    { vllm: "0.26.0" },
+    { vllm: "0.26.0", envoy: "1.40.0 (9e9e9e9)" },
   ]);
 });
 

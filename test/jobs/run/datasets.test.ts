@@ -12,8 +12,8 @@ fail() { echo "$2" && exit; }; exec_in_env() { exec "$@"; }; "$@"`;
 function refusal(dir: string, call: readonly unknown[]) {
   const { stdout, stderr } = spawnSync(
     "bash",
-    ["-c", SCRIPT, join(ROOT, "src/workloads/dataset.sh"), ...call.map(String)],
-    { cwd: dir, encoding: "utf8", env: { PATH: `${dir}:${process.env.PATH}` } },
+    ["--norc", "-c", SCRIPT, join(ROOT, "src/workloads/dataset.sh"), ...call.map(String)],
+    { cwd: dir, encoding: "utf8", env: { ...process.env, PATH: `${dir}:${process.env.PATH}` } },
   );
   return stdout + stderr;
 }
@@ -39,11 +39,11 @@ const at = (timestamp: number) =>
 test.each([
   ["jsonl", '{ "prompt": "a", "output_tokens": 1 }\r\n\r\n', {}],
   ["jsonl", PROMPT, { osl: 8 }],
-  ["jsonl", PROMPT, { "extra-args": "--custom-output-len 8" }],
+  ["jsonl", PROMPT, { "extra-args": ["--custom-output-len 8"] }],
   ["sharegpt", '[\n  {"conversations": []}]', {}],
   ["trace", at(0) + at(59).trim(), {}],
   ["mooncake", at(0) + at(59_000) + at(99_000), {}],
-  ["trace", '{"t": 0}\n{"t": 1}\n', { "extra-args": "--timed-trace-label-timestamp t" }],
+  ["trace", '{"t": 0}\n{"t": 1}\n', { "extra-args": ["--timed-trace-label-timestamp t"] }],
   ["jsonl", "any text", { client: "command" }],
 ])("a %s file of %j passes with %j", (format, text, rest) => {
   expect(refusalOf(format, text, rest)).toBe("");
