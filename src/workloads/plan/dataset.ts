@@ -27,10 +27,17 @@ export function datasetChecks(
   const isJson: Call = ["dataset_is_readable", path, "{"];
   if (format === "jsonl") {
     const hasLength = osl ?? givenFlag(settings, "custom-output-len");
-    return [isJson, ["prompts_have", path, "prompt", ...(hasLength ? [] : ["output_tokens"])]];
+    return [
+      isJson,
+      ["prompts_have", path, "prompt", ...(hasLength ? [] : ["output_tokens"])],
+    ];
   }
   const requests = promptsAt(settings, Math.max(...concurrency));
-  const isOwn = [...TRACE_FLAGS, "self-timed", "no-self-timed"].some((flag) => givenFlag(settings, flag));
-  const timing = isOwn ? [] : [format === "mooncake" ? "1000" : "1", `${seconds}`];
+  const isOwn = [...TRACE_FLAGS, "self-timed", "no-self-timed"].some((flag) =>
+    givenFlag(settings, flag),
+  );
+  const timing = isOwn
+    ? []
+    : [format === "mooncake" ? "1000" : "1", `${seconds}`];
   return [isJson, ["trace_suffices", path, `${requests}`, ...timing]];
 }

@@ -12,8 +12,18 @@ fail() { echo "$2" && exit; }; exec_in_env() { exec "$@"; }; "$@"`;
 function refusal(dir: string, call: readonly unknown[]) {
   const { stdout, stderr } = spawnSync(
     "bash",
-    ["--norc", "-c", SCRIPT, join(ROOT, "src/workloads/dataset.sh"), ...call.map(String)],
-    { cwd: dir, encoding: "utf8", env: { ...process.env, PATH: `${dir}:${process.env.PATH}` } },
+    [
+      "--norc",
+      "-c",
+      SCRIPT,
+      join(ROOT, "src/workloads/dataset.sh"),
+      ...call.map(String),
+    ],
+    {
+      cwd: dir,
+      encoding: "utf8",
+      env: { ...process.env, PATH: `${dir}:${process.env.PATH}` },
+    },
   );
   return stdout + stderr;
 }
@@ -29,7 +39,9 @@ function refusalOf(format: string, text: string, rest: object) {
     "prompts-per-concurrency": 1,
     ...rest,
   } as BenchmarkSettings;
-  return datasetChecks(settings, 60).map((call) => refusal(dir, call)).join("");
+  return datasetChecks(settings, 60)
+    .map((call) => refusal(dir, call))
+    .join("");
 }
 
 const PROMPT = '{"prompt": "a"}\n';
@@ -43,7 +55,11 @@ test.each([
   ["sharegpt", '[\n  {"conversations": []}]', {}],
   ["trace", at(0) + at(59).trim(), {}],
   ["mooncake", at(0) + at(59_000) + at(99_000), {}],
-  ["trace", '{"t": 0}\n{"t": 1}\n', { "extra-args": ["--timed-trace-label-timestamp t"] }],
+  [
+    "trace",
+    '{"t": 0}\n{"t": 1}\n',
+    { "extra-args": ["--timed-trace-label-timestamp t"] },
+  ],
   ["jsonl", "any text", { client: "command" }],
 ])("a %s file of %j passes with %j", (format, text, rest) => {
   expect(refusalOf(format, text, rest)).toBe("");
@@ -63,9 +79,12 @@ test.each([
 test.each([
   [0, /^$/],
   [1, /needs pandas/],
-])("vllm's own Python is asked for pandas, and ends with %i", (status, said) => {
-  const dir = tempProject({ "python3.12": `#!/bin/sh\nexit ${status}\n` });
-  writeFileSync(join(dir, "vllm"), `#!${dir}/python3.12\n`, { mode: 0o755 });
-  chmodSync(join(dir, "python3.12"), 0o755);
-  expect(refusal(dir, ["vllm_reads_jsonl"])).toMatch(said);
-});
+])(
+  "vllm's own Python is asked for pandas, and ends with %i",
+  (status, said) => {
+    const dir = tempProject({ "python3.12": `#!/bin/sh\nexit ${status}\n` });
+    writeFileSync(join(dir, "vllm"), `#!${dir}/python3.12\n`, { mode: 0o755 });
+    chmodSync(join(dir, "python3.12"), 0o755);
+    expect(refusal(dir, ["vllm_reads_jsonl"])).toMatch(said);
+  },
+);
