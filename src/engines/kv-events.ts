@@ -24,6 +24,18 @@ export function publisherPorts(config: JsonMap): number[] {
   });
 }
 
+/** A `kv-events-config` whose ports are higher by `step`. */
+export function withHigherPorts(config: JsonMap, step: number): JsonMap {
+  const { endpoint = DEFAULT_ENDPOINT, replay_endpoint: replay } = config;
+  const bound = publisherPorts(config);
+  const moved = Object.entries({ endpoint, replay_endpoint: replay }).flatMap(([key, address]) => {
+    if (typeof address !== "string") return [];
+    const raise = (port: string): string => bound.includes(Number(port)) ? `${Number(port) + step}` : port;
+    return [[key, address.replace(/\d+$/, raise)] as const];
+  });
+  return { ...config, ...Object.fromEntries(moved) };
+}
+
 /** The data-parallel ranks whose scheduler runs in a process. Each adds its rank to the base port. */
 export function schedulerRanks({ shape, part, gpus }: Placement): {
   first: number;

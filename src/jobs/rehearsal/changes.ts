@@ -6,6 +6,7 @@ import type {
   Sizes,
 } from "../../engines/engine.js";
 import { jsonFlag } from "../../engines/flags/json-flag.js";
+import { KV_EVENTS, publisherPorts, withHigherPorts } from "../../engines/kv-events.js";
 import type { JsonMap } from "../../formats/json.js";
 import { grouped, listed, plural } from "../../formats/plain.js";
 import { workloadsOf } from "../../services/workload.js";
@@ -98,7 +99,10 @@ function engines(
 
   for (const { input, shape, sizes } of roles) {
     const { role } = shape;
-    const following = engine.flagsFor?.(input, sizes, config) ?? {};
+    const following = {
+      ...engine.flagsFor?.(input, sizes, config),
+      ...(role === "decode" && eventsApart(input, roles[0]?.input, share)),
+    };
     const partitions = (engine.layerVariables ?? []).filter(
       (name) => recipe.has(["env", name]) || recipe.has([role, "env", name]),
     );
@@ -139,6 +143,16 @@ function engines(
     });
   }
   return { keys, changes };
+}
+
+/** On prefill's node, decode cannot publish its KV events on prefill's ports. Each of `ranks` counts up from a port. */
+function eventsApart(decode: RoleInput, prefill: RoleInput | undefined, ranks: number): JsonMap {
+  const [own, other] = [decode, prefill].map((role) => role && jsonFlag(role.flags, KV_EVENTS));
+  if (!own || !other) return {};
+  const [ports, taken] = [publisherPorts(own), publisherPorts(other)];
+  if (!ports.some((port) => taken.some((one) => Math.abs(one - port) < ranks))) return {};
+  const step = Math.max(...taken) + ranks - Math.min(...ports);
+  return { [KV_EVENTS]: withHigherPorts(own, step) };
 }
 
 /** The dummy loader refuses the settings of another. */
