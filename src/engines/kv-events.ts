@@ -28,11 +28,14 @@ export function publisherPorts(config: JsonMap): number[] {
 export function withHigherPorts(config: JsonMap, step: number): JsonMap {
   const { endpoint = DEFAULT_ENDPOINT, replay_endpoint: replay } = config;
   const bound = publisherPorts(config);
-  const moved = Object.entries({ endpoint, replay_endpoint: replay }).flatMap(([key, address]) => {
-    if (typeof address !== "string") return [];
-    const raise = (port: string): string => bound.includes(Number(port)) ? `${Number(port) + step}` : port;
-    return [[key, address.replace(/\d+$/, raise)] as const];
-  });
+  const moved = Object.entries({ endpoint, replay_endpoint: replay }).flatMap(
+    ([key, address]) => {
+      if (typeof address !== "string") return [];
+      const raise = (port: string): string =>
+        bound.includes(Number(port)) ? `${Number(port) + step}` : port;
+      return [[key, address.replace(/\d+$/, raise)] as const];
+    },
+  );
   return { ...config, ...Object.fromEntries(moved) };
 }
 

@@ -161,10 +161,12 @@ test("SGLang behind Dynamo is rehearsed with its own flags", () => {
 });
 
 test("on one node, decode publishes its KV events past prefill's ports", () => {
-  const role = '{ args: { kv-events-config: { enable_kv_cache_events: true, endpoint: "tcp://*:20080" } } }';
+  const role =
+    '{ args: { kv-events-config: { enable_kv_cache_events: true, endpoint: "tcp://*:20080" } } }';
   const { plan } = rehearse(`prefill: ${role}\ndecode: ${role}\n${SWEEP}`);
   const ports = plan.processes.flatMap(
-    ({ argv }: { argv: string[] }) => /tcp:\/\/\*:(\d+)/.exec(argv.join(" "))?.[1] ?? [],
+    ({ argv }: { argv: string[] }) =>
+      /tcp:\/\/\*:(\d+)/.exec(argv.join(" "))?.[1] ?? [],
   );
   expect(ports).toEqual(["20080", "20084"]);
 });

@@ -6,7 +6,11 @@ import type {
   Sizes,
 } from "../../engines/engine.js";
 import { jsonFlag } from "../../engines/flags/json-flag.js";
-import { KV_EVENTS, publisherPorts, withHigherPorts } from "../../engines/kv-events.js";
+import {
+  KV_EVENTS,
+  publisherPorts,
+  withHigherPorts,
+} from "../../engines/kv-events.js";
 import type { JsonMap } from "../../formats/json.js";
 import { grouped, listed, plural } from "../../formats/plain.js";
 import { workloadsOf } from "../../services/workload.js";
@@ -146,11 +150,18 @@ function engines(
 }
 
 /** On prefill's node, decode cannot publish its KV events on prefill's ports. Each of `ranks` counts up from a port. */
-function eventsApart(decode: RoleInput, prefill: RoleInput | undefined, ranks: number): JsonMap {
-  const [own, other] = [decode, prefill].map((role) => role && jsonFlag(role.flags, KV_EVENTS));
+function eventsApart(
+  decode: RoleInput,
+  prefill: RoleInput | undefined,
+  ranks: number,
+): JsonMap {
+  const [own, other] = [decode, prefill].map(
+    (role) => role && jsonFlag(role.flags, KV_EVENTS),
+  );
   if (!own || !other) return {};
   const [ports, taken] = [publisherPorts(own), publisherPorts(other)];
-  if (!ports.some((port) => taken.some((one) => Math.abs(one - port) < ranks))) return {};
+  if (!ports.some((port) => taken.some((one) => Math.abs(one - port) < ranks)))
+    return {};
   const step = Math.max(...taken) + ranks - Math.min(...ports);
   return { [KV_EVENTS]: withHigherPorts(own, step) };
 }
