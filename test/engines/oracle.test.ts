@@ -57,6 +57,7 @@ const REFUSALS: Record<string, RegExp> = {
   "structured-output-setting": /disable_any_whitespace/,
   "bad-variable-value": /invalid literal/,
   "runner-conflict": /Model Runner V2/,
+  "media-cache-setting": /renderer-num-workers/,
 };
 
 const speculating = (method: string, more = {}) => ({
