@@ -8,12 +8,7 @@ import {
   scalar,
 } from "../recipe/fields.js";
 import { Refusal, badValue, readNumber } from "../recipe/scalars.js";
-import {
-  gpuMemory,
-  positiveGpuMemory,
-  readGpuMemory,
-  readPositiveMemory,
-} from "../models/gpu-field.js";
+import { readPositiveMemory } from "../models/gpu-field.js";
 import { isMigSlice } from "./compose/devices.js";
 
 /** How a seat's KV cache is asked for. */
@@ -51,8 +46,6 @@ export const gpuList = oneOrMany(
   }),
 );
 export const utilization = number({ min: 0, aboveMin: true, max: 1 });
-
-export { gpuMemory, positiveGpuMemory, readGpuMemory };
 
 const KV_FORMS = "write a size such as `22 GiB`, or `77056 tokens`, or `fill`";
 

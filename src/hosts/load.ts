@@ -10,6 +10,7 @@ import { imageVersion } from "../engines/version.js";
 import type { Catalogues } from "../engines/vllm/catalogues.js";
 import { loadModelConfig } from "../models/config.js";
 import { ownService } from "./compose/own-service.js";
+import { isOn } from "./compose/service.js";
 import { readComposeStack, type ComposeStack } from "./compose/stack.js";
 import { loadFlags } from "./load-flags.js";
 import type {
@@ -204,7 +205,9 @@ function seatOf(
     service,
     state,
     profiles,
-    runs: state === "running" && isOn(profiles, stack.settings.profiles),
+    // A stack that names no profiles runs all its seats.
+    runs:
+      state === "running" && isOn(profiles, stack.settings.profiles ?? ["*"]),
     own,
     kvCacheKey: settings["kv-cache-key"] ?? defaultKvCacheKey(name),
     utilizationKey: settings["utilization-key"] ?? defaultUtilizationKey(name),
@@ -217,17 +220,6 @@ function seatOf(
     version:
       settings["vllm-version"] ?? imageVersion(settings.image ?? own?.image),
   };
-}
-
-/** A stack that names no profiles runs all its seats. */
-function isOn(
-  profiles: readonly string[],
-  on: readonly string[] = ["*"],
-): boolean {
-  return (
-    profiles.length === 0 ||
-    on.some((name) => name === "*" || profiles.includes(name))
-  );
 }
 
 function reportNoStack(

@@ -72,6 +72,11 @@ export interface Seat extends Tenant {
   readonly version: string | undefined;
 }
 
+/** Whether the host file wants it not to run. */
+export function isOff(tenant: Tenant | Seat): boolean {
+  return "runs" in tenant && !tenant.runs;
+}
+
 export interface SeatWithFlags extends Seat {
   /** From `args` and `extra-args`. */
   readonly flags: readonly Flag[];

@@ -9,7 +9,8 @@ import {
   port,
   text,
 } from "../recipe/fields.js";
-import { gpuIndex, gpuList, gpuMemory, utilization } from "./fields.js";
+import { gpuMemory } from "../models/gpu-field.js";
+import { gpuIndex, gpuList, utilization } from "./fields.js";
 
 const card = z.strictObject({
   index: gpuIndex.describe("The card's index in `nvidia-smi`."),

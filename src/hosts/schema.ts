@@ -17,15 +17,8 @@ import {
   type KeyRule,
 } from "../recipe/fields.js";
 import { flagKeys, vllmVersion } from "../engines/flags/index.js";
-import { gpuType } from "../models/gpu-field.js";
-import {
-  gpuIndex,
-  gpuList,
-  gpuMemory,
-  kvRequest,
-  positiveGpuMemory,
-  utilization,
-} from "./fields.js";
+import { gpuMemory, gpuType, positiveGpuMemory } from "../models/gpu-field.js";
+import { gpuIndex, gpuList, kvRequest, utilization } from "./fields.js";
 
 /** Seats and stacks lend their names to folders, services and containers. */
 const SEAT_NAME_RULE = {
@@ -88,9 +81,12 @@ const stack = z.strictObject({
     .describe(
       "The Compose profiles that are on. Seats under other profiles are stopped. Without it, every seat runs.",
     ),
-  file: matching(/^(?!\.)[^/\n]+$/, "a file name without a folder")
+  file: matching(
+    /^(?:(?!\.\.?\/)[^/\n]+\/)*(?!\.)[^/\n]+$/,
+    "a file in the stack's folder, or below it",
+  )
     .default("compose.yaml")
-    .describe("The name of the compose file in `dir`."),
+    .describe("The path of the first compose file from `dir`."),
   project: matching(
     /^[a-z0-9][a-z0-9_-]*$/,
     "lower-case letters, digits, `_` and `-`",

@@ -20,7 +20,7 @@ use_installed_files() {
   local name paths=()
   list_merged
   for name in "${MERGED[@]}" "$OVERRIDE_FILE"; do paths+=("$(in_stack "$name")"); done
-  use_files "$STACK_DIR" "$ENV_PATH" "${paths[@]}"
+  use_files "$PROJECT_DIR" "$ENV_PATH" "${paths[@]}"
 }
 
 # use_wanted_files DIR
@@ -31,7 +31,7 @@ use_wanted_files() {
   for name in "${MERGED[@]}" "$OVERRIDE_FILE"; do
     if among "$name" "${FILES[@]}"; then paths+=("$(wanted_file "$name")"); else paths+=("$(in_stack "$name")"); fi
   done
-  use_files "$1" "$SCRATCH/.env" "${paths[@]}"
+  use_files "$1${PROJECT_DIR#"$STACK_DIR"}" "$SCRATCH/.env" "${paths[@]}"
 }
 
 # Compose looks in the stack's folder for included files and for `env_file: .env`.
@@ -39,13 +39,13 @@ use_wanted_files() {
 use_staged_files() {
   local name stage=$SCRATCH/stage/${STACK_DIR##*/}
   rm -rf -- "$SCRATCH/stage"
-  mkdir -p -- "$stage"
+  mkdir -p -- "$stage${PROJECT_DIR#"$STACK_DIR"}"
   for name in "${STACK_PARTS[@]}"; do
     mkdir -p -- "$(dirname -- "$stage/$name")"
     cp -- "$(wanted_file "$name")" "$stage/$name"
   done
   cp -- "$SCRATCH/.env" "$stage/.env"
-  for name in "${STACK_PARTS[@]}" .; do
+  for name in "${STACK_PARTS[@]}" "$STACK_FILE"; do
     while name=$(dirname -- "$name") && link_others "$STACK_DIR/$name" "$stage/$name" && [[ $name != . ]]; do :; done
   done
   link_others "${STACK_DIR%/*}" "$SCRATCH/stage"
@@ -150,7 +150,7 @@ confirm_flags() {
   pin=$(vllm_bytes "$(flag_value --kv-cache-memory-bytes)")
   BOOT_UTILIZATION=$(flag_value --gpu-memory-utilization)
   is_decimal "$pin" || pin=0
-  is_decimal "$BOOT_UTILIZATION" || BOOT_UTILIZATION=$VLLM_DEFAULT_UTILIZATION
+  is_decimal "$BOOT_UTILIZATION" || BOOT_UTILIZATION=${FACTS[seat/$SEAT/default-utilization]-$VLLM_DEFAULT_UTILIZATION}
   [[ $pin == "${KV_BYTES:-0}" ]] ||
     die "$SEAT: the command of service $SERVICE pins $pin bytes of KV cache, but the plan says ${KV_BYTES:-0}" \
       "Look for that flag in .env and in the files that only the host has, or set the seat's kv-cache."
@@ -223,14 +223,27 @@ compare_container() {
 # Ports and devices can be spelt in too many ways to fail a rollout on. The hash covers them.
 has_differences() { [[ -n $DIFFERENCES ]] && grep -qvE '^(ports|gpus)'$'\t' <<<"$DIFFERENCES"; }
 
+is_secret_name() { [[ ${1,,} =~ (key|token|secret|password|passwd)$ ]]; }
+
+# The container may have had its secrets from the shell that started it, or from --env-file.
+refuse_lost_secrets() {
+  local name live wanted
+  while IFS=$'\t' read -r name live wanted; do
+    is_secret_name "$name" && ! among "$live" on '(empty)' '(none)' || continue
+    among "$wanted" on '(empty)' || [[ $DEFINITION == *" ${name#env }: null"$'\n'* ]] || continue
+    die "$SEAT: its container has a value for ${name#env }, and a new one would have none" \
+      "Set the variable that gives it in $ENV_PATH. If it is to be empty, add --force."
+  done <<<"$DIFFERENCES"
+}
+
 # A value is shown only where neither its name nor its form suggests a secret.
 show_differences() {
   local name live wanted line plain='^[A-Za-z0-9_./:,+()-]+( [A-Za-z0-9_./-]+)?$'
   while IFS= read -r line; do say "  ~ $line"; done < <(
     while IFS=$'\t' read -r name live wanted; do
       [[ -n $name ]] || continue
-      if [[ $live =~ $plain && $wanted =~ $plain && ! ${name,,} =~ (key|token|secret|password|passwd)$ &&
-        ($name != 'env '* || $name == *_VISIBLE_DEVICES) ]]; then
+      if [[ $live =~ $plain && $wanted =~ $plain && ($name != 'env '* || $name == *_VISIBLE_DEVICES) ]] &&
+        ! is_secret_name "$name"; then
         echo "$name: $(hide_values <<<"$live -> $wanted")"
       elif [[ $live == '(none)' ]]; then
         echo "$name: added"

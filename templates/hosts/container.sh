@@ -7,7 +7,7 @@ label() { inspect "$CONTAINER" "{{index .Config.Labels \"com.docker.compose.$1\"
 # service_containers [FILTER...]
 service_containers() {
   local by=--filter=label=com.docker.compose
-  docker ps --all --quiet --no-trunc "$by.project.working_dir=$STACK_DIR" "$by.service=$SERVICE" "$by.oneoff=False" "$@"
+  docker ps --all --quiet --no-trunc "$by.project.working_dir=$PROJECT_DIR" "$by.service=$SERVICE" "$by.oneoff=False" "$@"
 }
 
 # Compose makes the new container under a temporary name first. If it is killed
@@ -104,16 +104,14 @@ boot_log() {
   docker logs "${since[@]}" "$CONTAINER" 2>&1 | tr -d '\0' || true
 }
 
+# The whole log is read: once Docker has restarted the container, the error is in an earlier boot.
 boot_failed() {
+  local cause
+  docker logs "$CONTAINER" >"$SCRATCH/boot.log" 2>&1 || true
   echo "    the end of its log:" >&2
-  { docker logs --tail 30 "$CONTAINER" 2>&1 || true; } | redact >&2
-  local cause since
-  # Once Docker has restarted it, the error is in the boot before.
-  since=$(inspect "$CONTAINER" '{{if .RestartCount}}0{{else}}{{.State.StartedAt}}{{end}}') || since=0
-  docker logs --since "$since" "$CONTAINER" >"$SCRATCH/boot.log" 2>&1 || true
-  read -r _ cause <<<"$(root_cause "$SCRATCH/boot.log" | redact)"
-  [[ $cause == *' '* ]] && cause=": ${cause#* }" || cause=''
-  die "$SEAT: $1$cause"
+  tail -n 30 -- "$SCRATCH/boot.log" | redact >&2
+  read -r _ cause <<<"$(root_cause "$SCRATCH/boot.log" | hide_values)"
+  die "$SEAT: $1${cause:+: $cause}"
 }
 
 await_health() {
@@ -125,7 +123,8 @@ await_health() {
     [[ $state != exited && $state != dead ]] ||
       boot_failed "it exited with status $(inspect "$CONTAINER" '{{.State.ExitCode}}') while booting"
     ((SECONDS - started < READY_SECONDS)) || boot_failed "it is still $state after $READY_SECONDS s (ready-timeout)"
-    sleep 1
+    # A bad flag or a missing file shows in the first seconds.
+    if ((SECONDS - started < 2)); then sleep 0.25; else sleep 1; fi
   done
   say "healthy after $((SECONDS - started)) s"
 }

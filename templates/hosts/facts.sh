@@ -40,6 +40,7 @@ use_stack() {
   ENV_PATH=$STACK_DIR/.env
   STACK_FILE=${FACTS[stack/$1/file]}
   COMPOSE_PATH=$STACK_DIR/$STACK_FILE
+  PROJECT_DIR=${COMPOSE_PATH%/*}
   IFS=$'\n' read -rd '' -a STACK_PARTS <<<"${FACTS[stack/$1/parts]-}" || true
   IFS=$'\n' read -rd '' -a STACK_MERGES <<<"${FACTS[stack/$1/merges]-}" || true
   WANTED_COMPOSE=$BUNDLE/stacks/$1/compose.yaml

@@ -10,8 +10,9 @@ Rolls out the seats of this host, one at a time. It is safe to run again.
 
   --dry-run     say what differs from what runs, check live memory, and change nothing
   --rollback    bring back the files and containers from before this rollout
-  --force       replace files that were edited on the host; with --rollback, go
-                back without the memory gate, or though the earlier image is gone
+  --force       replace files that were edited on the host, and let a secret become
+                empty; with --rollback, go back without the memory gate, or though
+                the earlier image is gone
   --take-over   adopt the lock and backups of another rollout that did not finish
   --step NAME [SEAT]   run one step, as the playbooks do
 

@@ -68,6 +68,10 @@ gate_memory() {
       say "nvidia-smi shows no process of its container on GPU $gpu, so none of the used memory counts as its own"
     local sum="$free free + $own own - $CONTEXT_MIB context = $((free + own - CONTEXT_MIB)) MiB"
     local share="$BOOT_UTILIZATION x $CARD_TOTAL = $need MiB"
+    if [[ -z $FOOTPRINT_MIB && ${FACTS[seat/$SEAT/boot-check]-} == false ]]; then
+      say "GPU $gpu: $sum, from which vLLM sizes the cache"
+      continue
+    fi
     ((free + own - CONTEXT_MIB >= need)) || die "$SEAT would fail its boot check on GPU $gpu: $sum, below $share" "$advice"
     ((free + own >= ${FOOTPRINT_MIB:-0})) ||
       die "$SEAT does not fit GPU $gpu: $free free + $own own = $((free + own)) MiB, below its $FOOTPRINT_MIB MiB of KV cache and overhead" "$advice"

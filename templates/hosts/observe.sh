@@ -87,7 +87,8 @@ report_fields() {
     case $path in
       State/Status | State/Running | State/ExitCode | State/Health/Status | State/Pid | Config/Image | \
         HostConfig/PortBindings/*/HostPort | Config/Labels/com.docker.compose.project | Config/Labels/com.docker.compose.service | \
-        Config/Labels/com.docker.compose.project.working_dir | Config/Labels/com.docker.compose.project.config_files)
+        Config/Labels/com.docker.compose.project.working_dir | Config/Labels/com.docker.compose.project.config_files | \
+        Config/Labels/com.docker.compose.project.environment_file)
         report field "$path" "${FIELDS[$path]}"
         ;;
     esac

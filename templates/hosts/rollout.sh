@@ -75,6 +75,7 @@ decide_restart() {
 plan_restart() {
   if [[ $DRY_RUN == true ]]; then say "would restart${SETTINGS[*]:+ with ${SETTINGS[*]}}, as $WHY"; else say "to restart, as $WHY"; fi
   show_differences
+  [[ $FORCE == true ]] || refuse_lost_secrets
   check_owners
   gate_memory
   if [[ $DRY_RUN == true ]]; then pretend_restart; else note "$SEAT.restart"; fi

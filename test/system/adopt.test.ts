@@ -19,7 +19,7 @@ const LLM = `x-seat: &seat
   image: ${VLLM_IMAGE}
   volumes: ["${GPU_VOLUME}"]
   healthcheck:
-    test: [CMD, curl, -f, "localhost:8000/health"]
+    test: [CMD, wget, -qO-, "http://127.0.0.1:8000/health"]
     interval: 1s
     start_period: 100s
 

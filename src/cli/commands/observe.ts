@@ -1,6 +1,6 @@
 import { Option, type Command } from "commander";
 import type { ObserveOptions } from "../../hosts/observe/observe.js";
-import { readGpuMemory } from "../../hosts/fields.js";
+import { readGpuMemory } from "../../models/gpu-field.js";
 import { readDuration } from "../../recipe/scalars.js";
 import { visible } from "../../formats/plain.js";
 import { optionValue } from "../arguments.js";
@@ -19,7 +19,7 @@ export function addObserve(program: Command): void {
     .addOption(
       new Option(
         "--margin <SIZE>",
-        "what --adopt adds to a measured figure (default: 3%, at least 256 MiB)",
+        "what --adopt adds to a measured figure (default: the growth to expect under traffic)",
       ).argParser(optionValue(readGpuMemory)),
     )
     .option("--allow-stopped", "record a seat that is not running as it is")

@@ -2,47 +2,22 @@
 import { verdictOf } from "../../engines/vllm/memory/verdict.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import { Refusal } from "../../recipe/scalars.js";
-import { pathText } from "../../recipe/tree.js";
 import { hostCodes } from "../codes.js";
 import { inMib, mostExcess, shareOf } from "../memory.js";
-import type { Host } from "../model.js";
 import { overheadOf } from "../plan/estimate.js";
 import { accountsOf, bookedBy, type Ledger } from "../plan/ledger.js";
 import type { SizedSeat } from "../plan/sizes.js";
 
 export function checkEstimate(
-  host: Host,
+  recipe: Recipe,
   ledger: Ledger,
   sized: SizedSeat,
 ): void {
-  const { recipe } = host;
-  const { seat, overhead, kvBytes } = sized;
-  if (seat.settings["kv-cache"] && overhead === undefined)
-    reportNoOverhead(host, sized);
+  const { seat, kvBytes } = sized;
   checkTypedOverhead(recipe, sized);
   if (kvBytes !== undefined || !recipe.isSound(seat.path)) return;
   checkBoots(recipe, sized);
   checkExcess(recipe, ledger, sized);
-}
-
-function reportNoOverhead(
-  { name, recipe }: Host,
-  { seat, estimate }: SizedSeat,
-): void {
-  const path = [...seat.path, "overhead"];
-  if (!recipe.isSound(path)) return;
-  const instead =
-    estimate instanceof Refusal
-      ? `; it cannot be estimated, as ${estimate.reason}`
-      : seat.config
-        ? ""
-        : "; with `model.config` it is estimated";
-  recipe.report(
-    hostCodes["missing-figure"],
-    path,
-    `\`${pathText(path)}\` is missing, and the ledger needs it`,
-    `run \`rigsmith observe ${name} --adopt\` to measure it, or write it in${instead}`,
-  );
 }
 
 /** No measured engine took under half of what was estimated beside its weights. */

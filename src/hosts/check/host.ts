@@ -2,6 +2,7 @@ import type { HostPlan } from "../plan/host.js";
 import { checkCache } from "./cache.js";
 import { checkEngine } from "./engine.js";
 import { checkEstimate } from "./estimate.js";
+import { checkFigures } from "./figures.js";
 import { checkKeys } from "./keys.js";
 import { checkLedger } from "./ledger.js";
 import { checkObserved } from "./observed.js";
@@ -19,6 +20,7 @@ export function checkHostPlan(plan: HostPlan): void {
   for (const seat of seats) checkCache(host, seat);
   for (const { command } of seats) checkVariables(recipe, command);
   checkKeys(host);
+  checkFigures(host, seats);
   checkPlacement(host);
   for (const seat of seats) checkOwnCompose(recipe, seat);
   for (const shift of shifts) {
@@ -32,7 +34,7 @@ export function checkHostPlan(plan: HostPlan): void {
         port: tenant.settings.port,
       })),
     ]);
-    for (const seat of shift.seats) checkEstimate(host, shift.ledger, seat);
+    for (const seat of shift.seats) checkEstimate(recipe, shift.ledger, seat);
     checkLedger(recipe, shift.ledger, shift.seats);
   }
   if (!observed || !restarts) return;

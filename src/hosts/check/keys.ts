@@ -4,7 +4,6 @@ import { recipeCodes } from "../../recipe/codes.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import { pathText, type Path } from "../../recipe/tree.js";
 import { listed } from "../../formats/plain.js";
-import { hostCodes } from "../codes.js";
 import type { Host, Neighbour, Seat, Stack } from "../model.js";
 
 const NEIGHBOUR_KEYS = ["kind", "gpus", "container", "port", "bind", "memory"];
@@ -23,7 +22,6 @@ export function checkKeys(host: Host): void {
   for (const seat of host.seats)
     if (seat.state !== "retired") checkSeat(host.recipe, seat);
   for (const stack of host.stacks) checkProfiles(host, stack);
-  checkFigures(host);
 }
 
 /** A misspelt profile would stop its seats. */
@@ -89,28 +87,6 @@ function checkSeat(recipe: Recipe, { path, settings, stack }: Seat): void {
       const key = settings.model ? ["model", "name"] : ["model"];
       requireKey(recipe, [...path, ...key], hint);
     }
-  }
-}
-
-/** The figures that `import compose` cannot know. */
-function checkFigures({ name, recipe, cards, neighbours }: Host): void {
-  const figures = [
-    ...cards
-      .filter(
-        ({ path }) =>
-          !recipe.has([...path, "type"]) && recipe.isSound([...path, "type"]),
-      )
-      .map(({ path }) => [...path, "memory"]),
-    ...neighbours.map(({ path }) => [...path, "memory"]),
-  ];
-  for (const path of figures) {
-    if (recipe.has(path) || !recipe.isSound(path)) continue;
-    recipe.report(
-      hostCodes["missing-figure"],
-      path,
-      `\`${pathText(path)}\` is missing, and the ledger needs it`,
-      `run \`rigsmith observe ${name} --adopt\` to measure it, or write it in`,
-    );
   }
 }
 

@@ -4,7 +4,7 @@ import type { Path } from "../../recipe/tree.js";
 import { listed } from "../../formats/plain.js";
 import { hostCodes } from "../codes.js";
 import { CONTEXT_BYTES, amount, inMib, shareOf } from "../memory.js";
-import type { Tenant } from "../model.js";
+import { isOff, type Tenant } from "../model.js";
 import {
   accountsOf,
   bookedBy,
@@ -42,7 +42,13 @@ function checkAccount(recipe: Recipe, account: Account): void {
     ? ` (${amount(card.memory ?? 0)} - ${amount(card.reserved)} reserved)`
     : "";
   const sums = `${booked} of ${inMib(capacity)}${reserved}`;
-  const hint = `take ${inMib(card.keepFree - free)} off the card's pins, or move a seat to another card`;
+  const off = bookings.find(
+    ({ tenant }) => isOff(tenant) && tenant.settings.state !== "stopped",
+  );
+  const instead = off
+    ? `give \`${off.tenant.name}\` \`state: stopped\`: it is off, but must fit beside what would run with it`
+    : "move a seat to another card";
+  const hint = `take ${inMib(card.keepFree - free)} off the card's pins, or ${instead}`;
   if (free < 0) {
     const largest = bookings.reduce((a, b) => (b.bytes > a.bytes ? b : a));
     recipe.report(

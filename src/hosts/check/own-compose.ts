@@ -52,6 +52,16 @@ function* mismatches({
       "move CUDA_VISIBLE_DEVICES from the script to the service's `environment`",
     ];
   }
+  if (
+    vllm.starts > 1 &&
+    (override.keys?.command ?? override.keys?.entrypoint)
+  ) {
+    yield [
+      path,
+      `starts vLLM in ${vllm.starts} places of its script, and only the first gets the seat's flags`,
+      "start it in one place, and keep what differs in a variable of the script",
+    ];
+  }
   if (override.model && !override.setsModel && !own.hasVariables) {
     yield [
       [...path, "model"],

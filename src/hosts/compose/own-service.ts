@@ -7,7 +7,7 @@ import { toData, type Entry, type Path, type Tree } from "../../recipe/tree.js";
 import type { Json } from "../../formats/json.js";
 import { publishedPort, type Published } from "./devices.js";
 import type { Variables } from "./interpolate.js";
-import { Service, itemsOf } from "./service.js";
+import { Service } from "./service.js";
 import type { ComposeStack } from "./stack.js";
 import { tenantOf } from "./tenant.js";
 import { VLLM_PORT, vllmCommandOf, type VllmCommand } from "./vllm-command.js";
@@ -54,12 +54,7 @@ export function ownService(
     service,
     data,
     vllm: isUnknown ? undefined : vllm,
-    hasVariables: ["entrypoint", "command"]
-      .flatMap((key) => itemsOf(service.tree(key)))
-      .some(
-        (item) =>
-          item.kind === "scalar" && /(?<!\$)\$[{A-Za-z_]/.test(item.text),
-      ),
+    hasVariables: /(?<!\$)\$[{A-Za-z_]/.test(service.typedLine()),
     innerPort: Number(vllm.flags.get("port")?.text) || VLLM_PORT,
     image: image?.kind === "scalar" ? image.text : undefined,
     ...placementOf(

@@ -93,6 +93,13 @@ export class Service {
     );
   }
 
+  /** The words of `entrypoint` and `command` on one line, with no variable filled in. */
+  typedLine(): string {
+    return ["entrypoint", "command"]
+      .flatMap((key) => this.words(key, (typed) => typed))
+      .join(" ");
+  }
+
   /** `environment`, with traced values. */
   environment(): Map<string, string> {
     const environment = new Map<string, string>();
@@ -110,6 +117,17 @@ export class Service {
     }
     return environment;
   }
+}
+
+/** Whether a service with these profiles runs while those of `on` are turned on. */
+export function isOn(
+  profiles: readonly string[],
+  on: readonly string[],
+): boolean {
+  return (
+    profiles.length === 0 ||
+    on.some((name) => name === "*" || profiles.includes(name))
+  );
 }
 
 /** A tree keeps no tags, so they are read from the text before the value. */

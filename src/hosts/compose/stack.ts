@@ -12,6 +12,7 @@ import { parseYaml } from "../../recipe/parse.js";
 import {
   childOf,
   isNull,
+  toData,
   treeAt,
   type MapTree,
   type Tree,
@@ -25,6 +26,8 @@ import { Service, itemsOf, tagOf } from "./service.js";
 export interface ComposeStack {
   /** The files that Compose is given, in order. */
   readonly paths: readonly [string, ...string[]];
+  /** The folder of its `.env`, in which Compose is run. `COMPOSE_FILE` may name a first file below it. */
+  readonly home: string;
   /** Those, and all that they include or extend. */
   readonly files: readonly TextFile[];
   /** False where a file that only the host has was passed over. */
@@ -34,6 +37,9 @@ export interface ComposeStack {
   /** Those that `.env` turns on. */
   readonly profiles: readonly string[];
   readonly hasDotenv: boolean;
+  readonly variables: Variables;
+  /** Where `.env` chooses another file or service to include or extend than the default one. */
+  readonly choices: readonly Place[];
   readonly services: readonly Service[];
   /** A service's `env_file` values under its `environment`. */
   environmentOf(service: Service): Variables;
@@ -52,12 +58,12 @@ interface Scope {
 export function readComposeStack(
   disk: Disk,
   given: string | readonly string[],
-  { alone = false } = {},
+  { alone = false, home }: { alone?: boolean; home?: string | undefined } = {},
 ): ComposeStack {
   const [first = "", ...others] = [given].flat();
   const reader = new StackReader(disk, alone);
   const folder = posix.dirname(first);
-  const dotenv = posix.join(folder, ".env");
+  const dotenv = posix.join(home ?? folder, ".env");
   const variables = reader.variables([dotenv], new Map());
   const documents = [first, ...others].map((path) => reader.document(path));
   const services = [
@@ -67,6 +73,7 @@ export function readComposeStack(
   const name = documents.map((d) => childOf(d, "name")).findLast(Boolean);
   return {
     paths: [first, ...others],
+    home: home ?? folder,
     files: reader.files,
     isWhole: reader.isWhole,
     project:
@@ -75,6 +82,8 @@ export function readComposeStack(
       undefined,
     profiles: variables.get("COMPOSE_PROFILES")?.match(/[^\s,]+/g) ?? [],
     hasDotenv: exists(disk, dotenv),
+    variables,
+    choices: reader.choices,
     services,
     environmentOf: (service) => reader.environmentOf(service),
   };
@@ -82,6 +91,7 @@ export function readComposeStack(
 
 class StackReader {
   readonly files: TextFile[] = [];
+  readonly choices: Place[] = [];
   isWhole = true;
   readonly #disk: Disk;
   readonly #alone: boolean;
@@ -167,6 +177,7 @@ class StackReader {
           : [],
       );
     const paths = pathsIn(childOf(item, "path") ?? item);
+    this.#noteChoice(item, outer.variables);
     if (!paths.every((path) => this.#isHere(path))) return [];
     const [folder = posix.dirname(paths[0] ?? "")] = pathsIn(
       childOf(item, "project_directory"),
@@ -196,6 +207,7 @@ class StackReader {
     if (!base) return [own];
     if (depth >= LIMITS.extendsDepth)
       refuseCompose(base.place, "`extends` goes round in a loop");
+    this.#noteChoice(base, variables);
     const reader = new Service(name, namedAt, [own], variables);
     const file = reader.text("extends", "file");
     const baseName =
@@ -208,6 +220,12 @@ class StackReader {
       ...this.#layers(source, baseName ?? "", base.place, variables, depth + 1),
       own,
     ];
+  }
+
+  #noteChoice(tree: Tree, variables: Variables): void {
+    const text = JSON.stringify(toData(tree));
+    if (interpolate(text, variables) !== interpolate(text, new Map()))
+      this.choices.push(tree.place);
   }
 
   #folderOf({ place: { file } }: Tree): string {

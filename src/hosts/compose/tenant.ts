@@ -49,6 +49,9 @@ function usedBy({ flags }: VllmCommand, gpus: GpuAccess): GpuAccess {
 /** vLLM's own image and its builds for other hardware, as against the tools that borrow its name. */
 const VLLM_IMAGE =
   /(?:^|\/)vllm(?:-(?:openai|cpu|tpu|rocm|dev|cuda)[\w.-]*)?(?:[:@][^/]*)?$/i;
+/** What else that image is used for. A script of the user's own may still start vLLM after one of these. */
+const TOOL =
+  /(?:^|[\s;&|])(?:hf|huggingface-cli|sleep infinity|tail|jupyter|ray start|vllm [a-z-]+)(?:\s|$)|^sleep |snapshot_download/;
 const HELPER =
   /proxy|export|router|gateway|metric|monitor|bench|client|\bui\b|webui/i;
 /** Servers that share some flags with vLLM. */
@@ -69,14 +72,11 @@ function runsVllm(
   const { namesVllm, flags, model, words } = command;
   if (namesVllm || namesPin(flags)) return true;
   const image = service.text("image") ?? "";
-  // vLLM's image is also used for its tools, such as to download a model.
   if (VLLM_IMAGE.test(image)) {
     if (!service.tree("entrypoint"))
       return hasGpus || /vllm-openai/.test(image);
-    return (
-      hasGpus &&
-      !/^(?:hf|huggingface-cli|sleep|tail|jupyter|vllm)$/.test(words[0] ?? "")
-    );
+    const line = service.typedLine();
+    return hasGpus && (!TOOL.test(line) || /\.(?:sh|py)\b/.test(line));
   }
   if (!hasGpus || OTHER_ENGINE.test(`${image} ${words.slice(0, 3).join(" ")}`))
     return false;

@@ -20,7 +20,8 @@ export interface FlagValue extends PassedFlag {
 export interface VllmCommand {
   /** Whether a word names vLLM itself, as against leaving that to the image. */
   readonly namesVllm: boolean;
-  readonly inScript: boolean;
+  /** How many commands of its script start vLLM. Only the first is read. */
+  readonly starts: number;
   /** Traced. Of a script, only the command that runs vLLM. */
   readonly words: readonly string[];
   readonly model: string | undefined;
@@ -62,7 +63,9 @@ export function vllmCommandOf(service: Service, outer: Variables): VllmCommand {
   return {
     namesVllm: argumentsStart(words) !== undefined,
     takesModelFirst,
-    inScript: script !== undefined,
+    starts: shellSpans(script ?? "").filter(
+      (spans) => argumentsStart(spans.map(({ text }) => text)) !== undefined,
+    ).length,
     words,
     model: flags.get("model")?.text || (isModel && first) || undefined,
     flags,
@@ -104,15 +107,16 @@ function runScript(
   catalogue: Catalogue,
 ): string[] {
   for (const command of shellSpans(script)) {
-    const words = command.flatMap(({ text }) =>
-      passesArguments(text)
-        ? passed
-        : text.replaceAll(
-            /\$(?:(\w+)|\{(\w+)(?::?-([^}]*))?\})/g,
-            (_, bare?: string, braced?: string, fallback?: string) =>
-              environment.get(bare ?? braced ?? "") ?? fallback ?? "",
-          ),
-    );
+    const words = command.flatMap(({ text, start }) => {
+      if (passesArguments(text)) return passed;
+      const expanded = text.replaceAll(
+        /\$(?:(\w+)|\{(\w+)(?::?-([^}]*))?\})/g,
+        (_, bare?: string, braced?: string, fallback?: string) =>
+          environment.get(bare ?? braced ?? "") ?? fallback ?? "",
+      );
+      // A variable outside quotes may give several words, or none.
+      return script[start] === "$" ? (expanded.match(/\S+/g) ?? []) : expanded;
+    });
     const start = argumentsStart(words);
     for (const word of words.slice(0, start)) {
       const [, key, value = ""] = /^(\w+)=(.*)$/s.exec(word) ?? [];

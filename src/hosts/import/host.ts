@@ -3,15 +3,16 @@ import { posix } from "node:path";
 import type { Disk } from "../../recipe/disk.js";
 import { yamlString } from "../../formats/yaml.js";
 import { ASSUMED, Verbatim, recipeText } from "../recipe-text.js";
-import { noteAt, type Note } from "./note.js";
+import type { Note } from "./note.js";
 import { USUAL_FILES, projectOfFolder } from "../compose/files.js";
+import { isOn } from "../compose/service.js";
 import { refuseCompose, type ComposeStack } from "../compose/stack.js";
 import { findStacks } from "./stacks.js";
 import { importSeat } from "./seat.js";
-import { secretNotes } from "./secrets.js";
+import { leftOut, stackRemarks, stackUnknowns } from "./stack-notes.js";
 import { tenantOf, type FoundTenant } from "../compose/tenant.js";
 
-export interface ImportRequest {
+interface ImportRequest {
   /** The absolute path that `disk` reads from, which is the project's. */
   readonly root: string;
   /** Compose files and folders, relative to `root`. */
@@ -40,8 +41,10 @@ export interface ImportedHost {
   readonly text: string;
   readonly counts: { stacks: number; seats: number; neighbours: number };
   readonly unknowns: readonly Note[];
-  /** Services that were left out, and secrets that the compose files hold. */
+  /** Services that were left out, and what the compose files hold that a rollout would trip on. */
   readonly remarks: readonly Note[];
+  /** The stacks that have a seat. */
+  readonly served: readonly FoundStack[];
 }
 
 interface NamedStack extends FoundStack {
@@ -57,7 +60,7 @@ export function importHost(
 ): ImportedHost {
   const found = findStacks(disk, paths).map((compose) => {
     const [path] = compose.paths;
-    return { compose, path, dir: posix.dirname(posix.resolve(root, path)) };
+    return { compose, path, dir: posix.resolve(root, compose.home) };
   });
   return hostOfStacks(found, address);
 }
@@ -113,13 +116,10 @@ export function hostOfStacks(
     },
     unknowns: [
       ...seats.flatMap(({ unknowns }) => unknowns),
-      ...served.flatMap(profileNotes),
-      ...served.flatMap(dotenvNotes),
+      ...served.flatMap(stackUnknowns),
     ],
-    remarks: [
-      ...stacks.flatMap(leftOut),
-      ...served.flatMap(({ compose }) => compose.services.flatMap(secretNotes)),
-    ],
+    remarks: [...stacks.flatMap(leftOut), ...served.flatMap(stackRemarks)],
+    served,
   };
 }
 
@@ -176,11 +176,11 @@ function tenantsOf(
         "leave its stack out of the import",
       );
     }
-    const own = service.profiles();
-    const isOn =
-      own.length === 0 || profiles.some((p) => p === "*" || own.includes(p));
     // A seat that is off can be turned on by a rollout. A neighbour cannot.
-    return tenant && (tenant.vllm || (live ? seen : isOn)) ? tenant : [];
+    return tenant &&
+      (tenant.vllm || (live ? seen : isOn(service.profiles(), profiles)))
+      ? tenant
+      : [];
   });
 }
 
@@ -202,11 +202,9 @@ function claim(taken: Set<string>, ...wishes: [string, string]): string {
   }
 }
 
-function containerOf(
-  { compose, dir, live }: NamedStack,
-  { service }: FoundTenant,
-): string {
-  const project = live?.project ?? compose.project ?? projectOfFolder(dir);
+function containerOf(stack: NamedStack, { service }: FoundTenant): string {
+  const { live } = stack;
+  const project = live?.project ?? projectOf(stack);
   return (
     live?.services.get(service.name)?.container ??
     service.text("container_name") ??
@@ -214,9 +212,19 @@ function containerOf(
   );
 }
 
+function fileOf({ compose }: FoundStack): string {
+  return posix.relative(compose.home, compose.paths[0]);
+}
+
+/** The name that Compose gives it unless it is told another. */
+function projectOf(stack: FoundStack): string {
+  const folder = posix.dirname(posix.join(stack.dir, fileOf(stack)));
+  return stack.compose.project ?? projectOfFolder(folder);
+}
+
 function stackSettings(stack: NamedStack): object {
   const { dir, compose, path, live, profiles } = stack;
-  const file = posix.basename(path);
+  const file = fileOf(stack);
   const paths = compose.paths.map((other) =>
     posix.join(
       "../..",
@@ -224,15 +232,19 @@ function stackSettings(stack: NamedStack): object {
       posix.relative(posix.dirname(compose.paths[0]), other),
     ),
   );
-  const isNamed =
-    live && live.project !== (compose.project ?? projectOfFolder(dir));
+  const isNamed = live && live.project !== projectOf(stack);
   const known = compose.services.flatMap((service) => service.profiles());
   return {
     dir: live ? dir : new Verbatim(`${yamlString(dir)} ${ASSUMED}`),
     compose: paths.length === 1 ? paths[0] : paths,
-    file: file === "compose.yaml" || file.startsWith(".") ? undefined : file,
+    file:
+      file === "compose.yaml" || posix.basename(file).startsWith(".")
+        ? undefined
+        : file,
     project: isNamed ? live.project : undefined,
-    profiles: hasProfiles(stack)
+    profiles: stack.tenants.some(
+      ({ vllm, service }) => vllm && service.tree("profiles"),
+    )
       ? new Verbatim(
           `[${profiles
             .filter((p) => p === "*" || known.includes(p))
@@ -241,35 +253,4 @@ function stackSettings(stack: NamedStack): object {
         )
       : undefined,
   };
-}
-
-function hasProfiles({ tenants }: NamedStack): boolean {
-  return tenants.some(({ vllm, service }) => vllm && service.tree("profiles"));
-}
-
-function profileNotes(stack: NamedStack): Note[] {
-  const place = stack.tenants
-    .map(({ service }) => service.tree("profiles")?.place)
-    .find(Boolean);
-  if (!place || !hasProfiles(stack) || stack.profiles.length > 0) return [];
-  const text =
-    "which profiles are on; `observe --adopt` asks the host, and a rollout stops the seats of all others";
-  return [noteAt(place, text)];
-}
-
-function dotenvNotes({ compose }: NamedStack): Note[] {
-  const [file] = compose.files;
-  const offset = file?.text.search(/(?<!\$)\$[{A-Za-z_]/) ?? -1;
-  if (!file || offset < 0 || compose.hasDotenv) return [];
-  const text =
-    "its variables; with no .env beside it, their defaults were taken";
-  return [noteAt({ file, offset, length: 1 }, text)];
-}
-
-function leftOut({ compose, tenants }: NamedStack): Note[] {
-  return compose.services
-    .filter((service) => !tenants.some((tenant) => tenant.service === service))
-    .map(({ name, place }) =>
-      noteAt(place, `${name}: left out, as it is off or asks for no GPU`),
-    );
 }

@@ -1,13 +1,14 @@
 // `import compose --running`: finds a host's stacks by its containers, copies their compose files, and measures the seats.
 import { existsSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
-import { refuse } from "../../diagnostics/diagnostic.js";
+import { DiagnosticError, refuse } from "../../diagnostics/diagnostic.js";
 import { writeProjectFile } from "../../output/write.js";
 import type { Disk } from "../../recipe/disk.js";
 import { adoptionCodes } from "../adoption-codes.js";
 import { OVERRIDE_FILE } from "../compose/files.js";
 import { readComposeStack } from "../compose/stack.js";
 import { runScript, type Connection } from "../observe/connect.js";
+import { programFault } from "../observe/faults.js";
 import { observeHost, type Outcome } from "../observe/observe.js";
 import { parseRecords, type Records } from "../observe/records.js";
 import { surveyScript } from "../observe/script.js";
@@ -30,6 +31,7 @@ interface GpuContainer {
   readonly service: string;
   readonly dir: string;
   readonly files: string[];
+  readonly envFiles: string;
 }
 
 /** `.env` is read for its variables, and never written to the project. */
@@ -42,7 +44,11 @@ export function importRunning(
   const connection = { ...options, timeout: TIMEOUT_SECONDS };
   const run = (script: string): string =>
     runScript({ address, place: path }, connection, script);
-  const containers = gpuContainers(parseRecords(run(surveyScript())), path);
+  const containers = gpuContainers(
+    parseRecords(run(surveyScript())),
+    host,
+    path,
+  );
   const disk = hostDisk(run);
 
   const composed = containers.filter(
@@ -75,9 +81,7 @@ export function importRunning(
   );
   requireTenants(imported, path);
 
-  const copies = stacks
-    .filter((stack) => imported.text.includes(posix.dirname(stack.path)))
-    .flatMap(copiesOf);
+  const copies = imported.served.flatMap(copiesOf);
   if (!force) for (const [copy, text] of copies) refuseOther(dir, copy, text);
   for (const [copy, text] of copies) writeProjectFile(dir, copy, text);
   writeProjectFile(dir, path, imported.text);
@@ -93,6 +97,7 @@ export function importRunning(
       ({ container }) =>
         `${container}: only counted, as no compose file on the host describes it`,
     ),
+    ...composed.flatMap(envFileLines),
     "",
     ...measured.lines,
   ];
@@ -101,17 +106,10 @@ export function importRunning(
 
 function gpuContainers(
   { containers, processes, fault }: Records,
+  host: string,
   path: string,
 ): GpuContainer[] {
-  if (fault) {
-    const message = `\`${fault.program}\` failed on the host: ${fault.said}`;
-    refuse(
-      adoptionCodes["host-unreadable"],
-      path,
-      message,
-      "check that it works there, or use `--sudo`",
-    );
-  }
+  if (fault) throw new DiagnosticError(programFault(fault, host, path));
   return [...containers].flatMap(([container, { fields, pids }]) => {
     const gpus = processes
       .filter(({ pid }) => pids.includes(pid))
@@ -125,11 +123,20 @@ function gpuContainers(
       project: label("project"),
       service: label("service"),
       dir: label("project.working_dir"),
+      envFiles: label("project.environment_file"),
       files: label("project.config_files")
         .split(",")
         .filter((file) => file && posix.basename(file) !== OVERRIDE_FILE),
     };
   });
+}
+
+function envFileLines({ container, dir, envFiles }: GpuContainer): string[] {
+  const dotenv = posix.join(dir, ".env");
+  if (!envFiles || envFiles === dotenv) return [];
+  return [
+    `${container}: started with --env-file ${envFiles}, but the import and a rollout read only ${dotenv}; link that to it, and import again`,
+  ];
 }
 
 function stackOf(

@@ -20,7 +20,7 @@ import type { Service } from "../compose/service.js";
 import type { FoundTenant } from "../compose/tenant.js";
 import { VLLM_PORT, type VllmCommand } from "../compose/vllm-command.js";
 
-export interface SeatContext {
+interface SeatContext {
   readonly name: string;
   readonly stack: string;
   readonly container: string;
@@ -28,7 +28,7 @@ export interface SeatContext {
   readonly others: readonly FoundTenant[];
 }
 
-export interface ImportedSeat {
+interface ImportedSeat {
   readonly settings: Record<string, unknown>;
   readonly unknowns: readonly Note[];
 }

@@ -15,10 +15,13 @@ export function findStacks(
   paths: readonly string[],
 ): ComposeStack[] {
   const groups: string[][] = [];
+  const homes = new Map<string | undefined, string>();
   for (const path of paths) {
     const files = disk.list(path) ? filesOfFolder(disk, path) : [path];
     const [first] = files;
     if (!first || posix.basename(first) === OVERRIDE_FILE) continue;
+    if (/^(?!\.\.\/).+\//.test(posix.relative(path, first)))
+      homes.set(first, posix.join(path, "."));
     const group = groups.find(([other = ""]) =>
       isSameProject(disk, other, first),
     );
@@ -26,7 +29,9 @@ export function findStacks(
     else groups.push(files);
   }
   const stacks = groups.map((files) =>
-    readComposeStack(disk, inMergeOrder(disk, withoutParts(disk, files))),
+    readComposeStack(disk, inMergeOrder(disk, withoutParts(disk, files)), {
+      home: homes.get(files[0]),
+    }),
   );
   return stacks.filter(
     (stack) =>

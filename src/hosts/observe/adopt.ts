@@ -7,13 +7,12 @@ import { yamlString } from "../../formats/yaml.js";
 import { adoptionCodes } from "../adoption-codes.js";
 import { projectOfFolder } from "../compose/files.js";
 import { mibUp } from "../memory.js";
-import type { Host, Stack } from "../model.js";
+import { isOff, type Host, type Stack } from "../model.js";
 import { ASSUMED, indexListText, mibText } from "../recipe-text.js";
 import { editYaml, type Setting } from "./edit-yaml.js";
 import { expectedGrowth } from "./growth.js";
 import type { CardRecord } from "./records.js";
 import {
-  isOff,
   isUp,
   measuredOverhead,
   mostUsed,
@@ -21,7 +20,7 @@ import {
   type Snapshot,
 } from "./snapshot.js";
 
-export interface Adoption {
+interface Adoption {
   /** The host file, with all that could be written. */
   readonly text: string;
   /** A line for each figure written. */
@@ -115,14 +114,18 @@ function stackWishes(host: Host, stack: Stack, { tenants }: Snapshot): Wish[] {
     .map(({ record }) => record.fields)
     .find((labels) => labels.get(`${LABEL}.working_dir`)?.startsWith("/"));
   if (!isAssumed || !fields) return [];
-  const dir = fields.get(`${LABEL}.working_dir`) ?? "";
+  const folder = fields.get(`${LABEL}.working_dir`) ?? "";
   const [first = ""] = fields.get(`${LABEL}.config_files`)?.split(",") ?? [];
-  const name = posix.basename(first);
+  // The first file may lie below the folder of `.env`.
+  const tail = `/${stack.settings.file}`;
+  const isAsStated = posix.dirname(first) === folder && first.endsWith(tail);
+  const dir = isAsStated ? first.slice(0, -tail.length) || "/" : folder;
   const project = fields.get(LABEL);
   const changes = {
-    file: posix.dirname(first) === dir && name !== stack.settings.file && name,
+    file:
+      !isAsStated && posix.dirname(first) === folder && posix.basename(first),
     project:
-      !stack.settings.project && project !== projectOfFolder(dir) && project,
+      !stack.settings.project && project !== projectOfFolder(folder) && project,
   };
   return [
     { path: [...path, "dir"], value: yamlString(dir), drop: ` ${ASSUMED}` },
@@ -163,7 +166,7 @@ function tenantWishes(
     wishes.push({ path: [...path, "gpus"], value });
   }
   // A seat that is off is measured once it runs.
-  if (isOff(live) && !isUp(live)) return wishes;
+  if (isOff(live.tenant) && !isUp(live)) return wishes;
   const key = settings.kind === "vllm" ? "overhead" : "memory";
   if (settings[key] !== undefined) return wishes;
   const at = [...path, key];

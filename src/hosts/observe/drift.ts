@@ -8,14 +8,19 @@ import { readVllmSize } from "../../engines/flags/numbers.js";
 import { LOG_ROUNDING } from "../../engines/vllm/log.js";
 import { OVERRIDE_FILE } from "../compose/files.js";
 import { exactSize, inMib } from "../memory.js";
-import type { Card, Host, Seat, Stack } from "../model.js";
+import {
+  isOff,
+  type Card,
+  type Host,
+  type Seat,
+  type Stack,
+} from "../model.js";
 import { seenAs } from "../plan/observed.js";
 import type { HostPlan, SeatPlan } from "../plan/host.js";
 import { otherFiles } from "../plan/stack.js";
 import { SIZING_FLAGS } from "../sizing-flags.js";
 import { whyDown } from "./faults.js";
 import {
-  isOff,
   isUp,
   measuredOverhead,
   mostUsed,
@@ -25,7 +30,7 @@ import {
 import { strayText } from "./summary.js";
 
 /** What only planning knows. Without it, the host file's own figures are compared. */
-export interface Planned {
+interface Planned {
   readonly plan: HostPlan;
   readonly files: FileMap;
 }
@@ -44,7 +49,7 @@ export function driftOf(
     ),
     ...snapshot.tenants.flatMap((live) => {
       const seat = host.seats.find((candidate) => candidate === live.tenant);
-      if (isOff(live)) {
+      if (isOff(live.tenant)) {
         const runs = isUp(live) || live.health === "starting";
         return about(live.tenant.name, [runs && "runs, but should be off"]);
       }

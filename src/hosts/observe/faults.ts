@@ -2,9 +2,9 @@
 import { diagnose, type Diagnostic } from "../../diagnostics/diagnostic.js";
 import { listed } from "../../formats/plain.js";
 import { adoptionCodes } from "../adoption-codes.js";
-import type { Host } from "../model.js";
+import { isOff, type Host } from "../model.js";
 import type { Records } from "./records.js";
-import { isOff, isUp, type LiveTenant, type Snapshot } from "./snapshot.js";
+import { isUp, type LiveTenant, type Snapshot } from "./snapshot.js";
 
 const NO_FIGURE =
   "rigsmith does not handle MIG slices or cards with unified memory, which give none; under WSL write the observed file by hand, and without permission try `--sudo`";
@@ -16,11 +16,8 @@ export function readingFaults(host: Host, records: Records): Diagnostic[] {
     const where = card ? host.recipe.placeOf(card.path) : host.recipe.file.path;
     return [diagnose(adoptionCodes["host-unreadable"], where, message, hint)];
   };
-  if (records.fault) {
-    const { program, said } = records.fault;
-    const message = `\`${program}\` failed on ${host.name}: ${said}`;
-    return fault(message, hintFor(program, said));
-  }
+  if (records.fault)
+    return [programFault(records.fault, host.name, host.recipe.file.path)];
   if (records.cards.length === 0) {
     return fault(`nvidia-smi lists no GPU on ${host.name}`, "check the driver");
   }
@@ -36,6 +33,20 @@ export function readingFaults(host: Host, records: Records): Diagnostic[] {
     const message = `nvidia-smi gives [N/A] for the memory of ${whose}GPU ${index}`;
     return fault(message, NO_FIGURE, index);
   });
+}
+
+export function programFault(
+  { program, said }: NonNullable<Records["fault"]>,
+  host: string,
+  path: string,
+): Diagnostic {
+  const message = `\`${program}\` failed on ${host}: ${said}`;
+  return diagnose(
+    adoptionCodes["host-unreadable"],
+    path,
+    message,
+    hintFor(program, said),
+  );
 }
 
 function hintFor(program: string, said: string): string {
@@ -62,7 +73,7 @@ export function seatFaults(
         hint,
       );
     if (!isUp(live)) {
-      return allowStopped || isOff(live)
+      return allowStopped || isOff(live.tenant)
         ? []
         : fault(whyDown(live), hintWhenDown(live));
     }

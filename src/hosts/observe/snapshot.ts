@@ -96,11 +96,6 @@ function isItsOwn(
   );
 }
 
-/** Whether the host file wants it not to run. */
-export function isOff({ tenant }: LiveTenant): boolean {
-  return "runs" in tenant && !tenant.runs;
-}
-
 export function isUp({ health }: LiveTenant): boolean {
   return !["absent", "stopped", "starting"].includes(health);
 }

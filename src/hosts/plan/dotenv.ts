@@ -5,7 +5,7 @@ import { KV_FLAG, UTILIZATION_FLAG } from "../sizing-flags.js";
 import type { SizedSeat } from "./sizes.js";
 
 /** One of the two figures that reach vLLM through `.env`. */
-export interface Figure {
+interface Figure {
   readonly flag: string;
   readonly key: string;
   readonly value: number;

@@ -2,7 +2,7 @@ import { sum } from "../../formats/stored/lists.js";
 import type { Tenant } from "../model.js";
 import type { Ledger } from "./ledger.js";
 
-export interface Filler {
+interface Filler {
   readonly tenant: Tenant;
   readonly weight: number;
   /** Its cache is a whole number of these. */

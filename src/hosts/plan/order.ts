@@ -121,9 +121,10 @@ function shortfall(
     const own = step.before.get(gpu) ?? 0;
     const floor = keepsFree && footprint > own ? (card?.keepFree ?? 0) : 0;
     const available = (free.get(gpu) ?? 0) + own;
+    const { utilization, makesBootCheck } = step.sized;
     const needed = Math.max(
       footprint + floor,
-      shareOf(capacity, step.sized.utilization) + CONTEXT_BYTES,
+      makesBootCheck ? shareOf(capacity, utilization) + CONTEXT_BYTES : 0,
     );
     if (available < needed) return { step, gpu, available, needed };
   }

@@ -14,7 +14,7 @@ import { TypedCommand, type TypedWord } from "../compose/typed-command.js";
 /** A flag by its full name, and the words that give it, as Compose text. None takes it away. */
 export type WantedFlag = readonly [name: string, words: readonly string[]];
 
-export interface CommandChanges {
+interface CommandChanges {
   readonly keys: ReturnType<TypedCommand["result"]>;
   /** False where the command does not show which word is the model. */
   readonly setsModel: boolean;

@@ -16,7 +16,7 @@ export class Replacing {
   }
 }
 
-export interface GpuKeys {
+interface GpuKeys {
   readonly keys: Record<string, unknown>;
   readonly environment: Record<string, string>;
 }

@@ -44,10 +44,14 @@ export function planStack(
 
 export function otherFiles({
   own,
+  settings,
 }: Stack): Pick<StackPlan, "parts" | "merged"> {
   const { paths = [""], files = [] } = own ?? {};
   const nameOf = (path: string): string =>
-    posix.relative(posix.dirname(paths[0]), path);
+    posix.join(
+      posix.dirname(settings.file),
+      posix.relative(posix.dirname(paths[0]), path),
+    );
   // A file outside the folder may serve other stacks too, and is left to the user.
   const parts = files
     .slice(1)

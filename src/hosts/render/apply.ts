@@ -18,6 +18,7 @@ import rollout from "../../../templates/hosts/rollout.sh?raw";
 import rootCause from "../../engines/root-cause.sh?raw";
 import causes from "../../engines/vllm/causes.sh?raw";
 import { LOG_LINES } from "../../engines/vllm/log.js";
+import { defaultUtilization } from "../../engines/vllm/memory/defaults.js";
 import { bashCommand, bashString, bashWord } from "../../formats/bash.js";
 import { template } from "../../formats/template.js";
 import { CONTEXT_BYTES, DEFAULT_UTILIZATION, mibUp } from "../memory.js";
@@ -122,6 +123,7 @@ function seatFacts(plan: SeatPlan): string[] {
   // A measured size of a token is too rough to hold the log to.
   const promisesTokens =
     settings["kv-cache"]?.kind === "tokens" && !settings["kv-bytes-per-token"];
+  const byDefault = defaultUtilization(seat.version, !plan.makesBootCheck);
   const lines = [
     call(["seat", seat.name], {
       stack: seat.stack.name,
@@ -136,6 +138,9 @@ function seatFacts(plan: SeatPlan): string[] {
       "kv-tokens": promisesTokens ? plan.kvTokens : undefined,
       "footprint-mib": kvBytes && mibUp(plan.footprint),
       utilization: plan.setsUtilization ? plan.utilization : undefined,
+      "default-utilization":
+        byDefault === DEFAULT_UTILIZATION ? undefined : byDefault,
+      "boot-check": plan.makesBootCheck ? undefined : false,
       "ready-seconds": plan.readySeconds,
       "drain-seconds": plan.drainSeconds,
       "check-kv-log": settings["check-kv-log"],

@@ -1,7 +1,15 @@
 import { expect, test } from "vitest";
 import { until } from "../../support/processes.js";
 import { setRunningRequests, startHolder } from "./gpus.js";
-import { GPUS, SECRET, TestHost, generate, seat, stack } from "./host.js";
+import {
+  CHECKED,
+  GPUS,
+  SECRET,
+  TestHost,
+  generate,
+  seat,
+  stack,
+} from "./host.js";
 import {
   SHARED_COMPOSE,
   SHARED_ENV,
@@ -95,7 +103,7 @@ test("a mended recipe can take over from the rollout that failed, and undo both"
 });
 
 test.each([
-  ["hang", "3s", /chat: it is still (starting|unhealthy) after 3 s/],
+  ["hang", "1s", /chat: it is still (starting|unhealthy) after 1 s/],
   [
     "ignore-pin",
     "60s",
@@ -106,6 +114,7 @@ test.each([
   async (fault, timeout, message) => {
     const host = await TestHost.start();
     const out = oneSeat("4 GiB", {
+      ...CHECKED,
       env: { STANDIN_FAULT: fault },
       "ready-timeout": timeout,
     });

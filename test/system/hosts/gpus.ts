@@ -31,7 +31,7 @@ export async function installGpus(machine: Machine, cards: Card[]) {
   machine.write("/usr/local/bin/nvidia-smi", standIn("nvidia-smi"), 0o755);
 
   await buildImage(machine, VLLM_IMAGE, {
-    programs: ["bash", "flock", "curl"],
+    programs: ["bash", "flock"],
     files: { "/usr/bin/vllm": standIn("vllm") },
     changes: ['ENTRYPOINT ["vllm", "serve"]'],
   });

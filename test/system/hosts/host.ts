@@ -1,8 +1,8 @@
 // A test host: real Docker and Compose, stand-in GPUs, and an ordinary user who may use sudo.
 import { chmodSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished } from "vitest";
-import { rigsmith, tempProject, type Files } from "../../support/project.js";
+import { onTestFinished } from "vitest";
+import { renderFiles, tempProject, type Files } from "../../support/project.js";
 import { startDocker } from "../rig/docker.js";
 import { Machine } from "../rig/machine.js";
 import { tool } from "../rig/tools.js";
@@ -10,6 +10,9 @@ import { GPU_VOLUME, VLLM_IMAGE, installGpus } from "./gpus.js";
 import type { Connection } from "./playbook-runner.js";
 
 export const SECRET = "hf_0nly4TheHostsEyes";
+
+/** For a seat that keeps its generated health check. */
+export const CHECKED = { "service-options": {} };
 
 /** Three cards of 20,000 MiB beside the driver's share. */
 export const GPUS = [0, 1, 2].map((index) => ({
@@ -22,6 +25,9 @@ export const GPUS = [0, 1, 2].map((index) => ({
 export function stack(name: string, more: object = {}) {
   return { dir: `/opt/stacks/${name}`, "gpu-access": "none", ...more };
 }
+
+/** Docker runs a health check once a second at best, and at a cost. Without one, a rollout asks the seat itself. */
+const UNCHECKED = { "service-options": { healthcheck: { disable: true } } };
 
 /** A seat of a generated stack. The stand-in's overhead is 2,000 MiB. */
 export function seat(
@@ -40,17 +46,19 @@ export function seat(
     overhead: "2000 MiB",
     volumes: [GPU_VOLUME],
     "ready-timeout": "60s",
+    ...UNCHECKED,
     ...more,
   };
 }
 
 /** The folder that `generate` writes for a host, readable by the host's ordinary user. */
 export function generate(host: object, more: Files = {}): string {
-  const dir = tempProject({ "recipes/hosts/gpu1.yaml": host, ...more });
-  chmodSync(dir, 0o755);
-  const { status, stderr } = rigsmith(dir, ["generate"]);
-  expect(status, stderr).toBe(0);
-  const out = join(dir, "out/hosts/gpu1");
+  const files = renderFiles({ "recipes/hosts/gpu1.yaml": host, ...more });
+  const dir = tempProject(
+    Object.fromEntries([...files].map(([path, { text }]) => [path, text])),
+  );
+  const out = join(dir, "hosts/gpu1");
+  for (const path of [dir, `${out}/apply.sh`]) chmodSync(path, 0o755);
   const { rollout } = JSON.parse(readFileSync(`${out}/plan.json`, "utf8"));
   const uploads = `/tmp/rigsmith-gpu1-${rollout}`;
   onTestFinished(() => rmSync(uploads, { recursive: true, force: true }));
@@ -71,16 +79,16 @@ export class TestHost {
     }));
     await installGpus(machine, cards);
     const host = new TestHost(machine);
-    // The plugin is copied, as its link may lead through root's home folder.
+    // The programs are mounted, as their links may lead through root's home folder.
     await host.sh(`
       useradd --no-create-home --no-log-init --home-dir /opt/home --password '*' ops
       install -d -o ops -g ops /opt/home
       chgrp ops /run/docker.sock
       chmod 755 "$PWD"
       echo 'ops ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/ops
-      cp --remove-destination '${tool("docker-compose")}' /usr/local/lib/docker/cli-plugins/docker-compose
-      cp --remove-destination '${tool("docker")}' /usr/local/bin/docker.copy
-      mv /usr/local/bin/docker.copy /usr/local/bin/docker`);
+      place() { touch /run/$1 && mount --bind "$2" /run/$1 && ln -sf /run/$1 "$3"; }
+      place compose-plugin '${tool("docker-compose")}' /usr/local/lib/docker/cli-plugins/docker-compose
+      place docker-client '${tool("docker")}' /usr/local/bin/docker`);
     return host;
   }
 

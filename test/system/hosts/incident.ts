@@ -11,8 +11,7 @@ const service = (name: string, gpu: number, port: number, flags: string) => `
     environment: { NVIDIA_VISIBLE_DEVICES: "${gpu}" }
     ports: ["${port}:8000"]
     volumes: ["${GPU_VOLUME}"]
-    restart: unless-stopped
-    healthcheck: { test: [CMD, curl, -f, "127.0.0.1:8000/health"], interval: 1s, start_period: 60s }`;
+    restart: unless-stopped`;
 
 const pinned = (prefix: string) =>
   `--kv-cache-memory=\${${prefix}_KV_CACHE_MEMORY:-1G} --gpu_memory_utilization \${${prefix}_GPU_MEM_UTIL:-0.16}`;
@@ -56,7 +55,8 @@ export async function startIncident({
   await startHolder(machine, "speech", 0, 3000);
   await host.sh(`
     chown -R ops:ops /opt/stacks/chat
-    for stack in chat shared; do docker compose --project-directory /opt/stacks/$stack up -d --wait; done`);
+    for stack in chat shared; do docker compose --project-directory /opt/stacks/$stack up -d; done
+    for port in 8001 8002 8003; do until curl -sf 127.0.0.1:$port/health; do sleep 0.1; done; done`);
   return host;
 }
 

@@ -67,7 +67,7 @@ test("a run killed in the middle of a step can be finished, or rolled back", asy
   };
   await host.mustApply(pinned(1));
 
-  const slow = pinned(2, { env: { STANDIN_BOOT_SECONDS: 4 } });
+  const slow = pinned(2, { env: { STANDIN_BOOT_SECONDS: 3 } });
   await killAt(slow, "a - wait up to");
   const booting = (await host.containers())["vllm-a"];
   await host.mustApply(slow);

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { mkdirSync, symlinkSync } from "node:fs";
-import { basename, join } from "node:path";
+import { symlinkSync } from "node:fs";
+import { basename } from "node:path";
 import type { Machine } from "./machine.js";
 import { CACHE, tool, TOOL_PATH } from "./tools.js";
 
@@ -10,9 +10,7 @@ const PLUGINS = "/usr/local/lib/docker/cli-plugins";
 
 /** Gives the machine a Docker engine of its own, with Compose. It ends with the machine. */
 export async function startDocker(machine: Machine): Promise<void> {
-  const dir = join(machine.dir, "docker");
   const cgroup = basename(machine.dir);
-  mkdirSync(dir);
   machine.write("/etc/docker/daemon.json", "{}");
   Object.assign(machine.env, {
     DOCKER_HOST: SOCKET,
@@ -29,7 +27,8 @@ export async function startDocker(machine: Machine): Promise<void> {
     [
       "dockerd",
       `--host=${SOCKET}`,
-      `--data-root=${dir}`,
+      // In memory, as Docker syncs its state to disk at every change.
+      "--data-root=/run/docker-data",
       "--storage-driver=overlay2",
       "--iptables=false",
       "--ip-masq=false",

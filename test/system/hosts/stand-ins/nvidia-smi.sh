@@ -16,34 +16,34 @@ while (($#)); do
 done
 [[ $format == *nounits* ]] && unit='' || unit=' MiB'
 
-# field NAME, for the card last read and the process at hand.
+# field NAME: sets value, for the card last read and the process at hand.
 field() {
   case $1 in
-    index) echo "$gpu" ;;
-    uuid | gpu_uuid) echo "GPU-00000000-0000-0000-0000-00000000000$gpu" ;;
-    pci.bus_id | gpu_bus_id) echo "00000000:0$gpu:00.0" ;;
-    gpu_name) echo 'NVIDIA Stand-in' ;;
-    name) [[ $query == --query-gpu ]] && echo 'NVIDIA Stand-in' || echo VLLM::EngineCore ;;
-    process_name) echo VLLM::EngineCore ;;
-    driver_version) echo 580.178.04 ;;
-    memory.total) echo "$TOTAL$unit" ;;
-    memory.reserved) echo "$RESERVED$unit" ;;
-    memory.used) echo "$USED$unit" ;;
-    memory.free) echo "$FREE$unit" ;;
-    pid) echo "$pid" ;;
-    used_memory | used_gpu_memory) echo "$mib$unit" ;;
+    index) value="$gpu" ;;
+    uuid | gpu_uuid) value="GPU-00000000-0000-0000-0000-00000000000$gpu" ;;
+    pci.bus_id | gpu_bus_id) value="00000000:0$gpu:00.0" ;;
+    gpu_name) value='NVIDIA Stand-in' ;;
+    name) [[ $query == --query-gpu ]] && value='NVIDIA Stand-in' || value=VLLM::EngineCore ;;
+    process_name) value=VLLM::EngineCore ;;
+    driver_version) value=580.178.04 ;;
+    memory.total) value="$TOTAL$unit" ;;
+    memory.reserved) value="$RESERVED$unit" ;;
+    memory.used) value="$USED$unit" ;;
+    memory.free) value="$FREE$unit" ;;
+    pid) value="$pid" ;;
+    used_memory | used_gpu_memory) value="$mib$unit" ;;
     *) return 1 ;;
   esac
 }
 
 row() {
   local name line=''
-  for name in ${fields//,/ }; do line+=", $(field "$name")"; done
+  for name in ${fields//,/ }; do field "$name" && line+=", $value"; done
   echo "${line:2}"
 }
 
 for name in ${fields//,/ }; do
-  field "$name" >/dev/null || { printf 'Field "%s" is not a valid field to query.\n\n' "$name" && exit 2; }
+  field "$name" || { printf 'Field "%s" is not a valid field to query.\n\n' "$name" && exit 2; }
 done
 [[ -z $only ]] || read_card "$only" || { echo 'No devices were found' && exit 6; }
 [[ $format == *noheader* ]] || echo "${fields//,/, }"

@@ -1,0 +1,90 @@
+// What the import tells the user of a stack, beside its seats' own doubts.
+import { treeAt } from "../../recipe/tree.js";
+import { isSecretName } from "../compose/secrets.js";
+import { pairsOf, type Service } from "../compose/service.js";
+import type { ComposeStack } from "../compose/stack.js";
+import type { FoundTenant } from "../compose/tenant.js";
+import { noteAt, type Note } from "./note.js";
+
+interface ReadStack {
+  readonly compose: ComposeStack;
+  /** Those that are on. */
+  readonly profiles: readonly string[];
+  readonly tenants: readonly FoundTenant[];
+}
+
+const VARIABLE = /(?<!\$)\$\{?([A-Za-z_]\w*)/g;
+
+export function stackUnknowns(stack: ReadStack): Note[] {
+  return [...profileNotes(stack), ...dotenvNotes(stack)];
+}
+
+export function stackRemarks({ compose, tenants }: ReadStack): Note[] {
+  const chosen =
+    ".env chooses what this brings in, but `generate` reads no .env and takes the default; write the choice out";
+  return [
+    ...compose.choices.map((place) => noteAt(place, chosen)),
+    ...tenants.flatMap(({ service, vllm }) =>
+      vllm ? innerVariableNotes(compose, service) : [],
+    ),
+    ...compose.services.flatMap(secretNotes),
+  ];
+}
+
+export function leftOut({ compose, tenants }: ReadStack): Note[] {
+  return compose.services
+    .filter((service) => !tenants.some((tenant) => tenant.service === service))
+    .map(({ name, place }) =>
+      noteAt(place, `${name}: left out, as it is off or asks for no GPU`),
+    );
+}
+
+function profileNotes({ tenants, profiles }: ReadStack): Note[] {
+  const place = tenants
+    .map(({ service, vllm }) => vllm && service.tree("profiles")?.place)
+    .find(Boolean);
+  if (!place || profiles.length > 0) return [];
+  const text =
+    "which profiles are on; `observe --adopt` asks the host, and a rollout stops the seats of all others";
+  return [noteAt(place, text)];
+}
+
+function dotenvNotes({ compose }: ReadStack): Note[] {
+  const [file] = compose.files;
+  const offset = file?.text.search(VARIABLE) ?? -1;
+  if (!file || offset < 0 || compose.hasDotenv) return [];
+  const text =
+    "its variables; with no .env beside it, their defaults were taken";
+  return [noteAt({ file, offset, length: 1 }, text)];
+}
+
+/** An included file has variables of its own, which the command's copy in the override file cannot read. */
+function innerVariableNotes(stack: ComposeStack, service: Service): Note[] {
+  const read = [...service.typedLine().matchAll(VARIABLE)];
+  return [...new Set(read.map(([, name = ""]) => name))]
+    .filter((name) => service.variables.get(name) !== stack.variables.get(name))
+    .map((name) =>
+      noteAt(
+        service.place,
+        `${service.name}: its command has ${name} from an included file's own env file; set it in the stack's .env, which is all that a rollout's override reads`,
+      ),
+    );
+}
+
+function secretNotes(service: Service): Note[] {
+  const variables = service.layers.flatMap((layer) =>
+    pairsOf(treeAt(layer, ["environment"])),
+  );
+  const flags = service.typedLine().matchAll(/(--[\w-]+)[=\s]+(?!-)(\S+)/g);
+  return [...variables, ...[...flags].map(([, name, value]) => [name, value])]
+    .filter(
+      ([name = "", value]) =>
+        isSecretName(name) && value && !/^["']?\$/.test(value),
+    )
+    .map(([name]) =>
+      noteAt(
+        service.place,
+        `${service.name}: ${name} looks like a secret, and \`generate\` copies this file to out/; move its value to .env`,
+      ),
+    );
+}
