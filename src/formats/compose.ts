@@ -5,11 +5,6 @@ export function composeText(text: string): string {
   return text.replaceAll("$", () => "$$");
 }
 
-/** As `composeText`, except that each `${NAME}` is filled in from the stack's `.env`. */
-export function composeTemplate(text: string): string {
-  return text.replaceAll(/\$(?!\{[A-Za-z_]\w*\})/g, () => "$$");
-}
-
 /** `composeText` for every value inside. Compose does not interpolate keys. */
 export function composeData(value: Json): Json {
   if (typeof value === "string") return composeText(value);

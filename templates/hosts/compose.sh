@@ -229,7 +229,7 @@ is_secret_name() { [[ ${1,,} =~ (key|token|secret|password|passwd)$ ]]; }
 refuse_lost_secrets() {
   local name live wanted
   while IFS=$'\t' read -r name live wanted; do
-    is_secret_name "$name" && ! among "$live" on '(empty)' '(none)' || continue
+    if ! is_secret_name "$name" || among "$live" on '(empty)' '(none)'; then continue; fi
     among "$wanted" on '(empty)' || [[ $DEFINITION == *" ${name#env }: null"$'\n'* ]] || continue
     die "$SEAT: its container has a value for ${name#env }, and a new one would have none" \
       "Set the variable that gives it in $ENV_PATH. If it is to be empty, add --force."

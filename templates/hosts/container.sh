@@ -104,13 +104,26 @@ boot_log() {
   docker logs "${since[@]}" "$CONTAINER" 2>&1 | tr -d '\0' || true
 }
 
-# The whole log is read: once Docker has restarted the container, the error is in an earlier boot.
+# A boot that Docker has begun since would read as if the engine had got over its error.
+failed_log() {
+  local part
+  part=$(inspect "$CONTAINER" '{{if and .RestartCount .State.Running}}--until={{.State.FinishedAt}}{{end}}') || part=''
+  docker logs ${part:+"$part"} "$CONTAINER" || true
+}
+
+# boot_failed MESSAGE [ended]
 boot_failed() {
   local cause
-  docker logs "$CONTAINER" >"$SCRATCH/boot.log" 2>&1 || true
+  failed_log >"$SCRATCH/boot.log" 2>&1
   echo "    the end of its log:" >&2
   tail -n 30 -- "$SCRATCH/boot.log" | redact >&2
-  read -r _ cause <<<"$(root_cause "$SCRATCH/boot.log" | hide_values)"
+  cause=$(root_cause "$SCRATCH/boot.log")
+  # Docker does not keep the two streams in order, so the last words may stand above an earlier remark.
+  if [[ -z $cause && ${2-} == ended ]]; then
+    failed_log >/dev/null 2>"$SCRATCH/boot.log"
+    cause=$(root_cause "$SCRATCH/boot.log")
+  fi
+  read -r _ cause <<<"$(hide_values <<<"$cause")"
   die "$SEAT: $1${cause:+: $cause}"
 }
 
@@ -119,9 +132,9 @@ await_health() {
   while state=$(seat_state) && [[ $state != healthy ]]; do
     [[ $state != absent ]] || die "$SEAT: its container is gone"
     restarts=$(inspect "$CONTAINER" '{{.RestartCount}}') || restarts=0
-    [[ $state != restarting && $restarts == 0 ]] || boot_failed 'it crashed while booting, and Docker is restarting it'
+    [[ $state != restarting && $restarts == 0 ]] || boot_failed 'it crashed while booting, and Docker is restarting it' ended
     [[ $state != exited && $state != dead ]] ||
-      boot_failed "it exited with status $(inspect "$CONTAINER" '{{.State.ExitCode}}') while booting"
+      boot_failed "it exited with status $(inspect "$CONTAINER" '{{.State.ExitCode}}') while booting" ended
     ((SECONDS - started < READY_SECONDS)) || boot_failed "it is still $state after $READY_SECONDS s (ready-timeout)"
     # A bad flag or a missing file shows in the first seconds.
     if ((SECONDS - started < 2)); then sleep 0.25; else sleep 1; fi

@@ -28,7 +28,6 @@ function runningHost(dir: string) {
   writeFiles(dir, {
     "stacks/llm/compose.yaml": { services: { "vllm-chat": service } },
   });
-  copy(dir, "recipes/models/coder.json", "config.json");
   const chat = {
     pids: [9_000_649],
     args: args.split(" "),
@@ -71,7 +70,8 @@ export const GIVEN: Record<string, (dir: string) => Record<string, string>> = {
     });
     return {};
   },
-  "docs/adopting-a-host.md": runningHost,
+  "docs/live-hosts.md": runningHost,
+  "docs/seats.md": (dir) => copy(dir, "recipes/models/coder.json", "config.json"),
   "docs/migrating.md": (dir) =>
     copy(dir, "test/fixtures/srt-slurm/shared-node.yaml", "old/b200/job.yaml"),
   "docs/results.md": (dir) =>

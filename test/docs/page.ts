@@ -3,7 +3,11 @@ import { join } from "node:path";
 import { ROOT } from "../support/project.js";
 
 /** The pages that `test/system/walk-throughs/` follows from top to bottom. */
-export const WALK_THROUGHS = ["docs/one-gpu.md", "docs/slurm-sweep.md"];
+export const WALK_THROUGHS = [
+  "docs/one-gpu.md",
+  "docs/slurm-sweep.md",
+  "docs/adopting-a-host.md",
+];
 
 /** A page of the manual. A block that starts `# recipes/...` is the `file` of that name. */
 export function readPage(page: string) {

@@ -150,3 +150,10 @@ test("an order is found exactly when one exists, and every step of it fits", () 
   });
   expect(new Set(outcomes)).toEqual(new Set([true, false]));
 });
+
+test("the README gives an unpinned cache as the log rounded it", () => {
+  const seen = observed({
+    shrinks: { used: "15900 MiB", "kv-cache": "14.37 GiB", pinned: false },
+  });
+  expect(outputOf(TRADE, seen)["README.md"]).toContain("14.37 GiB, unpinned");
+});

@@ -150,3 +150,10 @@ test("the plan shows the command and the image that the override gives", () => {
     {},
   ]);
 });
+
+test("a script that starts vLLM in two places cannot be pinned", () => {
+  const script = "test -e /a && exec vllm serve a; exec vllm serve b";
+  expect(messages({ entrypoint: ["sh", "-c"], command: [script] }, {})).toEqual(
+    [expect.stringContaining("starts vLLM in 2 places")],
+  );
+});

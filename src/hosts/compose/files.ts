@@ -1,5 +1,6 @@
 // Which files a plain `docker compose` reads in a folder.
 import { posix } from "node:path";
+import { DiagnosticError } from "../../diagnostics/diagnostic.js";
 import { readTextFile, type Disk } from "../../recipe/disk.js";
 import { LIMITS } from "../../recipe/limits.js";
 import { parseDotenv } from "./dotenv.js";
@@ -37,6 +38,22 @@ export function filesOfFolder(disk: Disk, folder: string): string[] {
   return names.flatMap((name) =>
     name && name !== OVERRIDE_FILE ? from(folder, name) : [],
   );
+}
+
+/** The folder in which Compose is run: that of the first file, unless a `.env` up to two folders above names it. */
+export function homeOf(disk: Disk, first: string): string {
+  const own = posix.dirname(first);
+  if (exists(disk, posix.join(own, ".env"))) return own;
+  const namesIt = (folder: string): boolean => {
+    try {
+      return filesOfFolder(disk, folder)[0] === first;
+    } catch (error) {
+      // A `.env` that cannot be read may be anyone's.
+      if (error instanceof DiagnosticError) return false;
+      throw error;
+    }
+  };
+  return ["..", "../.."].map((up) => posix.join(own, up)).find(namesIt) ?? own;
 }
 
 /** Compose's name for the project in a folder. */

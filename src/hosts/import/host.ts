@@ -226,11 +226,13 @@ function stackSettings(stack: NamedStack): object {
   const { dir, compose, path, live, profiles } = stack;
   const file = fileOf(stack);
   const paths = compose.paths.map((other) =>
-    posix.join(
-      "../..",
-      posix.dirname(path),
-      posix.relative(posix.dirname(compose.paths[0]), other),
-    ),
+    posix
+      .join(
+        "../..",
+        posix.dirname(path),
+        posix.relative(posix.dirname(compose.paths[0]), other),
+      )
+      .replace(/^\.\.\/\.\.\/recipes\//, "../"),
   );
   const isNamed = live && live.project !== projectOf(stack);
   const known = compose.services.flatMap((service) => service.profiles());

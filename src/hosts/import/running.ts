@@ -5,7 +5,7 @@ import { DiagnosticError, refuse } from "../../diagnostics/diagnostic.js";
 import { writeProjectFile } from "../../output/write.js";
 import type { Disk } from "../../recipe/disk.js";
 import { adoptionCodes } from "../adoption-codes.js";
-import { OVERRIDE_FILE } from "../compose/files.js";
+import { OVERRIDE_FILE, homeOf } from "../compose/files.js";
 import { readComposeStack } from "../compose/stack.js";
 import { runScript, type Connection } from "../observe/connect.js";
 import { programFault } from "../observe/faults.js";
@@ -97,7 +97,7 @@ export function importRunning(
       ({ container }) =>
         `${container}: only counted, as no compose file on the host describes it`,
     ),
-    ...composed.flatMap(envFileLines),
+    ...composed.flatMap((container) => envFileLines(disk, container)),
     "",
     ...measured.lines,
   ];
@@ -131,8 +131,11 @@ function gpuContainers(
   });
 }
 
-function envFileLines({ container, dir, envFiles }: GpuContainer): string[] {
-  const dotenv = posix.join(dir, ".env");
+function envFileLines(
+  disk: Disk,
+  { container, files: [first = ""], envFiles }: GpuContainer,
+): string[] {
+  const dotenv = posix.join(homeOf(disk, first), ".env");
   if (!envFiles || envFiles === dotenv) return [];
   return [
     `${container}: started with --env-file ${envFiles}, but the import and a rollout read only ${dotenv}; link that to it, and import again`,
@@ -144,10 +147,10 @@ function stackOf(
   host: string,
   containers: readonly GpuContainer[],
 ): FoundStack {
-  const { project = "", dir = "" } = containers[0] ?? {};
-  const compose = readComposeStack(disk, [
-    ...new Set(containers.flatMap(({ files }) => files)),
-  ]);
+  const { project = "" } = containers[0] ?? {};
+  const paths = [...new Set(containers.flatMap(({ files }) => files))];
+  const dir = homeOf(disk, paths[0] ?? "");
+  const compose = readComposeStack(disk, paths, { home: dir });
   return {
     compose,
     dir,
@@ -162,8 +165,9 @@ function stackOf(
 }
 
 /** Its files by their place in the project, as far as that lies within the host's own folder there. */
-function copiesOf({ compose, dir, path }: FoundStack): [string, string][] {
+function copiesOf({ compose, path }: FoundStack): [string, string][] {
   const folder = posix.dirname(path);
+  const dir = posix.dirname(compose.paths[0]);
   return compose.files
     .map(({ path: file, verbatim }): [string, string] => [
       posix.join(folder, posix.relative(dir, file)),

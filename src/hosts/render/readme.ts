@@ -8,6 +8,7 @@ import {
 } from "../../formats/markdown.js";
 import { grouped, listed } from "../../formats/plain.js";
 import { template } from "../../formats/template.js";
+import { GIB } from "../../recipe/scalars.js";
 import { amount, exactSize, inMib } from "../memory.js";
 import type { HostPlan, SeatPlan } from "../plan/host.js";
 import type { Account, Booking } from "../plan/ledger.js";
@@ -103,12 +104,16 @@ function changeCells(plan: SeatPlan): string[] {
   }
   const held = before?.size && change !== "none" ? before : undefined;
   const seenKv = seen?.["kv-cache"];
-  const wasPinned = seen?.pinned === false ? ", unpinned" : "";
+  // An unpinned size comes from the log, which rounds it.
+  const was = (bytes: number): string =>
+    seen?.pinned === false
+      ? `${Number((bytes / GIB).toFixed(2))} GiB, unpinned`
+      : exactSize(bytes);
   const kv = kvBytes ? exactSize(kvBytes) : "unpinned";
   return [
     fromTo(held && [...held.keys()].join(", "), seat.gpus.join(", ")),
     [CHANGES[change], ...otherChanges(plan)].join("; "),
-    fromTo(seenKv && held && exactSize(seenKv) + wasPinned, kv) +
+    fromTo(seenKv && held && was(seenKv), kv) +
       (kvTokens ? ` (${grouped(kvTokens)} tokens)` : ""),
     fromTo(seen?.["gpu-memory-utilization"], plan.utilization),
     fromTo(held && amount(Math.max(...held.values())), amount(plan.footprint)),

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { format } from "prettier";
 import { describe, expect, test } from "vitest";
 import { parse, stringify } from "yaml";
+import { homeOf } from "../../../src/hosts/compose/files.js";
 import { importHost } from "../../../src/hosts/import/host.js";
 import { memoryDisk } from "../../../src/recipe/disk.js";
 import {
@@ -251,6 +252,8 @@ test.each([
     { image: "team/sglang", command: "--model m --max-num-seqs 4" },
   ],
   ["container", { entrypoint: "sleep infinity" }],
+  ["container", { entrypoint: ["sh", "-c", "cd /models && hf download m"] }],
+  ["container", { entrypoint: ["sh", "-c", "ray start --block"] }],
 ])("a service is told by what it runs: %s for %j", (expected, service) => {
   const { seat } = imported(
     { ...service, ...cuda("0") },
@@ -276,3 +279,64 @@ test("files of one folder are one stack, with the usual name first", () => {
     seats: { a: { gpus: [3] } },
   });
 });
+
+test("a variable outside quotes gives a script several flags", () => {
+  const { seat } = imported({
+    entrypoint: ["sh", "-c", "vllm serve m $$MORE"],
+    environment: { MORE: "--max-model-len 512 --enforce-eager" },
+  });
+  expect(seat.args).toEqual({ "max-model-len": 512 });
+});
+
+test("a stack's folder is that of its .env, though COMPOSE_FILE leads below it", () => {
+  const files = new Map([
+    ["recipes/s/.env", "COMPOSE_FILE=deploy/base.yml\nMODEL=m"],
+    [
+      "recipes/s/deploy/base.yml",
+      "services: {a: {image: vllm/vllm-openai, command: $MODEL}}",
+    ],
+  ]);
+  const { text } = importHost(memoryDisk(files), {
+    root: "/p",
+    paths: ["recipes/s"],
+    address: "h",
+  });
+  expect(parse(text)).toMatchObject({
+    stacks: {
+      base: {
+        dir: "/p/recipes/s",
+        file: "deploy/base.yml",
+        compose: "../s/deploy/base.yml",
+      },
+    },
+    seats: { a: { container: "deploy-a-1", model: { name: "m" } } },
+  });
+});
+
+test("points to a file that only .env chooses", () => {
+  const { remarks } = imported(
+    { extends: { file: "${BASE:-cpu}.yaml", service: "b" } },
+    { "s/.env": "BASE=gpu", "s/gpu.yaml": "services: {b: {command: m}}" },
+  );
+  expect(remarks.map(({ text }) => text)).toEqual([
+    expect.stringContaining(".env chooses what this brings in"),
+  ]);
+});
+
+test.each([
+  ["COMPOSE_FILE=deploy/base.yml", "opt/llm"],
+  ["COMPOSE_FILE=other.yml", "opt/llm/deploy"],
+  ['BROKEN="', "opt/llm/deploy"],
+])(
+  "with %s in the .env above, a running stack's folder is %s",
+  (text, home) => {
+    const first = "opt/llm/deploy/base.yml";
+    const disk = memoryDisk(
+      new Map([
+        ["opt/llm/.env", text],
+        [first, ""],
+      ]),
+    );
+    expect(homeOf(disk, first)).toBe(home);
+  },
+);

@@ -70,13 +70,13 @@ const steps: Form = async (host, out, action) => {
   return { ok: !failed, changed: changed.length > 0, output };
 };
 
-describe.each([
+describe.concurrent.each([
   ["apply.sh", script],
   ["ansible-playbook over ssh", ansible],
   ["the step playbook", steps],
 ])("%s", (_, form) => {
-  test("rolls out, changes nothing the second time, and rolls back byte for byte", async () => {
-    const host = await startIncident({ handMade: form !== steps });
+  test("rolls out, changes nothing the second time, and rolls back byte for byte", async (context) => {
+    const host = await startIncident(context, { handMade: form !== steps });
     await startSshd(host.machine);
     const out = generateCure();
     const expectRun = async (action: Action, changed: boolean) => {

@@ -1,13 +1,17 @@
 // A test host: real Docker and Compose, stand-in GPUs, and an ordinary user who may use sudo.
-import { chmodSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
-import { renderFiles, tempProject, type Files } from "../../support/project.js";
+import { afterAll, vi, type TestContext } from "vitest";
+import { renderFiles, writeFiles, type Files } from "../../support/project.js";
 import { startDocker } from "../rig/docker.js";
 import { Machine } from "../rig/machine.js";
 import { tool } from "../rig/tools.js";
-import { GPU_VOLUME, VLLM_IMAGE, installGpus } from "./gpus.js";
+import { GPU_VOLUME, VLLM_IMAGE, installGpus, type Card } from "./gpus.js";
 import type { Connection } from "./playbook-runner.js";
+
+// Each test has a host of its own, so a file's tests run side by side, and each for longer.
+vi.setConfig({ testTimeout: 900_000, maxConcurrency: 4 });
 
 export const SECRET = "hf_0nly4TheHostsEyes";
 
@@ -20,6 +24,12 @@ export const GPUS = [0, 1, 2].map((index) => ({
   memory: "20480 MiB",
   reserved: "480 MiB",
   ...(index === 2 ? { "keep-clear": true } : { "keep-free": "1000 MiB" }),
+}));
+
+const CARDS: Card[] = GPUS.map(({ index }) => ({
+  index,
+  totalMiB: 20_480,
+  reservedMiB: 480,
 }));
 
 export function stack(name: string, more: object = {}) {
@@ -51,32 +61,42 @@ export function seat(
   };
 }
 
+const leftovers: string[] = [];
+afterAll(() => {
+  for (const path of leftovers) rmSync(path, { recursive: true, force: true });
+});
+
+/** As `tempProject`, which cannot tell tests that run side by side apart. */
+export function tempFolder(files: Files = {}): string {
+  const dir = mkdtempSync(join(tmpdir(), "rigsmith-"));
+  leftovers.push(dir);
+  writeFiles(dir, files);
+  return dir;
+}
+
 /** The folder that `generate` writes for a host, readable by the host's ordinary user. */
 export function generate(host: object, more: Files = {}): string {
   const files = renderFiles({ "recipes/hosts/gpu1.yaml": host, ...more });
-  const dir = tempProject(
+  const dir = tempFolder(
     Object.fromEntries([...files].map(([path, { text }]) => [path, text])),
   );
   const out = join(dir, "hosts/gpu1");
   for (const path of [dir, `${out}/apply.sh`]) chmodSync(path, 0o755);
   const { rollout } = JSON.parse(readFileSync(`${out}/plan.json`, "utf8"));
-  const uploads = `/tmp/rigsmith-gpu1-${rollout}`;
-  onTestFinished(() => rmSync(uploads, { recursive: true, force: true }));
+  leftovers.push(`/tmp/rigsmith-gpu1-${rollout}`);
   return out;
 }
 
 export class TestHost {
   private constructor(readonly machine: Machine) {}
 
-  static async start(): Promise<TestHost> {
+  static async start(
+    { onTestFinished }: TestContext,
+    cards = CARDS,
+  ): Promise<TestHost> {
     const machine = await Machine.start("gpu1");
     onTestFinished(() => machine.stop());
     await startDocker(machine);
-    const cards = GPUS.map(({ index }) => ({
-      index,
-      totalMiB: 20_480,
-      reservedMiB: 480,
-    }));
     await installGpus(machine, cards);
     const host = new TestHost(machine);
     // The programs are mounted, as their links may lead through root's home folder.
@@ -86,7 +106,7 @@ export class TestHost {
       chgrp ops /run/docker.sock
       chmod 755 "$PWD"
       echo 'ops ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/ops
-      place() { touch /run/$1 && mount --bind "$2" /run/$1 && ln -sf /run/$1 "$3"; }
+      place() { touch /run/$1 && mount --bind "$2" /run/$1 && rm -f "$3" && ln -s /run/$1 "$3"; }
       place compose-plugin '${tool("docker-compose")}' /usr/local/lib/docker/cli-plugins/docker-compose
       place docker-client '${tool("docker")}' /usr/local/bin/docker`);
     return host;

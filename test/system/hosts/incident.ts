@@ -1,4 +1,5 @@
 // A small host in trouble: `chat` is unpinned and holds most of GPU 0, and `coder` needs to grow there.
+import type { TestContext } from "vitest";
 import { GPU_VOLUME, VLLM_IMAGE, startHolder } from "./gpus.js";
 import { GPUS, SECRET, TestHost, generate, seat, stack } from "./host.js";
 
@@ -27,10 +28,11 @@ export const CHAT_ENV = `API_KEY=${SECRET}\r\nexport CHAT_GPU_MEM_UTIL="0.6" # b
 export const SHARED_ENV = `API_KEY='${SECRET}'\nNOTE="two\nCODER_KV_CACHE_MEMORY=1"\n`;
 
 /** Unless it is `handMade`, the host's record says that a rollout wrote its compose files. */
-export async function startIncident({
-  handMade = false,
-} = {}): Promise<TestHost> {
-  const host = await TestHost.start();
+export async function startIncident(
+  context: TestContext,
+  { handMade = false } = {},
+): Promise<TestHost> {
+  const host = await TestHost.start(context);
   const { machine } = host;
   const chat = service(
     "chat",
