@@ -39,11 +39,15 @@ export function leftOut({ compose, tenants }: ReadStack): Note[] {
     );
 }
 
-function profileNotes({ tenants, profiles }: ReadStack): Note[] {
+function profileNotes({ compose, tenants, profiles }: ReadStack): Note[] {
   const place = tenants
     .map(({ service, vllm }) => vllm && service.tree("profiles")?.place)
     .find(Boolean);
-  if (!place || profiles.length > 0) return [];
+  const known = [
+    "*",
+    ...compose.services.flatMap((service) => service.profiles()),
+  ];
+  if (!place || profiles.some((name) => known.includes(name))) return [];
   const text =
     "which profiles are on; `observe --adopt` asks the host, and a rollout stops the seats of all others";
   return [noteAt(place, text)];

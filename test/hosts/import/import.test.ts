@@ -340,3 +340,13 @@ test.each([
     expect(homeOf(disk, first)).toBe(home);
   },
 );
+
+test("a profile that no service has leaves open which are on", () => {
+  const { unknowns } = imported(
+    { profiles: ["day"] },
+    { "s/.env": "COMPOSE_PROFILES=Day" },
+  );
+  expect(unknowns.map(({ text }) => text).join()).toContain(
+    "which profiles are on",
+  );
+});
