@@ -3,25 +3,31 @@ import { sum } from "../formats/stored/lists.js";
 
 export const POWER_LOG = /^power-\d+\.csv$/;
 
-type Sample = readonly [seconds: number, watts: number];
+/** One GPU's, in the order of time. Lists of plain numbers, since a week's runs have millions. */
+interface Samples {
+  readonly seconds: number[];
+  readonly watts: number[];
+}
 
-/** For each GPU of a node, in the order of time. */
-export type PowerLog = readonly (readonly Sample[])[];
+export type PowerLog = readonly Samples[];
 
-const LINE = /^(\d+)\/(\d+)\/(\d+) ([\d:.]+), *(\d+), *([\d.]+)\r?\n/gm;
+const LINE = /^(\d+\/\d+\/\d+ \d+:\d+):([\d.]+), *(\d+), *([\d.]+)\r?\n/gm;
 
 /** A longer gap between samples means that the sampler was not running. */
 const LONGEST_GAP = 10;
 
 export function readPowerLog(text: string): PowerLog {
-  const gpus = new Map<string | undefined, Sample[]>();
-  for (const [, year, month, day, time, gpu, watts] of text.matchAll(LINE)) {
-    const samples = gpus.get(gpu) ?? [];
-    samples.push([
-      Date.parse(`${year}-${month}-${day}T${time}Z`) / 1000,
-      Number(watts),
-    ]);
-    gpus.set(gpu, samples);
+  const gpus = new Map<string | undefined, Samples>();
+  let [lastMinute, start] = ["", 0];
+  for (const [, minute = "", second, gpu, watts] of text.matchAll(LINE)) {
+    if (minute !== lastMinute) {
+      lastMinute = minute;
+      start = Date.parse(`${minute.replaceAll("/", "-").replace(" ", "T")}Z`) / 1000;
+    }
+    let samples = gpus.get(gpu);
+    if (!samples) gpus.set(gpu, (samples = { seconds: [], watts: [] }));
+    samples.seconds.push(start + Number(second));
+    samples.watts.push(Number(watts));
   }
   return [...gpus.values()];
 }
@@ -40,27 +46,24 @@ export function wattsBetween(
 }
 
 function meanBetween(
-  samples: readonly Sample[],
+  { seconds, watts }: Samples,
   start: number,
   end: number,
 ): number | undefined {
-  const within = samples.slice(
-    firstFrom(samples, start),
-    firstFrom(samples, end),
-  );
-  const times = [start, ...within.map(([seconds]) => seconds), end];
+  const [from, to] = [firstFrom(seconds, start), firstFrom(seconds, end)];
+  const times = [start, ...seconds.slice(from, to), end];
   const hasGap = times.some(
     (time, at) => time - (times[at - 1] ?? time) > LONGEST_GAP,
   );
-  if (hasGap || within.length === 0) return undefined;
-  return sum(within.map(([, watts]) => watts)) / within.length;
+  if (hasGap || from === to) return undefined;
+  return sum(watts.slice(from, to)) / (to - from);
 }
 
-function firstFrom(samples: readonly Sample[], seconds: number): number {
-  let [low, high] = [0, samples.length];
+function firstFrom(times: readonly number[], seconds: number): number {
+  let [low, high] = [0, times.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (Number(samples[middle]?.[0]) < seconds) low = middle + 1;
+    if (Number(times[middle]) < seconds) low = middle + 1;
     else high = middle;
   }
   return low;

@@ -56,6 +56,9 @@ const read = (path: string) => JSON.parse(fs.readFileSync(path, "utf8"));
 const real = read(
   join(ROOT, "test/fixtures/results/gpt2_c4_gpus_4_ctx_1_gen_3.json"),
 );
+const runs: string[] = [];
+const START = Date.parse("2026-01-01T00:00:00Z") / 1000;
+const POINT_SECONDS = 30;
 for (const [index, job] of fs
   .readdirSync(join(scratch, "out/jobs"))
   .entries()) {
@@ -63,15 +66,17 @@ for (const [index, job] of fs
   const points = plan.benchmarks.flatMap((own: any) => own.points);
   for (const [day, side] of ["old", "new"].entries()) {
     const run = `logs/${side}/${job}/2026010${day + 1}-000000-1`;
+    runs.push(run);
     write(`${run}/plan.json`, { ...plan, env: { SIDE: side } });
     write(`${run}/status.json`, {
       state: "COMPLETED",
-      points: points.map(({ result }: any) => ({ result, state: "passed" })),
+      points: points.map(({ result }: any, turn: number) => ({ result, state: "passed", endedAt: START + (turn + 1) * POINT_SECONDS })),
     });
     for (const { concurrency, result } of points) {
       write(`${run}/logs/${result}.log`, "");
       write(`${run}/${result}`, {
         ...real,
+        duration: POINT_SECONDS,
         max_concurrency: concurrency,
         total_token_throughput: (2e4 + index - 2e3 * day) * concurrency,
         median_tpot_ms: 5 + concurrency + index / 50,
@@ -87,15 +92,26 @@ const commands = [
   "report logs --html page.html",
   "compare logs/old logs/new",
 ];
-const rows = commands.map((command) => {
+function rowOf(command: string, remark = "") {
   const times = upTo(ROUNDS).map(() => secondsOf(command));
   const median = (key: "wall" | "cpu") =>
     `${times
       .map((time) => time[key])
       .sort((a, b) => a - b)
       [ROUNDS >> 1]!.toFixed(1)} s`;
-  return [`\`${command}\``, median("wall"), median("cpu")];
-});
+  return [`\`${command}\`${remark}`, median("wall"), median("cpu")];
+}
+const rows = commands.map((command) => rowOf(command));
+
+// Each of a run's 16 GPUs, once a second for its 20 points.
+const samples = upTo(20 * POINT_SECONDS).flatMap((second) => {
+  const time = new Date((START + second) * 1000).toISOString().replaceAll("-", "/").replace("T", " ").slice(0, -1);
+  return upTo(4).map((gpu) => `${time}, ${gpu}, ${600 + (second % 90)}.25\n`);
+}).join("");
+for (const run of runs) {
+  for (const node of upTo(4)) fs.writeFileSync(join(scratch, run, `logs/power-${node}.csv`), samples);
+}
+rows.push(rowOf("report logs", ", with 4.8 million samples of power"));
 console.log(
   `Node.js ${process.version}, ${cpus().length} × ${cpus()[0]?.model}, median of ${ROUNDS}\n`,
 );
