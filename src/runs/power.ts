@@ -22,7 +22,8 @@ export function readPowerLog(text: string): PowerLog {
   for (const [, minute = "", second, gpu, watts] of text.matchAll(LINE)) {
     if (minute !== lastMinute) {
       lastMinute = minute;
-      start = Date.parse(`${minute.replaceAll("/", "-").replace(" ", "T")}Z`) / 1000;
+      start =
+        Date.parse(`${minute.replaceAll("/", "-").replace(" ", "T")}Z`) / 1000;
     }
     let samples = gpus.get(gpu);
     if (!samples) gpus.set(gpu, (samples = { seconds: [], watts: [] }));

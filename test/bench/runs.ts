@@ -70,7 +70,11 @@ for (const [index, job] of fs
     write(`${run}/plan.json`, { ...plan, env: { SIDE: side } });
     write(`${run}/status.json`, {
       state: "COMPLETED",
-      points: points.map(({ result }: any, turn: number) => ({ result, state: "passed", endedAt: START + (turn + 1) * POINT_SECONDS })),
+      points: points.map(({ result }: any, turn: number) => ({
+        result,
+        state: "passed",
+        endedAt: START + (turn + 1) * POINT_SECONDS,
+      })),
     });
     for (const { concurrency, result } of points) {
       write(`${run}/logs/${result}.log`, "");
@@ -104,12 +108,19 @@ function rowOf(command: string, remark = "") {
 const rows = commands.map((command) => rowOf(command));
 
 // Each of a run's 16 GPUs, once a second for its 20 points.
-const samples = upTo(20 * POINT_SECONDS).flatMap((second) => {
-  const time = new Date((START + second) * 1000).toISOString().replaceAll("-", "/").replace("T", " ").slice(0, -1);
-  return upTo(4).map((gpu) => `${time}, ${gpu}, ${600 + (second % 90)}.25\n`);
-}).join("");
+const samples = upTo(20 * POINT_SECONDS)
+  .flatMap((second) => {
+    const time = new Date((START + second) * 1000)
+      .toISOString()
+      .replaceAll("-", "/")
+      .replace("T", " ")
+      .slice(0, -1);
+    return upTo(4).map((gpu) => `${time}, ${gpu}, ${600 + (second % 90)}.25\n`);
+  })
+  .join("");
 for (const run of runs) {
-  for (const node of upTo(4)) fs.writeFileSync(join(scratch, run, `logs/power-${node}.csv`), samples);
+  for (const node of upTo(4))
+    fs.writeFileSync(join(scratch, run, `logs/power-${node}.csv`), samples);
 }
 rows.push(rowOf("report logs", ", with 4.8 million samples of power"));
 console.log(
