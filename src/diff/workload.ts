@@ -1,4 +1,5 @@
 // What differs between the workloads of two plans.
+import { isDeepStrictEqual } from "node:util";
 import { distinct } from "../formats/stored/lists.js";
 import {
   isFields,
@@ -30,7 +31,10 @@ export function outline(section: unknown): unknown {
   };
 }
 
-export function compareBenchmarks(lists: Pair<unknown>, job: string): Change[] {
+export function compareBenchmarks(
+  lists: Pair<unknown>,
+  jobs: Pair<string>,
+): Change[] {
   const sides = both(lists, (list) =>
     keyed(recordsOf(list), ({ name }) => name),
   );
@@ -42,7 +46,7 @@ export function compareBenchmarks(lists: Pair<unknown>, job: string): Change[] {
       const [before, after] = both(sides, (side) => side.get(name));
       const scope = `benchmarks.${name}`;
       return before && after
-        ? compareBenchmark(scope, [before, after], job)
+        ? compareBenchmark(scope, [before, after], jobs)
         : compareValues("job", scope, [outline(before), outline(after)]);
     }),
     ...compareValues("job", "order of benchmarks", orders),
@@ -52,21 +56,28 @@ export function compareBenchmarks(lists: Pair<unknown>, job: string): Change[] {
 export function compareBenchmark(
   scope: string,
   pair: Pair,
-  job: string,
+  jobs: Pair<string>,
 ): Change[] {
-  const members = both(at(pair, "points"), (list) =>
+  if (isDeepStrictEqual(...pair)) return [];
+  const members = both([0, 1] as const, (side) =>
     keyed(
-      recordsOf(list).map((point) => withGeneralNames(point, job)),
+      recordsOf(pair[side].points).map((point) =>
+        withGeneralNames(point, jobs[side]),
+      ),
       ({ concurrency, repeat }) =>
         `concurrency ${Number(concurrency)}${repeat ? `, repeat ${Number(repeat)}` : ""}`,
     ),
   );
   const profiled = both(at(pair, "profile"), (point) => loadsOf([point])[0]);
+  const areUnlike = pair[0].client !== pair[1].client;
   return [
     ...compareValues(scope, "concurrency", both(at(pair, "points"), loadsOf)),
     ...compareValues(scope, "profile", profiled),
-    ...compareProgram(scope, without(pair, "points", "profile")),
-    ...compareMembers(members, (point) => compareProgram(scope, point)),
+    ...compareProgram(scope, without(pair, "points", "profile"), areUnlike),
+    // A point's flags only spell its other keys out for its client.
+    ...compareMembers(members, (point) =>
+      compareProgram(scope, areUnlike ? without(point, "argv") : point),
+    ),
   ];
 }
 
@@ -74,14 +85,17 @@ function loadsOf(points: unknown): unknown[] {
   return distinct(recordsOf(points).map(({ concurrency }) => concurrency));
 }
 
-/** A result's name holds its job's and its concurrency, which would make one change look like many. */
+/** A result's name holds its job's, its concurrency and its GPUs, which would make one change look like many. */
 function withGeneralNames(point: Fields, job: string): Fields {
   const general = (word: unknown): unknown => {
     if (typeof word !== "string") return word;
     const named = word.startsWith(`${job}_`)
       ? `<job>${word.slice(job.length)}`
       : word;
-    return named.replace(/_c\d+(?:_r\d+)?_gpus_/, "_c<N>_gpus_");
+    return named.replace(
+      /_c\d+(?:_r\d+)?_gpus_\d+(?:_ctx_\d+_gen_\d+)?/,
+      "_c<N>_gpus_<N>",
+    );
   };
   const argv = itemsOf(point.argv).map(general);
   return { ...point, result: general(point.result), argv };

@@ -1,4 +1,5 @@
 // The format in which a checkpoint stores each of its matrices.
+import { rememberedFor } from "../formats/remembered.js";
 import { isJsonMap } from "../formats/json.js";
 import { Refusal } from "../recipe/scalars.js";
 import type { ModelConfig } from "./config.js";
@@ -36,15 +37,8 @@ const EXCLUDING = [
 
 const isExpert = (module: string): boolean => module.includes(".experts.");
 
-const known = new WeakMap<ModelConfig, Quantization | Refusal | undefined>();
-
 /** Undefined for a checkpoint that declares none. */
-export function quantizationOf(
-  config: ModelConfig,
-): Quantization | Refusal | undefined {
-  if (!known.has(config)) known.set(config, read(config));
-  return known.get(config);
-}
+export const quantizationOf = rememberedFor(read);
 
 function read({
   root,
@@ -191,4 +185,19 @@ function byTargets(keys: Keys): Quantization {
       groups.find(({ names }) => names(module)) ??
       groups.find(({ takesRest }) => takesRest && module !== "lm_head")
     )?.format;
+}
+
+const QUANTIZED_NAME =
+  /(?<![a-z\d])(?:(?:nv|mx)?fp[48]|awq|gptq|int[48])(?![a-z\d])/i;
+
+/** Some checkpoints say how they are quantised in another file, and would be counted at two to four times their size. */
+export function undeclaredFormat(
+  modelName: string,
+  config: ModelConfig,
+): Refusal | undefined {
+  const format = QUANTIZED_NAME.exec(modelName)?.[0];
+  if (!format || quantizationOf(config)) return undefined;
+  return unknownModel(
+    `the model's name says ${format}, but its configuration has no \`quantization_config\``,
+  );
 }

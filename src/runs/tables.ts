@@ -18,11 +18,13 @@ import {
 } from "./state.js";
 import {
   figureText,
+  jobsText,
   percentText,
   textColumn,
   type Column,
   type Table,
 } from "./table.js";
+import { machinesOf, programsOf } from "./versions.js";
 
 const FIGURE_COLUMNS: readonly Column[] = [
   { name: "tput_per_gpu", unit: "tok/s" },
@@ -49,6 +51,7 @@ export function tablesOf(report: Report, namesWorkload = false): Table[] {
   return [
     pointsTable(report, namesWorkload),
     scoresTable(runs),
+    stacksTable(runs),
     endsTable(runs),
   ].filter(({ rows }) => rows.length > 0);
 }
@@ -87,15 +90,7 @@ function pointsTable(report: Report, namesWorkload: boolean): Table {
   };
   const isTelling =
     new Set(points.map(workload.cellOf)).size > 1 || points[0]?.workload.name;
-  const stack = (["engine", "router"] as const).map((key) => ({
-    ...textColumn(key),
-    cellOf: (point: Point) => stackOf(point.run)[key] ?? "-",
-  }));
-  const stacks = points.flatMap(({ run }) =>
-    run.plan.processes ? JSON.stringify(stackOf(run)) : [],
-  );
   const columns = [
-    ...(new Set(stacks).size > 1 ? stack : []),
     ...(namesWorkload || isTelling ? [workload] : []),
     ...figureColumns(points),
   ];
@@ -139,6 +134,44 @@ function scoresTable(runs: readonly [Curve, ...Curve[]][]): Table {
         }),
       ),
     ),
+  };
+}
+
+/** One row for each set of programs and machines that measured something. */
+function stacksTable(runs: readonly [Curve, ...Curve[]][]): Table {
+  const measured = runs.filter(
+    (curves) =>
+      stackOf(curves[0].run).engine &&
+      curves.some(
+        ({ points, run }) =>
+          run.scores.size > 0 || points.some(({ file }) => file),
+      ),
+  );
+  const factsOf = ([{ run }]: [Curve, ...Curve[]]): string[] => {
+    const { engine, router } = stackOf(run);
+    const versions = Object.entries(programsOf(run)).map((pair) =>
+      pair.join(" "),
+    );
+    const { GPU, driver } = machinesOf(run);
+    return [engine, router, versions.join("; "), GPU, driver].map(
+      (fact) => fact || "-",
+    );
+  };
+  return {
+    title: "What ran",
+    columns: ["job", "engine", "router", "versions", "gpu", "driver"].map(
+      textColumn,
+    ),
+    rows: groupsOf(measured, factsOf).map((alike) => ({
+      curves: alike.flat(),
+      cells: [
+        jobsText(
+          alike.map(([{ runLabel }]) => runLabel),
+          measured.length,
+        ),
+        ...factsOf(alike[0]),
+      ],
+    })),
   };
 }
 

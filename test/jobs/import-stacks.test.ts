@@ -72,6 +72,77 @@ test("SGLang's flags stay as typed, less those of the plan, and a cut prompt has
   expect(notes).toContain("cut from 1024 to 599, since `context-length`");
 });
 
+test("data parallel that can only be attention's is told from the role's nodes", () => {
+  const resources = { prefill_nodes: 2, prefill_workers: 2, decode_workers: 1 };
+  const { argv, notes } = imported(
+    source("sglang", { "tp-size": 4, "dp-size": 4 }, {}, { resources }),
+  );
+  expect(flagsOf(argv)).toMatchObject({
+    "tp-size": "4",
+    "enable-dp-attention": true,
+  });
+  expect(notes).toContain("`dp-attention`: turned on");
+});
+
+test.each([
+  ["sglang", "lmsysorg/sglang:v0.5.16", "max-running-request"],
+  ["vllm", "vllm/vllm-openai:v0.26.0", "max-num-seq"],
+])(
+  "a name that %s would complete is written in full",
+  (engine, container, name) => {
+    const model = { path: "example/tiny", container };
+    const { argv, notes } = kept(source(engine, { [name]: 8 }, {}, { model }));
+    expect(flagsOf(argv)[`${name}s`]).toBe("8");
+    expect(notes).toContain(`\`${name}\`: written in full`);
+  },
+);
+
+test.each(
+  ["128x256", "128,256", "128 256", [128, "256"]].map((form) => [form]),
+)("the sweep %j has two points", (concurrencies) => {
+  const benchmark = { isl: 8, osl: 8, concurrencies };
+  const { text } = imported(source("sglang", {}, {}, { benchmark }));
+  expect(text).toContain("concurrency: [128, 256]");
+});
+
+test("what worked only under srt-slurm or its Dynamo has a note", () => {
+  const env = { METRICS: "http://localhost:8000/metrics" };
+  const { argv, notes } = imported(
+    source(
+      "sglang",
+      { "skip-tokenizer-init": true },
+      { decode_environment: { CACHE: "/configs/cache" } },
+      { benchmark: { type: "custom", command: "true", env } },
+    ),
+    {},
+    "sglang-router",
+  );
+  expect(argv).not.toContain("--skip-tokenizer-init");
+  expect(notes).toContain("`skip-tokenizer-init`: dropped");
+  expect(notes).toContain("`CACHE`: kept, but it names a folder");
+  expect(notes).toContain("`METRICS`: kept, but the job has ports of its own");
+});
+
+test("the defaults that the source lacks are named", () => {
+  const environment = { UCX_TLS: "tcp" };
+  const { notes } = kept(
+    source("vllm", { "data-parallel-size": 8 }, {}, { environment }),
+  );
+  expect(notes).toContain("`NVSHMEM_SYMMETRIC_SIZE`: given rigsmith's default");
+  expect(notes).not.toContain("UCX_TLS");
+  expect(kept(source("sglang", {})).notes).toContain(
+    "`enable-metrics`: turned on",
+  );
+});
+
+test("of a file of variants, the base is imported and the others are named", () => {
+  const { notes } = kept({
+    base: source("sglang", {}),
+    zip_override_wide: { resources: { decode_workers: [2, 4] } },
+  });
+  expect(notes).toContain("`zip_override_wide`: dropped, since only `base`");
+});
+
 test("the stand-in benchmark's prompt is not cut in silence", () => {
   const { notes } = imported(
     source("vllm", { "max-model-len": 600 }, {}, { benchmark: undefined }),
@@ -139,14 +210,18 @@ test("Dynamo's settings carry over", () => {
 
 test("Mooncake's master becomes a service, which the store's file names", () => {
   const mooncake_kv_store = {
-    master_extra_args: ["--eviction_ratio=0.1"],
+    master_extra_args: ["--rpc_port", "1", "--eviction_ratio=0.1", "-port=2"],
     env: { MC_TE_METRIC: "0" },
     store_config: { protocol: "rdma" },
   };
   const { plan, processes, text } = kept(
     source("vllm", {}, { mooncake_kv_store }),
   );
-  expect(serviceOf(plan, "mooncake").argv).toContain("--eviction_ratio=0.1");
+  expect(serviceOf(plan, "mooncake").argv.slice(1)).toEqual([
+    "--rpc_port=50051",
+    "--metrics_port=9013",
+    "--eviction_ratio=0.1",
+  ]);
   expect(processes[0]!.env).toMatchObject({
     MC_TE_METRIC: "0",
     MOONCAKE_MASTER: "<node-1>:50051",
@@ -163,6 +238,7 @@ test.each([
   ["vllm", "vllm", "keep", "vllm-router"],
   ["vllm", "vllm", "dynamo", "dynamo"],
   ["sglang", "sglang", undefined, "sglang-router"],
+  ["sglang", "sglang_router", "keep", "sglang-router"],
   ["sglang", "dynamo", "sglang-router", "sglang-router"],
 ])(
   "%s behind `%s`, with --router %s, gets %s",
@@ -186,4 +262,11 @@ test.each([
   const { refusals, written } = tryImport(source(engine, {}), {}, router);
   expect(refusals).toMatchObject([{ message: expect.stringContaining(words) }]);
   expect(written).toEqual([]);
+});
+
+test("a front end that cannot be kept is refused where the source names it", () => {
+  const text = "roles: {agg: {workers: 1}}\nfrontend:\n  type: sglang\n";
+  const { refusals } = tryImport(text, {}, "keep");
+  expect(JSON.stringify(refusals)).toContain('"line":3');
+  expect(refusals[0]!.message).toContain("no router `sglang-router`");
 });

@@ -1,19 +1,29 @@
 // A comparison as tables, and the sentence that sums it up.
+import { clipped, differingParts } from "../../formats/contrast.js";
 import { plural } from "../../formats/plain.js";
 import { distinct, groupsOf } from "../../formats/stored/lists.js";
 import { shortNames, type Workload } from "../planned.js";
 import { typedPath } from "../state.js";
-import { figureText, percentText, textColumn, type Table } from "../table.js";
+import {
+  figureText,
+  jobsText,
+  percentText,
+  textColumn,
+  type Table,
+} from "../table.js";
 import {
   COMPARED,
+  LEAST_CHANGE,
   gainOf,
   type ComparedPoint,
   type Comparison,
+  type Difference,
   type FigureChange,
 } from "./comparison.js";
 
 type Namer = (workload: Workload) => string;
 
+const SIDE_NAMES = ["old", "new"];
 const SHOWN = [
   "tput_per_gpu",
   "median_intvty",
@@ -21,7 +31,6 @@ const SHOWN = [
   "p99_ttft",
   "tokens_per_joule",
 ];
-const LONGEST_VALUE = 200;
 
 export function comparisonTables(comparison: Comparison): Table[] {
   const { points, alone } = comparison;
@@ -57,6 +66,37 @@ export function comparisonSummary({
     .join(" ");
 }
 
+/** Undefined where no judged figure lost anything that counts. */
+export function greatestLoss({
+  points,
+  rules,
+}: Comparison): string | undefined {
+  const [worst] = points
+    .flatMap(({ sides, figures }) =>
+      rules.judged.map((name) => ({
+        point: sides[1].point,
+        name,
+        loss: -gainOf(name, figures[name]),
+      })),
+    )
+    .sort((a, b) => b.loss - a.loss);
+  if (!worst || worst.loss < LEAST_CHANGE) return undefined;
+  const { job, concurrency, workload } = worst.point;
+  const place = [
+    job,
+    concurrency && `at concurrency ${concurrency}`,
+    workload.name && `of ${workload.name}`,
+  ];
+  return `The greatest loss is ${percentText(worst.loss)} in ${worst.name}, for ${place.filter(Boolean).join(" ")}.`;
+}
+
+/** What the jobs saw that distorts a point's figures, on either side. */
+function warningsOf({ sides }: ComparedPoint): string[] {
+  return sides.flatMap(({ point }, index) =>
+    (point.flags ?? []).map((flag) => `warning, ${SIDE_NAMES[index]}: ${flag}`),
+  );
+}
+
 function changesTable({ points, rules }: Comparison, nameOf: Namer): Table {
   const names = Object.keys(COMPARED).filter(
     (name) =>
@@ -87,6 +127,7 @@ function changesTable({ points, rules }: Comparison, nameOf: Namer): Table {
       return {
         curves: [sides[1].curve, sides[0].curve],
         look: compared.verdict,
+        details: warningsOf(compared),
         gains: [
           ...lead.map(() => undefined),
           ...names.map((name) => gainOf(name, figures[name])),
@@ -104,9 +145,14 @@ function changesTable({ points, rules }: Comparison, nameOf: Namer): Table {
         ],
       };
     }),
-    note: hasRepeats
-      ? "A change marked ~ is within the spread of the repeats, and does not count."
-      : "No point has repeats, so a small change may be chance.",
+    note: [
+      hasRepeats &&
+        "A change marked ~ is within the spread of the repeats, and does not count.",
+      points.some(({ figures }) => figures.tput_per_gpu?.spread === null) &&
+        "Where a point has no repeats, a small change may be chance.",
+    ]
+      .filter(Boolean)
+      .join(" "),
   };
 }
 
@@ -142,7 +188,7 @@ function aloneTable({ alone }: Comparison, nameOf: Namer): Table {
           curve.job,
           nameOf(point.workload),
           String(point.concurrency ?? "-"),
-          index === 0 ? "old" : "new",
+          String(SIDE_NAMES[index]),
         ],
       })),
     ),
@@ -176,24 +222,14 @@ function differencesTable({ differences, points }: Comparison): Table {
   return {
     title: "What differed",
     columns: ["job", "setting", "old", "new"].map(textColumn),
-    rows: differences.map(
-      ({ difference: { scope, subject, before, after }, curves }) => {
-        const jobs = distinct(curves.map(({ job }) => job));
-        const some =
-          jobs.length > 3
-            ? `${jobs.slice(0, 2).join(", ")} and ${jobs.length - 2} more`
-            : jobs.join(", ");
-        return {
-          curves,
-          cells: [
-            all > 1 && jobs.length === all ? `all ${all}` : some,
-            `${scope}: ${subject}`.trim(),
-            valueText(before),
-            valueText(after),
-          ],
-        };
-      },
-    ),
+    rows: differences.map(({ difference, curves }) => ({
+      curves,
+      cells: [
+        jobsText(distinct(curves.map(({ job }) => job)), all),
+        `${difference.scope}: ${difference.subject}`.trim(),
+        ...valuesText(difference),
+      ],
+    })),
   };
 }
 
@@ -217,9 +253,10 @@ function runsTable({ points }: Comparison): Table {
   };
 }
 
-function valueText(value: string | undefined): string {
-  if (value === undefined) return "(unset)";
-  return value.length > LONGEST_VALUE
-    ? `${value.slice(0, LONGEST_VALUE)}…`
-    : value || "(set)";
+function valuesText({ before, after }: Difference): string[] {
+  const values =
+    before && after ? differingParts(before, after) : [before, after];
+  return values.map((value) =>
+    value === undefined ? "(unset)" : clipped(value) || "(set)",
+  );
 }
