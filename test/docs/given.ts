@@ -74,7 +74,8 @@ export const GIVEN: Record<string, (dir: string) => Record<string, string>> = {
     return {};
   },
   "docs/live-hosts.md": runningHost,
-  "docs/seats.md": (dir) => copy(dir, "recipes/models/coder.json", "config.json"),
+  "docs/seats.md": (dir) =>
+    copy(dir, "recipes/models/coder.json", "config.json"),
   "docs/migrating.md": (dir) =>
     copy(dir, "test/fixtures/srt-slurm/shared-node.yaml", "old/b200/job.yaml"),
   "docs/results.md": (dir) =>

@@ -231,6 +231,7 @@ decide_restart() {
 plan_restart() {
   if [[ $DRY_RUN == true ]]; then say "would restart${SETTINGS[*]:+ with ${SETTINGS[*]}}, as $WHY"; else say "to restart, as $WHY"; fi
   show_differences
+  [[ $FORCE == true ]] || refuse_lost_secrets
   check_owners
   gate_memory
   if [[ $DRY_RUN == true ]]; then pretend_restart; else note "$SEAT.restart"; fi
@@ -579,6 +580,10 @@ gate_memory() {
       say "nvidia-smi shows no process of its container on GPU $gpu, so none of the used memory counts as its own"
     local sum="$free free + $own own - $CONTEXT_MIB context = $((free + own - CONTEXT_MIB)) MiB"
     local share="$BOOT_UTILIZATION x $CARD_TOTAL = $need MiB"
+    if [[ -z $FOOTPRINT_MIB && ${FACTS[seat/$SEAT/boot-check]-} == false ]]; then
+      say "GPU $gpu: $sum, from which vLLM sizes the cache"
+      continue
+    fi
     ((free + own - CONTEXT_MIB >= need)) || die "$SEAT would fail its boot check on GPU $gpu: $sum, below $share" "$advice"
     ((free + own >= ${FOOTPRINT_MIB:-0})) ||
       die "$SEAT does not fit GPU $gpu: $free free + $own own = $((free + own)) MiB, below its $FOOTPRINT_MIB MiB of KV cache and overhead" "$advice"
@@ -643,7 +648,7 @@ use_installed_files() {
   local name paths=()
   list_merged
   for name in "${MERGED[@]}" "$OVERRIDE_FILE"; do paths+=("$(in_stack "$name")"); done
-  use_files "$STACK_DIR" "$ENV_PATH" "${paths[@]}"
+  use_files "$PROJECT_DIR" "$ENV_PATH" "${paths[@]}"
 }
 
 # use_wanted_files DIR
@@ -654,7 +659,7 @@ use_wanted_files() {
   for name in "${MERGED[@]}" "$OVERRIDE_FILE"; do
     if among "$name" "${FILES[@]}"; then paths+=("$(wanted_file "$name")"); else paths+=("$(in_stack "$name")"); fi
   done
-  use_files "$1" "$SCRATCH/.env" "${paths[@]}"
+  use_files "$1${PROJECT_DIR#"$STACK_DIR"}" "$SCRATCH/.env" "${paths[@]}"
 }
 
 # Compose looks in the stack's folder for included files and for `env_file: .env`.
@@ -662,13 +667,13 @@ use_wanted_files() {
 use_staged_files() {
   local name stage=$SCRATCH/stage/${STACK_DIR##*/}
   rm -rf -- "$SCRATCH/stage"
-  mkdir -p -- "$stage"
+  mkdir -p -- "$stage${PROJECT_DIR#"$STACK_DIR"}"
   for name in "${STACK_PARTS[@]}"; do
     mkdir -p -- "$(dirname -- "$stage/$name")"
     cp -- "$(wanted_file "$name")" "$stage/$name"
   done
   cp -- "$SCRATCH/.env" "$stage/.env"
-  for name in "${STACK_PARTS[@]}" .; do
+  for name in "${STACK_PARTS[@]}" "$STACK_FILE"; do
     while name=$(dirname -- "$name") && link_others "$STACK_DIR/$name" "$stage/$name" && [[ $name != . ]]; do :; done
   done
   link_others "${STACK_DIR%/*}" "$SCRATCH/stage"
@@ -773,7 +778,7 @@ confirm_flags() {
   pin=$(vllm_bytes "$(flag_value --kv-cache-memory-bytes)")
   BOOT_UTILIZATION=$(flag_value --gpu-memory-utilization)
   is_decimal "$pin" || pin=0
-  is_decimal "$BOOT_UTILIZATION" || BOOT_UTILIZATION=$VLLM_DEFAULT_UTILIZATION
+  is_decimal "$BOOT_UTILIZATION" || BOOT_UTILIZATION=${FACTS[seat/$SEAT/default-utilization]-$VLLM_DEFAULT_UTILIZATION}
   [[ $pin == "${KV_BYTES:-0}" ]] ||
     die "$SEAT: the command of service $SERVICE pins $pin bytes of KV cache, but the plan says ${KV_BYTES:-0}" \
       "Look for that flag in .env and in the files that only the host has, or set the seat's kv-cache."
@@ -846,14 +851,27 @@ compare_container() {
 # Ports and devices can be spelt in too many ways to fail a rollout on. The hash covers them.
 has_differences() { [[ -n $DIFFERENCES ]] && grep -qvE '^(ports|gpus)'$'\t' <<<"$DIFFERENCES"; }
 
+is_secret_name() { [[ ${1,,} =~ (key|token|secret|password|passwd)$ ]]; }
+
+# The container may have had its secrets from the shell that started it, or from --env-file.
+refuse_lost_secrets() {
+  local name live wanted
+  while IFS=$'\t' read -r name live wanted; do
+    if ! is_secret_name "$name" || among "$live" on '(empty)' '(none)'; then continue; fi
+    among "$wanted" on '(empty)' || [[ $DEFINITION == *" ${name#env }: null"$'\n'* ]] || continue
+    die "$SEAT: its container has a value for ${name#env }, and a new one would have none" \
+      "Set the variable that gives it in $ENV_PATH. If it is to be empty, add --force."
+  done <<<"$DIFFERENCES"
+}
+
 # A value is shown only where neither its name nor its form suggests a secret.
 show_differences() {
   local name live wanted line plain='^[A-Za-z0-9_./:,+()-]+( [A-Za-z0-9_./-]+)?$'
   while IFS= read -r line; do say "  ~ $line"; done < <(
     while IFS=$'\t' read -r name live wanted; do
       [[ -n $name ]] || continue
-      if [[ $live =~ $plain && $wanted =~ $plain && ! ${name,,} =~ (key|token|secret|password|passwd)$ &&
-        ($name != 'env '* || $name == *_VISIBLE_DEVICES) ]]; then
+      if [[ $live =~ $plain && $wanted =~ $plain && ($name != 'env '* || $name == *_VISIBLE_DEVICES) ]] &&
+        ! is_secret_name "$name"; then
         echo "$name: $(hide_values <<<"$live -> $wanted")"
       elif [[ $live == '(none)' ]]; then
         echo "$name: added"
@@ -1044,7 +1062,7 @@ label() { inspect "$CONTAINER" "{{index .Config.Labels \"com.docker.compose.$1\"
 # service_containers [FILTER...]
 service_containers() {
   local by=--filter=label=com.docker.compose
-  docker ps --all --quiet --no-trunc "$by.project.working_dir=$STACK_DIR" "$by.service=$SERVICE" "$by.oneoff=False" "$@"
+  docker ps --all --quiet --no-trunc "$by.project.working_dir=$PROJECT_DIR" "$by.service=$SERVICE" "$by.oneoff=False" "$@"
 }
 
 # Compose makes the new container under a temporary name first. If it is killed
@@ -1141,16 +1159,27 @@ boot_log() {
   docker logs "${since[@]}" "$CONTAINER" 2>&1 | tr -d '\0' || true
 }
 
+# A boot that Docker has begun since would read as if the engine had got over its error.
+failed_log() {
+  local part
+  part=$(inspect "$CONTAINER" '{{if and .RestartCount .State.Running}}--until={{.State.FinishedAt}}{{end}}') || part=''
+  docker logs ${part:+"$part"} "$CONTAINER" || true
+}
+
+# boot_failed MESSAGE [ended]
 boot_failed() {
+  local cause
+  failed_log >"$SCRATCH/boot.log" 2>&1
   echo "    the end of its log:" >&2
-  { docker logs --tail 30 "$CONTAINER" 2>&1 || true; } | redact >&2
-  local cause since
-  # Once Docker has restarted it, the error is in the boot before.
-  since=$(inspect "$CONTAINER" '{{if .RestartCount}}0{{else}}{{.State.StartedAt}}{{end}}') || since=0
-  docker logs --since "$since" "$CONTAINER" >"$SCRATCH/boot.log" 2>&1 || true
-  read -r _ cause <<<"$(root_cause "$SCRATCH/boot.log" | redact)"
-  [[ $cause == *' '* ]] && cause=": ${cause#* }" || cause=''
-  die "$SEAT: $1$cause"
+  tail -n 30 -- "$SCRATCH/boot.log" | redact >&2
+  cause=$(root_cause "$SCRATCH/boot.log")
+  # Docker does not keep the two streams in order, so the last words may stand above an earlier remark.
+  if [[ -z $cause && ${2-} == ended ]]; then
+    failed_log >/dev/null 2>"$SCRATCH/boot.log"
+    cause=$(root_cause "$SCRATCH/boot.log")
+  fi
+  read -r _ cause <<<"$(hide_values <<<"$cause")"
+  die "$SEAT: $1${cause:+: $cause}"
 }
 
 await_health() {
@@ -1158,11 +1187,12 @@ await_health() {
   while state=$(seat_state) && [[ $state != healthy ]]; do
     [[ $state != absent ]] || die "$SEAT: its container is gone"
     restarts=$(inspect "$CONTAINER" '{{.RestartCount}}') || restarts=0
-    [[ $state != restarting && $restarts == 0 ]] || boot_failed 'it crashed while booting, and Docker is restarting it'
+    [[ $state != restarting && $restarts == 0 ]] || boot_failed 'it crashed while booting, and Docker is restarting it' ended
     [[ $state != exited && $state != dead ]] ||
-      boot_failed "it exited with status $(inspect "$CONTAINER" '{{.State.ExitCode}}') while booting"
+      boot_failed "it exited with status $(inspect "$CONTAINER" '{{.State.ExitCode}}') while booting" ended
     ((SECONDS - started < READY_SECONDS)) || boot_failed "it is still $state after $READY_SECONDS s (ready-timeout)"
-    sleep 1
+    # A bad flag or a missing file shows in the first seconds.
+    if ((SECONDS - started < 2)); then sleep 0.25; else sleep 1; fi
   done
   say "healthy after $((SECONDS - started)) s"
 }
@@ -1500,12 +1530,12 @@ require_still_healthy() {
 name_leftovers() {
   local name service dir files label='{{.Label "com.docker.compose' known=()
   for name in "${SEATS[@]}"; do
-    known+=("${FACTS[seat/$name/container]}" "${FACTS[stack/${FACTS[seat/$name/stack]}/dir]} ${FACTS[seat/$name/service]}")
+    known+=("${FACTS[seat/$name/container]}" "$(use_seat "$name" && echo "$PROJECT_DIR $SERVICE")")
   done
   for name in "${NEIGHBOURS[@]}"; do known+=("${FACTS[neighbour/$name/container]}"); done
   while IFS=$'\t' read -r name service dir files; do
     if [[ -z $dir ]] || among "$name" "${known[@]}" || among "$dir $service" "${known[@]}"; then continue; fi
-    grep -qsxF "seat $service" "$dir/.rigsmith/record" || grep -qs '^# Generated by rigsmith' "${files%%,*}" || continue
+    grep -qsxF "seat $service" {"$dir","$(dirname -- "${files##*,}")"}/.rigsmith/record || grep -qs '^# Generated by rigsmith' "${files%%,*}" || continue
     say "warning: $name (service $service in $dir) is gone from the host file, and is left running. To remove it, put it back with state: retired"
   done < <(docker ps --format "{{.Names}}\t$label.service\"}}\t$label.project.working_dir\"}}\t$label.project.config_files\"}}" 2>/dev/null || true)
 }
@@ -2202,6 +2232,7 @@ use_stack() {
   ENV_PATH=$STACK_DIR/.env
   STACK_FILE=${FACTS[stack/$1/file]}
   COMPOSE_PATH=$STACK_DIR/$STACK_FILE
+  PROJECT_DIR=${COMPOSE_PATH%/*}
   IFS=$'\n' read -rd '' -a STACK_PARTS <<<"${FACTS[stack/$1/parts]-}" || true
   IFS=$'\n' read -rd '' -a STACK_MERGES <<<"${FACTS[stack/$1/merges]-}" || true
   WANTED_COMPOSE=$BUNDLE/stacks/$1/compose.yaml
@@ -2332,8 +2363,9 @@ Rolls out the seats of this host, one at a time. It is safe to run again.
 
   --dry-run     say what differs from what runs, check live memory, and change nothing
   --rollback    bring back the files and containers from before this rollout
-  --force       replace files that were edited on the host; with --rollback, go
-                back without the memory gate, or though the earlier image is gone
+  --force       replace files that were edited on the host, and let a secret become
+                empty; with --rollback, go back without the memory gate, or though
+                the earlier image is gone
   --take-over   adopt the lock and backups of another rollout that did not finish
   --step NAME [SEAT]   run one step, as the playbooks do
 
