@@ -7,7 +7,7 @@ label() { inspect "$CONTAINER" "{{index .Config.Labels \"com.docker.compose.$1\"
 # service_containers [FILTER...]
 service_containers() {
   local by=--filter=label=com.docker.compose
-  docker ps --all --quiet --no-trunc "$by.project.working_dir=$STACK_DIR" "$by.service=$SERVICE" "$by.oneoff=False" "$@"
+  docker ps --all --quiet --no-trunc "$by.project.working_dir=$PROJECT_DIR" "$by.service=$SERVICE" "$by.oneoff=False" "$@"
 }
 
 # Compose makes the new container under a temporary name first. If it is killed
@@ -104,16 +104,27 @@ boot_log() {
   docker logs "${since[@]}" "$CONTAINER" 2>&1 | tr -d '\0' || true
 }
 
+# A boot that Docker has begun since would read as if the engine had got over its error.
+failed_log() {
+  local part
+  part=$(inspect "$CONTAINER" '{{if and .RestartCount .State.Running}}--until={{.State.FinishedAt}}{{end}}') || part=''
+  docker logs ${part:+"$part"} "$CONTAINER" || true
+}
+
+# boot_failed MESSAGE [ended]
 boot_failed() {
+  local cause
+  failed_log >"$SCRATCH/boot.log" 2>&1
   echo "    the end of its log:" >&2
-  { docker logs --tail 30 "$CONTAINER" 2>&1 || true; } | redact >&2
-  local cause since
-  # Once Docker has restarted it, the error is in the boot before.
-  since=$(inspect "$CONTAINER" '{{if .RestartCount}}0{{else}}{{.State.StartedAt}}{{end}}') || since=0
-  docker logs --since "$since" "$CONTAINER" >"$SCRATCH/boot.log" 2>&1 || true
-  read -r _ cause <<<"$(root_cause "$SCRATCH/boot.log" | redact)"
-  [[ $cause == *' '* ]] && cause=": ${cause#* }" || cause=''
-  die "$SEAT: $1$cause"
+  tail -n 30 -- "$SCRATCH/boot.log" | redact >&2
+  cause=$(root_cause "$SCRATCH/boot.log")
+  # Docker does not keep the two streams in order, so the last words may stand above an earlier remark.
+  if [[ -z $cause && ${2-} == ended ]]; then
+    failed_log >/dev/null 2>"$SCRATCH/boot.log"
+    cause=$(root_cause "$SCRATCH/boot.log")
+  fi
+  read -r _ cause <<<"$(hide_values <<<"$cause")"
+  die "$SEAT: $1${cause:+: $cause}"
 }
 
 await_health() {
@@ -121,11 +132,12 @@ await_health() {
   while state=$(seat_state) && [[ $state != healthy ]]; do
     [[ $state != absent ]] || die "$SEAT: its container is gone"
     restarts=$(inspect "$CONTAINER" '{{.RestartCount}}') || restarts=0
-    [[ $state != restarting && $restarts == 0 ]] || boot_failed 'it crashed while booting, and Docker is restarting it'
+    [[ $state != restarting && $restarts == 0 ]] || boot_failed 'it crashed while booting, and Docker is restarting it' ended
     [[ $state != exited && $state != dead ]] ||
-      boot_failed "it exited with status $(inspect "$CONTAINER" '{{.State.ExitCode}}') while booting"
+      boot_failed "it exited with status $(inspect "$CONTAINER" '{{.State.ExitCode}}') while booting" ended
     ((SECONDS - started < READY_SECONDS)) || boot_failed "it is still $state after $READY_SECONDS s (ready-timeout)"
-    sleep 1
+    # A bad flag or a missing file shows in the first seconds.
+    if ((SECONDS - started < 2)); then sleep 0.25; else sleep 1; fi
   done
   say "healthy after $((SECONDS - started)) s"
 }

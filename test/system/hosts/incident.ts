@@ -1,4 +1,5 @@
 // A small host in trouble: `chat` is unpinned and holds most of GPU 0, and `coder` needs to grow there.
+import type { TestContext } from "vitest";
 import { GPU_VOLUME, VLLM_IMAGE, startHolder } from "./gpus.js";
 import { GPUS, SECRET, TestHost, generate, seat, stack } from "./host.js";
 
@@ -11,8 +12,7 @@ const service = (name: string, gpu: number, port: number, flags: string) => `
     environment: { NVIDIA_VISIBLE_DEVICES: "${gpu}" }
     ports: ["${port}:8000"]
     volumes: ["${GPU_VOLUME}"]
-    restart: unless-stopped
-    healthcheck: { test: [CMD, curl, -f, "127.0.0.1:8000/health"], interval: 1s, start_period: 60s }`;
+    restart: unless-stopped`;
 
 const pinned = (prefix: string) =>
   `--kv-cache-memory=\${${prefix}_KV_CACHE_MEMORY:-1G} --gpu_memory_utilization \${${prefix}_GPU_MEM_UTIL:-0.16}`;
@@ -28,10 +28,11 @@ export const CHAT_ENV = `API_KEY=${SECRET}\r\nexport CHAT_GPU_MEM_UTIL="0.6" # b
 export const SHARED_ENV = `API_KEY='${SECRET}'\nNOTE="two\nCODER_KV_CACHE_MEMORY=1"\n`;
 
 /** Unless it is `handMade`, the host's record says that a rollout wrote its compose files. */
-export async function startIncident({
-  handMade = false,
-} = {}): Promise<TestHost> {
-  const host = await TestHost.start();
+export async function startIncident(
+  context: TestContext,
+  { handMade = false } = {},
+): Promise<TestHost> {
+  const host = await TestHost.start(context);
   const { machine } = host;
   const chat = service(
     "chat",
@@ -56,7 +57,8 @@ export async function startIncident({
   await startHolder(machine, "speech", 0, 3000);
   await host.sh(`
     chown -R ops:ops /opt/stacks/chat
-    for stack in chat shared; do docker compose --project-directory /opt/stacks/$stack up -d --wait; done`);
+    for stack in chat shared; do docker compose --project-directory /opt/stacks/$stack up -d; done
+    for port in 8001 8002 8003; do until curl -sf 127.0.0.1:$port/health; do sleep 0.1; done; done`);
   return host;
 }
 
