@@ -52,8 +52,9 @@ const [, program] = await Promise.all([
     alias: { yaml: join(folderOf("yaml"), "browser/index.js") },
     define: { "import.meta.url": "programUrl" },
     banner: {
-      js: '"use strict"; const programUrl = require("node:url").pathToFileURL(__filename).href;',
+      js: '(function (require, __filename) { "use strict"; const programUrl = require("node:url").pathToFileURL(__filename).href;',
     },
+    footer: { js: "})" },
   }),
   build({
     ...shared,
@@ -62,6 +63,15 @@ const [, program] = await Promise.all([
     format: "cjs",
   }),
 ]);
+
+// Regular expressions keep their other characters, and one is enough to double the text in memory.
+writeFileSync(
+  "dist/program.cjs",
+  readFileSync("dist/program.cjs", "utf8").replaceAll(
+    /[\u0080-\uffff]/g,
+    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  ),
+);
 
 /** A bundled package's name and licence. One without a licence file fails the build. */
 function noticeOf(folder) {

@@ -8,15 +8,15 @@ import { Script } from "node:vm";
 const program = join(__dirname, "program.cjs");
 const cache = join(__dirname, "program.cache");
 
-const script = new Script(
-  `(function (require, __filename) {${readFileSync(program, "utf8")}\n})`,
-  {
-    filename: program,
-    cachedData: existsSync(cache) ? readFileSync(cache) : undefined,
-  },
-);
+// The build leaves the program as one function, in ASCII.
+const script = new Script(readFileSync(program, "latin1"), {
+  filename: program,
+  cachedData: existsSync(cache) ? readFileSync(cache) : undefined,
+});
 if (process.env.RIGSMITH_SAVE_CODE_CACHE) {
   process.on("exit", () => writeFileSync(cache, script.createCachedData()));
 }
+// With nothing left to do, there is no need to wait for the optimiser or to take the heap apart.
+process.once("beforeExit", () => process.exit());
 const start = script.runInThisContext() as (...given: unknown[]) => void;
 start(require, program);

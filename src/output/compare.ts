@@ -59,14 +59,14 @@ export function compareOut(
       digest !== undefined &&
       before.text !== "" &&
       before.text !== after?.text &&
-      digestOf(before.text) !== digest;
+      digestOf(before) !== digest;
     return { path, before, after, isEdited };
   };
 
   for (const [path, after] of files) {
     if (!isOutputPath(path)) throw new Error(`${path} is not a path in out/`);
     if (folder.holdsUsersOwn(path)) continue;
-    kept.set(path, digestOf(after.text));
+    kept.set(path, digestOf(after));
     const before = folder.read(path);
     const mayReplace = recorded.has(path) || isTopLevel(path);
     if (before && before.text !== after.text && !mayReplace) {

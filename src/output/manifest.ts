@@ -2,9 +2,10 @@ import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import { DiagnosticError, diagnose } from "../diagnostics/diagnostic.js";
 import { jsonText } from "../formats/json.js";
+import { rememberedFor } from "../formats/remembered.js";
 import { fieldsOf, itemsOf, parseJson } from "../formats/stored/values.js";
 import { outputCodes } from "./codes.js";
-import { isOutputPath, isTopLevel } from "./files.js";
+import { isOutputPath, isTopLevel, type OutputFile } from "./files.js";
 
 /** The record of what rigsmith wrote. */
 export const MANIFEST = ".rigsmith.json";
@@ -14,9 +15,9 @@ const FORMAT = 1;
 export type Manifest = Map<string, string | undefined>;
 
 /** Enough to tell an edit, which is no forgery. */
-export function digestOf(text: string): string {
-  return createHash("sha1").update(text).digest("hex").slice(0, 12);
-}
+export const digestOf = rememberedFor(({ text }: OutputFile): string =>
+  createHash("sha1").update(text).digest("hex").slice(0, 12),
+);
 
 export function manifestText(manifest: Manifest): string {
   const sorted = [...manifest.keys()].sort();

@@ -25,25 +25,27 @@ export function typedText(value: unknown): string | undefined {
   return value instanceof Literal ? value.text : undefined;
 }
 
+const ANYTHING = z.unknown();
+
 /** A field read from one scalar. `expected` completes "must be ...". */
 export function scalar<Out, In = string>(
   expected: string,
   read: (typed: string) => Out | Refusal,
   hints: EditorHints = { type: "string" },
 ): z.ZodType<Out, In> {
-  return z
-    .unknown()
-    .transform((input, { issues }) => {
-      const typed = typedText(input);
-      const value = typed === undefined ? undefined : read(typed);
-      if (value === undefined) {
-        issues.push({ code: "invalid_type", expected, input });
-      } else if (value instanceof Refusal) {
-        issues.push({ code: "custom", params: { refusal: value }, input });
-      }
-      return value;
-    })
-    .meta(hints) as unknown as z.ZodType<Out, In>;
+  const field = ANYTHING.transform((input, { issues }) => {
+    const typed = typedText(input);
+    const value = typed === undefined ? undefined : read(typed);
+    if (value === undefined) {
+      issues.push({ code: "invalid_type", expected, input });
+    } else if (value instanceof Refusal) {
+      issues.push({ code: "custom", params: { refusal: value }, input });
+    }
+    return value;
+  });
+  // `meta` would make a copy, of each of hundreds of fields at each start.
+  z.globalRegistry.add(field, hints);
+  return field as unknown as z.ZodType<Out, In>;
 }
 
 // No program can be handed a NUL, and half a surrogate pair has no UTF-8 form.

@@ -24,6 +24,7 @@ import {
   tally,
 } from "../terminal.js";
 
+const SOME_JOBS = 30;
 const MANY_JOBS = 300;
 
 interface Options {
@@ -66,8 +67,7 @@ async function generate(
   names: string[],
   { check }: Options,
 ): Promise<number> {
-  const jobFiles = disk.list("recipes/jobs") ?? [];
-  if (jobFiles.length > MANY_JOBS) await collectSooner();
+  await tuneV8(disk.list("recipes/jobs")?.length ?? 0);
   const plan = planProject(
     names.length > 0 ? loadSelection(disk, names) : loadFrom(disk),
   );
@@ -134,11 +134,14 @@ function noteUncheckedMemory({ jobs }: ProjectPlan): void {
   );
 }
 
-// By default V8 lets the heap grow fourfold between collections. Setting a flag slows
-// later imports, so small projects do without.
-async function collectSooner(): Promise<void> {
+// Setting a flag slows later imports, so small projects do without.
+async function tuneV8(jobFiles: number): Promise<void> {
+  if (jobFiles < SOME_JOBS) return;
   const { setFlagsFromString } = await import("node:v8");
-  setFlagsFromString("--heap-growing-percent=30");
+  // The run is over before the optimiser's inlining has paid for itself.
+  setFlagsFromString("--no-turbo-inlining");
+  // By default the heap grows fourfold between collections.
+  if (jobFiles > MANY_JOBS) setFlagsFromString("--heap-growing-percent=30");
 }
 
 function closingLine(

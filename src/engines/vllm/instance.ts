@@ -127,7 +127,14 @@ export function maxLengthOf(engine: EngineSettings): number | undefined {
 }
 
 /** True also for a value that is filled in on the node. */
-export function allowsLongLength({ environment }: Instance): boolean {
+export function allowsLongLength({
+  environment,
+}: {
+  readonly environment: ReadonlyMap<
+    string,
+    { readonly value: string | undefined }
+  >;
+}): boolean {
   const variable = environment.get("VLLM_ALLOW_LONG_MAX_MODEL_LEN");
   return Boolean(
     variable && /^(?:1|true)$/i.test(variable.value?.trim() ?? "1"),

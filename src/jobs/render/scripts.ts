@@ -8,7 +8,7 @@ import { bashCommand, bashString, bashWord } from "../../formats/bash.js";
 import { remembered } from "../../formats/remembered.js";
 import { sbatchValue } from "../../formats/sbatch.js";
 import { template } from "../../formats/template.js";
-import { generatedNotice } from "../../output/files.js";
+import { generatedNotice, script } from "../../output/files.js";
 import { variablesIn } from "../../services/word.js";
 import type { JobPlan } from "../plan/types.js";
 import { arrayBash, keepBash, keptName, valueBash } from "./bash-words.js";
@@ -79,7 +79,6 @@ export function jobScripts(
         table: isLong ? undefined : table,
       }),
     ],
-    ["supervisor.sh", supervisorScript(plan)],
     ["job.slurm", batch({ ...common, ...batchView(plan) })],
     ["submit.sh", submit({ ...common, library: SUBMIT_LIBRARY })],
   ]);
@@ -91,8 +90,9 @@ export function jobScripts(
   return scripts;
 }
 
-const supervisorScript = remembered(
-  (plan: JobPlan) => supervisor({ library: nodeLibrary(plan) }),
+/** One object for all jobs of a stack, so that its digest is taken once. */
+export const supervisorScript = remembered(
+  (plan: JobPlan) => script(supervisor({ library: nodeLibrary(plan) })),
   ({ bash }) => bash.join(),
 );
 

@@ -1,7 +1,9 @@
 import type { Code } from "../../../diagnostics/diagnostic.js";
+import { rememberedFor } from "../../../formats/remembered.js";
+import type { ModelConfig } from "../../../models/config.js";
 import type { Focus } from "../../../recipe/recipe.js";
 import type { Path } from "../../../recipe/tree.js";
-import { flagOf } from "../../flags/flag.js";
+import { flagOf, type Setting } from "../../flags/flag.js";
 import type { Instance } from "../instance.js";
 import { attentionRules } from "./attention.js";
 import { batchRules } from "./batches.js";
@@ -13,7 +15,7 @@ import { parallelRules } from "./parallel.js";
 import { quantizationRules } from "./quantization.js";
 import { releasesFor } from "./releases.js";
 import type { Finding, Rule, Rules } from "./rule.js";
-import { Setup } from "./setup.js";
+import { Setup, type RuledEngine } from "./setup.js";
 import { speculationRules } from "./speculation.js";
 import { variableRules } from "./variables.js";
 
@@ -49,37 +51,85 @@ export const ruleCodes: Record<
   ]),
 );
 
-/** A finding is an error only where every release that the version may be agrees on it. */
+interface Verdict extends Finding {
+  readonly code: Code;
+}
+
 export function checkRules(engine: Instance): void {
   if (!engine.hasSizes) return;
+  const { config, environment, plannedFlags = [] } = engine;
+  const said = ({ name, value, refused }: Setting): Setting => ({
+    name,
+    value,
+    refused,
+  });
+  const verdicts = judgeOnce(config ?? NO_CONFIG, {
+    flags: engine.flags.map(said),
+    plannedFlags,
+    variables: [...environment].map(([name, { value }]) => [name, value]),
+    hasAllFlags: engine.hasAllFlags,
+    tp: engine.tp,
+    pp: engine.pp,
+    dp: engine.dp,
+    expertParallel: engine.expertParallel,
+    gpu: engine.gpu,
+    version: engine.version,
+    modelName: engine.modelName,
+  });
+  for (const { code, at, message, hint } of verdicts) {
+    const { path, focus } = placeOf(engine, at);
+    engine.recipe.report(code, path, message, hint, focus);
+  }
+}
+
+const NO_CONFIG = { isAbsent: true } as const;
+
+/** The roles of a sweep's jobs are mostly alike. */
+const judgeOnce = rememberedFor(
+  (
+    config: ModelConfig | typeof NO_CONFIG,
+    {
+      variables,
+      ...rest
+    }: Omit<RuledEngine, "config" | "environment"> & {
+      variables: [string, string | undefined][];
+    },
+  ) =>
+    judge({
+      ...rest,
+      config: "isAbsent" in config ? undefined : config,
+      environment: new Map(variables.map(([name, value]) => [name, { value }])),
+    }),
+);
+
+/** A finding is an error only where every release that the version may be agrees on it. */
+function judge(engine: RuledEngine): Verdict[] {
   const releases = releasesFor(engine.version);
   const setup = new Setup(engine);
-  for (const [id, rule] of RULES) {
-    const verdicts = releases.map((release) => findings(rule, setup, release));
-    const first = verdicts.findIndex((found) => found.length > 0);
-    for (const finding of verdicts[first] ?? []) {
-      const isAgreed = verdicts.every((found) =>
+  const doubt = engine.version ? "" : ": set `vllm-version` to be sure";
+  return RULES.flatMap(([id, rule]) => {
+    const byRelease = releases.map((release) => findings(rule, setup, release));
+    const first = byRelease.findIndex((found) => found.length > 0);
+    return (byRelease[first] ?? NONE).flatMap((finding) => {
+      const isAgreed = byRelease.every((found) =>
         found.some(({ at }) => at === finding.at),
       );
       const code = codeOf(id, rule);
       // Without a version, only a refusal is worth a guess.
-      if (!isAgreed && !engine.version && code.severity === "warning") continue;
-      const { path, focus } = placeOf(engine, finding.at);
-      const doubt =
-        engine.version === undefined ? ": set `vllm-version` to be sure" : "";
-      engine.recipe.report(
-        isAgreed && !finding.isDoubtful
-          ? code
-          : { ...code, severity: "warning" },
-        path,
-        isAgreed
+      if (!isAgreed && !engine.version && code.severity === "warning")
+        return [];
+      return {
+        ...finding,
+        code:
+          isAgreed && !finding.isDoubtful
+            ? code
+            : { ...code, severity: "warning" },
+        message: isAgreed
           ? finding.message
           : `${finding.message} (so in vLLM 0.${releases[first]}, but not in 0.${releases[1 - first]}${doubt})`,
-        finding.hint,
-        focus,
-      );
-    }
-  }
+      };
+    });
+  });
 }
 
 const NONE: readonly Finding[] = [];

@@ -5,13 +5,28 @@ import type { Gpu } from "../../../models/gpus.js";
 import { readTokenCount, type Setting } from "../../flags/flag.js";
 import { jsonFlag } from "../../flags/json-flag.js";
 import { connectorsIn } from "../connectors.js";
-import { maxLengthOf, type Instance } from "../instance.js";
+import {
+  maxLengthOf,
+  type EngineSettings,
+  type Instance,
+} from "../instance.js";
 import { Model } from "./model.js";
 
 /** A value that may stand in a flag of its own, or in a key of a JSON flag. */
 export interface Choice {
   readonly at: string;
   readonly name: string;
+}
+
+/** All that a rule may depend on. It holds no place in a recipe. */
+export interface RuledEngine
+  extends
+    EngineSettings,
+    Pick<Instance, "dp" | "expertParallel" | "plannedFlags" | "modelName"> {
+  readonly environment: ReadonlyMap<
+    string,
+    { readonly value: string | undefined }
+  >;
 }
 
 const SPECULATION_FLAGS = {
@@ -33,13 +48,13 @@ export class Setup {
   readonly speculation: JsonMap | undefined;
   /** The KV connector, and those that it wraps. */
   readonly connectors: readonly JsonMap[];
-  readonly instance: Instance;
+  readonly instance: RuledEngine;
   /** The one that is being asked about. */
   release = 0;
   readonly #flags = new Map<string, Setting>();
   readonly #json = new Map<string, JsonMap | undefined>();
 
-  constructor(instance: Instance) {
+  constructor(instance: RuledEngine) {
     this.instance = instance;
     for (const flag of [...(instance.plannedFlags ?? []), ...instance.flags]) {
       this.#flags.set(flag.name, flag);
