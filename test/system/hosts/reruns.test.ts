@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { stepsOf } from "../../support/playbook.js";
-import { until } from "../../support/processes.js";
+import { outputOf, until } from "../../support/processes.js";
+import { startSshd } from "../rig/sshd.js";
 import { VLLM_IMAGE, freeMemory, setRunningRequests } from "./gpus.js";
 import { GPUS, TestHost, generate, seat, stack } from "./host.js";
 import { runPlaybook } from "./playbook-runner.js";
@@ -86,6 +87,49 @@ test.concurrent(
     await host.mustApply(next, "--rollback");
     await expectPinned(host, 2);
     expect(host.read(ENV)).toBe(earlier);
+  },
+);
+
+test.concurrent(
+  "Ansible, killed in the middle of a task, goes on or goes back",
+  async (context) => {
+    const host = await TestHost.start(context);
+    await startSshd(host.machine);
+    const play = (out: string, ...options: string[]) =>
+      host.machine.spawn(
+        [
+          "ansible-playbook",
+          "-i",
+          "ops@localhost,",
+          `${out}/ansible.yaml`,
+          ...options,
+        ],
+        {
+          env: {
+            ANSIBLE_PYTHON_INTERPRETER: "/usr/bin/python3",
+            ANSIBLE_PIPELINING: "1",
+          },
+        },
+      );
+    const killAt = async (out: string, task: string) => {
+      const run = play(out);
+      await until("the play to get there", () => run.output().includes(task));
+      await until("its step", () =>
+        host.machine.processes().some((command) => command.includes("--step")),
+      );
+      run.kill("SIGKILL");
+      await run.done;
+    };
+
+    const first = pinned(1);
+    await killAt(first, "Seat a - recreate");
+    await outputOf(play(first));
+    await expectPinned(host, 1);
+
+    const next = pinned(2);
+    await killAt(next, "Seat b - recreate");
+    await outputOf(play(next, "--tags", "rollback"));
+    await expectPinned(host, 1);
   },
 );
 
