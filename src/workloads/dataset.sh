@@ -6,7 +6,7 @@ dataset_is_readable() { # FILE [FIRST_CHARACTER]
   local start
   [[ -f $1 && -r $1 && -s $1 ]] || fail preflight "cannot read the data set $1, or it is empty; in a container, mount its folder"
   start=$(head -c 4096 -- "$1" | tr '\0' '?' | tr -d ' \t\r\n')
-  [[ -z ${2-} || $start == "$2"[\"{]* ]] ||
+  [[ -z ${2-} || $start == "$2"[\"\{]* ]] ||
     fail preflight "the data set $1 does not start as JSON with $2; check dataset.format, and save it as UTF-8 with no byte order mark"
 }
 
