@@ -801,14 +801,13 @@ testify() {
     read -r _ _ group _ <<<"${stat##*)}"
     frozen[$group]="its process ${stat%)*}) is stopped"
   done
+  # These go first, since reading logs on a busy node may outlast the inquiry.
   for name in "${!children[@]}"; do
-    if [[ $name == .* ]]; then
-      continue
-    elif examine "$name"; then
-      accuse "$weight" "$name" "$reason" "$name"
-    elif [[ -n ${frozen[${children[$name]}]-} ]]; then
-      accuse 2 "$name" "${frozen[${children[$name]}]}" "$name"
-    fi
+    reason=${frozen[${children[$name]}]-}
+    [[ $name == .* || -z $reason ]] || accuse 2 "$name" "$reason" "$name"
+  done
+  for name in "${!children[@]}"; do
+    [[ $name == .* ]] || ! examine "$name" || accuse "$weight" "$name" "$reason" "$name"
   done
   tell testified
 }

@@ -207,7 +207,7 @@ on_accusation() { # RANK WEIGHT NODE PROGRAM REASON [LOG]
   log_tails[$1 $4]=''
   (($2 > accused_weight)) || return 0
   if ((accused_weight < 0)); then
-    inquiry_ends=$((clock + 3))
+    inquiry_ends=$((clock + 4))
     (($2 == 4)) || [[ $phase == check ]] || echo why >&"$to_nodes"
   elif (($2 == 2)); then
     # A frozen process has no words of its own, so the symptom stays.
