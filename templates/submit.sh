@@ -109,13 +109,14 @@ refuse_other_dependencies() {
 
 # A job holds whole nodes, so all of their GPUs count.
 list_jobs() {
-  local name total=0 unlimited=0 width=0 cost
+  local name total=0 unlimited=0 width=0 cost unit
   for name in "${jobs[@]}"; do ((${#name} <= width)) || width=${#name}; done
   for name in "${jobs[@]}"; do
     read_plan "$jobs_dir/$name"
     total=$((total + gpus * seconds)) cost="$(hours $((gpus * seconds))) GPU-hours"
     ((seconds > 0)) || unlimited=$((unlimited + 1)) cost='no time limit'
-    printf '%-*s  %4d GPUs  %s\n' "$width" "$name" "$gpus" "$cost"
+    ((gpus == 1)) && unit=GPU || unit=GPUs
+    printf '%-*s  %4d %-4s  %s\n' "$width" "$name" "$gpus" "$unit" "$cost"
   done
   echo "Nothing was submitted. At the recipes' time limits, these take $(hours "$total") GPU-hours."
   ((unlimited == 0)) || echo "That leaves out $unlimited with no time limit."
@@ -132,7 +133,7 @@ hours() { # SECONDS
 # so that cancelling one that waits does not let the next start early.
 submit_jobs() {
   local index id own lane count=0 earlier=() refused=()
-  command -v sbatch >/dev/null || die "sbatch is not on PATH; run this on a login node"
+  command -v sbatch >/dev/null || die "sbatch is not on PATH; run this on a login node, or start a job of one node with its run.sh"
   for index in "${!jobs[@]}"; do
     own=() lane=$((lanes > 0 ? count % lanes : 0))
     [[ -z ${resumed[index]} ]] || own+=(--resume "${resumed[index]}")

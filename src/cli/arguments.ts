@@ -14,7 +14,9 @@ export function optionValue<Value>(
     const value = read(typed);
     if (!(value instanceof Refusal)) return value;
     const hint = value.hint ? `: ${value.hint}` : "";
-    throw new InvalidArgumentError(`It ${value.reason}${hint}.`);
+    throw new InvalidArgumentError(
+      `It ${value.reason}${hint}${hint.endsWith("?") ? "" : "."}`,
+    );
   };
 }
 

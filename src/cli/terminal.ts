@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import { DiagnosticError, type Diagnostic } from "../diagnostics/diagnostic.js";
@@ -6,9 +7,19 @@ import { plural } from "../formats/plain.js";
 
 export const EXIT = { fine: 0, errors: 1, usage: 2 } as const;
 
-/** The folder that `-C` names. */
+/** The folder that `-C` names, or the project of whose `recipes/` or `out/` it is a part. */
 export function projectDir(command: Command): string {
-  return resolve(command.optsWithGlobals<{ directory: string }>().directory);
+  const dir = resolve(
+    command.optsWithGlobals<{ directory: string }>().directory,
+  );
+  const [, above] = /^(.*)\/(?:recipes|out)(?:\/|$)/.exec(dir) ?? [];
+  const isProject = (folder: string): boolean =>
+    ["clusters", "hosts"].some((kind) =>
+      existsSync(`${folder}/recipes/${kind}`),
+    );
+  return above && isProject(above) && !existsSync(`${dir}/recipes`)
+    ? above
+    : dir;
 }
 
 /** Help text that shows a command in use. */

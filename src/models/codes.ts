@@ -5,6 +5,10 @@ export const modelCodes = defineCodes({
     "error",
     "A model's `config.json` is not JSON, or one of its sizes is not a whole number.",
   ],
+  "config-of-another-model": [
+    "warning",
+    "The file of `model.config` is named after a model of another size than `model.name`.",
+  ],
   "unknown-model": [
     "error",
     "`fit` does not know a model's architecture or quantisation, or its `config.json` lacks a size.",

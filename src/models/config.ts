@@ -5,6 +5,7 @@ import type { Recipe } from "../recipe/recipe.js";
 import type { Path } from "../recipe/tree.js";
 import { isJsonMap } from "../formats/json.js";
 import { modelCodes } from "./codes.js";
+import { checkSameModel } from "./same-model.js";
 import { whyNotUniform, type Settings } from "./layout.js";
 
 /** What a Hugging Face `config.json` says of a language model. Undefined is "the file does not say". */
@@ -112,7 +113,10 @@ export function loadModelConfig(
   recipe: Recipe,
   setting: Path,
 ): ModelConfig | undefined {
-  const file = reader.attachment(recipe, setting);
+  const hint =
+    "`rigsmith import model` writes such a file, and its path is relative to the file that names it";
+  const file = reader.attachment(recipe, setting, hint);
+  if (file) checkSameModel(recipe, setting, file.path);
   return file && parsed(file, reader.log);
 }
 

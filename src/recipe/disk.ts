@@ -71,6 +71,7 @@ export function readTextFile(
   path: string,
   maxBytes: number,
   namedAt?: Place,
+  hint = namedAt && "a path is relative to the file that names it",
 ): TextFile {
   let content: Uint8Array | number;
   try {
@@ -81,8 +82,7 @@ export function readTextFile(
       recipeCodes["unreadable-file"],
       namedAt ?? path,
       `cannot read ${path}: ${REASONS[code] ?? message}`,
-      (code === "ENOENT" ? similarFile(disk, path) : undefined) ??
-        (namedAt && "a path is relative to the file that names it"),
+      (code === "ENOENT" ? similarFile(disk, path) : undefined) ?? hint,
     );
   }
   if (typeof content !== "number") return decodeFile(path, content);

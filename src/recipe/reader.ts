@@ -87,14 +87,24 @@ export class RecipeReader {
   }
 
   /** The file that a setting names, relative to the file that set it. Undefined if unset, or after a reported fault. */
-  attachment(recipe: Recipe, setting: Path): TextFile | undefined {
+  attachment(
+    recipe: Recipe,
+    setting: Path,
+    hintIfUnreadable?: string,
+  ): TextFile | undefined {
     const tree = treeAt(recipe.tree, setting);
     if (tree?.kind !== "scalar" || isNull(tree)) return undefined;
     const path = beside(tree.place, tree.text);
     return this.#reporting(() => {
       const file =
         this.#attachments.get(path) ??
-        readTextFile(this.disk, path, LIMITS.attachmentBytes, tree.place);
+        readTextFile(
+          this.disk,
+          path,
+          LIMITS.attachmentBytes,
+          tree.place,
+          hintIfUnreadable,
+        );
       this.#attachments.set(path, file);
       return file;
     });

@@ -4,7 +4,13 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
-import { CLI, readTree, rigsmith, tempProject } from "../support/project.js";
+import {
+  CLI,
+  messagesOf,
+  readTree,
+  rigsmith,
+  tempProject,
+} from "../support/project.js";
 import { MODELS } from "./support.js";
 
 const CONFIG = JSON.stringify(MODELS["Llama-3.1-70B"]);
@@ -95,3 +101,36 @@ test("import model fetches by name", async () => {
   expect((await run("org/big")).stdout).toContain("model: { name: org/big,");
   expect(readTree(cwd)).toEqual({ "recipes/models/big.json": CONFIG });
 });
+
+test("an imported model is found by its name, and from a folder of the recipes", () => {
+  const dir = tempProject({
+    "recipes/clusters/c.yaml": "gpus-per-node: 8",
+    "Big/config.json": CONFIG,
+  });
+  const inside = ["-C", "recipes/clusters"];
+  rigsmith(dir, [...inside, "import", "model", "Big"]);
+  expect(readTree(dir)["recipes/models/Big.json"]).toBe(CONFIG);
+  const args = ["fit", "org/Big", "--gpu", "h200", "--tp", "2", "--json"];
+  expect(JSON.parse(rigsmith(dir, args).stdout).fits).toBe(true);
+});
+
+test.each([
+  ["Qwen/Qwen3-32B", "Llama-3.1-70B", true],
+  ["org/llama-3.1-70b-instruct-FP8", "Llama-3.1-70B", false],
+  ["Qwen/Qwen3-32B", "big", false],
+])(
+  "%s with the configuration %s.json is warned of: %s",
+  (name, file, isWarned) => {
+    const messages = messagesOf({
+      "recipes/clusters/c.yaml": "gpus-per-node: 8",
+      [`recipes/models/${file}.json`]: CONFIG,
+      "recipes/jobs/j.yaml": {
+        cluster: "c",
+        model: { name, config: `../models/${file}.json` },
+        aggregated: { tp: 8, "enable-expert-parallel": false },
+        serve: {},
+      },
+    });
+    expect(messages.includes("config-of-another-model")).toBe(isWarned);
+  },
+);

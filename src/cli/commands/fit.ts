@@ -30,6 +30,7 @@ export function addFit(program: Command): void {
     .option("--dp <N>", "the data parallel size", countValue)
     .option("--expert-parallel", "give each GPU whole experts")
     .option("--json", "print one JSON object")
+    .showHelpAfterError("(flags of vLLM go after `--`; add --help for usage)")
     .addHelpText(
       "after",
       examples(

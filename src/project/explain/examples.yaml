@@ -653,6 +653,9 @@ tight-memory:
 sweep-exceeds-cache:
   case: A benchmark asks for 512 requests of 9,000 tokens at once, of a cache of 460,000 tokens.
   mend: End the sweep earlier, or give the role more GPUs.
+config-of-another-model:
+  case: "`model.name` is now `Qwen/Qwen3-32B`, and `model.config` still names `Qwen3-0.6B.json`."
+  mend: Run `rigsmith import model Qwen/Qwen3-32B`, and name the file that it writes.
 fit-unknown:
   case: "`model.config` names a file that has no `vocab_size`."
   mend: Write the whole file with `rigsmith import model`.

@@ -41,7 +41,7 @@ export function initProject(
     addScript(dir),
     ...bringTarballIn(dir),
     addAttributes(dir),
-    create(dir, ".gitignore", "node_modules/\n"),
+    create(dir, ".gitignore", "node_modules/\n.env\n"),
     create(dir, ".github/workflows/rigsmith.yaml", workflow),
   ];
 }
