@@ -17,6 +17,7 @@ os.environ["HF_HUB_OFFLINE"] = "1"
 
 import torch
 import vllm.platforms
+from vllm.platforms.cpu import CpuPlatform
 from vllm.platforms.interface import UnspecifiedPlatform
 
 
@@ -26,6 +27,8 @@ class LargeCard(UnspecifiedPlatform):
     device_type = "cpu"
     dispatch_key = "CPU"
     supported_dtypes = [torch.bfloat16, torch.float16, torch.float32]
+    # The default loads the kernels for AVX-512, which kills Python on a processor without it.
+    import_kernels = CpuPlatform.import_kernels
 
     def is_cuda_alike(self):
         # Elsewhere, a yes would make vLLM load CUDA's libraries.
