@@ -13,6 +13,8 @@ class CudaWithoutDriver(UnspecifiedPlatform):
     """Building the parser asks for the device's type, and for nothing that needs a device."""
 
     device_type = "cuda"
+    # Those of the CPU build would kill Python on a processor without AVX-512.
+    import_kernels = classmethod(lambda cls: None)
 
 
 vllm.platforms._current_platform = CudaWithoutDriver()
