@@ -1,8 +1,16 @@
 // Builds dist/: the library with its types, and the command.
 import { execFileSync, spawnSync } from "node:child_process";
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { build } from "esbuild";
 
@@ -109,7 +117,10 @@ execFileSync(
   { stdio: "inherit" },
 );
 
-// Checking the examples compiles most of the command. Whether they are up to date is no matter here.
-spawnSync(process.execPath, ["dist/cli.cjs", "generate", "--check"], {
+// Generating a copy of the examples compiles most of the command.
+const scratch = mkdtempSync(join(tmpdir(), "rigsmith-"));
+cpSync("recipes", join(scratch, "recipes"), { recursive: true });
+spawnSync(process.execPath, ["dist/cli.cjs", "-C", scratch, "generate"], {
   env: { ...process.env, RIGSMITH_SAVE_CODE_CACHE: "1" },
 });
+rmSync(scratch, { recursive: true });

@@ -14,7 +14,13 @@ const script = new Script(readFileSync(program, "latin1"), {
   cachedData: existsSync(cache) ? readFileSync(cache) : undefined,
 });
 if (process.env.RIGSMITH_SAVE_CODE_CACHE) {
-  process.on("exit", () => writeFileSync(cache, script.createCachedData()));
+  // The cache would mark each function that grew hot here, and every later run would compile it at once.
+  const { setFlagsFromString } = require("node:v8") as typeof import("node:v8");
+  setFlagsFromString("--no-sparkplug");
+  process.on("exit", () => {
+    setFlagsFromString("--sparkplug");
+    writeFileSync(cache, script.createCachedData());
+  });
 }
 // With nothing left to do, there is no need to wait for the optimiser or to take the heap apart.
 process.once("beforeExit", () => process.exit());

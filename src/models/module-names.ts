@@ -23,6 +23,7 @@ export function moduleName(name: string): string {
 export function matcher(
   entries: readonly unknown[],
 ): (module: string) => boolean {
+  if (entries.length === 0) return () => false;
   const names = new Set<string>();
   const patterns: string[] = [];
   for (const entry of entries.map(String)) {

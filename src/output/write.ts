@@ -60,7 +60,9 @@ function put(
   }
   // A script that is running keeps its old file, and a killed run leaves no draft behind.
   if (exists) rmSync(target, { force: true });
-  if (file) writeFileSync(target, file.text, { mode: file.mode });
+  // With the encoding named, Node.js writes in one call and makes no buffer.
+  if (file)
+    writeFileSync(target, file.text, { mode: file.mode, encoding: "utf8" });
 }
 
 /** Replaces a file in one step, so that a reader never sees half of it. */

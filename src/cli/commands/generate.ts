@@ -138,8 +138,8 @@ function noteUncheckedMemory({ jobs }: ProjectPlan): void {
 async function tuneV8(jobFiles: number): Promise<void> {
   if (jobFiles < SOME_JOBS) return;
   const { setFlagsFromString } = await import("node:v8");
-  // The run is over before the optimiser's inlining has paid for itself.
-  setFlagsFromString("--no-turbo-inlining");
+  // The run is over before the optimiser has paid for itself, or in a long one its inlining.
+  setFlagsFromString(jobFiles > MANY_JOBS ? "--no-turbo-inlining" : "--no-opt");
   // By default the heap grows fourfold between collections.
   if (jobFiles > MANY_JOBS) setFlagsFromString("--heap-growing-percent=30");
 }

@@ -1,5 +1,6 @@
 // Whether an estimate boots, and how sure that is.
 import { grouped } from "../../../formats/plain.js";
+import { rememberedFor } from "../../../formats/remembered.js";
 import { inGib } from "../../../models/budget.js";
 import { GIB } from "../../../recipe/scalars.js";
 import { longestRequest, type Estimate, type Rank } from "./estimate.js";
@@ -33,7 +34,9 @@ const UTILIZATION = "gpu-memory-utilization";
 const PIN = "kv-cache-memory-bytes";
 const EXACT = [0, 0] as const;
 
-export function verdictOf(estimate: Estimate): Verdict {
+export const verdictOf = rememberedFor(judge);
+
+function judge(estimate: Estimate): Verdict {
   const tests = [
     ...bootCheck(estimate),
     ...estimate.ranks.flatMap((rank) => [...testsOf(estimate, rank)]),
