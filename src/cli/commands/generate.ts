@@ -138,10 +138,15 @@ function noteUncheckedMemory({ jobs }: ProjectPlan): void {
 async function tuneV8(jobFiles: number): Promise<void> {
   if (jobFiles < SOME_JOBS) return;
   const { setFlagsFromString } = await import("node:v8");
-  // The run is over before the optimiser has paid for itself, or in a long one its inlining.
-  setFlagsFromString(jobFiles > MANY_JOBS ? "--no-turbo-inlining" : "--no-opt");
+  if (jobFiles <= MANY_JOBS) {
+    // The run is over before the optimiser has paid for itself.
+    setFlagsFromString("--no-opt");
+    return;
+  }
+  // A long run gains by the optimiser, but not by its inlining.
+  setFlagsFromString("--no-turbo-inlining");
   // By default the heap grows fourfold between collections.
-  if (jobFiles > MANY_JOBS) setFlagsFromString("--heap-growing-percent=30");
+  setFlagsFromString("--heap-growing-percent=30");
 }
 
 function closingLine(
