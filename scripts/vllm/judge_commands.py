@@ -34,7 +34,7 @@ class LargeCard(UnspecifiedPlatform):
         # Elsewhere, a yes would make vLLM load CUDA's libraries.
         return sys._getframe(1).f_code.co_name == "_validate_parallel_config"
 
-    support_static_graph_mode = support_hybrid_kv_cache = classmethod(lambda cls: True)
+    support_static_graph_mode = support_hybrid_kv_cache = supports_eplb = classmethod(lambda cls: True)
     get_device_total_memory = classmethod(lambda cls, device_id=0: 140 * 2**30)
     get_device_name = classmethod(lambda cls, device_id=0: "large card")
 
@@ -45,7 +45,6 @@ from vllm import envs
 from vllm.distributed.utils import get_pp_indices
 from vllm.engine.arg_utils import AsyncEngineArgs
 from vllm.entrypoints.cli.serve import ServeSubcommand
-from vllm.entrypoints.openai.cli_args import validate_parsed_serve_args
 from vllm.model_executor.models import registry
 from vllm.usage.usage_lib import UsageContext
 from vllm.utils.argparse_utils import FlexibleArgumentParser
@@ -59,7 +58,7 @@ ServeSubcommand().subparser_init(parser.add_subparsers(dest="subparser"))
 def configure(argv, env):
     args = parser.parse_args(argv)
     args.model = args.model_tag
-    validate_parsed_serve_args(args)
+    ServeSubcommand().validate(args)
     config = AsyncEngineArgs.from_cli_args(args).create_engine_config(UsageContext.OPENAI_API_SERVER)
     # What a worker does next, before it touches a device.
     for name in env.keys() & envs.environment_variables.keys():

@@ -14,7 +14,12 @@ import {
 } from "../../src/project/explain/example.js";
 import { outputOf } from "../support/processes.js";
 import { ROOT, writeFiles } from "../support/project.js";
+import { REFUSAL_CASES } from "../support/refusals.js";
 import { MODELS as TINY, VLLM_BIN, offline } from "./engine-job.js";
+
+/** Another release can be the judge: docs/testing.md says how. */
+const { ORACLE_VERSION = "0.26", ORACLE_PYTHON = `${VLLM_BIN}/python` } =
+  process.env;
 
 /** The rules that vLLM decides before it touches a card, each with words of its refusal. */
 const REFUSALS: Record<string, RegExp> = {
@@ -58,6 +63,12 @@ const REFUSALS: Record<string, RegExp> = {
   "bad-variable-value": /invalid literal/,
   "runner-conflict": /Model Runner V2/,
   "media-cache-setting": /renderer-num-workers/,
+  "compilation-conflict": /Invalid backend/,
+  "unreadable-checkpoint": /dynamic activation/,
+  "load-time-quantization": /quantization_config is only supported/,
+  "speculation-option": /only works with/,
+  "media-setting": /non multimodal/,
+  "refused-value": /must be ascending/,
 };
 
 const speculating = (method: string, more = {}) => ({
@@ -140,7 +151,8 @@ function caseOf(example: Omit<RecipeExample, "bad" | "good">, text: string) {
   return {
     text: `${example.model}: ${text}`,
     errors: diagnostics
-      .filter((d) => d.severity === "error")
+      // A key that the release lacks is only warned of, as builds are patched.
+      .filter((d) => d.severity === "error" || d.code === "unknown-flag")
       .map((d) => `${d.code}: ${d.message}`),
     argv: first!.argv.slice(1).map(local),
     env: Object.fromEntries(
@@ -152,15 +164,22 @@ function caseOf(example: Omit<RecipeExample, "bad" | "good">, text: string) {
   };
 }
 
-const pairs = Object.entries(REFUSALS).map(([id, words]) => {
-  const example = EXAMPLES.get(id) as RecipeExample;
-  return {
+const pairs = [
+  ...Object.entries(REFUSALS).map(([id, says]) => ({
     id,
-    words,
+    says,
+    version: "0.26",
+    example: EXAMPLES.get(id) as RecipeExample,
+  })),
+  ...REFUSAL_CASES,
+]
+  .filter(({ says, version }) => says && version === ORACLE_VERSION)
+  .map(({ id, says, example }) => ({
+    id,
+    words: says,
     bad: caseOf(example, example.bad),
     good: caseOf(example, example.good),
-  };
-});
+  }));
 const drawn = fc
   .sample(randomRecipe, {
     seed: Number(process.env.ORACLE_SEED ?? 1),
@@ -168,7 +187,7 @@ const drawn = fc
   })
   .map(({ model, role }) =>
     caseOf(
-      { model, given: "gpu: h200" },
+      { model, given: `gpu: h200\nvllm-version: "${ORACLE_VERSION}"` },
       stringify({ aggregated: role }, { collectionStyle: "flow", lineWidth: 0 })
         .trim()
         .slice(2, -2),
@@ -188,7 +207,7 @@ beforeAll(async () => {
   await outputOf(
     offline(
       [
-        `${VLLM_BIN}/python`,
+        ORACLE_PYTHON,
         "-B",
         `${ROOT}/scripts/vllm/judge_commands.py`,
         "cases.json",

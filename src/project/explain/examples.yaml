@@ -585,6 +585,90 @@ structured-output-setting:
   model: experts
   bad: "aggregated: { args: { structured-outputs-config: { disable_any_whitespace: true } } }"
   good: "aggregated: { args: { structured-outputs-config: { disable_any_whitespace: true, backend: xgrammar } } }"
+phase-graph-sizes:
+  given: 'vllm-version: "0.35"'
+  bad: "aggregated: { args: { compilation-config: { decode_cudagraph_capture_request_sizes: [8, 64], max_decode_cudagraph_capture_requests: 32 } } }"
+  good: "aggregated: { args: { compilation-config: { decode_cudagraph_capture_request_sizes: [8, 64] } } }"
+speculation-graph-sizes:
+  given: "aggregated: { args: { speculative-config: { method: ngram, num_speculative_tokens: 7 } } }"
+  bad: "aggregated: { args: { max-cudagraph-capture-size: 4 } }"
+  good: "aggregated: { args: { max-cudagraph-capture-size: 64 } }"
+compilation-conflict:
+  model: experts
+  bad: "aggregated: { args: { compilation-config: { mode: 3, backend: aot_eager } } }"
+  good: "aggregated: { args: { compilation-config: { mode: 3, backend: eager } } }"
+all2all-conflict:
+  given: 'vllm-version: "0.35"'
+  bad: "aggregated: { args: { all2all-backend: moonep, enable-eplb: true } }"
+  good: "aggregated: { args: { all2all-backend: moonep } }"
+attention-back-end-limit:
+  model: gemma2
+  given: "aggregated: { args: { hf-overrides: { attn_logit_softcapping: 50 } } }"
+  bad: "aggregated: { tp: 8, enable-expert-parallel: false, args: { attention-backend: FLEX_ATTENTION } }"
+  good: "aggregated: { tp: 8, enable-expert-parallel: false }"
+attention-option:
+  model: deepseek
+  given: "gpu: h200"
+  bad: "aggregated: { args: { attention-config: { mla_prefill_backend: TRTLLM_RAGGED } } }"
+  good: "aggregated: { args: { attention-config: { mla_prefill_backend: FLASH_ATTN } } }"
+state-replay:
+  given: 'vllm-version: "0.35"'
+  bad: "aggregated: { args: { use-replayssm: true, mamba-backend: flashinfer, replayssm-buffer-len: 32 } }"
+  good: "aggregated: { args: { use-replayssm: true, mamba-backend: flashinfer, replayssm-buffer-len: 16 } }"
+state-kernel:
+  given: 'vllm-version: "0.35"'
+  bad: "aggregated: { args: { mamba-ssu-algorithm: vertical } }"
+  good: "aggregated: { args: { mamba-ssu-algorithm: vertical, mamba-backend: flashinfer } }"
+engram-setting:
+  given: 'vllm-version: "0.35"'
+  bad: "aggregated: { args: { engram-config: { use_thp: true, cpu_offload: false } } }"
+  good: "aggregated: { args: { engram-config: { use_thp: true } } }"
+hisparse-setting:
+  given: 'vllm-version: "0.35"'
+  bad: "aggregated: { args: { kv-transfer-config: { kv_role: kv_both, kv_connector: HiSparseConnector } } }"
+  good: "aggregated: { args: { kv-transfer-config: { kv_role: kv_both, kv_connector: HiSparseConnector, kv_connector_extra_config: { host_pool_gib: 64 } } } }"
+extensible-cache:
+  given: 'vllm-version: "0.35"'
+  bad: "aggregated: { args: { enable-extensible-kv-cache: true, num-gpu-blocks-override: 4096 } }"
+  good: "aggregated: { args: { enable-extensible-kv-cache: true } }"
+unreadable-checkpoint:
+  model: fp8
+  bad: "aggregated: { args: { hf-overrides: { quantization_config: { quant_method: fp8, weight_block_size: [128, 128], activation_scheme: static } } } }"
+  good: "aggregated: {}"
+load-time-quantization:
+  model: experts
+  bad: "aggregated: { args: { quantization: fp8, quantization-config: { ignore: [lm_head] } } }"
+  good: "aggregated: { args: { quantization: fp8_per_tensor, quantization-config: { ignore: [lm_head] } } }"
+family-limit:
+  model: diffusion
+  bad: "aggregated: { args: { attention-backend: FLASHINFER } }"
+  good: "aggregated: { args: { attention-backend: TRITON_ATTN } }"
+speculation-option:
+  model: experts
+  bad: "aggregated: { args: { speculative-config: { method: ngram, num_speculative_tokens: 3, use_heterogeneous_vocab: true } } }"
+  good: "aggregated: { args: { speculative-config: { method: ngram, num_speculative_tokens: 3 } } }"
+speculation-schedule:
+  bad: "aggregated: { tp: 8, args: { speculative-config: { method: ngram, num_speculative_tokens: 3, num_speculative_tokens_per_batch_size: [[1, 16, 3], [16, 128, 1]] } } }"
+  good: "aggregated: { tp: 8, args: { speculative-config: { method: ngram, num_speculative_tokens: 3, num_speculative_tokens_per_batch_size: [[1, 16, 3], [17, 128, 1]] } } }"
+speculation-metrics:
+  given: 'vllm-version: "0.35"'
+  bad: "aggregated: { args: { per-request-spec-decode-metrics: summary } }"
+  good: "aggregated: { args: { per-request-spec-decode-metrics: summary, speculative-config: { method: ngram, num_speculative_tokens: 3 } } }"
+connector-option:
+  bad: "aggregated: { args: { kv-transfer-config: { kv_role: kv_both, kv_connector: NixlPushConnector, kv_connector_extra_config: { bidirectional_kv_xfer: true } } } }"
+  good: "aggregated: { args: { kv-transfer-config: { kv_role: kv_both, kv_connector: NixlConnector, kv_connector_extra_config: { bidirectional_kv_xfer: true } } } }"
+media-setting:
+  model: experts
+  bad: "aggregated: { args: { enable-lora: true, default-mm-loras: { image: /adapters/sight } } }"
+  good: "aggregated: { args: { enable-lora: true } }"
+sampling-conflict:
+  given: 'vllm-version: "0.35"'
+  bad: "aggregated: { args: { return-sampling-mask: true } }"
+  good: "aggregated: { args: { return-sampling-mask: true, logprobs-mode: processed_logprobs } }"
+refused-value:
+  model: experts
+  bad: "aggregated: { args: { numa-bind: true, numa-bind-cpus: [8-0] } }"
+  good: "aggregated: { args: { numa-bind: true, numa-bind-cpus: [0-8] } }"
 unread-variable:
   bad: "env: { VLLM_ATTENTION_BACKEND: TRITON_ATTN }"
   good: "aggregated: { args: { attention-backend: TRITON_ATTN } }"

@@ -144,3 +144,9 @@ vision:
     architectures: [Qwen3VLMoeForConditionalGeneration]
     model_type: qwen3_vl_moe
     vision_config: {}
+diffusion:
+  about: a DiffusionGemma
+  config:
+    <<: *experts
+    architectures: [DiffusionGemmaForBlockDiffusion]
+    model_type: diffusion_gemma

@@ -26,12 +26,12 @@ const PICK = "remove the setting: vLLM then picks a back end that suits";
 const PLAIN_MLA =
   /^(?:deepseek_v(?:2|3|32)|kimi_k2|glm_moe_dsa|glm4_moe_lite)$/;
 
-function backEndOf(e: Setup): Choice | undefined {
+export function backEndOf(e: Setup): Choice | undefined {
   const choice = e.choice("attention-backend", "attention-config", "backend");
   return choice && { ...choice, name: choice.name.toUpperCase() };
 }
 
-function usesMla(e: Setup): boolean | undefined {
+export function usesMla(e: Setup): boolean | undefined {
   const { model } = e;
   if (!model || model.isDeepSeekV4 || !e.lacksVariable("VLLM_MLA_DISABLE"))
     return undefined;

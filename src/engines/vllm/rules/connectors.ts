@@ -1,8 +1,9 @@
 // KV connectors, and the transport under NIXL.
-import { isJsonMap } from "../../../formats/json.js";
+import { isJsonMap, type JsonMap } from "../../../formats/json.js";
 import { connectorWithoutGroups } from "../connectors.js";
-import { clash, type Rules } from "./rule.js";
-import type { Setup } from "./setup.js";
+import { clash, feature, needs, type Rules } from "./rule.js";
+import { numberIn, textIn, type Setup } from "./setup.js";
+import { pipeline } from "./words.js";
 
 const AT = "kv-transfer-config";
 const LAYOUT = "VLLM_SSM_CONV_STATE_LAYOUT";
@@ -20,7 +21,86 @@ function ucxReadsGpu(e: Setup): boolean {
   );
 }
 
+/** The `kv_connector_extra_config` of the connector with such a name, if there is one. */
+export function optionsOf(e: Setup, name: RegExp): JsonMap | undefined {
+  const found = e.connectors.find(({ kv_connector: one }) =>
+    name.test(textIn(one)),
+  );
+  const options = found?.kv_connector_extra_config;
+  return found && (isJsonMap(options) ? options : {});
+}
+
 export const connectorRules: Rules = {
+  "connector-option": {
+    summary: "An option of a KV connector needs, or excludes, another setting.",
+    since: 23,
+    find(e) {
+      if (e.connectors.length === 0) return undefined;
+      const offload = optionsOf(e, /^OffloadingConnector$/);
+      const pull = optionsOf(e, /^Nixl(?:Pull)?Connector$/);
+      const push = optionsOf(e, /^NixlPushConnector$/);
+      const mooncake = optionsOf(e, /^MooncakeConnector$/);
+      const store = optionsOf(e, /^MooncakeStoreConnector$/);
+      const [chunk, block] = [
+        numberIn(offload?.block_size),
+        e.count("block-size"),
+      ];
+      return [
+        e.isWithin(26) &&
+          push?.bidirectional_kv_xfer === true &&
+          clash(AT, "`bidirectional_kv_xfer`", "NixlPushConnector"),
+        e.isWithin(26) &&
+          chunk &&
+          offload?.blocks_per_chunk !== undefined &&
+          clash(AT, "`blocks_per_chunk`", "`block_size`"),
+        chunk &&
+          block &&
+          chunk % block !== 0 && {
+            at: AT,
+            message: `OffloadingConnector's \`block_size\` of ${chunk} is no multiple of the \`--block-size\` of ${block}`,
+            hint: `use a multiple of ${block}`,
+          },
+        store &&
+          e.lacksVariable("MOONCAKE_CONFIG_PATH") &&
+          !store.reuse_pd_transfer_engine && {
+            ...needs(
+              AT,
+              "MooncakeStoreConnector",
+              "`MOONCAKE_CONFIG_PATH` in `env`",
+            ),
+            // The image, or a set-up script, may set it.
+            isDoubtful: true,
+          },
+        e.isWithin(26) &&
+          store &&
+          e.dcp > 1 &&
+          (e.model?.isHybrid || e.model?.hasSlidingLayers) && {
+            ...clash(
+              AT,
+              "MooncakeStoreConnector",
+              "context parallelism on a model with several kinds of layer",
+            ),
+            isDoubtful: e.release > 26,
+          },
+        e.isWithin(35) &&
+          optionsOf(e, /^UMBP/) &&
+          feature(AT, "UMBPStoreConnector", { excludes: [pipeline(e)] }),
+        e.isWithin(35) &&
+          e.isOn("enable-sleep-mode") &&
+          feature("enable-sleep-mode", "`--enable-sleep-mode`", {
+            excludes: [
+              push && "NixlPushConnector",
+              optionsOf(e, /^MoRIIO/) && "MoRIIOConnector",
+              pull?.backends && JSON.stringify(pull.backends) !== '["UCX"]'
+                ? "NIXL's back ends other than UCX"
+                : undefined,
+              (mooncake?.mooncake_protocol ?? "rdma") !== "rdma" &&
+                "Mooncake without RDMA",
+            ],
+          }),
+      ];
+    },
+  },
   "offload-size": {
     summary: "The offloading connector is not told how much memory to use.",
     since: 14,
@@ -111,13 +191,35 @@ export const connectorRules: Rules = {
   },
   "nixl-parallelism": {
     summary: "NIXL does not take this context or pipeline parallelism.",
-    since: 29,
+    since: 26,
     find(e) {
       const { dcp, tp, pp, model, release } = e;
       const at = "decode-context-parallel-size";
+      const role = e.key(AT, "kv_role");
       return (
         e.usesNixl && [
+          pp > 1 &&
+            feature("pp", `pp ${pp}`, {
+              excludes: [
+                e.isWithin(35) &&
+                  role === "kv_both" &&
+                  "NIXL in the role kv_both",
+                e.isWithin(35) &&
+                  optionsOf(e, /^Nixl/)?.bidirectional_kv_xfer === true &&
+                  "`bidirectional_kv_xfer`",
+                e.isWithin(26, 29) &&
+                  (model?.isHybrid || model?.hasSlidingLayers) &&
+                  e.isOff("disable-hybrid-kv-cache-manager") &&
+                  e.isOff("disable-sliding-window") &&
+                  "NIXL, on a model with several kinds of layer",
+              ],
+            }),
           dcp > 1 &&
+            e.isWithin(29) &&
+            optionsOf(e, /^NixlPush/) &&
+            clash(at, `decode context parallel ${dcp}`, "NixlPushConnector"),
+          dcp > 1 &&
+            e.isWithin(29) &&
             model &&
             !model.config.latent &&
             !model.isDeepSeekV4 &&

@@ -2,9 +2,10 @@
 import { listed } from "../../../formats/plain.js";
 import type { Model } from "./model.js";
 import { Table } from "./releases.js";
-import { clash, needs, type Rules } from "./rule.js";
+import { clash, feature, needs, type Rules } from "./rule.js";
 import { numberIn, textIn, type Choice, type Setup } from "./setup.js";
 import backEndsText from "./tables/expert-back-ends.json?raw";
+import { flagIfOn, dtypeUnlessBfloat16 } from "./words.js";
 
 const BACK_ENDS = new Table<string[]>(backEndsText);
 const MEGA = "deep_gemm_mega_moe";
@@ -138,6 +139,42 @@ export const expertRules: Rules = {
       ];
     },
   },
+  "all2all-conflict": {
+    summary:
+      "The all-to-all back end does not work with the experts' kernel, their format or their balancing.",
+    since: 29,
+    find(e) {
+      const at = "all2all-backend";
+      const [given, kernel, model] = [e.text(at), kernelOf(e), e.model];
+      return [
+        kernel?.name.startsWith("flashinfer_moe_ep_") &&
+          feature(kernel.at, `the \`moe-backend\` ${kernel.name}`, {
+            excludes: [
+              e.isWithin(32) &&
+                given &&
+                !/^(?:auto|allgather_reducescatter|passthrough)$/.test(given) &&
+                `the \`--${at}\` ${given}`,
+              kernel.name.endsWith("deep_gemm") &&
+                model &&
+                !model.type.startsWith("deepseek_v4") &&
+                "a model other than DeepSeek-V4",
+              e.isWithin(35) && flagIfOn(e, "enable-lora"),
+            ],
+          }),
+        given === "moonep" &&
+          e.isWithin(32) &&
+          feature(at, `the \`--${at}\` moonep`, {
+            excludes: [
+              (model?.method ?? e.text("quantization")) && "quantised weights",
+              dtypeUnlessBfloat16(e),
+              flagIfOn(e, "enable-eplb"),
+              e.text("expert-placement-strategy") === "round_robin" &&
+                "the placement round_robin",
+            ],
+          }),
+      ];
+    },
+  },
   "uneven-experts": {
     summary:
       "With EPLB, the experts and their copies do not divide over the GPUs.",
@@ -219,6 +256,15 @@ export const expertRules: Rules = {
       e.isOn(ELASTIC) && [
         e.isOff("enable-eplb") &&
           needs(ELASTIC, `\`--${ELASTIC}\``, "`--enable-eplb`"),
+        e.isWithin(26) &&
+          e.key("eplb-config", "communicator") === "torch_gloo" && {
+            ...clash(
+              ELASTIC,
+              `\`--${ELASTIC}\``,
+              "EPLB's `communicator` torch_gloo",
+            ),
+            isDoubtful: e.release > 26,
+          },
         e.pp > 1 && clash(ELASTIC, `\`--${ELASTIC}\``, `pp ${e.pp}`),
         e.isOn("data-parallel-hybrid-lb") && {
           at: ELASTIC,

@@ -6,29 +6,49 @@ import type { Path } from "../../../recipe/tree.js";
 import { flagOf, type Setting } from "../../flags/flag.js";
 import type { Instance } from "../instance.js";
 import { attentionRules } from "./attention.js";
+import { attentionOptionRules } from "./attention-options.js";
 import { batchRules } from "./batches.js";
+import { cacheRules } from "./caches.js";
+import { checkpointRules } from "./checkpoints.js";
+import { compilationRules } from "./compilation.js";
 import { connectorRules } from "./connectors.js";
 import { expertRules } from "./experts.js";
+import { familyRules } from "./families.js";
 import { featureRules } from "./features.js";
+import { mediaRules } from "./media.js";
 import { modelRules } from "./model-kinds.js";
 import { parallelRules } from "./parallel.js";
+import { profilerRules } from "./profilers.js";
 import { quantizationRules } from "./quantization.js";
 import { releasesFor } from "./releases.js";
-import type { Finding, Rule, Rules } from "./rule.js";
+import type { Finding, Found, Rule, Rules } from "./rule.js";
+import { samplingRules } from "./sampling.js";
 import { Setup, type RuledEngine } from "./setup.js";
 import { speculationRules } from "./speculation.js";
+import { speculationOptionRules } from "./speculation-options.js";
+import { valueRules } from "./values.js";
 import { variableRules } from "./variables.js";
 
 const GROUPS: Record<string, Rules> = {
-  "vLLM rules: batches and graphs": batchRules,
+  "vLLM rules: batches and graphs": { ...batchRules, ...compilationRules },
   "vLLM rules: parallelism": parallelRules,
   "vLLM rules: experts": expertRules,
-  "vLLM rules: attention": attentionRules,
-  "vLLM rules: number formats": quantizationRules,
-  "vLLM rules: kinds of model": modelRules,
-  "vLLM rules: speculative decoding": speculationRules,
+  "vLLM rules: attention": { ...attentionRules, ...attentionOptionRules },
+  "vLLM rules: caches": cacheRules,
+  "vLLM rules: number formats": { ...quantizationRules, ...checkpointRules },
+  "vLLM rules: kinds of model": { ...modelRules, ...familyRules },
+  "vLLM rules: speculative decoding": {
+    ...speculationRules,
+    ...speculationOptionRules,
+  },
   "vLLM rules: KV connectors": connectorRules,
-  "vLLM rules: other features": featureRules,
+  "vLLM rules: other features": {
+    ...featureRules,
+    ...mediaRules,
+    ...profilerRules,
+    ...samplingRules,
+  },
+  "vLLM rules: values": valueRules,
   "vLLM rules: variables": variableRules,
 };
 
@@ -142,11 +162,12 @@ function findings(
   const { since = 0, until = Infinity } = rule;
   if (release < since || release > until) return NONE;
   setup.release = release;
-  const found = rule.find(setup);
+  return flattened(rule.find(setup));
+}
+
+function flattened(found: Found): readonly Finding[] {
   if (!found) return NONE;
-  return "message" in found
-    ? [found]
-    : found.filter((one): one is Finding => Boolean(one));
+  return "message" in found ? [found] : found.flatMap(flattened);
 }
 
 function placeOf(engine: Instance, at: string): { path: Path; focus?: Focus } {

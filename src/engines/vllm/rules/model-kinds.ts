@@ -17,6 +17,9 @@ const ROUNDING = "enable-mamba-cache-stochastic-rounding";
 const OWN_CODE =
   /^(?:kimi_|internlm|internvl_chat$|minicpm|bailing_moe|baichuan$|chatglm$|phi3_v$|phi4mm$|nemotron-nas$|exaone$|mimo$|qwen$)/;
 
+const ONLY_POOLS =
+  /^(?:Bert|ModernBert|(?:XLM)?Roberta)(?:Model|For(?:Sequence|Token)Classification)$/;
+
 export function modelLacks(e: Setup, what: "pp" | "lora" | "eagle3"): boolean {
   const name = e.model?.architecture;
   if (!name || !e.lacks("model-impl")) return false;
@@ -93,10 +96,14 @@ export const modelRules: Rules = {
   },
   "model-lacks-feature": {
     summary:
-      "vLLM's code for this model has no pipeline parallelism, or no LoRA.",
+      "vLLM's code for this model has no pipeline parallelism or no LoRA, or cannot generate.",
     find: (e) =>
       [
         e.pp > 1 && modelLacks(e, "pp") && (["pp", `pp ${e.pp}`] as const),
+        e.isWithin(23) &&
+          e.text("runner") === "generate" &&
+          ONLY_POOLS.test(e.model?.architecture ?? "") &&
+          (["runner", "`--runner` generate"] as const),
         e.isOn("enable-lora") &&
           modelLacks(e, "lora") &&
           (["enable-lora", "`--enable-lora`"] as const),

@@ -78,6 +78,13 @@ export class Model {
     return this.value("vision_config") !== undefined;
   }
 
+  /** Whether some layers look n-grams up in tables of their own. */
+  get hasEngram(): boolean {
+    const layers =
+      this.value("engram_layer_ids") ?? this.value("ple_layer_ids");
+    return Array.isArray(layers) && layers.length > 0;
+  }
+
   get isDeepSeekV4(): boolean {
     return this.type === "deepseek_v4";
   }

@@ -1,6 +1,9 @@
 // Pipeline and context parallelism, dual-batch overlap, and sizes that the GPUs cannot share.
 import { listed } from "../../../formats/plain.js";
-import { betterTp, clash, needs, type Rules } from "./rule.js";
+import { backEndOf } from "./attention.js";
+import { betterTp, clash, feature, needs, type Rules } from "./rule.js";
+import type { Setup } from "./setup.js";
+import { flagIfOn, pipeline } from "./words.js";
 
 const DCP = "decode-context-parallel-size";
 const OVERLAPPING = ["deepep_low_latency", "deepep_high_throughput", "nixl_ep"];
@@ -14,16 +17,25 @@ const SPLIT_SIZES = [
 ];
 const MAMBA_GROUPS = ["n_groups", "mamba_n_groups"];
 
+function isPureTp({ tp, dp, expertParallel }: Setup): boolean {
+  return tp > 1 && dp === 1 && !expertParallel;
+}
+
+/** With no all-to-all to overlap, later releases overlap the all-reduce. */
+function overlapsAllReduce(e: Setup): boolean {
+  const given = e.text("dbo-schedule");
+  return given ? given === "all-reduce-overlap" : e.isWithin(35) && isPureTp(e);
+}
+
 export const parallelRules: Rules = {
   "overlap-back-end": {
     summary: "Dual-batch overlap needs a DeepEP or NIXL all-to-all back end.",
     since: 14,
     find(e) {
       const { overlap, release } = e;
-      if (!overlap || e.text("dbo-schedule") === "all-reduce-overlap")
-        return undefined;
+      if (!overlap || overlapsAllReduce(e)) return undefined;
       const given = e.text("all2all-backend");
-      const takes = [...OVERLAPPING, ...(release >= 32 ? ["mooncake_ep"] : [])];
+      const takes = [...OVERLAPPING, ...(release >= 35 ? ["mooncake_ep"] : [])];
       if (given ? takes.includes(given) : !e.lacks("all2all-backend"))
         return undefined;
       if (release === 14 && !e.lacksVariable("VLLM_ALL2ALL_BACKEND"))
@@ -32,23 +44,54 @@ export const parallelRules: Rules = {
         at: overlap,
         message: `\`--${overlap}\` does not work with ${given ? `the \`--all2all-backend\` ${given}` : "the default `--all2all-backend`"}`,
         hint: `set \`all2all-backend\` to ${listed(OVERLAPPING, "or")}, or remove \`${overlap}\``,
-        // Later releases can overlap an all-reduce, and take more back ends on AMD.
-        isDoubtful:
-          release >= 32 && (!e.expertParallel || e.gpu?.vendor === "amd"),
+        // Later releases take more back ends on AMD.
+        isDoubtful: release >= 32 && e.gpu?.vendor === "amd",
       };
     },
   },
   "overlap-conflict": {
     summary:
-      "Dual-batch overlap does not work with LoRA, a pipeline or a hybrid model.",
-    since: 35,
+      "Dual-batch overlap does not work with another setting, or with the model.",
+    since: 26,
     find(e) {
-      const { overlap, pp, model } = e;
-      const other =
-        (pp > 1 && `pp ${pp}`) ||
-        (e.isOn("enable-lora") && "`--enable-lora`") ||
-        (model?.isHybrid && "a hybrid model");
-      return overlap && other && clash(overlap, `\`--${overlap}\``, other);
+      const { overlap, model } = e;
+      const schedule = e.text("dbo-schedule");
+      return [
+        e.isWithin(35) &&
+          schedule === "all-reduce-overlap" &&
+          !isPureTp(e) &&
+          needs(
+            "dbo-schedule",
+            `\`--dbo-schedule\` ${schedule}`,
+            "a tp above 1, with dp 1 and no expert parallel",
+          ),
+        overlap &&
+          e.gpu?.vendor === "amd" &&
+          e.text("all2all-backend") === "deepep_high_throughput" &&
+          e.isOn("enable-dbo") &&
+          e.isOn("async-scheduling") &&
+          clash(
+            "async-scheduling",
+            "`--async-scheduling`",
+            "overlap over deepep_high_throughput on an AMD card",
+          ),
+        overlap &&
+          e.isWithin(35) &&
+          feature(overlap, `\`--${overlap}\``, {
+            excludes: [
+              pipeline(e),
+              flagIfOn(e, "enable-lora"),
+              flagIfOn(e, "mm-encoder-only"),
+              e.graphMode === "PIECEWISE" && "the `cudagraph_mode` PIECEWISE",
+              model?.isHybrid && "a hybrid model",
+              model?.isMultimodal &&
+                !overlapsAllReduce(e) &&
+                e.isOff("language-model-only") &&
+                "a multimodal model",
+              model?.hasEngram && "a model with Engram layers",
+            ],
+          }),
+      ];
     },
   },
   "removed-all2all-back-end": {
@@ -143,8 +186,12 @@ export const parallelRules: Rules = {
             isDoubtful: e.model?.isHybrid !== false,
           },
         e.dcp > 1 &&
-          e.release >= 26 &&
-          e.release <= 29 &&
+          e.isWithin(29) &&
+          (step ?? 1) > 1 &&
+          backEndOf(e)?.name === "FLASHINFER_MLA" &&
+          clash(flag, `\`--${flag}\` ${step}`, "FLASHINFER_MLA"),
+        e.dcp > 1 &&
+          e.isWithin(26, 29) &&
           (e.model?.isDeepSeekV4
             ? clash(
                 DCP,
@@ -240,6 +287,21 @@ export const parallelRules: Rules = {
             message: `the executor \`uni\` runs one GPU, but tp × pp is ${e.tp * e.pp}`,
             hint: "remove the flag",
           },
+        executor === "external_launcher" &&
+          e.isWithin(35) &&
+          feature(at, "the executor `external_launcher`", {
+            excludes: [pipeline(e)],
+          }),
+        e.isWithin(29) &&
+          e.isOn("enable-fault-tolerance") &&
+          feature("enable-fault-tolerance", "`--enable-fault-tolerance`", {
+            excludes: [
+              e.isOff("data-parallel-external-lb") &&
+                e.lacks("data-parallel-rank") &&
+                "an engine that balances its own replicas",
+              (e.count("api-server-count") ?? 1) > 1 && "several API servers",
+            ],
+          }),
         executor === "ray" &&
           e.release <= 20 &&
           e.isOn("async-scheduling") &&

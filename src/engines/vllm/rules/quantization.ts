@@ -2,7 +2,7 @@
 import { Keys } from "../../../models/shape/keys.js";
 import type { Model } from "./model.js";
 import { betterTp, clash, type Rules } from "./rule.js";
-import type { Setup } from "./setup.js";
+import { textIn, type Setup } from "./setup.js";
 
 const FLAG = "quantization";
 const NO_FLOAT16 = /^(?:gemma2|gemma3|gemma3_text|glm4)$/;
@@ -21,6 +21,14 @@ const READERS = new Map([
 const OLDEST_CARD = new Map([
   ["mxfp4", 80],
   ["fp_quant", 100],
+]);
+
+/** For ModelOpt's `quant_algo`, the columns that share a scale. */
+const MODELOPT_GROUPS = new Map([
+  ["NVFP4", 16],
+  ["W4A16_NVFP4", 16],
+  ["MXFP8", 32],
+  ["FP8_PB_WO", 128],
 ]);
 
 function dtypeOf(e: Setup): string | undefined {
@@ -43,6 +51,8 @@ interface Grain {
 
 /** The width that must stay whole on each GPU. */
 function grainOf(model: Model): Grain | undefined {
+  const group = MODELOPT_GROUPS.get(textIn(model.quantization.quant_algo));
+  if (group) return { size: group, isBlock: false };
   const weights = /^(?:fp8|awq|gptq)$/.test(model.method ?? "")
     ? new Keys(model.quantization)
     : schemeOf(model)?.section("weights");
@@ -200,9 +210,8 @@ export const quantizationRules: Rules = {
       return {
         at: "tp",
         message: `${isDense ? "the MLP's" : "without expert parallel, an expert's"} ${width} columns over ${parts === tp ? "tp" : "tp × dp ="} ${parts} are ${Math.floor(width / parts)} each, no multiple of the ${model.method} block of ${grain.size}`,
-        // GPTQ has kernels that only answer wrongly, and compressed-tensors may leave these layers whole.
-        isDoubtful:
-          model.method === "gptq" || model.method === "compressed-tensors",
+        // GPTQ has kernels that only answer wrongly, and other formats may leave these layers whole.
+        isDoubtful: !/^(?:fp8|awq)$/.test(model.method ?? ""),
         hint: isDense
           ? smaller
           : `turn \`enable-expert-parallel\` on, or ${smaller}`,

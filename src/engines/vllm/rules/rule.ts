@@ -13,6 +13,9 @@ export interface Finding {
 /** What is left of a condition that does not hold. */
 type Nothing = undefined | null | false | 0 | "";
 
+/** How a message names a setting, or what is left where that is not in use. */
+export type Words = string | Exclude<Nothing, "">;
+
 /** One thing that vLLM refuses, or quietly changes. Its key in a list of rules is its diagnostic code. */
 export interface Rule {
   readonly summary: string;
@@ -21,10 +24,10 @@ export interface Rule {
   /** The first and last release, of those that were read, in which it holds. */
   readonly since?: number;
   readonly until?: number;
-  readonly find: (
-    engine: Setup,
-  ) => Finding | Nothing | readonly (Finding | Nothing)[];
+  readonly find: (engine: Setup) => Found;
 }
+
+export type Found = Finding | Nothing | readonly Found[];
 
 export type Rules = Record<string, Rule>;
 
@@ -44,6 +47,24 @@ export function clash(at: string, what: string, other: string): Finding {
     message: `vLLM cannot use ${what} together with ${other}`,
     hint: "remove one of them",
   };
+}
+
+/** The words for each setting that a feature lacks, and for each that it cannot go with. */
+export interface Terms {
+  readonly needs?: readonly Words[];
+  readonly excludes?: readonly Words[];
+}
+
+/** A feature that is in use, held to its terms. */
+export function feature(at: string, what: string, terms: Terms): Finding[] {
+  return [
+    ...(terms.needs ?? []).flatMap((other) =>
+      other ? needs(at, what, other) : [],
+    ),
+    ...(terms.excludes ?? []).flatMap((other) =>
+      other ? clash(at, what, other) : [],
+    ),
+  ];
 }
 
 /** The mend for a size that `tp` does not split: the largest smaller one that does. */

@@ -70,6 +70,10 @@ export class Setup {
     this.connectors = connectorsIn(this.json("kv-transfer-config"));
   }
 
+  isWithin(since: number, until = Infinity): boolean {
+    return this.release >= since && this.release <= until;
+  }
+
   text(flag: string): string | undefined {
     const given = this.#flags.get(flag);
     if (!given || given.refused || given.value === "None") return undefined;
@@ -93,6 +97,12 @@ export class Setup {
   /** For a switch that is off by default. */
   isOff(flag: string): boolean {
     return this.lacks(flag) || this.isNegated(flag);
+  }
+
+  /** For a value that is not the flag's default. */
+  differsFrom(flag: string, value: string): boolean {
+    const given = this.text(flag);
+    return given ? given.toLowerCase() !== value : this.lacks(flag);
   }
 
   count(flag: string): number | undefined {
@@ -137,6 +147,18 @@ export class Setup {
 
   get dcp(): number {
     return this.count("decode-context-parallel-size") ?? 1;
+  }
+
+  /** The mode of CUDA graphs in capitals, or empty where vLLM picks it. */
+  get graphMode(): string {
+    const mode = this.key("compilation-config", "cudagraph_mode");
+    if (this.isOn("enforce-eager") || mode === 0) return "NONE";
+    const isUnoptimised = this.count("optimization-level") === 0;
+    return textIn(mode).toUpperCase() || (isUnoptimised ? "NONE" : "");
+  }
+
+  get usesGraphs(): boolean {
+    return this.isOff("enforce-eager") && this.graphMode !== "NONE";
   }
 
   get usesNixl(): boolean {
@@ -232,4 +254,9 @@ export function numberIn(value: Json | undefined): number | undefined {
   return typeof number === "number" && !Number.isNaN(number)
     ? number
     : undefined;
+}
+
+/** The numbers of a list, or a single one as a list. */
+export function numbersIn(value: Json | undefined): number[] {
+  return [value].flat().flatMap((one) => numberIn(one) ?? []);
 }

@@ -1,19 +1,10 @@
 // Speculative decoding: its own settings, its draft model, and what it asks of the rest.
 import { grouped } from "../../../formats/plain.js";
-import type { JsonMap } from "../../../formats/json.js";
+import { AT, isWholeModel, when } from "./drafting.js";
 import { modelLacks } from "./model-kinds.js";
-import { clash, needs, type Rule, type Rules } from "./rule.js";
-import { numberIn, textIn, type Setup } from "./setup.js";
-
-const AT = "speculative-config";
-
-interface Speculation {
-  readonly keys: JsonMap;
-  /** As vLLM settles it. Empty where only the draft's own files would tell. */
-  readonly method: string;
-  readonly draft: string;
-  readonly tokens: number | undefined;
-}
+import { clash, feature, needs, type Rules } from "./rule.js";
+import { numberIn } from "./setup.js";
+import { flagIfOn, pipeline } from "./words.js";
 
 const WITHOUT_DRAFT =
   /^(?:mtp|dspark|\[?ngram(?:_gpu|])?|suffix|extract_hidden_states)$/;
@@ -27,33 +18,6 @@ function kindOf(draft: string): string | undefined {
   return /eagle-?3(?![\d.]*b)/.test(name)
     ? "eagle3"
     : /dflash|dspark/.exec(name)?.[0];
-}
-
-function speculationOf({ speculation: keys }: Setup): Speculation | undefined {
-  if (!keys) return undefined;
-  const draft = textIn(keys.model);
-  const given = textIn(keys.method) || (draft === "ngram" ? draft : "");
-  return {
-    keys,
-    method: given.endsWith("_mtp") ? "mtp" : given,
-    draft,
-    tokens: numberIn(keys.num_speculative_tokens),
-  };
-}
-
-/** vLLM takes a draft for another kind where its name says so. */
-function isWholeModel({ method, draft }: Speculation): boolean {
-  return method === "draft_model" && !/eagle|dflash|dspark/i.test(draft);
-}
-
-/** A condition that is asked only of engines that speculate. */
-function when(
-  find: (s: Speculation, e: Setup) => ReturnType<Rule["find"]>,
-): Rule["find"] {
-  return (e) => {
-    const speculation = speculationOf(e);
-    return speculation && find(speculation, e);
-  };
 }
 
 export const speculationRules: Rules = {
@@ -215,7 +179,7 @@ export const speculationRules: Rules = {
   },
   "no-mtp-layers": {
     summary: "The method is `mtp`, but the model has no layers for it.",
-    find: when(({ method, draft }, { model }) => {
+    find: when(({ method, draft }, { model, release }) => {
       if (method !== "mtp" || draft || !model) return undefined;
       const isKnown = WITHOUT_MTP.test(model.type);
       return (
@@ -223,7 +187,8 @@ export const speculationRules: Rules = {
           at: AT,
           message: `the speculative method mtp needs prediction layers, and this ${model.type} model has none`,
           hint: "use `eagle3` with a draft model, or `ngram`",
-          isDoubtful: !isKnown,
+          // From 0.35 the configuration passes, and only the load can fail.
+          isDoubtful: !isKnown || release >= 35,
         }
       );
     }),
@@ -317,13 +282,17 @@ export const speculationRules: Rules = {
       const slots =
         (isParallel ? tokens - 1 : 0) + Number(isWholeModel(speculation));
       const [batch] = e.batches;
-      if (!batch || e.batches.some((b) => b.tokens > slots * b.sequences))
+      const scheduled = e.count("max-num-scheduled-tokens") ?? 1;
+      if (
+        !batch ||
+        e.batches.some((b) => b.tokens >= scheduled + slots * b.sequences)
+      )
         return undefined;
       const kept = slots * batch.sequences;
       return {
         at: e.lacks("max-num-batched-tokens") ? AT : "max-num-batched-tokens",
-        message: `drafting keeps ${slots} × ${grouped(batch.sequences)} (\`--max-num-seqs\`) = ${grouped(kept)} slots of a \`--max-num-batched-tokens\` of ${grouped(batch.tokens)}, which leaves none`,
-        hint: `raise \`max-num-batched-tokens\` well above ${kept}, or lower \`max-num-seqs\``,
+        message: `drafting keeps ${slots} × ${grouped(batch.sequences)} (\`--max-num-seqs\`) = ${grouped(kept)} slots of a \`--max-num-batched-tokens\` of ${grouped(batch.tokens)}, which leaves ${scheduled > 1 ? `too few for the \`--max-num-scheduled-tokens\` of ${grouped(scheduled)}` : "none"}`,
+        hint: `raise \`max-num-batched-tokens\` well above ${kept + scheduled - 1}, or lower \`max-num-seqs\``,
       };
     }),
   },
@@ -334,12 +303,7 @@ export const speculationRules: Rules = {
     find: when(({ method, keys, tokens = 0 }, e) => {
       const [async, fast] = ["async-scheduling", "kv-sharing-fast-prefill"];
       const isAsync = e.release <= 32 && e.isOn(async);
-      const [batch, sequences] = [
-        e.count("max-num-batched-tokens"),
-        e.count("max-num-seqs"),
-      ];
-      const adaptive =
-        keys.enable_adaptive_verification === true && e.release >= 29;
+      const needed = e.batches.map(({ sequences }) => sequences * (tokens + 1));
       return [
         isAsync &&
           /^(?:ngram|suffix|medusa|mlp_speculator)$/.test(method) &&
@@ -350,17 +314,33 @@ export const speculationRules: Rules = {
         e.isOn(fast) &&
           /^(?:eagle3?|mtp|dflash|dspark)$/.test(method) &&
           clash(fast, `\`--${fast}\``, `the speculative method ${method}`),
-        adaptive &&
-          e.pp > 1 &&
-          clash(AT, "`enable_adaptive_verification`", `pp ${e.pp}`),
+        keys.enable_adaptive_verification === true &&
+          e.isWithin(29) &&
+          feature(AT, "`enable_adaptive_verification`", {
+            needs: [
+              e.isWithin(32) &&
+                /^(?:NONE|PIECEWISE)$/.test(e.graphMode) &&
+                "a `cudagraph_mode` with full graphs",
+            ],
+            excludes: [
+              pipeline(e),
+              flagIfOn(e, "enable-lora"),
+              e.isWithin(32) &&
+                keys.use_local_argmax_reduction === true &&
+                /^(?:eagle3?|mtp|draft_model)$/.test(method) &&
+                "`use_local_argmax_reduction`",
+              e.isWithin(32) && flagIfOn(e, "enable-return-routed-experts"),
+            ],
+          }),
         e.isOn("enable-lora") &&
-          batch &&
-          sequences &&
-          batch < sequences * (tokens + 1) &&
+          needed.length > 0 &&
+          e.batches.every(
+            (batch) => batch.tokens < batch.sequences * (tokens + 1),
+          ) &&
           needs(
             "enable-lora",
             "`--enable-lora` beside speculative decoding",
-            `a \`--max-num-batched-tokens\` of ${sequences * (tokens + 1)}`,
+            `a \`--max-num-batched-tokens\` of ${Math.max(...needed)}`,
           ),
       ];
     }),

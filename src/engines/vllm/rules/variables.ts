@@ -90,9 +90,20 @@ function runnerObstacle(e: Setup): string | undefined {
     "enable-prompt-embeds",
     "kv-sharing-fast-prefill",
     "logits-processors",
+    "ec-transfer-config",
   ].find((name) => e.isOn(name));
   if (flag) return `\`--${flag}\``;
-  if (/^(?:ngram(?:_gpu)?|suffix|medusa)$/.test(method))
+  if (
+    e.tp > 1 &&
+    e.key("compilation-config", "pass_config", "enable_sp") === true
+  )
+    return "`enable_sp`";
+  if (
+    e.speculation?.parallel_drafting === true &&
+    /^(?:eagle3?|mtp)$/.test(method)
+  )
+    return "`parallel_drafting`";
+  if (/^(?:ngram(?:_gpu)?|suffix|medusa|mlp_speculator)$/.test(method))
     return `the speculative method ${method}`;
   return method === "eagle3" && e.pp > 1 ? "eagle3 in a pipeline" : undefined;
 }
