@@ -101,7 +101,9 @@ def describe_key(config, name, depth):
         return {"kind": "text", "choices": sorted(side.__members__), "folds": True, "open": True}
     if side in PLAIN_KINDS:
         return {"kind": PLAIN_KINDS[side], **bounds_of(config, name)}
-    return {"kind": "json", **keys_of(sides, depth + 1)}
+    # vLLM reads a format's name in place of one of these maps.
+    takes_name = any(getattr(side, "__name__", None) == "QuantSpec" for side in sides)
+    return {"kind": "json-or-text" if takes_name else "json", **keys_of(sides, depth + 1)}
 
 
 def describe_type(convert):

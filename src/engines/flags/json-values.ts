@@ -68,6 +68,8 @@ function checkKeys(value: Json, slot: Slot): Fault[] {
 
 function checkItem(item: Json, slot: Slot): Fault[] {
   if (slot.spec.kind === "json") return checkKeys(item, slot);
+  if (slot.spec.kind === "json-or-text")
+    return typeof item === "string" ? [] : checkKeys(item, slot);
   if (item === null || typeof item === "boolean") return [];
   const text = typeof item === "string" ? item : JSON.stringify(item);
   const { spec } = slot;
