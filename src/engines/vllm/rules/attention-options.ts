@@ -32,15 +32,17 @@ function termsOf(e: Setup, name: string): Terms["excludes"] {
   const alibi =
     (model?.value("alibi") === true || model?.type === "bloom") &&
     "the model's ALiBi";
+  const sharedKv =
+    model?.size("num_kv_shared_layers") && "the model's layers that share KV";
   const kv = e.text(KV) ?? "auto";
   const kvUnless = (takes: RegExp): Words =>
     !takes.test(kv) && `\`--${KV}\` ${kv}`;
   const group = Math.floor(attentionHeads / Math.max(kvHeads, e.tp));
   switch (name) {
     case "FLEX_ATTENTION":
-      return [softCap, alibi];
+      return [softCap, alibi, sharedKv];
     case "FLASHINFER_TS":
-      return [e.isWithin(35) && (softCap || alibi)];
+      return [e.isWithin(35) && (softCap || alibi || sharedKv)];
     case "HPC_ATTN":
       return [
         softCap,
@@ -63,11 +65,15 @@ function termsOf(e: Setup, name: string): Terms["excludes"] {
         dtypeUnlessBfloat16(e),
       ];
     case "FLASHINFER":
-      return e.isWithin(32) &&
-        e.dcp > 1 &&
-        model?.type === "gpt_oss" &&
-        e.capability === 90
-        ? ["attention sinks under decode context parallel"]
+      return e.isWithin(32) && cardUnlessBlackwell(e)
+        ? [
+            model?.type === "gpt_oss" &&
+              e.dcp > 1 &&
+              "attention sinks under decode context parallel",
+            kv.startsWith("nvfp4") &&
+              (e.dcp > 1 || headSize === 64) &&
+              `an NVFP4 cache on the ${e.gpu?.name}, at a head size of 64 or under decode context parallel`,
+          ]
         : [];
     case "FLASH_ATTN":
       return [

@@ -88,7 +88,20 @@ export const checkpointRules: Rules = {
           e.json(OPTIONS) &&
           !WHILE_LOADING.test(given) &&
           clash(OPTIONS, `\`--${OPTIONS}\``, `\`--${FLAG}\` ${given}`),
+        e.isWithin(26, 29) &&
+          WHILE_LOADING.test(given) &&
+          ["linear", "moe"].map(
+            (part) =>
+              e.key(OPTIONS, part, "weight") &&
+              e.key(OPTIONS, part, "activation") &&
+              clash(
+                OPTIONS,
+                `an \`activation\` for \`${part}\``,
+                "a `weight` that is quantised while it loads",
+              ),
+          ),
         feature(FLAG, `\`--${FLAG}\` ${given}`, {
+          needs: [given === "online" && e.lacks(OPTIONS) && `\`--${OPTIONS}\``],
           excludes: [
             given === "nvfp4_per_token" && hasExperts && cardUnlessBlackwell(e),
             given === "fp8_per_channel" &&

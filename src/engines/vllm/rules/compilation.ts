@@ -171,7 +171,7 @@ export const compilationRules: Rules = {
   },
   "phase-graph-sizes": {
     summary:
-      "A graph size for prefill or decode is above the largest one given.",
+      "A graph size for prefill or decode is above the largest one given, or is given in the older way too.",
     since: 35,
     find: (e) =>
       e.usesGraphs &&
@@ -181,14 +181,21 @@ export const compilationRules: Rules = {
           (one) =>
             one > most && e.batches.every((batch) => one <= batch[limit]),
         );
-        return (
+        const isGiven = limit === "sequences" && e.key(COMPILATION, list);
+        return [
           size && {
             at: COMPILATION,
             message: `\`${list}\` holds ${size}, above the \`${cap}\` of ${most}`,
             hint: "give only one of the two",
             isDoubtful: e.batches.length === 0,
-          }
-        );
+          },
+          isGiven &&
+            (captureSizes(e) ?? largestGraph(e)) && {
+              ...clash(COMPILATION, `\`${list}\``, "the sizes for both phases"),
+              // They pass where they happen to give the same graphs.
+              isDoubtful: true,
+            },
+        ];
       }),
   },
   "speculation-graph-sizes": {

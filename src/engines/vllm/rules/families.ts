@@ -119,6 +119,13 @@ const FAMILIES: readonly (readonly [RegExp, number, (e: Setup) => Terms])[] = [
       excludes: [
         e.isWithin(26, 32) &&
           backEndIf(e, /^(?!FLASH_ATTN$|TRITON_ATTN$|FLEX_ATTENTION$)/),
+        e.isWithin(35) &&
+          e.model?.value("sparse_attention_config") !== undefined &&
+          (pipeline(e) ||
+            contextParallel(e) ||
+            overlap(e) ||
+            flagIfOn(e, "enable-lora") ||
+            backEndIf(e, /^(?!FLASH_ATTN$|FLASHINFER$|ROCM_AITER_FA$)/)),
       ],
     }),
   ],

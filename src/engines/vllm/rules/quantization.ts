@@ -89,12 +89,15 @@ export const quantizationRules: Rules = {
       const method = e.model?.method ?? "";
       const least = OLDEST_CARD.get(method) ?? 0;
       return [
-        dtypeOf(e) === "bfloat16" &&
-          capability < 80 && {
-            at: "dtype",
-            message: `\`--dtype\` bfloat16 needs compute capability 8.0, which the ${gpu?.name} lacks`,
-            hint: "use `float16`",
-          },
+        ["dtype", "kv-cache-dtype"].map(
+          (flag) =>
+            e.text(flag) === "bfloat16" &&
+            capability < 80 && {
+              at: flag,
+              message: `\`--${flag}\` bfloat16 needs compute capability 8.0, which the ${gpu?.name} lacks`,
+              hint: "use `float16`",
+            },
+        ),
         capability < least && {
           at: FLAG,
           message: `the model's ${method} weights need compute capability ${(least / 10).toFixed(1)}, which the ${gpu?.name} lacks`,
@@ -196,8 +199,11 @@ export const quantizationRules: Rules = {
         return undefined;
       const isDense = !model.config.isMixtureOfExperts;
       // Later releases pad an expert, or split its blocks. AWQ's experts get smaller groups.
-      if (!isDense && (expertParallel || release > 26 || !grain.isBlock))
-        return undefined;
+      const keepsGrain = grain.isBlock
+        ? release <= 26
+        : release >= 26 &&
+          schemeOf(model)?.section("weights")?.value("type") === "int";
+      if (!isDense && (expertParallel || !keepsGrain)) return undefined;
       const width = model.size(
         ...(isDense ? [] : ["moe_intermediate_size"]),
         "intermediate_size",

@@ -263,6 +263,25 @@ const DEMANDS: readonly Demand[] = [
       !Number.isInteger(Math.log2(Number(value))) && "a power of 2",
   })),
   {
+    flag: "quantization-config",
+    path: ["linear"],
+    since: 26,
+    unmet: matching(
+      /^(?!int8_per_channel_weight_only$|lut_b_moe$)/,
+      "a format for linear layers, not one for experts alone",
+    ),
+  },
+  {
+    flag: "quantization-config",
+    path: ["targets"],
+    since: 35,
+    unmet: (value, e) =>
+      matching(
+        /^(?:fp8_per_(?:tensor|block|channel)|mxfp[48]|mxfp4_hadamard32|int8_per_channel_weight_only|nvfp4_(?:per_token|weight_only)|lut_b_moe)$/,
+        "a map to formats such as `fp8_per_tensor`",
+      )(isJsonMap(value) ? Object.values(value) : [], e),
+  },
+  {
     flag: "reasoning-effort-map",
     path: [],
     since: 35,
