@@ -371,3 +371,13 @@ describe("mistakes beside the examples", () => {
     ]);
   });
 });
+
+test.each([
+  ["safetensors", true],
+  ["runai_streamer", false],
+])("a seat's model in object storage, read as %s", (format, isRefused) => {
+  const text = `seats: { chat: { model: "s3://models/chat", args: { load-format: ${format} } } }`;
+  expect(
+    verdicts(text, undefined, "host").includes("error feature-conflict"),
+  ).toBe(isRefused);
+});

@@ -86,7 +86,16 @@ const FAMILIES: readonly (readonly [RegExp, number, (e: Setup) => Terms])[] = [
   [
     /^NemotronLabsDiffusionModel$/,
     35,
-    (e) => ({ excludes: [pipeline(e), backEndIf(e, /^FLASHINFER$/)] }),
+    (e) => ({
+      excludes: [
+        pipeline(e),
+        backEndIf(e, /^FLASHINFER$/),
+        (numberIn(e.key("attention-config", "flash_attn_version")) ?? 4) !==
+          4 &&
+          backEndIf(e, /^FLASH_ATTN$/) &&
+          "a `flash_attn_version` other than 4",
+      ],
+    }),
   ],
   [
     /^Qwen3_5ForSlotDecision$/,

@@ -95,6 +95,16 @@ export const featureRules: Rules = {
       ];
       const decoder = e.key("additional-config", "decode_backend");
       return [
+        e.isWithin(20) &&
+          /^(?:s3|gs|az):\/\//.test(e.instance.modelName ?? "") &&
+          !/^(?:auto|modelexpress|runai_streamer)/.test(
+            e.text("load-format") ?? "auto",
+          ) &&
+          clash(
+            "load-format",
+            `\`--load-format\` ${e.text("load-format")}`,
+            "a model in object storage",
+          ),
         EXCLUDES.map(
           ([flag, other, since]) =>
             e.isWithin(since) &&
