@@ -3,11 +3,16 @@ import { isJsonMap, type JsonMap } from "../../formats/json.js";
 const WITHOUT_GROUPS =
   /^(?:LMCacheConnectorV1|FlexKVConnectorV1|HF3FSKVConnector|ExampleConnector)$/;
 
+export function extraOf({
+  kv_connector_extra_config: extra,
+}: JsonMap): JsonMap {
+  return isJsonMap(extra) ? extra : {};
+}
+
 /** The connector of a `kv-transfer-config`, and those that it wraps. */
 export function connectorsIn(transfer: JsonMap | undefined): JsonMap[] {
   if (!transfer?.kv_connector) return [];
-  const { kv_connector_extra_config: extra } = transfer;
-  const inner = isJsonMap(extra) ? extra.connectors : undefined;
+  const inner = extraOf(transfer).connectors;
   return [transfer, ...[inner].flat().filter(isJsonMap)];
 }
 

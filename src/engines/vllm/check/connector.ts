@@ -1,5 +1,6 @@
 // The KV connectors of prefill and decode, as set by `kv-transfer-config`.
 import { isJsonMap, type JsonMap } from "../../../formats/json.js";
+import { extraOf } from "../connectors.js";
 import { jsonOf, lacksFlag, reportAt } from "../instance.js";
 import { roleCodes } from "../../role-codes.js";
 import type { RoleEngine } from "./role.js";
@@ -55,10 +56,6 @@ function connectorsOf(engine: RoleEngine): JsonMap[] | undefined {
   if (!config || config.kv_connector_module_path) return undefined;
   const inner = [extraOf(config).connectors].flat().filter(isJsonMap);
   return [config, ...inner];
-}
-
-function extraOf({ kv_connector_extra_config: extra }: JsonMap): JsonMap {
-  return isJsonMap(extra) ? extra : {};
 }
 
 function nameOf(connector: JsonMap | undefined): string {

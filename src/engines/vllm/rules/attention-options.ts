@@ -53,8 +53,7 @@ function termsOf(e: Setup, name: string): Terms["excludes"] {
           group !== 4 &&
           group !== 8 &&
           `${group} query heads for each KV head on a GPU`,
-        (numberIn(e.speculation?.num_speculative_tokens) ?? 0) > 3 &&
-          "more than 3 speculative tokens",
+        e.draftedTokens > 3 && "more than 3 speculative tokens",
       ];
     case "B12X":
       return [

@@ -28,7 +28,7 @@ const ROUNDING = "enable-mamba-cache-stochastic-rounding";
 
 function replayFaults(e: Setup): Found {
   const { model } = e;
-  const drafted = numberIn(e.speculation?.num_speculative_tokens) ?? 0;
+  const drafted = e.draftedTokens;
   const isFlashInfer = e.text("mamba-backend")?.toLowerCase() === "flashinfer";
   // Kimi's linear attention recovers its state by another way when it speculates.
   const recovers = drafted > 0 && (!model || model.type.startsWith("kimi"));

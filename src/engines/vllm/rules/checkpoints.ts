@@ -1,5 +1,6 @@
 // Quantised checkpoints that vLLM cannot read, and quantising while it loads.
 import { Keys } from "../../../models/shape/keys.js";
+import { kernelOf } from "./experts.js";
 import type { Model } from "./model.js";
 import { clash, feature, type Rules, type Words } from "./rule.js";
 import type { Setup } from "./setup.js";
@@ -80,8 +81,7 @@ export const checkpointRules: Rules = {
     find(e) {
       const given = e.text(FLAG);
       if (!given) return undefined;
-      const kernel =
-        e.choice("moe-backend", "kernel-config", "moe_backend")?.name ?? "";
+      const kernel = kernelOf(e)?.name ?? "";
       const hasExperts = e.model?.config.isMixtureOfExperts;
       return [
         e.isWithin(26, 29) &&

@@ -25,7 +25,7 @@ function largestGraph(e: Setup): number | undefined {
   );
 }
 
-function usesOwnCompiler(e: Setup): boolean {
+export function usesOwnCompiler(e: Setup): boolean {
   const mode = e.key(COMPILATION, "mode");
   return mode === 3 || /^(?:3|vllm_compile)$/i.test(textIn(mode));
 }
@@ -205,7 +205,7 @@ export const compilationRules: Rules = {
     since: 14,
     until: 26,
     find(e) {
-      const step = 1 + (numberIn(e.speculation?.num_speculative_tokens) ?? 0);
+      const step = 1 + e.draftedTokens;
       if (step === 1 || !e.usesGraphs || e.graphMode === "PIECEWISE")
         return undefined;
       const isSplit =

@@ -1,6 +1,6 @@
 // KV connectors, and the transport under NIXL.
-import { isJsonMap, type JsonMap } from "../../../formats/json.js";
-import { connectorWithoutGroups } from "../connectors.js";
+import type { JsonMap } from "../../../formats/json.js";
+import { connectorWithoutGroups, extraOf } from "../connectors.js";
 import { clash, feature, needs, type Rules } from "./rule.js";
 import { numberIn, textIn, type Setup } from "./setup.js";
 import { pipeline } from "./words.js";
@@ -26,8 +26,7 @@ export function optionsOf(e: Setup, name: RegExp): JsonMap | undefined {
   const found = e.connectors.find(({ kv_connector: one }) =>
     name.test(textIn(one)),
   );
-  const options = found?.kv_connector_extra_config;
-  return found && (isJsonMap(options) ? options : {});
+  return found && extraOf(found);
 }
 
 export const connectorRules: Rules = {
@@ -106,16 +105,14 @@ export const connectorRules: Rules = {
     since: 14,
     find: (e) =>
       e.lacks("kv-offloading-size") &&
-      e.connectors.some(
-        ({ kv_connector: name, kv_connector_extra_config: given }) => {
-          const extra = isJsonMap(given) ? given : {};
-          return (
-            name === "OffloadingConnector" &&
-            !extra.cpu_bytes_to_use &&
-            !extra.spec_name
-          );
-        },
-      ) && {
+      e.connectors.some((connector) => {
+        const extra = extraOf(connector);
+        return (
+          connector.kv_connector === "OffloadingConnector" &&
+          !extra.cpu_bytes_to_use &&
+          !extra.spec_name
+        );
+      }) && {
         at: AT,
         message: "OffloadingConnector needs `cpu_bytes_to_use`",
         hint: "add it to the connector's `kv_connector_extra_config`",

@@ -27,7 +27,7 @@ const GENERATIONS = new Map([
 const DENSE_NAME =
   /llama-?[23]\b|qwen2\.5|qwen3-[\d.]+b(?!-a)|gemma-?[23]\b|mistral-(?:7b|nemo)|phi-4\b|r1-distill/i;
 
-function kernelOf(e: Setup): Choice | undefined {
+export function kernelOf(e: Setup): Choice | undefined {
   const choice = e.choice("moe-backend", "kernel-config", "moe_backend");
   return choice && { ...choice, name: choice.name.toLowerCase() };
 }

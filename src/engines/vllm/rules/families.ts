@@ -63,7 +63,7 @@ const FAMILIES: readonly (readonly [RegExp, number, (e: Setup) => Terms])[] = [
       excludes: [
         e.isWithin(26, 26) &&
           methodIf(e, /^mtp$/) &&
-          (numberIn(e.speculation?.num_speculative_tokens) ?? 1) > 1 &&
+          e.draftedTokens > 1 &&
           "more than one speculative token",
       ],
     }),

@@ -1,9 +1,9 @@
 // Images, video and sound: their processor, their encoder and their caches.
 import { clash, feature, needs, type Rules } from "./rule.js";
 import type { Setup } from "./setup.js";
-import { flagIfOn } from "./words.js";
 
 const ENCODER = "mm-encoder-attn-backend";
+const TEXT_ONLY = "a model that takes only text";
 
 /** Families name their encoders' keys in many ways, so any hint of one counts. */
 function isTextOnly({ model }: Setup): boolean {
@@ -54,19 +54,13 @@ export const mediaRules: Rules = {
       const role = e.key("ec-transfer-config", "ec_role");
       const encoder = e.text(ENCODER)?.toUpperCase();
       return [
-        isTextOnly(e) &&
-          [
-            ["default-mm-loras", flagIfOn(e, "default-mm-loras")],
-            [
-              "ec-transfer-config",
-              e.isWithin(29) &&
-                role === "ec_producer" &&
-                "the `ec_role` ec_producer",
-            ],
-          ].map(
-            ([at, what]) =>
-              at && what && clash(at, what, "a model that takes only text"),
-          ),
+        isTextOnly(e) && [
+          e.isOn("default-mm-loras") &&
+            clash("default-mm-loras", "`--default-mm-loras`", TEXT_ONLY),
+          e.isWithin(29) &&
+            role === "ec_producer" &&
+            clash("ec-transfer-config", "the `ec_role` ec_producer", TEXT_ONLY),
+        ],
         e.model?.isMultimodal &&
           e.capability &&
           e.isWithin(20) &&

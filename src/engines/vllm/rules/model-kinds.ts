@@ -4,7 +4,7 @@ import { allowsLongLength } from "../instance.js";
 import type { Model } from "./model.js";
 import { Table } from "./releases.js";
 import { clash, needs, type Rules } from "./rule.js";
-import { numberIn, type Setup } from "./setup.js";
+import type { Setup } from "./setup.js";
 import architecturesText from "./tables/architectures.json?raw";
 
 /** For each class, the interfaces that it lacks. */
@@ -31,7 +31,7 @@ function grownBlock(e: Setup, model: Model, stateBytes: number): number {
   const size = (key: string): number => model.size(`linear_${key}`) ?? NaN;
   const keys = size("num_key_heads") * size("key_head_dim");
   const values = size("num_value_heads") * size("value_head_dim");
-  const drafted = numberIn(e.speculation?.num_speculative_tokens) ?? 0;
+  const drafted = e.draftedTokens;
   const convolution =
     (2 * keys + values) * (size("conv_kernel_dim") - 1 + drafted) * 2;
   const state =

@@ -161,6 +161,11 @@ export class Setup {
     return this.isOff("enforce-eager") && this.graphMode !== "NONE";
   }
 
+  /** Zero without speculative decoding, or where only the draft's files would tell. */
+  get draftedTokens(): number {
+    return numberIn(this.speculation?.num_speculative_tokens) ?? 0;
+  }
+
   get usesNixl(): boolean {
     return this.connectors.some(({ kv_connector: name }) =>
       textIn(name).startsWith("Nixl"),

@@ -1,6 +1,9 @@
 // `VLLM_*` variables: those that are not read, those with a bad value, and those against a flag.
 import { nearest } from "../../../diagnostics/suggest.js";
 import { listed } from "../../../formats/plain.js";
+import { backEndOf } from "./attention.js";
+import { usesOwnCompiler } from "./compilation.js";
+import { kernelOf } from "./experts.js";
 import { Table } from "./releases.js";
 import { clash, type Rules } from "./rule.js";
 import { textIn, type Setup } from "./setup.js";
@@ -227,13 +230,7 @@ export const variableRules: Rules = {
     severity: "warning",
     since: 17,
     find(e) {
-      const kernel = e.choice("moe-backend", "kernel-config", "moe_backend");
-      const backEnd = e.choice(
-        "attention-backend",
-        "attention-config",
-        "backend",
-      );
-      const mode = e.key("compilation-config", "mode");
+      const [kernel, backEnd] = [kernelOf(e), backEndOf(e)];
       return [
         e.variable("VLLM_USE_DEEP_GEMM") === "0" &&
           kernel?.name === "deep_gemm" &&
@@ -243,14 +240,14 @@ export const variableRules: Rules = {
             "the `moe-backend` deep_gemm",
           ),
         e.variable("VLLM_MLA_DISABLE") === "1" &&
-          backEnd?.name.toUpperCase().includes("MLA") &&
+          backEnd?.name.includes("MLA") &&
           clash(
             "VLLM_MLA_DISABLE",
             "`VLLM_MLA_DISABLE=1`",
             `the attention back end ${backEnd.name}`,
           ),
         e.variable("TORCH_COMPILE_DISABLE") === "1" &&
-          (mode === 3 || mode === "VLLM_COMPILE") &&
+          usesOwnCompiler(e) &&
           clash(
             "TORCH_COMPILE_DISABLE",
             "`TORCH_COMPILE_DISABLE=1`",
