@@ -333,6 +333,20 @@ describe("mistakes beside the examples", () => {
       args("cudagraph-capture-sizes: [8]"),
     ],
     [
+      "warning uncaptured-batch",
+      undefined,
+      args("cudagraph-capture-sizes: [8], spec-method: mtp, spec-tokens: 1"),
+      args("cudagraph-capture-sizes: [8]"),
+    ],
+    [
+      "warning uncaptured-batch",
+      undefined,
+      args(
+        "cudagraph-capture-sizes: [8], speculative-config: { method: mtp, num-speculative-tokens: 1 }",
+      ),
+      args("cudagraph-capture-sizes: [8]"),
+    ],
+    [
       "warning connector-without-groups",
       "gemma2",
       args(

@@ -6,12 +6,15 @@ export interface Dialect {
   readonly addYourBuild: string;
   /** Python's own argparse: no dotted keys, and no `--no-` form but those listed. */
   readonly isPlain?: boolean;
+  /** The JSON flag whose own keys may have `-` for `_`. */
+  readonly hyphensIn?: string;
   /** The recipe names a version that has no catalogue, so what looks like a slip may be real. */
   readonly isOtherVersion?: boolean;
 }
 
 export const VLLM: Dialect = {
   program: "vLLM",
+  hyphensIn: "--speculative-config",
   addYourBuild:
     "if your build has it, allow this warning, or add the build's `vllm serve` flags with `rigsmith import vllm-help`",
 };

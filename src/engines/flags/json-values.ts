@@ -54,12 +54,14 @@ function checkKeys(value: Json, slot: Slot): Fault[] {
     const message = `\`${slot.label}\` must be a JSON object, but is \`${JSON.stringify(value)}\``;
     return [badValue(message, "write it as a map of keys and values")];
   }
-  return Object.entries(value).flatMap(([key, item]) => {
+  const takesHyphens = slot.label === slot.dialect.hyphensIn;
+  return Object.entries(value).flatMap(([typed, item]) => {
+    const key = takesHyphens ? typed.replaceAll("-", "_") : typed;
     const spec = own(keys, key);
-    if (!spec) return unknownKey(key, slot);
+    if (!spec) return unknownKey(typed, slot);
     return checkItem(item, {
       ...slot,
-      label: `${slot.label}.${key}`,
+      label: `${slot.label}.${typed}`,
       spec,
       inAnyRelease: () => own(slot.inAnyRelease()?.keys, key),
     });

@@ -4,6 +4,7 @@ import type { Rehearsing, RoleInput, Sizes } from "../engine.js";
 import { flagOf, readTokenCount } from "../flags/flag.js";
 import { jsonFlag } from "../flags/json-flag.js";
 import type { ModelConfig } from "../../models/config.js";
+import { speculationKeys } from "./speculation.js";
 
 export const rehearsing: Rehearsing = {
   configFlag: "hf-overrides",
@@ -45,10 +46,9 @@ function flagsFor(
     }
   }
 
-  const speculation = jsonFlag(flags, "speculative-config");
-  if (Number(speculation?.draft_tensor_parallel_size) > tp) {
+  if (Number(speculationKeys(flags)?.draft_tensor_parallel_size) > tp) {
     changed["speculative-config"] = {
-      ...speculation,
+      ...jsonFlag(flags, "speculative-config"),
       draft_tensor_parallel_size: tp,
     };
   }

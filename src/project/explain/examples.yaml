@@ -464,6 +464,10 @@ speculation-incomplete:
   model: experts
   bad: "aggregated: { args: { speculative-config: { method: ngram } } }"
   good: "aggregated: { args: { speculative-config: { method: ngram, num_speculative_tokens: 3 } } }"
+hyphenated-key:
+  given: "aggregated: { args: { speculative-config: { method: ngram, num-speculative-tokens: 3 } } }"
+  bad: 'vllm-version: "0.23"'
+  good: 'vllm-version: "0.26"'
 draft-kind:
   bad: "aggregated: { args: { speculative-config: { method: eagle, model: org/chat-EAGLE3, num_speculative_tokens: 3 } } }"
   good: "aggregated: { args: { speculative-config: { method: eagle3, model: org/chat-EAGLE3, num_speculative_tokens: 3 } } }"

@@ -4,10 +4,10 @@ import type { Workload } from "../../../services/workload.js";
 import { countOf, jsonOf, reportAt, textOf } from "../instance.js";
 import { graphMode, statedGraphs } from "../graphs.js";
 import { requestsOf } from "../memory/setup.js";
+import { speculationKeys } from "../speculation.js";
 import { roleCodes } from "../../role-codes.js";
 import type { RoleEngine } from "./role.js";
 
-const SPECULATION = "speculative-config";
 const USUAL_GRAPH = 512;
 const DEBUG_VARIABLES = ["CUDA_LAUNCH_BLOCKING", "VLLM_TRACE_FUNCTION"];
 
@@ -27,7 +27,7 @@ export function checkMeasurement(
 }
 
 function isSynthetic(engine: RoleEngine): boolean {
-  return jsonOf(engine, SPECULATION)?.rejection_sample_method === "synthetic";
+  return speculationKeys(engine.flags)?.rejection_sample_method === "synthetic";
 }
 
 function checkAnswers(engine: RoleEngine): void {
@@ -39,7 +39,13 @@ function checkAnswers(engine: RoleEngine): void {
     reportAt(engine, "load-format", code, because("dummy weights"), hint);
   }
   if (isSynthetic(engine) && engine.role !== "prefill") {
-    reportAt(engine, SPECULATION, code, because("synthetic acceptance"), hint);
+    reportAt(
+      engine,
+      "speculative-config",
+      code,
+      because("synthetic acceptance"),
+      hint,
+    );
   }
   const routing = engine.environment.get(
     "VLLM_MOE_ROUTING_SIMULATION_STRATEGY",
@@ -66,7 +72,7 @@ function checkDebugging({ recipe, environment }: RoleEngine): void {
 
 function checkPrompts(engine: RoleEngine, { path, settings }: Workload): void {
   if (settings.client !== "inferencex" || settings["chat-template"]) return;
-  if (!jsonOf(engine, SPECULATION) || isSynthetic(engine)) return;
+  if (!speculationKeys(engine.flags) || isSynthetic(engine)) return;
   const given = JSON.stringify([settings.args, settings["extra-args"]]);
   if (/use-chat-template|\bdsv4\b/.test(given)) return;
   engine.recipe.report(
@@ -113,7 +119,7 @@ function checkGraphs(engine: RoleEngine, { settings }: Workload): void {
   const graphs = statedGraphs(engine);
   if (!graphs || !dp || graphMode(engine) === "none") return;
   const each =
-    1 + (Number(jsonOf(engine, SPECULATION)?.num_speculative_tokens) || 0);
+    1 + (Number(speculationKeys(engine.flags)?.num_speculative_tokens) || 0);
   const highest = Math.max(...settings.concurrency);
   const requests = Math.min(
     Math.floor(highest / (dp * workers)),

@@ -7,6 +7,7 @@ import {
   soundFlag,
   textOf,
 } from "../instance.js";
+import { speculationKeys } from "../speculation.js";
 import { versionRank } from "../../version.js";
 import { roleCodes } from "../../role-codes.js";
 import { checkConnectors, type Transfer } from "./connector.js";
@@ -107,9 +108,7 @@ function attentionBackend(engine: RoleEngine): string | undefined {
 
 /** The method and draft model of a speculator that keeps KV of its own. Its depth may differ. */
 function speculator(engine: RoleEngine): string | undefined {
-  const config = jsonOf(engine, "speculative-config");
-  const method = config?.method ?? textOf(engine, "spec-method");
-  const model = config?.model ?? textOf(engine, "spec-model");
+  const { method, model } = speculationKeys(engine.flags) ?? {};
   const parts = [method, model].filter((part) => typeof part === "string");
   if (parts.length === 0 || /^(?:ngram|suffix)/.test(parts.join()))
     return undefined;

@@ -12,6 +12,7 @@ import { flagOf } from "../../flags/flag.js";
 import { jsonFlag } from "../../flags/json-flag.js";
 import { graphMode, statedGraphs } from "../graphs.js";
 import { countOf, type EngineSettings } from "../instance.js";
+import { speculationKeys } from "../speculation.js";
 import { defaultBatch, defaultUtilization, isSince } from "./defaults.js";
 
 export interface MemorySettings extends EngineSettings {
@@ -208,16 +209,15 @@ function overridden(
 function draftOf(
   engine: EngineSettings,
 ): Record<"isBuiltIn" | "isOwn" | "isLookup", boolean> & { tokens: number } {
-  const config = mapOf(engine, "speculative-config");
+  const config = speculationKeys(engine.flags) ?? {};
   const [method, model] = ["method", "model"].map((key) => {
-    const value = config[key] ?? valueOf(engine, `spec-${key}`);
+    const value = config[key];
     return typeof value === "string" ? value : "";
   }) as [string, string];
   const isLookup = /ngram|suffix/.test(method || model);
   const isBuiltIn = !model && /mtp|dspark/.test(method);
   const tokens =
-    Number(config.num_speculative_tokens ?? countOf(engine, "spec-tokens")) ||
-    Number(Boolean(method || model));
+    Number(config.num_speculative_tokens) || Number(Boolean(method || model));
   return { tokens, isBuiltIn, isLookup, isOwn: Boolean(model) && !isLookup };
 }
 

@@ -31,8 +31,7 @@ export const mediaRules: Rules = {
         e.lacks("mm-processor-cache-gb") ||
         Number(e.text("mm-processor-cache-gb")) > 0;
       return [
-        e.release >= 20 &&
-          e.release <= 26 &&
+        e.isWithin(20, 26) &&
           (e.count(workers) ?? 1) > 1 &&
           isCached &&
           needs(

@@ -10,6 +10,7 @@ import {
   type EngineSettings,
   type Instance,
 } from "../instance.js";
+import { speculationKeys } from "../speculation.js";
 import { Model } from "./model.js";
 
 /** A value that may stand in a flag of its own, or in a key of a JSON flag. */
@@ -28,12 +29,6 @@ export interface RuledEngine
     { readonly value: string | undefined }
   >;
 }
-
-const SPECULATION_FLAGS = {
-  "spec-method": "method",
-  "spec-model": "model",
-  "spec-tokens": "num_speculative_tokens",
-};
 
 export class Setup {
   readonly tp: number;
@@ -234,18 +229,10 @@ export class Setup {
   }
 
   #speculation(): JsonMap | undefined {
-    const json = this.json("speculative-config");
-    if (!json && !this.lacks("speculative-config")) return undefined;
-    const entries = [
-      ...Object.entries(SPECULATION_FLAGS).map(
-        ([flag, key]) => [key, this.text(flag) ?? null] as const,
-      ),
-      ...Object.entries(json ?? {}),
-    ].filter(([, value]) => value !== null);
-    if (entries.length === 0) return undefined;
-    return Object.fromEntries(
-      entries.map(([key, value]) => [key.replaceAll("-", "_"), value]),
-    );
+    const flag = "speculative-config";
+    return this.json(flag) || this.lacks(flag)
+      ? speculationKeys([...this.#flags.values()])
+      : undefined;
   }
 }
 

@@ -56,6 +56,19 @@ export const speculationRules: Rules = {
       );
     }),
   },
+  "hyphenated-key": {
+    summary: "A key of `speculative-config` has `-` for `_`.",
+    until: 25,
+    find: (e) =>
+      Object.keys(e.json(AT) ?? {}).map(
+        (key) =>
+          key.includes("-") && {
+            at: AT,
+            message: `\`--${AT}\` has no key \`${key}\` before vLLM 0.26`,
+            hint: `write \`${key.replaceAll("-", "_")}\``,
+          },
+      ),
+  },
   "draft-kind": {
     summary: "The draft model's name says that it is for another method.",
     severity: "warning",
