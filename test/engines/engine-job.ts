@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { TestContext } from "vitest";
 import type { Scenario } from "../support/job-site.js";
-import { start, until } from "../support/processes.js";
+import { start } from "../support/processes.js";
 import { CACHE } from "../system/rig/tools.js";
 import { REAL, SlurmJob } from "../system/slurm-job.js";
 
@@ -68,28 +68,18 @@ export async function engineJob(
   return site.submit();
 }
 
-/** The last metrics that an engine gave before its job ended. */
-export async function lastMetrics(job: SlurmJob, node: number) {
-  const url = `http://node${node + 1}:8200/metrics`;
-  let text = "";
-  await until(
-    () => `the job to end:\n${job.output}`,
-    async () => {
-      const { state, phase } = job.find("status.json")
-        ? job.status
-        : ({} as any);
-      if (phase === "benchmark")
-        text =
-          (await job.slurm.login.run(["curl", "-sm5", url])).stdout || text;
-      return state && state !== "RUNNING";
-    },
-    500,
-  );
-  return (name: string) =>
-    [...text.matchAll(new RegExp(`^vllm:${name}\\{.*\\} (\\S+)`, "gm"))].reduce(
-      (sum, [, value]) => sum + Number(value),
-      0,
+/** An engine's own metrics, as the job kept them after a step. Asking the engine would race with its end. */
+export function metricsAfter(job: SlurmJob, step: string, engine: string) {
+  const text = job.read(`metrics/${step}/${engine}.prom`);
+  return (name: string) => {
+    const samples = text.matchAll(
+      new RegExp(`^vllm:${name}\\{.*\\} (\\S+)`, "gm"),
     );
+    // With no sample this throws, so that a missing metric is not taken for 0.
+    return [...samples]
+      .map(([, value]) => Number(value))
+      .reduce((a, b) => a + b);
+  };
 }
 
 /** The client's own result for the first point. */

@@ -5,7 +5,7 @@ import {
   SHORT_SWEEP,
   TINY_ARGS,
   engineJob,
-  lastMetrics,
+  metricsAfter,
   resultOf,
 } from "./engine-job.js";
 
@@ -13,9 +13,9 @@ test("one prefill with one decode: KV moves over NIXL, and the answers are an ag
   const split = await engineJob(context, {
     job: { prefill: DENSE, decode: DENSE },
   });
-  const decode = await lastMetrics(split, 1);
   await split.expectEnd("COMPLETED");
-  expect(decode("nixl_bytes_transferred_count")).toBeGreaterThan(0);
+  const decode = metricsAfter(split, "benchmark-c2", "vllm-decode-0");
+  expect(decode("nixl_bytes_transferred_count")).toBeGreaterThanOrEqual(8);
   expect(decode("nixl_num_failed_transfers_total")).toBe(0);
   expect(split.status.points[0].kvTransfers).toMatchObject({ succeeded: 8 });
   expect(split.status.points[0].flags).toBeUndefined();
@@ -47,8 +47,8 @@ test("aggregated: several workloads on one boot, of which none replays another's
       },
     },
   });
-  const engine = await lastMetrics(job, 0);
   await job.expectEnd("COMPLETED");
+  const engine = metricsAfter(job, "benchmark-chat-c2", "vllm-aggregated-0");
   expect(job.results()).toHaveLength(3);
   expect(engine("prefix_cache_queries_total")).toBeGreaterThan(16 * 160);
   expect(engine("prefix_cache_hits_total")).toBe(0);

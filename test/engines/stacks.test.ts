@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, test, type TestContext } from "vitest";
 import {
   DENSE,
@@ -97,6 +98,30 @@ describe("vLLM", () => {
 });
 
 describe("SGLang", () => {
+  test("with no router, one engine over two nodes", async (context) => {
+    const cores = readFileSync("/proc/self/status", "utf8")
+      .match(/Cpus_allowed_list:\s*(\S+)/)![1]
+      .split(/[-,]/);
+    const job = await stack(context, "sglang", {
+      router: { kind: "none" },
+      prefill: undefined,
+      decode: undefined,
+      aggregated: { ...SGLANG_ROLE, tp: 2 },
+      env: {
+        ...ENGINES.sglang.job.env,
+        // On a CPU, ranks have no NCCL and must be told their cores.
+        SGLANG_NCCL_SO_PATH: "none",
+        SGLANG_CPU_OMP_THREADS_BIND: `${cores[0]}|${cores.at(-1)}`,
+      },
+      benchmark: POINT,
+    });
+    await job.expectEnd("COMPLETED");
+    expect(job.status.points).toMatchObject([
+      { state: "passed", completed: 8 },
+    ]);
+    expect(job.read("logs/sglang-aggregated-0.1.log")).toContain("TP1]");
+  });
+
   test("behind Dynamo with NATS, beside Mooncake's master", async (context) => {
     const job = await stack(context, "sglang", {
       benchmark: POINT,

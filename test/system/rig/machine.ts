@@ -25,6 +25,7 @@ const INIT = `
 dir=$1 name=$2
 mount -t tmpfs -o mode=755 tmpfs /run
 mkdir -m 1777 /run/lock
+mount -t tmpfs tmpfs /dev/shm
 for folder in /etc /opt /usr/local; do
   layer=$dir/layers$folder
   mkdir -p "$layer/upper" "$layer/work"
@@ -42,7 +43,7 @@ echo ready
 read -r || true`;
 
 /**
- * A pretend host: its own network (loopback only), host name, process table and /run,
+ * A pretend host: its own network (loopback only), host name, process table, /run and /dev/shm,
  * and private copies of /etc, /opt and /usr/local. All other files are shared.
  */
 export class Machine {
