@@ -26,6 +26,12 @@ export function flagOf<Found extends Setting>(
   return flags.find((flag) => flag.name === name);
 }
 
+/** Undefined for an absent or faulty flag, and for Python's `None`. */
+export function readText(flag: Setting | undefined): string | undefined {
+  if (!flag || flag.refused || flag.value === "None") return undefined;
+  return String(flag.value);
+}
+
 /** The number in `4096`, `32k` or `22G`. Undefined for an absent or faulty flag, `auto` and `-1`. */
 export function readTokenCount(flag: Setting | undefined): number | undefined {
   if (typeof flag?.value !== "string" || flag.refused) return undefined;

@@ -1,5 +1,6 @@
 // The scheduler's limits, and settings that are given twice.
 import { grouped } from "../../../formats/plain.js";
+import { SPECULATION_FLAGS } from "../speculation.js";
 import { COMPILATION } from "./compilation.js";
 import { clash, type Rules } from "./rule.js";
 
@@ -9,9 +10,9 @@ const TWINS = [
   ["cudagraph-capture-sizes", COMPILATION, "cudagraph_capture_sizes"],
   ["max-cudagraph-capture-size", COMPILATION, "max_cudagraph_capture_size"],
   ["enable-flashinfer-autotune", "kernel-config", "enable_flashinfer_autotune"],
-  ["spec-method", "speculative-config", "method"],
-  ["spec-model", "speculative-config", "model"],
-  ["spec-tokens", "speculative-config", "num_speculative_tokens"],
+  ...SPECULATION_FLAGS.map(
+    ([flag, key]) => [flag, "speculative-config", key] as const,
+  ),
 ] as const;
 
 /** Each flag, the one that it may not pass, and the first release that says so. */

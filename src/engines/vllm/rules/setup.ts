@@ -2,7 +2,7 @@
 import { isJsonMap, type Json, type JsonMap } from "../../../formats/json.js";
 import type { ModelConfig } from "../../../models/config.js";
 import type { Gpu } from "../../../models/gpus.js";
-import { readTokenCount, type Setting } from "../../flags/flag.js";
+import { readText, readTokenCount, type Setting } from "../../flags/flag.js";
 import { jsonFlag } from "../../flags/json-flag.js";
 import { connectorsIn } from "../connectors.js";
 import {
@@ -70,9 +70,7 @@ export class Setup {
   }
 
   text(flag: string): string | undefined {
-    const given = this.#flags.get(flag);
-    if (!given || given.refused || given.value === "None") return undefined;
-    return String(given.value);
+    return readText(this.#flags.get(flag));
   }
 
   isOn(flag: string): boolean {
