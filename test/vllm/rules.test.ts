@@ -60,6 +60,16 @@ test.each([
     "error speculation-incomplete",
   ],
   [
+    "that a flag wins over its key with hyphens",
+    "aggregated: { args: { spec-tokens: 1, speculative-config: { method: ngram, num-speculative-tokens: 4, rejection_sample_method: synthetic, synthetic_acceptance_length: 3 } } }",
+    "error synthetic-acceptance",
+  ],
+  [
+    "the value of a key with hyphens",
+    "aggregated: { args: { speculative-config: { method: suffix, suffix-decoding-max-tree-depth: 0 } } }",
+    "error refused-value",
+  ],
+  [
     "a wrapped connector",
     "env: { UCX_TLS: ^cuda }\naggregated: { args: { kv-transfer-config: { kv_connector: MultiConnector, kv_role: kv_both, kv_connector_extra_config: { connectors: [{ kv_connector: NixlConnector }] } } } }",
     "warning ucx-transports",

@@ -9,11 +9,13 @@ export function extraOf({
   return isJsonMap(extra) ? extra : {};
 }
 
+export function wrappedBy(connector: JsonMap): JsonMap[] {
+  return [extraOf(connector).connectors].flat().filter(isJsonMap);
+}
+
 /** The connector of a `kv-transfer-config`, and those that it wraps. */
 export function connectorsIn(transfer: JsonMap | undefined): JsonMap[] {
-  if (!transfer?.kv_connector) return [];
-  const inner = extraOf(transfer).connectors;
-  return [transfer, ...[inner].flat().filter(isJsonMap)];
+  return transfer?.kv_connector ? [transfer, ...wrappedBy(transfer)] : [];
 }
 
 /** One with which vLLM gives up its hybrid cache manager, and so keeps every token in every layer. */

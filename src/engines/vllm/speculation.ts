@@ -14,10 +14,10 @@ export function speculationKeys(
   flags: readonly Setting[],
 ): JsonMap | undefined {
   const entries = [
+    ...Object.entries(jsonFlag(flags, "speculative-config") ?? {}),
     ...SPECULATION_FLAGS.map(
       ([name, key]) => [key, readText(flagOf(flags, name)) ?? null] as const,
     ),
-    ...Object.entries(jsonFlag(flags, "speculative-config") ?? {}),
   ].filter(([, value]) => value !== null);
   if (entries.length === 0) return undefined;
   return Object.fromEntries(

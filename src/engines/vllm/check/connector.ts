@@ -1,6 +1,6 @@
 // The KV connectors of prefill and decode, as set by `kv-transfer-config`.
-import { isJsonMap, type JsonMap } from "../../../formats/json.js";
-import { extraOf } from "../connectors.js";
+import type { JsonMap } from "../../../formats/json.js";
+import { extraOf, wrappedBy } from "../connectors.js";
 import { jsonOf, lacksFlag, reportAt } from "../instance.js";
 import { roleCodes } from "../../role-codes.js";
 import type { RoleEngine } from "./role.js";
@@ -54,8 +54,7 @@ function connectorsOf(engine: RoleEngine): JsonMap[] | undefined {
   const config = jsonOf(engine, FLAG);
   // A connector of the user's own may be built on any other.
   if (!config || config.kv_connector_module_path) return undefined;
-  const inner = [extraOf(config).connectors].flat().filter(isJsonMap);
-  return [config, ...inner];
+  return [config, ...wrappedBy(config)];
 }
 
 function nameOf(connector: JsonMap | undefined): string {

@@ -88,7 +88,8 @@ export const batchRules: Rules = {
       TWINS.map(
         ([flag, json, key]) =>
           e.text(flag) !== undefined &&
-          e.key(json, key) !== undefined &&
+          // vLLM looks for the key as typed.
+          (e.json(json)?.[key] ?? null) !== null &&
           clash(flag, `\`--${flag}\``, `\`${key}\` in \`--${json}\``),
       ),
     ],

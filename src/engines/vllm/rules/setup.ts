@@ -13,6 +13,8 @@ import {
 import { speculationKeys } from "../speculation.js";
 import { Model } from "./model.js";
 
+const SPECULATION = "speculative-config";
+
 /** A value that may stand in a flag of its own, or in a key of a JSON flag. */
 export interface Choice {
   readonly at: string;
@@ -109,12 +111,12 @@ export class Setup {
     return this.#json.get(flag);
   }
 
-  /** A value inside a JSON flag. */
+  /** A value inside a JSON flag, as vLLM reads it. */
   key(flag: string, ...path: string[]): Json | undefined {
     return path.reduce<Json | undefined>(
       (outer, key) =>
         isJsonMap(outer) ? (outer[key] ?? undefined) : undefined,
-      this.json(flag),
+      flag === SPECULATION ? this.speculation : this.json(flag),
     );
   }
 
@@ -227,8 +229,7 @@ export class Setup {
   }
 
   #speculation(): JsonMap | undefined {
-    const flag = "speculative-config";
-    return this.json(flag) || this.lacks(flag)
+    return this.json(SPECULATION) || this.lacks(SPECULATION)
       ? speculationKeys([...this.#flags.values()])
       : undefined;
   }
