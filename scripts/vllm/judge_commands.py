@@ -45,9 +45,11 @@ from vllm import envs
 from vllm.distributed.utils import get_pp_indices
 from vllm.engine.arg_utils import AsyncEngineArgs
 from vllm.entrypoints.cli.serve import ServeSubcommand
+from vllm.model_executor.model_loader import get_model_loader
 from vllm.model_executor.models import registry
 from vllm.usage.usage_lib import UsageContext
 from vllm.utils.argparse_utils import FlexibleArgumentParser
+from vllm.v1.executor.vllm_net_devices import set_worker_net_device
 
 # vLLM inspects each model class in a new Python, which takes longer than all the cases together.
 registry._run_in_subprocess = lambda inspect: inspect()
@@ -64,6 +66,9 @@ def configure(argv, env):
     for name in env.keys() & envs.environment_variables.keys():
         getattr(envs, name)
     get_pp_indices(config.model_config.get_total_num_hidden_layers(), 0, config.parallel_config.pipeline_parallel_size)
+    set_worker_net_device(0, config)
+    get_model_loader(config.load_config)
+    torch._C._accelerator_setAllocatorSettings(env.get("PYTORCH_CUDA_ALLOC_CONF", ""))
 
 
 def verdict(case):

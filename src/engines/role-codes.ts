@@ -42,6 +42,10 @@ export const roleCodes = defineCodes({
     "warning",
     "A benchmark runs with a variable that is for debugging.",
   ],
+  "no-metrics": [
+    "warning",
+    "A decode engine counts nothing, so the job cannot prove that KV moved.",
+  ],
   "meaningless-eval": [
     "warning",
     "An evaluation runs on an engine whose answers are not the model's.",

@@ -69,6 +69,9 @@ const REFUSALS: Record<string, RegExp> = {
   "speculation-option": /only works with/,
   "media-setting": /non multimodal/,
   "refused-value": /must be ascending/,
+  "loader-setting": /Unexpected extra config keys/,
+  "malformed-variable": /Expected 'True' or 'False'/,
+  "variable-conflict": /must be set together/,
 };
 
 const speculating = (method: string, more = {}) => ({

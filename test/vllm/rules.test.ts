@@ -366,6 +366,12 @@ describe("mistakes beside the examples", () => {
       role("tp: 8, enable-expert-parallel: false"),
     ],
     [
+      "warning loose-lengths",
+      undefined,
+      "benchmark: { args: { random-prefix-len: 512 } }",
+      "benchmark: { shared-prefix: 512 }",
+    ],
+    [
       "warning small-allocation",
       undefined,
       "slurm: { options: { cpus-per-task: 1 } }",

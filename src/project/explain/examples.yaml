@@ -222,6 +222,10 @@ capped-answers:
 debug-benchmark:
   bad: "env: { CUDA_LAUNCH_BLOCKING: 1 }"
   good: "env: {}"
+no-metrics:
+  given: "prefill: {}"
+  bad: "decode: { args: { disable-log-stats: true } }"
+  good: "decode: {}"
 meaningless-eval:
   given: "eval: { tasks: [gsm8k] }"
   bad: "aggregated: { args: { load-format: dummy } }"
@@ -357,6 +361,11 @@ routed-experts:
   given: "aggregated: { args: { enable-return-routed-experts: true } }"
   bad: "aggregated: { pp: 2 }"
   good: "aggregated: { tp: 2 }"
+lora-on-experts:
+  model: experts
+  given: "aggregated: { dp: 8, args: { enable-lora: true } }"
+  bad: "aggregated: { args: { all2all-backend: deepep_low_latency } }"
+  good: "aggregated: { args: { all2all-backend: allgather_reducescatter } }"
 attention-back-end:
   model: deepseek
   given: "gpu: h200"
@@ -635,6 +644,28 @@ extensible-cache:
   given: 'vllm-version: "0.35"'
   bad: "aggregated: { args: { enable-extensible-kv-cache: true, num-gpu-blocks-override: 4096 } }"
   good: "aggregated: { args: { enable-extensible-kv-cache: true } }"
+too-few-blocks:
+  model: experts
+  given: "aggregated: { args: { block-size: 16, max-model-len: 8192 } }"
+  bad: "aggregated: { args: { num-gpu-blocks-override: 256 } }"
+  good: "aggregated: { args: { num-gpu-blocks-override: 2048 } }"
+retention-interval:
+  model: experts
+  bad: "env: { VLLM_PREFIX_CACHE_RETENTION_INTERVAL: 4096 }"
+  good: "env: {}"
+loader-setting:
+  model: experts
+  given: "aggregated: { args: { model-loader-extra-config: { concurrency: 16 } } }"
+  bad: "aggregated: { args: { load-format: safetensors } }"
+  good: "aggregated: { args: { load-format: runai_streamer } }"
+malformed-variable:
+  model: experts
+  bad: 'env: { PYTORCH_CUDA_ALLOC_CONF: "expandable_segments:true" }'
+  good: 'env: { PYTORCH_CUDA_ALLOC_CONF: "expandable_segments:True" }'
+variable-conflict:
+  model: experts
+  bad: "env: { VLLM_NIC_SELECTION_VARS: UCX_NET_DEVICES }"
+  good: "env: {}"
 unreadable-checkpoint:
   model: fp8
   bad: "aggregated: { args: { hf-overrides: { quantization_config: { quant_method: fp8, weight_block_size: [128, 128], activation_scheme: static } } } }"

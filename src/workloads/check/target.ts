@@ -1,5 +1,6 @@
 // A client's flags that make it measure another server, another model or other lengths than the recipe says.
 import type { Code } from "../../diagnostics/diagnostic.js";
+import { grouped } from "../../formats/plain.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import { treeAt, type Path } from "../../recipe/tree.js";
 import { toJson } from "../../recipe/fields.js";
@@ -53,6 +54,13 @@ export function checkTarget(
     const message =
       "without `--ignore-eos`, an answer to a random prompt can end long before `osl`, though the result is labelled with it";
     report(loose, "ignore-eos", message, "remove the setting");
+  }
+  const prefix = Number(valueOf("random-prefix-len"));
+  if (prefix > 0 && benchmark.isl && !benchmark["shared-prefix"]) {
+    const message = `\`--random-prefix-len\` adds ${grouped(prefix)} tokens to every prompt, though the result is labelled with \`isl\``;
+    const hint =
+      "remove it: `shared-prefix` gives a prefix that counts within `isl`";
+    report(loose, "random-prefix-len", message, hint);
   }
   const dataset = valueOf("dataset-name");
   if (dataset && !dataset.startsWith("random") && benchmark.isl) {

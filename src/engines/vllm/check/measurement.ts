@@ -18,6 +18,7 @@ export function checkMeasurement(
   if (engine.recipe.has(["eval"])) checkAnswers(engine);
   if (workloads.length > 0) checkDebugging(engine);
   if (engine.role === "prefill") return;
+  if (engine.role === "decode") checkMetrics(engine);
   for (const workload of workloads) {
     checkPrompts(engine, workload);
     checkAnswerLength(engine, workload);
@@ -68,6 +69,18 @@ function checkDebugging({ recipe, environment }: RoleEngine): void {
       { key: true },
     );
   }
+}
+
+function checkMetrics(engine: RoleEngine): void {
+  const name = "disable-log-stats";
+  if (textOf(engine, name) !== "true") return;
+  reportAt(
+    engine,
+    name,
+    roleCodes["no-metrics"],
+    `\`--${name}\` turns decode's metrics off, so the job cannot prove that KV moved`,
+    "remove it",
+  );
 }
 
 function checkPrompts(engine: RoleEngine, { path, settings }: Workload): void {

@@ -142,12 +142,20 @@ export const expertRules: Rules = {
   "all2all-conflict": {
     summary:
       "The all-to-all back end does not work with the experts' kernel, their format or their balancing.",
-    since: 29,
+    since: 23,
     find(e) {
       const at = "all2all-backend";
       const [given, kernel, model] = [e.text(at), kernelOf(e), e.model];
       return [
-        kernel?.name.startsWith("flashinfer_moe_ep_") &&
+        given === "flashinfer_nvlink_one_sided" &&
+          e.expertParallel &&
+          e.dp > 1 &&
+          model &&
+          formatOf(model) === "fp8" &&
+          (e.release <= 26 || !model.quantization.weight_block_size) &&
+          clash(at, `the \`--${at}\` ${given}`, "the model's FP8 experts"),
+        e.isWithin(29) &&
+          kernel?.name.startsWith("flashinfer_moe_ep_") &&
           feature(kernel.at, `the \`moe-backend\` ${kernel.name}`, {
             excludes: [
               e.isWithin(32) &&
@@ -265,6 +273,8 @@ export const expertRules: Rules = {
             ),
             isDoubtful: e.release > 26,
           },
+        (e.count("nnodes") ?? 1) > e.dp &&
+          clash(ELASTIC, `\`--${ELASTIC}\``, "a replica that spans nodes"),
         e.pp > 1 && clash(ELASTIC, `\`--${ELASTIC}\``, `pp ${e.pp}`),
         e.isOn("data-parallel-hybrid-lb") && {
           at: ELASTIC,
@@ -285,7 +295,7 @@ export const expertRules: Rules = {
           "a dense model, which has no experts") ||
         (e.pp > 1 && `pp ${e.pp}`) ||
         (e.release <= 29 && e.connectors.length > 0 && "a KV connector") ||
-        (e.release >= 29 && e.dcp > 1 && "context parallelism") ||
+        (e.dcp > 1 && "context parallelism") ||
         (e.release >= 32 &&
           e.isNegated("enable-prefix-caching") &&
           "`--no-enable-prefix-caching`");

@@ -1,4 +1,5 @@
 // Small features that need, or exclude, one other setting.
+import { isInObjectStorage } from "./loading.js";
 import { clash, feature, needs, type Rules } from "./rule.js";
 import { flagIfOn, pipeline } from "./words.js";
 
@@ -96,7 +97,7 @@ export const featureRules: Rules = {
       const decoder = e.key("additional-config", "decode_backend");
       return [
         e.isWithin(20) &&
-          /^(?:s3|gs|az):\/\//.test(e.instance.modelName ?? "") &&
+          isInObjectStorage(e) &&
           !/^(?:auto|modelexpress|runai_streamer)/.test(
             e.text("load-format") ?? "auto",
           ) &&

@@ -8,13 +8,18 @@ import type { Instance } from "../instance.js";
 import { attentionRules } from "./attention.js";
 import { attentionOptionRules } from "./attention-options.js";
 import { batchRules } from "./batches.js";
+import { blockRules } from "./blocks.js";
 import { cacheRules } from "./caches.js";
 import { checkpointRules } from "./checkpoints.js";
 import { compilationRules } from "./compilation.js";
 import { connectorRules } from "./connectors.js";
+import { contextParallelRules } from "./context-parallel.js";
+import { environmentRules } from "./environment.js";
 import { expertRules } from "./experts.js";
 import { familyRules } from "./families.js";
 import { featureRules } from "./features.js";
+import { loadingRules } from "./loading.js";
+import { loraRules } from "./lora.js";
 import { mediaRules } from "./media.js";
 import { modelRules } from "./model-kinds.js";
 import { parallelRules } from "./parallel.js";
@@ -31,10 +36,10 @@ import { variableRules } from "./variables.js";
 
 const GROUPS: Record<string, Rules> = {
   "vLLM rules: batches and graphs": { ...batchRules, ...compilationRules },
-  "vLLM rules: parallelism": parallelRules,
-  "vLLM rules: experts": expertRules,
+  "vLLM rules: parallelism": { ...parallelRules, ...contextParallelRules },
+  "vLLM rules: experts": { ...expertRules, ...loraRules },
   "vLLM rules: attention": { ...attentionRules, ...attentionOptionRules },
-  "vLLM rules: caches": cacheRules,
+  "vLLM rules: caches": { ...cacheRules, ...blockRules },
   "vLLM rules: number formats": { ...quantizationRules, ...checkpointRules },
   "vLLM rules: kinds of model": { ...modelRules, ...familyRules },
   "vLLM rules: speculative decoding": {
@@ -44,12 +49,13 @@ const GROUPS: Record<string, Rules> = {
   "vLLM rules: KV connectors": connectorRules,
   "vLLM rules: other features": {
     ...featureRules,
+    ...loadingRules,
     ...mediaRules,
     ...profilerRules,
     ...samplingRules,
   },
   "vLLM rules: values": valueRules,
-  "vLLM rules: variables": variableRules,
+  "vLLM rules: variables": { ...variableRules, ...environmentRules },
 };
 
 const RULES = Object.values(GROUPS).flatMap((rules) => Object.entries(rules));

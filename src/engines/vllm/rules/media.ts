@@ -3,6 +3,7 @@ import { clash, feature, needs, type Rules } from "./rule.js";
 import type { Setup } from "./setup.js";
 
 const ENCODER = "mm-encoder-attn-backend";
+const ENCODER_DTYPE = "mm-encoder-attn-dtype";
 const TEXT_ONLY = "a model that takes only text";
 
 /** Families name their encoders' keys in many ways, so any hint of one counts. */
@@ -72,6 +73,16 @@ export const mediaRules: Rules = {
             message: `the \`--${ENCODER}\` ${encoder} does not run an encoder on the ${e.gpu?.name}`,
             hint: "use FLASH_ATTN, TRITON_ATTN, TORCH_SDPA or FLASHINFER",
           },
+        e.isWithin(26) &&
+          e.model?.isMultimodal &&
+          e.text(ENCODER_DTYPE) === "fp8" &&
+          e.isOff("language-model-only") &&
+          (e.capability ?? Infinity) < 100 &&
+          clash(
+            ENCODER_DTYPE,
+            `\`--${ENCODER_DTYPE}\` fp8`,
+            `the ${e.gpu?.name}`,
+          ),
         e.isWithin(29) &&
           e.model?.isMultimodal &&
           e.text("mm-processor-device") === "cuda" &&

@@ -1,11 +1,9 @@
-// Pipeline and context parallelism, dual-batch overlap, and sizes that the GPUs cannot share.
+// Pipeline parallelism, dual-batch overlap, and sizes that the GPUs cannot share.
 import { listed } from "../../../formats/plain.js";
-import { backEndOf } from "./attention.js";
 import { betterTp, clash, feature, needs, type Rules } from "./rule.js";
 import type { Setup } from "./setup.js";
 import { flagIfOn, pipeline } from "./words.js";
 
-const DCP = "decode-context-parallel-size";
 const OVERLAPPING = ["deepep_low_latency", "deepep_high_throughput", "nixl_ep"];
 
 /** Sizes that tensor parallelism deals out whole. Attention heads are `model-mismatch`. */
@@ -75,6 +73,19 @@ export const parallelRules: Rules = {
             "`--async-scheduling`",
             "overlap over deepep_high_throughput on an AMD card",
           ),
+        overlap &&
+          e.isWithin(26, 32) &&
+          e.dp > 1 &&
+          model?.isHybrid &&
+          e.speculation && {
+            ...clash(
+              overlap,
+              `\`--${overlap}\``,
+              "speculative decoding on a hybrid model",
+            ),
+            // It fails at the first batch that is split, and not for every kind of state layer.
+            isDoubtful: true,
+          },
         overlap &&
           e.isWithin(35) &&
           feature(overlap, `\`--${overlap}\``, {
@@ -155,73 +166,6 @@ export const parallelRules: Rules = {
           at: "all2all-backend",
           message: `the \`--all2all-backend\` ${given} needs ${need}, and the card is the ${gpu.name}`,
           hint: "use another back end, or remove the flag",
-        }
-      );
-    },
-  },
-  "context-parallel-setting": {
-    summary:
-      "A setting of decode context parallelism does not suit its size, the block size or the model.",
-    since: 14,
-    find(e) {
-      const flag = "cp-kv-cache-interleave-size";
-      const [step, block] = [e.count(flag), e.count("block-size")];
-      return [
-        e.release <= 26 &&
-          e.text("dcp-comm-backend") === "a2a" &&
-          (e.lacks(DCP) || e.count(DCP) === 1) &&
-          needs(
-            "dcp-comm-backend",
-            "`--dcp-comm-backend a2a`",
-            `a \`--${DCP}\` above 1`,
-          ),
-        e.dcp > 1 &&
-          step &&
-          block &&
-          block % step !== 0 && {
-            at: flag,
-            message: `\`--${flag}\` is ${step}, which does not divide the block size of ${block}`,
-            hint: `use a divisor of ${block}`,
-            // A hybrid's block grows.
-            isDoubtful: e.model?.isHybrid !== false,
-          },
-        e.dcp > 1 &&
-          e.isWithin(29) &&
-          (step ?? 1) > 1 &&
-          backEndOf(e)?.name === "FLASHINFER_MLA" &&
-          clash(flag, `\`--${flag}\` ${step}`, "FLASHINFER_MLA"),
-        e.dcp > 1 &&
-          e.isWithin(26, 29) &&
-          (e.model?.isDeepSeekV4
-            ? clash(
-                DCP,
-                `\`--${DCP}\` ${e.dcp}`,
-                "DeepSeek-V4's compressed attention",
-              )
-            : (step ?? 1) > 1 &&
-              e.model?.size("index_topk") &&
-              clash(
-                flag,
-                `\`--${flag}\` ${step}`,
-                "the model's sparse attention",
-              )),
-      ];
-    },
-  },
-  "context-parallel-heads": {
-    summary:
-      "Decode context parallelism does not divide the query heads of one KV head.",
-    since: 14,
-    find({ dcp, model }) {
-      const { attentionHeads: heads, kvHeads, latent } = model?.config ?? {};
-      if (dcp === 1 || latent || !heads || !kvHeads || model?.isDeepSeekV4)
-        return undefined;
-      const group = Math.floor(heads / kvHeads);
-      return (
-        group % dcp !== 0 && {
-          at: DCP,
-          message: `decode context parallel ${dcp} does not divide the model's ${group} query heads for each KV head`,
-          hint: `use a divisor of ${group}, or remove the flag`,
         }
       );
     },

@@ -275,12 +275,12 @@ export const speculationRules: Rules = {
     find: when(
       ({ method }, { pp, model }) =>
         pp > 1 &&
-        (method === "eagle3" ||
+        (/^(?:eagle3|dflash|dspark)$/.test(method) ||
           (method === "mtp" && !MTP_WITH_STAGES.test(model?.type ?? ""))) && {
           at: AT,
           message: `the ${method} draft model does not support pipeline parallel, and pp is ${pp}`,
           hint: `use \`tp\` or \`dp\` in place of \`pp\`, or remove \`${AT}\``,
-          isDoubtful: !model || method === "eagle3",
+          isDoubtful: !model || method !== "mtp",
         },
     ),
   },
@@ -324,6 +324,13 @@ export const speculationRules: Rules = {
         isAsync &&
           keys.disable_padded_drafter_batch === true &&
           clash(async, `\`--${async}\``, "`disable_padded_drafter_batch`"),
+        e.release <= 32 &&
+          e.isOn("logits-processors") &&
+          clash(
+            "logits-processors",
+            "`--logits-processors`",
+            "speculative decoding",
+          ),
         e.isOn(fast) &&
           /^(?:eagle3?|mtp|dflash|dspark)$/.test(method) &&
           clash(fast, `\`--${fast}\``, `the speculative method ${method}`),
