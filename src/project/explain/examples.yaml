@@ -644,6 +644,10 @@ extensible-cache:
   given: 'vllm-version: "0.35"'
   bad: "aggregated: { args: { enable-extensible-kv-cache: true, num-gpu-blocks-override: 4096 } }"
   good: "aggregated: { args: { enable-extensible-kv-cache: true } }"
+linear-kernel:
+  model: fp8
+  bad: "aggregated: { dp: 8, args: { linear-backend: flashinfer_trtllm } }"
+  good: "aggregated: { dp: 8, args: { linear-backend: deep_gemm } }"
 too-few-blocks:
   model: experts
   given: "aggregated: { args: { block-size: 16, max-model-len: 8192 } }"

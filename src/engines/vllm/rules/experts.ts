@@ -36,7 +36,7 @@ function isGptOssMxfp4({ type, method }: Model): boolean {
   return type === "gpt_oss" && method === "mxfp4";
 }
 
-function formatOf(model: Model): string | undefined {
+export function formatOf(model: Model): string | undefined {
   if (model.value("expert_dtype") || model.isDeepSeekV4) return undefined;
   if (model.quantization.quant_algo === "NVFP4") return "nvfp4";
   if (model.method === "fp8") return "fp8";

@@ -18,6 +18,7 @@ import { environmentRules } from "./environment.js";
 import { expertRules } from "./experts.js";
 import { familyRules } from "./families.js";
 import { featureRules } from "./features.js";
+import { linearRules } from "./linear.js";
 import { loadingRules } from "./loading.js";
 import { loraRules } from "./lora.js";
 import { mediaRules } from "./media.js";
@@ -40,7 +41,11 @@ const GROUPS: Record<string, Rules> = {
   "vLLM rules: experts": { ...expertRules, ...loraRules },
   "vLLM rules: attention": { ...attentionRules, ...attentionOptionRules },
   "vLLM rules: caches": { ...cacheRules, ...blockRules },
-  "vLLM rules: number formats": { ...quantizationRules, ...checkpointRules },
+  "vLLM rules: number formats": {
+    ...quantizationRules,
+    ...checkpointRules,
+    ...linearRules,
+  },
   "vLLM rules: kinds of model": { ...modelRules, ...familyRules },
   "vLLM rules: speculative decoding": {
     ...speculationRules,

@@ -273,9 +273,12 @@ export const speculationRules: Rules = {
     since: 14,
     until: 29,
     find: when(
-      ({ method }, { pp, model }) =>
+      ({ method }, { pp, model, instance }) =>
         pp > 1 &&
-        (/^(?:eagle3|dflash|dspark)$/.test(method) ||
+        (method === "eagle3" ||
+          // These mostly run on builds that are newer than the limit.
+          (instance.version !== undefined &&
+            /^d(?:flash|spark)$/.test(method)) ||
           (method === "mtp" && !MTP_WITH_STAGES.test(model?.type ?? ""))) && {
           at: AT,
           message: `the ${method} draft model does not support pipeline parallel, and pp is ${pp}`,
