@@ -73,7 +73,7 @@ function runsVllm(
   if (namesVllm || namesPin(flags)) return true;
   const image = service.text("image") ?? "";
   if (VLLM_IMAGE.test(image)) {
-    if (!service.tree("entrypoint"))
+    if (!service.tree("entrypoint") && command.takesModelFirst)
       return hasGpus || /vllm-openai/.test(image);
     const line = service.typedLine();
     return hasGpus && (!TOOL.test(line) || /\.(?:sh|py)\b/.test(line));
@@ -86,11 +86,23 @@ function runsVllm(
   )
     return true;
   // All that is left is a name, which counts only where the service is given a model.
+  if (!isNamedForVllm(service)) return false;
+  // A client of vLLM has a model in its environment too, and often vllm in its image's name.
+  const isSetByEnvironment =
+    /vllm/i.test(service.name) &&
+    !service.typedLine() &&
+    [...command.environment.keys()].some((key) => /MODEL/.test(key));
+  return !!model || isSetByEnvironment;
+}
+
+/** Whether its name, image or build says vllm, and it is no helper or other engine. */
+export function isNamedForVllm(service: Service): boolean {
   const build = service.tree("build");
-  const names = `${image} ${service.name} ${build ? JSON.stringify(toData(build)) : ""}`;
-  const hasModel =
-    !!model || [...command.environment.keys()].some((key) => /MODEL/.test(key));
+  const image = service.text("image") ?? "";
+  const names = `${image} ${service.name}`;
   return (
-    /vllm/i.test(names) && !HELPER.test(`${image} ${service.name}`) && hasModel
+    /vllm/i.test(`${names} ${build ? JSON.stringify(toData(build)) : ""}`) &&
+    !HELPER.test(names) &&
+    !OTHER_ENGINE.test(image)
   );
 }

@@ -36,6 +36,8 @@ export interface VllmCommand {
 export const VLLM_PORT = 8000;
 
 const SHELL = /(?:^|\/)(?:ba|da|a|z)?sh$/;
+const PROGRAM =
+  /(?:^|\/)(?:python[\d.]*|uv|uvicorn|gunicorn|tail)$|\.(?:sh|py)$/;
 
 export function vllmCommandOf(service: Service, outer: Variables): VllmCommand {
   const argv = [...service.words("entrypoint"), ...service.words("command")];
@@ -58,7 +60,8 @@ export function vllmCommandOf(service: Service, outer: Variables): VllmCommand {
   const first = untraced(own[0] ?? "");
   // Behind an entrypoint of the user's own, the first word could be anything.
   const takesModelFirst =
-    start !== undefined || (!script && !service.tree("entrypoint"));
+    start !== undefined ||
+    (!script && !service.tree("entrypoint") && !startsProgram(own));
   const isModel = takesModelFirst && !first.startsWith("-");
   return {
     namesVllm: argumentsStart(words) !== undefined,
@@ -71,6 +74,12 @@ export function vllmCommandOf(service: Service, outer: Variables): VllmCommand {
     flags,
     environment,
   };
+}
+
+/** Many images run their command as it is. vLLM takes one word before its flags, so two are a program and its argument. */
+function startsProgram(words: readonly string[]): boolean {
+  const [first = "", second = ""] = words.map((word) => untraced(word).trim());
+  return /^[^-]/.test(first) && (PROGRAM.test(first) || /^[\w./]/.test(second));
 }
 
 // These two tell vLLM from other programs, where a short start such as `--gpu` means something else.

@@ -17,7 +17,7 @@ import {
 import { noteAt, type Note } from "./note.js";
 import { publishedPort } from "../compose/devices.js";
 import type { Service } from "../compose/service.js";
-import type { FoundTenant } from "../compose/tenant.js";
+import { isNamedForVllm, type FoundTenant } from "../compose/tenant.js";
 import { VLLM_PORT, type VllmCommand } from "../compose/vllm-command.js";
 
 interface SeatContext {
@@ -42,6 +42,11 @@ export function importSeat(
   const doubts = gpus.doubt ? [gpus.doubt] : [];
   if (Number(service.text("deploy", "replicas") ?? service.text("scale")) > 1) {
     doubts.push("it has several replicas, and only the first is counted");
+  }
+  if (!vllm && isNamedForVllm(service)) {
+    doubts.push(
+      "whether it runs vLLM, so it is only counted; to pin it, write `vllm serve` and its flags into its command",
+    );
   }
   const { container, name, stack } = context;
   const settings = vllm

@@ -252,6 +252,12 @@ test.each([
     { image: "team/sglang", command: "--model m --max-num-seqs 4" },
   ],
   ["container", { entrypoint: "sleep infinity" }],
+  ["container", { image: "team/shop-vllm", command: "gunicorn -w 2 shop:app" }],
+  ["container", { image: "team/reader-vllm", command: "reader start -v" }],
+  ["container", { image: "team/vllm-node", command: "/join.sh" }],
+  ["container", { image: "nvcr.io/nvidia/vllm", command: "sleep infinity" }],
+  ["container", { image: "nvcr.io/nvidia/vllm", command: "sh -c 'hf auth'" }],
+  ["m", { image: "team/vllm-node", command: "m ${NONE} --port 1" }],
   ["container", { entrypoint: ["sh", "-c", "cd /models && hf download m"] }],
   ["container", { entrypoint: ["sh", "-c", "ray start --block"] }],
 ])("a service is told by what it runs: %s for %j", (expected, service) => {
@@ -260,6 +266,31 @@ test.each([
     { "s/.env": "ALL='m --port 1'" },
   );
   expect(seat.kind ?? seat.model.name).toBe(expected);
+});
+
+test("a wrapper's name is not its model", () => {
+  const { seat } = imported({
+    image: "team/server",
+    command: "python3 -u serve.py --max-model-len 512",
+    ...cuda("0"),
+  });
+  expect([seat.kind, seat.model, seat.args]).toEqual([
+    undefined,
+    undefined,
+    { "max-model-len": 512 },
+  ]);
+});
+
+test("a model in the environment makes no seat of vLLM's client, and the doubt is told", () => {
+  const { seats, unknowns } = imported(`command: m
+  vllm-own: &built
+    build: { dockerfile: Dockerfile.vllm }
+    environment: { MODEL: m, CUDA_VISIBLE_DEVICES: "0" }
+  shop: *built`);
+  expect([seats.own.kind, seats.shop.kind]).toEqual([undefined, "container"]);
+  expect(
+    unknowns.filter(({ text }) => text.includes("whether it runs vLLM")),
+  ).toMatchObject([{ line: 8 }]);
 });
 
 test("files of one folder are one stack, with the usual name first", () => {
