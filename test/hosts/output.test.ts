@@ -114,6 +114,14 @@ describe("a generated service", () => {
     expect(given).toMatchObject(expected);
   });
 
+  test("keeps a privileged seat to its cards", () => {
+    const { environment } = serviceOf({
+      gpus: [1],
+      "service-options": { privileged: true },
+    });
+    expect(environment).toEqual({ CUDA_VISIBLE_DEVICES: "1" });
+  });
+
   test("mounts a model's folder, or else keeps its downloads", () => {
     const local = serviceOf({ model: { name: "chat", path: "/models/chat" } });
     expect(local.command.slice(0, 3)).toEqual([

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { parse } from "yaml";
 import { planFiles } from "../support/project.js";
 import { card, outputOf } from "./support.js";
 
@@ -118,6 +119,26 @@ test.each([
   ],
 ])("%s raises no alarm", (_, service, seat) => {
   expect(messages(service, seat)).toEqual([]);
+});
+
+const overrideWith = (service: object) =>
+  parse(outputWith(service)["stacks/own/compose.rigsmith.yaml"]!, {
+    logLevel: "error",
+  }).services["vllm-chat"];
+
+test.each([
+  [
+    "a request for all cards, which beats the variable",
+    { gpus: "all", environment: { NVIDIA_VISIBLE_DEVICES: "1" } },
+    { gpus: [{ device_ids: ["1"] }] },
+  ],
+  [
+    "a privileged container, which counts the host's cards",
+    { ...reserving("1"), privileged: true },
+    { environment: { CUDA_VISIBLE_DEVICES: "1" } },
+  ],
+])("the override holds a seat to its card under %s", (_, service, keys) => {
+  expect(overrideWith(service)).toMatchObject(keys);
 });
 
 test("a service that already says all needs no override", () => {

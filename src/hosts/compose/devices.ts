@@ -20,12 +20,12 @@ export function gpusOf(
 ): GpuAccess | undefined {
   const requests = gpuRequests(service);
   const named = requests.flatMap((request) => idsOf(service, request));
-  const visible = listIn(environment, "NVIDIA_VISIBLE_DEVICES");
+  // Docker sets this variable itself for a request, even for one of all cards.
+  const visible =
+    requests.length > 0 ? [] : listIn(environment, "NVIDIA_VISIBLE_DEVICES");
   const chosen = listIn(environment, "CUDA_VISIBLE_DEVICES");
   const isAsked = requests.length > 0 || service.text("runtime") === "nvidia";
-  if (named.length === 0 && /^(?:none|void)$/.test(visible.join())) {
-    return isAsked && requests.length > 0 ? { indices: [] } : undefined;
-  }
+  if (/^(?:none|void)$/.test(visible.join())) return undefined;
   const given = (named.length > 0 ? named : visible).filter((i) => i !== "all");
   if (given.length + chosen.length === 0) {
     const doubt = "the file does not say which of the host's GPUs it uses";
@@ -34,10 +34,21 @@ export function gpusOf(
   if (chosen.join() === "-1") return undefined;
   if ([...given, ...chosen].some(isMigSlice))
     return { indices: [], isMig: true };
-  if (![...given, ...chosen].every((id) => /^\d{1,2}$/.test(id))) {
+  if (seesAllCards(service) && chosen.length === 0) {
+    const doubt =
+      "its GPUs; a privileged container sees all cards, and only CUDA_VISIBLE_DEVICES chooses among them";
+    return { indices: [], doubt };
+  }
+  const limit = seesAllCards(service) ? [] : given;
+  if (![...limit, ...chosen].every((id) => /^\d{1,2}$/.test(id))) {
     return { indices: [], doubt: "its GPUs are not named by index" };
   }
-  return narrow(given.map(Number), chosen.map(Number));
+  return narrow(limit.map(Number), chosen.map(Number));
+}
+
+/** Whatever cards it asks for. */
+export function seesAllCards(service: Service): boolean {
+  return /^true$/i.test(service.text("privileged") ?? "");
 }
 
 export function isMigSlice(id: string): boolean {

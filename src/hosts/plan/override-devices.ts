@@ -3,7 +3,12 @@ import { composeText } from "../../formats/compose.js";
 import type { Json } from "../../formats/json.js";
 import { toJson } from "../../recipe/fields.js";
 import { childOf, toData, type Tree } from "../../recipe/tree.js";
-import { CDI_PREFIX, gpuRequests, portOfItem } from "../compose/devices.js";
+import {
+  CDI_PREFIX,
+  gpuRequests,
+  portOfItem,
+  seesAllCards,
+} from "../compose/devices.js";
 import type { OwnService } from "../compose/own-service.js";
 import type { Seat } from "../model.js";
 
@@ -76,10 +81,13 @@ export function gpuKeys({ gpus }: Seat, own: OwnService): GpuKeys {
       service.text("runtime") === "nvidia");
   // An `env_file` on the host may choose among the cards too.
   const narrows =
+    seesAllCards(service) ||
     variables.has("CUDA_VISIBLE_DEVICES") ||
     (requests.length > 0 && !!service.tree("env_file"));
   // A container that is given some of the cards counts them from 0.
-  const inside = requests.length > 0 || byVariable ? [...ids.keys()] : ids;
+  const isGivenSome =
+    (requests.length > 0 || byVariable) && !seesAllCards(service);
+  const inside = isGivenSome ? [...ids.keys()] : ids;
   return {
     keys: {
       deploy: devices && { resources: { reservations: { devices } } },

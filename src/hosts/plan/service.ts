@@ -54,6 +54,8 @@ export function serviceOf(sized: SizedSeat): Service {
     access === "none" && !seat.settings.env?.CUDA_VISIBLE_DEVICES;
   const environment = {
     ...(needsVariable && { NVIDIA_VISIBLE_DEVICES: ids.join(",") }),
+    // A privileged container sees all cards, whichever it is given.
+    ...(options.privileged === true && { CUDA_VISIBLE_DEVICES: ids.join(",") }),
     ...environmentOf(seat),
   };
   const device = { driver: "nvidia", device_ids: ids, capabilities: ["gpu"] };

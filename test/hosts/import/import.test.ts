@@ -148,6 +148,14 @@ test.each([
   [{ ...reserving({ device_ids: ["2", "3"] }), ...cuda("1") }, [3]],
   [{ ...reserving({ count: "all" }), ...cuda("3") }, [3]],
   [{ ...reserving({ device_ids: ["0,1,2"] }), command: "m -tp 2" }, [0, 1]],
+  [
+    {
+      ...reserving({ device_ids: ["2", "3"] }),
+      ...cuda("1"),
+      privileged: true,
+    },
+    [1],
+  ],
   [{ gpus: [{ device_ids: ["4"] }] }, [4]],
   [{ devices: ["/dev/x:/dev/x", "nvidia.com/gpu=5"] }, [5]],
   [{ env_file: "gpu.env" }, [6]],
@@ -159,6 +167,11 @@ test.each([
 
 test.each([
   [reserving({ count: 1 }), "which of the host's GPUs"],
+  [
+    { gpus: "all", environment: { NVIDIA_VISIBLE_DEVICES: "1" } },
+    "which of the host's GPUs",
+  ],
+  [{ ...reserving({ device_ids: ["1"] }), privileged: true }, "sees all cards"],
   [reserving({ device_ids: ["GPU-12ab"] }), "not named by index"],
   [{ command: "m --max-model-len ${LEN}" }, "reads LEN"],
   [{ command: "--config /c.yaml" }, "--config"],
