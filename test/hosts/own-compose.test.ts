@@ -178,3 +178,34 @@ test("a script that starts vLLM in two places cannot be pinned", () => {
     [expect.stringContaining("starts vLLM in 2 places")],
   );
 });
+
+const BRANCHES = `if test -e /fast; then exec vllm serve "$$@" "$\${MORE[@]}"
+else exec vllm serve --enforce-eager "$$@" "$\${MORE[@]}"; fi`;
+
+test("a script whose every start takes its arguments is pinned through them", () => {
+  const service = { entrypoint: ["bash", "-c", BRANCHES, "--"], command: "m" };
+  const { entrypoint, command } = overrideWith(service);
+  expect([entrypoint, command]).toEqual([
+    undefined,
+    "m --kv-cache-memory-bytes 2147483648 --gpu-memory-utilization 0.17",
+  ]);
+  expect(messages(service, {})).toEqual([]);
+  expect(messages(service, { args: { "max-num-seqs": 2 } })).toEqual([]);
+});
+
+test("a flag that is changed in one of its starts is warned of", () => {
+  const script = BRANCHES.replaceAll("serve", "serve --max-num-seqs 1");
+  const service = { entrypoint: ["bash", "-c", script, "--"], command: "m" };
+  expect(messages(service, { args: { "max-num-seqs": 2 } })).toEqual([
+    expect.stringContaining("starts vLLM in 2 places"),
+  ]);
+});
+
+test("a command that a script only prints is no start", () => {
+  const script = "echo vllm serve m --gpu-memory-utilization 1; vllm serve m";
+  const service = { entrypoint: ["sh", "-c"], command: [script] };
+  expect(overrideWith(service).command).toEqual([
+    `${script} --kv-cache-memory-bytes 2147483648 --gpu-memory-utilization 0.17`,
+  ]);
+  expect(messages(service, {})).toEqual([]);
+});

@@ -3,6 +3,7 @@ import type { Recipe } from "../../recipe/recipe.js";
 import type { Path } from "../../recipe/tree.js";
 import { readVllmSize } from "../../engines/flags/numbers.js";
 import { hostCodes } from "../codes.js";
+import { passesArguments, type VllmCommand } from "../compose/vllm-command.js";
 import type { SeatPlan } from "../plan/host.js";
 import {
   choosesCardsInScript,
@@ -53,12 +54,13 @@ function* mismatches({
     ];
   }
   if (
-    vllm.starts > 1 &&
-    (override.keys?.command ?? override.keys?.entrypoint)
+    vllm.starts.length > 1 &&
+    (override.keys?.command ?? override.keys?.entrypoint) &&
+    !reachesEveryStart(vllm, override.service.vllm)
   ) {
     yield [
       path,
-      `starts vLLM in ${vllm.starts} places of its script, and only the first gets the seat's flags`,
+      `starts vLLM in ${vllm.starts.length} places of its script, and only the first gets the seat's flags`,
       "start it in one place, and keep what differs in a variable of the script",
     ];
   }
@@ -80,4 +82,15 @@ function* mismatches({
       "copy that `CMD` into the service as its `command`",
     ];
   }
+}
+
+/** Where each start takes `"$@"`, and only those arguments were changed. */
+function reachesEveryStart(
+  { starts }: VllmCommand,
+  changed: VllmCommand | undefined,
+): boolean {
+  return (
+    starts.every((words) => words.some(passesArguments)) &&
+    JSON.stringify(starts) === JSON.stringify(changed?.starts)
+  );
 }

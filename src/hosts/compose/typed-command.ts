@@ -1,11 +1,13 @@
 // vLLM's arguments as they are typed in a service, with its variables still in them, so that single words can be replaced.
 import {
   argumentsStart,
+  commandsIn,
   passesArguments,
   scriptPosition,
+  startsIn,
 } from "./vllm-command.js";
 import { itemsOf, type Service } from "./service.js";
-import { composeQuote, composeSpans, shellSpans, type Span } from "./words.js";
+import { composeQuote, composeSpans, textsOf, type Span } from "./words.js";
 
 export interface TypedWord {
   /** Without its quotes. */
@@ -46,9 +48,10 @@ export class TypedCommand {
     const holder = position === undefined ? undefined : all[position];
     let words = all;
     if (holder) {
-      const commands = shellSpans(holder.text);
+      const commands = commandsIn(holder.text);
+      const starts = startsIn(holder.text);
       const spans =
-        commands.find((c) => argumentsStart(textsOf(c)) !== undefined) ??
+        starts[0] ??
         commands.findLast((c) =>
           c.some(({ text }) => /^--(?:gpu.mem|kv.cache|model$)/.test(text)),
         ) ??
@@ -56,13 +59,17 @@ export class TypedCommand {
         [];
       const part = textPart(holder.text, spans);
       this.#script = { holder, part };
-      const passes = ({ text }: TypedWord): boolean =>
+      const passes = ({ text }: { text: string }): boolean =>
         passesArguments(text.replace("$$", "$"));
       const passed = all.slice(Number(position) + 2);
       words = part.words.flatMap((word) => (passes(word) ? passed : word));
+      // Only the script's arguments reach every one of several starts.
+      const isShared =
+        starts.length > 1 && starts.every((start) => start.some(passes));
       // Without a word for `$0`, the first that is added would be lost.
       const isOpen =
-        all.length > Number(position) + 1 && part.words.slice(-1).some(passes);
+        all.length > Number(position) + 1 &&
+        (isShared || part.words.slice(-1).some(passes));
       this.#end = isOpen ? undefined : part.words.at(-1);
     }
     this.words = words.slice(argumentsStart(textsOf(words), !holder) ?? 0);
@@ -88,10 +95,6 @@ export class TypedCommand {
       command: this.#added.length > 0 ? this.#added : command.result(),
     };
   }
-}
-
-function textsOf(words: readonly { text: string }[]): string[] {
-  return words.map(({ text }) => text);
 }
 
 function isChanged({ replacement, after }: TypedWord): boolean {

@@ -10,7 +10,7 @@ import { shippedCatalogue } from "../../engines/vllm/catalogues.js";
 import { KV_FLAG, UTILIZATION_FLAG } from "../sizing-flags.js";
 import { untraced, variableOf, type Variables } from "./interpolate.js";
 import type { Service } from "./service.js";
-import { shellSpans } from "./words.js";
+import { shellSpans, textsOf, type Span } from "./words.js";
 
 export interface FlagValue extends PassedFlag {
   /** The Compose variable that gives the whole value. `text` is empty where it has none here. */
@@ -20,8 +20,8 @@ export interface FlagValue extends PassedFlag {
 export interface VllmCommand {
   /** Whether a word names vLLM itself, as against leaving that to the image. */
   readonly namesVllm: boolean;
-  /** How many commands of its script start vLLM. Only the first is read. */
-  readonly starts: number;
+  /** The commands of its script that start vLLM, with nothing expanded. Only the first is read. */
+  readonly starts: readonly (readonly string[])[];
   /** Traced. Of a script, only the command that runs vLLM. */
   readonly words: readonly string[];
   readonly model: string | undefined;
@@ -66,9 +66,7 @@ export function vllmCommandOf(service: Service, outer: Variables): VllmCommand {
   return {
     namesVllm: argumentsStart(words) !== undefined,
     takesModelFirst,
-    starts: shellSpans(script ?? "").filter(
-      (spans) => argumentsStart(spans.map(({ text }) => text)) !== undefined,
-    ).length,
+    starts: startsIn(script ?? "").map(textsOf),
     words,
     model: flags.get("model")?.text || (isModel && first) || undefined,
     flags,
@@ -108,6 +106,20 @@ export function passesArguments(word: string): boolean {
   return /^\$(?:[@*]|\{[@*]\})$/.test(word);
 }
 
+/** A script's commands, but for those that only print. */
+export function commandsIn(script: string): Span[][] {
+  return shellSpans(script).filter(
+    (spans) =>
+      !/^(?:(?:then|else|do) )?(?:echo|printf) /.test(textsOf(spans).join(" ")),
+  );
+}
+
+export function startsIn(script: string): Span[][] {
+  return commandsIn(script).filter(
+    (spans) => argumentsStart(textsOf(spans)) !== undefined,
+  );
+}
+
 /** The words of the script's vLLM command. Assignments up to there go into `environment`. */
 function runScript(
   script: string,
@@ -115,7 +127,8 @@ function runScript(
   environment: Map<string, string>,
   catalogue: Catalogue,
 ): string[] {
-  for (const command of shellSpans(script)) {
+  const isWrapped = startsIn(script).length === 0;
+  for (const command of commandsIn(script)) {
     const words = command.flatMap(({ text, start }) => {
       if (passesArguments(text)) return passed;
       const expanded = text.replaceAll(
@@ -134,7 +147,7 @@ function runScript(
     if (start !== undefined) return words;
     // A wrapper of the user's own shows itself by vLLM's flags.
     const flags = tracedFlags(words, catalogue);
-    if (namesPin(flags) || namesUtilization(flags)) return words;
+    if (isWrapped && (namesPin(flags) || namesUtilization(flags))) return words;
   }
   return [];
 }

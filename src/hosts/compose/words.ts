@@ -45,6 +45,10 @@ export function shellSpans(script: string): Span[][] {
   return commands;
 }
 
+export function textsOf(words: readonly { text: string }[]): string[] {
+  return words.map(({ text }) => text);
+}
+
 /** One word, to Compose and to a shell alike. */
 export function composeQuote(word: string): string {
   return /^[\w.,:/@+=%-]+$/.test(word)
