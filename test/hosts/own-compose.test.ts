@@ -209,3 +209,10 @@ test("a command that a script only prints is no start", () => {
   ]);
   expect(messages(service, {})).toEqual([]);
 });
+
+test("a script keeps the double quotes that its variables' values were written for", () => {
+  const script = String.raw`echo \"up\"; vllm serve m $MORE`;
+  expect(overrideWith({ command: `sh -c "${script}"` }).command).toBe(
+    `sh -c "${script} --kv-cache-memory-bytes 2147483648 --gpu-memory-utilization 0.17"`,
+  );
+});

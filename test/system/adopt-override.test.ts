@@ -126,7 +126,7 @@ function overridden(service: object, seat: object = {}) {
     "compose.yaml": output["stacks/own/compose.yaml"]!,
     "ours.yaml": output["stacks/own/compose.rigsmith.yaml"]!,
     ".env":
-      "COMPOSE_FILE=compose.yaml:ours.yaml\nALL='new --max-model-len 1'\nKEY='a b'\nLEN=1\nIP=127.0.0.1\n",
+      "COMPOSE_FILE=compose.yaml:ours.yaml\nALL='new --max-model-len 1'\nKEY='a b'\nLEN=1\nIP=127.0.0.1\nMORE=--chat-template 'a b'\n",
   });
   return realServices(dir)["vllm-chat"];
 }
@@ -165,6 +165,13 @@ test.each([
       command: `bash -c "echo 'hi'; vllm serve old --port $$P 2>&1 | cat"`,
     },
     `bash -c echo 'hi'; vllm serve new --port $P --max-model-len 8 ${PIN} 2>&1 | cat`,
+  ],
+  [
+    {
+      entrypoint: "",
+      command: String.raw`sh -c "echo \"a\\\\b\"; vllm serve old $MORE"`,
+    },
+    String.raw`sh -c echo "a\\b"; vllm serve new --chat-template 'a b' --max-model-len 8 ${PIN}`,
   ],
   [
     {

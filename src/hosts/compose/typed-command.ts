@@ -7,7 +7,13 @@ import {
   startsIn,
 } from "./vllm-command.js";
 import { itemsOf, type Service } from "./service.js";
-import { composeQuote, composeSpans, textsOf, type Span } from "./words.js";
+import {
+  composeQuote,
+  composeSpans,
+  doubleQuote,
+  textsOf,
+  type Span,
+} from "./words.js";
 
 export interface TypedWord {
   /** Without its quotes. */
@@ -16,6 +22,8 @@ export interface TypedWord {
   readonly splits: boolean;
   /** What stands in its place, as Compose text. */
   replacement?: string[] | undefined;
+  /** Whether it holds a script for a shell. */
+  isScript?: boolean;
   /** What is added behind it. */
   readonly after: string[];
 }
@@ -48,6 +56,7 @@ export class TypedCommand {
     const holder = position === undefined ? undefined : all[position];
     let words = all;
     if (holder) {
+      holder.isScript = true;
       const commands = commandsIn(holder.text);
       const starts = startsIn(holder.text);
       const spans =
@@ -128,7 +137,10 @@ function textPart(line: string, spans: readonly Span[]): Part {
     after: [],
   }));
   const spliced = (text: string, word: TypedWord & Span): string => {
-    const own = word.replacement?.map(composeQuote) ?? [
+    // Compose fills in variables before it splits the line, and their quotes were chosen to suit the script's.
+    const quote =
+      word.isScript && line[word.start] === '"' ? doubleQuote : composeQuote;
+    const own = word.replacement?.map(quote) ?? [
       line.slice(word.start, word.end),
     ];
     const all = [...own, ...word.after.map(composeQuote)].join(" ");

@@ -56,6 +56,11 @@ export function composeQuote(word: string): string {
     : `'${word.replaceAll("'", `'"'"'`)}'`;
 }
 
+/** One word, to Compose alone. */
+export function doubleQuote(word: string): string {
+  return `"${word.replaceAll(/["\\]/g, "\\$&")}"`;
+}
+
 function spanOf(
   { 0: token, index }: RegExpExecArray,
   unescape: (c: string) => string,
