@@ -16,6 +16,7 @@ import {
 } from "../sizing-flags.js";
 import { noteAt, type Note } from "./note.js";
 import { publishedPort } from "../compose/devices.js";
+import { hasWordsWithModel } from "../compose/model-word.js";
 import type { Service } from "../compose/service.js";
 import { isNamedForVllm, type FoundTenant } from "../compose/tenant.js";
 import { VLLM_PORT, type VllmCommand } from "../compose/vllm-command.js";
@@ -72,9 +73,10 @@ export function importSeat(
 /** Adds what it cannot read to `doubts`. */
 function vllmSettings(
   service: Service,
-  { flags, model }: VllmCommand,
+  vllm: VllmCommand,
   doubts: string[],
 ): Record<string, unknown> {
+  const { flags } = vllm;
   const read = <Value>(
     flag: string,
     parse: (text: string) => Value | undefined,
@@ -100,7 +102,7 @@ function vllmSettings(
   if (inner && !published) {
     doubts.push(`its port ${inner} is published on no fixed port of the host`);
   }
-  if (!plain(model)) doubts.push("its command does not show the model");
+  const model = modelOf(service, vllm, doubts);
   const version = imageVersion(service.text("image"));
   if (!takesPin(version))
     doubts.push(
@@ -109,12 +111,27 @@ function vllmSettings(
   if (flags.has("config")) doubts.push("the flags in its --config file");
   return {
     image: plain(service.text("image")),
-    model: plain(model) && { name: model },
+    model: model && { name: model },
     ...published,
     "kv-cache": pin > 0 ? sizeText(pin) : undefined,
     [UTILIZATION_FLAG]: read(UTILIZATION_FLAG, readUtilization),
     args: args.length > 0 ? Object.fromEntries(args) : undefined,
   };
+}
+
+function modelOf(
+  service: Service,
+  vllm: VllmCommand,
+  doubts: string[],
+): string | undefined {
+  const model = plain(vllm.model);
+  if (model && !hasWordsWithModel(service, vllm)) return model;
+  doubts.push(
+    model
+      ? "its model, as the variable that gives it has more words; a `model` in the host file would replace them all"
+      : "its command does not show the model",
+  );
+  return undefined;
 }
 
 /** The `.env` keys that the two flags read, where no other seat reads them. Any other figure goes into the override file. */

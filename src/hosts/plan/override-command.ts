@@ -7,7 +7,7 @@ import {
 import { shippedCatalogue } from "../../engines/vllm/catalogues.js";
 import { readVllmSize } from "../../engines/flags/numbers.js";
 import { composeText } from "../../formats/compose.js";
-import { interpolate } from "../compose/interpolate.js";
+import { isModelWord } from "../compose/model-word.js";
 import type { OwnService } from "../compose/own-service.js";
 import { TypedCommand, type TypedWord } from "../compose/typed-command.js";
 
@@ -65,16 +65,6 @@ export function changedCommand(
     keys: command.result(),
     setsModel: mentions.has("model") || !!holder,
   };
-}
-
-/** A bare `$ARGS` may hold the model and any flags. */
-function isModelWord({ text, splits }: TypedWord): boolean {
-  if (!splits) return !text.startsWith("-");
-  const byDefault = interpolate(text, new Map());
-  if (/^[^-\s$]\S*$/.test(byDefault)) return true;
-  return (
-    /^\$+\{?\w*MODEL/i.test(text) && !/ARG|FLAG|OPT|CMD|COMMAND/i.test(text)
-  );
 }
 
 /** By flag: each mention, as the flag's word and its values. */

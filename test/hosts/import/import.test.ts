@@ -281,6 +281,20 @@ test.each([
   expect(seat.kind ?? seat.model.name).toBe(expected);
 });
 
+test.each([
+  ["${MODEL_LINE} --port 1"],
+  ["--model ${MODEL_LINE}"],
+  ["--model=${MODEL_LINE}"],
+  ["sh -c 'vllm serve $$MODEL_LINE'"],
+])("the model of `%s` is left to .env, with the flags beside it", (command) => {
+  const { seat, unknowns } = imported(
+    { command, environment: ["MODEL_LINE"] },
+    { "s/.env": "MODEL_LINE=m --revision r2" },
+  );
+  expect(seat.model).toBeUndefined();
+  expect(unknowns.map(({ text }) => text).join()).toContain("has more words");
+});
+
 test("a wrapper's name is not its model", () => {
   const { seat } = imported({
     image: "team/server",
