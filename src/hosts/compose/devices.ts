@@ -51,6 +51,22 @@ export function seesAllCards(service: Service): boolean {
   return /^true$/i.test(service.text("privileged") ?? "");
 }
 
+/** Such a service cannot be measured or placed with `nvidia-smi`. */
+export function asksForAmd(service: Service): boolean {
+  const requests = gpuRequests(service);
+  const isAmd = (request: Tree): boolean =>
+    service.textOf(childOf(request, "driver")) === "amd";
+  if (requests.length > 0) return requests.every(isAmd);
+  return (
+    service.text("runtime") !== "nvidia" &&
+    service
+      .joined("devices")
+      .some((device) =>
+        /^(?:\/dev\/kfd|amd\.com\/)/.test(service.textOf(device) ?? ""),
+      )
+  );
+}
+
 export function isMigSlice(id: string): boolean {
   return /^(?:MIG-|\d+:\d+$)/.test(id);
 }

@@ -4,6 +4,7 @@ import type { Disk } from "../../recipe/disk.js";
 import { yamlString } from "../../formats/yaml.js";
 import { ASSUMED, Verbatim, recipeText } from "../recipe-text.js";
 import type { Note } from "./note.js";
+import { asksForAmd } from "../compose/devices.js";
 import { USUAL_FILES, projectOfFolder } from "../compose/files.js";
 import { isOn } from "../compose/service.js";
 import { refuseCompose, type ComposeStack } from "../compose/stack.js";
@@ -164,6 +165,7 @@ function tenantsOf(
 ): FoundTenant[] {
   return compose.services.flatMap((service) => {
     const seen = live?.services.get(service.name);
+    if (!seen?.gpus.length && asksForAmd(service)) return [];
     const tenant = tenantOf(
       service,
       compose.environmentOf(service),

@@ -61,8 +61,10 @@ export function hostFilePath(dir: string, host: string, force = false): string {
 
 export function requireTenants({ counts }: ImportedHost, path: string): void {
   if (counts.seats + counts.neighbours > 0) return;
-  const message = "no service runs vLLM or asks for a GPU";
-  const hint = "name the compose files of the host's GPU containers";
+  const message =
+    "no service runs vLLM or asks for an NVIDIA GPU, under the profiles that are on";
+  const hint =
+    "name the compose files of the host's GPU containers, and set COMPOSE_PROFILES in .env if they have profiles";
   refuse(adoptionCodes["bad-compose"], path, message, hint);
 }
 

@@ -1,9 +1,10 @@
 // What the import tells the user of a stack, beside its seats' own doubts.
 import { treeAt } from "../../recipe/tree.js";
+import { asksForAmd } from "../compose/devices.js";
 import { isSecretName } from "../compose/secrets.js";
-import { pairsOf, type Service } from "../compose/service.js";
+import { isOn, pairsOf, type Service } from "../compose/service.js";
 import type { ComposeStack } from "../compose/stack.js";
-import type { FoundTenant } from "../compose/tenant.js";
+import { tenantOf, type FoundTenant } from "../compose/tenant.js";
 import { noteAt, type Note } from "./note.js";
 
 interface ReadStack {
@@ -31,12 +32,28 @@ export function stackRemarks({ compose, tenants }: ReadStack): Note[] {
   ];
 }
 
-export function leftOut({ compose, tenants }: ReadStack): Note[] {
+export function leftOut(stack: ReadStack): Note[] {
+  const { compose, tenants } = stack;
   return compose.services
     .filter((service) => !tenants.some((tenant) => tenant.service === service))
-    .map(({ name, place }) =>
-      noteAt(place, `${name}: left out, as it is off or asks for no GPU`),
+    .map((service) =>
+      noteAt(
+        service.place,
+        `${service.name}: left out, as ${whyLeftOut(stack, service)}`,
+      ),
     );
+}
+
+function whyLeftOut(
+  { compose, profiles }: ReadStack,
+  service: Service,
+): string {
+  if (asksForAmd(service)) return "its GPUs are AMD's";
+  if (!tenantOf(service, compose.environmentOf(service)))
+    return "it asks for no GPU";
+  return isOn(service.profiles(), profiles)
+    ? "it holds no GPU memory"
+    : "none of its profiles is in COMPOSE_PROFILES";
 }
 
 function profileNotes({ compose, tenants, profiles }: ReadStack): Note[] {

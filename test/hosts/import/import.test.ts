@@ -104,6 +104,10 @@ describe("the command", () => {
       "MIG slice",
     ],
     [{ "s/compose.yaml": "services: {a: {image: x}}" }, "no service runs"],
+    [
+      { "s/compose.yaml": "services: {a: {gpus: all, profiles: [p]}}" },
+      "COMPOSE_PROFILES",
+    ],
   ])("refuses %j, and quotes none of it", (files, message) => {
     const dir = tempProject({ "s/compose.yaml": "services: {}", ...files });
     const { status, stderr } = rigsmith(dir, [...IMPORT, "s/compose.yaml"]);
@@ -219,6 +223,22 @@ test("joins what a service extends, and its override file", () => {
     },
   );
   expect(Object.values(seats)).toMatchObject([{ port: 81, container: "one" }]);
+});
+
+test.each([
+  [reserving({ driver: "amd", count: 1 }), "its GPUs are AMD's"],
+  [{ devices: ["/dev/kfd:/dev/kfd"] }, "its GPUs are AMD's"],
+  [
+    { image: "x", gpus: "all", profiles: ["p"] },
+    "none of its profiles is in COMPOSE_PROFILES",
+  ],
+  [{ image: "x" }, "it asks for no GPU"],
+])("says why %j is left out", (service, why) => {
+  const { seat, remarks } = imported(service);
+  expect([seat, remarks.map(({ text }) => text)]).toEqual([
+    undefined,
+    [`a: left out, as ${why}`],
+  ]);
 });
 
 test("tells apart services of one name in two stacks", () => {
