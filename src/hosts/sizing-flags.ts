@@ -11,7 +11,8 @@ export function takesPin(version: string | undefined): boolean {
 }
 
 const COUNT = /^[1-9][0-9]*$/;
-const TYPE = /^(auto|half|b?float[0-9]*|(nv|mx)?fp[0-9][a-z0-9_]*)$/;
+const TYPE =
+  /^(auto|half|b?float[0-9]*|((nv|mx)?fp[0-9]|int[0-9]|[a-z]+quant_|octave_)[a-z0-9_]*)$/;
 
 /**
  * The flags that bear on a seat's KV cache, each with the form of its value. `import compose` and

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { format } from "prettier";
 import { describe, expect, test } from "vitest";
 import { parse, stringify } from "yaml";
+import { shippedCatalogue } from "../../../src/engines/vllm/catalogues.js";
 import { homeOf } from "../../../src/hosts/compose/files.js";
 import { importHost } from "../../../src/hosts/import/host.js";
 import { memoryDisk } from "../../../src/recipe/disk.js";
@@ -196,6 +197,18 @@ test.each([
 ])("the port of %j", (ports, port) => {
   expect(imported({ ports }).seat.port).toBe(port);
 });
+
+test.each(["dtype", "kv-cache-dtype"])(
+  "copies each --%s that vLLM has",
+  (flag) => {
+    const choices = shippedCatalogue("0.35.0").find(`--${flag}`)!.spec.choices!;
+    const read = choices.map(
+      (choice) =>
+        imported({ command: `m --${flag} ${choice}` }).seat.args?.[flag],
+    );
+    expect(read).toEqual(choices);
+  },
+);
 
 test("follows a variable through a shell script", () => {
   const { seat } = imported({
