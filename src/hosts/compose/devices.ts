@@ -145,6 +145,12 @@ export function publishedPort(
     .find(Boolean);
 }
 
+export function onlyPort(service: Service): Published | undefined {
+  return service.joined("ports").length === 1
+    ? publishedPort(service)
+    : undefined;
+}
+
 export function portOfItem(
   service: Service,
   item: Tree,

@@ -5,7 +5,7 @@ import { toJson } from "../../recipe/fields.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import { toData, type Entry, type Path, type Tree } from "../../recipe/tree.js";
 import type { Json } from "../../formats/json.js";
-import { publishedPort, type Published } from "./devices.js";
+import { onlyPort, publishedPort } from "./devices.js";
 import type { Variables } from "./interpolate.js";
 import { Service } from "./service.js";
 import type { ComposeStack } from "./stack.js";
@@ -117,12 +117,6 @@ function placementOf(service: Service): Placement {
     bind: published?.bind,
     gpus: gpus?.indices.length ? gpus.indices : undefined,
   };
-}
-
-function onlyPort(service: Service): Published | undefined {
-  return service.joined("ports").length === 1
-    ? publishedPort(service)
-    : undefined;
 }
 
 function reportNoService(

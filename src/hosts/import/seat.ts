@@ -15,7 +15,7 @@ import {
   takesPin,
 } from "../sizing-flags.js";
 import { noteAt, type Note } from "./note.js";
-import { publishedPort } from "../compose/devices.js";
+import { onlyPort, publishedPort } from "../compose/devices.js";
 import { hasWordsWithModel } from "../compose/model-word.js";
 import type { Service } from "../compose/service.js";
 import { isNamedForVllm, type FoundTenant } from "../compose/tenant.js";
@@ -93,7 +93,12 @@ function vllmSettings(
     return value;
   };
   const inner = flags.has("port") ? read("port", readVllmSize) : VLLM_PORT;
-  const published = inner ? publishedPort(service, inner) : undefined;
+  // The image or a file of flags may choose the port.
+  const mayHidePort =
+    !flags.has("port") && (!vllm.model || flags.has("config"));
+  const published =
+    (inner ? publishedPort(service, inner) : undefined) ??
+    (mayHidePort ? onlyPort(service) : undefined);
   const pin = read(KV_FLAG, readVllmSize) ?? 0;
   const args = Object.entries(SIZING_FLAGS).flatMap(([flag, form]) => {
     const value = read(flag, (text) => form.exec(text)?.[0]);

@@ -198,6 +198,17 @@ test.each([
   expect(imported({ ports }).seat.port).toBe(port);
 });
 
+test.each([
+  [undefined, 8015],
+  ["m --config /flags.yaml", 8015],
+  ["m", undefined],
+])(
+  "with the command %s, a lone port that is not 8000 gives %s",
+  (command, port) => {
+    expect(imported({ command, ports: ["8015:9000"] }).seat.port).toBe(port);
+  },
+);
+
 test.each(["dtype", "kv-cache-dtype"])(
   "copies each --%s that vLLM has",
   (flag) => {
