@@ -216,3 +216,13 @@ test("a script keeps the double quotes that its variables' values were written f
     `sh -c "${script} --kv-cache-memory-bytes 2147483648 --gpu-memory-utilization 0.17"`,
   );
 });
+
+test.each([
+  ["</s>", []],
+  ["hunter2", [expect.stringContaining("looks like a secret")]],
+])(
+  "a host file's EOS_TOKEN of %s is judged by its value",
+  (value, expected) => {
+    expect(messages({}, { env: { EOS_TOKEN: value } })).toEqual(expected);
+  },
+);

@@ -4,7 +4,11 @@ import type { Recipe } from "../../recipe/recipe.js";
 import { pathText, treeAt, type Path } from "../../recipe/tree.js";
 import { hostCodes } from "../codes.js";
 import { unquoted } from "../compose/dotenv.js";
-import { isSecretName, withoutSecrets } from "../compose/secrets.js";
+import {
+  isPlainlyNoSecret,
+  isSecretName,
+  withoutSecrets,
+} from "../compose/secrets.js";
 import type { SeatCommand } from "../plan/command.js";
 import { REFERENCE, expandableOf, type Expandable } from "../plan/variables.js";
 
@@ -82,7 +86,8 @@ function checkSecret(
     (word, at) =>
       word !== hidden[at] &&
       !LOOKS_EXPANDED.test(word) &&
-      !/=(?:\d{1,5}|true|false)$/i.test(word),
+      !/=\d{1,5}$/.test(word) &&
+      !isPlainlyNoSecret(word.replace(/^[\w.-]+=/, "")),
   );
   const code = hostCodes["secret-in-recipe"];
   if (!isWritten || recipe.allowed().some(({ id }) => id === code.id)) return;

@@ -7,10 +7,16 @@ const INNER_SECRET = new RegExp(
   String.raw`(?<=${SECRET}"\s{0,9}:\s{0,9}")[^"]+|(?<=--[\w-]{0,40}${SECRET}[=\s]{1,9})[^\s=-]\S*|(?<=://[^\s/:@]{0,99}:)[^\s/@]+(?=@)`,
   "gi",
 );
+const MARK = /^(?:<[/|]?[a-z_]{1,20}\|?>|\[[A-Z]{3,4}\])$/;
 const HIDDEN = "<hidden>";
 
 export function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name);
+}
+
+/** A switch, or a tokenizer's mark such as `</s>`, `<|end|>` or `[PAD]`: no secret, whatever its name. */
+export function isPlainlyNoSecret(value: string): boolean {
+  return /^(?:true|false)$/i.test(value) || MARK.test(value);
 }
 
 /** A command's words, fit to be shown. A bare `${NAME}` gives nothing away, and stays. */

@@ -1,7 +1,8 @@
 // What the import tells the user of a stack, beside its seats' own doubts.
 import { treeAt } from "../../recipe/tree.js";
 import { asksForAmd } from "../compose/devices.js";
-import { isSecretName } from "../compose/secrets.js";
+import { interpolate } from "../compose/interpolate.js";
+import { isPlainlyNoSecret, isSecretName } from "../compose/secrets.js";
 import { isOn, pairsOf, type Service } from "../compose/service.js";
 import type { ComposeStack } from "../compose/stack.js";
 import { tenantOf, type FoundTenant } from "../compose/tenant.js";
@@ -98,14 +99,17 @@ function secretNotes(service: Service): Note[] {
   );
   const flags = service.typedLine().matchAll(/(--[\w-]+)[=\s]+(?!-)(\S+)/g);
   return [...variables, ...[...flags].map(([, name, value]) => [name, value])]
-    .filter(
-      ([name = "", value]) =>
-        isSecretName(name) && value && !/^["']?\$/.test(value),
-    )
+    .filter(([name = "", value = ""]) => isSecretName(name) && isWritten(value))
     .map(([name]) =>
       noteAt(
         service.place,
         `${service.name}: ${name} looks like a secret, and \`generate\` copies this file to out/; move its value to .env`,
       ),
     );
+}
+
+/** A variable's default is written out too. */
+function isWritten(typed: string): boolean {
+  const value = interpolate(typed, new Map()).replaceAll(/^["']|["']$/g, "");
+  return /^[^$]/.test(value) && !isPlainlyNoSecret(value);
 }

@@ -281,6 +281,19 @@ test("copies no secret that is written out, and points to it", () => {
   expect(remarks).toHaveLength(2);
 });
 
+test.each([
+  ["EOS_TOKEN=<|im_end|>", 0],
+  ["PAD_TOKEN=[PAD]", 0],
+  ["ADD_BOS_TOKEN=true", 0],
+  ["API_KEY=${API_KEY:?set it}", 0],
+  ["API_KEY=${API_KEY:-${OTHER}}", 0],
+  ["API_KEY=${API_KEY:-hunter2}", 1],
+  ["EOS_TOKEN=hunter2", 1],
+  ["HF_TOKEN=<hf_Ab12>", 1],
+])("%s gets %d remarks on secrets", (variable, count) => {
+  expect(imported({ environment: [variable] }).remarks).toHaveLength(count);
+});
+
 test("a key that two seats read is neither's own", () => {
   const { seat } = imported(`command: &c
       - --kv-cache-memory-bytes=5.5g
