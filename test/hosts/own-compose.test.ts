@@ -226,3 +226,18 @@ test.each([
     expect(messages({}, { env: { EOS_TOKEN: value } })).toEqual(expected);
   },
 );
+
+test.each([
+  ["vllm serve m --host $$(hostname -i | cut -f1)", ""],
+  ["vllm serve m --host `hostname -i | cut -f1`", ""],
+  ["(cd /m; vllm serve m", ")"],
+  [
+    "cat >/note <<'END'\ndon't vllm serve x\nEND\nvllm serve m --host 'a'",
+    "\nwait",
+  ],
+])("the flags follow the whole of %j", (before, after) => {
+  const service = { entrypoint: ["sh", "-c"], command: [before + after] };
+  expect(overrideWith(service).command).toEqual([
+    `${before} --kv-cache-memory-bytes 2147483648 --gpu-memory-utilization 0.17${after}`,
+  ]);
+});

@@ -22,7 +22,9 @@ export function interpolate(
     if (end < 0) break;
     const name = bare ?? braced ?? "";
     const value = variables.get(name);
-    const isSet = operator.startsWith(":") ? !!value : value !== undefined;
+    // A script's variable may be empty but for the marks of its trace.
+    const shown = operator === ":+" ? value && untraced(value) : value;
+    const isSet = operator.startsWith(":") ? !!shown : value !== undefined;
     const word = text.slice(start, end);
     result += text.slice(done, match.index);
     done = end + 1;

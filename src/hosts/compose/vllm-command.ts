@@ -8,7 +8,12 @@ import {
 } from "../../engines/flags/index.js";
 import { shippedCatalogue } from "../../engines/vllm/catalogues.js";
 import { KV_FLAG, UTILIZATION_FLAG } from "../sizing-flags.js";
-import { untraced, variableOf, type Variables } from "./interpolate.js";
+import {
+  interpolate,
+  untraced,
+  variableOf,
+  type Variables,
+} from "./interpolate.js";
 import type { Service } from "./service.js";
 import { shellSpans, textsOf, type Span } from "./words.js";
 
@@ -92,8 +97,16 @@ export function namesUtilization(flags: VllmCommand["flags"]): boolean {
 /** Which word is a script for a shell. */
 export function scriptPosition(argv: readonly string[]): number | undefined {
   const shell = argv.findIndex((word) => SHELL.test(word));
-  const option = argv.findIndex((w, at) => at > shell && /^-\w*c\w*$/.test(w));
-  if (shell >= 0 && option >= 0) return option + 1;
+  // The shell's own options end at its first other word, and `-o` takes one.
+  const operand = argv.findIndex(
+    (word, at) =>
+      at > shell &&
+      !/^[-+]/.test(word) &&
+      !/^[-+]\w*o$/.test(argv[at - 1] ?? ""),
+  );
+  const end = operand < 0 ? argv.length : operand;
+  const options = shell < 0 ? [] : argv.slice(shell + 1, end);
+  if (options.some((word) => /^-\w*c\w*$/.test(word))) return end;
   // The shell may be the image's own entrypoint.
   if (argv.some((word) => untraced(word).startsWith("--"))) return undefined;
   const position = argv.findIndex(
@@ -131,13 +144,10 @@ function runScript(
   for (const command of commandsIn(script)) {
     const words = command.flatMap(({ text, start }) => {
       if (passesArguments(text)) return passed;
-      const expanded = text.replaceAll(
-        /\$(?:(\w+)|\{(\w+)(?::?-([^}]*))?\})/g,
-        (_, bare?: string, braced?: string, fallback?: string) =>
-          environment.get(bare ?? braced ?? "") ?? fallback ?? "",
-      );
+      const expanded = interpolate(text, environment);
       // A variable outside quotes may give several words, or none.
-      return script[start] === "$" ? (expanded.match(/\S+/g) ?? []) : expanded;
+      const splits = script[start] === "$" && !text.startsWith("$(");
+      return splits ? (expanded.match(/\S+/g) ?? []) : expanded;
     });
     const start = argumentsStart(words);
     for (const word of words.slice(0, start)) {

@@ -6,8 +6,10 @@ const composeToken = (atom: string): RegExp =>
   new RegExp(String.raw`\d+>|(?:${atom}|[^ \t\r\n'"\\;&|<>])+|[;&|<>]`, "g");
 const COMPOSE_TOKEN = composeToken(QUOTED);
 const TYPED_TOKEN = composeToken(`${QUOTED}|${BRACED}`);
+const SUBSTITUTION = String.raw`\$\((?:[^()]|\([^()]*\))*\)|\x60[^\x60]*\x60`;
+const HERE_DOCUMENT = String.raw`<<-?[ \t]*['"]?(\w+)\b.*(?:\n.*)*?\n\t*\1(?=\n|$)`;
 const SHELL_TOKEN = new RegExp(
-  String.raw`\\\n|#.*|\d?[<>]+&?[ \t]*[^\s;&|]+|(?:${QUOTED}|${BRACED}|[^\s'"\\;&|<>])+|[;&|\n]`,
+  String.raw`\\\n|#.*|${HERE_DOCUMENT}|\d?[<>]+&?[ \t]*[^\s;&|]+|(?:${QUOTED}|${BRACED}|${SUBSTITUTION}|[^\s'"\\;&|<>()])+|[;&|()\n]`,
   "g",
 );
 const QUOTED_PART = new RegExp(QUOTED, "g");
@@ -33,11 +35,11 @@ export function composeSpans(line: string, pattern = TYPED_TOKEN): Span[] {
     .map((token) => spanOf(token, (c) => ({ t: "\t", n: "\n" })[c] ?? c));
 }
 
-/** The simple commands of a script, without comments and redirections. Nothing is expanded. */
+/** The simple commands of a script, without comments, redirections and here-documents. Nothing is expanded. */
 export function shellSpans(script: string): Span[][] {
   const commands: Span[][] = [[]];
   for (const token of script.matchAll(SHELL_TOKEN)) {
-    if (/^[;&|\n]$/.test(token[0])) commands.push([]);
+    if (/^[;&|()\n]$/.test(token[0])) commands.push([]);
     else if (!/^(?:\\\n$|#|\d?[<>])/.test(token[0])) {
       commands.at(-1)?.push(spanOf(token, (c) => (c === "\n" ? "" : c)));
     }

@@ -315,6 +315,8 @@ test.each([
   ["m", { image: "team/server", command: "serve m --max-model-len 512" }],
   ["m", { entrypoint: ["sh", "-c", 'vllm serve "$$@"', "sh"], command: ["m"] }],
   ["m", { command: "${ALL}" }],
+  ["m", { entrypoint: "bash /start.sh", command: "--model m -cc {}" }],
+  ["m", { entrypoint: "bash -eo pipefail -c --", command: ["vllm serve m"] }],
   ["container", { image: "team/vllm-exporter", command: "--model m" }],
   ["container", { image: "team/vllm-sidekick" }],
   [
@@ -401,6 +403,21 @@ test("a variable outside quotes gives a script several flags", () => {
     environment: { MORE: "--max-model-len 512 --enforce-eager" },
   });
   expect(seat.args).toEqual({ "max-model-len": 512 });
+});
+
+test("a script's flag counts only if the variable that it depends on is set", () => {
+  const { seat, unknowns } = imported({
+    entrypoint: ["sh", "-c"],
+    command: [
+      'vllm serve "$${M:?}" $${N:+--max-num-seqs "$$N"} $${T:+--dtype $$T}',
+    ],
+    environment: { M: "m", N: "8", T: "${T:-}" },
+  });
+  expect([seat.model, seat.args]).toEqual([
+    { name: "m" },
+    { "max-num-seqs": 8 },
+  ]);
+  expect(unknowns.map(({ text }) => text).join()).not.toContain("--dtype");
 });
 
 test("a stack's folder is that of its .env, though COMPOSE_FILE leads below it", () => {
