@@ -241,3 +241,15 @@ test.each([
     `${before} --kv-cache-memory-bytes 2147483648 --gpu-memory-utilization 0.17${after}`,
   ]);
 });
+
+test.each([['LINE="vllm serve m"; exec $$LINE'], ["${PROGRAM:-vllm} serve m"]])(
+  "the model takes the place of no other word of `%s`",
+  (script) => {
+    const service = { entrypoint: ["sh", "-c"], command: [script] };
+    const { host, files } = project(service, { model: "m" });
+    expect(outputOf(host, files)["stacks/own/compose.rigsmith.yaml"]).toContain(
+      `${script} --kv-cache-memory-bytes`,
+    );
+    expect(messages(service, { model: "m" })).toEqual([]);
+  },
+);

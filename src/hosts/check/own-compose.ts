@@ -64,7 +64,8 @@ function* mismatches({
       "start it in one place, and keep what differs in a variable of the script",
     ];
   }
-  if (override.model && !override.setsModel && !own.hasVariables) {
+  const isOtherModel = override.model && override.model !== vllm.model;
+  if (isOtherModel && !override.setsModel && !own.hasVariables) {
     yield [
       [...path, "model"],
       "does not show its model in its command, so the seat's `model` is not applied",

@@ -40,6 +40,8 @@ interface Part {
 export class TypedCommand {
   /** In the order in which vLLM gets them. */
   readonly words: readonly TypedWord[];
+  /** False where a variable holds the words that start vLLM, or none does. */
+  readonly showsStart: boolean;
   readonly #parts: Record<"entrypoint" | "command", Part>;
   readonly #script: { holder: TypedWord; part: Part } | undefined;
   readonly #end: TypedWord | undefined;
@@ -74,14 +76,16 @@ export class TypedCommand {
       words = part.words.flatMap((word) => (passes(word) ? passed : word));
       // Only the script's arguments reach every one of several starts.
       const isShared =
-        starts.length > 1 && starts.every((start) => start.some(passes));
+        starts.length > 1 && starts.every((one) => one.some(passes));
       // Without a word for `$0`, the first that is added would be lost.
       const isOpen =
         all.length > Number(position) + 1 &&
         (isShared || part.words.slice(-1).some(passes));
       this.#end = isOpen ? undefined : part.words.at(-1);
     }
-    this.words = words.slice(argumentsStart(textsOf(words), !holder) ?? 0);
+    const start = argumentsStart(textsOf(words), !holder);
+    this.showsStart = start !== undefined;
+    this.words = words.slice(start ?? 0);
   }
 
   /** Behind all of vLLM's other arguments, where they win. */

@@ -29,7 +29,10 @@ export function changedCommand(
   const command = new TypedCommand(own.service);
   const mentions = mentionsOf(command.words, shippedCatalogue(version));
   const taken = new Set([...mentions.values()].flat(2));
-  const positional = own.vllm?.takesModelFirst ? command.words[0] : undefined;
+  // In `exec $LINE`, the first word as typed is not vLLM's first.
+  const isModelFirst =
+    own.vllm?.takesModelFirst && (command.showsStart || !own.vllm.namesVllm);
+  const positional = isModelFirst ? command.words[0] : undefined;
   const holder = positional && isModelWord(positional) ? positional : undefined;
   const opaque = command.words.findLastIndex(
     (w) => w.splits && !taken.has(w) && w !== holder,
