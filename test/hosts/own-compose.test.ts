@@ -231,10 +231,8 @@ test.each([
   ["vllm serve m --host $$(hostname -i | cut -f1)", ""],
   ["vllm serve m --host `hostname -i | cut -f1`", ""],
   ["(cd /m; vllm serve m", ")"],
-  [
-    "cat >/note <<'END'\ndon't vllm serve x\nEND\nvllm serve m --host 'a'",
-    "\nwait",
-  ],
+  ["cd /m; sh <<END\nvllm serve m", "\nEND"],
+  ["cat >/note <<'END'\ndon't stop\nEND\nvllm serve m --host 'a'", "\nwait"],
 ])("the flags follow the whole of %j", (before, after) => {
   const service = { entrypoint: ["sh", "-c"], command: [before + after] };
   expect(overrideWith(service).command).toEqual([

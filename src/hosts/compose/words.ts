@@ -35,16 +35,30 @@ export function composeSpans(line: string, pattern = TYPED_TOKEN): Span[] {
     .map((token) => spanOf(token, (c) => ({ t: "\t", n: "\n" })[c] ?? c));
 }
 
-/** The simple commands of a script, without comments, redirections and here-documents. Nothing is expanded. */
+/** The simple commands of a script, without comments and redirections. Nothing is expanded. */
 export function shellSpans(script: string): Span[][] {
   const commands: Span[][] = [[]];
   for (const token of script.matchAll(SHELL_TOKEN)) {
     if (/^[;&|()\n]$/.test(token[0])) commands.push([]);
+    else if (token[1]) commands.push(...spansOfDocument(token), []);
     else if (!/^(?:\\\n$|#|\d?[<>])/.test(token[0])) {
       commands.at(-1)?.push(spanOf(token, (c) => (c === "\n" ? "" : c)));
     }
   }
   return commands;
+}
+
+/** A here-document may be a script too. Read on its own, it cannot leave a quote open. */
+function spansOfDocument({ 0: text, index }: RegExpExecArray): Span[][] {
+  const from = text.indexOf("\n");
+  const offset = index + from;
+  return shellSpans(text.slice(from, text.lastIndexOf("\n"))).map((spans) =>
+    spans.map((span) => ({
+      ...span,
+      start: span.start + offset,
+      end: span.end + offset,
+    })),
+  );
 }
 
 export function textsOf(words: readonly { text: string }[]): string[] {
