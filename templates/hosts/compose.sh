@@ -120,7 +120,7 @@ flag_value() {
       esac
       [[ $inside == true ]] || continue
       line=${line//\\n/ }
-      read -ra words <<<"${line//[=\"\'\\;]/ }"
+      read -ra words <<<"${line//[=\"\'\\;)]/ }"
       for word in "${words[@]}"; do
         [[ $word != - ]] || continue
         [[ $previous != --???* || $1 != "${previous//_/-}"* ]] || value=$word

@@ -68,3 +68,10 @@ test("the rollout finds a shortened flag too", () => {
   const line = "DEFINITION=$1; flag_value --gpu-memory-utilization";
   expect(withLibrary(["compose"], line, [definition]).stdout).toBe("0.3\n");
 });
+
+test("the rollout reads a figure at the end of a subshell", () => {
+  const definition =
+    "    command:\n      - (vllm serve m --gpu-memory-utilization 0.3)";
+  const line = "DEFINITION=$1; flag_value --gpu-memory-utilization";
+  expect(withLibrary(["compose"], line, [definition]).stdout).toBe("0.3\n");
+});
