@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { parse } from "yaml";
 import { planFiles } from "../support/project.js";
 import { card, outputOf } from "./support.js";
 
@@ -120,6 +121,26 @@ test.each([
   expect(messages(service, seat)).toEqual([]);
 });
 
+const overrideWith = (service: object) =>
+  parse(outputWith(service)["stacks/own/compose.rigsmith.yaml"]!, {
+    logLevel: "error",
+  }).services["vllm-chat"];
+
+test.each([
+  [
+    "a request for all cards, which beats the variable",
+    { gpus: "all", environment: { NVIDIA_VISIBLE_DEVICES: "1" } },
+    { gpus: [{ device_ids: ["1"] }] },
+  ],
+  [
+    "a privileged container, which counts the host's cards",
+    { ...reserving("1"), privileged: true },
+    { environment: { CUDA_VISIBLE_DEVICES: "1" } },
+  ],
+])("the override holds a seat to its card under %s", (_, service, keys) => {
+  expect(overrideWith(service)).toMatchObject(keys);
+});
+
 test("a service that already says all needs no override", () => {
   const { host, files } = project(
     {
@@ -157,3 +178,76 @@ test("a script that starts vLLM in two places cannot be pinned", () => {
     [expect.stringContaining("starts vLLM in 2 places")],
   );
 });
+
+const BRANCHES = `if test -e /fast; then exec vllm serve "$$@" "$\${MORE[@]}"
+else exec vllm serve --enforce-eager "$$@" "$\${MORE[@]}"; fi`;
+
+test("a script whose every start takes its arguments is pinned through them", () => {
+  const service = { entrypoint: ["bash", "-c", BRANCHES, "--"], command: "m" };
+  const { entrypoint, command } = overrideWith(service);
+  expect([entrypoint, command]).toEqual([
+    undefined,
+    "m --kv-cache-memory-bytes 2147483648 --gpu-memory-utilization 0.17",
+  ]);
+  expect(messages(service, {})).toEqual([]);
+  expect(messages(service, { args: { "max-num-seqs": 2 } })).toEqual([]);
+});
+
+test("a flag that is changed in one of its starts is warned of", () => {
+  const script = BRANCHES.replaceAll("serve", "serve --max-num-seqs 1");
+  const service = { entrypoint: ["bash", "-c", script, "--"], command: "m" };
+  expect(messages(service, { args: { "max-num-seqs": 2 } })).toEqual([
+    expect.stringContaining("starts vLLM in 2 places"),
+  ]);
+});
+
+test("a command that a script only prints is no start", () => {
+  const script = "echo vllm serve m --gpu-memory-utilization 1; vllm serve m";
+  const service = { entrypoint: ["sh", "-c"], command: [script] };
+  expect(overrideWith(service).command).toEqual([
+    `${script} --kv-cache-memory-bytes 2147483648 --gpu-memory-utilization 0.17`,
+  ]);
+  expect(messages(service, {})).toEqual([]);
+});
+
+test("a script keeps the double quotes that its variables' values were written for", () => {
+  const script = String.raw`echo \"up\"; vllm serve m $MORE`;
+  expect(overrideWith({ command: `sh -c "${script}"` }).command).toBe(
+    `sh -c "${script} --kv-cache-memory-bytes 2147483648 --gpu-memory-utilization 0.17"`,
+  );
+});
+
+test.each([
+  ["</s>", []],
+  ["hunter2", [expect.stringContaining("looks like a secret")]],
+])(
+  "a host file's EOS_TOKEN of %s is judged by its value",
+  (value, expected) => {
+    expect(messages({}, { env: { EOS_TOKEN: value } })).toEqual(expected);
+  },
+);
+
+test.each([
+  ["vllm serve m --host $$(hostname -i | cut -f1)", ""],
+  ["vllm serve m --host `hostname -i | cut -f1`", ""],
+  ["(cd /m; vllm serve m", ")"],
+  ["cd /m; sh <<END\nvllm serve m", "\nEND"],
+  ["cat >/note <<'END'\ndon't stop\nEND\nvllm serve m --host 'a'", "\nwait"],
+])("the flags follow the whole of %j", (before, after) => {
+  const service = { entrypoint: ["sh", "-c"], command: [before + after] };
+  expect(overrideWith(service).command).toEqual([
+    `${before} --kv-cache-memory-bytes 2147483648 --gpu-memory-utilization 0.17${after}`,
+  ]);
+});
+
+test.each([['LINE="vllm serve m"; exec $$LINE'], ["${PROGRAM:-vllm} serve m"]])(
+  "the model takes the place of no other word of `%s`",
+  (script) => {
+    const service = { entrypoint: ["sh", "-c"], command: [script] };
+    const { host, files } = project(service, { model: "m" });
+    expect(outputOf(host, files)["stacks/own/compose.rigsmith.yaml"]).toContain(
+      `${script} --kv-cache-memory-bytes`,
+    );
+    expect(messages(service, { model: "m" })).toEqual([]);
+  },
+);

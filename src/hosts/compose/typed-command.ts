@@ -1,11 +1,19 @@
 // vLLM's arguments as they are typed in a service, with its variables still in them, so that single words can be replaced.
 import {
   argumentsStart,
+  commandsIn,
   passesArguments,
   scriptPosition,
+  startsIn,
 } from "./vllm-command.js";
 import { itemsOf, type Service } from "./service.js";
-import { composeQuote, composeSpans, shellSpans, type Span } from "./words.js";
+import {
+  composeQuote,
+  composeSpans,
+  doubleQuote,
+  textsOf,
+  type Span,
+} from "./words.js";
 
 export interface TypedWord {
   /** Without its quotes. */
@@ -14,6 +22,8 @@ export interface TypedWord {
   readonly splits: boolean;
   /** What stands in its place, as Compose text. */
   replacement?: string[] | undefined;
+  /** Whether it holds a script for a shell. */
+  isScript?: boolean;
   /** What is added behind it. */
   readonly after: string[];
 }
@@ -30,6 +40,8 @@ interface Part {
 export class TypedCommand {
   /** In the order in which vLLM gets them. */
   readonly words: readonly TypedWord[];
+  /** False where a variable holds the words that start vLLM, or none does. */
+  readonly showsStart: boolean;
   readonly #parts: Record<"entrypoint" | "command", Part>;
   readonly #script: { holder: TypedWord; part: Part } | undefined;
   readonly #end: TypedWord | undefined;
@@ -46,9 +58,11 @@ export class TypedCommand {
     const holder = position === undefined ? undefined : all[position];
     let words = all;
     if (holder) {
-      const commands = shellSpans(holder.text);
+      holder.isScript = true;
+      const commands = commandsIn(holder.text);
+      const starts = startsIn(holder.text);
       const spans =
-        commands.find((c) => argumentsStart(textsOf(c)) !== undefined) ??
+        starts[0] ??
         commands.findLast((c) =>
           c.some(({ text }) => /^--(?:gpu.mem|kv.cache|model$)/.test(text)),
         ) ??
@@ -56,16 +70,22 @@ export class TypedCommand {
         [];
       const part = textPart(holder.text, spans);
       this.#script = { holder, part };
-      const passes = ({ text }: TypedWord): boolean =>
+      const passes = ({ text }: { text: string }): boolean =>
         passesArguments(text.replace("$$", "$"));
       const passed = all.slice(Number(position) + 2);
       words = part.words.flatMap((word) => (passes(word) ? passed : word));
+      // Only the script's arguments reach every one of several starts.
+      const isShared =
+        starts.length > 1 && starts.every((one) => one.some(passes));
       // Without a word for `$0`, the first that is added would be lost.
       const isOpen =
-        all.length > Number(position) + 1 && part.words.slice(-1).some(passes);
+        all.length > Number(position) + 1 &&
+        (isShared || part.words.slice(-1).some(passes));
       this.#end = isOpen ? undefined : part.words.at(-1);
     }
-    this.words = words.slice(argumentsStart(textsOf(words), !holder) ?? 0);
+    const start = argumentsStart(textsOf(words), !holder);
+    this.showsStart = start !== undefined;
+    this.words = words.slice(start ?? 0);
   }
 
   /** Behind all of vLLM's other arguments, where they win. */
@@ -88,10 +108,6 @@ export class TypedCommand {
       command: this.#added.length > 0 ? this.#added : command.result(),
     };
   }
-}
-
-function textsOf(words: readonly { text: string }[]): string[] {
-  return words.map(({ text }) => text);
 }
 
 function isChanged({ replacement, after }: TypedWord): boolean {
@@ -125,7 +141,10 @@ function textPart(line: string, spans: readonly Span[]): Part {
     after: [],
   }));
   const spliced = (text: string, word: TypedWord & Span): string => {
-    const own = word.replacement?.map(composeQuote) ?? [
+    // Compose fills in variables before it splits the line, and their quotes were chosen to suit the script's.
+    const quote =
+      word.isScript && line[word.start] === '"' ? doubleQuote : composeQuote;
+    const own = word.replacement?.map(quote) ?? [
       line.slice(word.start, word.end),
     ];
     const all = [...own, ...word.after.map(composeQuote)].join(" ");

@@ -8,9 +8,14 @@ import {
 } from "../../engines/flags/index.js";
 import { shippedCatalogue } from "../../engines/vllm/catalogues.js";
 import { KV_FLAG, UTILIZATION_FLAG } from "../sizing-flags.js";
-import { untraced, variableOf, type Variables } from "./interpolate.js";
+import {
+  interpolate,
+  untraced,
+  variableOf,
+  type Variables,
+} from "./interpolate.js";
 import type { Service } from "./service.js";
-import { shellSpans } from "./words.js";
+import { shellSpans, textsOf, type Span } from "./words.js";
 
 export interface FlagValue extends PassedFlag {
   /** The Compose variable that gives the whole value. `text` is empty where it has none here. */
@@ -20,8 +25,8 @@ export interface FlagValue extends PassedFlag {
 export interface VllmCommand {
   /** Whether a word names vLLM itself, as against leaving that to the image. */
   readonly namesVllm: boolean;
-  /** How many commands of its script start vLLM. Only the first is read. */
-  readonly starts: number;
+  /** The commands of its script that start vLLM, with nothing expanded. Only the first is read. */
+  readonly starts: readonly (readonly string[])[];
   /** Traced. Of a script, only the command that runs vLLM. */
   readonly words: readonly string[];
   readonly model: string | undefined;
@@ -36,6 +41,8 @@ export interface VllmCommand {
 export const VLLM_PORT = 8000;
 
 const SHELL = /(?:^|\/)(?:ba|da|a|z)?sh$/;
+const PROGRAM =
+  /(?:^|\/)(?:python[\d.]*|uv|uvicorn|gunicorn|tail)$|\.(?:sh|py)$/;
 
 export function vllmCommandOf(service: Service, outer: Variables): VllmCommand {
   const argv = [...service.words("entrypoint"), ...service.words("command")];
@@ -58,19 +65,24 @@ export function vllmCommandOf(service: Service, outer: Variables): VllmCommand {
   const first = untraced(own[0] ?? "");
   // Behind an entrypoint of the user's own, the first word could be anything.
   const takesModelFirst =
-    start !== undefined || (!script && !service.tree("entrypoint"));
+    start !== undefined ||
+    (!script && !service.tree("entrypoint") && !startsProgram(own));
   const isModel = takesModelFirst && !first.startsWith("-");
   return {
     namesVllm: argumentsStart(words) !== undefined,
     takesModelFirst,
-    starts: shellSpans(script ?? "").filter(
-      (spans) => argumentsStart(spans.map(({ text }) => text)) !== undefined,
-    ).length,
+    starts: startsIn(script ?? "").map(textsOf),
     words,
     model: flags.get("model")?.text || (isModel && first) || undefined,
     flags,
     environment,
   };
+}
+
+/** Many images run their command as it is. vLLM takes one word before its flags, so two are a program and its argument. */
+function startsProgram(words: readonly string[]): boolean {
+  const [first = "", second = ""] = words.map((word) => untraced(word).trim());
+  return /^[^-]/.test(first) && (PROGRAM.test(first) || /^[\w./]/.test(second));
 }
 
 // These two tell vLLM from other programs, where a short start such as `--gpu` means something else.
@@ -85,8 +97,16 @@ export function namesUtilization(flags: VllmCommand["flags"]): boolean {
 /** Which word is a script for a shell. */
 export function scriptPosition(argv: readonly string[]): number | undefined {
   const shell = argv.findIndex((word) => SHELL.test(word));
-  const option = argv.findIndex((w, at) => at > shell && /^-\w*c\w*$/.test(w));
-  if (shell >= 0 && option >= 0) return option + 1;
+  // The shell's own options end at its first other word, and `-o` takes one.
+  const operand = argv.findIndex(
+    (word, at) =>
+      at > shell &&
+      !/^[-+]/.test(word) &&
+      !/^[-+]\w*o$/.test(argv[at - 1] ?? ""),
+  );
+  const end = operand < 0 ? argv.length : operand;
+  const options = shell < 0 ? [] : argv.slice(shell + 1, end);
+  if (options.some((word) => /^-\w*c\w*$/.test(word))) return end;
   // The shell may be the image's own entrypoint.
   if (argv.some((word) => untraced(word).startsWith("--"))) return undefined;
   const position = argv.findIndex(
@@ -99,6 +119,20 @@ export function passesArguments(word: string): boolean {
   return /^\$(?:[@*]|\{[@*]\})$/.test(word);
 }
 
+/** A script's commands, but for those that only print. */
+export function commandsIn(script: string): Span[][] {
+  return shellSpans(script).filter(
+    (spans) =>
+      !/^(?:(?:then|else|do) )?(?:echo|printf) /.test(textsOf(spans).join(" ")),
+  );
+}
+
+export function startsIn(script: string): Span[][] {
+  return commandsIn(script).filter(
+    (spans) => argumentsStart(textsOf(spans)) !== undefined,
+  );
+}
+
 /** The words of the script's vLLM command. Assignments up to there go into `environment`. */
 function runScript(
   script: string,
@@ -106,16 +140,14 @@ function runScript(
   environment: Map<string, string>,
   catalogue: Catalogue,
 ): string[] {
-  for (const command of shellSpans(script)) {
+  const isWrapped = startsIn(script).length === 0;
+  for (const command of commandsIn(script)) {
     const words = command.flatMap(({ text, start }) => {
       if (passesArguments(text)) return passed;
-      const expanded = text.replaceAll(
-        /\$(?:(\w+)|\{(\w+)(?::?-([^}]*))?\})/g,
-        (_, bare?: string, braced?: string, fallback?: string) =>
-          environment.get(bare ?? braced ?? "") ?? fallback ?? "",
-      );
+      const expanded = interpolate(text, environment);
       // A variable outside quotes may give several words, or none.
-      return script[start] === "$" ? (expanded.match(/\S+/g) ?? []) : expanded;
+      const splits = script[start] === "$" && !text.startsWith("$(");
+      return splits ? (expanded.match(/\S+/g) ?? []) : expanded;
     });
     const start = argumentsStart(words);
     for (const word of words.slice(0, start)) {
@@ -125,7 +157,7 @@ function runScript(
     if (start !== undefined) return words;
     // A wrapper of the user's own shows itself by vLLM's flags.
     const flags = tracedFlags(words, catalogue);
-    if (namesPin(flags) || namesUtilization(flags)) return words;
+    if (isWrapped && (namesPin(flags) || namesUtilization(flags))) return words;
   }
   return [];
 }

@@ -6,8 +6,10 @@ const composeToken = (atom: string): RegExp =>
   new RegExp(String.raw`\d+>|(?:${atom}|[^ \t\r\n'"\\;&|<>])+|[;&|<>]`, "g");
 const COMPOSE_TOKEN = composeToken(QUOTED);
 const TYPED_TOKEN = composeToken(`${QUOTED}|${BRACED}`);
+const SUBSTITUTION = String.raw`\$\((?:[^()]|\([^()]*\))*\)|\x60[^\x60]*\x60`;
+const HERE_DOCUMENT = String.raw`<<-?[ \t]*['"]?(\w+)\b.*(?:\n.*)*?\n\t*\1(?=\n|$)`;
 const SHELL_TOKEN = new RegExp(
-  String.raw`\\\n|#.*|\d?[<>]+&?[ \t]*[^\s;&|]+|(?:${QUOTED}|${BRACED}|[^\s'"\\;&|<>])+|[;&|\n]`,
+  String.raw`\\\n|#.*|${HERE_DOCUMENT}|\d?[<>]+&?[ \t]*[^\s;&|]+|(?:${QUOTED}|${BRACED}|${SUBSTITUTION}|[^\s'"\\;&|<>()])+|[;&|()\n]`,
   "g",
 );
 const QUOTED_PART = new RegExp(QUOTED, "g");
@@ -37,7 +39,8 @@ export function composeSpans(line: string, pattern = TYPED_TOKEN): Span[] {
 export function shellSpans(script: string): Span[][] {
   const commands: Span[][] = [[]];
   for (const token of script.matchAll(SHELL_TOKEN)) {
-    if (/^[;&|\n]$/.test(token[0])) commands.push([]);
+    if (/^[;&|()\n]$/.test(token[0])) commands.push([]);
+    else if (token[1]) commands.push(...spansOfDocument(token), []);
     else if (!/^(?:\\\n$|#|\d?[<>])/.test(token[0])) {
       commands.at(-1)?.push(spanOf(token, (c) => (c === "\n" ? "" : c)));
     }
@@ -45,11 +48,33 @@ export function shellSpans(script: string): Span[][] {
   return commands;
 }
 
+/** A here-document may be a script too. Read on its own, it cannot leave a quote open. */
+function spansOfDocument({ 0: text, index }: RegExpExecArray): Span[][] {
+  const from = text.indexOf("\n");
+  const offset = index + from;
+  return shellSpans(text.slice(from, text.lastIndexOf("\n"))).map((spans) =>
+    spans.map((span) => ({
+      ...span,
+      start: span.start + offset,
+      end: span.end + offset,
+    })),
+  );
+}
+
+export function textsOf(words: readonly { text: string }[]): string[] {
+  return words.map(({ text }) => text);
+}
+
 /** One word, to Compose and to a shell alike. */
 export function composeQuote(word: string): string {
   return /^[\w.,:/@+=%-]+$/.test(word)
     ? word
     : `'${word.replaceAll("'", `'"'"'`)}'`;
+}
+
+/** One word, to Compose alone. */
+export function doubleQuote(word: string): string {
+  return `"${word.replaceAll(/["\\]/g, "\\$&")}"`;
 }
 
 function spanOf(

@@ -15,9 +15,10 @@ import {
   takesPin,
 } from "../sizing-flags.js";
 import { noteAt, type Note } from "./note.js";
-import { publishedPort } from "../compose/devices.js";
+import { onlyPort, publishedPort } from "../compose/devices.js";
+import { hasWordsWithModel } from "../compose/model-word.js";
 import type { Service } from "../compose/service.js";
-import type { FoundTenant } from "../compose/tenant.js";
+import { isNamedForVllm, type FoundTenant } from "../compose/tenant.js";
 import { VLLM_PORT, type VllmCommand } from "../compose/vllm-command.js";
 
 interface SeatContext {
@@ -43,6 +44,11 @@ export function importSeat(
   if (Number(service.text("deploy", "replicas") ?? service.text("scale")) > 1) {
     doubts.push("it has several replicas, and only the first is counted");
   }
+  if (!vllm && isNamedForVllm(service)) {
+    doubts.push(
+      "whether it runs vLLM, so it is only counted; to pin it, write `vllm serve` and its flags into its command",
+    );
+  }
   const { container, name, stack } = context;
   const settings = vllm
     ? {
@@ -67,9 +73,10 @@ export function importSeat(
 /** Adds what it cannot read to `doubts`. */
 function vllmSettings(
   service: Service,
-  { flags, model }: VllmCommand,
+  vllm: VllmCommand,
   doubts: string[],
 ): Record<string, unknown> {
+  const { flags } = vllm;
   const read = <Value>(
     flag: string,
     parse: (text: string) => Value | undefined,
@@ -86,7 +93,12 @@ function vllmSettings(
     return value;
   };
   const inner = flags.has("port") ? read("port", readVllmSize) : VLLM_PORT;
-  const published = inner ? publishedPort(service, inner) : undefined;
+  // The image or a file of flags may choose the port.
+  const mayHidePort =
+    !flags.has("port") && (!vllm.model || flags.has("config"));
+  const published =
+    (inner ? publishedPort(service, inner) : undefined) ??
+    (mayHidePort ? onlyPort(service) : undefined);
   const pin = read(KV_FLAG, readVllmSize) ?? 0;
   const args = Object.entries(SIZING_FLAGS).flatMap(([flag, form]) => {
     const value = read(flag, (text) => form.exec(text)?.[0]);
@@ -95,7 +107,7 @@ function vllmSettings(
   if (inner && !published) {
     doubts.push(`its port ${inner} is published on no fixed port of the host`);
   }
-  if (!plain(model)) doubts.push("its command does not show the model");
+  const model = modelOf(service, vllm, doubts);
   const version = imageVersion(service.text("image"));
   if (!takesPin(version))
     doubts.push(
@@ -104,12 +116,27 @@ function vllmSettings(
   if (flags.has("config")) doubts.push("the flags in its --config file");
   return {
     image: plain(service.text("image")),
-    model: plain(model) && { name: model },
+    model: model && { name: model },
     ...published,
     "kv-cache": pin > 0 ? sizeText(pin) : undefined,
     [UTILIZATION_FLAG]: read(UTILIZATION_FLAG, readUtilization),
     args: args.length > 0 ? Object.fromEntries(args) : undefined,
   };
+}
+
+function modelOf(
+  service: Service,
+  vllm: VllmCommand,
+  doubts: string[],
+): string | undefined {
+  const model = plain(vllm.model);
+  if (model && !hasWordsWithModel(service, vllm)) return model;
+  doubts.push(
+    model
+      ? "its model, as the variable that gives it has more words; a `model` in the host file would replace them all"
+      : "its command does not show the model",
+  );
+  return undefined;
 }
 
 /** The `.env` keys that the two flags read, where no other seat reads them. Any other figure goes into the override file. */

@@ -1,9 +1,11 @@
 // What the import tells the user of a stack, beside its seats' own doubts.
 import { treeAt } from "../../recipe/tree.js";
-import { isSecretName } from "../compose/secrets.js";
-import { pairsOf, type Service } from "../compose/service.js";
+import { asksForAmd } from "../compose/devices.js";
+import { interpolate } from "../compose/interpolate.js";
+import { isPlainlyNoSecret, isSecretName } from "../compose/secrets.js";
+import { isOn, pairsOf, type Service } from "../compose/service.js";
 import type { ComposeStack } from "../compose/stack.js";
-import type { FoundTenant } from "../compose/tenant.js";
+import { tenantOf, type FoundTenant } from "../compose/tenant.js";
 import { noteAt, type Note } from "./note.js";
 
 interface ReadStack {
@@ -31,12 +33,28 @@ export function stackRemarks({ compose, tenants }: ReadStack): Note[] {
   ];
 }
 
-export function leftOut({ compose, tenants }: ReadStack): Note[] {
+export function leftOut(stack: ReadStack): Note[] {
+  const { compose, tenants } = stack;
   return compose.services
     .filter((service) => !tenants.some((tenant) => tenant.service === service))
-    .map(({ name, place }) =>
-      noteAt(place, `${name}: left out, as it is off or asks for no GPU`),
+    .map((service) =>
+      noteAt(
+        service.place,
+        `${service.name}: left out, as ${whyLeftOut(stack, service)}`,
+      ),
     );
+}
+
+function whyLeftOut(
+  { compose, profiles }: ReadStack,
+  service: Service,
+): string {
+  if (asksForAmd(service)) return "its GPUs are AMD's";
+  if (!tenantOf(service, compose.environmentOf(service)))
+    return "it asks for no GPU";
+  return isOn(service.profiles(), profiles)
+    ? "it holds no GPU memory"
+    : "none of its profiles is in COMPOSE_PROFILES";
 }
 
 function profileNotes({ compose, tenants, profiles }: ReadStack): Note[] {
@@ -81,14 +99,17 @@ function secretNotes(service: Service): Note[] {
   );
   const flags = service.typedLine().matchAll(/(--[\w-]+)[=\s]+(?!-)(\S+)/g);
   return [...variables, ...[...flags].map(([, name, value]) => [name, value])]
-    .filter(
-      ([name = "", value]) =>
-        isSecretName(name) && value && !/^["']?\$/.test(value),
-    )
+    .filter(([name = "", value = ""]) => isSecretName(name) && isWritten(value))
     .map(([name]) =>
       noteAt(
         service.place,
         `${service.name}: ${name} looks like a secret, and \`generate\` copies this file to out/; move its value to .env`,
       ),
     );
+}
+
+/** A variable's default is written out too. */
+function isWritten(typed: string): boolean {
+  const value = interpolate(typed, new Map()).replaceAll(/^["']|["']$/g, "");
+  return /^[^$]/.test(value) && !isPlainlyNoSecret(value);
 }

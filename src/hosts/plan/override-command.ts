@@ -7,7 +7,7 @@ import {
 import { shippedCatalogue } from "../../engines/vllm/catalogues.js";
 import { readVllmSize } from "../../engines/flags/numbers.js";
 import { composeText } from "../../formats/compose.js";
-import { interpolate } from "../compose/interpolate.js";
+import { isModelWord } from "../compose/model-word.js";
 import type { OwnService } from "../compose/own-service.js";
 import { TypedCommand, type TypedWord } from "../compose/typed-command.js";
 
@@ -29,7 +29,10 @@ export function changedCommand(
   const command = new TypedCommand(own.service);
   const mentions = mentionsOf(command.words, shippedCatalogue(version));
   const taken = new Set([...mentions.values()].flat(2));
-  const positional = own.vllm?.takesModelFirst ? command.words[0] : undefined;
+  // In `exec $LINE`, the first word as typed is not vLLM's first.
+  const isModelFirst =
+    own.vllm?.takesModelFirst && (command.showsStart || !own.vllm.namesVllm);
+  const positional = isModelFirst ? command.words[0] : undefined;
   const holder = positional && isModelWord(positional) ? positional : undefined;
   const opaque = command.words.findLastIndex(
     (w) => w.splits && !taken.has(w) && w !== holder,
@@ -65,16 +68,6 @@ export function changedCommand(
     keys: command.result(),
     setsModel: mentions.has("model") || !!holder,
   };
-}
-
-/** A bare `$ARGS` may hold the model and any flags. */
-function isModelWord({ text, splits }: TypedWord): boolean {
-  if (!splits) return !text.startsWith("-");
-  const byDefault = interpolate(text, new Map());
-  if (/^[^-\s$]\S*$/.test(byDefault)) return true;
-  return (
-    /^\$+\{?\w*MODEL/i.test(text) && !/ARG|FLAG|OPT|CMD|COMMAND/i.test(text)
-  );
 }
 
 /** By flag: each mention, as the flag's word and its values. */

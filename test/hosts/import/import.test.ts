@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { format } from "prettier";
 import { describe, expect, test } from "vitest";
 import { parse, stringify } from "yaml";
+import { shippedCatalogue } from "../../../src/engines/vllm/catalogues.js";
 import { homeOf } from "../../../src/hosts/compose/files.js";
 import { importHost } from "../../../src/hosts/import/host.js";
 import { memoryDisk } from "../../../src/recipe/disk.js";
@@ -104,6 +105,10 @@ describe("the command", () => {
       "MIG slice",
     ],
     [{ "s/compose.yaml": "services: {a: {image: x}}" }, "no service runs"],
+    [
+      { "s/compose.yaml": "services: {a: {gpus: all, profiles: [p]}}" },
+      "COMPOSE_PROFILES",
+    ],
   ])("refuses %j, and quotes none of it", (files, message) => {
     const dir = tempProject({ "s/compose.yaml": "services: {}", ...files });
     const { status, stderr } = rigsmith(dir, [...IMPORT, "s/compose.yaml"]);
@@ -148,6 +153,14 @@ test.each([
   [{ ...reserving({ device_ids: ["2", "3"] }), ...cuda("1") }, [3]],
   [{ ...reserving({ count: "all" }), ...cuda("3") }, [3]],
   [{ ...reserving({ device_ids: ["0,1,2"] }), command: "m -tp 2" }, [0, 1]],
+  [
+    {
+      ...reserving({ device_ids: ["2", "3"] }),
+      ...cuda("1"),
+      privileged: true,
+    },
+    [1],
+  ],
   [{ gpus: [{ device_ids: ["4"] }] }, [4]],
   [{ devices: ["/dev/x:/dev/x", "nvidia.com/gpu=5"] }, [5]],
   [{ env_file: "gpu.env" }, [6]],
@@ -159,6 +172,11 @@ test.each([
 
 test.each([
   [reserving({ count: 1 }), "which of the host's GPUs"],
+  [
+    { gpus: "all", environment: { NVIDIA_VISIBLE_DEVICES: "1" } },
+    "which of the host's GPUs",
+  ],
+  [{ ...reserving({ device_ids: ["1"] }), privileged: true }, "sees all cards"],
   [reserving({ device_ids: ["GPU-12ab"] }), "not named by index"],
   [{ command: "m --max-model-len ${LEN}" }, "reads LEN"],
   [{ command: "--config /c.yaml" }, "--config"],
@@ -179,6 +197,29 @@ test.each([
 ])("the port of %j", (ports, port) => {
   expect(imported({ ports }).seat.port).toBe(port);
 });
+
+test.each([
+  [undefined, 8015],
+  ["m --config /flags.yaml", 8015],
+  ["m", undefined],
+])(
+  "with the command %s, a lone port that is not 8000 gives %s",
+  (command, port) => {
+    expect(imported({ command, ports: ["8015:9000"] }).seat.port).toBe(port);
+  },
+);
+
+test.each(["dtype", "kv-cache-dtype"])(
+  "copies each --%s that vLLM has",
+  (flag) => {
+    const choices = shippedCatalogue("0.35.0").find(`--${flag}`)!.spec.choices!;
+    const read = choices.map(
+      (choice) =>
+        imported({ command: `m --${flag} ${choice}` }).seat.args?.[flag],
+    );
+    expect(read).toEqual(choices);
+  },
+);
 
 test("follows a variable through a shell script", () => {
   const { seat } = imported({
@@ -208,6 +249,22 @@ test("joins what a service extends, and its override file", () => {
   expect(Object.values(seats)).toMatchObject([{ port: 81, container: "one" }]);
 });
 
+test.each([
+  [reserving({ driver: "amd", count: 1 }), "its GPUs are AMD's"],
+  [{ devices: ["/dev/kfd:/dev/kfd"] }, "its GPUs are AMD's"],
+  [
+    { image: "x", gpus: "all", profiles: ["p"] },
+    "none of its profiles is in COMPOSE_PROFILES",
+  ],
+  [{ image: "x" }, "it asks for no GPU"],
+])("says why %j is left out", (service, why) => {
+  const { seat, remarks } = imported(service);
+  expect([seat, remarks.map(({ text }) => text)]).toEqual([
+    undefined,
+    [`a: left out, as ${why}`],
+  ]);
+});
+
 test("tells apart services of one name in two stacks", () => {
   const text = "services: {a: {image: vllm/vllm-openai}}";
   const { seats } = imported({}, { "t/compose.yaml": text });
@@ -222,6 +279,19 @@ test("copies no secret that is written out, and points to it", () => {
   const { text, unknowns, remarks } = host;
   expect(JSON.stringify([text, unknowns, remarks])).not.toContain("hidden");
   expect(remarks).toHaveLength(2);
+});
+
+test.each([
+  ["EOS_TOKEN=<|im_end|>", 0],
+  ["PAD_TOKEN=[PAD]", 0],
+  ["ADD_BOS_TOKEN=true", 0],
+  ["API_KEY=${API_KEY:?set it}", 0],
+  ["API_KEY=${API_KEY:-${OTHER}}", 0],
+  ["API_KEY=${API_KEY:-hunter2}", 1],
+  ["EOS_TOKEN=hunter2", 1],
+  ["HF_TOKEN=<hf_Ab12>", 1],
+])("%s gets %d remarks on secrets", (variable, count) => {
+  expect(imported({ environment: [variable] }).remarks).toHaveLength(count);
 });
 
 test("a key that two seats read is neither's own", () => {
@@ -245,6 +315,8 @@ test.each([
   ["m", { image: "team/server", command: "serve m --max-model-len 512" }],
   ["m", { entrypoint: ["sh", "-c", 'vllm serve "$$@"', "sh"], command: ["m"] }],
   ["m", { command: "${ALL}" }],
+  ["m", { entrypoint: "bash /start.sh", command: "--model m -cc {}" }],
+  ["m", { entrypoint: "bash -eo pipefail -c --", command: ["vllm serve m"] }],
   ["container", { image: "team/vllm-exporter", command: "--model m" }],
   ["container", { image: "team/vllm-sidekick" }],
   [
@@ -252,6 +324,12 @@ test.each([
     { image: "team/sglang", command: "--model m --max-num-seqs 4" },
   ],
   ["container", { entrypoint: "sleep infinity" }],
+  ["container", { image: "team/shop-vllm", command: "gunicorn -w 2 shop:app" }],
+  ["container", { image: "team/reader-vllm", command: "reader start -v" }],
+  ["container", { image: "team/vllm-node", command: "/join.sh" }],
+  ["container", { image: "nvcr.io/nvidia/vllm", command: "sleep infinity" }],
+  ["container", { image: "nvcr.io/nvidia/vllm", command: "sh -c 'hf auth'" }],
+  ["m", { image: "team/vllm-node", command: "m ${NONE} --port 1" }],
   ["container", { entrypoint: ["sh", "-c", "cd /models && hf download m"] }],
   ["container", { entrypoint: ["sh", "-c", "ray start --block"] }],
 ])("a service is told by what it runs: %s for %j", (expected, service) => {
@@ -260,6 +338,45 @@ test.each([
     { "s/.env": "ALL='m --port 1'" },
   );
   expect(seat.kind ?? seat.model.name).toBe(expected);
+});
+
+test.each([
+  ["${MODEL_LINE} --port 1"],
+  ["--model ${MODEL_LINE}"],
+  ["--model=${MODEL_LINE}"],
+  ["sh -c 'vllm serve $$MODEL_LINE'"],
+])("the model of `%s` is left to .env, with the flags beside it", (command) => {
+  const { seat, unknowns } = imported(
+    { command, environment: ["MODEL_LINE"] },
+    { "s/.env": "MODEL_LINE=m --revision r2" },
+  );
+  expect(seat.model).toBeUndefined();
+  expect(unknowns.map(({ text }) => text).join()).toContain("has more words");
+});
+
+test("a wrapper's name is not its model", () => {
+  const { seat } = imported({
+    image: "team/server",
+    command: "python3 -u serve.py --max-model-len 512",
+    ...cuda("0"),
+  });
+  expect([seat.kind, seat.model, seat.args]).toEqual([
+    undefined,
+    undefined,
+    { "max-model-len": 512 },
+  ]);
+});
+
+test("a model in the environment makes no seat of vLLM's client, and the doubt is told", () => {
+  const { seats, unknowns } = imported(`command: m
+  vllm-own: &built
+    build: { dockerfile: Dockerfile.vllm }
+    environment: { MODEL: m, CUDA_VISIBLE_DEVICES: "0" }
+  shop: *built`);
+  expect([seats.own.kind, seats.shop.kind]).toEqual([undefined, "container"]);
+  expect(
+    unknowns.filter(({ text }) => text.includes("whether it runs vLLM")),
+  ).toMatchObject([{ line: 8 }]);
 });
 
 test("files of one folder are one stack, with the usual name first", () => {
@@ -286,6 +403,21 @@ test("a variable outside quotes gives a script several flags", () => {
     environment: { MORE: "--max-model-len 512 --enforce-eager" },
   });
   expect(seat.args).toEqual({ "max-model-len": 512 });
+});
+
+test("a script's flag counts only if the variable that it depends on is set", () => {
+  const { seat, unknowns } = imported({
+    entrypoint: ["sh", "-c"],
+    command: [
+      'vllm serve "$${M:?}" $${N:+--max-num-seqs "$$N"} $${T:+--dtype $$T}',
+    ],
+    environment: { M: "m", N: "8", T: "${T:-}" },
+  });
+  expect([seat.model, seat.args]).toEqual([
+    { name: "m" },
+    { "max-num-seqs": 8 },
+  ]);
+  expect(unknowns.map(({ text }) => text).join()).not.toContain("--dtype");
 });
 
 test("a stack's folder is that of its .env, though COMPOSE_FILE leads below it", () => {
