@@ -68,7 +68,9 @@ first_fault() {
     elif [[ $text == *'Traceback (most recent call last):' ]]; then
       [[ ! $text =~ ${log_says[fatal]} ]] || doomed[$tag]=1
       [[ ${stage[$tag]} == ignored || $text == *WARN* ]] && stage[$tag]=quoted || stage[$tag]=frames
+      writer[$tag]=$source
     elif [[ ${stage[$tag]} == frames || ${stage[$tag]} == quoted ]]; then
+      [[ -z $source || $source == "${writer[$tag]}" ]] || continue
       [[ $text != ' '* && $text =~ ^([A-Za-z_][A-Za-z0-9_.\<\>]*)(:\ |:?$) ]] || continue
       [[ ${stage[$tag]} == frames ]] && stage[$tag]=raised || stage[$tag]=''
       said[$tag]=$text writer[$tag]=$source
@@ -95,7 +97,10 @@ first_fault() {
   fi
 }
 
-# Sets tag, level, source and text from a line such as `(Worker pid=7) ERROR 01-05 09:30:00 [file.py:1] text`.
+# Sets tag, level, source and text. Only a line that a logger began has a level or a source:
+#   (Worker pid=7) ERROR 01-05 09:30:00 [file.py:1] text
+#   [2026-01-05 09:30:00 TP1] text
+#   2026-01-05T09:30:00.000000Z  WARN file.function: text
 split_log_line() {
   tag=. level='' source='' text=$line
   while [[ $text == '('*' pid='*')'* || $text == '[rank'*']:'* ]]; do
@@ -103,6 +108,13 @@ split_log_line() {
     text=${text# }
   done
   tag=${tag//[^[:alnum:].]/}
+  case $text in
+  '['[0-9]???-??-??' '??:??:*) [[ ${text#*]} != ' '* ]] || source=${text%%]*} text=${text#*] } ;;
+  [0-9]???-??-??T*)
+    [[ ! $text =~ ^[^\ ]+\ +([A-Z]+)\ ([^\ ]+):\ (.*) ]] ||
+      level=${BASH_REMATCH[1]/%WARN/WARNING} source=${BASH_REMATCH[2]} text=${BASH_REMATCH[3]}
+    ;;
+  esac
   case $text in
   DEBUG[\ :]* | INFO[\ :]* | WARNING[\ :]* | ERROR[\ :]* | CRITICAL[\ :]*)
     level=${text%%[ :]*}
@@ -162,14 +174,22 @@ weigh_exception() {
 
 # A remark is never a cause by what it quotes, but it shows that the program went on, or began to end.
 read_remark() {
+  # Some loggers mark only the first line of a traceback. Where all are marked, the next one undoes this.
+  [[ ${stage[$tag]} != quoted ]] || stage[$tag]=''
+  [[ $text != *'Traceback (most recent call last):' ]] || stage[$tag]=quoted
   if [[ $level == WARNING ]]; then
     read_death
   elif [[ $text =~ ${log_says[stopping]} ]]; then
     ending=stopped
   elif [[ -z $error$complaint && ${stage[*]} != *raised* ]]; then
     return
-  elif [[ $text =~ ${log_says[working]} ]] ||
-    [[ $tag != . && $tag == "$error_tag" && ! ${text,,} =~ shut|exit|terminat|abort|clean|stop|finish|\"\ 5[0-9][0-9] ]]; then
+  elif [[ $text =~ ${log_says[working]} ]]; then
+    forgive_errors
+  elif [[ ${text,,} =~ shut|exit|terminat|abort|clean|stop|finish|\"\ 5[0-9][0-9] ]]; then
+    return
+  elif [[ $tag == . ]]; then
+    complaint='' # It may be another process, so a traceback still stands.
+  elif [[ $tag == "$error_tag" ]]; then
     forgive_errors
   fi
 }

@@ -13,8 +13,8 @@ declare -gA log_says=(
   [waited]='DistStoreError|DistNetworkError'
   # The engine lives on after these, but its requests fail.
   [lasting]='(Prefill|Decode) (transfer|bootstrap|handshake) failed'
-  [working]='The server is fired up|HTTP/1.1" 200|(Prefill|Decode) batch'
-  [stopping]='SIGTERM received'
+  [working]='The server is fired up|HTTP/1.1" 200|(Prefill|Decode) batch|request completed request_id'
+  [stopping]='SIGTERM received|^Shutting down$|^Received shutdown signal'
 )
 
 mend_for() { # CAUSE

@@ -13,8 +13,8 @@ declare -gA log_says=(
   [waited]='RPC call to [a-z_]+ timed out|Did not receive response from front-end'
   # The engine lives on after these, but its answers are not sound.
   [lasting]='NIXL transfer failure: [a-z_]+'
-  [working]='Application startup complete|HTTP/1.1" 200'
-  [stopping]='trigger received signal|API server: shutdown triggered'
+  [working]='Application startup complete|HTTP/1.1" 200|request completed request_id'
+  [stopping]='trigger received signal|API server: shutdown triggered|^Received shutdown signal'
 )
 
 mend_for() { # CAUSE

@@ -8,11 +8,11 @@ import { ROOT } from "../../support/project.js";
 const recorded = (name: string) =>
   readFileSync(join(ROOT, `test/fixtures/engine-logs/${name}.log`), "utf8");
 
-function rootCause(log: string): string {
+function rootCause(log: string, engine = "vllm"): string {
   const dir = mkdtempSync(join(tmpdir(), "rigsmith-log-"));
   onTestFinished(() => rmSync(dir, { recursive: true }));
   writeFileSync(join(dir, "log"), log);
-  const script = `set -euo pipefail; source root-cause.sh; source vllm/causes.sh; root_cause "$0"`;
+  const script = `set -euo pipefail; source root-cause.sh; source ${engine}/causes.sh; root_cause "$0"`;
   return execFileSync("bash", ["-c", script, join(dir, "log")], {
     cwd: join(ROOT, "src/engines"),
     encoding: "utf8",
@@ -118,4 +118,59 @@ test("the cause is found under megabytes of what it set off", () => {
   expect(
     rootCause(before + recorded("worker-raises") + echo.repeat(20_000)),
   ).toMatch(/^fatal torch.OutOfMemoryError: CUDA out of memory/);
+});
+
+const stamped = "[2026-01-05 09:30:00 TP1] ";
+const underDynamo = (level: string) =>
+  `2026-01-05T09:30:00.000000Z ${level.padStart(5)} file.function: `;
+const bare = (...lines: string[]) => under("", ...lines);
+
+test.each([
+  [
+    "an error with no traceback",
+    under(
+      stamped,
+      "ERROR:    the port is taken",
+      "INFO:     Waiting for application shutdown.",
+    ),
+    "error the port is taken",
+  ],
+  ["an interrupt", under(stamped, "INFO:     Shutting down"), "stopped"],
+  [
+    "a signal under Dynamo",
+    under(underDynamo("INFO"), "Received shutdown signal; unregistering"),
+    "stopped",
+  ],
+  [
+    "another rank's line inside a traceback",
+    under(
+      stamped,
+      "Scheduler hit an exception: Traceback (most recent call last):",
+    ) +
+      under(stamped.replace("TP1", "TP0"), "Memory: 3 GB") +
+      bare("Oddity: mine"),
+    "fatal Oddity: mine",
+  ],
+  [
+    "a traceback that a warning begins",
+    under(underDynamo("WARN"), "no luck: Traceback (most recent call last):") +
+      bare("ValueError: no cupy"),
+    "",
+  ],
+  [
+    "a complaint that the program got over",
+    under(underDynamo("ERROR"), "no such worker") +
+      under(underDynamo("INFO"), "added a worker"),
+    "",
+  ],
+])("SGLang's and Dynamo's prefixes: %s", (_, log, cause) => {
+  expect(rootCause(log, "sglang")).toBe(cause);
+});
+
+test("a request that a worker of Dynamo refused is not why its core died", () => {
+  const log =
+    bare(...traceback("ValueError: a bad request")) +
+    under(underDynamo("INFO"), "handler: request completed request_id=1") +
+    under(underDynamo("WARNING"), "engine core exited unexpectedly");
+  expect(rootCause(log)).toMatch(/^fatal engine core exited/);
 });
