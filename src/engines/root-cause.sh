@@ -54,11 +54,12 @@ around_fatal_line() ( # FILE
 
 # Processes write into one log at once, so each has its own state, under the tag that starts its lines.
 first_fault() {
-  local line tag level text source found='' error='' error_tag='' survived='' complaint='' echoed='' vague='' lasting='' lasting_tag='' ending=''
+  local line tag level text source found='' error='' error_tag='' survived='' complaint='' echoed='' vague='' lasting='' lasting_tag='' ending='' leaver=''
   local -A stage=() said=() origin=() doomed=() writer=()
-  while [[ -z $found$ending ]] && IFS= read -r line; do
+  while [[ -z $found && (-z $ending || -n $leaver) ]] && IFS= read -r line; do
     [[ $line != '$ '* ]] || continue # the command line
     split_log_line
+    [[ -z $ending || $tag == "$leaver" ]] || continue
     if [[ ${stage[$tag]} == raised ]]; then
       extend_exception && continue
       weigh_exception
@@ -161,7 +162,7 @@ weigh_exception() {
   if [[ $words =~ $peer_is_gone|${log_says[waited]} ]]; then
     : "${echoed:=$words}"
   elif [[ $words =~ ${log_says[vague]} ]]; then
-    : "${vague:=$words}"
+    [[ -n $ending ]] || : "${vague:=$words}"
   elif [[ ${doomed[$tag]} == 1 ]]; then
     : "${found:=$words}"
   elif [[ ${doomed[$tag]} == lasting ]]; then
@@ -180,7 +181,10 @@ read_remark() {
   if [[ $level == WARNING ]]; then
     read_death
   elif [[ $text =~ ${log_says[stopping]} ]]; then
+    weigh_all_exceptions
     ending=stopped
+  elif [[ $text =~ ${log_says[leaving]} ]]; then
+    leaver=$tag # The signals that follow are its own, and its traceback comes last.
   elif [[ -z $error$complaint && ${stage[*]} != *raised* ]]; then
     return
   elif [[ $text =~ ${log_says[working]} ]]; then

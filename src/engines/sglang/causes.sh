@@ -15,6 +15,8 @@ declare -gA log_says=(
   [lasting]='(Prefill|Decode) (transfer|bootstrap|handshake) failed'
   [working]='The server is fired up|HTTP/1.1" 200|(Prefill|Decode) batch|request completed request_id'
   [stopping]='SIGTERM received|^Shutting down$|^Received shutdown signal'
+  # A process begins to end the others.
+  [leaving]='kill_process_tree called'
 )
 
 mend_for() { # CAUSE

@@ -15,6 +15,8 @@ declare -gA log_says=(
   [lasting]='NIXL transfer failure: [a-z_]+'
   [working]='Application startup complete|HTTP/1.1" 200|request completed request_id'
   [stopping]='trigger received signal|API server: shutdown triggered|^Received shutdown signal'
+  # A process begins to end the others.
+  [leaving]='MPClient: start'
 )
 
 mend_for() { # CAUSE

@@ -174,3 +174,15 @@ test("a request that a worker of Dynamo refused is not why its core died", () =>
     under(underDynamo("WARNING"), "engine core exited unexpectedly");
   expect(rootCause(log)).toMatch(/^fatal engine core exited/);
 });
+
+test.each([
+  ["ImportError: no such plugin", "error ImportError: no such plugin"],
+  ["KeyboardInterrupt: terminated", "stopped"],
+])("a server that stops its core, and then prints %s", (exception, cause) => {
+  const log =
+    under(logged("INFO", "APIServer"), "[shutdown] MPClient: start") +
+    under(logged("INFO"), "trigger received signal=SIGTERM") +
+    under(logged("ERROR"), "Worker proc W died unexpectedly") +
+    under("(APIServer pid=7) ", ...traceback(exception));
+  expect(rootCause(log)).toBe(cause);
+});
