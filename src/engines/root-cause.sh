@@ -5,7 +5,9 @@
 
 # What any program prints when a peer went first, and as its last words without a traceback.
 peer_is_gone='Connection (reset|closed) by (remote )?peer|Broken ?[Pp]ipe|remote process exit|ncclRemoteError|collective operation timeout'
-last_gasp='^(Fatal Python error: |panic: |fatal error: | *what\(\): |[^ :]+( [a-z]+)?: error: |[A-Za-z_.]+(Error|Exception): )|\]\[critical\]|Segfault encountered'
+last_gasp='^([^ :]+( [a-z]+)?: error: |[A-Za-z_.]+(Error|Exception): )|\]\[critical\]'
+# No process lives on after these.
+crash='^(Fatal Python error: |panic: |fatal error: | *what\(\): |F[0-9]{4} )|Segfault encountered|\] Caught signal [0-9]+ \('
 
 # Prints a kind and one line, or nothing where the log shows no fault. The kinds are:
 #   fatal    the program said that this ends it
@@ -54,7 +56,7 @@ around_fatal_line() ( # FILE
 
 # Processes write into one log at once, so each has its own state, under the tag that starts its lines.
 first_fault() {
-  local line tag level text source found='' error='' error_tag='' survived='' complaint='' echoed='' vague='' lasting='' lasting_tag='' ending='' leaver=''
+  local line tag level text source found='' error='' error_tag='' survived='' complaint='' echoed='' vague='' lasting='' lasting_tag='' ending='' leaver='' crashed=''
   local -A stage=() said=() origin=() doomed=() writer=()
   while [[ -z $found && (-z $ending || -n $leaver) ]] && IFS= read -r line; do
     [[ $line != '$ '* ]] || continue # the command line
@@ -199,6 +201,7 @@ read_remark() {
 }
 
 forgive_errors() {
+  [[ -z $crashed ]] || return # The server answers for a while after a worker's crash.
   weigh_all_exceptions
   survived=${error:-$survived} error='' error_tag='' complaint=''
 }
@@ -208,7 +211,13 @@ read_death() {
   if [[ $text =~ ${log_says[died]} ]] || [[ -z $echoed && $text =~ ${log_says[lost]} ]]; then
     local notice=${BASH_REMATCH[0]}
     weigh_all_exceptions
-    : "${found:=${error:-$notice}}"
+    if [[ -n $crashed && -z $error && -n $echoed ]]; then
+      ending=died leaver='' # It aborted because of a peer.
+    elif [[ $tag != . && $tag == "$error_tag" ]]; then
+      : "${found:=$notice}" # The error is of the process that lives to tell.
+    else
+      : "${found:=${error:-$notice}}"
+    fi
   fi
 }
 
@@ -223,6 +232,11 @@ read_error_line() {
   elif [[ $text =~ ${log_says[lasting]} ]]; then
     doomed[$tag]=lasting lasting_tag=$tag
     : "${lasting:=${BASH_REMATCH[0]}}"
+  elif [[ -n $crashed && $text == 'Fatal Python error: Aborted' ]]; then
+    return # Its words came first.
+  elif [[ $text =~ $crash ]]; then
+    said[$tag]=${text#"${text%%[! ]*}"} crashed=1
+    weigh_exception
   elif [[ $text =~ $last_gasp ]]; then
     said[$tag]=${text#"${text%%[! ]*}"}
     weigh_exception

@@ -186,3 +186,62 @@ test.each([
     under("(APIServer pid=7) ", ...traceback(exception));
   expect(rootCause(log)).toBe(cause);
 });
+
+const answered = under(
+  "(APIServer pid=6) INFO:     ",
+  '"GET /metrics HTTP/1.1" 200 OK',
+);
+const workerDied = under(logged("ERROR"), "Worker proc W died unexpectedly");
+
+test.each([
+  [
+    "an abort, while the server still answers",
+    bare("  what():  a bad address") + answered + workerDied,
+    /^fatal what\(\):  a bad address$/,
+  ],
+  [
+    "a signal that UCX caught",
+    bare("[node:7:0:7] Caught signal 7 (Bus error)") + workerDied,
+    /^fatal .*Bus error/,
+  ],
+  [
+    "an abort after waiting for a peer",
+    bare(
+      "  what():  collective operation timeout",
+      "Fatal Python error: Aborted",
+    ) +
+      workerDied +
+      under(logged("ERROR"), ...traceback("OSError: the queue is closed")),
+    /^echo what\(\):  collective operation timeout$/,
+  ],
+  [
+    "a killed worker, whose peer noticed first",
+    under(logged("ERROR", "Worker"), ...traceback("OSError: Broken pipe")) +
+      workerDied,
+    /^fatal Worker proc W died/,
+  ],
+  [
+    "a killed core, after a request that failed",
+    under(logged("ERROR", "APIServer"), ...traceback("KeyError: 'role'")) +
+      under(
+        "(APIServer pid=7) WARNING 01-05 09:30:01 [other.py:1] ",
+        "engine core exited unexpectedly",
+      ),
+    /^fatal engine core exited/,
+  ],
+  [
+    "one of several API servers",
+    under(
+      logged("ERROR"),
+      "Process ApiServer_1 (PID: 9) died with exit code -9",
+    ),
+    /^fatal Process ApiServer_1 .* dmesg/,
+  ],
+  [
+    "a worker under Ray",
+    under(logged("ERROR"), "RayWorkerProc rank=[1, 2] died unexpectedly, so"),
+    /^fatal RayWorkerProc rank=\[1, 2\] died unexpectedly\. To mend/,
+  ],
+])("the death of a process: %s", (_, log, cause) => {
+  expect(rootCause(log)).toMatch(cause);
+});
