@@ -6,6 +6,8 @@
 # What any program prints when a peer went first, and as its last words without a traceback.
 peer_is_gone='Connection (reset|closed) by (remote )?peer|Broken ?[Pp]ipe|remote process exit|ncclRemoteError|collective operation timeout'
 last_gasp='^([^ :]+( [a-z]+)?: error: |[A-Za-z_.]+(Error|Exception): )|\]\[critical\]'
+# The line of a long message that says what is wrong, as a compiler's does.
+diagnosis='([Ee]rror|fatal) *[:(]|/(sh|ld): '
 # No process lives on after these.
 crash='^(Fatal Python error: |panic: |fatal error: | *what\(\): |F[0-9]{4} )|Segfault encountered|\] Caught signal [0-9]+ \('
 
@@ -26,11 +28,12 @@ root_cause() ( # FILE
   echo "$kind${words:+ $words}"
 )
 
-# Without colours, and with a line for each state of a progress bar.
+# Without colours, and with a line for each state of a progress bar, and for what another process wrote behind it.
 plain_text() {
   local line
   tr '\r\t' '\n ' | tr -cd '\n\033 -~' | tr -s '\n' | cut -c -2000 | while IFS= read -r line || [[ -n $line ]]; do
     while [[ $line == *$'\e'* && $line =~ $'\e'(\[[0-9\;]*[A-Za-z])? ]]; do line=${line//"${BASH_REMATCH[0]}"/}; done
+    [[ $line != *%*'|'*'<'*']'?* || ! $line =~ \ \[[0-9:]+\<[^]]*\] ]] || line=${line/"${BASH_REMATCH[0]}"/$'\n'}
     printf '%s\n' "$line"
   done
 }
@@ -57,7 +60,7 @@ around_fatal_line() ( # FILE
 # Processes write into one log at once, so each has its own state, under the tag that starts its lines.
 first_fault() {
   local line tag level text source found='' error='' error_tag='' survived='' complaint='' echoed='' vague='' lasting='' lasting_tag='' ending='' leaver='' crashed=''
-  local -A stage=() said=() origin=() doomed=() writer=()
+  local -A stage=() said=() heading=() extent=() origin=() doomed=() writer=()
   while [[ -z $found && (-z $ending || -n $leaver) ]] && IFS= read -r line; do
     [[ $line != '$ '* ]] || continue # the command line
     split_log_line
@@ -75,8 +78,7 @@ first_fault() {
     elif [[ ${stage[$tag]} == frames || ${stage[$tag]} == quoted ]]; then
       [[ -z $source || $source == "${writer[$tag]}" ]] || continue
       [[ $text != ' '* && $text =~ ^([A-Za-z_][A-Za-z0-9_.\<\>]*)(:\ |:?$) ]] || continue
-      [[ ${stage[$tag]} == frames ]] && stage[$tag]=raised || stage[$tag]=''
-      said[$tag]=$text writer[$tag]=$source
+      if [[ ${stage[$tag]} == frames ]]; then begin_message; else stage[$tag]=''; fi
     else
       read_error_line
     fi
@@ -131,6 +133,12 @@ split_log_line() {
   [[ $text != '  | '* && $text != '    | '* ]] || text=${text#*| } # in a group of exceptions
 }
 
+# A message's extent is `open` where further lines are surely its own, and `whole` where they are not.
+begin_message() {
+  stage[$tag]=raised said[$tag]=$text heading[$tag]=$text writer[$tag]=$source extent[$tag]=''
+  [[ -z $source && ! $text =~ (:|validation\ errors?\ for\ [^ ]+)$ ]] || extent[$tag]=open
+}
+
 # Takes the further lines of an exception's message, and the exception that it led to.
 extend_exception() {
   case $text in
@@ -141,11 +149,23 @@ extend_exception() {
   *'Traceback (most recent call last):') return 1 ;;
   '' | *'For further information visit'* | *'+-----'*) ;;
   *)
-    [[ $source == "${writer[$tag]}" && ! $text =~ ${log_says[fatal]} ]] || return 1
-    [[ -n $source || -z $level && ($text == ' '* || ${said[$tag]} =~ (:|validation\ errors?\ for\ [^ ]+)$) ]] || return 1
-    ((${#said[$tag]} > 1200)) || said[$tag]+=" ${text#"${text%%[! ]*}"}"
+    [[ $source == "${writer[$tag]}" && (-n $source || -z $level) && ! $text =~ ${log_says[fatal]} ]] || return 1
+    [[ -n $source || ! $text =~ $crash|${log_says[died]}|${log_says[lost]}|${log_says[working]}|${log_says[stopping]}|^Exception\ ignored ]] || return 1
+    extend_message
     ;;
   esac
+}
+
+extend_message() {
+  [[ ${extent[$tag]} != whole ]] || return 0
+  if [[ -n ${heading[$tag]} && $text =~ $diagnosis ]]; then
+    ((${#said[$tag]} < ${#heading[$tag]} + 120)) || said[$tag]="${heading[$tag]} ..."
+    heading[$tag]='' extent[$tag]=open
+  elif [[ $text == *'Warning: '* || -z ${extent[$tag]} && $text != ' '* ]]; then
+    extent[$tag]=whole
+    return
+  fi
+  ((${#said[$tag]} > 1200)) || said[$tag]+=" ${text#"${text%%[! ]*}"}"
 }
 
 weigh_all_exceptions() {
@@ -238,8 +258,7 @@ read_error_line() {
     said[$tag]=${text#"${text%%[! ]*}"} crashed=1
     weigh_exception
   elif [[ $text =~ $last_gasp ]]; then
-    said[$tag]=${text#"${text%%[! ]*}"}
-    weigh_exception
+    begin_message
   elif [[ -n $level ]]; then
     [[ $text =~ ${log_says[vague]} ]] || : "${complaint:=$text}"
   elif [[ $text =~ ${log_says[stopping]} ]]; then

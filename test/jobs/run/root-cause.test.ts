@@ -245,3 +245,82 @@ test.each([
 ])("the death of a process: %s", (_, log, cause) => {
   expect(rootCause(log)).toMatch(cause);
 });
+
+const compile = `[1/2] cc ${"-I/include ".repeat(150)}`;
+
+test.each([
+  [
+    "a build's output",
+    traceback(
+      "RuntimeError: build failed:",
+      compile,
+      "FAILED: a.o",
+      compile,
+      "a.cu(3): error: no such type",
+    ),
+    "error RuntimeError: build failed: ... a.cu(3): error: no such type",
+  ],
+  [
+    "a compiler that is missing",
+    traceback(
+      "RuntimeError: build failed:",
+      compile,
+      "/bin/sh: 1: cc: not found",
+    ),
+    "error RuntimeError: build failed: ... /bin/sh: 1: cc: not found",
+  ],
+  [
+    "a quoted kernel",
+    traceback(
+      "CompilationError: at 1:0:",
+      "def kernel(",
+      "^",
+      "TypeError('no fp8')",
+    ),
+    "error CompilationError: at 1:0: def kernel( ^ TypeError('no fp8')",
+  ],
+])(
+  "a message of many lines, with a prefix on each or on none: %s",
+  (_, lines, cause) => {
+    expect(rootCause(bare(...lines))).toBe(cause);
+    expect(rootCause(under(logged("ERROR"), ...lines))).toBe(cause);
+  },
+);
+
+test.each([
+  [
+    "a chain goes on after a message of several lines",
+    bare(
+      ...traceback("HTTPError: 401", "Log in first."),
+      "The above exception was the direct cause of the following exception:",
+      ...traceback("OSError: the model is gated"),
+    ),
+    "error OSError: the model is gated (after HTTPError: 401)",
+  ],
+  [
+    "a refused flag has its reason on further lines",
+    bare(
+      "vllm serve: error: argument -c: 1 validation error for Config",
+      "mode",
+      "  is odd",
+    ),
+    "error vllm serve: error: argument -c: 1 validation error for Config mode is odd",
+  ],
+  [
+    "what is printed after a message is no part of it",
+    bare(...traceback("Oddity: mine"), "leaked 3 objects", "  of one type"),
+    "error Oddity: mine",
+  ],
+  [
+    "a line begins behind another process's progress bar",
+    "\rCapturing:  4%|#  | 2/51 [00:01<00:20,  2.00it/s]" +
+      under(
+        logged("ERROR"),
+        "EngineCore failed to start.",
+        ...traceback("Oddity: mine"),
+      ),
+    "fatal Oddity: mine",
+  ],
+])("%s", (_, log, cause) => {
+  expect(rootCause(log)).toBe(cause);
+});
