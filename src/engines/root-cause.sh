@@ -8,6 +8,8 @@ peer_is_gone='Connection (reset|closed) by (remote )?peer|Broken ?[Pp]ipe|remote
 last_gasp='^([^ :]+( [a-z]+)?: error: |[A-Za-z_.]+(Error|Exception): )|\]\[critical\]'
 # The line of a long message that says what is wrong, as a compiler's does.
 diagnosis='([Ee]rror|fatal) *[:(]|/(sh|ld): '
+# A native library prints its reason itself, and Python then raises little more than a code.
+native_error='(NCCL WARN|UCX +ERROR|Assertion `).*|^E[0-9]{4} .*'
 # No process lives on after these.
 crash='^(Fatal Python error: |panic: |fatal error: | *what\(\): |F[0-9]{4} )|Segfault encountered|\] Caught signal [0-9]+ \('
 
@@ -59,7 +61,7 @@ around_fatal_line() ( # FILE
 
 # Processes write into one log at once, so each has its own state, under the tag that starts its lines.
 first_fault() {
-  local line tag level text source found='' error='' error_tag='' survived='' complaint='' echoed='' vague='' lasting='' lasting_tag='' ending='' leaver='' crashed=''
+  local line tag level text source found='' error='' error_tag='' survived='' complaint='' echoed='' vague='' lasting='' lasting_tag='' ending='' leaver='' crashed='' native=''
   local -A stage=() said=() heading=() extent=() origin=() doomed=() writer=()
   while [[ -z $found && (-z $ending || -n $leaver) ]] && IFS= read -r line; do
     [[ $line != '$ '* ]] || continue # the command line
@@ -186,17 +188,18 @@ weigh_exception() {
   elif [[ $words =~ ${log_says[vague]} ]]; then
     [[ -n $ending ]] || : "${vague:=$words}"
   elif [[ ${doomed[$tag]} == 1 ]]; then
-    : "${found:=$words}"
+    : "${found:=$words${native:+ (after $native)}}"
   elif [[ ${doomed[$tag]} == lasting ]]; then
     [[ $lasting == *' (after '* ]] || lasting+=" (after $words)"
   elif [[ -z $error && $tag != "$lasting_tag" ]]; then
-    error=$words error_tag=$tag
+    error="$words${native:+ (after $native)}" error_tag=$tag
   fi
   doomed[$tag]=''
 }
 
 # A remark is never a cause by what it quotes, but it shows that the program went on, or began to end.
 read_remark() {
+  [[ -z $native || $level != INFO || ${stage[*]} =~ frames|raised ]] || native=''
   # Some loggers mark only the first line of a traceback. Where all are marked, the next one undoes this.
   [[ ${stage[$tag]} != quoted ]] || stage[$tag]=''
   [[ $text != *'Traceback (most recent call last):' ]] || stage[$tag]=quoted
@@ -223,7 +226,7 @@ read_remark() {
 forgive_errors() {
   [[ -z $crashed ]] || return # The server answers for a while after a worker's crash.
   weigh_all_exceptions
-  survived=${error:-$survived} error='' error_tag='' complaint=''
+  survived=${error:-$survived} error='' error_tag='' complaint='' native=''
 }
 
 # Whatever is logged after a process has died follows from that.
@@ -259,11 +262,15 @@ read_error_line() {
     weigh_exception
   elif [[ $text =~ $last_gasp ]]; then
     begin_message
+  elif [[ $text =~ $native_error ]]; then
+    : "${native:=${BASH_REMATCH[0]#E*] }}"
   elif [[ -n $level ]]; then
     [[ $text =~ ${log_says[vague]} ]] || : "${complaint:=$text}"
   elif [[ $text =~ ${log_says[stopping]} ]]; then
     ending=stopped
   elif [[ $text =~ ${log_says[working]} ]]; then
     forgive_errors
+  elif [[ -n $source ]]; then
+    native=''
   fi
 }

@@ -324,3 +324,22 @@ test.each([
 ])("%s", (_, log, cause) => {
   expect(rootCause(log)).toBe(cause);
 });
+
+test.each([
+  ["[1.5] [node:7 :0]  file.c:1 ", "UCX  ERROR no transport"],
+  ["node:7:8 [0] file.cc:1 ", "NCCL WARN no room in /dev/shm"],
+  ["file.cu:1: thread: [0,0,0] ", "Assertion `i < n` failed."],
+  ["E0105 09:30:00.000000 7 file.cpp:1] ", "no such device"],
+])(
+  "a library's own reason joins the error that follows at once: %s%s",
+  (prefix, reason) => {
+    const printed = under(prefix, reason);
+    const raised = under(logged("ERROR"), ...traceback("Oddity: code 3"));
+    const wentOn = under(logged("INFO"), "loaded");
+    expect(rootCause(printed + raised)).toBe(
+      `error Oddity: code 3 (after ${reason})`,
+    );
+    expect(rootCause(printed + wentOn + raised)).toBe("error Oddity: code 3");
+    expect(rootCause(printed)).toBe("");
+  },
+);
