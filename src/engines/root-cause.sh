@@ -186,7 +186,7 @@ weigh_exception() {
   if [[ $words =~ $peer_is_gone|${log_says[waited]} ]]; then
     : "${echoed:=$words}"
   elif [[ $words =~ ${log_says[vague]} ]]; then
-    [[ -n $ending ]] || : "${vague:=$words}"
+    [[ -n $ending ]] || { : "${vague:=$words}" && text=$words read_death; }
   elif [[ ${doomed[$tag]} == 1 ]]; then
     : "${found:=$words${native:+ (after $native)}}"
   elif [[ ${doomed[$tag]} == lasting ]]; then
@@ -231,16 +231,17 @@ forgive_errors() {
 
 # Whatever is logged after a process has died follows from that.
 read_death() {
-  if [[ $text =~ ${log_says[died]} ]] || [[ -z $echoed && $text =~ ${log_says[lost]} ]]; then
-    local notice=${BASH_REMATCH[0]}
-    weigh_all_exceptions
-    if [[ -n $crashed && -z $error && -n $echoed ]]; then
-      ending=died leaver='' # It aborted because of a peer.
-    elif [[ $tag != . && $tag == "$error_tag" ]]; then
-      : "${found:=$notice}" # The error is of the process that lives to tell.
-    else
-      : "${found:=${error:-$notice}}"
-    fi
+  [[ $text =~ ${log_says[died]}|${log_says[lost]} ]] || return
+  local notice=${BASH_REMATCH[0]}
+  weigh_all_exceptions
+  if [[ -n $echoed && $notice =~ ${log_says[lost]} ]]; then
+    return
+  elif [[ -n $echoed && -n $crashed && -z $error ]]; then
+    ending=died leaver='' # It aborted because of a peer.
+  elif [[ $tag != . && $tag == "$error_tag" ]]; then
+    : "${found:=$notice}" # The error is of the process that lives to tell.
+  else
+    : "${found:=${error:-$notice}}"
   fi
 }
 

@@ -7,7 +7,7 @@ declare -gA log_says=(
   [fatal]='EngineCore (failed to start|encountered a fatal error|hit an exception)|WorkerProc (failed|hit an exception)'
   # A process ended with no words of its own. One that is lost may have followed a peer.
   [died]='Worker proc [^ ]+ died unexpectedly( \([^)]*\))?|RayWorkerProc rank=[][0-9, ]+ died unexpectedly'
-  [lost]='[Ee]ngine core (proc [^ ]+ died|exited) unexpectedly|Process [^ ]+ \(PID: [0-9]+\) died with exit code [^ ]+'
+  [lost]='[Ee]ngine core (proc [^ ]+ died|exited) unexpectedly|Process [^ ]+ \(PID: [0-9]+\) died with exit code [^ ]+|WorkerProc initialization failed'
   # Errors that only point to another, and those of a process that waited for another.
   [vague]='EngineDeadError|EngineGenerateError|initialization failed.*[Ss]ee .*root cause|Engine process failed to start|Executor failed|RuntimeError: cancelled|CancelledError|KeyboardInterrupt|SystemExit|output_handler failed|died with exit code'
   [waited]='RPC call to [a-z_]+ timed out|Did not receive response from front-end'
@@ -32,6 +32,6 @@ mend_for() { # CAUSE
   *'compatibility hash mismatch'*) echo 'give prefill and decode the same vLLM, model, dtype, KV cache dtype and attention back end.' ;;
   *'NIXL transfer failure: handshake'*) echo "let decode reach prefill's side channel: check VLLM_NIXL_SIDE_CHANNEL_HOST, network.interface and the firewall." ;;
   *'NIXL transfer failure'*) echo 'check UCX_TLS, UCX_NET_DEVICES and the fabric between the nodes.' ;;
-  *' unexpectedly'* | *' died with exit code'*) echo "find what killed it: dmesg shows the kernel's out-of-memory killer, a crash and a GPU's Xid error." ;;
+  *' unexpectedly'* | *' died with exit code'* | 'WorkerProc initialization failed') echo "find what killed it: dmesg shows the kernel's out-of-memory killer, a crash and a GPU's Xid error." ;;
   esac
 }

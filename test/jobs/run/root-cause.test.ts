@@ -343,3 +343,24 @@ test.each([
     expect(rootCause(printed)).toBe("");
   },
 );
+
+test.each([
+  ["says nothing", [], /^fatal WorkerProc initialization failed\. .* dmesg/],
+  ["has an error", traceback("Oddity: mine"), /^fatal Oddity: mine$/],
+  [
+    "lost a peer",
+    traceback("OSError: Broken pipe"),
+    /^echo OSError: Broken pipe$/,
+  ],
+])("a worker that ends while it boots, and %s", (_, lines, cause) => {
+  const log =
+    under(logged("ERROR", "Worker"), ...lines) +
+    under(
+      logged("ERROR"),
+      "EngineCore failed to start.",
+      ...traceback(
+        "Exception: WorkerProc initialization failed. See above for the root cause.",
+      ),
+    );
+  expect(rootCause(log)).toMatch(cause);
+});
