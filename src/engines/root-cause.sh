@@ -61,8 +61,9 @@ around_fatal_line() ( # FILE
 
 # Processes write into one log at once, so each has its own state, under the tag that starts its lines.
 first_fault() {
-  local line tag level text source found='' error='' error_tag='' survived='' complaint='' echoed='' vague='' lasting='' lasting_tag='' ending='' leaver='' crashed='' native=''
-  local -A stage=() said=() heading=() extent=() origin=() doomed=() writer=()
+  local line tag level text source ending='' leaver='' crashed='' error_tag='' lasting_tag=''
+  local found='' error='' survived='' complaint='' echoed='' vague='' lasting='' native=''
+  local -A stage=() code=() said=() heading=() extent=() origin=() doomed=() writer=()
   while [[ -z $found && (-z $ending || -n $leaver) ]] && IFS= read -r line; do
     [[ $line != '$ '* ]] || continue # the command line
     split_log_line
@@ -79,6 +80,8 @@ first_fault() {
       writer[$tag]=$source
     elif [[ ${stage[$tag]} == frames || ${stage[$tag]} == quoted ]]; then
       [[ -z $source || $source == "${writer[$tag]}" ]] || continue
+      [[ $text != '    '*[a-z]* ]] || code[$tag]=${text#    }
+      [[ $text != AssertionError ]] || text+=": ${code[$tag]}" # It has no words of its own.
       [[ $text != ' '* && $text =~ ^([A-Za-z_][A-Za-z0-9_.\<\>]*)(:\ |:?$) ]] || continue
       if [[ ${stage[$tag]} == frames ]]; then begin_message; else stage[$tag]=''; fi
     else

@@ -312,6 +312,17 @@ test.each([
     "error Oddity: mine",
   ],
   [
+    "an assertion with no message shows its code",
+    bare(
+      ...traceback(
+        "    assert heads % 8 == 0",
+        "           ^^^^^",
+        "AssertionError",
+      ),
+    ),
+    "error AssertionError: assert heads % 8 == 0",
+  ],
+  [
     "a line begins behind another process's progress bar",
     "\rCapturing:  4%|#  | 2/51 [00:01<00:20,  2.00it/s]" +
       under(
