@@ -1230,7 +1230,13 @@ confirm_kv_size() {
 
 # What any program prints when a peer went first, and as its last words without a traceback.
 peer_is_gone='Connection (reset|closed) by (remote )?peer|Broken ?[Pp]ipe|remote process exit|ncclRemoteError|collective operation timeout'
-last_gasp='^(Fatal Python error: |panic: |fatal error: | *what\(\): |[^ :]+( [a-z]+)?: error: |[A-Za-z_.]+(Error|Exception): )|\]\[critical\]|Segfault encountered'
+last_gasp='^([^ :]+( [a-z]+)?: error: |[A-Za-z_.]+(Error|Exception): )|\]\[critical\]'
+# The line of a long message that says what is wrong, as a compiler's does.
+diagnosis='([Ee]rror|fatal) *[:(]|/(sh|ld): '
+# A native library prints its reason itself, and Python then raises little more than a code.
+native_error='(NCCL WARN|UCX +ERROR|Assertion `).*|^E[0-9]{4} .*'
+# No process lives on after these.
+crash='^(Fatal Python error: |panic: |fatal error: | *what\(\): |F[0-9]{4} )|Segfault encountered|\] Caught signal [0-9]+ \('
 
 # Prints a kind and one line, or nothing where the log shows no fault. The kinds are:
 #   fatal    the program said that this ends it
@@ -1249,11 +1255,12 @@ root_cause() ( # FILE
   echo "$kind${words:+ $words}"
 )
 
-# Without colours, and with a line for each state of a progress bar.
+# Without colours, and with a line for each state of a progress bar, and for what another process wrote behind it.
 plain_text() {
   local line
   tr '\r\t' '\n ' | tr -cd '\n\033 -~' | tr -s '\n' | cut -c -2000 | while IFS= read -r line || [[ -n $line ]]; do
     while [[ $line == *$'\e'* && $line =~ $'\e'(\[[0-9\;]*[A-Za-z])? ]]; do line=${line//"${BASH_REMATCH[0]}"/}; done
+    [[ $line != *%*'|'*'<'*']'?* || ! $line =~ \ \[[0-9:]+\<[^]]*\] ]] || line=${line/"${BASH_REMATCH[0]}"/$'\n'}
     printf '%s\n' "$line"
   done
 }
@@ -1279,11 +1286,13 @@ around_fatal_line() ( # FILE
 
 # Processes write into one log at once, so each has its own state, under the tag that starts its lines.
 first_fault() {
-  local line tag level text source found='' error='' error_tag='' survived='' complaint='' echoed='' vague='' lasting='' lasting_tag='' ending=''
-  local -A stage=() said=() origin=() doomed=() writer=()
-  while [[ -z $found$ending ]] && IFS= read -r line; do
+  local line tag level text source ending='' leaver='' crashed='' error_tag='' lasting_tag=''
+  local found='' error='' survived='' complaint='' echoed='' vague='' lasting='' native=''
+  local -A stage=() code=() said=() heading=() extent=() origin=() doomed=() writer=()
+  while [[ -z $found && (-z $ending || -n $leaver) ]] && IFS= read -r line; do
     [[ $line != '$ '* ]] || continue # the command line
     split_log_line
+    [[ -z $ending || $tag == "$leaver" ]] || continue
     if [[ ${stage[$tag]} == raised ]]; then
       extend_exception && continue
       weigh_exception
@@ -1293,10 +1302,13 @@ first_fault() {
     elif [[ $text == *'Traceback (most recent call last):' ]]; then
       [[ ! $text =~ ${log_says[fatal]} ]] || doomed[$tag]=1
       [[ ${stage[$tag]} == ignored || $text == *WARN* ]] && stage[$tag]=quoted || stage[$tag]=frames
+      writer[$tag]=$source
     elif [[ ${stage[$tag]} == frames || ${stage[$tag]} == quoted ]]; then
+      [[ -z $source || $source == "${writer[$tag]}" ]] || continue
+      [[ $text != '    '*[a-z]* ]] || code[$tag]=${text#    }
+      [[ $text != AssertionError ]] || text+=": ${code[$tag]}" # It has no words of its own.
       [[ $text != ' '* && $text =~ ^([A-Za-z_][A-Za-z0-9_.\<\>]*)(:\ |:?$) ]] || continue
-      [[ ${stage[$tag]} == frames ]] && stage[$tag]=raised || stage[$tag]=''
-      said[$tag]=$text writer[$tag]=$source
+      if [[ ${stage[$tag]} == frames ]]; then begin_message; else stage[$tag]=''; fi
     else
       read_error_line
     fi
@@ -1320,7 +1332,10 @@ first_fault() {
   fi
 }
 
-# Sets tag, level, source and text from a line such as `(Worker pid=7) ERROR 01-05 09:30:00 [file.py:1] text`.
+# Sets tag, level, source and text. Only a line that a logger began has a level or a source:
+#   (Worker pid=7) ERROR 01-05 09:30:00 [file.py:1] text
+#   [2026-01-05 09:30:00 TP1] text
+#   2026-01-05T09:30:00.000000Z  WARN file.function: text
 split_log_line() {
   tag=. level='' source='' text=$line
   while [[ $text == '('*' pid='*')'* || $text == '[rank'*']:'* ]]; do
@@ -1328,6 +1343,13 @@ split_log_line() {
     text=${text# }
   done
   tag=${tag//[^[:alnum:].]/}
+  case $text in
+  '['[0-9]???-??-??' '??:??:*) [[ ${text#*]} != ' '* ]] || source=${text%%]*} text=${text#*] } ;;
+  [0-9]???-??-??T*)
+    [[ ! $text =~ ^[^\ ]+\ +([A-Z]+)\ ([^\ ]+):\ (.*) ]] ||
+      level=${BASH_REMATCH[1]/%WARN/WARNING} source=${BASH_REMATCH[2]} text=${BASH_REMATCH[3]}
+    ;;
+  esac
   case $text in
   DEBUG[\ :]* | INFO[\ :]* | WARNING[\ :]* | ERROR[\ :]* | CRITICAL[\ :]*)
     level=${text%%[ :]*}
@@ -1341,6 +1363,12 @@ split_log_line() {
   [[ $text != '  | '* && $text != '    | '* ]] || text=${text#*| } # in a group of exceptions
 }
 
+# A message's extent is `open` where further lines are surely its own, and `whole` where they are not.
+begin_message() {
+  stage[$tag]=raised said[$tag]=$text heading[$tag]=$text writer[$tag]=$source extent[$tag]=''
+  [[ -z $source && ! $text =~ (:|validation\ errors?\ for\ [^ ]+)$ ]] || extent[$tag]=open
+}
+
 # Takes the further lines of an exception's message, and the exception that it led to.
 extend_exception() {
   case $text in
@@ -1351,11 +1379,23 @@ extend_exception() {
   *'Traceback (most recent call last):') return 1 ;;
   '' | *'For further information visit'* | *'+-----'*) ;;
   *)
-    [[ $source == "${writer[$tag]}" && ! $text =~ ${log_says[fatal]} ]] || return 1
-    [[ -n $source || -z $level && ($text == ' '* || ${said[$tag]} =~ (:|validation\ errors?\ for\ [^ ]+)$) ]] || return 1
-    ((${#said[$tag]} > 1200)) || said[$tag]+=" ${text#"${text%%[! ]*}"}"
+    [[ $source == "${writer[$tag]}" && (-n $source || -z $level) && ! $text =~ ${log_says[fatal]} ]] || return 1
+    [[ -n $source || ! $text =~ $crash|${log_says[died]}|${log_says[lost]}|${log_says[working]}|${log_says[stopping]}|^Exception\ ignored ]] || return 1
+    extend_message
     ;;
   esac
+}
+
+extend_message() {
+  [[ ${extent[$tag]} != whole ]] || return 0
+  if [[ -n ${heading[$tag]} && $text =~ $diagnosis ]]; then
+    ((${#said[$tag]} < ${#heading[$tag]} + 120)) || said[$tag]="${heading[$tag]} ..."
+    heading[$tag]='' extent[$tag]=open
+  elif [[ $text == *'Warning: '* || -z ${extent[$tag]} && $text != ' '* ]]; then
+    extent[$tag]=whole
+    return
+  fi
+  ((${#said[$tag]} > 1200)) || said[$tag]+=" ${text#"${text%%[! ]*}"}"
 }
 
 weigh_all_exceptions() {
@@ -1374,41 +1414,61 @@ weigh_exception() {
   if [[ $words =~ $peer_is_gone|${log_says[waited]} ]]; then
     : "${echoed:=$words}"
   elif [[ $words =~ ${log_says[vague]} ]]; then
-    : "${vague:=$words}"
+    [[ -n $ending ]] || { : "${vague:=$words}" && text=$words read_death; }
   elif [[ ${doomed[$tag]} == 1 ]]; then
-    : "${found:=$words}"
+    : "${found:=$words${native:+ (after $native)}}"
   elif [[ ${doomed[$tag]} == lasting ]]; then
     [[ $lasting == *' (after '* ]] || lasting+=" (after $words)"
   elif [[ -z $error && $tag != "$lasting_tag" ]]; then
-    error=$words error_tag=$tag
+    error="$words${native:+ (after $native)}" error_tag=$tag
   fi
   doomed[$tag]=''
 }
 
 # A remark is never a cause by what it quotes, but it shows that the program went on, or began to end.
 read_remark() {
+  [[ -z $native || $level != INFO || ${stage[*]} =~ frames|raised ]] || native=''
+  # Some loggers mark only the first line of a traceback. Where all are marked, the next one undoes this.
+  [[ ${stage[$tag]} != quoted ]] || stage[$tag]=''
+  [[ $text != *'Traceback (most recent call last):' ]] || stage[$tag]=quoted
   if [[ $level == WARNING ]]; then
     read_death
   elif [[ $text =~ ${log_says[stopping]} ]]; then
+    weigh_all_exceptions
     ending=stopped
+  elif [[ $text =~ ${log_says[leaving]} ]]; then
+    leaver=$tag # The signals that follow are its own, and its traceback comes last.
   elif [[ -z $error$complaint && ${stage[*]} != *raised* ]]; then
     return
-  elif [[ $text =~ ${log_says[working]} ]] ||
-    [[ $tag != . && $tag == "$error_tag" && ! ${text,,} =~ shut|exit|terminat|abort|clean|stop|finish|\"\ 5[0-9][0-9] ]]; then
+  elif [[ $text =~ ${log_says[working]} ]]; then
+    forgive_errors
+  elif [[ ${text,,} =~ shut|exit|terminat|abort|clean|stop|finish|\"\ 5[0-9][0-9] ]]; then
+    return
+  elif [[ $tag == . ]]; then
+    complaint='' # It may be another process, so a traceback still stands.
+  elif [[ $tag == "$error_tag" ]]; then
     forgive_errors
   fi
 }
 
 forgive_errors() {
+  [[ -z $crashed ]] || return # The server answers for a while after a worker's crash.
   weigh_all_exceptions
-  survived=${error:-$survived} error='' error_tag='' complaint=''
+  survived=${error:-$survived} error='' error_tag='' complaint='' native=''
 }
 
 # Whatever is logged after a process has died follows from that.
 read_death() {
-  if [[ $text =~ ${log_says[died]} ]] || [[ -z $echoed && $text =~ ${log_says[lost]} ]]; then
-    local notice=${BASH_REMATCH[0]}
-    weigh_all_exceptions
+  [[ $text =~ ${log_says[died]}|${log_says[lost]} ]] || return
+  local notice=${BASH_REMATCH[0]}
+  weigh_all_exceptions
+  if [[ -n $echoed && $notice =~ ${log_says[lost]} ]]; then
+    return
+  elif [[ -n $echoed && -n $crashed && -z $error ]]; then
+    ending=died leaver='' # It aborted because of a peer.
+  elif [[ $tag != . && $tag == "$error_tag" ]]; then
+    : "${found:=$notice}" # The error is of the process that lives to tell.
+  else
     : "${found:=${error:-$notice}}"
   fi
 }
@@ -1424,15 +1484,23 @@ read_error_line() {
   elif [[ $text =~ ${log_says[lasting]} ]]; then
     doomed[$tag]=lasting lasting_tag=$tag
     : "${lasting:=${BASH_REMATCH[0]}}"
-  elif [[ $text =~ $last_gasp ]]; then
-    said[$tag]=${text#"${text%%[! ]*}"}
+  elif [[ -n $crashed && $text == 'Fatal Python error: Aborted' ]]; then
+    return # Its words came first.
+  elif [[ $text =~ $crash ]]; then
+    said[$tag]=${text#"${text%%[! ]*}"} crashed=1
     weigh_exception
+  elif [[ $text =~ $last_gasp ]]; then
+    begin_message
+  elif [[ $text =~ $native_error ]]; then
+    : "${native:=${BASH_REMATCH[0]#E*] }}"
   elif [[ -n $level ]]; then
     [[ $text =~ ${log_says[vague]} ]] || : "${complaint:=$text}"
   elif [[ $text =~ ${log_says[stopping]} ]]; then
     ending=stopped
   elif [[ $text =~ ${log_says[working]} ]]; then
     forgive_errors
+  elif [[ -n $source ]]; then
+    native=''
   fi
 }
 
@@ -1444,15 +1512,17 @@ declare -gA log_says=(
   # The traceback that follows ends the engine.
   [fatal]='EngineCore (failed to start|encountered a fatal error|hit an exception)|WorkerProc (failed|hit an exception)'
   # A process ended with no words of its own. One that is lost may have followed a peer.
-  [died]='Worker proc [^ ]+ died unexpectedly( \([^)]*\))?'
-  [lost]='[Ee]ngine core (proc [^ ]+ died|exited) unexpectedly'
+  [died]='Worker proc [^ ]+ died unexpectedly( \([^)]*\))?|RayWorkerProc rank=[][0-9, ]+ died unexpectedly'
+  [lost]='[Ee]ngine core (proc [^ ]+ died|exited) unexpectedly|Process [^ ]+ \(PID: [0-9]+\) died with exit code [^ ]+|WorkerProc initialization failed'
   # Errors that only point to another, and those of a process that waited for another.
   [vague]='EngineDeadError|EngineGenerateError|initialization failed.*[Ss]ee .*root cause|Engine process failed to start|Executor failed|RuntimeError: cancelled|CancelledError|KeyboardInterrupt|SystemExit|output_handler failed|died with exit code'
   [waited]='RPC call to [a-z_]+ timed out|Did not receive response from front-end'
   # The engine lives on after these, but its answers are not sound.
   [lasting]='NIXL transfer failure: [a-z_]+'
-  [working]='Application startup complete|HTTP/1.1" 200'
-  [stopping]='trigger received signal|API server: shutdown triggered'
+  [working]='Application startup complete|HTTP/1.1" 200|request completed request_id'
+  [stopping]='trigger received signal|API server: shutdown triggered|^Received shutdown signal'
+  # A process begins to end the others.
+  [leaving]='MPClient: start'
 )
 
 mend_for() { # CAUSE
@@ -1468,7 +1538,7 @@ mend_for() { # CAUSE
   *'compatibility hash mismatch'*) echo 'give prefill and decode the same vLLM, model, dtype, KV cache dtype and attention back end.' ;;
   *'NIXL transfer failure: handshake'*) echo "let decode reach prefill's side channel: check VLLM_NIXL_SIDE_CHANNEL_HOST, network.interface and the firewall." ;;
   *'NIXL transfer failure'*) echo 'check UCX_TLS, UCX_NET_DEVICES and the fabric between the nodes.' ;;
-  *' unexpectedly'*) echo "find what killed it: dmesg shows the kernel's out-of-memory killer, a crash and a GPU's Xid error." ;;
+  *' unexpectedly'* | *' died with exit code'* | 'WorkerProc initialization failed') echo "find what killed it: dmesg shows the kernel's out-of-memory killer, a crash and a GPU's Xid error." ;;
   esac
 }
 
