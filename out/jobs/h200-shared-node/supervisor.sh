@@ -782,6 +782,11 @@ examine() { # NAME
   case $kind,$step_outcome in
   fatal,*) weight=4 reason=$words ;;
   *,) return 1 ;;
+  echo,*'signal KILL')
+    weight=4 reason=$step_outcome
+    # An engine that ends its own processes may kill itself with them.
+    [[ ! $(tail -c 65536 "logs/$1.log" | tr -d '\0') =~ ${log_says[leaving]} ]] || weight=1 reason=$words
+    ;;
   *,*'signal KILL') weight=4 reason=$step_outcome ;;
   echo,*) weight=1 reason=$words ;;
   *,*signal*) weight=4 reason=$step_outcome${words:+: $words} ;;

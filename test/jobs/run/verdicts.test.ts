@@ -204,6 +204,24 @@ describe("the first to fail", () => {
     });
   });
 
+  test.each([
+    ["had begun to leave", "INFO: MPClient: start\n", /reset by peer$/],
+    ["had not", "", /^was killed by signal KILL$/],
+  ])("a killed engine that lost a peer, and %s", async (_, leaving, reason) => {
+    const job = await LoopbackJob.create({ faults: { client: "hang" } });
+    const cause = await failMidSweep(job, () => {
+      appendFileSync(
+        job.find("logs/vllm-prefill-0.log")!,
+        `OSError: Connection reset by peer\n${leaving}`,
+      );
+      const { pid } = job.standIns
+        .starts("vllm")
+        .find(({ rank }) => rank === 0)!;
+      process.kill(pid, "SIGKILL");
+    });
+    expect(cause.reason).toMatch(reason);
+  });
+
   test("a process that dies ends the job before its engine does", async () => {
     const job = await LoopbackJob.create({ faults: { client: "hang" } });
     const cause = await failMidSweep(job, () =>
