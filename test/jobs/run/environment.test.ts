@@ -19,7 +19,7 @@ async function prefillStart(scenario: Scenario, env: NodeJS.ProcessEnv = {}) {
 test("role beats job, which beats cluster, which beats the shell, which beats the defaults", async () => {
   const names = [
     "UCX_TLS",
-    "VLLM_LOGGING_LEVEL",
+    "NVSHMEM_BOOTSTRAP_UID_SOCK_IFNAME",
     "GLOO_SOCKET_IFNAME",
     "NCCL_SOCKET_IFNAME",
     "VLLM_SKIP_P2P_CHECK",
