@@ -4,7 +4,7 @@ import {
   commandsIn,
   passesArguments,
   scriptPosition,
-  startsIn,
+  startsVllm,
 } from "./vllm-command.js";
 import { itemsOf, type Service } from "./service.js";
 import {
@@ -60,7 +60,7 @@ export class TypedCommand {
     if (holder) {
       holder.isScript = true;
       const commands = commandsIn(holder.text);
-      const starts = startsIn(holder.text);
+      const starts = commands.filter(startsVllm);
       const spans =
         starts[0] ??
         commands.findLast((c) =>

@@ -71,7 +71,9 @@ export function vllmCommandOf(service: Service, outer: Variables): VllmCommand {
   return {
     namesVllm: argumentsStart(words) !== undefined,
     takesModelFirst,
-    starts: startsIn(script ?? "").map(textsOf),
+    starts: commandsIn(script ?? "")
+      .filter(startsVllm)
+      .map(textsOf),
     words,
     model: flags.get("model")?.text || (isModel && first) || undefined,
     flags,
@@ -127,10 +129,8 @@ export function commandsIn(script: string): Span[][] {
   );
 }
 
-export function startsIn(script: string): Span[][] {
-  return commandsIn(script).filter(
-    (spans) => argumentsStart(textsOf(spans)) !== undefined,
-  );
+export function startsVllm(command: readonly Span[]): boolean {
+  return argumentsStart(textsOf(command)) !== undefined;
 }
 
 /** The words of the script's vLLM command. Assignments up to there go into `environment`. */
@@ -140,8 +140,9 @@ function runScript(
   environment: Map<string, string>,
   catalogue: Catalogue,
 ): string[] {
-  const isWrapped = startsIn(script).length === 0;
-  for (const command of commandsIn(script)) {
+  const commands = commandsIn(script);
+  const isWrapped = !commands.some(startsVllm);
+  for (const command of commands) {
     const words = command.flatMap(({ text, start }) => {
       if (passesArguments(text)) return passed;
       const expanded = interpolate(text, environment);

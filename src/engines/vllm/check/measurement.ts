@@ -1,7 +1,7 @@
 // Settings of an engine with which the job's figures would not mean what they seem to.
 import { grouped, plural } from "../../../formats/plain.js";
 import type { Workload } from "../../../services/workload.js";
-import { countOf, jsonOf, reportAt, textOf } from "../instance.js";
+import { countOf, isOn, jsonOf, reportAt, textOf } from "../instance.js";
 import { graphMode, statedGraphs } from "../graphs.js";
 import { requestsOf } from "../memory/setup.js";
 import { speculationKeys } from "../speculation.js";
@@ -73,7 +73,7 @@ function checkDebugging({ recipe, environment }: RoleEngine): void {
 
 function checkMetrics(engine: RoleEngine): void {
   const name = "disable-log-stats";
-  if (textOf(engine, name) !== "true") return;
+  if (!isOn(engine, name)) return;
   reportAt(
     engine,
     name,

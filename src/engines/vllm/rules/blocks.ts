@@ -10,9 +10,7 @@ const OLD_RETENTION = "VLLM_PREFIX_CACHE_RETENTION_INTERVAL";
 
 function keepsEveryToken(model: Model | undefined): boolean {
   if (!model || model.config.notUniform || model.isDeepSeekV4) return false;
-  const hasWindow =
-    model.size("sliding_window") && model.value("use_sliding_window") !== false;
-  return !hasWindow && !model.isHybrid && !model.hasSlidingLayers;
+  return !model.window && !model.isHybrid && !model.hasSlidingLayers;
 }
 
 export const blockRules: Rules = {

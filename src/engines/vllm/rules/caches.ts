@@ -10,6 +10,7 @@ import {
 } from "./rule.js";
 import { numberIn, type Setup } from "./setup.js";
 import {
+  cardIfBelow,
   cardIfBy,
   cardUnlessBlackwell,
   contextParallel,
@@ -112,7 +113,7 @@ function engramFaults(e: Setup): Found {
         pipeline(e),
         elastic,
         cardIfBy("amd", e),
-        (e.capability ?? Infinity) < 89 && `the ${e.gpu?.name}`,
+        cardIfBelow(89, e),
         !isOnCard && (key("dp_shared_memory") || key("use_thp")),
         isQwen &&
           (key("disk_offload") ||

@@ -4,7 +4,7 @@ import { kernelOf } from "./experts.js";
 import type { Model } from "./model.js";
 import { clash, feature, type Rules, type Words } from "./rule.js";
 import type { Setup } from "./setup.js";
-import { cardUnlessBlackwell } from "./words.js";
+import { cardIfBelow, cardUnlessBlackwell } from "./words.js";
 
 const FLAG = "quantization";
 const OPTIONS = "quantization-config";
@@ -104,9 +104,7 @@ export const checkpointRules: Rules = {
           needs: [given === "online" && e.lacks(OPTIONS) && `\`--${OPTIONS}\``],
           excludes: [
             given === "nvfp4_per_token" && hasExperts && cardUnlessBlackwell(e),
-            given === "fp8_per_channel" &&
-              (e.capability ?? Infinity) < 89 &&
-              `the ${e.gpu?.name}`,
+            given === "fp8_per_channel" && cardIfBelow(89, e),
             given === "fp8_per_channel" &&
               hasExperts &&
               /^(?:marlin|flashinfer_(?:cutlass|trtllm))$/.test(kernel) &&

@@ -10,19 +10,22 @@ export const contextParallelRules: Rules = {
       "A setting of decode context parallelism does not suit its size, the block size or the model.",
     since: 14,
     find(e) {
-      const flag = "cp-kv-cache-interleave-size";
-      const [step, block] = [e.count(flag), e.count("block-size")];
-      return [
-        e.release <= 26 &&
+      if (e.dcp <= 1) {
+        return (
+          e.release <= 26 &&
           e.text("dcp-comm-backend") === "a2a" &&
           (e.lacks(DCP) || e.count(DCP) === 1) &&
           needs(
             "dcp-comm-backend",
             "`--dcp-comm-backend a2a`",
             `a \`--${DCP}\` above 1`,
-          ),
-        e.dcp > 1 &&
-          step &&
+          )
+        );
+      }
+      const flag = "cp-kv-cache-interleave-size";
+      const [step, block] = [e.count(flag), e.count("block-size")];
+      return [
+        step &&
           block &&
           block % step !== 0 && {
             at: flag,
@@ -31,20 +34,17 @@ export const contextParallelRules: Rules = {
             // A hybrid's block grows.
             isDoubtful: e.model?.isHybrid !== false,
           },
-        e.dcp > 1 &&
-          e.isWithin(29) &&
+        e.isWithin(29) &&
           (step ?? 1) > 1 &&
           backEndOf(e)?.name === "FLASHINFER_MLA" &&
           clash(flag, `\`--${flag}\` ${step}`, "FLASHINFER_MLA"),
-        e.dcp > 1 &&
-          (step ?? 1) > 1 &&
+        (step ?? 1) > 1 &&
           e.speculation && {
             ...clash(flag, `\`--${flag}\` ${step}`, "speculative decoding"),
             // From 0.32, some back ends for latent attention take it.
             isDoubtful: e.release >= 32,
           },
-        e.dcp > 1 &&
-          e.model?.hasSlidingLayers &&
+        e.model?.hasSlidingLayers &&
           !e.model.isDeepSeekV4 &&
           e.isOff("disable-sliding-window") &&
           e.isOff("disable-hybrid-kv-cache-manager") && {
@@ -56,8 +56,7 @@ export const contextParallelRules: Rules = {
             // Some connectors and releases keep every token in those layers.
             isDoubtful: e.connectors.length > 0 || !e.isWithin(23, 29),
           },
-        e.dcp > 1 &&
-          e.isWithin(26, 29) &&
+        e.isWithin(26, 29) &&
           (e.model?.isDeepSeekV4
             ? clash(
                 DCP,

@@ -1,7 +1,8 @@
 // Variables that PyTorch, Python or a worker reads, after vLLM's own table has let them pass.
 import { COMPILATION } from "./compilation.js";
-import { clash, needs, type Found, type Rules } from "./rule.js";
+import { clash, feature, needs, type Found, type Rules } from "./rule.js";
 import type { Setup } from "./setup.js";
+import { cardIfBelow } from "./words.js";
 
 const ALLOCATOR_SLIP =
   /=|expandable_segments\s*:(?!\s*(?:True|False)\s*(?:,|$))/;
@@ -74,8 +75,9 @@ export const environmentRules: Rules = {
         }),
       e.isWithin(26) &&
         e.variable(SAMPLER) === "1" &&
-        (e.capability ?? Infinity) < 80 &&
-        clash(SAMPLER, `\`${SAMPLER}=1\``, `the ${e.gpu?.name}`),
+        feature(SAMPLER, `\`${SAMPLER}=1\``, {
+          excludes: [cardIfBelow(80, e)],
+        }),
       e.isWithin(20) &&
         e.variable(REDUCER) === "trtllm" &&
         e.tp > 1 &&

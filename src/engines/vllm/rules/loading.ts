@@ -25,7 +25,7 @@ export function isInObjectStorage(e: Setup): boolean {
 }
 
 /** Empty where vLLM may pick another loader than the flag says. */
-function formatOf(e: Setup): string {
+function loadFormatOf(e: Setup): string {
   const isPicked =
     isInObjectStorage(e) ||
     [e.text("quantization"), e.model?.method].includes("bitsandbytes");
@@ -39,7 +39,7 @@ export const loadingRules: Rules = {
       "The loader of the weights does not take an option, another setting or the card.",
     find(e) {
       if (!e.isOn(OPTIONS) && !e.isOn(FORMAT)) return undefined;
-      const format = formatOf(e);
+      const format = loadFormatOf(e);
       const [, takes, since = 0] =
         LOADERS.find(([formats]) => formats.test(format)) ?? [];
       const what = `the \`--${FORMAT}\` ${format}`;

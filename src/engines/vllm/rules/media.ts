@@ -1,6 +1,7 @@
 // Images, video and sound: their processor, their encoder and their caches.
 import { clash, feature, needs, type Rules } from "./rule.js";
 import type { Setup } from "./setup.js";
+import { cardIfBelow } from "./words.js";
 
 const ENCODER = "mm-encoder-attn-backend";
 const ENCODER_DTYPE = "mm-encoder-attn-dtype";
@@ -77,12 +78,9 @@ export const mediaRules: Rules = {
           e.model?.isMultimodal &&
           e.text(ENCODER_DTYPE) === "fp8" &&
           e.isOff("language-model-only") &&
-          (e.capability ?? Infinity) < 100 &&
-          clash(
-            ENCODER_DTYPE,
-            `\`--${ENCODER_DTYPE}\` fp8`,
-            `the ${e.gpu?.name}`,
-          ),
+          feature(ENCODER_DTYPE, `\`--${ENCODER_DTYPE}\` fp8`, {
+            excludes: [cardIfBelow(100, e)],
+          }),
         e.isWithin(29) &&
           e.model?.isMultimodal &&
           e.text("mm-processor-device") === "cuda" &&

@@ -121,10 +121,7 @@ export const modelRules: Rules = {
       "With the sliding window off, the model is no longer than that window.",
     find(e) {
       const { model } = e;
-      const [window, length] = [
-        model?.size("sliding_window"),
-        e.count("max-model-len"),
-      ];
+      const [window, length] = [model?.window, e.count("max-model-len")];
       const isPlain = [
         "rope_scaling",
         "rope_parameters",
@@ -135,7 +132,6 @@ export const modelRules: Rules = {
         window &&
         length &&
         length > window &&
-        model?.value("use_sliding_window") !== false &&
         !allowsLongLength(e.instance) && {
           at: "max-model-len",
           message: `\`--disable-sliding-window\` limits the model to its window of ${grouped(window)} tokens, but \`--max-model-len\` is ${grouped(length)}`,

@@ -66,6 +66,13 @@ export class Model {
     ].some((key) => this.value(key));
   }
 
+  /** The sliding window, unless the file turns it off. */
+  get window(): number | undefined {
+    return this.value("use_sliding_window") === false
+      ? undefined
+      : this.size("sliding_window");
+  }
+
   /** Of a model that has full layers too. */
   get hasSlidingLayers(): boolean {
     const kinds = this.value("layer_types");

@@ -27,6 +27,10 @@ export function cardUnlessBlackwell({ capability, gpu }: Setup): Words {
   return capability && Math.floor(capability / 10) !== 10 && `the ${gpu?.name}`;
 }
 
+export function cardIfBelow(least: number, { capability, gpu }: Setup): Words {
+  return (capability ?? least) < least && `the ${gpu?.name}`;
+}
+
 export function cardIfBy(vendor: string, { gpu }: Setup): Words {
   return gpu?.vendor === vendor && `the ${gpu.name}`;
 }
