@@ -8,7 +8,7 @@ import {
   isPlainlyNoSecret,
   isSecretName,
   withoutSecrets,
-} from "../compose/secrets.js";
+} from "../../recipe/secrets.js";
 import type { SeatCommand } from "../plan/command.js";
 import { REFERENCE, expandableOf, type Expandable } from "../plan/variables.js";
 

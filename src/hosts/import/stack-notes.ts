@@ -2,7 +2,7 @@
 import { treeAt } from "../../recipe/tree.js";
 import { asksForAmd } from "../compose/devices.js";
 import { interpolate } from "../compose/interpolate.js";
-import { isPlainlyNoSecret, isSecretName } from "../compose/secrets.js";
+import { isPlainlyNoSecret, isSecretName } from "../../recipe/secrets.js";
 import { isOn, pairsOf, type Service } from "../compose/service.js";
 import type { ComposeStack } from "../compose/stack.js";
 import { tenantOf, type FoundTenant } from "../compose/tenant.js";

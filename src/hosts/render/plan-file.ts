@@ -1,6 +1,6 @@
 import { MIB } from "../../recipe/scalars.js";
 import { filledIn } from "../compose/interpolate.js";
-import { withoutSecrets } from "../compose/secrets.js";
+import { withoutSecrets } from "../../recipe/secrets.js";
 import { mibDown, mibUp } from "../memory.js";
 import { figuresOf, ownSettings } from "../plan/dotenv.js";
 import type { HostPlan, SeatPlan } from "../plan/host.js";

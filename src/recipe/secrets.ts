@@ -1,4 +1,4 @@
-// Secrets that are written out in a compose file. They are known by the name of their flag or variable.
+// Secrets that are written out in a recipe or a compose file. They are known by the name of their flag or variable.
 
 const SECRET = "(?:key|token|secret|password|passwd)";
 const SECRET_NAME = new RegExp(`${SECRET}$`, "i");
