@@ -22,7 +22,9 @@ export const roleSchema = z.strictObject({
     ),
   "enable-expert-parallel": field.boolean
     .default(true)
-    .describe("Spreads a mixture's experts over the engine's GPUs."),
+    .describe(
+      "Spreads a mixture's experts over the engine's GPUs. Off by default where `model.config` shows a dense model.",
+    ),
   "dp-attention": field.boolean
     .optional()
     .describe(

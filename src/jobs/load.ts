@@ -10,7 +10,7 @@ import { grouped } from "../formats/plain.js";
 import { ROLES, type Role, type RoleSettings } from "../engines/role.js";
 import type { RoutedJob } from "../frontends/frontend.js";
 import { routerFlagsOf } from "../frontends/flags.js";
-import { loadModelConfig } from "../models/config.js";
+import { isDense, loadModelConfig } from "../models/config.js";
 import { expandMatrix } from "./matrix.js";
 import { clusterSchema, siteKeys } from "./schema/cluster.js";
 import { jobSchema, type JobSettings } from "./schema/job.js";
@@ -53,12 +53,20 @@ export function loadJobs(reader: RecipeReader, recipes?: Recipe[]): Job[] {
       settings["engine-version"] ??
       engine.versionOf(settings, runtime === "none" ? undefined : image);
     const wrapper = frontEnd.wrapper?.(engine.name);
+    const modelConfig = loadModelConfig(reader, recipe, ["model", "config"]);
     const roles = ROLES.flatMap((role) => {
       const given = settings[role];
       if (!given) return [];
+      const expertParallel = recipe.has([role, "enable-expert-parallel"])
+        ? given["enable-expert-parallel"]
+        : !(modelConfig && isDense(modelConfig));
       const input = {
         role,
-        settings: { ...given, args: flagsIn(recipe, role, given) },
+        settings: {
+          ...given,
+          "enable-expert-parallel": expertParallel,
+          args: flagsIn(recipe, role, given),
+        },
       };
       return {
         ...input,
@@ -75,7 +83,7 @@ export function loadJobs(reader: RecipeReader, recipes?: Recipe[]): Job[] {
       routerFlags: routerFlagsOf(recipe, frontEnd, settings),
       gpusPerNode: cluster?.gpusPerNode,
       gpu: settings.gpu,
-      modelConfig: loadModelConfig(reader, recipe, ["model", "config"]),
+      modelConfig,
       setupScript: reader.attachment(recipe, ["setup-script"]),
     };
   });

@@ -93,6 +93,15 @@ export function parseModelConfig(file: SourceFile): ModelConfig {
   };
 }
 
+/** Some families leave their experts to a default, and a file without sizes says nothing. */
+export function isDense(config: ModelConfig): boolean {
+  return (
+    !config.isMixtureOfExperts &&
+    (config.layers ?? config.attentionHeads) !== undefined &&
+    !/moe|mixtral|llama4|dbrx|jamba/i.test(config.modelType)
+  );
+}
+
 /** The heads that cannot be dealt over `tp` GPUs, such as "10 KV heads". */
 export function unsplitHeads(
   { attentionHeads: heads, kvHeads, latent }: ModelConfig,

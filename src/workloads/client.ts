@@ -17,6 +17,8 @@ export interface Target extends ServedModel {
 
 /** A client's program, before the recipe's own flags. */
 export interface Program extends Pick<Command, "via" | "checks"> {
+  /** Under the recipe's own variables. */
+  readonly env?: readonly Variable[];
   readonly words: FlagWords;
   /** A flag of the recipe replaces the one of its name. */
   readonly defaults: readonly FlagWords[];

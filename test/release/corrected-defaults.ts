@@ -8,6 +8,18 @@ const CORRECTED_DEFAULTS: Record<string, (plan: any) => void> = {
   "VLLM_HOST_IP is the node's address": ({ processes }) => {
     for (const { env, node } of processes) env.VLLM_HOST_IP = `<node-${node}>`;
   },
+  "remote code is off": ({ processes, benchmark }) => {
+    for (const program of [
+      ...processes,
+      benchmark,
+      ...(benchmark?.points ?? []),
+    ]) {
+      if (!program?.argv) continue;
+      program.argv = program.argv.filter(
+        (word: string) => word !== "--trust-remote-code",
+      );
+    }
+  },
   "UCX_TLS includes tcp": ({ processes }) => {
     for (const { env } of processes) {
       if (env.UCX_TLS === "cuda_copy,cuda_ipc,rc") env.UCX_TLS += ",tcp";

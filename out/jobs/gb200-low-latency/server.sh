@@ -59,7 +59,6 @@ prefill::command() {
     --enable-expert-parallel
     --data-parallel-hybrid-lb
     --data-parallel-size-local 4
-    --trust-remote-code
     --disable-access-log-for-endpoints '/health,/metrics'
     --api-server-count 4
     --kv-transfer-config '{"kv_connector":"NixlConnector","kv_role":"kv_producer","kv_load_failure_policy":"fail"}'
@@ -86,7 +85,6 @@ decode::command() {
     --served-model-name deepseek-ai/DeepSeek-V4-Pro
     --tensor-parallel-size 8
     --nnodes 2
-    --trust-remote-code
     --disable-access-log-for-endpoints '/health,/metrics'
     --kv-transfer-config '{"kv_connector":"NixlConnector","kv_role":"kv_consumer","kv_load_failure_policy":"fail"}'
     --tokenizer-mode deepseek_v4
@@ -172,10 +170,9 @@ benchmark::command() {
   argv=(
     vllm bench serve --backend openai --base-url http://127.0.0.1:8080 --endpoint /v1/completions
     --model deepseek-ai/DeepSeek-V4-Pro --tokenizer "${MODEL_DIR-}" --tokenizer-mode deepseek_v4
-    --trust-remote-code --dataset-name random --random-input-len 7373 --random-output-len 921
-    --random-range-ratio 0.11108 --request-rate inf --ignore-eos --temperature 0
-    --percentile-metrics 'ttft,tpot,itl,e2el' --metric-percentiles '90,99,99.9' --disable-tqdm --save-result
-    --result-dir "${RUN_DIR-}"
+    --dataset-name random --random-input-len 7373 --random-output-len 921 --random-range-ratio 0.11108
+    --request-rate inf --ignore-eos --temperature 0 --percentile-metrics 'ttft,tpot,itl,e2el'
+    --metric-percentiles '90,99,99.9' --disable-tqdm --save-result --result-dir "${RUN_DIR-}"
   )
   env=(
     "${job_env[@]}" 'BASE_URL=http://127.0.0.1:8080' 'MODEL_NAME=deepseek-ai/DeepSeek-V4-Pro' 'ISL=8192'

@@ -1573,6 +1573,7 @@ declare -gA log_says=(
 
 mend_for() { # CAUSE
   case $1 in
+  *'contains custom code'* | *'references custom code'* | *trust[_-]remote[_-]code*) echo "read the code in the model's folder, then add trust-remote-code: true to args." ;;
   *'on startup is less than desired'*) echo 'free the GPU of other programs, or lower gpu-memory-utilization.' ;;
   *'Error in memory profiling'*) echo 'keep its neighbours on the GPU from starting or stopping while it boots, or pin the cache with kv-cache-memory-bytes.' ;;
   *'KV cache is needed'* | *'can be stored in KV cache'* | *'No available memory for the cache blocks'*)

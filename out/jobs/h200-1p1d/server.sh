@@ -52,7 +52,6 @@ prefill::command() {
     --tensor-parallel-size 1
     --data-parallel-size 8
     --enable-expert-parallel
-    --trust-remote-code
     --disable-access-log-for-endpoints '/health,/metrics'
     --api-server-count 4
     --kv-transfer-config '{"kv_connector":"NixlConnector","kv_role":"kv_producer","kv_load_failure_policy":"fail"}'
@@ -70,7 +69,6 @@ decode::command() {
     --tensor-parallel-size 1
     --data-parallel-size 8
     --enable-expert-parallel
-    --trust-remote-code
     --disable-access-log-for-endpoints '/health,/metrics'
     --api-server-count 4
     --kv-transfer-config '{"kv_connector":"NixlConnector","kv_role":"kv_consumer","kv_load_failure_policy":"fail"}'
@@ -141,10 +139,10 @@ steps() {
 benchmark::command() {
   argv=(
     vllm bench serve --backend openai --base-url http://127.0.0.1:8080 --endpoint /v1/completions
-    --model openai/gpt-oss-120b --tokenizer "${MODEL_DIR-}" --trust-remote-code --dataset-name random
-    --random-input-len 922 --random-output-len 922 --random-range-ratio 0.110629 --request-rate inf --ignore-eos
-    --temperature 0 --percentile-metrics 'ttft,tpot,itl,e2el' --metric-percentiles '90,99,99.9' --disable-tqdm
-    --save-result --result-dir "${RUN_DIR-}"
+    --model openai/gpt-oss-120b --tokenizer "${MODEL_DIR-}" --dataset-name random --random-input-len 922
+    --random-output-len 922 --random-range-ratio 0.110629 --request-rate inf --ignore-eos --temperature 0
+    --percentile-metrics 'ttft,tpot,itl,e2el' --metric-percentiles '90,99,99.9' --disable-tqdm --save-result
+    --result-dir "${RUN_DIR-}"
   )
   env=(
     "${job_env[@]}" 'BASE_URL=http://127.0.0.1:8080' 'MODEL_NAME=openai/gpt-oss-120b' 'ISL=1024' 'OSL=1024'

@@ -50,7 +50,6 @@ aggregated::command() {
     --tensor-parallel-size 4
     --data-parallel-size 1
     --enable-expert-parallel
-    --trust-remote-code
     --disable-access-log-for-endpoints '/health,/metrics'
     --api-server-count 4
   )

@@ -51,7 +51,6 @@ prefill::command() {
     vllm serve "${MODEL_DIR-}"
     --served-model-name Qwen/Qwen3-32B
     --tensor-parallel-size 2
-    --trust-remote-code
     --disable-access-log-for-endpoints '/health,/metrics'
     --kv-transfer-config '{"kv_connector":"NixlConnector","kv_role":"kv_producer","kv_load_failure_policy":"fail"}'
   )
@@ -64,7 +63,6 @@ decode::command() {
     --port 8202
     --served-model-name Qwen/Qwen3-32B
     --tensor-parallel-size 4
-    --trust-remote-code
     --disable-access-log-for-endpoints '/health,/metrics'
     --kv-transfer-config '{"kv_connector":"NixlConnector","kv_role":"kv_consumer","kv_load_failure_policy":"fail"}'
   )
@@ -133,10 +131,10 @@ steps() {
 benchmark::command() {
   argv=(
     vllm bench serve --backend openai --base-url http://127.0.0.1:8080 --endpoint /v1/completions
-    --model Qwen/Qwen3-32B --tokenizer "${MODEL_DIR-}" --trust-remote-code --dataset-name random
-    --random-input-len 3687 --random-output-len 460 --random-range-ratio 0.11093 --request-rate inf --ignore-eos
-    --temperature 0 --percentile-metrics 'ttft,tpot,itl,e2el' --metric-percentiles '90,99,99.9' --disable-tqdm
-    --save-result --result-dir "${RUN_DIR-}"
+    --model Qwen/Qwen3-32B --tokenizer "${MODEL_DIR-}" --dataset-name random --random-input-len 3687
+    --random-output-len 460 --random-range-ratio 0.11093 --request-rate inf --ignore-eos --temperature 0
+    --percentile-metrics 'ttft,tpot,itl,e2el' --metric-percentiles '90,99,99.9' --disable-tqdm --save-result
+    --result-dir "${RUN_DIR-}"
   )
   env=(
     "${job_env[@]}" 'BASE_URL=http://127.0.0.1:8080' 'MODEL_NAME=Qwen/Qwen3-32B' 'ISL=4096' 'OSL=512'

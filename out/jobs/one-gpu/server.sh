@@ -41,7 +41,6 @@ aggregated::command() {
     --port 8200
     --served-model-name HuggingFaceTB/SmolLM2-135M-Instruct
     --tensor-parallel-size 1
-    --trust-remote-code
     --disable-access-log-for-endpoints '/health,/metrics'
     --max-model-len 2048
   )
@@ -90,10 +89,10 @@ steps() {
 benchmark::command() {
   argv=(
     vllm bench serve --backend openai --base-url http://127.0.0.1:8200 --endpoint /v1/completions
-    --model HuggingFaceTB/SmolLM2-135M-Instruct --tokenizer "${MODEL_DIR-}" --trust-remote-code
-    --dataset-name random --random-input-len 461 --random-output-len 115 --random-range-ratio 0.110629
-    --request-rate inf --ignore-eos --temperature 0 --percentile-metrics 'ttft,tpot,itl,e2el'
-    --metric-percentiles '90,99,99.9' --disable-tqdm --save-result --result-dir "${RUN_DIR-}"
+    --model HuggingFaceTB/SmolLM2-135M-Instruct --tokenizer "${MODEL_DIR-}" --dataset-name random
+    --random-input-len 461 --random-output-len 115 --random-range-ratio 0.110629 --request-rate inf --ignore-eos
+    --temperature 0 --percentile-metrics 'ttft,tpot,itl,e2el' --metric-percentiles '90,99,99.9' --disable-tqdm
+    --save-result --result-dir "${RUN_DIR-}"
   )
   env=("${job_env[@]}")
 }

@@ -21,6 +21,7 @@ declare -gA log_says=(
 
 mend_for() { # CAUSE
   case $1 in
+  *'contains custom code'* | *'references custom code'* | *trust[_-]remote[_-]code*) echo "read the code in the model's folder, then add trust-remote-code: true to args." ;;
   *'memory capacity is unbalanced'*) echo 'free the GPUs of other programs.' ;;
   *'Not enough memory'* | *'Not enough GPU memory'* | *'leave no GPU memory'*) echo 'raise mem-fraction-static, or use more GPUs.' ;;
   *'Capture cuda graph failed'*) echo 'lower mem-fraction-static or cuda-graph-max-bs.' ;;

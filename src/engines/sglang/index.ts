@@ -42,6 +42,6 @@ function servedModel({ flags }: RoleInput): ServedModel {
     contextLength: countOf(flags, "context-length"),
     tokenizer: typeof tokenizer === "string" ? tokenizer : undefined,
     tokenizerMode: undefined,
-    trustsRemoteCode: flagOf(flags, "trust-remote-code")?.value !== false,
+    trustsRemoteCode: flagOf(flags, "trust-remote-code")?.value === true,
   };
 }

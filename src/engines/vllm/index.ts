@@ -67,6 +67,6 @@ function servedModel({ flags }: RoleInput): ServedModel {
     contextLength: readTokenCount(flagOf(flags, "max-model-len")),
     tokenizer: textOf("tokenizer"),
     tokenizerMode: textOf("tokenizer-mode"),
-    trustsRemoteCode: flagOf(flags, "trust-remote-code")?.value !== false,
+    trustsRemoteCode: flagOf(flags, "trust-remote-code")?.value === true,
   };
 }

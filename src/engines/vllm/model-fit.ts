@@ -11,7 +11,11 @@ import {
   reportAt,
   type Instance,
 } from "./instance.js";
-import { unsplitHeads, type ModelConfig } from "../../models/config.js";
+import {
+  isDense,
+  unsplitHeads,
+  type ModelConfig,
+} from "../../models/config.js";
 
 const MISMATCH = engineCodes["model-mismatch"];
 const COMMON_SIZES = [1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 24, 32];
@@ -27,12 +31,11 @@ export function checkModelFit(engine: Instance): void {
     const message = `the model's ${config.layers} layers cannot be split over ${pp} pipeline stages`;
     recipe.report(MISMATCH, paths.pp, message, "lower the pipeline size");
   }
-  if (expertParallel && !config.isMixtureOfExperts) {
-    const byDefault = recipe.has(paths.expertParallel) ? "" : " by default";
+  if (expertParallel && isDense(config)) {
     recipe.report(
       MISMATCH,
       paths.expertParallel,
-      `expert parallel is on${byDefault}, but the model is dense: it has no experts`,
+      "expert parallel is on, but the model is dense: it has no experts",
       "set `enable-expert-parallel: false`",
     );
   }

@@ -127,9 +127,6 @@ export function argsOf(
     args.set(key, value);
     noteUnmounted(setting.key, value, notes);
   }
-  // rigsmith trusts a model's code unless told not to, and srt-slurm only when told to.
-  if (args.get("trust-remote-code") === true) args.delete("trust-remote-code");
-  else args.set("trust-remote-code", false);
   return args;
 }
 

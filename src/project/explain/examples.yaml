@@ -442,8 +442,8 @@ model-too-new:
   bad: 'vllm-version: "0.17"'
   good: 'vllm-version: "0.26"'
 remote-code:
-  model: kimi
-  bad: "aggregated: { args: { trust-remote-code: false } }"
+  model: own-code
+  bad: "aggregated: {}"
   good: "aggregated: { args: { trust-remote-code: true } }"
 model-lacks-feature:
   model: zamba

@@ -131,11 +131,11 @@ bitsandbytes:
   config:
     <<: *experts
     quantization_config: { quant_method: bitsandbytes, load_in_4bit: true }
-kimi:
-  about: a Kimi K2, which brings its own tokenizer
+own-code:
+  about: a model of a type that only its own code knows
   config:
     <<: *deepseek
-    model_type: kimi_k2
+    model_type: in_house
     auto_map: { AutoConfig: configuration_deepseek.DeepseekV3Config }
 vision:
   about: a Qwen3-VL, which takes images

@@ -18,6 +18,7 @@ export const lmEval: Evaluator = ({ tasks, chat }, concurrency, target) => {
     "tokenized_requests=False",
     "max_retries=5",
     "timeout=1800",
+    ...(target.trustsRemoteCode ? ["trust_remote_code=True"] : []),
   ].join(",");
   const withTokenizer: Word = [
     `${modelArgs},tokenizer=`,

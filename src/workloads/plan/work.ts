@@ -63,7 +63,7 @@ export function planWork(
   const concurrency = evalConcurrency(settings);
   const commandOf = (
     name: string,
-    { words, defaults, ...rest }: Program,
+    { words, defaults, env = [], ...rest }: Program,
     own: FlagSettings & { env?: EnvironmentSettings },
     benchmark: BenchmarkSettings | undefined,
   ): Command => ({
@@ -71,6 +71,7 @@ export function planWork(
     argv: [words, ...withUserFlags(defaults, own)],
     env: layered(
       toldVariables(target, concurrency, benchmark),
+      env,
       variablesOf(settings.env),
       variablesOf(own.env),
     ),

@@ -3,6 +3,7 @@ import { versionRank } from "../../engines/version.js";
 import { Releases, readFlags, specsIn } from "../../engines/flags/index.js";
 import { recipeCodes } from "../../recipe/codes.js";
 import { PYTHON_BASH, pythonModule } from "../../services/python.js";
+import { fixed } from "../../services/variable.js";
 import { modelDir, type FlagWords } from "../../services/word.js";
 import { checkLoadFlags, checkRivals } from "../check/load-flags.js";
 import {
@@ -24,6 +25,12 @@ const OWNED_FLAGS = {
   "warmup-requests": "set `warmups-per-concurrency`",
 };
 
+// The client always trusts a model's code and has no flag for it. Transformers runs only code that it can copy here.
+const NO_REMOTE_CODE = fixed(
+  "HF_MODULES_CACHE",
+  "/dev/null/trust-remote-code-is-off",
+);
+
 export const sglangBench: Client = {
   writesResult: true,
   takes: OPTIONAL_KEYS,
@@ -36,6 +43,7 @@ export const sglangBench: Client = {
     return {
       words,
       checks: [check],
+      env: target.trustsRemoteCode ? [] : [NO_REMOTE_CODE],
       defaults: [
         // Its name for plain OpenAI requests. The `sglang` ones ask for pages that only some routers have.
         ["--backend", settings["chat-template"] ? "vllm-chat" : "vllm"],

@@ -1,6 +1,6 @@
 // A role's parallel sizes, held against its flags and its model.
 import { grouped } from "../../../formats/plain.js";
-import { unsplitHeads } from "../../../models/config.js";
+import { isDense, unsplitHeads } from "../../../models/config.js";
 import { engineCodes } from "../../codes.js";
 import type { Deployment, EngineShape } from "../../engine.js";
 import { spreadsExperts, tpSize } from "../plan/command-line.js";
@@ -116,12 +116,12 @@ function checkModelFit(
     const message = `the model's ${config.layers} layers cannot be split over ${pp} pipeline stages`;
     recipe.report(MISMATCH, [role, "pp"], message, "lower the pipeline size");
   }
-  if (spreadsExperts(shape) && !config.isMixtureOfExperts) {
+  if (spreadsExperts(shape) && isDense(config)) {
     const path = [role, "enable-expert-parallel"];
     recipe.report(
       MISMATCH,
       path,
-      `expert parallel is on${recipe.has(path) ? "" : " by default"}, but the model is dense: it has no experts`,
+      "expert parallel is on, but the model is dense: it has no experts",
       "set `enable-expert-parallel: false`",
     );
   }

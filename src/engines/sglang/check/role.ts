@@ -6,6 +6,7 @@ import type { Deployment } from "../../engine.js";
 import { roleCodes } from "../../role-codes.js";
 import { engineCodes } from "../../codes.js";
 import { flagCodes } from "../../flags/codes.js";
+import { REMOTE_CODE, remoteCodeNeed } from "../../remote-code.js";
 import { TOKEN_FLAGS } from "../tokens.js";
 import type { RoleFlags } from "./flags.js";
 
@@ -16,6 +17,7 @@ export function checkRole(job: Deployment, flags: RoleFlags): void {
   checkReach(job, flags);
   checkTokenCounts(flags);
   checkLengths(job, flags);
+  checkRemoteCode(job, flags);
   for (const path of [["env"], [flags.role, "env"]]) {
     const devices = [...path, "CUDA_VISIBLE_DEVICES"];
     if (!job.recipe.has(devices)) continue;
@@ -51,6 +53,21 @@ function checkReach({ settings }: Deployment, flags: RoleFlags): void {
       "without SGLang's metrics, the job could neither prove that KV moves nor see a stall";
     flags.report("enable-metrics", CONFLICT, message, "remove it");
   }
+}
+
+function checkRemoteCode({ modelConfig }: Deployment, flags: RoleFlags): void {
+  const name = "trust-remote-code";
+  if (!modelConfig || !(flags.lacks(name) || flags.text(name) === "false"))
+    return;
+  const { auto_map: autoMap, model_type: type } = modelConfig.root;
+  const need = remoteCodeNeed(
+    "sglang",
+    autoMap,
+    typeof type === "string" ? type : "",
+  );
+  if (!need) return;
+  const severity = need.isDoubtful ? "warning" : "error";
+  flags.refuse(name, need.message, need.hint, { ...REMOTE_CODE, severity });
 }
 
 function checkTokenCounts(flags: RoleFlags): void {

@@ -54,10 +54,7 @@ export function roleFlags(
   if (span > 1) flags.push(["--nnodes", `${span}`]);
   if (role !== "aggregated") flags.push(["--disaggregation-mode", role]);
 
-  const defaults: [string, ...string[]][] = [
-    ["trust-remote-code"],
-    ["enable-metrics"],
-  ];
+  const defaults: [string, ...string[]][] = [["enable-metrics"]];
   if (spreadsExperts(shape)) defaults.unshift(["ep-size", `${tpSize(shape)}`]);
   for (const [name, ...values] of defaults) {
     if (!flagOf(userFlags, name)) flags.push([`--${name}`, ...values]);

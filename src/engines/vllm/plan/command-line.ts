@@ -109,7 +109,6 @@ function defaultFlags(
   settings: RoleSettings,
 ): [string, ...string[]][] {
   const flags: [string, ...string[]][] = [
-    ["trust-remote-code"],
     ["disable-access-log-for-endpoints", "/health,/metrics"],
   ];
   // One front end is CPU-bound long before a node of replicas is busy.

@@ -1,5 +1,6 @@
 // What a model's own code lacks, and what hybrid and multimodal models ask of a batch.
 import { grouped } from "../../../formats/plain.js";
+import { REMOTE_CODE, remoteCodeNeed } from "../../remote-code.js";
 import { allowsLongLength } from "../instance.js";
 import type { Model } from "./model.js";
 import { Table } from "./releases.js";
@@ -12,10 +13,6 @@ const ARCHITECTURES = new Table<string>(architecturesText);
 const BATCH = "max-num-batched-tokens";
 const CACHING = "enable-prefix-caching";
 const ROUNDING = "enable-mamba-cache-stochastic-rounding";
-
-/** Families that Transformers has no configuration or tokenizer for. */
-const OWN_CODE =
-  /^(?:kimi_|internlm|internvl_chat$|minicpm|bailing_moe|baichuan$|chatglm$|phi3_v$|phi4mm$|nemotron-nas$|exaone$|mimo$|qwen$)/;
 
 const ONLY_POOLS =
   /^(?:Bert|ModernBert|(?:XLM)?Roberta)(?:Model|For(?:Sequence|Token)Classification)$/;
@@ -82,17 +79,23 @@ export const modelRules: Rules = {
     },
   },
   "remote-code": {
-    summary:
-      "The model's configuration or tokenizer is code in its own folder, which vLLM is not allowed to run.",
-    severity: "warning",
-    find: (e) =>
-      e.model?.value("auto_map") !== undefined &&
-      OWN_CODE.test(e.model.type) &&
-      e.isOff("trust-remote-code") && {
-        at: "trust-remote-code",
-        message: `a ${e.model.type} model loads only with code from its own folder, and \`--trust-remote-code\` is off`,
-        hint: "read that code, then set `trust-remote-code`",
-      },
+    summary: REMOTE_CODE.summary,
+    find(e) {
+      const need =
+        e.model &&
+        e.isOff("trust-remote-code") &&
+        e.lacks("hf-config-path") &&
+        e.text("config-format") !== "mistral" &&
+        remoteCodeNeed("vllm", e.model.config.root.auto_map, e.model.type);
+      return (
+        need && {
+          ...need,
+          at: "trust-remote-code",
+          // Older releases brought configurations that the list no longer has.
+          isDoubtful: need.isDoubtful || !e.isWithin(26),
+        }
+      );
+    },
   },
   "model-lacks-feature": {
     summary:

@@ -1,3 +1,4 @@
+import { flagOf } from "../../../engines/flags/index.js";
 import { pythonModule } from "../../../services/python.js";
 import type { Backends, FrontEndPlan } from "../../frontend.js";
 import { pictureOf, planReplicas } from "../../replicas/plan.js";
@@ -21,7 +22,7 @@ export function planDynamo(job: DynamoJob, backends: Backends): FrontEndPlan {
       checks: [check],
       preparations: discovery.preparations,
     },
-    defaults: [],
+    defaults: needsTrust(job) ? [["--trust-remote-code"]] : [],
     after: discovery.services.map(({ command }) => command.name),
     listening: (address, port) => ({
       flags: [["--http-host", address, "--http-port", `${port}`]],
@@ -49,4 +50,14 @@ export function planDynamo(job: DynamoJob, backends: Backends): FrontEndPlan {
       natsMaxPayloadMb: router["nats-max-payload-mb"],
     },
   };
+}
+
+/** With an engine's chat processor, the front end loads the model's tokenizer in Python too. */
+function needsTrust({ roles, routerFlags }: DynamoJob): boolean {
+  return (
+    flagOf(routerFlags, "dyn-chat-processor") !== undefined &&
+    roles.some(
+      ({ flags }) => flagOf(flags, "trust-remote-code")?.value === true,
+    )
+  );
 }
