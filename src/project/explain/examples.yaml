@@ -181,8 +181,8 @@ odd-block-size:
   good: "aggregated: { args: { block-size: 32 } }"
 model-mismatch:
   model: dense
-  bad: "aggregated: { tp: 8 }"
-  good: "aggregated: { tp: 8, enable-expert-parallel: false }"
+  bad: "aggregated: { tp: 8, enable-expert-parallel: true }"
+  good: "aggregated: { tp: 8 }"
 workload-too-long:
   given: "benchmark: { isl: 1024, osl: 128 }"
   bad: "aggregated: { args: { max-model-len: 1024 } }"
