@@ -14,25 +14,27 @@ describe.each([
   ["sglang", "sglang-router", "sglang"],
   ["sglang", "dynamo", "sglang"],
 ])("%s behind %s, with the client %s", (engine, kind, client) => {
-  const planWith = (aggregated: object) =>
-    planOf({
-      engine,
-      router: { kind },
-      benchmark: { ...JOB.benchmark, client },
-      eval: EVAL,
-      aggregated,
-    });
+  const jobWith = (aggregated: object) => ({
+    engine,
+    router: { kind },
+    benchmark: { ...JOB.benchmark, client },
+    eval: EVAL,
+    aggregated,
+  });
+  const planWith = (aggregated: object) => planOf(jobWith(aggregated));
+  const blocksCode = (aggregated: object) =>
+    planFiles(jobFiles(jobWith(aggregated))).jobs[0]!.work.benchmarks[0]!.points[0]!.command.env.some(({ name }) => name === "HF_MODULES_CACHE");
 
   test("no program is told to trust", () => {
     const plan = JSON.stringify(planWith({}));
     expect(plan).not.toMatch(/--trust-remote-code|trust_remote_code/);
-    expect(plan.includes("HF_MODULES_CACHE")).toBe(client === "sglang");
+    expect(blocksCode({})).toBe(client === "sglang");
   });
 
   test("asking once reaches the engine and the tokenizers", () => {
     const plan = planWith(TRUST);
     expect(plan.processes[0].argv).toContain("--trust-remote-code");
-    expect(JSON.stringify(plan)).not.toContain("HF_MODULES_CACHE");
+    expect(blocksCode(TRUST)).toBe(false);
     if (client !== "sglang")
       expect(plan.benchmark.argv).toContain("--trust-remote-code");
     if (client !== "inferencex")
