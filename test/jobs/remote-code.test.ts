@@ -23,7 +23,11 @@ describe.each([
   });
   const planWith = (aggregated: object) => planOf(jobWith(aggregated));
   const blocksCode = (aggregated: object) =>
-    planFiles(jobFiles(jobWith(aggregated))).jobs[0]!.work.benchmarks[0]!.points[0]!.command.env.some(({ name }) => name === "HF_MODULES_CACHE");
+    planFiles(
+      jobFiles(jobWith(aggregated)),
+    ).jobs[0]!.work.benchmarks[0]!.points[0]!.command.env.some(
+      ({ name }) => name === "HF_MODULES_CACHE",
+    );
 
   test("no program is told to trust", () => {
     const plan = JSON.stringify(planWith({}));
@@ -35,10 +39,12 @@ describe.each([
     const plan = planWith(TRUST);
     expect(plan.processes[0].argv).toContain("--trust-remote-code");
     expect(blocksCode(TRUST)).toBe(false);
-    if (client !== "sglang")
-      expect(plan.benchmark.argv).toContain("--trust-remote-code");
-    if (client !== "inferencex")
-      expect(plan.eval.argv.join(" ")).toContain("trust_remote_code=True");
+    expect(plan.benchmark.argv.includes("--trust-remote-code")).toBe(
+      client !== "sglang",
+    );
+    expect(plan.eval.argv.join(" ").includes("trust_remote_code=True")).toBe(
+      client !== "inferencex",
+    );
   });
 });
 
