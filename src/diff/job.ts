@@ -67,6 +67,8 @@ export function compareJob(name: string, stored: Pair): Change[] {
     "roles",
     "processes",
     "services",
+    "expanded",
+    "secrets",
   ];
   const changes = [
     // These two explain most of what follows them.

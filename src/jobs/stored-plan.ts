@@ -67,6 +67,9 @@ export interface StoredJobPlan {
   }[];
   /** Of every program that is no engine. */
   env: Record<string, string>;
+  /** The node's variables that the recipe expands, and those of them that go into a secret's place. */
+  expanded: readonly string[];
+  secrets: readonly string[];
   router: {
     kind: string;
     listen: string;

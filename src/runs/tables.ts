@@ -24,7 +24,7 @@ import {
   type Column,
   type Table,
 } from "./table.js";
-import { machinesOf, programsOf } from "./versions.js";
+import { machinesOf, programsOf, unplannedOf } from "./versions.js";
 
 const FIGURE_COLUMNS: readonly Column[] = [
   { name: "tput_per_gpu", unit: "tok/s" },
@@ -157,21 +157,33 @@ function stacksTable(runs: readonly [Curve, ...Curve[]][]): Table {
       (fact) => fact || "-",
     );
   };
+  const detailsOf = ([{ run }]: [Curve, ...Curve[]]): string[] => {
+    const { CPU, RDMA } = machinesOf(run);
+    return [
+      ...(CPU ? [`CPU: ${CPU}; RDMA: ${RDMA}`] : []),
+      ...Object.entries(unplannedOf(run)).map(
+        ([name, value]) => `differs from the plan: ${name}=${value}`,
+      ),
+    ];
+  };
   return {
     title: "What ran",
     columns: ["job", "engine", "router", "versions", "gpu", "driver"].map(
       textColumn,
     ),
-    rows: groupsOf(measured, factsOf).map((alike) => ({
-      curves: alike.flat(),
-      cells: [
-        jobsText(
-          alike.map(([{ runLabel }]) => runLabel),
-          measured.length,
-        ),
-        ...factsOf(alike[0]),
-      ],
-    })),
+    rows: groupsOf(measured, (of) => [factsOf(of), detailsOf(of)]).map(
+      (alike) => ({
+        curves: alike.flat(),
+        details: detailsOf(alike[0]),
+        cells: [
+          jobsText(
+            alike.map(([{ runLabel }]) => runLabel),
+            measured.length,
+          ),
+          ...factsOf(alike[0]),
+        ],
+      }),
+    ),
   };
 }
 

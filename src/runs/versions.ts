@@ -1,6 +1,11 @@
 // What a run's record.json says that it ran on.
 import { distinct, groupsOf } from "../formats/stored/lists.js";
-import { fieldsOf, recordsOf, textOf } from "../formats/stored/values.js";
+import {
+  fieldsOf,
+  itemsOf,
+  recordsOf,
+  textOf,
+} from "../formats/stored/values.js";
 import type { Run } from "./runs.js";
 
 export type Versions = Readonly<Record<string, string>>;
@@ -18,6 +23,7 @@ export function versionsOf(run: Run): Versions | undefined {
   return {
     ...programsOf(run),
     ...machinesOf(run),
+    ...unplannedOf(run),
     ...inWords([
       ...recordsOf(run.record.nodes).map(
         ({ kernel }) => ["kernel", kernel] as const,
@@ -39,11 +45,35 @@ export function programsOf({ record }: Run): Versions {
 }
 
 export function machinesOf({ record }: Run): Versions {
+  const services = recordsOf(Object.values(fieldsOf(record.services)));
   return inWords(
-    recordsOf(record.nodes).flatMap(({ gpus, driver }) => [
-      ...recordsOf(gpus).map(({ name }) => ["GPU", name] as const),
-      ["driver", driver] as const,
-    ]),
+    recordsOf(record.nodes).flatMap(({ node, gpus, driver, cpu, rdma }) => {
+      const given = services
+        .filter((service) => service.node === node)
+        .flatMap((service) => itemsOf(service.gpus));
+      const used = recordsOf(gpus).filter(({ index, uuid }) =>
+        given.some((id) => id === String(index) || id === uuid),
+      );
+      return [
+        // Older records, and the ids of MIG slices, do not tell which were used.
+        ...(used.length > 0 ? used : recordsOf(gpus)).map(
+          ({ name }) => ["GPU", name] as const,
+        ),
+        ["driver", driver],
+        ["CPU", cpu],
+        ["RDMA", rdma && (itemsOf(rdma).length > 0 ? "yes" : "no")],
+      ];
+    }),
+  );
+}
+
+/** The variables that the engines got from outside the recipe, each with its value. */
+export function unplannedOf({ record }: Run): Versions {
+  const owners = [record.nodes, Object.values(fieldsOf(record.services))];
+  return inWords(
+    recordsOf(owners.flat())
+      .flatMap(({ differences }) => recordsOf(differences))
+      .map(({ name, actual }) => [String(name), actual || "(empty)"]),
   );
 }
 

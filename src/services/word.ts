@@ -1,7 +1,14 @@
+import { REFERENCE } from "../recipe/environment.js";
+
 /** Something known only at run time: a node's address, or a variable on the node. */
 export type Blank =
   | { readonly node: number | "own" }
-  | { readonly variable: string; readonly shown?: string };
+  | {
+      readonly variable: string;
+      readonly shown?: string;
+      /** What follows the name in `${NAME:-default}`. Without it, the variable must hold something. */
+      readonly fallback?: string;
+    };
 
 /** One word of a command, or one value. Users' text is only ever a string, so it stays text. */
 export type Word = string | readonly (string | Blank)[];
@@ -21,19 +28,27 @@ export function scriptVariable(variable: string, shown: string): Blank {
   return { variable, shown };
 }
 
-/** Splits `{expand: ...}` text at each `${NAME}`. */
+/** Splits `{expand: ...}` text at each `${NAME}` and `${NAME:-default}`. */
 export function expanded(text: string): Word {
-  return text
-    .split(/\$\{([A-Za-z_]\w*)\}/)
-    .map((part, index) => (index % 2 === 0 ? part : { variable: part }))
-    .filter((part) => part !== "");
+  // Text, a name, its operator, text, and so on.
+  const pieces: (string | undefined)[] = text.split(REFERENCE);
+  return pieces.flatMap((piece, at): (string | Blank)[] => {
+    if (!piece || at % 3 === 2) return [];
+    if (at % 3 === 0) return [piece];
+    const operator = pieces[at + 1];
+    const isNeeded = operator === undefined || /^:?\?/.test(operator);
+    return [{ variable: piece, ...(!isNeeded && { fallback: operator }) }];
+  });
 }
 
-/** The node's own variables that a word reads. */
-export function variablesIn(word: Word): string[] {
+/** The node's own variables that a word reads; with `needed`, only those that have no default. */
+export function variablesIn(word: Word, needed?: "needed"): string[] {
   if (typeof word === "string") return [];
   return word.flatMap((part) =>
-    typeof part !== "string" && "variable" in part && part.shown === undefined
+    typeof part !== "string" &&
+    "variable" in part &&
+    part.shown === undefined &&
+    !(needed && part.fallback !== undefined)
       ? part.variable
       : [],
   );
@@ -52,7 +67,7 @@ export function wordTextOn(node: number | "N", word: Word): string {
       if ("node" in part) {
         return `<node-${part.node === "own" ? node : part.node}>`;
       }
-      return part.shown ?? `\${${part.variable}}`;
+      return part.shown ?? `\${${part.variable}${part.fallback ?? ""}}`;
     })
     .join("");
 }

@@ -8,7 +8,7 @@ profile() { # NAME COMMAND SECONDS CONCURRENCY PROMPTS RESULT START_PATH STOP_PA
   phase profile "profiling $1"
   path=$7 && for_services switch_profiler
   load_command "$2" "${@:9}"
-  CONCURRENCY=$4 NUM_PROMPTS=$5 RESULT_FILE=$RUN_DIR/$6 run_to_end "$1" "$seconds" "${argv[@]}" ||
+  CONCURRENCY=$4 NUM_PROMPTS=$5 RESULT_FILE=$RUN_DIR/$6 run_to_end "$1" "$seconds" ||
     problem="the client $step_outcome$(cause_in "$1")"
   [[ ! -f $6 || ! $(<"$6") =~ \"completed\":\ *0 ]] || problem="no request completed"
   rm -f -- "$6"

@@ -33,7 +33,7 @@ main() {
     echo "$id"
   else
     [[ -z $answer ]] || echo "$answer" >&2
-    rmdir .unclaimed logs 2>/dev/null && rm -f -- "${job_files[@]}" resume.txt && rmdir -- "$RUN_DIR"
+    rmdir .unclaimed logs 2>/dev/null && rm -rf -- "${job_files[@]}" resume.txt && rmdir -- "$RUN_DIR"
   fi
   return "$status"
 }

@@ -8,7 +8,7 @@ import { tool } from "./rig/tools.js";
 import { REAL, SlurmJob } from "./slurm-job.js";
 
 const PROGRAMS =
-  "bash curl cat chown cut dirname env mkdir realpath rm sleep tail timeout tr wc".split(
+  "bash curl cat chown cut dirname env mkdir python3 realpath rm sleep tail timeout tr wc".split(
     " ",
   );
 

@@ -23,13 +23,14 @@ main() {
   trap '' USR1 USR2
 
   find_my_place
+  check_basics
   ! declare -F setup::command >/dev/null || run_setup
   check_node
   wait_for_all_nodes
 
   ready_deadline=$((SECONDS + ready_seconds))
   for_my_services start_service
-  record_node
+  runner record-node
   record_power
   ((NODE_RANK == coordinator)) || watch_children
   run_task await_services ''
@@ -76,10 +77,19 @@ find_my_place() {
 
 run_setup() {
   load_command setup
-  run_to_end "setup-$NODE_RANK" "$ready_seconds" "${argv[@]}" || fail setup.sh "$step_outcome" "setup-$NODE_RANK"
+  run_to_end "setup-$NODE_RANK" "$ready_seconds" || fail setup.sh "$step_outcome" "setup-$NODE_RANK"
 }
 
 # --- Checks before any weights load ---
+
+# Before the set-up script, which gets the same variables.
+check_basics() {
+  python3 -Ic 'import sys; sys.exit(sys.version_info < (3, 9))' 2>/dev/null ||
+    fail preflight "python3 is not on PATH, or is older than 3.9"
+  python=$(type -P python3)
+  ! find_unset "${needed_variables[@]}" ||
+    fail preflight "the recipe expands $unset_names here; export it, or give a default as in \${NAME:-default}"
+}
 
 check_node() {
   local name
@@ -88,9 +98,6 @@ check_node() {
     fail preflight "cannot write to $RUN_DIR/logs"
   # Anything but an absolute path may be a name for the engine to download.
   [[ $MODEL_DIR != /* ]] || check_model
-  for name in "${expanded_variables[@]}"; do
-    [[ -v $name ]] || say "warning: the recipe expands ${name#RIGSMITH_KEPT_}, which is not set here"
-  done
   raise_open_files
   count_gpus
   for_my_services check_service
@@ -207,7 +214,8 @@ start_service() { # [NAME=VALUE...] [FLAG...]
   fi
   call_hook "$command" prepare
   say "starting $name${devices:+ on GPUs ${devices#,}}"
-  start_child "$name" exec_logged "$name" "${argv[@]}"
+  record_service "$name"
+  start_child "$name" exec_logged "$name"
   ! is_engine || follow_log "$name"
 }
 
@@ -288,7 +296,7 @@ request_with() { # JSON_MEMBERS
 # Prints `: ` and the message of an error's body, if it has one.
 server_reason() { # <BODY
   local body message='"(message|detail|error)": *"(([^"\\]|\\.)+)"'
-  body=$(plain_text | tr '\n' ' ') body=${body% }
+  body=$(without_secrets | plain_text | tr '\n' ' ') body=${body% }
   [[ ! $body =~ $message ]] || body=${BASH_REMATCH[2]//\\\"/\"}
   printf '%s' "${body:+: ${body:0:400}}"
 }
@@ -317,6 +325,7 @@ why_refused() { # INPUT_TOKENS OUTPUT_TOKENS
 # What must hold after the first completion and after each step. Keeps the engines' metrics under NAME.
 figures_are_true() { # NAME [COMPLETED_REQUESTS]
   read_engines "$1"
+  runner hide "${result-}" "metrics/$1"/* results*.json eval/*/results*.json logs/test-request.log
   transfers_succeeded && proofs && kv_moved "$1" "${2:-0}"
 }
 
@@ -355,7 +364,7 @@ point() { # NAME COMMAND SECONDS CONCURRENCY PROMPTS MUST_COMPLETE RESULT [FLAG.
   phase benchmark "$load: $prompts prompts"
   load_command "$2" "${@:8}"
   CONCURRENCY=$concurrency NUM_PROMPTS=$prompts RESULT_FILE=$RUN_DIR/$result \
-    run_to_end "$name" "$seconds" "${argv[@]}" || problem="the client $step_outcome$(cause_in "$name")"
+    run_to_end "$name" "$seconds" || problem="the client $step_outcome$(cause_in "$name")"
   judge_result
   figures_are_true "$name" "$completed" || problem=${disproof[1]}
   [[ -n $problem ]] || flag_distortions
@@ -399,7 +408,7 @@ evaluate() { # NAME COMMAND SECONDS METADATA [MIN_SCORE METRIC TASK...]
   phase eval "running lm-eval"
   echo "$4" >meta_env.json
   load_command "$2"
-  if ! run_to_end "$1" "$3" "${argv[@]}"; then
+  if ! run_to_end "$1" "$3"; then
     problem=$step_outcome$(cause_in "$1")
     await_worse_news
   else
@@ -778,7 +787,7 @@ examine() { # NAME
   [[ -n $step_outcome ]] || kill -0 "${children[$1]}" 2>/dev/null || reap "${children[$1]}"
   outcomes[$1]=$step_outcome
   [[ -n $step_outcome || $(around_fatal_line "logs/$1.log" | tr -d '\0') =~ ${log_says[fatal]}|${log_says[died]}|${log_says[lost]} ]] || return 1
-  read -r kind words < <(root_cause "logs/$1.log")
+  read -r kind words < <(root_cause "logs/$1.log" | without_secrets)
   case $kind,$step_outcome in
   fatal,*) weight=4 reason=$words ;;
   *,) return 1 ;;
@@ -820,7 +829,7 @@ testify() {
 # Prints `: ` and the root cause in a program's log, if it has one.
 cause_in() { # NAME
   local words
-  read -r _ words < <(root_cause "logs/$1.log")
+  read -r _ words < <(root_cause "logs/$1.log" | without_secrets)
   printf '%s' "${words:+: $words}"
 }
 
@@ -1105,19 +1114,16 @@ read_error_line() {
 }
 
 # --- What runs, for record.json ---
-# Only named facts go in, never an environment or a command line, so no secret can.
 
-record_node() {
-  local card memory driver='' line cards=()
-  tell record "$NODE_RANK" host "$(json_string "$HOSTNAME")"
-  tell record "$NODE_RANK" kernel "$(json_string "$(</proc/sys/kernel/osrelease)")"
-  while IFS=, read -r _ card memory line; do
-    [[ -n $line ]] || continue
-    driver=${line# } memory=${memory//[!0-9]/}
-    cards+=("{\"name\": $(json_string "${card# }"), \"memoryMiB\": ${memory:-null}}")
-  done <<<"$gpu_listing"
-  tell record "$NODE_RANK" driver "$(json_string "$driver")"
-  tell record "$NODE_RANK" gpus "[$(json_join "${cards[@]}")]"
+python=''
+
+runner() { "$python" -BS -X utf8 "$RUN_DIR/lib/runner" "$@"; }
+
+without_secrets() { if [[ -n $python ]]; then runner hide; else cat; fi; }
+
+# With its command loaded.
+record_service() { # NAME
+  (set +x && exec_in_env "$(type -P cat)" /proc/self/environ | runner record-service "$1" "$node_interface" "${argv[@]}")
 }
 
 record_versions() {
@@ -1177,30 +1183,45 @@ start_child() { # NAME COMMAND...
   children[$1]=$!
 }
 
-# Becomes the program, so that the pid that is watched is its own. Its log opens with its command line.
-exec_logged() { # NAME WORD...
+# Becomes the loaded command, so that the pid that is watched is its own. Its log opens with its command line.
+exec_logged() { # NAME
   local word line='$'
   set +x
   exec >>"logs/$1.log" 2>&1 || exit
-  for word in "${@:2}"; do
+  for word in "${argv[@]}"; do
     if [[ $word =~ ^[[:alnum:]_./:=,@%+-]+$ ]]; then line+=" $word"; else line+=" ${word@Q}"; fi
   done
-  printf '%s\n' "$line"
-  "$via" "${@:2}"
+  without_secrets <<<"$line"
+  "$via" "${argv[@]}"
 }
 
+# The shell sets the variables, since every user of the node can read the arguments of `env`.
+# It keeps to positional parameters, as a recipe's variable may have the name of any other.
 exec_in_env() { # WORD...
-  local entry removed=() given=()
-  for entry in "${env[@]}"; do
-    if [[ $entry == --unset=* ]]; then removed+=("$entry"); else given+=("$entry"); fi
+  set +x -- "${env[@]}" -- "${env[@]}" -- "$@"
+  unset -v env argv
+  while [[ $1 != -- ]]; do
+    [[ $1 != --unset=* ]] || unset -v "${1#*=}"
+    shift
   done
-  exec env "${removed[@]}" "${given[@]}" "$@"
+  shift
+  while [[ $1 != -- ]]; do
+    if [[ $1 == --unset=* ]]; then
+      :
+    elif unset -v "${1%%=*}" 2>/dev/null; then
+      export "${1?}"
+    else
+      RIGSMITH_READ_ONLY+=("$1") # such as UID
+    fi
+    shift
+  done
+  exec ${RIGSMITH_READ_ONLY:+env "${RIGSMITH_READ_ONLY[@]}"} "${@:2}"
 }
 
-# Runs a program to its end. On failure, step_outcome says what happened.
-run_to_end() { # NAME SECONDS WORD...
+# Runs the loaded command to its end. On failure, step_outcome says what happened.
+run_to_end() { # NAME SECONDS
   local - deadline=$((SECONDS + $2)) pid
-  start_child "$1" exec_logged "$1" "${@:3}"
+  start_child "$1" exec_logged "$1"
   set +x
   pid=${children[$1]}
   while kill -0 "$pid" 2>/dev/null && ((SECONDS <= deadline)); do pause 0.05; done
@@ -1391,7 +1412,7 @@ fail() { # PROGRAM REASON [LOG [NODE]]
 # The launcher blames the accused of the greatest weight, and of those the first.
 accuse() { # WEIGHT PROGRAM REASON [LOG [NODE]]
   local log=${4:+${RUN_DIR-}/logs/$4.log} node=${5:-$NODE_RANK} line lines=()
-  [[ ! -r $log ]] || mapfile -t lines < <(tail -c 65536 -- "$log" | tr '\r' '\n' | tr -s '\n' | tail -n 20 | plain_text | cut -c -400)
+  [[ ! -r $log ]] || mapfile -t lines < <(tail -c 65536 -- "$log" | without_secrets | tr '\r' '\n' | tr -s '\n' | tail -n 20 | plain_text | cut -c -400)
   [[ ${lines[0]-} != '$ '* ]] || lines=("${lines[@]:1}") # the command line
   if ((supervised)); then
     # srun splits lines of more than 1,000 bytes or so.
@@ -1488,10 +1509,23 @@ start_trace() {
   set -x
 }
 
+# Whether any of the variables is unset or empty. Says which in `unset_names`.
+find_unset() { # NAME...
+  local - name names=''
+  set +x
+  for name; do [[ -n ${!name-} ]] || names+=", ${name#RIGSMITH_KEPT_}"; done
+  unset_names="${names#, }, which is empty or not set"
+  [[ -n $names ]]
+}
+
 # Makes RUN_DIR, a new folder that holds a copy of the job's files, and enters it.
 # The run uses the copy, so regenerating the job cannot change a run that waits in the queue.
 enter_new_run_dir() { # JOB_FOLDER
   local parent stamp attempt
+  if [[ -z ${BENCHMARK_LOGS_DIR-} ]] && find_unset "${logs_variables[@]}"; then
+    echo "FAILED: logs-dir expands $unset_names; export it, or set BENCHMARK_LOGS_DIR" >&2
+    exit 1
+  fi
   parent=$(realpath -ms -- "${BENCHMARK_LOGS_DIR:-$logs_dir}")/$job_name
   # In a folder that users share, the job's own may be another user's.
   [[ ! -d $parent || -w $parent ]] || parent+=@${USER:-$UID}
@@ -1508,7 +1542,7 @@ enter_new_run_dir() { # JOB_FOLDER
   export RIGSMITH_START_DIR=${RIGSMITH_START_DIR:-$PWD}
   # A resumed run that Slurm requeues still leaves out what had passed.
   [[ ! -f $1/resume.txt ]] || cp -- "$1/resume.txt" "$RUN_DIR" || return
-  (cd -- "$1" && cp -- "${job_files[@]}" "$RUN_DIR") && cd -- "$RUN_DIR" && mkdir logs
+  (cd -- "$1" && cp -R -- "${job_files[@]}" "$RUN_DIR") && cd -- "$RUN_DIR" && mkdir logs
 }
 
 # Whether an image is a file or a folder whose path counts from where the job was submitted.
@@ -1592,7 +1626,8 @@ mend_for() { # CAUSE
 # --- llm-d ---
 
 envoy_accepts_config() {
-  run_to_end envoy-validate 60 envoy --mode validate -c envoy.yaml ||
+  local argv=(envoy --mode validate -c envoy.yaml)
+  run_to_end envoy-validate 60 ||
     fail envoy "checking envoy.yaml, it $step_outcome" envoy-validate
 }
 

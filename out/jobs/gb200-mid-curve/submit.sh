@@ -10,8 +10,8 @@
 set -uo pipefail
 
 job_name='gb200-mid-curve'
-job_files=(server.sh supervisor.sh job.slurm envoy.yaml epp-config.yaml plan.json README.md)
-logs_dir='/shared/benchmark-logs'
+job_files=(server.sh supervisor.sh job.slurm lib envoy.yaml epp-config.yaml plan.json README.md)
+logs_dir='/shared/benchmark-logs' logs_variables=()
 model_path='/models/deepseek-v4-pro'
 image='/images/llm-d-vllm.sqsh'
 
@@ -49,7 +49,7 @@ main() {
     echo "$id"
   else
     [[ -z $answer ]] || echo "$answer" >&2
-    rmdir .unclaimed logs 2>/dev/null && rm -f -- "${job_files[@]}" resume.txt && rmdir -- "$RUN_DIR"
+    rmdir .unclaimed logs 2>/dev/null && rm -rf -- "${job_files[@]}" resume.txt && rmdir -- "$RUN_DIR"
   fi
   return "$status"
 }
@@ -167,10 +167,23 @@ start_trace() {
   set -x
 }
 
+# Whether any of the variables is unset or empty. Says which in `unset_names`.
+find_unset() { # NAME...
+  local - name names=''
+  set +x
+  for name; do [[ -n ${!name-} ]] || names+=", ${name#RIGSMITH_KEPT_}"; done
+  unset_names="${names#, }, which is empty or not set"
+  [[ -n $names ]]
+}
+
 # Makes RUN_DIR, a new folder that holds a copy of the job's files, and enters it.
 # The run uses the copy, so regenerating the job cannot change a run that waits in the queue.
 enter_new_run_dir() { # JOB_FOLDER
   local parent stamp attempt
+  if [[ -z ${BENCHMARK_LOGS_DIR-} ]] && find_unset "${logs_variables[@]}"; then
+    echo "FAILED: logs-dir expands $unset_names; export it, or set BENCHMARK_LOGS_DIR" >&2
+    exit 1
+  fi
   parent=$(realpath -ms -- "${BENCHMARK_LOGS_DIR:-$logs_dir}")/$job_name
   # In a folder that users share, the job's own may be another user's.
   [[ ! -d $parent || -w $parent ]] || parent+=@${USER:-$UID}
@@ -187,7 +200,7 @@ enter_new_run_dir() { # JOB_FOLDER
   export RIGSMITH_START_DIR=${RIGSMITH_START_DIR:-$PWD}
   # A resumed run that Slurm requeues still leaves out what had passed.
   [[ ! -f $1/resume.txt ]] || cp -- "$1/resume.txt" "$RUN_DIR" || return
-  (cd -- "$1" && cp -- "${job_files[@]}" "$RUN_DIR") && cd -- "$RUN_DIR" && mkdir logs
+  (cd -- "$1" && cp -R -- "${job_files[@]}" "$RUN_DIR") && cd -- "$RUN_DIR" && mkdir logs
 }
 
 # Whether an image is a file or a folder whose path counts from where the job was submitted.

@@ -19,8 +19,8 @@ set -uo pipefail
 # --- The job ---
 
 job_name='h200-aggregated-tp4'
-job_files=(server.sh supervisor.sh job.slurm envoy.yaml epp-config.yaml plan.json README.md)
-logs_dir='/shared/benchmark-logs'
+job_files=(server.sh supervisor.sh job.slurm lib envoy.yaml epp-config.yaml plan.json README.md)
+logs_dir='/shared/benchmark-logs' logs_variables=()
 model_path='/models/qwen3-32b'
 node_count=1
 node_interface=''
@@ -52,6 +52,7 @@ passed_variables=('VLLM_*')
 # --- How the job runs ---
 
 state=RUNNING holding=0 held=()
+declare -A parts=() # of long lines, by rank and process
 transcript='' # a file that also gets the output, where nothing else keeps it
 
 main() {
@@ -141,6 +142,13 @@ on_line() {
   IFS=$'\x1f' read -r -a fields <<<"$1"$'\x1f'
   rank=${fields[1]} event=${fields[2]} fields=("${fields[@]:3}")
   case $event in
+  part | last-part)
+    parts[$rank ${fields[0]}]+=${1#*$'\x1f'"$event"$'\x1f'*$'\x1f'}
+    [[ $event == last-part ]] || return 0
+    on_line $'@rigsmith\x1f'"$rank"$'\x1f'"${parts[$rank ${fields[0]}]}"
+    parts[$rank ${fields[0]}]=''
+    ;;
+  service) service_facts+=("$(json_string "${fields[0]}"): ${fields[1]}") ;;
   checked) ((++checked_nodes < node_count)) || start_services ;;
   phase) begin_phase "${fields[0]}" && write_status ;;
   alive) heard_at[rank]=$clock ;;
@@ -490,7 +498,7 @@ print_verdict() {
 
 # --- record.json: what ran ---
 
-versions=() node_facts=()
+versions=() node_facts=() service_facts=()
 
 add_to_record() { # NODE KEY JSON
   if [[ $1 == - ]]; then versions+=("$(json_string "$2"): $3"); else node_facts[$1]+=", \"$2\": $3"; fi
@@ -505,7 +513,8 @@ write_record() {
   "format": 1,
   "versions": {$(json_list "${versions[@]}")},
   "image": $(image_json),
-  "nodes": [$(json_list "${nodes[@]}")]
+  "nodes": [$(json_list "${nodes[@]}")],
+  "services": {$(json_list "${service_facts[@]}")}
 }
 JSON
 } 2>/dev/null
@@ -560,10 +569,23 @@ start_trace() {
   set -x
 }
 
+# Whether any of the variables is unset or empty. Says which in `unset_names`.
+find_unset() { # NAME...
+  local - name names=''
+  set +x
+  for name; do [[ -n ${!name-} ]] || names+=", ${name#RIGSMITH_KEPT_}"; done
+  unset_names="${names#, }, which is empty or not set"
+  [[ -n $names ]]
+}
+
 # Makes RUN_DIR, a new folder that holds a copy of the job's files, and enters it.
 # The run uses the copy, so regenerating the job cannot change a run that waits in the queue.
 enter_new_run_dir() { # JOB_FOLDER
   local parent stamp attempt
+  if [[ -z ${BENCHMARK_LOGS_DIR-} ]] && find_unset "${logs_variables[@]}"; then
+    echo "FAILED: logs-dir expands $unset_names; export it, or set BENCHMARK_LOGS_DIR" >&2
+    exit 1
+  fi
   parent=$(realpath -ms -- "${BENCHMARK_LOGS_DIR:-$logs_dir}")/$job_name
   # In a folder that users share, the job's own may be another user's.
   [[ ! -d $parent || -w $parent ]] || parent+=@${USER:-$UID}
@@ -580,7 +602,7 @@ enter_new_run_dir() { # JOB_FOLDER
   export RIGSMITH_START_DIR=${RIGSMITH_START_DIR:-$PWD}
   # A resumed run that Slurm requeues still leaves out what had passed.
   [[ ! -f $1/resume.txt ]] || cp -- "$1/resume.txt" "$RUN_DIR" || return
-  (cd -- "$1" && cp -- "${job_files[@]}" "$RUN_DIR") && cd -- "$RUN_DIR" && mkdir logs
+  (cd -- "$1" && cp -R -- "${job_files[@]}" "$RUN_DIR") && cd -- "$RUN_DIR" && mkdir logs
 }
 
 # Whether an image is a file or a folder whose path counts from where the job was submitted.

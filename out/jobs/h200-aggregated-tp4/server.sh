@@ -16,15 +16,15 @@ job_folder=$(dirname -- "$(realpath -- "${BASH_SOURCE[0]}")")
 source "$job_folder/supervisor.sh" || exit
 
 job_name='h200-aggregated-tp4'
-job_files=(server.sh supervisor.sh job.slurm envoy.yaml epp-config.yaml plan.json README.md)
-logs_dir='/shared/benchmark-logs'
+job_files=(server.sh supervisor.sh job.slurm lib envoy.yaml epp-config.yaml plan.json README.md)
+logs_dir='/shared/benchmark-logs' logs_variables=()
 model_path='/models/qwen3-32b'
 node_count=1
 coordinator=0
 node_interface=''
 ready_seconds=1800 stall_seconds=600
 open_files=320
-expanded_variables=()
+needed_variables=()
 
 # --- Services ---
 

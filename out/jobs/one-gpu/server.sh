@@ -16,15 +16,15 @@ job_folder=$(dirname -- "$(realpath -- "${BASH_SOURCE[0]}")")
 source "$job_folder/supervisor.sh" || exit
 
 job_name='one-gpu'
-job_files=(server.sh supervisor.sh job.slurm plan.json README.md)
-logs_dir="${HOME-}/benchmark-logs"
+job_files=(server.sh supervisor.sh job.slurm lib plan.json README.md)
+logs_dir="${HOME-}/benchmark-logs" logs_variables=(HOME)
 model_path='HuggingFaceTB/SmolLM2-135M-Instruct'
 node_count=1
 coordinator=0
 node_interface=''
 ready_seconds=1800 stall_seconds=600
 open_files=320
-expanded_variables=()
+needed_variables=()
 
 # --- Services ---
 

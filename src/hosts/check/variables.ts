@@ -10,7 +10,11 @@ import {
   withoutSecrets,
 } from "../../recipe/secrets.js";
 import type { SeatCommand } from "../plan/command.js";
-import { REFERENCE, expandableOf, type Expandable } from "../plan/variables.js";
+import {
+  REFERENCE,
+  expandableOf,
+  type Expandable,
+} from "../../recipe/environment.js";
 
 const LOOKS_EXPANDED = /\$(?:\{[A-Za-z_][^\s}]*\}?|[A-Z]\w*)/;
 const FROM_DOTENV = '`{expand: "${NAME}"}`';

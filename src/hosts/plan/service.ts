@@ -3,16 +3,12 @@ import { composeData } from "../../formats/compose.js";
 import type { Json } from "../../formats/json.js";
 import { flagOf } from "../../engines/flags/index.js";
 import { versionRank } from "../../engines/version.js";
+import { REFERENCE } from "../../recipe/environment.js";
 import type { Seat } from "../model.js";
 import type { SeatCommand } from "./command.js";
 import { figuresOf } from "./dotenv.js";
 import type { SizedSeat } from "./sizes.js";
-import {
-  REFERENCE,
-  composeValue,
-  composeWord,
-  shownValue,
-} from "./variables.js";
+import { composeValue, composeWord, shownValue } from "./variables.js";
 
 export type Service = Record<string, Json | undefined>;
 

@@ -1,11 +1,11 @@
 // `{expand: ...}` in a seat: text that Compose fills in from the stack's .env.
 import { composeText } from "../../formats/compose.js";
+import {
+  REFERENCE,
+  expandableOf,
+  type Expandable,
+} from "../../recipe/environment.js";
 import type { SeatWithFlags } from "../model.js";
-
-export type Expandable = string | { readonly expand: string };
-
-/** `${NAME}`, alone or with one of Compose's operators, as in `${NAME:-default}`. */
-export const REFERENCE = /\$\{([A-Za-z_]\w*)(:?[-+?][^{}$]*)?\}/g;
 
 export function composeValue(value: Expandable): string {
   if (typeof value === "string") return composeText(value);
@@ -13,15 +13,6 @@ export function composeValue(value: Expandable): string {
   return value.expand.replaceAll(dollars, (found) =>
     found === "$" ? "$$" : found,
   );
-}
-
-/** The flag reader hands a map on as JSON. */
-export function expandableOf(word: string): Expandable {
-  const quoted =
-    /^\{\s*"expand"\s*:\s*("(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-f]{4})*")\s*\}$/u.exec(
-      word,
-    )?.[1];
-  return quoted ? { expand: JSON.parse(quoted) as string } : word;
 }
 
 export function composeWord(word: string): string {

@@ -6,7 +6,8 @@ import { figuresOf, ownSettings } from "../plan/dotenv.js";
 import type { HostPlan, SeatPlan } from "../plan/host.js";
 import { observedFreeOn, strangers } from "../plan/observed.js";
 import { fixedWords } from "../plan/service.js";
-import { expandableOf, shownValue } from "../plan/variables.js";
+import { expandableOf } from "../../recipe/environment.js";
+import { shownValue } from "../plan/variables.js";
 import type { HostPlanFile, PlannedSeat } from "../plan/types.js";
 
 export function planFile(plan: HostPlan): HostPlanFile {

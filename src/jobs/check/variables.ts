@@ -2,6 +2,7 @@
 import type { Recipe } from "../../recipe/recipe.js";
 import { pathText, treeAt, type Path } from "../../recipe/tree.js";
 import { expanded } from "../../services/word.js";
+import { flagCodes } from "../../engines/flags/codes.js";
 import { ROLES } from "../../engines/role.js";
 import { jobCodes } from "../codes.js";
 import { ADDRESS } from "../helpers/schema.js";
@@ -42,6 +43,31 @@ export function checkVariables(recipe: Recipe): void {
       checkExpandable(recipe, [...section, name]);
     }
   }
+  for (const owner of [...owners, ["eval"]]) {
+    checkArgs(recipe, [...owner, "args"]);
+  }
+}
+
+/** Only a flag's whole value, or an item of its list, is filled in. */
+function checkArgs(recipe: Recipe, path: Path, depth = 0): void {
+  const tree = treeAt(recipe.tree, path);
+  if (!tree || tree.kind === "scalar") return;
+  if (tree.kind === "list") {
+    for (const at of tree.items.keys()) checkArgs(recipe, [...path, at], depth);
+  } else if (depth === 0 || !tree.entries.has("expand")) {
+    for (const key of tree.entries.keys()) {
+      checkArgs(recipe, [...path, key], depth + 1);
+    }
+  } else if (depth === 1) {
+    checkExpandable(recipe, path);
+  } else if (tree.entries.size === 1) {
+    recipe.report(
+      flagCodes["bad-flag-value"],
+      path,
+      "`expand` inside a flag's JSON would be passed on as it is",
+      "make the whole JSON the text of one `expand`",
+    );
+  }
 }
 
 function checkExpandable(recipe: Recipe, setting: Path): void {
@@ -55,7 +81,8 @@ function checkExpandable(recipe: Recipe, setting: Path): void {
   }
   const word = expanded(tree.text);
   const rest = [word].flat().filter((part) => typeof part === "string");
-  const hint = "`expand` fills in `${NAME}` alone: with braces, and no default";
+  const hint =
+    "`expand` fills in `${NAME}` and `${NAME:-default}`: with braces, and not one inside another";
   warnOfLeftover(recipe, path, rest.join(" "), hint);
 }
 

@@ -1,7 +1,7 @@
 import type { FrontEndPlan } from "../../frontends/frontend.js";
 import { commandsOf, type Service } from "../../services/service.js";
 import { variablesOf } from "../../services/variable.js";
-import { expanded, scriptVariable, variablesIn } from "../../services/word.js";
+import { expanded, scriptVariable } from "../../services/word.js";
 import { LIMITS } from "../../recipe/limits.js";
 import {
   peakConcurrency,
@@ -11,6 +11,7 @@ import {
 import { fillAddresses, planHelpers, withHelpers } from "../helpers/plan.js";
 import type { Job } from "../load.js";
 import { planContainer } from "./container.js";
+import { expandFlags, variablesRead } from "./expansion.js";
 import { placeEngines, type Layout } from "./placement.js";
 import { hasWholeRoleSet } from "./shape.js";
 import { planSlurm } from "./slurm.js";
@@ -83,11 +84,9 @@ function planJob(
     (v) => helpers?.fillVariable(v) ?? v,
   );
   const commands = commandsOf([...services, ...stepsOf(work)]);
+  commands.forEach(expandFlags);
   if (helpers) fillAddresses(commands, commandsOf(services), helpers);
-  const variables = [env, ...commands.map((c) => c.env)].flat();
-  const read = [
-    ...new Set(variables.flatMap(({ value }) => variablesIn(value))),
-  ];
+  const read = variablesRead(env, commands);
   return {
     name: recipe.name,
     source: recipe.file.path,
@@ -131,7 +130,7 @@ function planJob(
     expanded: read,
     allowed: recipe.reasons(),
     slurm: planSlurm(job, nodes, gpusPerNode, placements),
-    container: planContainer(job, read),
+    container: planContainer(job, read.all),
   };
 }
 

@@ -6,6 +6,7 @@ import type { Variable } from "../../services/variable.js";
 import type { Word } from "../../services/word.js";
 import type { WorkPlan } from "../../workloads/plan/work.js";
 import type { Job } from "../load.js";
+import type { VariablesRead } from "./expansion.js";
 import type { Layout } from "./placement.js";
 import type { RoleDemand } from "./shape.js";
 
@@ -57,8 +58,7 @@ export interface JobPlan {
   readonly networkInterface: string | undefined;
   readonly logsDir: Word;
   readonly setup: { path: string; text: string; command: Command } | undefined;
-  /** The node's variables that the recipe expands into an environment. */
-  readonly expanded: readonly string[];
+  readonly expanded: VariablesRead;
   /** The codes that the recipe allows, each with its reason. */
   readonly allowed: Record<string, string> | undefined;
   readonly slurm: SlurmPlan;

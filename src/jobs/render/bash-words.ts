@@ -31,7 +31,13 @@ function blankBash(blank: Blank): string {
   if ("node" in blank) {
     return blank.node === "own" ? "${NODE_IP}" : `\${node_ips[${blank.node}]}`;
   }
-  return `\${${blank.shown ? blank.variable : keptName(blank.variable)}-}`;
+  const name = blank.shown ? blank.variable : keptName(blank.variable);
+  const [, operator = "-", text = ""] =
+    /^(:?.)(.*)$/s.exec(blank.fallback ?? "") ?? [];
+  const quoted = HARMLESS.test(text)
+    ? text
+    : `"${text.replaceAll(/["`\\]/g, "\\$&")}"`;
+  return `\${${name}${operator}${quoted}}`;
 }
 
 /**

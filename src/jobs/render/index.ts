@@ -10,6 +10,7 @@ import { yamlText } from "../../formats/yaml.js";
 import type { JobPlan } from "../plan/types.js";
 import { storedPlan } from "./plan-json.js";
 import { jobReadme } from "./readme.js";
+import { RUNNER_FILES } from "./runner.js";
 import { jobScripts, supervisorScript } from "./scripts.js";
 
 const SETUP_HELP = `[[ \${1-} != --help ]] || { echo "Each node runs this before its checks. Start the job with submit.sh or run.sh." && exit; }\n`;
@@ -33,7 +34,8 @@ export function renderJob(plan: JobPlan): FileMap {
   for (const [name, text] of jobScripts(plan, [...files.keys()])) {
     files.set(name, script(text));
   }
-  return files.set("supervisor.sh", supervisorScript(plan));
+  files.set("supervisor.sh", supervisorScript(plan));
+  return new Map([...files, ...RUNNER_FILES]);
 }
 
 const sharedYaml = remembered((config: object) => yamlText(config));

@@ -62,6 +62,8 @@ export function storedPlan(plan: JobPlan): StoredJobPlan {
       storedService(plan, service, program),
     ),
     env: envOf(coordinator, plan.env),
+    expanded: plan.expanded.all,
+    secrets: plan.expanded.secret,
     router: {
       kind: router.kind,
       listen: router.listen,

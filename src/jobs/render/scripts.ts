@@ -48,6 +48,7 @@ export function jobScripts(
     "server.sh",
     "supervisor.sh",
     "job.slurm",
+    "lib",
     ...(isLong ? ["processes.sh"] : []),
     ...otherFiles,
   ];
@@ -55,11 +56,14 @@ export function jobScripts(
     notice,
     variables: VARIABLES,
     keep: keepBash([
-      ...new Set([...plan.expanded, ...variablesIn(plan.logsDir)]),
+      ...new Set([...plan.expanded.all, ...variablesIn(plan.logsDir)]),
     ]),
     name: bashString(plan.name),
     files: bashCommand(files),
     logsDir: valueBash(plan.logsDir),
+    logsVariables: bashCommand(
+      variablesIn(plan.logsDir, "needed").map(keptName),
+    ),
     modelPath: bashString(plan.model.path),
     image: bashString(
       container?.runtime === "docker" ? "" : (container?.image ?? ""),

@@ -95,7 +95,7 @@ export function serverView(plan: JobPlan, tableLines: number): object {
   );
   return {
     openFiles: plan.openFiles,
-    expanded: bashCommand(plan.expanded.map(keptName)),
+    expanded: bashCommand(plan.expanded.needed.map(keptName)),
     exports: work.exports
       .map(
         ({ name, value }) =>

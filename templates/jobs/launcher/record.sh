@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # --- record.json: what ran ---
 
-versions=() node_facts=()
+versions=() node_facts=() service_facts=()
 
 add_to_record() { # NODE KEY JSON
   if [[ $1 == - ]]; then versions+=("$(json_string "$2"): $3"); else node_facts[$1]+=", \"$2\": $3"; fi
@@ -16,7 +16,8 @@ write_record() {
   "format": 1,
   "versions": {$(json_list "${versions[@]}")},
   "image": $(image_json),
-  "nodes": [$(json_list "${nodes[@]}")]
+  "nodes": [$(json_list "${nodes[@]}")],
+  "services": {$(json_list "${service_facts[@]}")}
 }
 JSON
 } 2>/dev/null

@@ -2,6 +2,7 @@
 # --- How the job runs ---
 
 state=RUNNING holding=0 held=()
+declare -A parts=() # of long lines, by rank and process
 transcript='' # a file that also gets the output, where nothing else keeps it
 
 main() {
@@ -91,6 +92,13 @@ on_line() {
   IFS=$'\x1f' read -r -a fields <<<"$1"$'\x1f'
   rank=${fields[1]} event=${fields[2]} fields=("${fields[@]:3}")
   case $event in
+  part | last-part)
+    parts[$rank ${fields[0]}]+=${1#*$'\x1f'"$event"$'\x1f'*$'\x1f'}
+    [[ $event == last-part ]] || return 0
+    on_line $'@rigsmith\x1f'"$rank"$'\x1f'"${parts[$rank ${fields[0]}]}"
+    parts[$rank ${fields[0]}]=''
+    ;;
+  service) service_facts+=("$(json_string "${fields[0]}"): ${fields[1]}") ;;
   checked) ((++checked_nodes < node_count)) || start_services ;;
   phase) begin_phase "${fields[0]}" && write_status ;;
   alive) heard_at[rank]=$clock ;;

@@ -13,30 +13,45 @@ start_child() { # NAME COMMAND...
   children[$1]=$!
 }
 
-# Becomes the program, so that the pid that is watched is its own. Its log opens with its command line.
-exec_logged() { # NAME WORD...
+# Becomes the loaded command, so that the pid that is watched is its own. Its log opens with its command line.
+exec_logged() { # NAME
   local word line='$'
   set +x
   exec >>"logs/$1.log" 2>&1 || exit
-  for word in "${@:2}"; do
+  for word in "${argv[@]}"; do
     if [[ $word =~ ^[[:alnum:]_./:=,@%+-]+$ ]]; then line+=" $word"; else line+=" ${word@Q}"; fi
   done
-  printf '%s\n' "$line"
-  "$via" "${@:2}"
+  without_secrets <<<"$line"
+  "$via" "${argv[@]}"
 }
 
+# The shell sets the variables, since every user of the node can read the arguments of `env`.
+# It keeps to positional parameters, as a recipe's variable may have the name of any other.
 exec_in_env() { # WORD...
-  local entry removed=() given=()
-  for entry in "${env[@]}"; do
-    if [[ $entry == --unset=* ]]; then removed+=("$entry"); else given+=("$entry"); fi
+  set +x -- "${env[@]}" -- "${env[@]}" -- "$@"
+  unset -v env argv
+  while [[ $1 != -- ]]; do
+    [[ $1 != --unset=* ]] || unset -v "${1#*=}"
+    shift
   done
-  exec env "${removed[@]}" "${given[@]}" "$@"
+  shift
+  while [[ $1 != -- ]]; do
+    if [[ $1 == --unset=* ]]; then
+      :
+    elif unset -v "${1%%=*}" 2>/dev/null; then
+      export "${1?}"
+    else
+      RIGSMITH_READ_ONLY+=("$1") # such as UID
+    fi
+    shift
+  done
+  exec ${RIGSMITH_READ_ONLY:+env "${RIGSMITH_READ_ONLY[@]}"} "${@:2}"
 }
 
-# Runs a program to its end. On failure, step_outcome says what happened.
-run_to_end() { # NAME SECONDS WORD...
+# Runs the loaded command to its end. On failure, step_outcome says what happened.
+run_to_end() { # NAME SECONDS
   local - deadline=$((SECONDS + $2)) pid
-  start_child "$1" exec_logged "$1" "${@:3}"
+  start_child "$1" exec_logged "$1"
   set +x
   pid=${children[$1]}
   while kill -0 "$pid" 2>/dev/null && ((SECONDS <= deadline)); do pause 0.05; done

@@ -35,7 +35,7 @@ examine() { # NAME
   [[ -n $step_outcome ]] || kill -0 "${children[$1]}" 2>/dev/null || reap "${children[$1]}"
   outcomes[$1]=$step_outcome
   [[ -n $step_outcome || $(around_fatal_line "logs/$1.log" | tr -d '\0') =~ ${log_says[fatal]}|${log_says[died]}|${log_says[lost]} ]] || return 1
-  read -r kind words < <(root_cause "logs/$1.log")
+  read -r kind words < <(root_cause "logs/$1.log" | without_secrets)
   case $kind,$step_outcome in
   fatal,*) weight=4 reason=$words ;;
   *,) return 1 ;;
@@ -77,6 +77,6 @@ testify() {
 # Prints `: ` and the root cause in a program's log, if it has one.
 cause_in() { # NAME
   local words
-  read -r _ words < <(root_cause "logs/$1.log")
+  read -r _ words < <(root_cause "logs/$1.log" | without_secrets)
   printf '%s' "${words:+: $words}"
 }

@@ -18,13 +18,14 @@ main() {
   trap '' USR1 USR2
 
   find_my_place
+  check_basics
   ! declare -F setup::command >/dev/null || run_setup
   check_node
   wait_for_all_nodes
 
   ready_deadline=$((SECONDS + ready_seconds))
   for_my_services start_service
-  record_node
+  runner record-node
   record_power
   ((NODE_RANK == coordinator)) || watch_children
   run_task await_services ''
@@ -71,5 +72,5 @@ find_my_place() {
 
 run_setup() {
   load_command setup
-  run_to_end "setup-$NODE_RANK" "$ready_seconds" "${argv[@]}" || fail setup.sh "$step_outcome" "setup-$NODE_RANK"
+  run_to_end "setup-$NODE_RANK" "$ready_seconds" || fail setup.sh "$step_outcome" "setup-$NODE_RANK"
 }

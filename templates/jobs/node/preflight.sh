@@ -1,6 +1,15 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # --- Checks before any weights load ---
 
+# Before the set-up script, which gets the same variables.
+check_basics() {
+  python3 -Ic 'import sys; sys.exit(sys.version_info < (3, 9))' 2>/dev/null ||
+    fail preflight "python3 is not on PATH, or is older than 3.9"
+  python=$(type -P python3)
+  ! find_unset "${needed_variables[@]}" ||
+    fail preflight "the recipe expands $unset_names here; export it, or give a default as in \${NAME:-default}"
+}
+
 check_node() {
   local name
   # A full disk or a spent quota shows only on a real write.
@@ -8,9 +17,6 @@ check_node() {
     fail preflight "cannot write to $RUN_DIR/logs"
   # Anything but an absolute path may be a name for the engine to download.
   [[ $MODEL_DIR != /* ]] || check_model
-  for name in "${expanded_variables[@]}"; do
-    [[ -v $name ]] || say "warning: the recipe expands ${name#RIGSMITH_KEPT_}, which is not set here"
-  done
   raise_open_files
   count_gpus
   for_my_services check_service

@@ -1,18 +1,15 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # --- What runs, for record.json ---
-# Only named facts go in, never an environment or a command line, so no secret can.
 
-record_node() {
-  local card memory driver='' line cards=()
-  tell record "$NODE_RANK" host "$(json_string "$HOSTNAME")"
-  tell record "$NODE_RANK" kernel "$(json_string "$(</proc/sys/kernel/osrelease)")"
-  while IFS=, read -r _ card memory line; do
-    [[ -n $line ]] || continue
-    driver=${line# } memory=${memory//[!0-9]/}
-    cards+=("{\"name\": $(json_string "${card# }"), \"memoryMiB\": ${memory:-null}}")
-  done <<<"$gpu_listing"
-  tell record "$NODE_RANK" driver "$(json_string "$driver")"
-  tell record "$NODE_RANK" gpus "[$(json_join "${cards[@]}")]"
+python=''
+
+runner() { "$python" -BS -X utf8 "$RUN_DIR/lib/runner" "$@"; }
+
+without_secrets() { if [[ -n $python ]]; then runner hide; else cat; fi; }
+
+# With its command loaded.
+record_service() { # NAME
+  (set +x && exec_in_env "$(type -P cat)" /proc/self/environ | runner record-service "$1" "$node_interface" "${argv[@]}")
 }
 
 record_versions() {

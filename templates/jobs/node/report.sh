@@ -28,7 +28,7 @@ fail() { # PROGRAM REASON [LOG [NODE]]
 # The launcher blames the accused of the greatest weight, and of those the first.
 accuse() { # WEIGHT PROGRAM REASON [LOG [NODE]]
   local log=${4:+${RUN_DIR-}/logs/$4.log} node=${5:-$NODE_RANK} line lines=()
-  [[ ! -r $log ]] || mapfile -t lines < <(tail -c 65536 -- "$log" | tr '\r' '\n' | tr -s '\n' | tail -n 20 | plain_text | cut -c -400)
+  [[ ! -r $log ]] || mapfile -t lines < <(tail -c 65536 -- "$log" | without_secrets | tr '\r' '\n' | tr -s '\n' | tail -n 20 | plain_text | cut -c -400)
   [[ ${lines[0]-} != '$ '* ]] || lines=("${lines[@]:1}") # the command line
   if ((supervised)); then
     # srun splits lines of more than 1,000 bytes or so.

@@ -37,7 +37,7 @@ request_with() { # JSON_MEMBERS
 # Prints `: ` and the message of an error's body, if it has one.
 server_reason() { # <BODY
   local body message='"(message|detail|error)": *"(([^"\\]|\\.)+)"'
-  body=$(plain_text | tr '\n' ' ') body=${body% }
+  body=$(without_secrets | plain_text | tr '\n' ' ') body=${body% }
   [[ ! $body =~ $message ]] || body=${BASH_REMATCH[2]//\\\"/\"}
   printf '%s' "${body:+: ${body:0:400}}"
 }
@@ -66,6 +66,7 @@ why_refused() { # INPUT_TOKENS OUTPUT_TOKENS
 # What must hold after the first completion and after each step. Keeps the engines' metrics under NAME.
 figures_are_true() { # NAME [COMPLETED_REQUESTS]
   read_engines "$1"
+  runner hide "${result-}" "metrics/$1"/* results*.json eval/*/results*.json logs/test-request.log
   transfers_succeeded && proofs && kv_moved "$1" "${2:-0}"
 }
 

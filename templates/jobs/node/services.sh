@@ -54,7 +54,8 @@ start_service() { # [NAME=VALUE...] [FLAG...]
   fi
   call_hook "$command" prepare
   say "starting $name${devices:+ on GPUs ${devices#,}}"
-  start_child "$name" exec_logged "$name" "${argv[@]}"
+  record_service "$name"
+  start_child "$name" exec_logged "$name"
   ! is_engine || follow_log "$name"
 }
 

@@ -20,7 +20,7 @@ point() { # NAME COMMAND SECONDS CONCURRENCY PROMPTS MUST_COMPLETE RESULT [FLAG.
   phase benchmark "$load: $prompts prompts"
   load_command "$2" "${@:8}"
   CONCURRENCY=$concurrency NUM_PROMPTS=$prompts RESULT_FILE=$RUN_DIR/$result \
-    run_to_end "$name" "$seconds" "${argv[@]}" || problem="the client $step_outcome$(cause_in "$name")"
+    run_to_end "$name" "$seconds" || problem="the client $step_outcome$(cause_in "$name")"
   judge_result
   figures_are_true "$name" "$completed" || problem=${disproof[1]}
   [[ -n $problem ]] || flag_distortions
@@ -64,7 +64,7 @@ evaluate() { # NAME COMMAND SECONDS METADATA [MIN_SCORE METRIC TASK...]
   phase eval "running lm-eval"
   echo "$4" >meta_env.json
   load_command "$2"
-  if ! run_to_end "$1" "$3" "${argv[@]}"; then
+  if ! run_to_end "$1" "$3"; then
     problem=$step_outcome$(cause_in "$1")
     await_worse_news
   else

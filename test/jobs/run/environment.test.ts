@@ -77,15 +77,17 @@ test("`expand` fills in ${NAME}, and nothing else", async () => {
     {
       job: {
         env: {
-          A: { expand: `\${TOKEN}/\${NODE_RANK}/\${ABSENT}${rest}` },
+          A: { expand: `\${TOKEN}/\${NODE_RANK}/\${ABSENT:-a 'b' "c}${rest}` },
           B: "${TOKEN}",
         },
       },
     },
     { TOKEN: "s3 'cret'" },
   );
-  expect(env).toMatchObject({ A: `s3 'cret'/0/${rest}`, B: "${TOKEN}" });
-  expect(output).toContain("expands ABSENT, which is not set");
+  expect(env).toMatchObject({
+    A: `s3 'cret'/0/a 'b' "c${rest}`,
+    B: "${TOKEN}",
+  });
   expect(output).not.toContain("cret");
 });
 

@@ -4,7 +4,7 @@ import { randomInt } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { machine } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { parse } from "yaml";
 import { JobSite, type Scenario } from "../../support/job-site.js";
@@ -15,13 +15,23 @@ import {
   type Started,
 } from "../../support/processes.js";
 
-/** Bash, coreutils and curl: all that the scripts may count on. */
+/** With Python, all that the scripts may count on. */
 const BASIC_TOOLS = `bash curl cat cp cut date dirname env mkdir mkfifo mktemp mv realpath rm rmdir sleep stdbuf tail timeout tr wc`;
 const toolPaths = execFileSync("bash", ["-c", `type -P ${BASIC_TOOLS}`], {
   encoding: "utf8",
 })
   .trim()
   .split("\n");
+
+/** The interpreter itself, since a version manager's shim needs its own PATH. */
+const PYTHON = join(
+  dirname(
+    execFileSync("python3", ["-c", "import sys; print(sys.executable)"], {
+      encoding: "utf8",
+    }),
+  ),
+  "python3",
+);
 
 type Env = NodeJS.ProcessEnv;
 
@@ -66,7 +76,7 @@ export class LoopbackJob extends JobSite {
       site.remove();
     });
     mkdirSync(join(site.dir, "tools"));
-    for (const path of [...toolPaths, process.execPath])
+    for (const path of [...toolPaths, process.execPath, PYTHON])
       symlinkSync(path, join(site.dir, "tools", path.split("/").at(-1)!));
     site.standIns.add(["sbatch", "srun", "docker", "apptainer"]);
     site.standIns.script(

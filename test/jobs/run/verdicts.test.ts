@@ -48,9 +48,12 @@ describe("the hand-over", () => {
       image: null,
       nodes: [{ node: 0 }, { node: 1, driver: "580.1" }],
     });
-    expect(record.nodes[0].gpus).toEqual(
-      Array(8).fill({ name: "Stand-in", memoryMiB: 81559 }),
-    );
+    expect(record.nodes[0].gpus[7]).toEqual({
+      index: 7,
+      name: "Stand-in",
+      memoryMiB: 81559,
+      uuid: "GPU-7",
+    });
     expect(job.read("record.json")).not.toContain("hush");
   });
 

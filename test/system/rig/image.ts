@@ -1,6 +1,8 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import {
   copyFileSync,
+  cpSync,
+  readdirSync,
   existsSync,
   mkdirSync,
   mkdtempSync,
@@ -40,6 +42,7 @@ export async function buildImage(
     for (const library of librariesOf(tool(name)))
       copyFileSync(library, place(library));
   }
+  if (programs.includes("python3")) addPythonLibrary(place);
   for (const [path, text] of Object.entries(files))
     writeFileSync(place(path), text, { mode: 0o755 });
   const applets = execFileSync(tool("busybox"), ["--list"]).toString();
@@ -61,6 +64,24 @@ export async function buildImage(
     tag,
   ]);
   rmSync(root, { recursive: true });
+}
+
+/** The system's Python, with its standard library and what that links to. */
+function addPythonLibrary(place: (path: string) => string): void {
+  const python = "/usr/bin/python3";
+  const ask = "import sysconfig; print(sysconfig.get_path('stdlib'), end='')";
+  const folder = execFileSync(python, ["-c", ask], { encoding: "utf8" });
+  const filter = (path: string) => !/\/(test|config-[^/]*)$/.test(path);
+  cpSync(folder, place(folder), {
+    recursive: true,
+    preserveTimestamps: true,
+    filter,
+  });
+  copyFileSync(python, place(python));
+  const modules = join(folder, "lib-dynload");
+  const binaries = readdirSync(modules).map((name) => join(modules, name));
+  for (const library of new Set([python, ...binaries].flatMap(librariesOf)))
+    copyFileSync(library, place(library));
 }
 
 /** Empty for a static program or a script. */

@@ -40,7 +40,9 @@ function nvidiaSmi(): void {
   const lists = argv.includes("-L") || argv.includes("--list-gpus");
   for (let gpu = 0; gpu < (fault === "two-gpus" ? 2 : 8); gpu++)
     console.log(
-      lists ? `GPU ${gpu}: Stand-in (UUID: GPU-${gpu})` : `${gpu}${details}`,
+      lists
+        ? `GPU ${gpu}: Stand-in (UUID: GPU-${gpu})`
+        : `${gpu}${details}${flag("--query-gpu")?.endsWith("uuid") ? `, GPU-${gpu}` : ""}`,
     );
 }
 

@@ -30,6 +30,8 @@ export function boot(program: Start["program"]): string | undefined {
   fault = faultOf(program);
   console.log(`${program} is starting`);
   if (fault === "die-at-boot") die(`${program} cannot boot: out of memory`, 3);
+  if (fault === "print-all")
+    die(`ValueError: ${JSON.stringify([process.argv, process.env.LOGIN])}`);
   if (fault === "die-in-sweep")
     whenMidSweep(() => die(`${program} broke under load`, 4));
   if (fault === "quit-in-sweep") whenMidSweep(() => die(`${program} quit`, 0));

@@ -4,6 +4,8 @@ import { dirname, join } from "node:path";
 
 type ServerFault =
   | "die-at-boot"
+  /** Dies, with its arguments and the variable LOGIN as its last words. */
+  | "print-all"
   | "never-ready"
   | "never-answer"
   /** Once a client hangs. */

@@ -1,0 +1,26 @@
+// The runner's files, as every job has them in lib/.
+import init from "../../../templates/runner/__init__.py?raw";
+import main from "../../../templates/runner/__main__.py?raw";
+import commands from "../../../templates/runner/commands.py?raw";
+import launcher from "../../../templates/runner/launcher.py?raw";
+import plan from "../../../templates/runner/plan.py?raw";
+import record from "../../../templates/runner/record.py?raw";
+import secrets from "../../../templates/runner/secrets.py?raw";
+import { plainFile, type FileMap } from "../../output/files.js";
+
+const MODULES = {
+  __init__: init,
+  __main__: main,
+  commands,
+  launcher,
+  plan,
+  record,
+  secrets,
+};
+
+export const RUNNER_FILES: FileMap = new Map(
+  Object.entries(MODULES).map(([name, text]) => [
+    `lib/runner/${name}.py`,
+    plainFile(text),
+  ]),
+);
