@@ -6,6 +6,15 @@ export const engineCodes = defineCodes({
     "An engine refuses a flag together with another setting, or without one.",
     "waivable",
   ],
+  "image-mismatch": [
+    "error",
+    "An image's name contradicts the engine, or the version that the recipe states.",
+    "waivable",
+  ],
+  "unknown-version": [
+    "warning",
+    "The engine's version is newer than rigsmith knows, or its image's tag names no release.",
+  ],
   "odd-block-size": [
     "warning",
     "The block size is one that vLLM's usual attention backends do not take.",

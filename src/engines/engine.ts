@@ -122,6 +122,19 @@ export interface Rehearsing {
   ) => JsonMap;
 }
 
+export interface KnownReleases {
+  /** For messages. */
+  readonly program: string;
+  /** The last one whose source the rules were read from. */
+  readonly newest: string;
+}
+
+export interface Build {
+  readonly version: string | undefined;
+  /** The release of a stock image that runs unchanged. */
+  readonly stock: string | undefined;
+}
+
 export interface Engine<Own> {
   /** The value of a job's `engine`. */
   readonly name: string;
@@ -139,6 +152,7 @@ export interface Engine<Own> {
   readonly bash: string | readonly string[];
   /** Patterns of the shell's variables that a Docker container gets for it. */
   readonly variables: readonly string[];
+  readonly known: KnownReleases;
   readonly versionOf: (
     settings: Own,
     image: string | undefined,
@@ -148,7 +162,7 @@ export interface Engine<Own> {
     reader: RecipeReader,
     recipe: Recipe,
     role: Omit<RoleInput, "flags">,
-    version: string | undefined,
+    build: Build,
     wrapper: Wrapper | undefined,
   ) => Flag[];
   /** One process for each of a role's placements, all of one command. */

@@ -14,11 +14,15 @@ export function versionRank(version: string): number {
   return Number(major) * 1e6 + Number(minor) * 1e3 + Number(patch);
 }
 
-// As Docker names it, and as Enroot and Apptainer name the file that they make of it.
-const STOCK_IMAGE =
-  /(?:^|[/+#])vllm(?:-openai[a-z\d_-]*?|-cpu[a-z-]*|-tpu)?[:+_-]v?(0\.\d+(?:\.\d+)?)[^/]*$/;
+/** Compares only the numbers that both have, so `0.26` is level with `0.26.1`. */
+export function compareVersions(a: string, b: string): number {
+  const unit = [a, b].every((v) => /^v?\d+\.\d+\.\d/.test(v)) ? 1 : 1000;
+  return Math.floor(versionRank(a) / unit) - Math.floor(versionRank(b) / unit);
+}
 
-/** Only vLLM's own images are tagged with its version; others count their own releases. */
-export function imageVersion(image: string | undefined): string | undefined {
-  return STOCK_IMAGE.exec(image ?? "")?.[1];
+export function isNewerThan(
+  version: string | undefined,
+  release: string,
+): boolean {
+  return version !== undefined && compareVersions(version, release) > 0;
 }

@@ -1,5 +1,6 @@
 // Apart from the rest of loading, because a faulty flag must not keep `observe` from reading a host.
 import { readFlags } from "../engines/flags/index.js";
+import { readImage } from "../engines/image.js";
 import { type Catalogues } from "../engines/vllm/catalogues.js";
 import type { Host, HostWithFlags } from "./model.js";
 import { KV_FLAG, UTILIZATION_FLAG } from "./sizing-flags.js";
@@ -17,7 +18,11 @@ const OWNED_FLAGS = {
 export function loadFlags(host: Host, catalogues: Catalogues): HostWithFlags {
   const seats = host.seats.map((seat) => {
     const { path, settings, version } = seat;
-    const catalogue = catalogues.for(version);
+    const isBuilt = seat.own?.service.tree("build");
+    const image = isBuilt ? undefined : (settings.image ?? seat.own?.image);
+    const catalogue = catalogues
+      .for(version)
+      .inImageOf(readImage(image)?.stock);
     const flags = readFlags(
       host.recipe,
       path,

@@ -6,7 +6,7 @@ import type { RecipeReader } from "../recipe/reader.js";
 import type { Recipe } from "../recipe/recipe.js";
 import { childOf, treeAt } from "../recipe/tree.js";
 import { readRecipe } from "../recipe/validate.js";
-import { imageVersion } from "../engines/version.js";
+import { imageVersion } from "../engines/image.js";
 import type { Catalogues } from "../engines/vllm/catalogues.js";
 import { loadModelConfig } from "../models/config.js";
 import { ownService } from "./compose/own-service.js";

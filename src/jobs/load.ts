@@ -7,6 +7,7 @@ import { Recipe } from "../recipe/recipe.js";
 import { childOf, filterKeys, isNull, type MapTree } from "../recipe/tree.js";
 import { readRecipe } from "../recipe/validate.js";
 import { grouped } from "../formats/plain.js";
+import { readImage } from "../engines/image.js";
 import { ROLES, type Role, type RoleSettings } from "../engines/role.js";
 import type { RoutedJob } from "../frontends/frontend.js";
 import { routerFlagsOf } from "../frontends/flags.js";
@@ -53,6 +54,13 @@ export function loadJobs(reader: RecipeReader, recipes?: Recipe[]): Job[] {
       settings["engine-version"] ??
       engine.versionOf(settings, runtime === "none" ? undefined : image);
     const wrapper = frontEnd.wrapper?.(engine.name);
+    // A setup script may patch the engine, and no stock image has a wrapper.
+    const isUnchanged =
+      runtime !== "none" && !wrapper && !settings["setup-script"];
+    const build = {
+      version: engineVersion,
+      stock: isUnchanged ? readImage(image)?.stock : undefined,
+    };
     const modelConfig = loadModelConfig(reader, recipe, ["model", "config"]);
     const roles = ROLES.flatMap((role) => {
       const given = settings[role];
@@ -70,7 +78,7 @@ export function loadJobs(reader: RecipeReader, recipes?: Recipe[]): Job[] {
       };
       return {
         ...input,
-        flags: engine.readFlags(reader, recipe, input, engineVersion, wrapper),
+        flags: engine.readFlags(reader, recipe, input, build, wrapper),
       };
     });
     return {

@@ -67,6 +67,27 @@ describe("validate", () => {
     ).not.toContain("\u001b[");
   });
 
+  test("--strict fails on a warning that is not allowed", () => {
+    const statuses = (allow: string[]) => {
+      const dir = tempProject({
+        "recipes/clusters/c.yaml": { "gpus-per-node": 1 },
+        "recipes/jobs/j.yaml": {
+          cluster: "c",
+          model: { name: "a/b" },
+          "engine-version": "nightly",
+          aggregated: {},
+          serve: {},
+          allow,
+        },
+      });
+      return [[], ["--strict"]].map(
+        (more) => rigsmith(dir, ["validate", ...more]).status,
+      );
+    };
+    expect(statuses([])).toEqual([0, 1]);
+    expect(statuses(["unknown-version"])).toEqual([0, 0]);
+  });
+
   test("prints JSON", () => {
     expect(JSON.parse(validate("json").stdout)).toMatchObject([
       {

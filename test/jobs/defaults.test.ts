@@ -1,6 +1,6 @@
 // Defaults that follow from how Slurm, the runtimes and vLLM behave, and the keys that override them.
 import { describe, expect, test } from "vitest";
-import { imageVersion } from "../../src/engines/version.js";
+import { imageVersion } from "../../src/engines/image.js";
 import { JOB, flagsOf, jobFiles, planOf } from "../support/jobs.js";
 import { messagesOf } from "../support/project.js";
 
@@ -148,7 +148,12 @@ describe("the image", () => {
     ["/images/vllm+vllm-openai+v0.26.1.sqsh", "0.26.1"],
     ["./vllm-openai_v0.26.0.sif", "0.26.0"],
     ["example.net:5000/vllm:0.9", "0.9"],
-    ["vllm/vllm-openai:latest", undefined],
+    ["vllm/vllm-openai:latest", "latest"],
+    ["vllm/vllm-openai", "latest"],
+    ["vllm/vllm-openai:cu130-nightly", "nightly"],
+    ["/images/vllm-openai-nightly.sqsh", "nightly"],
+    ["vllm/vllm-openai:v1.2.0", "1.2.0"],
+    ["example.net/nvidia/vllm:25.09-py3", undefined],
     ["team/vllm-runtime:0.8.1", undefined],
     ["team/llm-d-vllm:v0.7.0", undefined],
     ["/vllm-0.26/other.sqsh", undefined],
@@ -162,6 +167,7 @@ describe("the image", () => {
     const said = (keys: object) =>
       messagesOf(jobFiles({ aggregated, ...keys }, { container }));
     expect(said({})).toContain("is not a flag of vLLM 0.26.0");
-    expect(said({ "vllm-version": "0.35" })).toBe("");
+    const allow = { "image-mismatch": "0.35 is mounted over it" };
+    expect(said({ "vllm-version": "0.35", allow })).toBe("");
   });
 });

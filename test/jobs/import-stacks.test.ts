@@ -270,3 +270,16 @@ test("a front end that cannot be kept is refused where the source names it", () 
   expect(JSON.stringify(refusals)).toContain('"line":3');
   expect(refusals[0]!.message).toContain("no router `sglang-router`");
 });
+
+test.each([
+  [{ "dp-size": 2, "enable-dp-attention": true }, "2 true -"],
+  [{ "attn-dp-size": 2 }, "- - 2"],
+])("a build without a number keeps the spelling %j", (args, sizes) => {
+  for (const container of ["example/image:1", "lmsysorg/sglang:dev"]) {
+    const model = { path: "example/tiny", container };
+    const recipe = source("sglang", { "tp-size": 4, ...args }, {}, { model });
+    const flags = flagsOf(imported(recipe).argv);
+    const names = ["dp-size", "enable-dp-attention", "attn-dp-size"];
+    expect(names.map((name) => flags[name] ?? "-").join(" ")).toBe(sizes);
+  }
+});

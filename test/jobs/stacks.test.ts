@@ -410,7 +410,7 @@ test.each<[string, object]>([
     sglangWith(
       { "disable-radix-cache": "partly" },
       {},
-      { "engine-version": "nightly" },
+      { "engine-version": "0.5-dev" },
     ),
   ],
   ["bad-flag-value", sglangWith({ "deepep-config.sms": 9 })],
@@ -454,7 +454,7 @@ test.each<[string, object]>([
   ["bad-flag-value", sglangWith({ "context-length": "32K" })],
   [
     "unknown-flag-value",
-    sglangWith({ "hicache-size": 1.5 }, {}, { "engine-version": "nightly" }),
+    sglangWith({ "hicache-size": 1.5 }, {}, { "engine-version": "0.5-dev" }),
   ],
   ["workload-too-long", sglangWith({}, { "context-length": "1Ki" })],
   [
@@ -528,7 +528,7 @@ test.each<[string, object]>([
 
 test.each([
   ["0.5.16", "error"],
-  ["nightly", "warning"],
+  ["0.5-dev", "warning"],
 ])(
   "what SGLang 0.5.16 refuses is, under %s, of the severity %s",
   (version, severity) => {

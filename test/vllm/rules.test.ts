@@ -37,7 +37,7 @@ describe("versions", () => {
   ])("in %s, %s", (version, name, hint) => {
     const { diagnostics } = planExample(
       {},
-      `vllm-version: ${version}\nenv: { ${name}: "1" }`,
+      `vllm-version: ${version}\nallow: [unknown-version]\nenv: { ${name}: "1" }`,
     );
     expect(diagnostics.map((d) => d.hint)).toEqual(hint ? [hint] : []);
   });

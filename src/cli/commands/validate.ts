@@ -14,7 +14,11 @@ import {
 } from "../terminal.js";
 
 const FORMATS = ["text", "json", "github"] as const;
-type Format = (typeof FORMATS)[number];
+
+interface Options {
+  format: (typeof FORMATS)[number];
+  strict?: boolean;
+}
 
 export function addValidate(program: Command): void {
   program
@@ -25,13 +29,17 @@ export function addValidate(program: Command): void {
         .choices(FORMATS)
         .default("text"),
     )
-    .addHelpText("after", examples("validate", "validate --format github"))
-    .action(({ format }: { format: Format }, command: Command) => {
-      process.exitCode = validate(projectDir(command), format);
+    .option("--strict", "exit 1 on a warning too")
+    .addHelpText(
+      "after",
+      examples("validate", "validate --strict --format github"),
+    )
+    .action((options: Options, command: Command) => {
+      process.exitCode = validate(projectDir(command), options);
     });
 }
 
-function validate(dir: string, format: Format): number {
+function validate(dir: string, { format, strict }: Options): number {
   const { diagnostics } = planProject(loadFrom(folderDisk(dir)));
   if (format === "json") process.stdout.write(formatJson(diagnostics));
   else if (format === "github") {
@@ -45,5 +53,6 @@ function validate(dir: string, format: Format): number {
     printDiagnostics(diagnostics);
     console.log(`${tally(diagnostics)}.`);
   }
-  return hasErrors(diagnostics) ? EXIT.errors : EXIT.fine;
+  const fails = strict ? diagnostics.length > 0 : hasErrors(diagnostics);
+  return fails ? EXIT.errors : EXIT.fine;
 }

@@ -19,6 +19,7 @@ export class Catalogue {
   readonly #load: () => FlagSpecs;
   #specs: FlagSpecs | undefined;
   #meanings: Map<string, Meaning> | undefined;
+  #stock: Catalogue | undefined;
 
   constructor(
     label: string,
@@ -34,6 +35,17 @@ export class Catalogue {
 
   get specs(): FlagSpecs {
     return (this.#specs ??= this.#load());
+  }
+
+  /** For a stock image. If that is of this very release, no other flag can pass. */
+  inImageOf(release: string | undefined): Catalogue {
+    if (!release || !this.label.endsWith(` ${release}`)) return this;
+    return (this.#stock ??= new Catalogue(
+      this.label,
+      () => this.specs,
+      this.everyRelease,
+      { ...this.dialect, isStock: true },
+    ));
   }
 
   /** With the flags of a program that wraps this one. */

@@ -7,7 +7,7 @@ export const flagCodes = defineCodes({
   ],
   "unknown-flag": [
     "warning",
-    "A flag, or a key of its JSON value, is not in the version's catalogue.",
+    "A flag, or a key of its JSON value, is not in the version's catalogue. A flag that a stock image lacks is a waivable error.",
   ],
   "misspelt-flag-value": [
     "error",

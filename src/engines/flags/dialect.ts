@@ -10,6 +10,8 @@ export interface Dialect {
   readonly hyphensIn?: string;
   /** The recipe names a version that has no catalogue, so what looks like a slip may be real. */
   readonly isOtherVersion?: boolean;
+  /** The program is exactly the catalogue's release, so it refuses any other flag. */
+  readonly isStock?: boolean;
 }
 
 export const VLLM: Dialect = {

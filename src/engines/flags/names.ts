@@ -114,8 +114,18 @@ function unknown(spelling: string, { label, dialect }: Catalogue): Fault {
   const message = `\`${spelling}\` is not a flag of ${label}`;
   const successor =
     !dialect.isPlain && SUCCESSORS.find(([gone]) => gone.test(spelling))?.[1];
-  const hint = successor
-    ? `newer releases have ${successor} in its place; ${dialect.addYourBuild}`
+  const otherwise = dialect.isStock
+    ? "the image would refuse it: remove it, or use an image that has it"
     : dialect.addYourBuild;
-  return { code: flagCodes["unknown-flag"], message, hint };
+  const hint = successor
+    ? `newer releases have ${successor} in its place; ${otherwise}`
+    : otherwise;
+  const code = flagCodes["unknown-flag"];
+  return {
+    code: dialect.isStock
+      ? { ...code, severity: "error", isWaivable: true }
+      : code,
+    message,
+    hint,
+  };
 }

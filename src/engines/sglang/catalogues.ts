@@ -1,12 +1,18 @@
 import type { RecipeReader } from "../../recipe/reader.js";
 import { Releases, specsIn, type FlagSpecs } from "../flags/index.js";
 import { loadUserCatalogues } from "../flags/user-catalogues.js";
+import { versionRank } from "../version.js";
 import v0516 from "./catalogues/0.5.16.json?raw";
 
 type Loader = readonly [string, () => FlagSpecs];
 
 /** The release whose parser and source were read. */
 export const RELEASE = "0.5.16";
+
+/** Whether a version is 1.0 or later, which dropped flags that the plan and recipes use. */
+export function isSinceOne(version = RELEASE): boolean {
+  return versionRank(version) >= versionRank("1.0");
+}
 
 const SHIPPED: Loader[] = [[RELEASE, () => specsIn(v0516)]];
 
@@ -34,12 +40,4 @@ export function sglangReleases(reader: RecipeReader): Releases {
     );
   projects.set(reader, known);
   return known;
-}
-
-// As Docker names it, and as Enroot and Apptainer name the file that they make of it.
-const STOCK_IMAGE =
-  /(?:^|[/+#])sglang[:+_-]v?(\d+\.\d+\.\d+(?:\.post\d+|rc\d+)?|nightly|dev|latest)[^/]*$/;
-
-export function sglangImageVersion(image = ""): string | undefined {
-  return STOCK_IMAGE.exec(image)?.[1];
 }

@@ -2,7 +2,8 @@ import { PYTHON_BASH } from "../../services/python.js";
 import type { Engine, RoleInput, ServedModel } from "../engine.js";
 import experts from "../experts.sh?raw";
 import { flagOf, readFlags } from "../flags/index.js";
-import { sglangImageVersion, sglangReleases } from "./catalogues.js";
+import { imageVersion } from "../image.js";
+import { RELEASE, sglangReleases } from "./catalogues.js";
 import causes from "./causes.sh?raw";
 import { checkEngines } from "./check/index.js";
 import bash from "./node.sh?raw";
@@ -20,13 +21,17 @@ export const sglang = {
   codes: {},
   bash: [PYTHON_BASH, experts, bash, causes],
   variables: ["SGLANG_*", "SGL_*", "MC_*"],
-  versionOf: (_, image) => sglangImageVersion(image),
-  readFlags: (reader, recipe, { role, settings }, version, wrapper) =>
+  known: { program: "SGLang", newest: RELEASE },
+  versionOf: (_, image) => imageVersion(image, "sglang"),
+  readFlags: (reader, recipe, { role, settings }, build, wrapper) =>
     readFlags(
       recipe,
       [role],
       settings,
-      sglangReleases(reader).for(version).with(wrapper?.flags),
+      sglangReleases(reader)
+        .for(build.version)
+        .inImageOf(build.stock)
+        .with(wrapper?.flags),
       { ...OWNED_FLAGS, ...wrapper?.owned },
     ),
   plan: planProcesses,

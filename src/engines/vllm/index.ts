@@ -1,7 +1,7 @@
 import type { RecipeReader } from "../../recipe/reader.js";
 import type { Engine, RoleInput, ServedModel } from "../engine.js";
 import experts from "../experts.sh?raw";
-import { imageVersion } from "../version.js";
+import { imageVersion } from "../image.js";
 import { roleCodes } from "../role-codes.js";
 import { checkEngines } from "./check/index.js";
 import { flagCodes } from "../flags/codes.js";
@@ -15,6 +15,7 @@ import { OWNED_FLAGS } from "./plan/command-line.js";
 import { planProcesses } from "./plan/processes.js";
 import { rehearsing } from "./rehearsal.js";
 import { ruleCodes } from "./rules/index.js";
+import { NEWEST } from "./rules/releases.js";
 import { keys, type VllmSettings } from "./schema.js";
 
 export const vllm = {
@@ -31,14 +32,18 @@ export const vllm = {
   },
   bash: [experts, bash, causes],
   variables: ["VLLM_*"],
+  known: { program: "vLLM", newest: NEWEST },
   versionOf: (settings, image) =>
     settings["vllm-version"] ?? imageVersion(image),
-  readFlags: (reader, recipe, { role, settings }, version, wrapper) =>
+  readFlags: (reader, recipe, { role, settings }, build, wrapper) =>
     readFlags(
       recipe,
       [role],
       settings,
-      cataloguesOf(reader).for(version).with(wrapper?.flags),
+      cataloguesOf(reader)
+        .for(build.version)
+        .inImageOf(build.stock)
+        .with(wrapper?.flags),
       wrapper ? { ...OWNED_FLAGS, ...wrapper.owned } : OWNED_FLAGS,
     ),
   plan: planProcesses,

@@ -11,6 +11,9 @@ import {
 import { jsonFlag } from "../flags/json-flag.js";
 import type { ModelConfig } from "../../models/config.js";
 import type { Gpu } from "../../models/gpus.js";
+import { engineCodes } from "../codes.js";
+import { isNewerThan } from "../version.js";
+import { NEWEST } from "./rules/releases.js";
 
 /** What decides how an engine runs, with no recipe to report to. */
 export interface EngineSettings {
@@ -101,14 +104,17 @@ export function jsonOf(engine: Instance, name: string): JsonMap | undefined {
 
 /** Reports at a flag, or at the engine's section where it is not set. */
 export function reportAt(
-  { recipe, section, flags }: Instance,
+  { recipe, section, flags, version }: Instance,
   name: string,
   code: Code,
   message: string,
   hint: string,
 ): void {
   const { path = section, focus } = flagOf(flags, name) ?? {};
-  recipe.report(code, path, message, hint, focus);
+  const mayHaveChanged =
+    code === engineCodes["flag-conflict"] && isNewerThan(version, NEWEST);
+  const severity = mayHaveChanged ? "warning" : code.severity;
+  recipe.report({ ...code, severity }, path, message, hint, focus);
 }
 
 /** The model's own length, unless a flag changes its configuration. */

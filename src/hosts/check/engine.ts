@@ -2,6 +2,8 @@
 import type { Recipe } from "../../recipe/recipe.js";
 import { isNull, treeAt, type Path } from "../../recipe/tree.js";
 import { plural } from "../../formats/plain.js";
+import { checkVersion } from "../../engines/check-version.js";
+import { vllm } from "../../engines/vllm/index.js";
 import { environmentOf, type Instance } from "../../engines/vllm/instance.js";
 import { checkFlagConflicts } from "../../engines/vllm/flag-conflicts.js";
 import { flagOf } from "../../engines/flags/index.js";
@@ -33,6 +35,7 @@ export function checkEngine(recipe: Recipe, command: SeatCommand): void {
     environment: environmentOf(recipe, seat.path),
     modelName: seat.settings.model?.name,
   };
+  checkImage(recipe, command);
   checkParallelSizes(recipe, command);
   checkTakesPin(recipe, command);
   checkBlankPin(recipe, seat.path);
@@ -41,6 +44,20 @@ export function checkEngine(recipe: Recipe, command: SeatCommand): void {
     checkRules(engine);
   }
   checkModelFit(engine);
+}
+
+function checkImage(recipe: Recipe, { seat }: SeatCommand): void {
+  const { path, settings, own } = seat;
+  checkVersion(recipe, {
+    engine: vllm,
+    image: {
+      text: settings.image ?? own?.image,
+      path: settings.image ? [...path, "image"] : path,
+    },
+    stated: { text: settings["vllm-version"], path: [...path, "vllm-version"] },
+    hintFor: () =>
+      "a seat runs vLLM: use an image of it, or list this server under `neighbours`",
+  });
 }
 
 function checkTakesPin(recipe: Recipe, { seat }: SeatCommand): void {

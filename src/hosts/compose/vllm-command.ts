@@ -1,5 +1,5 @@
 // Finds vLLM's arguments in a service, be they its command or a line of a shell script.
-import { imageVersion } from "../../engines/version.js";
+import { imageVersion } from "../../engines/image.js";
 import {
   isFlagWord,
   passedFlags,

@@ -1,6 +1,6 @@
 // One seat's entry in the host file. Only values of a known, harmless form are copied, so no secret is.
 import { readVllmFloat, readVllmSize } from "../../engines/flags/numbers.js";
-import { imageVersion } from "../../engines/version.js";
+import { imageVersion } from "../../engines/image.js";
 import { sizeText } from "../recipe-text.js";
 import {
   defaultKvCacheKey,

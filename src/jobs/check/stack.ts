@@ -1,4 +1,5 @@
 // Whether a job's engine and router go together, and the keys that belong to others.
+import { checkVersion } from "../../engines/check-version.js";
 import { ENGINES } from "../../engines/index.js";
 import { listed } from "../../formats/plain.js";
 import type { FrontEnd } from "../../frontends/frontend.js";
@@ -16,6 +17,7 @@ export function checkStack(job: Job): void {
   const { recipe, frontEnd } = job;
   if (!recipe.isSound(["engine"])) return;
   checkEngineKeys(job);
+  checkEngineVersion(job);
   if (!recipe.isSound(KIND)) return;
   checkRouterKeys(job);
   const refusal = refusalOf(frontEnd, job);
@@ -72,7 +74,7 @@ function checkRouterKeys(job: Job): void {
 }
 
 function checkEngineKeys(job: Job): void {
-  const { recipe, engine, roles, settings } = job;
+  const { recipe, engine, roles } = job;
   for (const other of ENGINES.filter(({ name }) => name !== engine.name)) {
     const paths = [
       ...Object.keys(other.keys.job).map((key) => [key]),
@@ -88,6 +90,9 @@ function checkEngineKeys(job: Job): void {
       );
     }
   }
+}
+
+function checkEngineVersion({ recipe, engine, settings }: Job): void {
   const [general, own] = [
     settings["engine-version"],
     engine.versionOf(settings, undefined),
@@ -99,5 +104,20 @@ function checkEngineKeys(job: Job): void {
       `the engine's version is given twice, as \`${general}\` and as \`${own}\``,
       `remove \`${engine.name}-version\`, or set it to \`null\` if it is inherited`,
     );
+    return;
   }
+  const { runtime, image } = settings.container ?? {};
+  checkVersion(recipe, {
+    engine,
+    image: {
+      text: runtime === "none" ? undefined : image,
+      path: ["container", "image"],
+    },
+    stated: {
+      text: general ?? own,
+      path: [own ? `${engine.name}-version` : "engine-version"],
+    },
+    hintFor: (other) =>
+      `set \`engine: ${other}\`, or give this job another \`container.image\``,
+  });
 }

@@ -40,8 +40,10 @@ export function convertRecipe(
   const origin = { root, path: file.path, engine, roles: sources };
   const stack = chooseStack(origin, wanted, reader, notes);
   const gpusPerNode = nodeSize(resources, cluster, file.path);
+  const flagNames = new Set<string>();
   const engines = sources.map((source) => {
     const flags = gatherFlags(source.args, stack.catalogue, notes);
+    for (const name of flags.keys()) flagNames.add(name);
     const shape = shapeOf(source, flags, engine, gpusPerNode, notes);
     const holdsAnswer =
       source.role !== "prefill" || stack.kind === "sglang-router";
@@ -81,7 +83,7 @@ export function convertRecipe(
     notes,
   );
   const image = container?.image as string | undefined;
-  const engineVersion = engineVersionOf(root, stack, image, notes);
+  const engineVersion = engineVersionOf(root, stack, image, flagNames, notes);
   const waits = envs.map(
     (env) => Number(env.get("VLLM_ENGINE_READY_TIMEOUT_S")) || 0,
   );

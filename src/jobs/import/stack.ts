@@ -1,10 +1,8 @@
 // Which engine and router an imported job gets.
 import { refuse } from "../../diagnostics/diagnostic.js";
-import {
-  sglangImageVersion,
-  sglangReleases,
-} from "../../engines/sglang/catalogues.js";
+import { sglangReleases } from "../../engines/sglang/catalogues.js";
 import { OWNED_FLAGS as SGLANG_OWNED } from "../../engines/sglang/plan/command-line.js";
+import { imageVersion } from "../../engines/image.js";
 import { VERSION } from "../../engines/version.js";
 import type { Catalogue } from "../../engines/flags/index.js";
 import { cataloguesOf } from "../../engines/vllm/index.js";
@@ -20,6 +18,7 @@ import type { EngineName, SourceRole } from "./source.js";
 
 /** A version for a build that the source does not name. With it, unknown flags only warn. */
 export const UNKNOWN_BUILD = "dev";
+const BUILD_BEFORE_ONE = "0.5-dev";
 
 export interface ImportedStack {
   readonly engine: EngineName;
@@ -119,6 +118,7 @@ export function engineVersionOf(
   root: Section,
   { engine }: ImportedStack,
   image: string | undefined,
+  flagNames: ReadonlySet<string>,
   notes: Notes,
 ): string | undefined {
   if (engine !== "sglang") return undefined;
@@ -127,11 +127,18 @@ export function engineVersionOf(
     .section("frameworks")
     .take("sglang")
     ?.text();
-  const version =
-    sglangImageVersion(image) ??
-    (stated && VERSION.pattern.test(stated) ? stated : undefined);
-  if (version) return version;
-  const reason = `\`${UNKNOWN_BUILD}\`, since the source does not say: set it, for its flags to be checked`;
+  const tagged = imageVersion(image, "sglang");
+  const numbered = [tagged, stated].find(
+    (version = "") => /^v?\d/.test(version) && VERSION.pattern.test(version),
+  );
+  if (numbered) return numbered;
+  // The flags tell on which side of 1.0 the source's build was.
+  const version = flagNames.has("attn-dp-size")
+    ? (tagged ?? UNKNOWN_BUILD)
+    : flagNames.has("enable-dp-attention") || !tagged
+      ? BUILD_BEFORE_ONE
+      : tagged;
+  const reason = `\`${version}\`, since the source does not say: set it, for its flags to be checked`;
   notes.add("engine-version", reason);
-  return UNKNOWN_BUILD;
+  return version;
 }

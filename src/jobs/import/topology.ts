@@ -90,13 +90,18 @@ function sglangSizes(
   share: number | undefined,
   notes: Notes,
 ): Sizes {
-  const ranks = flags.get("dp-size")?.setting;
+  const ranksFlag =
+    (flags.get("attn-dp-size")?.setting.integer(1) ?? 1) > 1
+      ? "attn-dp-size"
+      : "dp-size";
+  const ranks = flags.get(ranksFlag)?.setting;
   const [all, pp, dp] = [
     sizeOf("tp-size"),
     sizeOf("pp-size"),
-    sizeOf("dp-size"),
+    sizeOf(ranksFlag),
   ];
-  const isAsked = takeSwitch(flags, "enable-dp-attention");
+  const isAsked =
+    takeSwitch(flags, "enable-dp-attention") || ranksFlag === "attn-dp-size";
   const isImplied = !isAsked && share === all * pp && all % dp === 0;
   const dpAttention = dp > 1 && (isAsked || isImplied);
   if (dpAttention && isImplied)

@@ -176,6 +176,13 @@ flag-conflict:
   model: experts
   bad: "aggregated: { args: { max-num-seqs: 64, max-num-batched-tokens: 32 } }"
   good: "aggregated: { args: { max-num-seqs: 64, max-num-batched-tokens: 4096 } }"
+image-mismatch:
+  of: host
+  bad: 'seats: { chat: { vllm-version: "0.35" } }'
+  good: 'seats: { chat: { image: "vllm/vllm-openai:v0.35.0" } }'
+unknown-version:
+  bad: "vllm-version: nightly"
+  good: 'vllm-version: "0.35"'
 odd-block-size:
   bad: "aggregated: { args: { block-size: 24 } }"
   good: "aggregated: { args: { block-size: 32 } }"

@@ -105,10 +105,9 @@ export const sglangBench: Client = {
   },
 };
 
-/** The old name is gone in 1.0. A build without a number gets it, since such builds are of any age. */
+/** The old name is gone in 1.0. */
 function moduleOf(version = "0.5.16"): string {
-  const hasNewName =
-    /\d\.\d/.test(version) && versionRank(version) >= versionRank("0.5.16");
+  const hasNewName = versionRank(version) >= versionRank("0.5.16");
   return hasNewName ? "sglang.benchmark.serving" : "sglang.bench_serving";
 }
 

@@ -7,6 +7,7 @@ import { roleCodes } from "../../role-codes.js";
 import { engineCodes } from "../../codes.js";
 import { flagCodes } from "../../flags/codes.js";
 import { REMOTE_CODE, remoteCodeNeed } from "../../remote-code.js";
+import { isSinceOne } from "../catalogues.js";
 import { TOKEN_FLAGS } from "../tokens.js";
 import type { RoleFlags } from "./flags.js";
 
@@ -18,6 +19,7 @@ export function checkRole(job: Deployment, flags: RoleFlags): void {
   checkTokenCounts(flags);
   checkLengths(job, flags);
   checkRemoteCode(job, flags);
+  checkRemovedFlags(job, flags);
   for (const path of [["env"], [flags.role, "env"]]) {
     const devices = [...path, "CUDA_VISIBLE_DEVICES"];
     if (!job.recipe.has(devices)) continue;
@@ -52,6 +54,33 @@ function checkReach({ settings }: Deployment, flags: RoleFlags): void {
     const message =
       "without SGLang's metrics, the job could neither prove that KV moves nor see a stall";
     flags.report("enable-metrics", CONFLICT, message, "remove it");
+  }
+}
+
+/** What to write in place of each. */
+const REMOVED_IN_ONE = {
+  "disable-cuda-graph":
+    "`disable-decode-cuda-graph` and `disable-prefill-cuda-graph`",
+  "enable-flashinfer-allreduce-fusion":
+    "`flashinfer-allreduce-fusion-backend: auto`",
+  "disable-fast-image-processor": "`image-processor-backend: pil`",
+  "disable-outlines-disk-cache": undefined,
+  "show-time-cost": undefined,
+  "triton-attention-reduce-in-fp32": undefined,
+};
+
+function checkRemovedFlags(
+  { engineVersion = "" }: Deployment,
+  flags: RoleFlags,
+): void {
+  if (!engineVersion || !isSinceOne(engineVersion)) return;
+  // A build without a number may be older.
+  const severity = /^v?\d/.test(engineVersion) ? "error" : "warning";
+  const code = { ...engineCodes["flag-conflict"], severity } as const;
+  for (const [name, successor] of Object.entries(REMOVED_IN_ONE)) {
+    if (!flags.isOn(name)) continue;
+    const hint = successor ? `use ${successor}` : "remove it";
+    flags.report(name, code, `SGLang refuses \`--${name}\` since 1.0`, hint);
   }
 }
 

@@ -2,6 +2,7 @@
 import { nodeAddress, type FlagWords } from "../../../services/word.js";
 import type { EngineShape, Placement } from "../../engine.js";
 import { flagOf, type Flag } from "../../flags/index.js";
+import { isSinceOne } from "../catalogues.js";
 import { hasRendezvous, type ProcessPorts } from "./ports.js";
 
 const BY_PLACEMENT =
@@ -16,6 +17,8 @@ export const OWNED_FLAGS: Readonly<Record<string, string>> = {
   "tp-size": "set `tp` on the role",
   "pp-size": "set `pp` on the role",
   "dp-size": "set `dp` on the role",
+  "attn-dp-size":
+    "set `dp` and `dp-attention: true` on the role, whose `tp` is that of one rank",
   "enable-dp-attention":
     "set `dp-attention: true` on the role, whose `tp` is that of one rank: SGLang's `--tp-size 8 --dp-size 8` is `tp: 1` with `dp: 8`",
   "disaggregation-mode": "remove it: it follows from the role",
@@ -42,6 +45,7 @@ export function roleFlags(
   shape: EngineShape,
   modelName: string,
   userFlags: readonly Flag[],
+  version: string | undefined,
 ): FlagWords[] {
   const { role, pp, dp, span } = shape;
   const flags: FlagWords[] = [
@@ -49,8 +53,12 @@ export function roleFlags(
     ["--tp-size", `${tpSize(shape)}`],
   ];
   if (pp > 1) flags.push(["--pp-size", `${pp}`]);
-  if (dp > 1) flags.push(["--dp-size", `${dp}`]);
-  if (shape.dpAttention) flags.push(["--enable-dp-attention"]);
+  if (shape.dpAttention && isSinceOne(version))
+    flags.push(["--attn-dp-size", `${dp}`]);
+  else {
+    if (dp > 1) flags.push(["--dp-size", `${dp}`]);
+    if (shape.dpAttention) flags.push(["--enable-dp-attention"]);
+  }
   if (span > 1) flags.push(["--nnodes", `${span}`]);
   if (role !== "aggregated") flags.push(["--disaggregation-mode", role]);
 

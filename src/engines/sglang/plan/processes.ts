@@ -42,7 +42,7 @@ export function planProcesses(
       server.words,
       ["--model-path", modelDir(model.path ?? model.name)],
       ...flags.common,
-      ...roleFlags(shape, model.name, input.flags),
+      ...roleFlags(shape, model.name, input.flags, job.engineVersion),
     ],
     env: environmentOf(job, input, shape),
     checks: [server.check, ...(needsExperts ? [["needs_experts", role]] : [])],

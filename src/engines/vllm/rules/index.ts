@@ -4,6 +4,7 @@ import type { ModelConfig } from "../../../models/config.js";
 import type { Focus } from "../../../recipe/recipe.js";
 import type { Path } from "../../../recipe/tree.js";
 import { flagOf, type Setting } from "../../flags/flag.js";
+import { isNewerThan } from "../../version.js";
 import type { Instance } from "../instance.js";
 import { attentionRules } from "./attention.js";
 import { attentionOptionRules } from "./attention-options.js";
@@ -26,7 +27,7 @@ import { modelRules } from "./model-kinds.js";
 import { parallelRules } from "./parallel.js";
 import { profilerRules } from "./profilers.js";
 import { quantizationRules } from "./quantization.js";
-import { releasesFor } from "./releases.js";
+import { NEWEST, releasesFor } from "./releases.js";
 import type { Finding, Found, Rule, Rules } from "./rule.js";
 import { samplingRules } from "./sampling.js";
 import { Setup, type RuledEngine } from "./setup.js";
@@ -138,6 +139,7 @@ function judge(engine: RuledEngine): Verdict[] {
   const releases = releasesFor(engine.version);
   const setup = new Setup(engine);
   const doubt = engine.version ? "" : ": set `vllm-version` to be sure";
+  const isNewer = isNewerThan(engine.version, NEWEST);
   return RULES.flatMap(([id, rule]) => {
     const byRelease = releases.map((release) => findings(rule, setup, release));
     const first = byRelease.findIndex((found) => found.length > 0);
@@ -152,7 +154,7 @@ function judge(engine: RuledEngine): Verdict[] {
       return {
         ...finding,
         code:
-          isAgreed && !finding.isDoubtful
+          isAgreed && !finding.isDoubtful && !isNewer
             ? code
             : { ...code, severity: "warning" },
         message: isAgreed

@@ -2,6 +2,7 @@
 import { versionRank } from "../../version.js";
 
 const READ = [11, 14, 17, 20, 23, 26, 29, 32, 35];
+export const NEWEST = `0.${READ.at(-1)}`;
 const WITHOUT_A_VERSION = [26, 35];
 
 /** The releases that stand for a version: itself, or the two that it lies between. */
