@@ -23,7 +23,9 @@ stacks:
 x-vllm: &vllm
   image: vllm/vllm-openai:v0.26.0
   volumes: [/srv/huggingface:/root/.cache/huggingface]
-  env: { HF_TOKEN: { expand: "${HF_TOKEN}" } }
+  env:
+    HF_TOKEN: { expand: "${HF_TOKEN}" }
+    VLLM_API_KEY: { expand: "${API_KEY}" }
 
 seats:
   preview:

@@ -4,6 +4,7 @@ import { diagnose, type Diagnostic } from "../diagnostics/diagnostic.js";
 import { byName, distinct } from "../formats/stored/lists.js";
 import { planFault } from "../formats/stored/plan.js";
 import { fieldsOf, parseJson, type Fields } from "../formats/stored/values.js";
+import { HIDDEN, withoutSecrets } from "../recipe/secrets.js";
 import type { Change } from "./change.js";
 import { diffCodes } from "./codes.js";
 import type { Snapshot } from "./snapshot.js";
@@ -36,7 +37,7 @@ export function unitsOf(snapshots: Pair<Snapshot>): Units {
     const kind = word === "job" ? "job" : "host";
     const read = both(snapshots, (side) => readPlan(side, path, kind));
     const faults = read.flatMap(({ fault }) => fault ?? []);
-    const [before, after] = both(read, ({ plan }) => plan);
+    const [before, after] = shownPlans(both(read, ({ plan }) => plan));
     const state = stateOf(before, after);
     if (faults.length > 0) found.faults.push(...faults);
     else found.units.push({ kind, name, folder, state, before, after });
@@ -58,6 +59,17 @@ function readPlan(
   const hint = "generate it again, with the latest rigsmith";
   const place = `${origin}/${path}`;
   return { fault: diagnose(diffCodes["bad-plan"], place, message, hint) };
+}
+
+/** An earlier release wrote secrets into its plans. That one has changed still shows. */
+function shownPlans([before, after]: Pair<Fields | undefined>): Pair<Fields | undefined> {
+  const old = new Set<string>();
+  return [
+    withoutSecrets(before, ({ value }) => (old.add(value), HIDDEN)),
+    withoutSecrets(after, ({ value }) =>
+      old.size === 0 || old.has(value) ? HIDDEN : "<hidden, changed>",
+    ),
+  ];
 }
 
 function stateOf(before?: Fields, after?: Fields): Unit["state"] {

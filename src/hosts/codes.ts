@@ -34,9 +34,9 @@ export const hostCodes = defineCodes({
     "error",
     "A seat is pinned, but its vLLM is older than 0.10.2, which takes no pin.",
   ],
-  "secret-in-recipe": [
-    "warning",
-    "A host file holds what looks like a secret, which `generate` copies to `out/`.",
+  "open-seat": [
+    "error",
+    "A generated seat has neither `bind` nor an API key, so anyone who reaches its host could use it.",
   ],
   "unfilled-variable": [
     "warning",

@@ -7,6 +7,7 @@ import { folderDisk, readTextFile } from "../recipe/disk.js";
 import { LIMITS } from "../recipe/limits.js";
 import { modelCodes } from "./codes.js";
 import { parseModelConfig } from "./config.js";
+import { hubToken } from "./hub-token.js";
 
 const CONFIG = "config.json";
 /** Where ModelOpt's older checkpoints say how they are quantised. */
@@ -31,14 +32,14 @@ export async function fetchModelFiles(
   revision: string,
 ): Promise<SourceFile> {
   const { downloadFile } = await import("@huggingface/hub");
-  const { HF_TOKEN: accessToken, HF_ENDPOINT: hubUrl } = process.env;
+  const [accessToken, hubUrl] = [hubToken(), process.env.HF_ENDPOINT];
   const signal = AbortSignal.timeout(HUB_SECONDS * 1000);
   const fail = (cause: string): never =>
     refuse(
       modelCodes["cannot-import-model"],
       id,
       `there is no such folder, and the Hub gave no ${CONFIG}: ${cause}`,
-      "check the name; a gated or private model needs HF_TOKEN, and a mirror HF_ENDPOINT",
+      "check the name; a gated or private model needs `hf auth login` or HF_TOKEN, and a mirror HF_ENDPOINT",
     );
   const download = async (path: string): Promise<SourceFile | undefined> => {
     const blob = await downloadFile({

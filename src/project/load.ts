@@ -4,6 +4,7 @@ import { didYouMean, nearest } from "../diagnostics/suggest.js";
 import { loadHosts } from "../hosts/load.js";
 import type { HostWithFlags } from "../hosts/model.js";
 import { loadJobs, type Job } from "../jobs/load.js";
+import { checkSecrets } from "../recipe/check-secrets.js";
 import { recipeCodes } from "../recipe/codes.js";
 import type { Disk } from "../recipe/disk.js";
 import { RECIPE_FOLDERS, RecipeReader } from "../recipe/reader.js";
@@ -26,7 +27,15 @@ export function loadFrom(disk: Disk, log = new DiagnosticLog()): Project {
   const catalogues = cataloguesOf(reader);
   const jobs = loadJobs(reader);
   const hosts = loadHosts(reader, catalogues);
-  for (const recipe of reader.opened) checkAllowed(recipe);
+  for (const recipe of reader.opened) {
+    checkAllowed(recipe);
+    checkSecrets(recipe, recipe.tree, (name) => {
+      const source = recipe.file.path.startsWith("recipes/hosts/")
+        ? "in the stack's .env on the host"
+        : "in the shell that starts the job";
+      return `set ${name} ${source}, and write \`{expand: "\${${name}}"}\` as a value of \`env\` or \`args\``;
+    });
+  }
   return { log, catalogues, jobs, hosts };
 }
 

@@ -36,6 +36,11 @@ export const recipeCodes = defineCodes({
   ],
   "extends-loop": ["error", "A recipe extends itself, directly or not."],
   "over-limit": ["error", "An input is past one of the stated limits."],
+  "secret-in-recipe": [
+    "error",
+    "A recipe or a compose file holds what looks like a secret, which `generate` would copy to `out/`.",
+    "waivable",
+  ],
   "ignored-file": [
     "warning",
     "A file or folder in `recipes/` looks like a recipe, but is not read as one.",

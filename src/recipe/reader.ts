@@ -16,6 +16,7 @@ import { LIMITS } from "./limits.js";
 import { parseYaml } from "./parse.js";
 import { Recipe } from "./recipe.js";
 import { respell } from "./spelling.js";
+import { secretsInYaml } from "./secrets.js";
 import {
   childOf,
   filterKeys,
@@ -148,6 +149,7 @@ export class RecipeReader {
     let tree = known.get(path);
     if (!tree) {
       const file = readTextFile(this.disk, path, LIMITS.recipeBytes, namedAt);
+      this.log.conceal(secretsInYaml(file.text));
       const parsed = parseYaml(file);
       for (const fault of [...parsed.duplicates, ...parsed.strayWords])
         this.log.add(fault);

@@ -98,7 +98,7 @@ export class Recipe {
     hint?: string,
     focus?: Focus,
   ): void {
-    if (this.#allows(code)) return;
+    if (this.allows(code)) return;
     const place = this.placeOf(path, focus);
     const diagnostic = diagnose(code, place, message, hint);
     const inherited = place.file.path !== this.file.path;
@@ -133,7 +133,7 @@ export class Recipe {
     return given.length > 0 ? Object.fromEntries(given) : undefined;
   }
 
-  #allows({ id, severity, isWaivable }: Code): boolean {
+  allows({ id, severity, isWaivable }: Code): boolean {
     const entry = this.allowed().find((allowed) => allowed.id === id);
     if (severity === "warning") return entry !== undefined;
     return isWaivable === true && entry?.reason !== undefined;

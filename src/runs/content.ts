@@ -8,6 +8,7 @@ import {
   parseJson,
   type Fields,
 } from "../formats/stored/values.js";
+import { withoutSecrets } from "../recipe/secrets.js";
 import { POWER_LOG, readPowerLog, type PowerLog } from "./power.js";
 
 export interface Score {
@@ -48,7 +49,7 @@ export function readContent(name: string, text: string): Content {
   const fields = fieldsOf(values[0]);
   if (name === "plan.json") {
     const fault = planFault(fields, "processes");
-    return fault ? unusable(fault) : { kind: "plan", fields };
+    return fault ? unusable(fault) : { kind: "plan", fields: withoutSecrets(fields) };
   }
   if (name === "status.json" && typeof fields.state === "string") {
     return { kind: "status", fields };

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { refuse } from "../diagnostics/diagnostic.js";
@@ -7,6 +7,9 @@ import type { Comparison } from "./compare/comparison.js";
 import { reportPage } from "./page.js";
 import type { Report } from "./report.js";
 
+const PAGE_START =
+  /^<!doctype html>[^]{0,999}<meta name="generator" content="rigsmith">/;
+
 export function writePage(
   path: string,
   report: Report,
@@ -14,12 +17,27 @@ export function writePage(
 ): void {
   const page = reportPage(report, comparison, chartLibrary());
   try {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, page);
+    if (!isForeign(path)) {
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, page);
+      return;
+    }
   } catch (error) {
     const message = `cannot write the page: ${(error as Error).message}`;
     refuse(outputCodes["cannot-write"], path, message);
   }
+  refuse(
+    outputCodes["foreign-file"],
+    path,
+    `${path} is there already, and is not a page that rigsmith wrote`,
+    "name another file with `--html`",
+  );
+}
+
+function isForeign(path: string): boolean {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile() || stats.size === 0) return false;
+  return !PAGE_START.test(readFileSync(path, "utf8"));
 }
 
 /** Chart.js runs only in the browser, so it is read as text from its package and never bundled. */

@@ -11,10 +11,19 @@ use_files() {
   for file in "${@:3}"; do [[ ! -f $file ]] || COMPOSE_OPTIONS+=(--file "$file"); done
 }
 
-# The shell's variables would beat those of .env.
-run_compose() {
-  (unset "${MANAGED_KEYS[@]}" && docker compose "${COMPOSE_OPTIONS[@]}" "$@" </dev/null 2>"$SCRATCH/compose.log")
-}
+# The shell's variables would beat those of .env, so Compose gets only what leads
+# it to Docker and to a registry. Of those, the proxies that .env sets are its own.
+run_compose() (
+  for name in $(compgen -e); do
+    case ${name^^} in
+      PATH | HOME | USER | PWD | TMPDIR | DOCKER_HOST | DOCKER_CONTEXT | DOCKER_CONFIG | DOCKER_CERT_PATH | DOCKER_TLS*) ;;
+      DOCKER_API_VERSION | BUILDX_* | XDG_* | DBUS_* | SSH_AUTH_SOCK | SSL_CERT_*) ;;
+      *_PROXY) ! dotenv_get "$ENV_PATH" "$name" >/dev/null || export -n "${name?}" ;;
+      *) export -n "${name?}" ;;
+    esac
+  done
+  docker compose "${COMPOSE_OPTIONS[@]}" "$@" </dev/null 2>"$SCRATCH/compose.log"
+)
 
 use_installed_files() {
   local name paths=()
@@ -178,12 +187,15 @@ confirm_variables() {
   done
 }
 
-# In the user's own files, Compose only warns of these.
+# In the user's own files, Compose only warns of these. An API key that is empty leaves the server open.
 warn_of_unset() {
-  local name
+  local name no_key=$'(VLLM_API_KEY: ""|--api.key(=|\n +- ""))\n'
   for name in $({ grep -oE '[A-Za-z0-9_]+\\?" variable is not set' "$SCRATCH/compose.log" || true; } | tr -c 'A-Za-z0-9_\n' ' ' | cut -d ' ' -f 1 | sort -u); do
-    among "$name" "${MANAGED_KEYS[@]}" || [[ " ${FACTS[seat/$SEAT/needs]-} " == *" $name "* ]] ||
-      warn "$STACK: $name is not set in $ENV_PATH, so Compose leaves it empty"
+    if among "$name" "${MANAGED_KEYS[@]}" || [[ " ${FACTS[seat/$SEAT/needs]-} " == *" $name "* ]]; then continue; fi
+    if [[ ${name^^} == *KEY && $DEFINITION =~ $no_key ]]; then
+      die "$SEAT: $name is not set in $ENV_PATH, and the seat's API key would be empty" "Set it there. If it may be empty, write \${$name:-} in the compose file."
+    fi
+    warn "$STACK: $name is not set in $ENV_PATH, so Compose leaves it empty"
   done
 }
 

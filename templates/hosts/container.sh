@@ -111,9 +111,21 @@ failed_log() {
   docker logs ${part:+"$part"} "$CONTAINER" || true
 }
 
+# As dotenv_secrets, for what the container got from any file, under a secret's name.
+container_secrets() {
+  local name value piece pieces
+  while IFS=$'\t' read -r name value; do
+    is_secret_name "$name" || continue
+    read -ra pieces <<<"${value//\\[nrt\"\\]/ }"
+    for piece in "${pieces[@]}"; do ((${#piece} < 3)) || printf '%d %s\n' "${#piece}" "$piece"; done
+  done < <(live_settings "$CONTAINER" 'entrypoint command' | plain_json)
+}
+
 # boot_failed MESSAGE [ended]
 boot_failed() {
-  local cause
+  local cause CONTAINER_SECRETS
+  # shellcheck disable=SC2034 # hide_values reads it.
+  CONTAINER_SECRETS=$(container_secrets)
   failed_log >"$SCRATCH/boot.log" 2>&1
   echo "    the end of its log:" >&2
   tail -n 30 -- "$SCRATCH/boot.log" | redact >&2

@@ -116,8 +116,8 @@ dotenv_edit() {
   printf '%s' "$text"
 }
 
-# dotenv_secrets FILE: the pieces of its values that output must not show, one to
-# a line. A program prints a value after Compose has expanded it, so values are
+# dotenv_secrets FILE: the pieces of its values that output must not show, each on
+# a line after its length. A program prints a value after Compose has expanded it, so values are
 # cut wherever expansion could change them.
 dotenv_secrets() {
   local i piece shortest
@@ -132,16 +132,16 @@ dotenv_secrets() {
       printf '%s\n' "${DOTENV_VALUES[i]}" | tr -d '\r'
       printf '%s\n' "${DOTENV_VALUES[i]//\\[nrt]/$}" | tr "\\\\\${}\"'\r" '\n'
     )
-  done | sort -rn | cut -d ' ' -f 2-
+  done
 }
 
-# hide_values: copies its input without the values of the stack's .env.
+# hide_values: copies its input without the values of the stack's .env, or the lines of CONTAINER_SECRETS.
 hide_values() {
   local text secret
   text=$(tr -d '\0')
   while IFS= read -r secret; do
     text=${text//"$secret"/'[hidden]'}
-  done < <(dotenv_secrets "$ENV_PATH")
+  done < <({ dotenv_secrets "$ENV_PATH" && echo "${CONTAINER_SECRETS-}"; } | grep . | sort -rn | cut -d ' ' -f 2-)
   printf '%s' "$text"
 }
 

@@ -16,6 +16,7 @@ seats:
     image: vllm/vllm-openai:v0.26.0
     model: { name: Qwen/Qwen3-8B }
     port: 8001
+    bind: 127.0.0.1 # this host alone; to serve others, put `api-key: { expand: "${API_KEY}" }` in args
     kv-cache: 20 GiB # pinned, so that every boot takes the same
     overhead: 20 GiB # all but the KV cache; `rigsmith observe` measures it
     args: { max-model-len: 32768 }

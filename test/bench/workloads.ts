@@ -97,6 +97,7 @@ export function host(cards: number, seats: number): Files {
         image: "vllm/vllm-openai:v0.26.0",
         model: { name: `org/model-${i}` },
         port: 8000 + i,
+        bind: "0.0.0.0",
         "kv-cache": "8 GiB",
         overhead: "12 GiB",
         args: { "max-model-len": 8192 },

@@ -21,6 +21,7 @@ function host(seats: Record<string, object | null>, observed?: object) {
     image: "vllm/vllm-openai:v0.26.0",
     model: `org/${name}`,
     port: 8000 + index,
+    bind: "0.0.0.0",
     "kv-cache": "20 GiB",
     overhead: "10 GiB",
   });

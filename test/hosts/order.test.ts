@@ -19,7 +19,7 @@ const TRADE = hostOf([card(0, 20_000, { "keep-free": "1000 MiB" })], {
 test("without an observed file, the order is the file's, numbers as names included", () => {
   expect(planOf(TRADE).order).toEqual(["grows", "fresh", "shrinks"]);
   const seat = (port: number) =>
-    `{stack: s, gpus: 0, image: i, model: m, port: ${port}, kv-cache: 1 GiB, overhead: 1 GiB}`;
+    `{stack: s, gpus: 0, image: i, model: m, port: ${port}, bind: 0.0.0.0, kv-cache: 1 GiB, overhead: 1 GiB}`;
   const host = `gpus: [{index: 0, memory: 9 GiB}]\nstacks: {s: {dir: /s}}\nseats: {b: ${seat(1)}, 7: ${seat(2)}}`;
   expect(planOf(host).order).toEqual(["b", "7"]);
 });

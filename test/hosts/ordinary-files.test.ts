@@ -14,6 +14,7 @@ seats:
     vllm-version: "0.30"
     model: {name: org/chat}
     port: 8011
+    bind: 0.0.0.0
     kv-cache: 22 GiB
     overhead: 1104674816
     gpu-memory-utilization: 0.5

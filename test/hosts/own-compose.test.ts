@@ -55,14 +55,11 @@ test.each(
     [`serve.sh m --api-key hunter2 ${FLAGS}`],
     ["--run", "vllm serve m --api-key hunter2"],
   ].map((command) => ({ command })),
-)("a secret in $command stays in the compose files", ({ command }) => {
-  const output = outputWith({ command });
-  const holders = Object.keys(output).filter((name) =>
-    output[name]!.includes("hunter2"),
-  );
-  expect(holders).toContain("stacks/own/compose.yaml");
-  expect(holders.filter((name) => !name.startsWith("stacks/"))).toEqual([]);
-  expect(output["plan.json"]).toContain("<hidden>");
+)("a secret in $command is refused, and not shown", ({ command }) => {
+  const { host, files } = project({ command }, {});
+  const { diagnostics } = planFiles({ "recipes/hosts/h.yaml": host, ...files });
+  expect(diagnostics.map(({ code }) => code)).toContain("secret-in-recipe");
+  expect(JSON.stringify(diagnostics)).not.toContain("hunter2");
 });
 
 test("the plan shows the command with its figures, and other variables by name", () => {
@@ -221,9 +218,9 @@ test.each([
   ["</s>", []],
   ["hunter2", [expect.stringContaining("looks like a secret")]],
 ])(
-  "a host file's EOS_TOKEN of %s is judged by its value",
+  "a host file's MY_TOKEN of %s is judged by its value",
   (value, expected) => {
-    expect(messages({}, { env: { EOS_TOKEN: value } })).toEqual(expected);
+    expect(messages({}, { env: { MY_TOKEN: value } })).toEqual(expected);
   },
 );
 

@@ -27,6 +27,7 @@ export function hostOf(
           image: "vllm/vllm-openai:v0.26.0",
           model: "org/model",
           port: 8000 + position,
+          bind: "0.0.0.0",
           overhead: "1000 MiB",
           ...seat,
         },

@@ -2,16 +2,21 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { load, plan, render } from "../../src/index.js";
-import { ROOT, readTree, rigsmith, tempProject } from "../support/project.js";
+import { renderProject } from "../../src/project/render.js";
+import { ROOT, planFiles, readTree, rigsmith, tempProject, writeFiles } from "../support/project.js";
 import { withCorrectedDefaults } from "./corrected-defaults.js";
 
 const RELEASE = join(ROOT, "test/fixtures/release-1");
 const recorded = readTree(RELEASE);
 const oldPaths: string[] = JSON.parse(recorded["out/.rigsmith.json"]!).files;
 const planPaths = oldPaths.filter((path) => path.endsWith("/plan.json"));
-const planned = plan(load({ dir: RELEASE }));
-const files = render(planned);
+const HOST = "recipes/hosts/gpu1.yaml";
+/** The changelog's upgrade step for seats. */
+const UPGRADED = {
+  [HOST]: recorded[HOST]!.replace("x-vllm: &vllm\n", "$&  bind: 0.0.0.0\n"),
+};
+const planned = planFiles({ ...recorded, ...UPGRADED });
+const files = renderProject(planned);
 
 /** The release's plan with the corrected defaults, and today's. */
 function plansAt(path: string) {
@@ -28,6 +33,7 @@ function oldProject() {
     Object.fromEntries(oldPaths.map((path) => [`out/${path}`, "old\n"])),
   );
   cpSync(RELEASE, dir, { recursive: true });
+  writeFiles(dir, UPGRADED);
   return dir;
 }
 

@@ -2,12 +2,13 @@ import type { HostPlan } from "../plan/host.js";
 import { checkCache } from "./cache.js";
 import { checkEngine } from "./engine.js";
 import { checkEstimate } from "./estimate.js";
+import { checkExposure } from "./exposure.js";
 import { checkFigures } from "./figures.js";
 import { checkKeys } from "./keys.js";
 import { checkLedger } from "./ledger.js";
 import { checkObserved } from "./observed.js";
 import { checkOrder } from "./order.js";
-import { checkOwnCompose } from "./own-compose.js";
+import { checkComposeSecrets, checkOwnCompose } from "./own-compose.js";
 import { checkPlacement, checkPorts } from "./placement.js";
 import { checkVariables } from "./variables.js";
 
@@ -19,6 +20,8 @@ export function checkHostPlan(plan: HostPlan): void {
   for (const { command } of seats) checkEngine(recipe, command);
   for (const seat of seats) checkCache(host, seat);
   for (const { command } of seats) checkVariables(recipe, command);
+  for (const { command } of seats) checkExposure(recipe, command);
+  checkComposeSecrets(host);
   checkKeys(host);
   checkFigures(host, seats);
   checkPlacement(host);

@@ -1,9 +1,11 @@
-// What the override file cannot carry into the user's own service. These only warn: the rollout's dry parse decides.
+// What the override file cannot carry into the user's own service. A mismatch only warns: the rollout's dry parse decides.
+import { checkSecrets } from "../../recipe/check-secrets.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import type { Path } from "../../recipe/tree.js";
 import { readVllmSize } from "../../engines/flags/numbers.js";
 import { hostCodes } from "../codes.js";
 import { passesArguments, type VllmCommand } from "../compose/vllm-command.js";
+import type { Host } from "../model.js";
 import type { SeatPlan } from "../plan/host.js";
 import {
   choosesCardsInScript,
@@ -23,6 +25,19 @@ export function checkOwnCompose(recipe: Recipe, plan: SeatPlan): void {
       path,
       `${subject} ${what}`,
       hint,
+    );
+  }
+}
+
+/** The user's own files are copied to out/ whole. */
+export function checkComposeSecrets({ recipe, stacks }: Host): void {
+  const services = stacks.flatMap(({ own }) => own?.services ?? []);
+  for (const layer of services.flatMap(({ layers }) => layers)) {
+    checkSecrets(
+      recipe,
+      layer,
+      (name) =>
+        `set ${name} in the stack's .env on the host, and write \`\${${name}}\` here`,
     );
   }
 }

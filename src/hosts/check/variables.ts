@@ -1,14 +1,7 @@
-// Secrets that are written into a host file, and `${NAME}` where nothing would fill it in.
-import { diagnose } from "../../diagnostics/diagnostic.js";
+// `${NAME}` in a host file where nothing would fill it in.
 import type { Recipe } from "../../recipe/recipe.js";
 import { pathText, treeAt, type Path } from "../../recipe/tree.js";
 import { hostCodes } from "../codes.js";
-import { unquoted } from "../compose/dotenv.js";
-import {
-  isPlainlyNoSecret,
-  isSecretName,
-  withoutSecrets,
-} from "../../recipe/secrets.js";
 import type { SeatCommand } from "../plan/command.js";
 import {
   REFERENCE,
@@ -28,12 +21,10 @@ export function checkVariables(
   for (const [name, value] of Object.entries(env)) {
     const path = [...seat.path, "env", name];
     checkFilledIn(recipe, path, value, hint);
-    if (typeof value === "string")
-      checkSecret(recipe, path, name, [`${name}=${value}`]);
   }
   for (const volume of volumes)
     checkFilledIn(recipe, [...seat.path, "volumes"], volume, hint);
-  for (const { name, path, argv } of flags) {
+  for (const { path, argv } of flags) {
     const words = argv.map(expandableOf);
     for (const word of words)
       checkFilledIn(
@@ -42,12 +33,6 @@ export function checkVariables(
         word,
         `${hint} as the flag's whole value in \`args\``,
       );
-    checkSecret(
-      recipe,
-      path,
-      `--${name}`,
-      words.filter((word) => typeof word === "string"),
-    );
   }
   for (const key of ["image", "model", "service-options"]) {
     for (const [path, text] of textsUnder(recipe, [...seat.path, key])) {
@@ -77,32 +62,6 @@ function checkFilledIn(
       ? hint
       : "`expand` fills in `${NAME}` and `${NAME:-default}`: with braces, and not one inside another",
   );
-}
-
-function checkSecret(
-  recipe: Recipe,
-  path: Path,
-  name: string,
-  words: readonly string[],
-): void {
-  const hidden = withoutSecrets(words);
-  const isWritten = words.some(
-    (word, at) =>
-      word !== hidden[at] &&
-      !LOOKS_EXPANDED.test(word) &&
-      !/=\d{1,5}$/.test(word) &&
-      !isPlainlyNoSecret(word.replace(/^[\w.-]+=/, "")),
-  );
-  const code = hostCodes["secret-in-recipe"];
-  if (!isWritten || recipe.allowed().some(({ id }) => id === code.id)) return;
-  // Logs of CI are read more widely than the file, so the line is not shown.
-  const diagnostic = diagnose(
-    code,
-    recipe.placeOf(path),
-    `\`${name}\` ${isSecretName(name) ? "looks like" : "seems to hold"} a secret, and out/ is committed`,
-    `put the value in the stack's .env on the host, and write ${FROM_DOTENV} here`,
-  );
-  recipe.log.add(unquoted(diagnostic));
 }
 
 function textsUnder(recipe: Recipe, path: Path): [Path, string][] {

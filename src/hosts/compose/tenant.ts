@@ -33,6 +33,21 @@ export function tenantOf(
   return { service, gpus: usedBy(command, gpus ?? unknown), vllm: command };
 }
 
+/** A build of vLLM for the CPU holds no GPU memory, whatever it is given. */
+export function isCpuVllm(service: Service, environment: Variables): boolean {
+  const image = service.text("image") ?? "";
+  const name = image.slice(image.lastIndexOf("/") + 1);
+  if (/vllm/i.test(image) && /(?:^|[-_:.])cpu(?:$|[-_:.@])/i.test(name))
+    return true;
+  const command = vllmCommandOf(service, environment);
+  const set = command.environment;
+  return (
+    [command.flags.get("device")?.text, set.get("VLLM_TARGET_DEVICE")].includes("cpu")
+      ? runsVllm(service, command, true)
+      : set.has("VLLM_CPU_KVCACHE_SPACE") && !gpusOf(service, set)
+  );
+}
+
 /** vLLM takes as many of the GPUs that it sees as its parallel sizes ask for. */
 function usedBy({ flags }: VllmCommand, gpus: GpuAccess): GpuAccess {
   const sizes = ["tensor", "pipeline", "data"].flatMap(

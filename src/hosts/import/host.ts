@@ -11,7 +11,7 @@ import { refuseCompose, type ComposeStack } from "../compose/stack.js";
 import { findStacks } from "./stacks.js";
 import { importSeat } from "./seat.js";
 import { leftOut, stackRemarks, stackUnknowns } from "./stack-notes.js";
-import { tenantOf, type FoundTenant } from "../compose/tenant.js";
+import { isCpuVllm, tenantOf, type FoundTenant } from "../compose/tenant.js";
 
 interface ImportRequest {
   /** The absolute path that `disk` reads from, which is the project's. */
@@ -165,12 +165,10 @@ function tenantsOf(
 ): FoundTenant[] {
   return compose.services.flatMap((service) => {
     const seen = live?.services.get(service.name);
-    if (!seen?.gpus.length && asksForAmd(service)) return [];
-    const tenant = tenantOf(
-      service,
-      compose.environmentOf(service),
-      seen?.gpus,
-    );
+    const environment = compose.environmentOf(service);
+    const usesNoGpu = asksForAmd(service) || isCpuVllm(service, environment);
+    if (!seen?.gpus.length && usesNoGpu) return [];
+    const tenant = tenantOf(service, environment, seen?.gpus);
     if (tenant?.gpus.isMig) {
       refuseCompose(
         service.place,

@@ -1,11 +1,10 @@
 // What the import tells the user of a stack, beside its seats' own doubts.
-import { treeAt } from "../../recipe/tree.js";
+import { pathText, toData } from "../../recipe/tree.js";
 import { asksForAmd } from "../compose/devices.js";
-import { interpolate } from "../compose/interpolate.js";
-import { isPlainlyNoSecret, isSecretName } from "../../recipe/secrets.js";
-import { isOn, pairsOf, type Service } from "../compose/service.js";
+import { secretsIn } from "../../recipe/secrets.js";
+import { isOn, type Service } from "../compose/service.js";
 import type { ComposeStack } from "../compose/stack.js";
-import { tenantOf, type FoundTenant } from "../compose/tenant.js";
+import { isCpuVllm, tenantOf, type FoundTenant } from "../compose/tenant.js";
 import { noteAt, type Note } from "./note.js";
 
 interface ReadStack {
@@ -50,6 +49,8 @@ function whyLeftOut(
   service: Service,
 ): string {
   if (asksForAmd(service)) return "its GPUs are AMD's";
+  if (isCpuVllm(service, compose.environmentOf(service)))
+    return "its vLLM runs on the CPU";
   if (!tenantOf(service, compose.environmentOf(service)))
     return "it asks for no GPU";
   return isOn(service.profiles(), profiles)
@@ -94,22 +95,13 @@ function innerVariableNotes(stack: ComposeStack, service: Service): Note[] {
 }
 
 function secretNotes(service: Service): Note[] {
-  const variables = service.layers.flatMap((layer) =>
-    pairsOf(treeAt(layer, ["environment"])),
+  const names = service.layers
+    .flatMap((layer) => secretsIn(toData(layer)))
+    .map(({ name, path }) => name ?? pathText(path));
+  return [...new Set(names)].map((name) =>
+    noteAt(
+      service.place,
+      `${service.name}: ${name} looks like a secret, which \`generate\` refuses to copy to out/; move its value to .env`,
+    ),
   );
-  const flags = service.typedLine().matchAll(/(--[\w-]+)[=\s]+(?!-)(\S+)/g);
-  return [...variables, ...[...flags].map(([, name, value]) => [name, value])]
-    .filter(([name = "", value = ""]) => isSecretName(name) && isWritten(value))
-    .map(([name]) =>
-      noteAt(
-        service.place,
-        `${service.name}: ${name} looks like a secret, and \`generate\` copies this file to out/; move its value to .env`,
-      ),
-    );
-}
-
-/** A variable's default is written out too. */
-function isWritten(typed: string): boolean {
-  const value = interpolate(typed, new Map()).replaceAll(/^["']|["']$/g, "");
-  return /^[^$]/.test(value) && !isPlainlyNoSecret(value);
 }

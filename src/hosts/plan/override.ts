@@ -93,6 +93,7 @@ function wantedFlags(sized: SizedSeat, own: OwnService): WantedFlag[] {
   const isOnHostNetwork = own.service.text("network_mode") === "host";
   return [
     ...unless("served-model-name", path && name),
+    ...unless("host", isOnHostNetwork && seat.settings.bind),
     ...unless("port", isOnHostNetwork && port !== own.port && port),
     ...unless("tensor-parallel-size", isResized && tp > 1 && tp),
     ...command.flags.map(({ name: flag, argv }): WantedFlag => [

@@ -19,6 +19,12 @@ export function readySeconds({ settings }: Seat): number {
   return settings["ready-timeout"] ?? DEFAULT_READY_SECONDS;
 }
 
+/** On the host's network Docker publishes nothing, so vLLM itself must keep to `bind`. */
+function ownAddress({ settings }: Seat): string | undefined {
+  const isOnHost = settings["service-options"]?.network_mode === "host";
+  return isOnHost ? settings.bind : undefined;
+}
+
 /** What the image's entrypoint is given, but for the pin and the utilization. */
 export function fixedWords({
   seat,
@@ -34,6 +40,7 @@ export function fixedWords({
     ...(isOld ? ["--model"] : []),
     path ?? name ?? "",
     ...unless("served-model-name", path && name),
+    ...unless("host", ownAddress(seat)),
     ...unless("port", String(port)),
     ...unless("tensor-parallel-size", tp > 1 && String(tp)),
     ...flags.flatMap(({ argv }) => argv),
@@ -118,7 +125,7 @@ export function modelVolume({ settings }: Seat): Json[] {
 
 // Images differ in which of these clients they have.
 function healthCheck(seat: Seat): Json {
-  const url = `http://127.0.0.1:${seat.settings.port}/health`;
+  const url = `http://${ownAddress(seat) ?? "127.0.0.1"}:${seat.settings.port}/health`;
   const clients = [
     `curl -fsS ${url}`,
     `wget -qO- ${url}`,

@@ -238,7 +238,7 @@ meaningless-eval:
   bad: "aggregated: { args: { load-format: dummy } }"
   good: "aggregated: {}"
 needs-api-key:
-  bad: "aggregated: { args: { api-key: secret } }"
+  bad: "aggregated: { args: { api-key: EMPTY } }"
   good: "aggregated: {}"
 port-race:
   given: "aggregated: { tp: 16 }"
@@ -811,6 +811,13 @@ used-twice:
   of: host
   bad: "gpus: [{ index: 0, memory: 24 GiB }, { index: 0, memory: 24 GiB }]"
   good: "gpus: [{ index: 0, memory: 24 GiB }, { index: 1, memory: 24 GiB }]"
+open-seat:
+  of: host
+  bad: "seats: { chat: { bind: null } }"
+  good: "seats: { chat: { bind: 127.0.0.1 } }"
+secret-in-recipe:
+  bad: "env: { HF_TOKEN: hf_abc }"
+  good: 'env: { HF_TOKEN: { expand: "${HF_TOKEN}" } }'
 port-in-use:
   of: host
   bad: "seats: { chat: { port: 8002 } }"

@@ -278,7 +278,7 @@ test("copies no secret that is written out, and points to it", () => {
   });
   const { text, unknowns, remarks } = host;
   expect(JSON.stringify([text, unknowns, remarks])).not.toContain("hidden");
-  expect(remarks).toHaveLength(2);
+  expect(remarks).toHaveLength(3);
 });
 
 test.each([
@@ -288,7 +288,7 @@ test.each([
   ["API_KEY=${API_KEY:?set it}", 0],
   ["API_KEY=${API_KEY:-${OTHER}}", 0],
   ["API_KEY=${API_KEY:-hunter2}", 1],
-  ["EOS_TOKEN=hunter2", 1],
+  ["MY_TOKEN=hunter2", 1],
   ["HF_TOKEN=<hf_Ab12>", 1],
 ])("%s gets %d remarks on secrets", (variable, count) => {
   expect(imported({ environment: [variable] }).remarks).toHaveLength(count);

@@ -50,7 +50,7 @@ test.concurrent(
     const crashing = generateCure({
       chat: {
         env: { STANDIN_FAULT: "crash", KEY: { expand: "${API_KEY}" } },
-        args: { "api-key": SECRET },
+        args: { "api-key": { expand: "${API_KEY}" } },
         "ready-timeout": "1h",
       },
     });

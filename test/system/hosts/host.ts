@@ -52,6 +52,7 @@ export function seat(
     image: VLLM_IMAGE,
     model: "org/model",
     port,
+    bind: "0.0.0.0",
     "kv-cache": kv,
     overhead: "2000 MiB",
     volumes: [GPU_VOLUME],
