@@ -62,7 +62,9 @@ function readPlan(
 }
 
 /** An earlier release wrote secrets into its plans. That one has changed still shows. */
-function shownPlans([before, after]: Pair<Fields | undefined>): Pair<Fields | undefined> {
+function shownPlans([before, after]: Pair<Fields | undefined>): Pair<
+  Fields | undefined
+> {
   const old = new Set<string>();
   return [
     withoutSecrets(before, ({ value }) => (old.add(value), HIDDEN)),

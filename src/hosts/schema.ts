@@ -146,7 +146,9 @@ const seat = z.strictObject({
   port: port.optional().describe("The host's port that it serves on."),
   bind: matching(/^\d{1,3}(?:\.\d{1,3}){3}$/, "an IPv4 address")
     .optional()
-    .describe("The host's address to publish the port on. A generated seat needs this or an API key, with which the default is all."),
+    .describe(
+      "The host's address to publish the port on. A generated seat needs this or an API key, with which the default is all.",
+    ),
   memory: gpuMemory
     .optional()
     .describe("For a neighbour: the most that it takes of each of its cards."),

@@ -31,5 +31,8 @@ export function checkSecrets(
 }
 
 function variableFor({ name = "SECRET" }: Secret): string {
-  return name.replace(/^-+|^.*\./, "").replaceAll("-", "_").toUpperCase();
+  return name
+    .replace(/^-+|^.*\./, "")
+    .replaceAll("-", "_")
+    .toUpperCase();
 }

@@ -49,7 +49,9 @@ export function readContent(name: string, text: string): Content {
   const fields = fieldsOf(values[0]);
   if (name === "plan.json") {
     const fault = planFault(fields, "processes");
-    return fault ? unusable(fault) : { kind: "plan", fields: withoutSecrets(fields) };
+    return fault
+      ? unusable(fault)
+      : { kind: "plan", fields: withoutSecrets(fields) };
   }
   if (name === "status.json" && typeof fields.state === "string") {
     return { kind: "status", fields };

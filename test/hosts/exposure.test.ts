@@ -7,7 +7,9 @@ import { withLibrary } from "./library.js";
 import { card, hostOf, outputOf } from "./support.js";
 
 const hostWith = (seat: object) =>
-  hostOf([card(0, 24_576)], { chat: { "kv-cache": "2 GiB", bind: undefined, ...seat } });
+  hostOf([card(0, 24_576)], {
+    chat: { "kv-cache": "2 GiB", bind: undefined, ...seat },
+  });
 const key = (expand: string) => ({ args: { "api-key": { expand } } });
 
 test.each([
@@ -26,10 +28,17 @@ test.each([
 });
 
 test("on the host's network, vLLM itself keeps to `bind`", () => {
-  const seat = { bind: "127.0.0.2", "service-options": { network_mode: "host" } };
-  const { services } = parse(outputOf(hostWith(seat))["stacks/main/compose.yaml"]!);
+  const seat = {
+    bind: "127.0.0.2",
+    "service-options": { network_mode: "host" },
+  };
+  const { services } = parse(
+    outputOf(hostWith(seat))["stacks/main/compose.yaml"]!,
+  );
   expect(services["vllm-chat"].command.join(" ")).toContain("--host 127.0.0.2");
-  expect(services["vllm-chat"].healthcheck.test[1]).toContain("//127.0.0.2:8000/");
+  expect(services["vllm-chat"].healthcheck.test[1]).toContain(
+    "//127.0.0.2:8000/",
+  );
 });
 
 test("Compose gets the way to Docker from the shell, and no value of a stack", () => {
@@ -38,21 +47,29 @@ test("Compose gets the way to Docker from the shell, and no value of a stack", (
     export HF_TOKEN=mine HTTPS_PROXY=mine no_proxy=kept DOCKER_HOST=kept
     docker() { env; }
     run_compose config | grep -E 'mine|kept' | sort`;
-  expect(withLibrary(["dotenv", "compose"], line, [dir]).stdout).toBe("DOCKER_HOST=kept\nno_proxy=kept\n");
+  expect(withLibrary(["dotenv", "compose"], line, [dir]).stdout).toBe(
+    "DOCKER_HOST=kept\nno_proxy=kept\n",
+  );
 });
 
 test.each([
   ['      VLLM_API_KEY: ""\n', 1],
   ['      - --api-key\n      - ""\n', 1],
   ["      VLLM_API_KEY: other\n", 0],
-])("with an unset key, the service %j ends the checks with %d", (service, status) => {
-  const dir = tempProject({ "compose.log": 'The \\"MY_KEY\\" variable is not set.' });
-  const line = "SCRATCH=$1 DEFINITION=$2 SEAT=s STACK=s ENV_PATH=.env; warn_of_unset";
-  expect(withLibrary(["compose"], line, [dir, service])).toMatchObject({
-    status,
-    stderr: expect.stringContaining("MY_KEY is not set"),
-  });
-});
+])(
+  "with an unset key, the service %j ends the checks with %d",
+  (service, status) => {
+    const dir = tempProject({
+      "compose.log": 'The \\"MY_KEY\\" variable is not set.',
+    });
+    const line =
+      "SCRATCH=$1 DEFINITION=$2 SEAT=s STACK=s ENV_PATH=.env; warn_of_unset";
+    expect(withLibrary(["compose"], line, [dir, service])).toMatchObject({
+      status,
+      stderr: expect.stringContaining("MY_KEY is not set"),
+    });
+  },
+);
 
 test("a failed boot shows no secret of its container, whichever file gave it", () => {
   const line = `SCRATCH=$1 ENV_PATH=$1/.env CONTAINER=c SEAT=chat
@@ -60,20 +77,38 @@ test("a failed boot shows no secret of its container, whichever file gave it", (
     failed_log() { echo "org/m ['one-key', 'two-key'] hf_abc"; }
     root_cause() { echo "error $(<"$1")"; }
     boot_failed crashed`;
-  const { stderr } = withLibrary(["dotenv", "compose", "differences", "container"], line, [tempProject()]);
-  expect(stderr.split("org/m ['[hidden]', '[hidden]'] [hidden]")).toHaveLength(3);
+  const { stderr } = withLibrary(
+    ["dotenv", "compose", "differences", "container"],
+    line,
+    [tempProject()],
+  );
+  expect(stderr.split("org/m ['[hidden]', '[hidden]'] [hidden]")).toHaveLength(
+    3,
+  );
 });
 
 test.each([
   { image: "${IMAGE:-vllm/vllm-openai-cpu:v0.28.0}" },
   { image: "example/vllm-cpu-release-repo:v0.10.2", runtime: "nvidia" },
   { image: "vllm/vllm-openai:v0.26.0-cpu" },
-  { image: "mine", entrypoint: "vllm serve", environment: ["VLLM_CPU_KVCACHE_SPACE=1"] },
+  {
+    image: "mine",
+    entrypoint: "vllm serve",
+    environment: ["VLLM_CPU_KVCACHE_SPACE=1"],
+  },
   { image: "mine", entrypoint: "vllm serve --device cpu" },
 ])("vLLM on the CPU is imported as no seat: %j", (service) => {
-  const services = { embed: { command: "--model org/m --max-model-len 512", ...service } };
-  const disk = memoryDisk(new Map([["s/compose.yaml", JSON.stringify({ services })]]));
-  const { counts, remarks } = importHost(disk, { root: "/p", paths: ["s"], address: "h" });
+  const services = {
+    embed: { command: "--model org/m --max-model-len 512", ...service },
+  };
+  const disk = memoryDisk(
+    new Map([["s/compose.yaml", JSON.stringify({ services })]]),
+  );
+  const { counts, remarks } = importHost(disk, {
+    root: "/p",
+    paths: ["s"],
+    address: "h",
+  });
   expect(counts).toEqual({ stacks: 0, seats: 0, neighbours: 0 });
   expect(remarks[0]?.text).toBe("embed: left out, as its vLLM runs on the CPU");
 });

@@ -217,12 +217,9 @@ test("a script keeps the double quotes that its variables' values were written f
 test.each([
   ["</s>", []],
   ["hunter2", [expect.stringContaining("looks like a secret")]],
-])(
-  "a host file's MY_TOKEN of %s is judged by its value",
-  (value, expected) => {
-    expect(messages({}, { env: { MY_TOKEN: value } })).toEqual(expected);
-  },
-);
+])("a host file's MY_TOKEN of %s is judged by its value", (value, expected) => {
+  expect(messages({}, { env: { MY_TOKEN: value } })).toEqual(expected);
+});
 
 test.each([
   ["vllm serve m --host $$(hostname -i | cut -f1)", ""],

@@ -3,7 +3,11 @@ import { hubToken } from "../../src/models/hub-token.js";
 import { tempProject } from "../support/project.js";
 
 test("the token is the variable's, else that of `hf auth login`", () => {
-  const dir = tempProject({ "huggingface/token": "cached\r\n", token: "home\n", other: "named" });
+  const dir = tempProject({
+    "huggingface/token": "cached\r\n",
+    token: "home\n",
+    other: "named",
+  });
   expect(
     [
       { XDG_CACHE_HOME: dir },

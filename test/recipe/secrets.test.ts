@@ -1,9 +1,20 @@
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { formatGithub, formatJson, formatText } from "../../src/diagnostics/format.js";
+import {
+  formatGithub,
+  formatJson,
+  formatText,
+} from "../../src/diagnostics/format.js";
 import { isSecretName, secretsIn } from "../../src/recipe/secrets.js";
-import { ROOT, planFiles, readTree, rigsmith, tempProject } from "../support/project.js";
+import { aggregated, imported } from "../jobs/import-support.js";
+import {
+  ROOT,
+  planFiles,
+  readTree,
+  rigsmith,
+  tempProject,
+} from "../support/project.js";
 
 const SECRET = "Zq8hunter2Zq8hunter2";
 const BASE = `cluster: c
@@ -20,12 +31,28 @@ function diagnosticsOf(job: string, cluster = "") {
 }
 
 function shown(diagnostics: ReturnType<typeof diagnosticsOf>) {
-  return [formatText, formatJson, formatGithub].map((format) => format(diagnostics)).join("");
+  return [formatText, formatJson, formatGithub]
+    .map((format) => format(diagnostics))
+    .join("");
 }
 
 test("a name tells a secret from a model's tokens", () => {
-  const secret = ["HF_TOKEN", "HF_TOKEN_2", "--api-key", "apiKey", "DB_PASS", "AWS_SECRET_ACCESS_KEY"];
-  const others = ["MAX_TOKENS", "EOS_TOKEN", "HF_TOKEN_PATH", "kv-cache-key", "--bucket-time-to-first-token", "BYPASS"];
+  const secret = [
+    "HF_TOKEN",
+    "HF_TOKEN_2",
+    "--api-key",
+    "apiKey",
+    "DB_PASS",
+    "AWS_SECRET_ACCESS_KEY",
+  ];
+  const others = [
+    "MAX_TOKENS",
+    "EOS_TOKEN",
+    "HF_TOKEN_PATH",
+    "kv-cache-key",
+    "--bucket-time-to-first-token",
+    "BYPASS",
+  ];
   expect([...secret, ...others].filter(isSecretName)).toEqual(secret);
 });
 
@@ -42,7 +69,9 @@ test.each([
   [`aggregated: { args: { api_key: [a1b2c3, ${SECRET}] } }`],
   [`aggregated: { extra-args: --hf-token=${SECRET} --max-model-lenn 1 }`],
   [`aggregated: { extra-args: [--api-key, ${SECRET}] }`],
-  [`aggregated: { args: { model-loader-extra-config: '{"access_key": "${SECRET}"}' } }`],
+  [
+    `aggregated: { args: { model-loader-extra-config: '{"access_key": "${SECRET}"}' } }`,
+  ],
   [`benchmark: { env: { OPENAI_API_KEY: ${SECRET} } }`],
   [`benchmark: { args: { header: "Authorization=Bearer ${SECRET}" } }`],
   [`services: { db: { command: "db --password ${SECRET}" } }`],
@@ -78,11 +107,27 @@ test("what is no secret passes", () => {
     STOP_TOKEN: "###",
     HF_HUB_DISABLE_IMPLICIT_TOKEN: 1,
   };
-  const command = ["get", "--token", "${T}", "org/model", "HF_TOKEN=$(cat t) go"];
+  const command = [
+    "get",
+    "--token",
+    "${T}",
+    "org/model",
+    "HF_TOKEN=$(cat t) go",
+  ];
   expect(secretsIn({ env, command })).toEqual([]);
   expect(
-    diagnosticsOf("env: { LOOKUP_KEY: sessions }\nallow: { secret-in-recipe: a column's name }"),
+    diagnosticsOf(
+      "env: { LOOKUP_KEY: sessions }\nallow: { secret-in-recipe: a column's name }",
+    ),
   ).toEqual([]);
+});
+
+test("an imported job takes a secret from the shell", () => {
+  const result = imported(
+    aggregated({}, { environment: { HF_TOKEN: SECRET } }),
+  );
+  expect(JSON.stringify(result)).toContain("${HF_TOKEN}");
+  expect(JSON.stringify(result)).not.toContain("hunter2");
 });
 
 /** The first release's project, with a secret in each stored plan of a job. */
@@ -113,6 +158,8 @@ test("a secret in an earlier release's plans is in no summary and on no page", (
   ].map((args) => rigsmith(after, args));
   expect(outputs.map(({ status }) => status)).toEqual([0, 0, 0]);
   expect(outputs[0]!.stdout).toContain("<hidden, changed>");
-  const pages = ["a.html", "b.html"].map((name) => readFileSync(join(after, name), "utf8"));
+  const pages = ["a.html", "b.html"].map((name) =>
+    readFileSync(join(after, name), "utf8"),
+  );
   expect(JSON.stringify([outputs, pages])).not.toContain("hunter2");
 });

@@ -3,7 +3,14 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { renderProject } from "../../src/project/render.js";
-import { ROOT, planFiles, readTree, rigsmith, tempProject, writeFiles } from "../support/project.js";
+import {
+  ROOT,
+  planFiles,
+  readTree,
+  rigsmith,
+  tempProject,
+  writeFiles,
+} from "../support/project.js";
 import { withCorrectedDefaults } from "./corrected-defaults.js";
 
 const RELEASE = join(ROOT, "test/fixtures/release-1");

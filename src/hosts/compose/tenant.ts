@@ -41,11 +41,12 @@ export function isCpuVllm(service: Service, environment: Variables): boolean {
     return true;
   const command = vllmCommandOf(service, environment);
   const set = command.environment;
-  return (
-    [command.flags.get("device")?.text, set.get("VLLM_TARGET_DEVICE")].includes("cpu")
-      ? runsVllm(service, command, true)
-      : set.has("VLLM_CPU_KVCACHE_SPACE") && !gpusOf(service, set)
-  );
+  return [
+    command.flags.get("device")?.text,
+    set.get("VLLM_TARGET_DEVICE"),
+  ].includes("cpu")
+    ? runsVllm(service, command, true)
+    : set.has("VLLM_CPU_KVCACHE_SPACE") && !gpusOf(service, set);
 }
 
 /** vLLM takes as many of the GPUs that it sees as its parallel sizes ask for. */

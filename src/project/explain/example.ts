@@ -40,7 +40,8 @@ model: { name: org/model, path: /models/model }
 benchmark: { isl: 1024, osl: 128, concurrency: [8] }
 `;
 
-const SEAT = "stack: main, gpus: [0], bind: 127.0.0.1, image: vllm/vllm-openai:v0.26.0";
+const SEAT =
+  "stack: main, gpus: [0], bind: 127.0.0.1, image: vllm/vllm-openai:v0.26.0";
 const HOST = `gpus: [{ index: 0, memory: 24 GiB }]
 stacks: { main: { dir: /opt/main } }
 seats:
