@@ -2,6 +2,7 @@ import { defineConfig } from "vitest/config";
 
 /** Tests that start the command, generated scripts or ShellCheck. */
 const SCRIPTS = [
+  "test/recipe/secrets.test.ts",
   "test/{cli,release,runs,support}/**/*.test.ts",
   "test/jobs/run/**/*.test.ts",
   "test/**/*command.test.ts",

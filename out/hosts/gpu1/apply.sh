@@ -6,7 +6,7 @@
 # The playbooks upload it and run the same steps one at a time.
 set -euo pipefail
 
-ROLLOUT_ID=084f15f9cc16
+ROLLOUT_ID=9d24ebab5f9b
 NEEDS_ROOT=true
 CONTEXT_MIB=600
 VLLM_DEFAULT_UTILIZATION=0.92
@@ -24,12 +24,12 @@ describe_host() {
   seat small stack=general service=vllm-small container=vllm-small endpoint=127.0.0.1:8002 \
     gpus=0 kv-bytes=5905580032 footprint-mib=31632 utilization=0.33 ready-seconds=1200 drain-seconds=60
   dotenv small SMALL_KV_CACHE_MEMORY=5905580032 SMALL_GPU_MEM_UTIL=0.33
-  needs small HF_TOKEN
+  needs small HF_TOKEN API_KEY
 
   seat roleplay stack=roleplay service=vllm-roleplay container=vllm-roleplay endpoint=127.0.0.1:8011 \
     gpus=1 kv-bytes=23622320128 footprint-mib=45028 utilization=0.47 ready-seconds=1200 drain-seconds=60
   dotenv roleplay ROLEPLAY_KV_CACHE_MEMORY=23622320128 ROLEPLAY_GPU_MEM_UTIL=0.47
-  needs roleplay HF_TOKEN
+  needs roleplay HF_TOKEN API_KEY
 
   seat coder stack=coder service=vllm-coder container=vllm-coder endpoint=127.0.0.1:8013 \
     gpus=1 kv-bytes=1104674816 kv-tokens=77056 footprint-mib=5254 utilization=0.06 ready-seconds=600 drain-seconds=60
@@ -38,22 +38,22 @@ describe_host() {
   seat preview stack=general service=vllm-preview container=vllm-preview endpoint=127.0.0.1:8001 \
     gpus=0 kv-bytes=17179869184 footprint-mib=36258 utilization=0.38 ready-seconds=1200 drain-seconds=60
   dotenv preview PREVIEW_KV_CACHE_MEMORY=17179869184 PREVIEW_GPU_MEM_UTIL=0.38
-  needs preview HF_TOKEN
+  needs preview HF_TOKEN API_KEY
 
   seat voices stack=general service=vllm-voices container=vllm-voices endpoint=127.0.0.1:8003 \
     gpus=0 kv-bytes=4294967296 footprint-mib=20000 utilization=0.21 ready-seconds=1200 drain-seconds=60
   dotenv voices VOICES_KV_CACHE_MEMORY=4294967296 VOICES_GPU_MEM_UTIL=0.21
-  needs voices HF_TOKEN
+  needs voices HF_TOKEN API_KEY
 
   seat story stack=roleplay service=vllm-story container=vllm-story endpoint=127.0.0.1:8012 \
     gpus=1 kv-bytes=8589934592 footprint-mib=20686 utilization=0.22 ready-seconds=1200 drain-seconds=60
   dotenv story STORY_KV_CACHE_MEMORY=8589934592 STORY_GPU_MEM_UTIL=0.22
-  needs story HF_TOKEN
+  needs story HF_TOKEN API_KEY
 
   seat flash stack=general service=vllm-flash container=vllm-flash endpoint=127.0.0.1:8021 \
     gpus=2 kv-bytes=21475885056 footprint-mib=94721 utilization=0.98 ready-seconds=1200 drain-seconds=60
   dotenv flash FLASH_KV_CACHE_MEMORY=21475885056 FLASH_GPU_MEM_UTIL=0.98
-  needs flash HF_TOKEN
+  needs flash HF_TOKEN API_KEY
 
   neighbour speech container=speech
   neighbour decision container=decision
@@ -639,10 +639,19 @@ use_files() {
   for file in "${@:3}"; do [[ ! -f $file ]] || COMPOSE_OPTIONS+=(--file "$file"); done
 }
 
-# The shell's variables would beat those of .env.
-run_compose() {
-  (unset "${MANAGED_KEYS[@]}" && docker compose "${COMPOSE_OPTIONS[@]}" "$@" </dev/null 2>"$SCRATCH/compose.log")
-}
+# The shell's variables would beat those of .env, so Compose gets only what leads
+# it to Docker and to a registry. Of those, the proxies that .env sets are its own.
+run_compose() (
+  for name in $(compgen -e); do
+    case ${name^^} in
+      PATH | HOME | USER | PWD | TMPDIR | DOCKER_HOST | DOCKER_CONTEXT | DOCKER_CONFIG | DOCKER_CERT_PATH | DOCKER_TLS*) ;;
+      DOCKER_API_VERSION | BUILDX_* | XDG_* | DBUS_* | SSH_AUTH_SOCK | SSL_CERT_*) ;;
+      *_PROXY) ! dotenv_get "$ENV_PATH" "$name" >/dev/null || export -n "${name?}" ;;
+      *) export -n "${name?}" ;;
+    esac
+  done
+  docker compose "${COMPOSE_OPTIONS[@]}" "$@" </dev/null 2>"$SCRATCH/compose.log"
+)
 
 use_installed_files() {
   local name paths=()
@@ -806,12 +815,15 @@ confirm_variables() {
   done
 }
 
-# In the user's own files, Compose only warns of these.
+# In the user's own files, Compose only warns of these. An API key that is empty leaves the server open.
 warn_of_unset() {
-  local name
+  local name no_key=$'(VLLM_API_KEY: ""|--api.key(=|\n +- ""))\n'
   for name in $({ grep -oE '[A-Za-z0-9_]+\\?" variable is not set' "$SCRATCH/compose.log" || true; } | tr -c 'A-Za-z0-9_\n' ' ' | cut -d ' ' -f 1 | sort -u); do
-    among "$name" "${MANAGED_KEYS[@]}" || [[ " ${FACTS[seat/$SEAT/needs]-} " == *" $name "* ]] ||
-      warn "$STACK: $name is not set in $ENV_PATH, so Compose leaves it empty"
+    if among "$name" "${MANAGED_KEYS[@]}" || [[ " ${FACTS[seat/$SEAT/needs]-} " == *" $name "* ]]; then continue; fi
+    if [[ ${name^^} == *KEY && $DEFINITION =~ $no_key ]]; then
+      die "$SEAT: $name is not set in $ENV_PATH, and the seat's API key would be empty" "Set it there. If it may be empty, write \${$name:-} in the compose file."
+    fi
+    warn "$STACK: $name is not set in $ENV_PATH, so Compose leaves it empty"
   done
 }
 
@@ -1166,9 +1178,21 @@ failed_log() {
   docker logs ${part:+"$part"} "$CONTAINER" || true
 }
 
+# As dotenv_secrets, for what the container got from any file, under a secret's name.
+container_secrets() {
+  local name value piece pieces
+  while IFS=$'\t' read -r name value; do
+    is_secret_name "$name" || continue
+    read -ra pieces <<<"${value//\\[nrt\"\\]/ }"
+    for piece in "${pieces[@]}"; do ((${#piece} < 3)) || printf '%d %s\n' "${#piece}" "$piece"; done
+  done < <(live_settings "$CONTAINER" 'entrypoint command' | plain_json)
+}
+
 # boot_failed MESSAGE [ended]
 boot_failed() {
-  local cause
+  local cause CONTAINER_SECRETS
+  # shellcheck disable=SC2034 # hide_values reads it.
+  CONTAINER_SECRETS=$(container_secrets)
   failed_log >"$SCRATCH/boot.log" 2>&1
   echo "    the end of its log:" >&2
   tail -n 30 -- "$SCRATCH/boot.log" | redact >&2
@@ -2091,8 +2115,8 @@ dotenv_edit() {
   printf '%s' "$text"
 }
 
-# dotenv_secrets FILE: the pieces of its values that output must not show, one to
-# a line. A program prints a value after Compose has expanded it, so values are
+# dotenv_secrets FILE: the pieces of its values that output must not show, each on
+# a line after its length. A program prints a value after Compose has expanded it, so values are
 # cut wherever expansion could change them.
 dotenv_secrets() {
   local i piece shortest
@@ -2107,16 +2131,16 @@ dotenv_secrets() {
       printf '%s\n' "${DOTENV_VALUES[i]}" | tr -d '\r'
       printf '%s\n' "${DOTENV_VALUES[i]//\\[nrt]/$}" | tr "\\\\\${}\"'\r" '\n'
     )
-  done | sort -rn | cut -d ' ' -f 2-
+  done
 }
 
-# hide_values: copies its input without the values of the stack's .env.
+# hide_values: copies its input without the values of the stack's .env, or the lines of CONTAINER_SECRETS.
 hide_values() {
   local text secret
   text=$(tr -d '\0')
   while IFS= read -r secret; do
     text=${text//"$secret"/'[hidden]'}
-  done < <(dotenv_secrets "$ENV_PATH")
+  done < <({ dotenv_secrets "$ENV_PATH" && echo "${CONTAINER_SECRETS-}"; } | grep . | sort -rn | cut -d ' ' -f 2-)
   printf '%s' "$text"
 }
 

@@ -2,8 +2,8 @@
 # One seat at a time, halting at the first failure. It is safe to run again; rollback.yaml undoes it.
 
 vars:
-  bundle: /tmp/rigsmith-gpu1-084f15f9cc16
-  apply: bash /tmp/rigsmith-gpu1-084f15f9cc16/apply.sh
+  bundle: /tmp/rigsmith-gpu1-9d24ebab5f9b
+  apply: bash /tmp/rigsmith-gpu1-9d24ebab5f9b/apply.sh
 steps:
   - name: Make a folder for the uploads, and refuse one that another user made
     sudo: true

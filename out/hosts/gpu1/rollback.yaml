@@ -2,8 +2,8 @@
 # Undoes playbook.yaml from the backups on the host, last seat first.
 
 vars:
-  bundle: /tmp/rigsmith-gpu1-084f15f9cc16
-  apply: bash /tmp/rigsmith-gpu1-084f15f9cc16/apply.sh
+  bundle: /tmp/rigsmith-gpu1-9d24ebab5f9b
+  apply: bash /tmp/rigsmith-gpu1-9d24ebab5f9b/apply.sh
 steps:
   - name: Make a folder for the uploads, and refuse one that another user made
     sudo: true

@@ -1,9 +1,13 @@
 // A generated seat must say who may call it.
 import { flagOf } from "../../engines/flags/index.js";
+import {
+  REFERENCE,
+  expandableOf,
+  type Expandable,
+} from "../../recipe/environment.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import { hostCodes } from "../codes.js";
 import type { SeatCommand } from "../plan/command.js";
-import { REFERENCE, expandableOf, type Expandable } from "../plan/variables.js";
 
 export function checkExposure(
   recipe: Recipe,

@@ -15,6 +15,7 @@ services:
       - "${PREVIEW_GPU_MEM_UTIL:-0.38}"
     environment:
       HF_TOKEN: "${HF_TOKEN}"
+      VLLM_API_KEY: "${API_KEY}"
     ports:
       - "8001:8001"
     volumes:
@@ -53,6 +54,7 @@ services:
       - "${SMALL_GPU_MEM_UTIL:-0.33}"
     environment:
       HF_TOKEN: "${HF_TOKEN}"
+      VLLM_API_KEY: "${API_KEY}"
     ports:
       - "8002:8002"
     volumes:
@@ -89,6 +91,7 @@ services:
       - "${VOICES_GPU_MEM_UTIL:-0.21}"
     environment:
       HF_TOKEN: "${HF_TOKEN}"
+      VLLM_API_KEY: "${API_KEY}"
     ports:
       - "8003:8003"
     volumes:
@@ -125,6 +128,7 @@ services:
       - "${FLASH_GPU_MEM_UTIL:-0.98}"
     environment:
       HF_TOKEN: "${HF_TOKEN}"
+      VLLM_API_KEY: "${API_KEY}"
     ports:
       - "8021:8021"
     volumes:

@@ -17,6 +17,7 @@ services:
       - "${ROLEPLAY_GPU_MEM_UTIL:-0.47}"
     environment:
       HF_TOKEN: "${HF_TOKEN}"
+      VLLM_API_KEY: "${API_KEY}"
     ports:
       - "8011:8011"
     volumes:
@@ -53,6 +54,7 @@ services:
       - "${STORY_GPU_MEM_UTIL:-0.22}"
     environment:
       HF_TOKEN: "${HF_TOKEN}"
+      VLLM_API_KEY: "${API_KEY}"
     ports:
       - "8012:8012"
     volumes:
