@@ -20,7 +20,11 @@ export interface SharedSettings extends WorkloadKeys {
   readonly model: { readonly name: string; readonly path?: string };
   readonly env?: EnvironmentSettings;
   readonly network?: { readonly interface?: string };
-  readonly timeouts: { readonly ready: number };
+  readonly timeouts: {
+    readonly ready: number;
+    readonly benchmark: number;
+    readonly eval?: number;
+  };
 }
 
 export interface RoleInput {

@@ -139,6 +139,8 @@ export interface StoredBenchmark {
   argv: string[];
   /** Over the job's. */
   env?: Record<string, string>;
+  /** Set where each point replays every line of the trace, of which this share must complete. Its own counts are then only the least. */
+  wholeTrace?: { minCompleted: number };
   /** One for each repeat. */
   points: StoredPoint[];
   profile?: StoredPoint;

@@ -12,7 +12,12 @@ export interface Requests {
   readonly osl?: number;
   readonly "random-range-ratio": number;
   readonly "chat-template"?: boolean;
+  readonly dataset?: { readonly format: string };
   readonly profile?: number;
+}
+
+export function isTrace({ dataset }: Pick<Requests, "dataset">): boolean {
+  return dataset?.format === "trace" || dataset?.format === "mooncake";
 }
 
 export interface WorkloadKeys<Settings = Requests> {

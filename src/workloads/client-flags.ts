@@ -46,6 +46,14 @@ export function givenFlag(
   return flag?.map(wordText).join(" ");
 }
 
+/** The back end shapes the request and the endpoint reads it, so either one decides the other. */
+export function asksChat(settings: BenchmarkSettings): boolean {
+  const given =
+    givenFlag(settings, "backend") ?? givenFlag(settings, "endpoint");
+  if (given === undefined) return settings["chat-template"] ?? false;
+  return /-chat$|chat\/completions$/.test(given);
+}
+
 /** The flags for a catalogue to check. `false` removes a default flag of any kind, so it is no value. */
 export function flagsToCheck(settings: BenchmarkSettings): BenchmarkSettings {
   const given = Object.entries(settings.args ?? {}).filter(

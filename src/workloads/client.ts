@@ -9,6 +9,9 @@ import type { BenchmarkSettings, EvalSettings } from "./schema.js";
 
 /** The deployment as its clients see it. */
 export interface Target extends ServedModel {
+  readonly engine: string;
+  /** The job's `router.kind`. */
+  readonly router: string;
   readonly modelName: string;
   readonly modelPath: string;
   readonly port: number;
@@ -27,6 +30,8 @@ export interface Program extends Pick<Command, "via" | "checks"> {
 export interface Load {
   readonly concurrency: number;
   readonly prompts: number;
+  /** Whether the node counts the prompts, as the lines of the trace. */
+  readonly isWholeTrace: boolean;
   /** Of the result's file, without `.json`. */
   readonly stem: string;
   /** No other point of the job has it, and other points do not change it. */
@@ -63,7 +68,7 @@ export interface Client {
   readonly program: (settings: BenchmarkSettings, target: Target) => Program;
   readonly pointFlags: (settings: BenchmarkSettings, load: Load) => string[];
   /** Variables of one point. */
-  readonly pointEnv?: (load: Load) => Variable[];
+  readonly pointEnv?: (settings: BenchmarkSettings, load: Load) => Variable[];
   /** In place of lm-eval's own command. */
   readonly evaluator?: Evaluator;
   /** More variables for its steps. `evalConcurrency` is undefined without an evaluation. */
@@ -74,7 +79,7 @@ export interface Client {
   /** Variables of the scripts, which every program sees. */
   readonly exports?: (settings: BenchmarkSettings) => Variable[];
   /** The functions that its commands call on a node. */
-  readonly bash?: string;
+  readonly bash?: string | readonly string[];
   /** `path` is the workload's, such as `benchmarks.short`. */
   readonly check: (
     recipe: Recipe,

@@ -11,6 +11,11 @@ export const workloadCodes = defineCodes({
     "warning",
     "A flag of the client makes its requests differ from `isl` and `osl`.",
   ],
+  "shared-cache": [
+    "error",
+    "Points that send the same prompts would find each other's in the prefix cache.",
+    "waivable",
+  ],
   "repeated-prompts": [
     "warning",
     "The points of a sweep share one seed, and so their prompts.",

@@ -19,9 +19,12 @@ prompts_have() { # FILE KEY...
 }
 
 # A trace is replayed from its start, and never drawn from again.
-trace_suffices() { # FILE REQUESTS [TICKS_A_SECOND SECONDS]
-  local - lines line
+trace_suffices() { # FILE REQUESTS|all [TICKS_A_SECOND SECONDS]
+  local - lines line all
   set +x
+  all=$(requests_in "$1")
+  set -- "$1" "${2/all/$all}" "${@:3}"
+  ((all <= $2)) || say "no point replays more than the first $2 of the $all requests of $1"
   mapfile -t -n "$2" lines <"$1"
   ((${#lines[@]} == $2)) ||
     fail preflight "the trace $1 has ${#lines[@]} requests, but a point replays $2; lower min-prompts or prompts-per-concurrency"
@@ -30,7 +33,17 @@ trace_suffices() { # FILE REQUESTS [TICKS_A_SECOND SECONDS]
   lines_have "$1" timestamp input_length output_length hash_ids
   [[ ${lines[-1]} =~ \"timestamp\":\ *([0-9]{1,18}) ]] || return 0
   ((BASH_REMATCH[1] / $3 < $4)) ||
-    fail preflight "request $2 of the trace $1 is due after $((BASH_REMATCH[1] / $3)) s, and timeouts.benchmark is $4 s; count its times from 0, and check dataset.format"
+    fail preflight "request $2 of the trace $1 is due after $((BASH_REMATCH[1] / $3)) s, and timeouts.benchmark is $4 s; raise that, or set min-prompts to replay fewer. Its times must count from 0, in the unit of dataset.format"
+}
+
+requests_in() { grep -ac '[^[:space:]]' -- "$1"; }
+
+# Runs a point with a prompt for each line of the trace, of which MILLIONTHS must complete.
+whole_trace() { # FILE MILLIONTHS point|loose_point NAME COMMAND SECONDS CONCURRENCY RESULT [FLAG...]
+  local all count=()
+  all=$(requests_in "$1")
+  [[ $3 != point ]] || count=(--num-prompts "$all")
+  "${@:3:5}" "$all" $(((all * $2 + 999999) / 1000000)) "${@:8}" "${count[@]}"
 }
 
 lines_have() { # FILE KEY...

@@ -98,7 +98,9 @@ export const benchmarkSchema = z.strictObject({
     .describe("Starts the name of each result file. Default: the job's name."),
   "prompts-per-concurrency": field.count
     .default(10)
-    .describe("Prompts of a point, for each unit of its concurrency."),
+    .describe(
+      "Prompts of a point, for each unit of its concurrency. A trace is replayed whole unless this or `min-prompts` is set.",
+    ),
   "min-prompts": field.count
     .default(16)
     .describe("The fewest prompts of a point."),

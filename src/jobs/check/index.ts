@@ -12,13 +12,13 @@ import { checkVariables } from "./variables.js";
 /** Reports all that would fail after the queue, or go wrong without a word. */
 export function checkJob(draft: Draft): void {
   const { job, demands, plan } = draft;
-  const { recipe, settings } = job;
+  const { recipe } = job;
   const shapes = demands.flatMap(({ shape, obstacle }) =>
     obstacle ? [] : shape,
   );
   const placements = (plan && draft.layout?.placements) ?? [];
   checkSizes(draft);
-  checkWork(recipe, settings);
+  checkWork(job);
   checkSlurm(job);
   checkContainer(job);
   checkVariables(recipe);

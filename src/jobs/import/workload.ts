@@ -102,7 +102,8 @@ function sweepOf(
     const value = benchmark.take(key)?.read(readNumber);
     return value === usual ? undefined : value;
   };
-  const hasTemplate = benchmark.take("use_chat_template")?.boolean();
+  // Left out, it is true in srt-slurm.
+  const hasTemplate = benchmark.take("use_chat_template")?.boolean() ?? true;
   const dataset = datasetOf(benchmark);
   const ratio = dataset ? undefined : numberOf("random_range_ratio", 0.8);
   const room = hasTemplate && ratio === 1 ? TEMPLATE_TOKENS : 0;

@@ -73,6 +73,8 @@ function planJob(
 
   const work = planWork(job, shapes, {
     ...engine.servedModel(roleOf(job, answering.shape)),
+    engine: settings.engine,
+    router: settings.router.kind,
     engineVersion: job.engineVersion,
     modelName: model.name,
     modelPath,

@@ -100,7 +100,7 @@ export function storedPlan(plan: JobPlan): StoredJobPlan {
 
 function storedBenchmark(
   node: number,
-  { name, settings, command, points, profile }: BenchmarkPlan,
+  { name, settings, command, points, profile, wholeTrace }: BenchmarkPlan,
 ): StoredBenchmark {
   const stored = (point: Point): StoredPoint => ({
     concurrency: point.concurrency,
@@ -120,6 +120,9 @@ function storedBenchmark(
     repeats: settings.repeats > 1 ? settings.repeats : undefined,
     chatTemplate: settings["chat-template"] || undefined,
     dataset: settings.dataset,
+    wholeTrace: wholeTrace
+      ? { minCompleted: settings["min-completed"] }
+      : undefined,
     requestRate: settings["request-rate"],
     sharedPrefix: settings["shared-prefix"],
     prefixes: settings.prefixes,

@@ -1,16 +1,24 @@
 import { markdownCode } from "../../formats/markdown.js";
 import { grouped, listed, plural } from "../../formats/plain.js";
+import { distinct } from "../../formats/stored/lists.js";
+import { isTrace } from "../../services/workload.js";
 import type { BenchmarkPlan } from "../../workloads/plan/benchmark.js";
 
 /** A workload's label and its line in the job's README. */
 export function workloadItem({
   name,
   settings,
+  points,
+  wholeTrace,
 }: BenchmarkPlan): [string, string] {
   const { isl, osl, dataset, repeats, profile, prefixes = 1 } = settings;
   const { "shared-prefix": shared, "request-rate": rate } = settings;
+  const counts = distinct(points.map(({ prompts }) => grouped(prompts)));
+  const requests = wholeTrace
+    ? "all requests"
+    : `${isTrace(settings) ? "the first " : ""}${listed(counts, "or")} requests`;
   const parts = [
-    dataset && `the requests of ${markdownCode(dataset.path)}`,
+    dataset && `${requests} of ${markdownCode(dataset.path)}`,
     isl && osl && `up to ${grouped(isl)} tokens in and ${grouped(osl)} out`,
     shared &&
       `with ${plural(prefixes, "shared prefix", "shared prefixes")} of ${grouped(shared)} tokens`,

@@ -9,23 +9,16 @@ import { flagBash, variableBash } from "./bash-words.js";
 export function stepLines({ work, router, profiler }: JobPlan): string[] {
   const { benchmarks } = work;
   return [
-    ...distinct(benchmarks.map(kindOf)).map(
-      (kind) =>
-        `# ${kind} NAME COMMAND SECONDS CONCURRENCY PROMPTS MUST_COMPLETE RESULT [FLAG...]`,
-    ),
+    ...distinct(benchmarks.map(usageOf)),
     ...benchmarks.flatMap((benchmark) => [
       ...(benchmark.name ? [`workload ${benchmark.name}`] : []),
-      ...benchmark.points.map((point) =>
-        pointLine(kindOf(benchmark), point, [
-          `${point.minCompleted}`,
-          point.result,
-        ]),
-      ),
+      ...benchmark.points.map((point) => measuredLine(benchmark, point)),
     ]),
     ...(work.eval ? [evalLine(work.eval)] : []),
     ...benchmarks.flatMap(({ profile }) =>
       profile && profiler
         ? pointLine("profile", profile, [
+            `${profile.prompts}`,
             profile.result,
             profiler.start,
             profiler.stop,
@@ -40,12 +33,31 @@ function kindOf({ needsResult }: BenchmarkPlan): string {
   return needsResult ? "point" : "loose_point";
 }
 
+function usageOf(benchmark: BenchmarkPlan): string {
+  const start = `${kindOf(benchmark)} NAME COMMAND SECONDS CONCURRENCY`;
+  return benchmark.wholeTrace
+    ? `# whole_trace FILE MILLIONTHS_THAT_MUST_COMPLETE ${start} RESULT [FLAG...]`
+    : `# ${start} PROMPTS MUST_COMPLETE RESULT [FLAG...]`;
+}
+
+function measuredLine(benchmark: BenchmarkPlan, point: Point): string {
+  const { wholeTrace, settings } = benchmark;
+  const counts = wholeTrace ? [] : [point.prompts, point.minCompleted];
+  const line = pointLine(kindOf(benchmark), point, [
+    ...counts.map(String),
+    point.result,
+  ]);
+  if (!wholeTrace) return line;
+  const share = Math.round(settings["min-completed"] * 1e6);
+  return `whole_trace ${bashWord(wholeTrace)} ${share} ${line}`;
+}
+
 function pointLine(
   kind: string,
   point: Point,
   rest: readonly string[],
 ): string {
-  const { name, command, seconds, concurrency, prompts, env, flags } = point;
+  const { name, command, seconds, concurrency, env, flags } = point;
   const own = [...env.map(variableBash), flagBash(flags.flat())]
     .join(" ")
     .trim();
@@ -55,7 +67,6 @@ function pointLine(
     command.name,
     seconds,
     concurrency,
-    prompts,
     ...rest.map(bashWord),
   ];
   return words.join(" ") + (own && ` \\\n    ${own}`);

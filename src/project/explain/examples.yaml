@@ -133,6 +133,10 @@ other-target:
 loose-lengths:
   bad: "benchmark: { args: { ignore-eos: false } }"
   good: "benchmark: { args: {} }"
+shared-cache:
+  given: "{ engine: sglang, router: { kind: dynamo }, benchmark: { isl: null, concurrency: [8, 16], dataset: { path: /data/chats.json, format: sharegpt } } }"
+  bad: "aggregated: {}"
+  good: "aggregated: { args: { disable-radix-cache: true } }"
 repeated-prompts:
   bad: "benchmark: { concurrency: [8, 16], args: { seed: 1 } }"
   good: "benchmark: { concurrency: [8, 16] }"
@@ -212,8 +216,8 @@ one-address:
   good: "network: { interface: eth0 }"
 raw-speculation:
   given: "aggregated: { args: { speculative-config: { method: mtp, num_speculative_tokens: 1 } } }"
-  bad: "benchmark: { client: inferencex }"
-  good: "benchmark: { client: inferencex, chat-template: true }"
+  bad: "benchmark: {}"
+  good: "benchmark: { chat-template: true }"
 queued-benchmark:
   given: "benchmark: { concurrency: [64] }"
   bad: "aggregated: { tp: 8, args: { max-num-seqs: 16 } }"

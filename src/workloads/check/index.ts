@@ -1,3 +1,4 @@
+import type { Deployment } from "../../engines/engine.js";
 import { checkClosed } from "../../engines/flags/index.js";
 import { listed } from "../../formats/plain.js";
 import { recipeCodes } from "../../recipe/codes.js";
@@ -12,6 +13,7 @@ import type {
   EvalSettings,
   WorkSettings,
 } from "../schema.js";
+import { checkSharedCache } from "./cache.js";
 import { checkPrompts } from "./prompts.js";
 
 type Sweep = Workload<BenchmarkSettings>;
@@ -19,11 +21,13 @@ type Sweep = Workload<BenchmarkSettings>;
 /** Of a result's name, before its concurrency and GPUs. */
 const LONGEST_START = 205;
 
-export function checkWork(recipe: Recipe, settings: WorkSettings): void {
+export function checkWork(job: Deployment<WorkSettings>): void {
+  const { recipe, settings } = job;
   const workloads = workloadsOf(recipe, settings);
   checkPurpose(recipe, settings, workloads.length > 0);
   for (const workload of workloads) checkBenchmark(recipe, workload);
   checkTogether(recipe, workloads);
+  checkSharedCache(job, workloads);
   if (settings.eval) checkEval(recipe, settings.eval);
 }
 

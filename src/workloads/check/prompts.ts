@@ -2,7 +2,7 @@
 import { recipeCodes } from "../../recipe/codes.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import { pathText } from "../../recipe/tree.js";
-import type { Workload } from "../../services/workload.js";
+import { isTrace, type Workload } from "../../services/workload.js";
 import { OPTIONAL_KEYS } from "../client.js";
 import { CLIENTS } from "../index.js";
 import { benchmarkSchema, type BenchmarkSettings } from "../schema.js";
@@ -36,8 +36,7 @@ export function checkPrompts(
 
   if (dataset) {
     const unused = ["isl", "random-range-ratio", "shared-prefix", "prefixes"];
-    if (["trace", "mooncake"].includes(dataset.format))
-      unused.push("osl", "request-rate");
+    if (isTrace(settings)) unused.push("osl", "request-rate");
     for (const key of unused.filter((key) => recipe.has([...path, key]))) {
       conflict(
         key,

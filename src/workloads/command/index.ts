@@ -12,6 +12,6 @@ export const command: Client = {
     defaults: [],
   }),
   pointFlags: () => [],
-  pointEnv: ({ seed }) => [fixed("POINT_SEED", `${seed}`)],
+  pointEnv: (_, { seed }) => [fixed("POINT_SEED", `${seed}`)],
   check: (recipe, settings, path) => checkClosed(recipe, path, settings),
 };

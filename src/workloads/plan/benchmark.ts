@@ -20,6 +20,8 @@ export interface BenchmarkPlan extends Workload<BenchmarkSettings> {
   readonly command: Command;
   /** Whether a point fails if it leaves no result. */
   readonly needsResult: boolean;
+  /** The trace whose every line each point replays. The node counts them, so a point's `prompts` is only the least. */
+  readonly wholeTrace: string | undefined;
   readonly points: readonly Point[];
   /** One more run of a point, whose figures are not kept. */
   readonly profile: Point | undefined;
@@ -30,6 +32,7 @@ export function planBenchmark(
   workload: Workload<BenchmarkSettings>,
   shapes: readonly EngineShape[],
   { command, seconds }: Pick<Step, "command" | "seconds">,
+  wholeTrace: string | undefined,
 ): BenchmarkPlan {
   const { name, settings } = workload;
   const { repeats, profile } = settings;
@@ -44,13 +47,13 @@ export function planBenchmark(
       repeat && `r${repeat}`,
       !round && "profile",
     ].filter(Boolean);
+    const isWholeTrace = round > 0 && wholeTrace !== undefined;
+    const measured = isWholeTrace ? 1 : promptsAt(settings, concurrency);
     const load = {
       concurrency,
+      isWholeTrace,
       // A profile grows with each token, so it gets one wave of requests.
-      prompts: inWholePrefixes(
-        settings,
-        round ? promptsAt(settings, concurrency) : concurrency,
-      ),
+      prompts: inWholePrefixes(settings, round ? measured : concurrency),
       stem: [start, ...marks, gpus].join("_"),
       seed: seedOf(name, concurrency, round),
       isPlain: name === undefined && repeats === 1,
@@ -62,7 +65,7 @@ export function planBenchmark(
       name: [command.name, ...marks].join("-"),
       command,
       flags: [client.pointFlags(own, load)],
-      env: client.pointEnv?.(load) ?? [],
+      env: client.pointEnv?.(own, load) ?? [],
       seconds,
       concurrency,
       repeat,
@@ -78,6 +81,7 @@ export function planBenchmark(
   return {
     ...workload,
     command,
+    wholeTrace,
     needsResult: client.writesResult,
     // Sweep after sweep, so that drift over time shows as spread and not as a slope.
     points: Array.from({ length: repeats }, (_, index) =>

@@ -1,5 +1,7 @@
 // What the coordinator checks of a workload's file before any weights load.
+import type { Recipe } from "../../recipe/recipe.js";
 import type { Call } from "../../services/service.js";
+import { isTrace, type Workload } from "../../services/workload.js";
 import { givenFlag } from "../client-flags.js";
 import type { BenchmarkSettings } from "../schema.js";
 import { promptsAt } from "./benchmark.js";
@@ -13,10 +15,22 @@ const TRACE_FLAGS = [
   "sec-multiplier",
 ].map((end) => `timed-trace-${end}`);
 
+/** The path of a trace that is replayed to its end, as it is unless the recipe counts the prompts. */
+export function wholeTraceOf(
+  recipe: Recipe,
+  { path, settings }: Workload<BenchmarkSettings>,
+): string | undefined {
+  const isCounted = ["min-prompts", "prompts-per-concurrency"].some((key) =>
+    recipe.has([...path, key]),
+  );
+  return isTrace(settings) && !isCounted ? settings.dataset?.path : undefined;
+}
+
 /** `seconds` is a point's time limit. */
 export function datasetChecks(
   settings: BenchmarkSettings,
   seconds: number,
+  isWholeTrace = false,
 ): Call[] {
   const { dataset, client, osl, concurrency } = settings;
   if (!dataset) return [];
@@ -32,7 +46,9 @@ export function datasetChecks(
       ["prompts_have", path, "prompt", ...(hasLength ? [] : ["output_tokens"])],
     ];
   }
-  const requests = promptsAt(settings, Math.max(...concurrency));
+  const requests = isWholeTrace
+    ? "all"
+    : promptsAt(settings, Math.max(...concurrency));
   const isOwn = [...TRACE_FLAGS, "self-timed", "no-self-timed"].some((flag) =>
     givenFlag(settings, flag),
   );

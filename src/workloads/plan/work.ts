@@ -19,7 +19,7 @@ import scoresBash from "../lm-eval/scores.sh?raw";
 import profileBash from "../profile.sh?raw";
 import type { BenchmarkSettings, WorkSettings } from "../schema.js";
 import { planBenchmark, type BenchmarkPlan } from "./benchmark.js";
-import { datasetChecks } from "./dataset.js";
+import { datasetChecks, wholeTraceOf } from "./dataset.js";
 import { concurrenciesOf, evalConcurrency, evalMetadata } from "./eval.js";
 
 export interface EvalStep extends Step {
@@ -84,19 +84,26 @@ export function planWork(
     benchmarks: workloads.map((workload) => {
       const { name, settings: own } = workload;
       const program = CLIENTS[own.client].program(own, target);
+      const wholeTrace = wholeTraceOf(recipe, workload);
       const checks = [
         ...(program.checks ?? []),
-        ...datasetChecks(own, timeouts.benchmark),
+        ...datasetChecks(own, timeouts.benchmark, wholeTrace !== undefined),
       ];
-      return planBenchmark(recipe.name, workload, shapes, {
-        command: commandOf(
-          name ? `benchmark-${name}` : "benchmark",
-          { ...program, checks },
-          own,
-          own,
-        ),
-        seconds: timeouts.benchmark,
-      });
+      return planBenchmark(
+        recipe.name,
+        workload,
+        shapes,
+        {
+          command: commandOf(
+            name ? `benchmark-${name}` : "benchmark",
+            { ...program, checks },
+            own,
+            own,
+          ),
+          seconds: timeouts.benchmark,
+        },
+        wholeTrace,
+      );
     }),
     eval:
       evaluation && concurrency

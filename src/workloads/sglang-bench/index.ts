@@ -5,16 +5,18 @@ import { recipeCodes } from "../../recipe/codes.js";
 import { PYTHON_BASH, pythonModule } from "../../services/python.js";
 import { fixed } from "../../services/variable.js";
 import { modelDir, type FlagWords } from "../../services/word.js";
+import { flushesCache } from "../cache-salt.js";
 import { checkLoadFlags, checkRivals } from "../check/load-flags.js";
 import {
+  asksChat,
   cacheFlags,
   flagsToCheck,
-  givenFlag,
   warmupsAt,
 } from "../client-flags.js";
 import { OPTIONAL_KEYS, type Client } from "../client.js";
 import type { BenchmarkSettings } from "../schema.js";
 import v0516 from "./0.5.16.json?raw";
+import bash from "./node.sh?raw";
 
 const releases = new Releases("SGLang's client", [
   ["0.5.16", () => specsIn(v0516)],
@@ -35,13 +37,14 @@ export const sglangBench: Client = {
   writesResult: true,
   takes: OPTIONAL_KEYS,
   sharegptAnswers: { least: 4 },
-  bash: PYTHON_BASH,
+  bash: [PYTHON_BASH, bash],
 
   program(settings, target) {
     const { words, check } = pythonModule(moduleOf(target.engineVersion));
     const weights = target.tokenizer ?? modelDir(target.modelPath);
     return {
       words,
+      ...(!settings.dataset && { via: "with_exact_prompts" }),
       checks: [check],
       env: target.trustsRemoteCode ? [] : [NO_REMOTE_CODE],
       defaults: [
@@ -54,6 +57,7 @@ export const sglangBench: Client = {
         ["--tokenizer", weights],
         ...promptFlags(settings),
         ["--request-rate", `${settings["request-rate"] ?? "inf"}`],
+        ...(flushesCache(target, settings) ? [["--flush-cache"]] : []),
         ["--disable-tqdm"],
       ],
     };
@@ -76,7 +80,6 @@ export const sglangBench: Client = {
 
   check(recipe, settings, path) {
     checkLoadFlags(recipe, settings, path);
-    const asksChat = givenFlag(settings, "backend")?.endsWith("-chat");
     checkRivals(recipe, settings, path, {
       dataset: ["dataset-name", "dataset-path"],
       "request-rate": ["request-rate"],
@@ -85,7 +88,7 @@ export const sglangBench: Client = {
         "gsp-num-groups",
         "gsp-system-prompt-len",
       ],
-      "chat-template": asksChat ? [] : ["backend"],
+      "chat-template": asksChat(settings) ? [] : ["backend"],
     });
     if (settings.dataset && settings.dataset.format !== "sharegpt") {
       recipe.report(

@@ -1,17 +1,18 @@
 // `vllm bench serve`.
 import { readFlags } from "../../engines/flags/index.js";
 import { benchCatalogue } from "../../engines/vllm/catalogues.js";
+import { fixed } from "../../services/variable.js";
+import { isTrace } from "../../services/workload.js";
 import { RUN_DIR } from "../../services/word.js";
 import { checkLoadFlags, checkRivals } from "../check/load-flags.js";
 import {
+  asksChat,
   cacheFlags,
   flagsToCheck,
-  givenFlag,
   tokenizerFlags,
   warmupsAt,
 } from "../client-flags.js";
 import { OPTIONAL_KEYS, type Client } from "../client.js";
-import type { BenchmarkSettings } from "../schema.js";
 import { promptFlags } from "./prompts.js";
 
 export const vllmBench: Client = {
@@ -44,11 +45,15 @@ export const vllmBench: Client = {
   pointFlags: (settings, load) =>
     [
       ["--max-concurrency", `${load.concurrency}`],
-      ["--num-prompts", `${load.prompts}`],
+      load.isWholeTrace ? [] : ["--num-prompts", `${load.prompts}`],
       ["--num-warmups", `${warmupsAt(settings, load)}`],
       cacheFlags(settings, load, "extra-body"),
       ["--result-filename", `${load.stem}.json`],
     ].flat(),
+
+  // The client turns a trace's hashes into tokens with Python's `hash`, whatever its own seed.
+  pointEnv: (settings, { seed }) =>
+    isTrace(settings) ? [fixed("PYTHONHASHSEED", `${seed}`)] : [],
 
   // The client starts last, so a typo in its flags would cost a whole boot.
   check(recipe, settings, path) {
@@ -62,11 +67,3 @@ export const vllmBench: Client = {
     readFlags(recipe, path, flagsToCheck(settings), benchCatalogue, {});
   },
 };
-
-// The back end shapes the request and the endpoint reads it, so either one decides the other.
-function asksChat(settings: BenchmarkSettings): boolean {
-  const given =
-    givenFlag(settings, "backend") ?? givenFlag(settings, "endpoint");
-  if (given === undefined) return settings["chat-template"] ?? false;
-  return /openai-chat$|chat\/completions$/.test(given);
-}

@@ -15,11 +15,25 @@ export function promptFlags(settings: BenchmarkSettings): FlagWords[] {
       ["--prefix-repetition-output-len", `${osl}`],
     ];
   }
-  const shortest = Math.ceil(settings["random-range-ratio"] * isl);
+  const ratio = settings["random-range-ratio"];
+  const shortest = Math.max(1, Math.ceil(ratio * isl) - shared);
+  const input = centred(shortest, isl - shared);
+  // One ratio serves prompts and answers, unless a prefix leaves only a part of the prompt to vary.
+  const output =
+    shared > 0
+      ? centred(Math.max(1, Math.ceil(ratio * osl)), osl)
+      : withSpread(input.spread, osl);
   return [
     ["--dataset-name", "random"],
     ...(shared > 0 ? [["--random-prefix-len", `${shared}`]] : []),
-    ...centredLengths(Math.max(1, shortest - shared), isl - shared, osl),
+    ["--random-input-len", `${input.mean}`],
+    ["--random-output-len", `${output.mean}`],
+    [
+      "--random-range-ratio",
+      input.spread === output.spread
+        ? `${input.spread}`
+        : JSON.stringify({ input: input.spread, output: output.spread }),
+    ],
   ];
 }
 
@@ -49,23 +63,21 @@ function datasetFlags(
   return [...flags[format], ["--dataset-path", path]];
 }
 
-/** vLLM's client draws from mean × (1 ± spread), so aim it at the middle of [shortest, longest]. */
-function centredLengths(
-  shortest: number,
-  longest: number,
-  osl: number,
-): FlagWords[] {
-  const input = Math.round((shortest + longest) / 2);
+/** vLLM's client draws from mean × (1 ± spread). */
+interface Lengths {
+  readonly mean: number;
+  readonly spread: number;
+}
+
+function centred(shortest: number, longest: number): Lengths {
+  const mean = Math.round((shortest + longest) / 2);
   // Just under the exact share, since the client rounds its bounds outwards.
   const spread =
-    Math.max(0, Math.ceil(((longest - input) / input) * 1e6) - 1) / 1e6;
-  const output = Math.floor(osl / (1 + spread));
-  return [
-    ["--random-input-len", `${input}`],
-    ["--random-output-len", `${Math.max(1, output)}`],
-    [
-      "--random-range-ratio",
-      output > 0 ? `${spread}` : JSON.stringify({ input: spread, output: 0 }),
-    ],
-  ];
+    Math.max(0, Math.ceil(((longest - mean) / mean) * 1e6) - 1) / 1e6;
+  return { mean, spread };
+}
+
+function withSpread(spread: number, longest: number): Lengths {
+  const mean = Math.floor(longest / (1 + spread));
+  return mean > 0 ? { mean, spread } : { mean: 1, spread: 0 };
 }

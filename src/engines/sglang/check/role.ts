@@ -3,6 +3,7 @@ import { grouped } from "../../../formats/plain.js";
 import { serviceCodes } from "../../../services/codes.js";
 import { workloadsOf } from "../../../services/workload.js";
 import type { Deployment } from "../../engine.js";
+import { checkRawSpeculation } from "../../raw-speculation.js";
 import { roleCodes } from "../../role-codes.js";
 import { engineCodes } from "../../codes.js";
 import { flagCodes } from "../../flags/codes.js";
@@ -20,6 +21,7 @@ export function checkRole(job: Deployment, flags: RoleFlags): void {
   checkLengths(job, flags);
   checkRemoteCode(job, flags);
   checkRemovedFlags(job, flags);
+  checkSpeculation(job, flags);
   for (const path of [["env"], [flags.role, "env"]]) {
     const devices = [...path, "CUDA_VISIBLE_DEVICES"];
     if (!job.recipe.has(devices)) continue;
@@ -97,6 +99,20 @@ function checkRemoteCode({ modelConfig }: Deployment, flags: RoleFlags): void {
   if (!need) return;
   const severity = need.isDoubtful ? "warning" : "error";
   flags.refuse(name, need.message, need.hint, { ...REMOTE_CODE, severity });
+}
+
+function checkSpeculation(
+  { recipe, settings }: Deployment,
+  flags: RoleFlags,
+): void {
+  const algorithm = flags.text("speculative-algorithm") ?? "none";
+  const isSimulated = [["env"], [flags.role, "env"]].some((path) =>
+    recipe.has([...path, "SGLANG_SIMULATE_ACC_LEN"]),
+  );
+  if (flags.role === "prefill" || /^none$/i.test(algorithm) || isSimulated)
+    return;
+  for (const workload of workloadsOf(recipe, settings))
+    checkRawSpeculation(recipe, workload);
 }
 
 function checkTokenCounts(flags: RoleFlags): void {

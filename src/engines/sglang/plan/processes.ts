@@ -84,12 +84,19 @@ function environmentOf(
   { span }: EngineShape,
 ): Variable[] {
   const nic = interfaceOf(job);
+  // SGLang's own 300 s also fail requests that only queue. No request outlasts its step.
+  const { benchmark, eval: evaluation = 0 } = job.settings.timeouts;
+  const handOver = `${Math.ceil(Math.max(300, benchmark, evaluation))}`;
   const defaults = {
     PYTHONUNBUFFERED: "1",
     // Else each probe writes a token, which would load the engine and hide a stall.
     SGLANG_ENABLE_HEALTH_ENDPOINT_GENERATION: "0",
     GLOO_SOCKET_IFNAME: nic,
     NCCL_SOCKET_IFNAME: nic,
+    ...(input.role !== "aggregated" && {
+      SGLANG_DISAGGREGATION_BOOTSTRAP_TIMEOUT: handOver,
+      SGLANG_DISAGGREGATION_WAITING_TIMEOUT: handOver,
+    }),
     ...(span > 1 && { NVSHMEM_BOOTSTRAP_UID_SOCK_IFNAME: nic }),
   };
   // Else SGLang takes the address of the default route, which other nodes may not reach.

@@ -5,6 +5,7 @@ import { countOf, isOn, jsonOf, reportAt, textOf } from "../instance.js";
 import { graphMode, statedGraphs } from "../graphs.js";
 import { requestsOf } from "../memory/setup.js";
 import { speculationKeys } from "../speculation.js";
+import { checkRawSpeculation } from "../../raw-speculation.js";
 import { roleCodes } from "../../role-codes.js";
 import type { RoleEngine } from "./role.js";
 
@@ -20,7 +21,8 @@ export function checkMeasurement(
   if (engine.role === "prefill") return;
   if (engine.role === "decode") checkMetrics(engine);
   for (const workload of workloads) {
-    checkPrompts(engine, workload);
+    if (speculationKeys(engine.flags) && !isSynthetic(engine))
+      checkRawSpeculation(engine.recipe, workload);
     checkAnswerLength(engine, workload);
     checkQueue(engine, workload);
     checkGraphs(engine, workload);
@@ -80,19 +82,6 @@ function checkMetrics(engine: RoleEngine): void {
     roleCodes["no-metrics"],
     `\`--${name}\` turns decode's metrics off, so the job cannot prove that KV moved`,
     "remove it",
-  );
-}
-
-function checkPrompts(engine: RoleEngine, { path, settings }: Workload): void {
-  if (settings.client !== "inferencex" || settings["chat-template"]) return;
-  if (!speculationKeys(engine.flags) || isSynthetic(engine)) return;
-  const given = JSON.stringify([settings.args, settings["extra-args"]]);
-  if (/use-chat-template|\bdsv4\b/.test(given)) return;
-  engine.recipe.report(
-    roleCodes["raw-speculation"],
-    [...path, "client"],
-    "speculative decoding is measured on raw random prompts, without the chat template, so its drafts are not accepted as they are in use",
-    "set `chat-template: true`",
   );
 }
 
