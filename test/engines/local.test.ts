@@ -60,4 +60,5 @@ test("run.sh benchmarks real vLLM with prefixes, a data set and a trace, on a ma
       warnings: null,
     })),
   );
+  expect(job.status.points.at(-1).completed).toBe(TRACE.length);
 });

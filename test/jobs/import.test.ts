@@ -291,6 +291,14 @@ describe("workload", () => {
     });
   });
 
+  test.each([
+    [undefined, true],
+    [false, undefined],
+  ])("`use_chat_template: %s` gives %s", (use_chat_template, given) => {
+    const { benchmark } = workloadOf({ isl: 64, osl: 8, use_chat_template });
+    expect(benchmark["chat-template"]).toBe(given);
+  });
+
   test("a sweep is cut to what the engine holds", () => {
     const { benchmark, notes } = workloadOf(
       {
@@ -304,7 +312,9 @@ describe("workload", () => {
       { "max-model-len": "8K" },
     );
     expect(benchmark).toEqual({
-      isl: 7168,
+      // The chat template needs room too.
+      isl: 7136,
+      "chat-template": true,
       osl: 1024,
       concurrency: [4, 8],
       "random-range-ratio": 1,

@@ -7,7 +7,8 @@ import type { BenchmarkSettings } from "../../../src/workloads/schema.js";
 import { ROOT, tempProject } from "../../support/project.js";
 
 const SCRIPT = `set -uo pipefail; source "$0"
-fail() { echo "$2" && exit; }; exec_in_env() { exec "$@"; }; "$@"`;
+fail() { echo "$2" && exit; }; say() { :; }; point() { echo "$*"; }; loose_point() { echo "$*"; }
+exec_in_env() { exec "$@"; }; "$@"`;
 
 function refusal(dir: string, call: readonly unknown[]) {
   const { stdout, stderr } = spawnSync(
@@ -74,6 +75,25 @@ test.each([
   ["trace", at(0) + at(59_000), "is due after 59000 s"],
 ])("a %s file of %j is refused", (format, text, message) => {
   expect(refusalOf(format, text, {})).toContain(message);
+});
+
+test("a whole trace must end in time", () => {
+  const dir = tempProject({ data: `${at(0).repeat(299)}${at(61)}\n` });
+  const check = (requests: unknown) =>
+    refusal(dir, ["trace_suffices", "data", requests, 1, 60]);
+  expect(check(40)).toBe("");
+  expect(check("all")).toContain("request 300 of the trace data is due after");
+});
+
+test.each([
+  ["point", " --num-prompts 300"],
+  ["loose_point", ""],
+])("a %s replays each line of a whole trace", (kind, flag) => {
+  const dir = tempProject({ data: `${at(0).repeat(300)}\r\n` });
+  const point = [kind, "c4", "benchmark", 60, 4, "r.json", "--seed", 4];
+  expect(refusal(dir, ["whole_trace", "data", 950_000, ...point])).toBe(
+    `c4 benchmark 60 4 300 285 r.json --seed 4${flag}\n`,
+  );
 });
 
 test.each([
