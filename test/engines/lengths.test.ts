@@ -91,7 +91,7 @@ async function sentBy(engine: string, load: object) {
     prompts: JSON.parse((await python(COUNT, dir)).stdout) as number[],
     answers: bodies.map(({ max_tokens }) => max_tokens as number),
     texts,
-    result: JSON.parse(readFileSync(join(dir, point.result), "utf8")),
+    result: readFileSync(join(dir, point.result), "utf8"),
   };
 }
 
@@ -109,5 +109,7 @@ test.each([
     expect(new Set(texts.map((text) => text.slice(0, 900))).size).toBe(1);
   // vLLM's client takes the count from the server.
   if (engine === "sglang")
-    expect(result.total_input_tokens).toBe(prompts.reduce((a, b) => a + b));
+    expect(result).toContain(
+      `"total_input_tokens": ${prompts.reduce((a, b) => a + b)},`,
+    );
 });

@@ -79,11 +79,14 @@ test.each(
       { "attention-backend": "flashinfer" },
       { "attention-config": { backend: "FLASHINFER" } },
     ),
-    "drafts of two depths": args(
-      speculating("deepseek_mtp", 1),
-      speculating("mtp", 3),
-    ),
-    "n-gram drafts on decode alone": args({}, speculating("ngram", 3)),
+    "drafts of two depths": {
+      ...args(speculating("deepseek_mtp", 1), speculating("mtp", 3)),
+      benchmark: { "chat-template": true },
+    },
+    "n-gram drafts on decode alone": {
+      ...args({}, speculating("ngram", 3)),
+      benchmark: { "chat-template": true },
+    },
     "flags of the benchmark's client": {
       benchmark: {
         args: { temperature: false, seed: 7 },

@@ -37,7 +37,7 @@ export const MODELS = new Map(
 const JOB = `cluster: eight
 vllm-version: "0.26"
 model: { name: org/model, path: /models/model }
-benchmark: { isl: 1024, osl: 128, concurrency: [8] }
+benchmark: { isl: 1024, osl: 128, concurrency: [8], chat-template: true }
 `;
 
 const SEAT =

@@ -134,7 +134,11 @@ loose-lengths:
   bad: "benchmark: { args: { ignore-eos: false } }"
   good: "benchmark: { args: {} }"
 shared-cache:
-  given: "{ engine: sglang, router: { kind: dynamo }, benchmark: { isl: null, concurrency: [8, 16], dataset: { path: /data/chats.json, format: sharegpt } } }"
+  given: |
+    engine: sglang
+    vllm-version: null
+    router: { kind: dynamo }
+    benchmark: { isl: null, concurrency: [8, 16], dataset: { path: /data/chats.json, format: sharegpt } }
   bad: "aggregated: {}"
   good: "aggregated: { args: { disable-radix-cache: true } }"
 repeated-prompts:
@@ -216,7 +220,7 @@ one-address:
   good: "network: { interface: eth0 }"
 raw-speculation:
   given: "aggregated: { args: { speculative-config: { method: mtp, num_speculative_tokens: 1 } } }"
-  bad: "benchmark: {}"
+  bad: "benchmark: { chat-template: false }"
   good: "benchmark: { chat-template: true }"
 queued-benchmark:
   given: "benchmark: { concurrency: [64] }"
