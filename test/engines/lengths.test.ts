@@ -90,26 +90,31 @@ async function sentBy(engine: string, load: object) {
   return {
     prompts: JSON.parse((await python(COUNT, dir)).stdout) as number[],
     answers: bodies.map(({ max_tokens }) => max_tokens as number),
-    texts,
+    starts: new Set(texts.map((text) => text.slice(0, 900))).size,
     result: readFileSync(join(dir, point.result), "utf8"),
   };
 }
 
+function expectRecipeLengths(lengths: number[]) {
+  expect(Math.min(...lengths)).toBeGreaterThanOrEqual(800);
+  expect(Math.max(...lengths)).toBeLessThanOrEqual(1000);
+}
+
+test("vLLM's client keeps the answers' lengths under a shared prefix", async () => {
+  const { prompts, answers, starts } = await sentBy("vllm", {
+    "shared-prefix": 900,
+  });
+  expectRecipeLengths([...prompts, ...answers]);
+  expect(starts).toBe(1);
+});
+
 test.each([
-  ["vllm", { "shared-prefix": 900 }],
-  ["sglang", {}],
-  ["sglang", { "shared-prefix": 900 }],
-])("%s's client sends the recipe's lengths with %j", async (engine, load) => {
-  const { prompts, answers, texts, result } = await sentBy(engine, load);
-  for (const lengths of [prompts, answers]) {
-    expect(Math.min(...lengths)).toBeGreaterThanOrEqual(800);
-    expect(Math.max(...lengths)).toBeLessThanOrEqual(1000);
-  }
-  if ("shared-prefix" in load)
-    expect(new Set(texts.map((text) => text.slice(0, 900))).size).toBe(1);
-  // vLLM's client takes the count from the server.
-  if (engine === "sglang")
-    expect(result).toContain(
-      `"total_input_tokens": ${prompts.reduce((a, b) => a + b)},`,
-    );
+  [{}, false],
+  [{ "shared-prefix": 900 }, true],
+])("SGLang's client sends what it reports with %j", async (load, shares) => {
+  const { prompts, answers, starts, result } = await sentBy("sglang", load);
+  expectRecipeLengths([...prompts, ...answers]);
+  expect(starts === 1).toBe(shares);
+  const total = prompts.reduce((a, b) => a + b);
+  expect(result).toContain(`"total_input_tokens": ${total},`);
 });
