@@ -15,7 +15,7 @@ export interface EngineImage {
 const FILE = /\.(?:sqsh|squashfs|sif|simg)$/;
 // As Docker names it, and as Enroot and Apptainer name the file that they make of it.
 const NAME =
-  /(?:^|[/+#])(?<owner>[\w.-]+[/+])?(?<name>vllm(?:-openai[a-z\d_-]*?|-cpu[a-z-]*?|-tpu|-runtime)?|sglang(?:-runtime)?)(?:(?:[:+]|[_-](?=v?\d+\.\d|nightly|latest|dev\b))(?<tag>[^/:+]+))?$/;
+  /(?:^|[/+#])(?<owner>[\w.-]+[/+])?(?<name>vllm(?:-openai[a-z\d_-]*?|-cpu[a-z-]*?|-tpu|-runtime)?|sglang(?:-runtime)?)(?:(?:[:+]|[_-](?=v?\d+\.\d|nightly|latest|dev\b))(?<tag>v?\d[^/:]*|[^/:+]+))?$/;
 // One digit first, since NVIDIA tags its builds of both engines by date.
 const NUMBER = /^v?(\d\.\d+(?:\.\d+)?(?:\.post\d+|rc\d+)?)(.*)/;
 const UNNUMBERED = /(?:^|-)(nightly|latest|dev|main)(?:-|$)/;

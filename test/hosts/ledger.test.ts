@@ -97,8 +97,11 @@ describe("tokens", () => {
       77_072,
     );
     expect(
-      sized({ ...seat, "kv-cache": "77057 tokens", "vllm-version": "0.35" })
-        ?.kvTokens,
+      sized({
+        ...seat,
+        "kv-cache": "77057 tokens",
+        image: "vllm/vllm-openai:v0.35.0",
+      })?.kvTokens,
     ).toBe(77_120);
   });
 

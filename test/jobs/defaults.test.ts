@@ -147,6 +147,7 @@ describe("the image", () => {
     ["example.net#vllm/vllm-openai-rocm:v0.35.0@sha256:0a", "0.35.0"],
     ["/images/vllm+vllm-openai+v0.26.1.sqsh", "0.26.1"],
     ["./vllm-openai_v0.26.0.sif", "0.26.0"],
+    ["./vllm-0.26.0+cu130.sqsh", "0.26.0"],
     ["example.net:5000/vllm:0.9", "0.9"],
     ["vllm/vllm-openai:latest", "latest"],
     ["vllm/vllm-openai", "latest"],
