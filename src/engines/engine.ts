@@ -44,6 +44,8 @@ export interface Deployment<Own = unknown> {
   readonly engineVersion: string | undefined;
   readonly modelConfig: ModelConfig | undefined;
   readonly gpu: Gpu | undefined;
+  /** Known once the job is placed. Its programs then talk over loopback. */
+  readonly isOnOneNode?: boolean;
 }
 
 export interface EngineShape {

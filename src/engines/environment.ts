@@ -11,9 +11,18 @@ import type { Deployment, RoleInput } from "./engine.js";
 const INTERFACE = [scriptVariable("node_interface", "<interface>")];
 
 /** The name of the interface on which nodes reach each other. */
-export function interfaceOf({ settings }: Deployment): Word {
-  return settings.network?.interface ?? INTERFACE;
+export function interfaceOf({ settings, isOnOneNode }: Deployment): Word {
+  return isOnOneNode ? "lo" : (settings.network?.interface ?? INTERFACE);
 }
+
+/** UCX, under NIXL, listens on every interface that it may use. One node needs only loopback and RDMA. */
+export function transferDevices(job: Deployment): Record<string, Word> {
+  const devices = ["lo", scriptVariable("rdma_ports", "<rdma-ports>")];
+  return job.isOnOneNode ? { UCX_NET_DEVICES: devices } : {};
+}
+
+// Else CUDA may number mixed GPUs otherwise than nvidia-smi and Slurm do.
+const SHARED_DEFAULTS = { CUDA_DEVICE_ORDER: "PCI_BUS_ID" };
 
 /** Role beats job, which beats cluster, which beats `planned`. The node's own beat only `defaults`. */
 export function layeredEnvironment(
@@ -23,7 +32,10 @@ export function layeredEnvironment(
   planned: readonly Variable[],
 ): Map<string, Variable> {
   const env = new Map<string, Variable>();
-  for (const [name, value] of Object.entries(defaults)) {
+  for (const [name, value] of Object.entries({
+    ...SHARED_DEFAULTS,
+    ...defaults,
+  })) {
     env.set(name, { name, value, isDefault: true });
   }
   for (const variable of planned) env.set(variable.name, variable);

@@ -67,6 +67,8 @@ export interface StoredJobPlan {
   }[];
   /** Of every program that is no engine. */
   env: Record<string, string>;
+  /** The ports that a run does not move by its `PORT_OFFSET`. */
+  fixedPorts?: readonly number[];
   /** The node's variables that the recipe expands, and those of them that go into a secret's place. */
   expanded: readonly string[];
   secrets: readonly string[];

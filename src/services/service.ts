@@ -37,7 +37,7 @@ export interface Port extends PortRange {
   readonly address: Address;
   /** What no other program may take, where that is more than this one is sure to bind. */
   readonly reserves?: PortRange;
-  /** Where the recipe moves it, if not under `ports`. */
+  /** Where the recipe moves it, if not under `ports`. It is then in the user's own text, so no run moves it. */
   readonly origin?: {
     readonly path: Path;
     readonly focus?: Focus;

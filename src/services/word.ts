@@ -1,8 +1,9 @@
 import { REFERENCE } from "../recipe/environment.js";
 
-/** Something known only at run time: a node's address, or a variable on the node. */
+/** Something known only at run time: a node's address, a port, or a variable on the node. */
 export type Blank =
   | { readonly node: number | "own" }
+  | { readonly port: number }
   | {
       readonly variable: string;
       readonly shown?: string;
@@ -22,6 +23,16 @@ export function nodeAddress(node: number): readonly Blank[] {
 
 /** The address of the node that a program runs on. */
 export const OWN_ADDRESS: readonly Blank[] = [{ node: "own" }];
+
+/** A planned port, which a run moves if another job has it. People read the planned number. */
+export function portWord(port: number): readonly Blank[] {
+  return [{ port }];
+}
+
+/** One word of all these. */
+export function concat(...words: readonly Word[]): Word {
+  return words.flat();
+}
 
 /** A variable of the script. `shown` stands for it in `plan.json` and the README. */
 export function scriptVariable(variable: string, shown: string): Blank {
@@ -64,6 +75,7 @@ export function wordTextOn(node: number | "N", word: Word): string {
   return word
     .map((part) => {
       if (typeof part === "string") return part;
+      if ("port" in part) return `${part.port}`;
       if ("node" in part) {
         return `<node-${part.node === "own" ? node : part.node}>`;
       }

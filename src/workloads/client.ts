@@ -4,7 +4,7 @@ import type { Recipe } from "../recipe/recipe.js";
 import type { Path } from "../recipe/tree.js";
 import type { Command } from "../services/service.js";
 import type { Variable } from "../services/variable.js";
-import type { FlagWords } from "../services/word.js";
+import type { FlagWords, Word } from "../services/word.js";
 import type { BenchmarkSettings, EvalSettings } from "./schema.js";
 
 /** The deployment as its clients see it. */
@@ -14,8 +14,8 @@ export interface Target extends ServedModel {
   readonly router: string;
   readonly modelName: string;
   readonly modelPath: string;
-  readonly port: number;
-  readonly url: string;
+  readonly port: Word;
+  readonly url: Word;
 }
 
 /** A client's program, before the recipe's own flags. */

@@ -35,6 +35,40 @@ export const TINY_ARGS = {
 };
 export const DENSE = { "enable-expert-parallel": false, args: TINY_ARGS };
 
+export const SGLANG_ROLE = {
+  "enable-expert-parallel": false,
+  args: {
+    device: "cpu",
+    dtype: "float32",
+    "attention-backend": "torch_native",
+    "sampling-backend": "pytorch",
+    "grammar-backend": "none",
+    "disable-overlap-schedule": true,
+    "sleep-on-idle": true,
+    "context-length": 1024,
+    "max-total-tokens": 4096,
+    "max-running-requests": 8,
+    "disaggregation-transfer-backend": "mooncake_tcp",
+  },
+};
+
+export const ENGINES = {
+  vllm: {
+    path: `${INSTALLED}/vllm-routers/bin:${VLLM_BIN}`,
+    job: { prefill: DENSE, decode: DENSE },
+  },
+  sglang: {
+    path: `${INSTALLED}/sglang/bin`,
+    job: {
+      engine: "sglang",
+      "vllm-version": undefined,
+      prefill: SGLANG_ROLE,
+      decode: SGLANG_ROLE,
+      env: { SGLANG_USE_CPU_ENGINE: "1", LD_LIBRARY_PATH: `${INSTALLED}/lib` },
+    },
+  },
+};
+
 export const SHORT_SWEEP = {
   isl: 200,
   osl: 8,
@@ -88,13 +122,18 @@ export function resultOf(job: SlurmJob) {
 }
 
 /** Starts a program in `dir`, with vLLM on its PATH and no network but loopback. */
-export function offline(argv: string[], dir: string, env = {}) {
+export function offline(
+  argv: string[],
+  dir: string,
+  env = {},
+  path = VLLM_BIN,
+) {
   const script = 'ip link set lo up && exec "$@"';
   return start(["unshare", "--net", "bash", "-c", script, "-", ...argv], {
     cwd: dir,
     env: {
       ...env,
-      PATH: `${VLLM_BIN}:${process.env.PATH}:/usr/sbin`,
+      PATH: `${path}:${process.env.PATH}:/usr/sbin`,
       HOME: dir,
     },
   });

@@ -1,47 +1,13 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test, type TestContext } from "vitest";
 import {
-  DENSE,
+  ENGINES,
   INSTALLED,
+  SGLANG_ROLE,
   SHORT_SWEEP,
-  VLLM_BIN,
   engineJob,
 } from "./engine-job.js";
 import { LOAD, causeOf, signalUnderLoad } from "./faults.js";
-
-const SGLANG_ROLE = {
-  "enable-expert-parallel": false,
-  args: {
-    device: "cpu",
-    dtype: "float32",
-    "attention-backend": "torch_native",
-    "sampling-backend": "pytorch",
-    "grammar-backend": "none",
-    "disable-overlap-schedule": true,
-    "sleep-on-idle": true,
-    "context-length": 1024,
-    "max-total-tokens": 4096,
-    "max-running-requests": 8,
-    "disaggregation-transfer-backend": "mooncake_tcp",
-  },
-};
-
-const ENGINES = {
-  vllm: {
-    path: `${INSTALLED}/vllm-routers/bin:${VLLM_BIN}`,
-    job: { prefill: DENSE, decode: DENSE },
-  },
-  sglang: {
-    path: `${INSTALLED}/sglang/bin`,
-    job: {
-      engine: "sglang",
-      "vllm-version": undefined,
-      prefill: SGLANG_ROLE,
-      decode: SGLANG_ROLE,
-      env: { SGLANG_USE_CPU_ENGINE: "1", LD_LIBRARY_PATH: `${INSTALLED}/lib` },
-    },
-  },
-};
 
 const POINT = { ...SHORT_SWEEP, args: undefined };
 /** A point of the engine's own client, and then a load under which a program is killed. */

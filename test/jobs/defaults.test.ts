@@ -95,15 +95,53 @@ describe("Slurm", () => {
 });
 
 test.each([
-  [undefined, ["--container-writable"]],
+  [undefined, ["--container-writable", "--no-container-entrypoint"]],
   [
-    ["--no-container-mount-home"],
-    ["--no-container-mount-home", "--container-writable"],
+    ["--container-entrypoint"],
+    ["--container-entrypoint", "--container-writable"],
   ],
-  [["--container-readonly"], ["--container-readonly"]],
+  [
+    ["--container-readonly"],
+    ["--container-readonly", "--no-container-entrypoint"],
+  ],
 ])("Pyxis with the options %j gets %j", (options, words) => {
   const container = { runtime: "pyxis", image: "/a.sqsh", options };
   expect(planOf(PAIR, { container }).container.options).toEqual(words);
+});
+
+describe.each([
+  ["vllm", "llm-d", ["epp", "pd-sidecar-decode-0"]],
+  ["vllm", "vllm-router", []],
+  ["vllm", "dynamo", []],
+  ["sglang", "sglang-router", []],
+  ["sglang", "dynamo", []],
+])("%s behind %s", (engine, kind, untold) => {
+  const role = { tp: 2, dp: 1, "enable-expert-parallel": false };
+  const job = {
+    engine,
+    router: { kind, ...(kind !== "llm-d" && { replicas: 2 }) },
+    prefill: role,
+    decode: role,
+    "share-nodes": true,
+    allow: ["idle-gpus"],
+  };
+
+  test("on one node binds all addresses only where it cannot be told", () => {
+    const { services, processes } = planOf(job, {
+      network: { interface: "ib0" },
+    });
+    // torch's rendezvous
+    const isOpen = (port: string) => /^0\.0\.0\.0:(?!250)/.test(port);
+    const open = services.filter(({ ports }: any) => ports.some(isOpen));
+    expect(open.map(({ name }: any) => name).toSorted()).toEqual(untold);
+    for (const { env } of processes)
+      expect(env).toMatchObject({
+        GLOO_SOCKET_IFNAME: "lo",
+        NCCL_SOCKET_IFNAME: "lo",
+        CUDA_DEVICE_ORDER: "PCI_BUS_ID",
+        ...(kind === "dynamo" && { DYN_EVENT_PLANE_HOST: "<node-0>" }),
+      });
+  });
 });
 
 describe("an engine's environment", () => {

@@ -139,7 +139,7 @@ describe("SGLang", () => {
     const hosts = plan.services.map(({ argv }: any) =>
       argv.filter((_: string, at: number) => argv[at - 1] === "--host"),
     );
-    expect(hosts).toEqual([["127.0.0.1"], ["0.0.0.0"]]);
+    expect(hosts).toEqual([["127.0.0.1"], ["<node-1>"]]);
   });
 
   test("a switch that is off is left out, since it has no negative form", () => {
@@ -230,9 +230,12 @@ describe("Dynamo", () => {
       .get("jobs/job/server.sh")!
       .text.match(/(?<=dynamo_has_workers ).*/g);
     expect(waits).toEqual(
-      ["[2]}:8000", "[0]}:8000", "[1]}:8000", "[2]}:8001"].map(
-        (end) => `2 1 org%2Fmodel "\${node_ips${end}"`,
-      ),
+      [
+        "[2]}:${port[8000]}",
+        "[0]}:${port[8000]}",
+        "[1]}:${port[8000]}",
+        "[2]}:${port[8001]}",
+      ].map((end) => `2 1 org%2Fmodel "\${node_ips${end}"`),
     );
   });
 });

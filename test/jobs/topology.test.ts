@@ -96,14 +96,14 @@ describe("parallel flags", () => {
     expect(
       flagsFor({ ...dense, tp: 4, pp: 2, args: { "api-server-count": 2 } }),
     ).toEqual([
-      "api-server-count=2 master-addr=<node-0> nnodes=2 node-rank=0 pipeline-parallel-size=2 tensor-parallel-size=4",
-      "headless master-addr=<node-0> nnodes=2 node-rank=1 pipeline-parallel-size=2 tensor-parallel-size=4",
+      "api-server-count=2 master-addr=<node-0> master-port=29501 nnodes=2 node-rank=0 pipeline-parallel-size=2 tensor-parallel-size=4",
+      "headless master-addr=<node-0> master-port=29501 nnodes=2 node-rank=1 pipeline-parallel-size=2 tensor-parallel-size=4",
     ]);
   });
 
   test("data-parallel replicas that each span nodes join one leader", () => {
     expect(flagsFor({ tp: 8, dp: 2 }).at(-1)).toBe(
-      "dp-rpc-port=5555 dp-size=2 enable-expert-parallel headless master-addr=<node-0> nnodes=4 node-rank=3 tensor-parallel-size=8",
+      "dp-rpc-port=5555 dp-size=2 enable-expert-parallel headless master-addr=<node-0> master-port=29501 nnodes=4 node-rank=3 tensor-parallel-size=8",
     );
   });
 

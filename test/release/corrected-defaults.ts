@@ -25,6 +25,26 @@ const CORRECTED_DEFAULTS: Record<string, (plan: any) => void> = {
       if (env.UCX_TLS === "cuda_copy,cuda_ipc,rc") env.UCX_TLS += ",tcp";
     }
   },
+  "engines bind their node's address, and CUDA counts as nvidia-smi does": ({
+    processes,
+    nodes,
+  }) => {
+    for (const { argv, env, node, role, headless } of processes) {
+      env.CUDA_DEVICE_ORDER = "PCI_BUS_ID";
+      if (argv.includes("--master-addr"))
+        argv.splice(
+          argv.lastIndexOf("--master-addr") + 2,
+          0,
+          "--master-port",
+          "29501",
+        );
+      if (!headless && (role !== "decode" || nodes === 1))
+        argv.push("--host", `<node-${node}>`);
+      if (nodes > 1) continue;
+      env.GLOO_SOCKET_IFNAME = env.NCCL_SOCKET_IFNAME = "lo";
+      if (role !== "aggregated") env.UCX_NET_DEVICES = "lo<rdma-ports>";
+    }
+  },
   "--seed differs from point to point": ({ benchmark }) => {
     for (const { argv, concurrency } of benchmark?.points ?? []) {
       argv.splice(

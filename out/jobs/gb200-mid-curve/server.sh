@@ -29,32 +29,32 @@ needed_variables=()
 # --- Services ---
 
 # A service runs its command with its own variables and flags, once those of the commands in `after`
-# are ready. In a port or a probe, `node` is the address of its node.
+# are ready. `node:` is its node's address. Port N is at ${port[N]}, which is N unless another job has that.
 services() {
-  #       node name                command gpus    ports                         ready                after                  own
-  service 0    vllm-prefill-0      prefill 0,1,2,3 8200,node:5600-5603,node:5555 node:8200/health     -                      --data-parallel-start-rank 0
-  service 1    vllm-prefill-1      prefill 0,1,2,3 8200,node:5604-5607           node:8200/health     -                      --data-parallel-start-rank 4
-  service 2    vllm-decode-0       decode  0,1,2,3 8200,node:5600-5603,node:5555 node:8200/health     -                      --data-parallel-start-rank 0
-  service 3    vllm-decode-1       decode  0,1,2,3 8200,node:5604-5607           node:8200/health     -                      --data-parallel-start-rank 4
-  service 2    pd-sidecar-decode-0 sidecar -       8000                          node:8000/health     -                      --port=8000 --vllm-port=8200 --kv-connector=nixlv2 --secure-proxy=false
-  service 3    pd-sidecar-decode-1 sidecar -       8000                          node:8000/health     -                      --port=8000 --vllm-port=8200 --kv-connector=nixlv2 --secure-proxy=false
-  service 2    envoy               envoy   -       127.0.0.1:8080,127.0.0.1:9901 127.0.0.1:9901/ready -
-  service 2    epp                 epp     -       9002,9003,9090                127.0.0.1:9002       prefill,decode,sidecar
+  #       node name                command gpus    ports                              ready                after                  own
+  service 0    vllm-prefill-0      prefill 0,1,2,3 node:8200,node:5600-5603,node:5555 node:8200/health     -                      --data-parallel-start-rank 0 --host "${NODE_IP}"
+  service 1    vllm-prefill-1      prefill 0,1,2,3 node:8200,node:5604-5607           node:8200/health     -                      --data-parallel-start-rank 4 --host "${NODE_IP}"
+  service 2    vllm-decode-0       decode  0,1,2,3 8200,node:5600-5603,node:5555      node:8200/health     -                      --data-parallel-start-rank 0
+  service 3    vllm-decode-1       decode  0,1,2,3 8200,node:5604-5607                node:8200/health     -                      --data-parallel-start-rank 4
+  service 2    pd-sidecar-decode-0 sidecar -       8000                               node:8000/health     -                      "--port=${port[8000]}" "--vllm-port=${port[8200]}" --kv-connector=nixlv2 --secure-proxy=false
+  service 3    pd-sidecar-decode-1 sidecar -       8000                               node:8000/health     -                      "--port=${port[8000]}" "--vllm-port=${port[8200]}" --kv-connector=nixlv2 --secure-proxy=false
+  service 2    envoy               envoy   -       127.0.0.1:8080,127.0.0.1:9901      127.0.0.1:9901/ready -
+  service 2    epp                 epp     -       9002,9003,9090                     127.0.0.1:9002       prefill,decode,sidecar
 }
 
 epp::prepare() {
-  epp_endpoint inferencex prefill-0 "${node_ips[0]}" 8200 prefill
-  epp_endpoint inferencex prefill-1 "${node_ips[1]}" 8200 prefill
-  epp_endpoint inferencex decode-0 "${node_ips[2]}" 8000 decode
-  epp_endpoint inferencex decode-1 "${node_ips[3]}" 8000 decode
+  epp_endpoint inferencex prefill-0 "${node_ips[0]}" "${port[8200]}" prefill
+  epp_endpoint inferencex prefill-1 "${node_ips[1]}" "${port[8200]}" prefill
+  epp_endpoint inferencex decode-0 "${node_ips[2]}" "${port[8000]}" decode
+  epp_endpoint inferencex decode-1 "${node_ips[3]}" "${port[8000]}" decode
 }
 
 prefill::command() {
   argv=(
     vllm serve "${MODEL_DIR-}"
-    --port 8200
+    --port "${port[8200]}"
     --data-parallel-address "${node_ips[0]}"
-    --data-parallel-rpc-port 5555
+    --data-parallel-rpc-port "${port[5555]}"
     --served-model-name deepseek-ai/DeepSeek-V4-Pro
     --tensor-parallel-size 1
     --data-parallel-size 8
@@ -82,9 +82,9 @@ prefill::check() { needs_experts prefill; }
 decode::command() {
   argv=(
     vllm serve "${MODEL_DIR-}"
-    --port 8200
+    --port "${port[8200]}"
     --data-parallel-address "${node_ips[2]}"
-    --data-parallel-rpc-port 5555
+    --data-parallel-rpc-port "${port[5555]}"
     --served-model-name deepseek-ai/DeepSeek-V4-Pro
     --tensor-parallel-size 1
     --data-parallel-size 8
@@ -114,15 +114,18 @@ sidecar::command() {
 }
 
 envoy::command() {
-  argv=(envoy -c envoy.yaml --disable-hot-restart --file-flush-interval-msec 1000)
+  argv=(envoy -c "${envoy_config-}" --disable-hot-restart --file-flush-interval-msec 1000)
   env=("${job_env[@]}")
 }
-envoy::check() { envoy_accepts_config; }
+envoy::check() {
+  move_envoy_ports
+  envoy_accepts_config
+}
 
 epp::command() {
   argv=(
     epp --config-file=epp-config.yaml --pool-name=epp --pool-namespace=inferencex
-    --grpc-port=9002 --grpc-health-port=9003 --metrics-port=9090
+    "--grpc-port=${port[9002]}" "--grpc-health-port=${port[9003]}" "--metrics-port=${port[9090]}"
     --secure-serving=false --tracing=false --enable-pprof=false
   )
   env=("${job_env[@]}")
@@ -132,6 +135,7 @@ shared_env() {
   engine_env=(
     --unset=VLLM_PORT
     ${NVSHMEM_HCA_PE_MAPPING:+"--unset=NVSHMEM_HCA_LIST"}
+    "CUDA_DEVICE_ORDER=${CUDA_DEVICE_ORDER:-PCI_BUS_ID}"
     "VLLM_LOGGING_LEVEL=${VLLM_LOGGING_LEVEL:-INFO}"
     "VLLM_SKIP_P2P_CHECK=${VLLM_SKIP_P2P_CHECK:-1}"
     "VLLM_RANDOMIZE_DP_DUMMY_INPUTS=${VLLM_RANDOMIZE_DP_DUMMY_INPUTS:-1}"
@@ -151,7 +155,7 @@ shared_env() {
     'NCCL_CUMEM_ENABLE=1'
     'UCX_CUDA_IPC_ENABLE_MNNVL=y'
     "VLLM_NIXL_SIDE_CHANNEL_HOST=${NODE_IP}"
-    'VLLM_NIXL_SIDE_CHANNEL_PORT=5600'
+    "VLLM_NIXL_SIDE_CHANNEL_PORT=${port[5600]}"
   )
   job_env=('NCCL_MNNVL_ENABLE=1' 'NCCL_CUMEM_ENABLE=1' 'UCX_CUDA_IPC_ENABLE_MNNVL=y' 'UCX_TLS=cuda_copy,cuda_ipc,rc,tcp')
 }
@@ -163,7 +167,7 @@ test_request='{"model":"deepseek-ai/DeepSeek-V4-Pro","prompt":"The capital of Fr
 step_commands=(benchmark eval) engine_commands=(prefill decode)
 
 # What must hold after the first completion and each step, beside the engines' own counts of KV transfers.
-proofs() { epp_disaggregates 9090 all; }
+proofs() { epp_disaggregates "${port[9090]}" all; }
 
 steps() {
   # point NAME COMMAND SECONDS CONCURRENCY PROMPTS MUST_COMPLETE RESULT [FLAG...]
@@ -178,14 +182,14 @@ steps() {
 
 benchmark::command() {
   argv=(
-    vllm bench serve --backend openai --base-url http://127.0.0.1:8080 --endpoint /v1/completions
+    vllm bench serve --backend openai --base-url "http://127.0.0.1:${port[8080]}" --endpoint /v1/completions
     --model deepseek-ai/DeepSeek-V4-Pro --tokenizer "${MODEL_DIR-}" --tokenizer-mode deepseek_v4
     --dataset-name random --random-input-len 7373 --random-output-len 921 --random-range-ratio 0.11108
     --request-rate inf --ignore-eos --temperature 0 --percentile-metrics 'ttft,tpot,itl,e2el'
     --metric-percentiles '90,99,99.9' --disable-tqdm --save-result --result-dir "${RUN_DIR-}"
   )
   env=(
-    "${job_env[@]}" 'BASE_URL=http://127.0.0.1:8080' 'MODEL_NAME=deepseek-ai/DeepSeek-V4-Pro' 'ISL=8192'
+    "${job_env[@]}" "BASE_URL=http://127.0.0.1:${port[8080]}" 'MODEL_NAME=deepseek-ai/DeepSeek-V4-Pro' 'ISL=8192'
     'OSL=1024' 'RANDOM_RANGE_RATIO=0.8'
   )
 }
@@ -193,11 +197,11 @@ benchmark::command() {
 eval::command() {
   argv=(
     lm_eval --model local-chat-completions --apply_chat_template --tasks gsm8k
-    --model_args 'model=deepseek-ai/DeepSeek-V4-Pro,base_url=http://127.0.0.1:8080/v1/chat/completions,num_concurrent=128,max_length=9280,tokenized_requests=False,max_retries=5,timeout=1800'
+    --model_args "model=deepseek-ai/DeepSeek-V4-Pro,base_url=http://127.0.0.1:${port[8080]}/v1/chat/completions,num_concurrent=128,max_length=9280,tokenized_requests=False,max_retries=5,timeout=1800"
     --gen_kwargs 'max_tokens=5184,temperature=0,top_p=1' --log_samples --output_path eval
   )
   env=(
-    "${job_env[@]}" 'BASE_URL=http://127.0.0.1:8080' 'MODEL_NAME=deepseek-ai/DeepSeek-V4-Pro' 'ISL=8192'
+    "${job_env[@]}" "BASE_URL=http://127.0.0.1:${port[8080]}" 'MODEL_NAME=deepseek-ai/DeepSeek-V4-Pro' 'ISL=8192'
     'OSL=1024' 'RANDOM_RANGE_RATIO=0.8'
   )
 }

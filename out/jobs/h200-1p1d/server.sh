@@ -29,25 +29,25 @@ needed_variables=()
 # --- Services ---
 
 # A service runs its command with its own variables and flags, once those of the commands in `after`
-# are ready. In a port or a probe, `node` is the address of its node.
+# are ready. `node:` is its node's address. Port N is at ${port[N]}, which is N unless another job has that.
 services() {
   #       node name                command gpus            ports                         ready                after                  own
-  service 0    vllm-prefill-0      prefill 0,1,2,3,4,5,6,7 8200,node:5600-5607           node:8200/health     -
+  service 0    vllm-prefill-0      prefill 0,1,2,3,4,5,6,7 node:8200,node:5600-5607      node:8200/health     -                      --host "${NODE_IP}"
   service 1    vllm-decode-0       decode  0,1,2,3,4,5,6,7 8200,node:5600-5607           node:8200/health     -
-  service 1    pd-sidecar-decode-0 sidecar -               8000                          node:8000/health     -                      --port=8000 --vllm-port=8200 --kv-connector=nixlv2 --secure-proxy=false
+  service 1    pd-sidecar-decode-0 sidecar -               8000                          node:8000/health     -                      "--port=${port[8000]}" "--vllm-port=${port[8200]}" --kv-connector=nixlv2 --secure-proxy=false
   service 1    envoy               envoy   -               127.0.0.1:8080,127.0.0.1:9901 127.0.0.1:9901/ready -
   service 1    epp                 epp     -               9002,9003,9090                127.0.0.1:9002       prefill,decode,sidecar
 }
 
 epp::prepare() {
-  epp_endpoint inferencex prefill-0 "${node_ips[0]}" 8200 prefill
-  epp_endpoint inferencex decode-0 "${node_ips[1]}" 8000 decode
+  epp_endpoint inferencex prefill-0 "${node_ips[0]}" "${port[8200]}" prefill
+  epp_endpoint inferencex decode-0 "${node_ips[1]}" "${port[8000]}" decode
 }
 
 prefill::command() {
   argv=(
     vllm serve "${MODEL_DIR-}"
-    --port 8200
+    --port "${port[8200]}"
     --served-model-name openai/gpt-oss-120b
     --tensor-parallel-size 1
     --data-parallel-size 8
@@ -64,7 +64,7 @@ prefill::check() { needs_experts prefill; }
 decode::command() {
   argv=(
     vllm serve "${MODEL_DIR-}"
-    --port 8200
+    --port "${port[8200]}"
     --served-model-name openai/gpt-oss-120b
     --tensor-parallel-size 1
     --data-parallel-size 8
@@ -84,15 +84,18 @@ sidecar::command() {
 }
 
 envoy::command() {
-  argv=(envoy -c envoy.yaml --disable-hot-restart --file-flush-interval-msec 1000)
+  argv=(envoy -c "${envoy_config-}" --disable-hot-restart --file-flush-interval-msec 1000)
   env=("${job_env[@]}")
 }
-envoy::check() { envoy_accepts_config; }
+envoy::check() {
+  move_envoy_ports
+  envoy_accepts_config
+}
 
 epp::command() {
   argv=(
     epp --config-file=epp-config.yaml --pool-name=epp --pool-namespace=inferencex
-    --grpc-port=9002 --grpc-health-port=9003 --metrics-port=9090
+    "--grpc-port=${port[9002]}" "--grpc-health-port=${port[9003]}" "--metrics-port=${port[9090]}"
     --secure-serving=false --tracing=false --enable-pprof=false
   )
   env=("${job_env[@]}")
@@ -101,6 +104,7 @@ epp::command() {
 shared_env() {
   engine_env=(
     --unset=VLLM_PORT
+    "CUDA_DEVICE_ORDER=${CUDA_DEVICE_ORDER:-PCI_BUS_ID}"
     "VLLM_LOGGING_LEVEL=${VLLM_LOGGING_LEVEL:-INFO}"
     "VLLM_SKIP_P2P_CHECK=${VLLM_SKIP_P2P_CHECK:-1}"
     "VLLM_RANDOMIZE_DP_DUMMY_INPUTS=${VLLM_RANDOMIZE_DP_DUMMY_INPUTS:-1}"
@@ -112,7 +116,7 @@ shared_env() {
     "LIBRARY_PATH=/usr/local/cuda/compat:/usr/lib/${HOSTTYPE-}-linux-gnu:${LIBRARY_PATH-}"
     "VLLM_HOST_IP=${NODE_IP}"
     "VLLM_NIXL_SIDE_CHANNEL_HOST=${NODE_IP}"
-    'VLLM_NIXL_SIDE_CHANNEL_PORT=5600'
+    "VLLM_NIXL_SIDE_CHANNEL_PORT=${port[5600]}"
   )
   job_env=()
 }
@@ -124,7 +128,7 @@ test_request='{"model":"openai/gpt-oss-120b","prompt":"The capital of France is"
 step_commands=(benchmark) engine_commands=(prefill decode)
 
 # What must hold after the first completion and each step, beside the engines' own counts of KV transfers.
-proofs() { epp_disaggregates 9090 all; }
+proofs() { epp_disaggregates "${port[9090]}" all; }
 
 steps() {
   # point NAME COMMAND SECONDS CONCURRENCY PROMPTS MUST_COMPLETE RESULT [FLAG...]
@@ -138,15 +142,15 @@ steps() {
 
 benchmark::command() {
   argv=(
-    vllm bench serve --backend openai --base-url http://127.0.0.1:8080 --endpoint /v1/completions
+    vllm bench serve --backend openai --base-url "http://127.0.0.1:${port[8080]}" --endpoint /v1/completions
     --model openai/gpt-oss-120b --tokenizer "${MODEL_DIR-}" --dataset-name random --random-input-len 922
     --random-output-len 922 --random-range-ratio 0.110629 --request-rate inf --ignore-eos --temperature 0
     --percentile-metrics 'ttft,tpot,itl,e2el' --metric-percentiles '90,99,99.9' --disable-tqdm --save-result
     --result-dir "${RUN_DIR-}"
   )
   env=(
-    "${job_env[@]}" 'BASE_URL=http://127.0.0.1:8080' 'MODEL_NAME=openai/gpt-oss-120b' 'ISL=1024' 'OSL=1024'
-    'RANDOM_RANGE_RATIO=0.8'
+    "${job_env[@]}" "BASE_URL=http://127.0.0.1:${port[8080]}" 'MODEL_NAME=openai/gpt-oss-120b' 'ISL=1024'
+    'OSL=1024' 'RANDOM_RANGE_RATIO=0.8'
   )
 }
 

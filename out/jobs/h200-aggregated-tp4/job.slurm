@@ -30,6 +30,7 @@ stall_seconds=600
 srun_options=(
   --nodes=1
   --ntasks-per-node=1
+  --distribution=cyclic
   --cpu-bind=none
   --kill-on-bad-exit=1
   --export=ALL
@@ -51,7 +52,7 @@ passed_variables=('VLLM_*')
 
 # --- How the job runs ---
 
-state=RUNNING holding=0 held=()
+state=RUNNING offsets=() holding=0 held=()
 declare -A parts=() # of long lines, by rank and process
 transcript='' # a file that also gets the output, where nothing else keeps it
 
@@ -150,6 +151,7 @@ on_line() {
     ;;
   service) service_facts+=("$(json_string "${fields[0]}"): ${fields[1]}") ;;
   checked) ((++checked_nodes < node_count)) || start_services ;;
+  offset) agree_on_offset "$rank" "${fields[0]}" ;;
   phase) begin_phase "${fields[0]}" && write_status ;;
   alive) heard_at[rank]=$clock ;;
   fact) point_facts+=", \"${fields[0]}\": ${fields[1]}" ;;
@@ -165,6 +167,19 @@ on_line() {
   testified) ((++witnesses < node_count)) || close_inquiry ;;
   finished) ((${#accused[@]} > 0)) || end_with COMPLETED ;;
   esac
+}
+
+# Each node names the lowest offset at which its ports are free. They try again from the highest until all name the same.
+agree_on_offset() { # RANK OFFSET
+  local offset highest=$2 word=agreed
+  offsets[$1]=$2
+  ((${#offsets[@]} == node_count)) || return 0
+  for offset in "${offsets[@]}"; do
+    ((offset == $2)) || word=again
+    ((offset <= highest)) || highest=$offset
+  done
+  offsets=()
+  echo "$word $highest" >&"$to_nodes"
 }
 
 start_services() {
@@ -340,7 +355,7 @@ ask_nodes() {
   addresses=()
   while read -r rank address; do
     [[ $rank =~ ^[0-9]+$ && -n $address ]] && addresses[rank]=$address
-  done < <(timeout 60 srun "--nodes=$node_count" --ntasks-per-node=1 "${chosen_nodes[@]}" bash "$RUN_DIR/server.sh" address </dev/null)
+  done < <(timeout 60 srun "--nodes=$node_count" --ntasks-per-node=1 --distribution=cyclic "${chosen_nodes[@]}" bash "$RUN_DIR/server.sh" address </dev/null)
   [[ $node_count != 1 || -n $node_interface ]] || : "${addresses[0]:=127.0.0.1}"
   for ((rank = 0; rank < node_count; rank++)); do
     [[ -n ${addresses[rank]-} ]] ||

@@ -29,18 +29,18 @@ needed_variables=()
 # --- Services ---
 
 # A service runs its command with its own variables and flags, once those of the commands in `after`
-# are ready. In a port or a probe, `node` is the address of its node.
+# are ready. `node:` is its node's address. Port N is at ${port[N]}, which is N unless another job has that.
 services() {
   #       node name              command    gpus    ports                         ready                after      own
-  service 0    vllm-aggregated-0 aggregated 0,1,2,3 8200                          node:8200/health     -          'VLLM_PORT=20000' --port 8200
-  service 0    vllm-aggregated-1 aggregated 4,5,6,7 8201                          node:8201/health     -          'VLLM_PORT=20100' --port 8201
+  service 0    vllm-aggregated-0 aggregated 0,1,2,3 node:8200                     node:8200/health     -          "VLLM_PORT=${port[20000]}" --port "${port[8200]}" --host "${NODE_IP}"
+  service 0    vllm-aggregated-1 aggregated 4,5,6,7 node:8201                     node:8201/health     -          "VLLM_PORT=${port[20100]}" --port "${port[8201]}" --host "${NODE_IP}"
   service 0    envoy             envoy      -       127.0.0.1:8080,127.0.0.1:9901 127.0.0.1:9901/ready -
   service 0    epp               epp        -       9002,9003,9090                127.0.0.1:9002       aggregated
 }
 
 epp::prepare() {
-  epp_endpoint inferencex aggregated-0 "${node_ips[0]}" 8200 prefill-decode
-  epp_endpoint inferencex aggregated-1 "${node_ips[0]}" 8201 prefill-decode
+  epp_endpoint inferencex aggregated-0 "${node_ips[0]}" "${port[8200]}" prefill-decode
+  epp_endpoint inferencex aggregated-1 "${node_ips[0]}" "${port[8201]}" prefill-decode
 }
 
 aggregated::command() {
@@ -54,15 +54,18 @@ aggregated::command() {
 }
 
 envoy::command() {
-  argv=(envoy -c envoy.yaml --disable-hot-restart --file-flush-interval-msec 1000)
+  argv=(envoy -c "${envoy_config-}" --disable-hot-restart --file-flush-interval-msec 1000)
   env=("${job_env[@]}")
 }
-envoy::check() { envoy_accepts_config; }
+envoy::check() {
+  move_envoy_ports
+  envoy_accepts_config
+}
 
 epp::command() {
   argv=(
     epp --config-file=epp-config.yaml --pool-name=epp --pool-namespace=inferencex
-    --grpc-port=9002 --grpc-health-port=9003 --metrics-port=9090
+    "--grpc-port=${port[9002]}" "--grpc-health-port=${port[9003]}" "--metrics-port=${port[9090]}"
     --secure-serving=false --tracing=false --enable-pprof=false
   )
   env=("${job_env[@]}")
@@ -71,14 +74,15 @@ epp::command() {
 shared_env() {
   engine_env=(
     --unset=VLLM_PORT
+    "CUDA_DEVICE_ORDER=${CUDA_DEVICE_ORDER:-PCI_BUS_ID}"
     "VLLM_LOGGING_LEVEL=${VLLM_LOGGING_LEVEL:-INFO}"
     "VLLM_SKIP_P2P_CHECK=${VLLM_SKIP_P2P_CHECK:-1}"
     "VLLM_RANDOMIZE_DP_DUMMY_INPUTS=${VLLM_RANDOMIZE_DP_DUMMY_INPUTS:-1}"
     "VLLM_HTTP_TIMEOUT_KEEP_ALIVE=${VLLM_HTTP_TIMEOUT_KEEP_ALIVE:-120}"
     "UCX_TLS=${UCX_TLS:-cuda_copy,cuda_ipc,rc,tcp}"
     "VLLM_ENGINE_READY_TIMEOUT_S=${VLLM_ENGINE_READY_TIMEOUT_S:-1800}"
-    "GLOO_SOCKET_IFNAME=${GLOO_SOCKET_IFNAME:-${node_interface-}}"
-    "NCCL_SOCKET_IFNAME=${NCCL_SOCKET_IFNAME:-${node_interface-}}"
+    "GLOO_SOCKET_IFNAME=${GLOO_SOCKET_IFNAME:-lo}"
+    "NCCL_SOCKET_IFNAME=${NCCL_SOCKET_IFNAME:-lo}"
     "LIBRARY_PATH=/usr/local/cuda/compat:/usr/lib/${HOSTTYPE-}-linux-gnu:${LIBRARY_PATH-}"
     "VLLM_HOST_IP=${NODE_IP}"
   )
@@ -104,14 +108,14 @@ steps() {
 
 benchmark::command() {
   argv=(
-    vllm bench serve --backend openai --base-url http://127.0.0.1:8080 --endpoint /v1/completions
+    vllm bench serve --backend openai --base-url "http://127.0.0.1:${port[8080]}" --endpoint /v1/completions
     --model Qwen/Qwen3-32B --tokenizer "${MODEL_DIR-}" --dataset-name random --random-input-len 3687
     --random-output-len 460 --random-range-ratio 0.11093 --request-rate inf --ignore-eos --temperature 0
     --percentile-metrics 'ttft,tpot,itl,e2el' --metric-percentiles '90,99,99.9' --disable-tqdm --save-result
     --result-dir "${RUN_DIR-}"
   )
   env=(
-    "${job_env[@]}" 'BASE_URL=http://127.0.0.1:8080' 'MODEL_NAME=Qwen/Qwen3-32B' 'ISL=4096' 'OSL=512'
+    "${job_env[@]}" "BASE_URL=http://127.0.0.1:${port[8080]}" 'MODEL_NAME=Qwen/Qwen3-32B' 'ISL=4096' 'OSL=512'
     'RANDOM_RANGE_RATIO=0.8'
   )
 }

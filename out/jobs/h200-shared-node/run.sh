@@ -4,7 +4,7 @@
 # Ctrl-C stops it, and all that it started.
 #
 #   --resume RUN          runs only what RUN, an earlier run's folder, did not pass
-#   CUDA_VISIBLE_DEVICES  the GPUs to use, if not the first
+#   CUDA_VISIBLE_DEVICES  the GPUs to use, if not the first that no other run has
 #   MODEL_DIR             the weights, if not where the recipe says
 #   BENCHMARK_LOGS_DIR    where the run's folder goes, if not where the recipe says
 #   RIGSMITH_TRACE=1      prints the commands of the scripts as they run

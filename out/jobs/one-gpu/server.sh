@@ -29,7 +29,7 @@ needed_variables=()
 # --- Services ---
 
 # A service runs its command with its own variables and flags, once those of the commands in `after`
-# are ready. In a port or a probe, `node` is the address of its node.
+# are ready. `node:` is its node's address. Port N is at ${port[N]}, which is N unless another job has that.
 services() {
   #       node name              command    gpus ports          ready                 after own
   service 0    vllm-aggregated-0 aggregated 0    127.0.0.1:8200 127.0.0.1:8200/health -     --host 127.0.0.1
@@ -38,7 +38,7 @@ services() {
 aggregated::command() {
   argv=(
     vllm serve "${MODEL_DIR-}"
-    --port 8200
+    --port "${port[8200]}"
     --served-model-name HuggingFaceTB/SmolLM2-135M-Instruct
     --tensor-parallel-size 1
     --disable-access-log-for-endpoints '/health,/metrics'
@@ -50,19 +50,20 @@ aggregated::command() {
 shared_env() {
   engine_env=(
     --unset=VLLM_PORT
+    "CUDA_DEVICE_ORDER=${CUDA_DEVICE_ORDER:-PCI_BUS_ID}"
     "VLLM_LOGGING_LEVEL=${VLLM_LOGGING_LEVEL:-INFO}"
     "VLLM_SKIP_P2P_CHECK=${VLLM_SKIP_P2P_CHECK:-1}"
     "VLLM_RANDOMIZE_DP_DUMMY_INPUTS=${VLLM_RANDOMIZE_DP_DUMMY_INPUTS:-1}"
     "VLLM_HTTP_TIMEOUT_KEEP_ALIVE=${VLLM_HTTP_TIMEOUT_KEEP_ALIVE:-120}"
     "UCX_TLS=${UCX_TLS:-cuda_copy,cuda_ipc,rc,tcp}"
     "VLLM_ENGINE_READY_TIMEOUT_S=${VLLM_ENGINE_READY_TIMEOUT_S:-1800}"
-    "GLOO_SOCKET_IFNAME=${GLOO_SOCKET_IFNAME:-${node_interface-}}"
-    "NCCL_SOCKET_IFNAME=${NCCL_SOCKET_IFNAME:-${node_interface-}}"
+    "GLOO_SOCKET_IFNAME=${GLOO_SOCKET_IFNAME:-lo}"
+    "NCCL_SOCKET_IFNAME=${NCCL_SOCKET_IFNAME:-lo}"
     "LIBRARY_PATH=/usr/local/cuda/compat:/usr/lib/${HOSTTYPE-}-linux-gnu:${LIBRARY_PATH-}"
     "VLLM_HOST_IP=${NODE_IP}"
   )
   job_env=(
-    'BASE_URL=http://127.0.0.1:8200' 'MODEL_NAME=HuggingFaceTB/SmolLM2-135M-Instruct' 'ISL=512' 'OSL=128'
+    "BASE_URL=http://127.0.0.1:${port[8200]}" 'MODEL_NAME=HuggingFaceTB/SmolLM2-135M-Instruct' 'ISL=512' 'OSL=128'
     'RANDOM_RANGE_RATIO=0.8'
   )
 }
@@ -88,7 +89,7 @@ steps() {
 
 benchmark::command() {
   argv=(
-    vllm bench serve --backend openai --base-url http://127.0.0.1:8200 --endpoint /v1/completions
+    vllm bench serve --backend openai --base-url "http://127.0.0.1:${port[8200]}" --endpoint /v1/completions
     --model HuggingFaceTB/SmolLM2-135M-Instruct --tokenizer "${MODEL_DIR-}" --dataset-name random
     --random-input-len 461 --random-output-len 115 --random-range-ratio 0.110629 --request-rate inf --ignore-eos
     --temperature 0 --percentile-metrics 'ttft,tpot,itl,e2el' --metric-percentiles '90,99,99.9' --disable-tqdm

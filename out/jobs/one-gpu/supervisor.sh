@@ -24,6 +24,8 @@ main() {
 
   find_my_place
   check_basics
+  start_guard
+  claim_ports
   ! declare -F setup::command >/dev/null || run_setup
   check_node
   wait_for_all_nodes
@@ -32,8 +34,9 @@ main() {
   for_my_services start_service
   runner record-node
   record_power
+  ((NODE_RANK != coordinator)) || run_task await_services ''
+  prove_listeners
   ((NODE_RANK == coordinator)) || watch_children
-  run_task await_services ''
   start_child .watch as_task watch_for_stalls
   run_task coordinate
   finish
@@ -57,6 +60,10 @@ find_my_place() {
   ((${#node_ips[@]} >= node_count)) ||
     fail server.sh "ALL_IPS lists ${#node_ips[@]} addresses, but the job has $node_count nodes"
   NODE_IP=${node_ips[NODE_RANK]}
+  export NODE_EXTERNAL_IP=$NODE_IP
+  # The programs of one node need no more than loopback.
+  ((node_count > 1)) || NODE_IP=127.0.0.1 ALL_IPS=127.0.0.1 node_ips=(127.0.0.1) node_interface=lo
+  rdma_ports=$(list_rdma_ports)
   # Bash keeps inherited values of these, which describe the machine that the job came from.
   HOSTNAME=${SLURMD_NODENAME:-$(</proc/sys/kernel/hostname)} HOSTTYPE=${BASH_VERSINFO[5]%%-*}
   : "${node_interface:=$(interface_towards "$NODE_IP")}"
@@ -101,6 +108,7 @@ check_node() {
   raise_open_files
   count_gpus
   for_my_services check_service
+  claim_gpus
   ((NODE_RANK == coordinator)) || return 0
   type -P curl >/dev/null || fail preflight "curl is not on PATH"
   for name in "${step_commands[@]}"; do check_command "$name"; done
@@ -117,17 +125,8 @@ check_model() {
 }
 
 check_service() {
-  local claim range port address
   [[ $gpus == - || -z $gpu_count || ${gpus##*,} -lt $gpu_count ]] ||
     fail preflight "$name needs GPUs $gpus, but this node has $gpu_count"
-  for claim in ${ports//,/ }; do
-    [[ $claim != - ]] || continue
-    address=0.0.0.0 range=${claim#*:}
-    [[ $claim != *:* ]] || address=${claim%:*}
-    for ((port = ${range%-*}; port <= ${range#*-}; port++)); do
-      ! is_taken "${address/#node/$NODE_IP}" "$port" || fail preflight "port $port, which $name needs, is already in use"
-    done
-  done
   check_command "$command"
 }
 
@@ -159,6 +158,76 @@ count_gpus() {
   fi
 }
 
+# --- Keeping clear of other jobs ---
+# The guard holds this node's claims on ports and GPUs. If this shell is killed, it ends the programs.
+
+port=() # where each planned port is in this run
+guard_input=''
+
+start_guard() {
+  coproc guard { exec "$python" -BS -X utf8 "$RUN_DIR/lib/runner" guard; }
+  guard_input=${guard[1]}
+}
+
+# Sets `answer` to a list of words.
+ask_guard() { # WORD...
+  local verdict='' rest=''
+  echo "$*" >&"$guard_input" && read -r -u "${guard[0]}" verdict rest
+  [[ $verdict == yes ]] || fail preflight "${rest:-the guard of this node has ended}"
+  read -r -a answer <<<"$rest"
+}
+
+tell_guard_children() {
+  [[ -z $guard_input ]] || ! kill -0 "${guard_PID-}" 2>/dev/null || echo "children ${children[*]}" >&"$guard_input"
+}
+
+# Sets PORT_OFFSET and `port`. All nodes need the same, so only a launcher can move the ports of several.
+claim_ports() {
+  local answer pair least=0 word=again search=stay
+  ((node_count > 1 && !(supervised && ${shares_nodes:-0}))) || search=move
+  while [[ $word == again ]]; do
+    ask_guard ports "$least" "$search"
+    [[ $node_count != 1 && $search == move ]] || break
+    tell offset "${answer[0]}"
+    word=''
+    while [[ -z $word ]]; do word=$(hear 1) || exit 0; done
+    [[ $word != stop ]] || exit 0
+    read -r word least <<<"$word"
+  done
+  export PORT_OFFSET=${answer[0]}
+  for pair in "${answer[@]:1}"; do port[${pair%=*}]=${pair#*=}; done
+  entry_port=${port[entry_port]}
+  ((NODE_RANK != coordinator)) || tell record "$NODE_RANK" portOffset "$PORT_OFFSET"
+  ((NODE_RANK != coordinator || PORT_OFFSET == 0)) || say "a planned port is in use, so this run's are $PORT_OFFSET higher"
+}
+
+# Under Slurm, a job has been granted its own.
+claim_gpus() {
+  local answer
+  [[ -z ${SLURM_PROCID-} && $node_count == 1 ]] || return 0
+  ask_guard gpus
+  ((${#answer[@]} == 0)) || granted_gpus=("${answer[@]}")
+}
+
+# A program that knows nothing of claims may have taken a port while an engine loaded.
+prove_listeners() {
+  local probes=()
+  for_my_services add_probe
+  ((${#probes[@]} == 0)) || run_task refuse_strangers "${probes[@]}"
+}
+
+# A recipe's own service may have a daemon listen for it, as `docker run` does.
+add_probe() {
+  local address
+  [[ $command == service-* ]] || ! find_address || probes+=("$name" "${children[$name]}" "$address")
+}
+
+refuse_strangers() { # [NAME PID ADDRESS:PORT]...
+  local found seconds=$((NODE_RANK == coordinator ? 5 : ready_seconds + 60))
+  found=$(runner find-stranger "$seconds" "$@") || fail server.sh "cannot tell which programs listen on the job's ports"
+  [[ -z $found ]] || fail "${found%% *}" "${found#* }" "${found%% *}"
+}
+
 # --- Services ---
 
 awaited='' # the commands whose services are known to be ready
@@ -173,7 +242,9 @@ for_my_services() { for_services "$1" "$NODE_RANK"; }
 
 service() {
   local node=$1 name=$2 command=$3 gpus=$4 ports=$5 ready=$6 after=$7
-  [[ -n $only_node && $node != "$only_node" ]] || "$visitor" "${@:8}"
+  [[ -z $only_node || $node == "$only_node" ]] || return 0
+  [[ ! $ready =~ ^([^:]+):([0-9]+)(.*) ]] || ready=${BASH_REMATCH[1]}:${port[BASH_REMATCH[2]]}${BASH_REMATCH[3]}
+  "$visitor" "${@:8}"
 }
 
 # Sets argv and env to a command's, with a service's or a step's own words added.
@@ -421,7 +492,7 @@ evaluate() { # NAME COMMAND SECONDS METADATA [MIN_SCORE METRIC TASK...]
 }
 
 serve() { # LISTEN_ADDRESS
-  local url=http://${1/0.0.0.0/$NODE_IP}:$entry_port
+  local url=http://${1/0.0.0.0/$NODE_EXTERNAL_IP}:$entry_port
   phase serve "serving at $url on $HOSTNAME until cancelled"
   [[ $1 != 127.0.0.1 ]] || say "to reach it from elsewhere: ssh -L $entry_port:127.0.0.1:$entry_port $HOSTNAME"
   tell url "$url"
@@ -1181,6 +1252,7 @@ start_child() { # NAME COMMAND...
   "${@:2}" </dev/null &
   set +m
   children[$1]=$!
+  tell_guard_children
 }
 
 # Becomes the loaded command, so that the pid that is watched is its own. Its log opens with its command line.
@@ -1247,6 +1319,7 @@ run_task() { # FUNCTION ARGUMENT...
   start_child .task as_task "$@"
   watch_children
   unset 'children[.task]'
+  tell_guard_children
 }
 
 # Returns when the task has passed. A name with a dot is a task's, which reports its own failure.
@@ -1269,7 +1342,7 @@ watch_children() {
 
 # A task's own programs have nothing to save, so they get no grace.
 as_task() {
-  children=() grace_ticks=0 listening=0
+  children=() guard_input='' grace_ticks=0 listening=0
   trap stop_children EXIT
   trap 'stop_children; exit 143' TERM
   "$@"
@@ -1340,20 +1413,12 @@ own_address() {
   done <<<"$(</proc/net/fib_trie)"
 }
 
-# Whether a listener stands in the way of binding ADDRESS, where 0.0.0.0 is all of them.
-is_taken() { # ADDRESS PORT
-  local - listener state port held
-  set +x
-  printf -v port %04X "$2"
-  while read -r _ listener _ state _; do
-    # Of IPv6 addresses, only the wildcard and mapped IPv4 ones take an IPv4 port.
-    [[ $state == 0A && $listener =~ ^(0{24}|0{16}FFFF0000)?(..)(..)(..)(..):$port$ ]] || continue
-    printf -v held %d.%d.%d.%d "0x${BASH_REMATCH[5]}" "0x${BASH_REMATCH[4]}" "0x${BASH_REMATCH[3]}" "0x${BASH_REMATCH[2]}"
-    # Ranks that are run on one machine see each other's listeners.
-    [[ $held == "$NODE_IP" || ,$ALL_IPS, != *,"$held",* ]] || continue
-    [[ $held != 0.0.0.0 && $held != "$1" && $1 != 0.0.0.0 ]] || return 0
-  done <<<"$(cat /proc/net/tcp /proc/net/tcp6 2>/dev/null)"
-  return 1
+# Prints each port of an RDMA device as UCX names it, after a comma.
+list_rdma_ports() {
+  local path
+  for path in /sys/class/infiniband/*/ports/*; do
+    [[ ! -e $path || ! $path =~ ([^/]+)/ports/(.+) ]] || printf ,%s "${BASH_REMATCH[1]}:${BASH_REMATCH[2]}"
+  done
 }
 
 # Tells a slow server from a closed port and from a network that does not get there.

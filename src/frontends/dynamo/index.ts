@@ -1,6 +1,6 @@
 // Dynamo's workers run the engines and register in etcd, where its front end finds them.
 import { PYTHON_BASH } from "../../services/python.js";
-import { ENVOY_PROGRAM } from "../envoy.js";
+import { ENVOY_BASH, ENVOY_PROGRAM } from "../envoy.js";
 import type { FrontEnd } from "../frontend.js";
 import replicaBash from "../replicas/node.sh?raw";
 import { checkDynamo } from "./check.js";
@@ -17,7 +17,7 @@ export const dynamo = {
   wrapper: workerOf,
   variables: ["DYN_*"],
   codes: {},
-  bash: [PYTHON_BASH, replicaBash, bash],
+  bash: [PYTHON_BASH, ENVOY_BASH, replicaBash, bash],
   programs: {
     envoy: ENVOY_PROGRAM,
     etcd: "etcd, for Dynamo.",

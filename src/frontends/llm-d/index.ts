@@ -1,5 +1,5 @@
 // Envoy takes each request, EPP picks its engines, and decode's sidecar calls prefill.
-import { ENVOY_PROGRAM } from "../envoy.js";
+import { ENVOY_BASH, ENVOY_PROGRAM } from "../envoy.js";
 import type { FrontEnd } from "../frontend.js";
 import { checkRouter } from "./check/index.js";
 import { eppCodes } from "./codes.js";
@@ -12,7 +12,7 @@ export const llmD = {
   engines: ["vllm"],
   keys,
   codes: { EPP: eppCodes },
-  bash,
+  bash: [ENVOY_BASH, bash],
   programs: {
     epp: "The endpoint picker.",
     "pd-sidecar": "The routing sidecar.",

@@ -2,7 +2,7 @@
 # --- llm-d ---
 
 envoy_accepts_config() {
-  local argv=(envoy --mode validate -c envoy.yaml)
+  local argv=(envoy --mode validate -c "$envoy_config")
   run_to_end envoy-validate 60 ||
     fail envoy "checking envoy.yaml, it $step_outcome" envoy-validate
 }

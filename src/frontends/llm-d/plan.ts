@@ -8,9 +8,15 @@ import {
   type Service,
 } from "../../services/service.js";
 import { variablesOf } from "../../services/variable.js";
-import { nodeAddress, wordText } from "../../services/word.js";
+import {
+  concat,
+  nodeAddress,
+  portWord,
+  wordText,
+} from "../../services/word.js";
 import { ENVOY_WORDS, circuitBreakerFor } from "../envoy.js";
 import type { Backends, FrontEndPlan } from "../frontend.js";
+import { listeningOn } from "../listening.js";
 import { envoyConfig } from "./envoy-config.js";
 import { planEppConfig } from "./epp-config.js";
 import { routerRelease } from "./release.js";
@@ -54,7 +60,7 @@ export function planRouter(job: LlmDJob, backends: Backends): FrontEndPlan {
       ? [
           [
             "epp_disaggregates",
-            `${ports["epp-metrics"]}`,
+            portWord(ports["epp-metrics"]),
             disaggregation(eppConfig),
           ],
         ]
@@ -109,7 +115,8 @@ function withSidecars(
   const sidecars: Service[] = [];
   const counts = new Map<number, number>();
   const processes = engines.map((process) => {
-    if (process.role !== "decode" || process.headless) return process;
+    if (process.role !== "decode" || process.headless)
+      return listeningOn("node", process);
     const { node } = process.service;
     const port = ports.sidecar + (counts.get(node) ?? 0);
     counts.set(node, port - ports.sidecar + 1);
@@ -117,14 +124,19 @@ function withSidecars(
       soleService(node, command, {
         name: `pd-sidecar-${process.name}`,
         flags: [
-          [`--port=${port}`, `${engineFlag}=${process.ports.http}`],
+          [
+            concat("--port=", portWord(port)),
+            concat(`${engineFlag}=`, portWord(process.ports.http)),
+          ],
           shared,
         ],
         ports: [onePort("sidecar", "0.0.0.0", port)],
         ready: { address: "node", port, path: "/health" },
       }),
     );
-    return { ...process, ports: { ...process.ports, sidecar: port } };
+    // The sidecar calls its engine on loopback, and the coordinator on the node's address.
+    const engine = job.isOnOneNode ? listeningOn("node", process) : process;
+    return { ...engine, ports: { ...process.ports, sidecar: port } };
   });
   return { processes, sidecars };
 }
@@ -143,7 +155,7 @@ function planEnvoy({ settings }: LlmDJob, node: number): Service {
     name: "envoy",
     argv: [ENVOY_WORDS],
     env: variablesOf(settings.env),
-    checks: [["envoy_accepts_config"]],
+    checks: [["move_envoy_ports"], ["envoy_accepts_config"]],
   };
   return soleService(node, command, {
     ports: [
@@ -172,9 +184,9 @@ function planEpp(
         `--pool-namespace=${NAMESPACE}`,
       ],
       [
-        `--grpc-port=${ports.epp}`,
-        `--grpc-health-port=${ports["epp-health"]}`,
-        `--metrics-port=${ports["epp-metrics"]}`,
+        concat("--grpc-port=", portWord(ports.epp)),
+        concat("--grpc-health-port=", portWord(ports["epp-health"])),
+        concat("--metrics-port=", portWord(ports["epp-metrics"])),
       ],
       ["--secure-serving=false", "--tracing=false", "--enable-pprof=false"],
       ...router["epp-args"].map((word) => [word]),
@@ -185,7 +197,7 @@ function planEpp(
       NAMESPACE,
       to.name,
       nodeAddress(to.node),
-      `${to.port}`,
+      portWord(to.port),
       ROLE_LABELS[to.role],
     ]),
   };

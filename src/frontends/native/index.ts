@@ -3,9 +3,16 @@ import type { EngineProcess } from "../../engines/engine.js";
 import { basePort, type SettingsOf } from "../../services/fields.js";
 import { PYTHON_BASH } from "../../services/python.js";
 import { commandsOf, onePort, type Command } from "../../services/service.js";
-import { nodeAddress, type FlagWords, type Word } from "../../services/word.js";
-import { ENVOY_PROGRAM } from "../envoy.js";
+import {
+  concat,
+  nodeAddress,
+  portWord,
+  type FlagWords,
+  type Word,
+} from "../../services/word.js";
+import { ENVOY_BASH, ENVOY_PROGRAM } from "../envoy.js";
 import type { Backends, FrontEndPlan, RoutedJob } from "../frontend.js";
+import { addressWord, listeningOn } from "../listening.js";
 import replicaBash from "../replicas/node.sh?raw";
 import { pictureOf, planReplicas } from "../replicas/plan.js";
 import { replicaKeys, type ReplicaSettings } from "../replicas/schema.js";
@@ -42,7 +49,7 @@ export function ownedFlags(splitFlag: string): Record<string, string> {
 export const native = {
   keys: { ...replicaKeys, ports: { ...replicaKeys.ports, ...ports } },
   codes: {},
-  bash: [PYTHON_BASH, replicaBash, bash],
+  bash: [PYTHON_BASH, ENVOY_BASH, replicaBash, bash],
   programs: { envoy: ENVOY_PROGRAM },
   balances: true,
 };
@@ -54,7 +61,7 @@ export function planNative(
   splitFlag: string,
   defaults: readonly FlagWords[] = [],
 ): FrontEndPlan {
-  const { processes } = backends;
+  const processes = backends.processes.map((p) => listeningOn("node", p));
   const servers = processes.filter(({ headless }) => !headless);
   const engines: FlagWords[] =
     job.roles.length > 1
@@ -68,10 +75,11 @@ export function planNative(
     after: commandsOf(processes.map((p) => p.service)).map(({ name }) => name),
     listening(address, port, slot) {
       const metrics = job.settings.ports["router-metrics"] + slot;
+      const host = addressWord(address);
       return {
         flags: [
-          ["--host", address, "--port", `${port}`],
-          ["--prometheus-host", address, "--prometheus-port", `${metrics}`],
+          ["--host", host, "--port", portWord(port)],
+          ["--prometheus-host", host, "--prometheus-port", portWord(metrics)],
         ],
         morePorts: [onePort("router-metrics", address, metrics)],
       };
@@ -87,9 +95,9 @@ export function planNative(
 function engineFlag(process: EngineProcess): FlagWords {
   const { bootstrap } = process.ports;
   const flag = [`--${process.role}`, urlOf(process)];
-  return bootstrap ? [...flag, `${bootstrap}`] : flag;
+  return bootstrap ? [...flag, portWord(bootstrap)] : flag;
 }
 
 function urlOf({ service, ports: { http } }: EngineProcess): Word {
-  return ["http://", ...nodeAddress(service.node), `:${http}`];
+  return concat("http://", nodeAddress(service.node), ":", portWord(http));
 }

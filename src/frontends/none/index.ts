@@ -1,6 +1,6 @@
 // No router: the clients call the job's one engine.
-import type { EngineProcess } from "../../engines/engine.js";
-import type { FrontEnd, ListenAddress } from "../frontend.js";
+import type { FrontEnd } from "../frontend.js";
+import { listeningOn } from "../listening.js";
 
 export const none = {
   kind: "none" as const,
@@ -24,7 +24,10 @@ export const none = {
   plan({ settings }, { processes: [leader, ...followers] }) {
     if (!leader) throw new Error("a job was planned without an engine");
     return {
-      processes: [listeningOn(settings.router.listen, leader), ...followers],
+      processes: [
+        listeningOn(settings.router.listen, leader),
+        ...followers.map((follower) => listeningOn("node", follower)),
+      ],
       services: [],
       files: {},
       entry: { service: leader.service.name, port: leader.ports.http },
@@ -34,19 +37,3 @@ export const none = {
     };
   },
 } satisfies FrontEnd<unknown>;
-
-function listeningOn(
-  address: ListenAddress,
-  process: EngineProcess,
-): EngineProcess {
-  const { flags, ports, ready } = process.service;
-  const service = {
-    ...process.service,
-    flags: [...flags, ["--host", address]],
-    ports: ports.map((port) =>
-      port.number === process.ports.http ? { ...port, address } : port,
-    ),
-    ready: ready && { ...ready, address: "127.0.0.1" as const },
-  };
-  return { ...process, service };
-}

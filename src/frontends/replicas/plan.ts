@@ -2,6 +2,7 @@
 import {
   onePort,
   soleService,
+  type Address,
   type Call,
   type Command,
   type Port,
@@ -9,8 +10,10 @@ import {
 } from "../../services/service.js";
 import { layered, variablesOf } from "../../services/variable.js";
 import {
+  concat,
   flagName,
   nodeAddress,
+  portWord,
   type FlagWords,
   type Word,
 } from "../../services/word.js";
@@ -21,12 +24,7 @@ import {
   frontListener,
   socket,
 } from "../envoy.js";
-import type {
-  Backends,
-  FrontEndPlan,
-  ListenAddress,
-  RoutedJob,
-} from "../frontend.js";
+import type { Backends, FrontEndPlan, RoutedJob } from "../frontend.js";
 import type { ReplicaSettings } from "./schema.js";
 
 export interface RouterProgram {
@@ -37,7 +35,7 @@ export interface RouterProgram {
   readonly after: readonly string[];
   /** How one copy is told where to listen. `slot` counts the copies of its node. */
   readonly listening: (
-    address: ListenAddress,
+    address: Address,
     port: number,
     slot: number,
   ) => { flags: FlagWords[]; morePorts: Port[] };
@@ -56,7 +54,7 @@ export function planReplicas(
   const { coordinator, nodes, peak } = backends;
   const command = commandOf(job, program);
   const isAlone = router.replicas === 1;
-  const address = isAlone ? router.listen : "0.0.0.0";
+  const address = isAlone ? router.listen : "node";
   const copies = Array.from({ length: router.replicas }, (_, index) => {
     const slot = Math.floor(index / nodes);
     const port = ports.router + slot;
@@ -73,7 +71,7 @@ export function planReplicas(
       after: program.after,
     });
     const host = isAlone ? ["127.0.0.1"] : nodeAddress(service.node);
-    return { service, target: [...host, `:${port}`] };
+    return { service, target: concat(host, ":", portWord(port)) };
   });
   const services = copies.map(({ service }) => service);
   const targets = copies.map(({ target }) => target);
@@ -123,6 +121,7 @@ function planBalancer(
     name: "envoy",
     argv: [ENVOY_WORDS],
     env: variablesOf(settings.env),
+    checks: [["move_envoy_ports"]],
     preparations: [["list_replicas", ...targets]],
   };
   return soleService(node, command, {

@@ -1,7 +1,12 @@
 import type { FrontEndPlan } from "../../frontends/frontend.js";
-import { commandsOf, type Service } from "../../services/service.js";
+import { commandsOf, type Port, type Service } from "../../services/service.js";
 import { variablesOf } from "../../services/variable.js";
-import { expanded, scriptVariable } from "../../services/word.js";
+import {
+  concat,
+  expanded,
+  portWord,
+  scriptVariable,
+} from "../../services/word.js";
 import { LIMITS } from "../../recipe/limits.js";
 import {
   peakConcurrency,
@@ -41,11 +46,12 @@ export function draftJob(sized: SizedJob): Draft {
 }
 
 function planJob(
-  { job, demands }: SizedJob,
+  { job: unplaced, demands }: SizedJob,
   layout: Layout,
   gpusPerNode: number,
 ): JobPlan {
   const { nodes, placements } = layout;
+  const job = { ...unplaced, isOnOneNode: nodes === 1 };
   const { recipe, settings, engine, frontEnd } = job;
   const { model, timeouts, "logs-dir": logsDir = DEFAULT_LOGS_DIR } = settings;
   const modelPath = model.path ?? model.name;
@@ -78,8 +84,8 @@ function planJob(
     engineVersion: job.engineVersion,
     modelName: model.name,
     modelPath,
-    port: router.entry.port,
-    url: `http://127.0.0.1:${router.entry.port}`,
+    port: portWord(router.entry.port),
+    url: concat("http://127.0.0.1:", portWord(router.entry.port)),
   });
 
   const env = variablesOf(settings.env).map(
@@ -107,6 +113,7 @@ function planJob(
       ...(engine.budget && !job.modelConfig ? (["model.config"] as const) : []),
     ],
     services,
+    fixedPorts: fixedPorts(job, services, router.entry),
     router: { ...router, kind: frontEnd.kind, listen: settings.router.listen },
     work,
     profiler: engine.profiler,
@@ -132,8 +139,27 @@ function planJob(
     expanded: read,
     allowed: recipe.reasons(),
     slurm: planSlurm(job, nodes, gpusPerNode, placements),
-    container: planContainer(job, read.all),
+    container: planContainer(job, read.all, commandsOf(services)),
   };
+}
+
+/** Those that a recipe's own text names, and the one that a server's callers were told. */
+function fixedPorts(
+  { recipe, settings }: Job,
+  services: readonly Service[],
+  entry: FrontEndPlan["entry"],
+): number[] {
+  const isCalled = ({ name, number }: Port): boolean =>
+    settings.serve !== undefined &&
+    number === entry.port &&
+    (recipe.has(["ports", name]) || settings.router.listen === "0.0.0.0");
+  const numbers = services
+    .flatMap(({ ports }) => ports)
+    .filter((port) => port.origin !== undefined || isCalled(port))
+    .flatMap(({ number, count }) =>
+      Array.from({ length: count }, (_, step) => number + step),
+    );
+  return [...new Set(numbers)];
 }
 
 /** A node starts its services in turn, so those that its engines wait for come first. */

@@ -61,6 +61,8 @@ export function planSlurm(
     srun: given({
       nodes: `${nodes}`,
       "ntasks-per-node": "1",
+      // A task's rank must be its node's place in the list, which Slurm 26.05 may order by topology.
+      distribution: "cyclic",
       // Since Slurm 22.05, srun no longer takes this from the allocation.
       "cpus-per-task": sbatch["cpus-per-task"],
       // Else the one task, and every engine below it, may be bound to one core. Slurm would drop a `hint` beside it.

@@ -41,6 +41,8 @@ export interface JobPlan {
   readonly lacksForMemory: readonly ("gpu" | "model.config")[];
   /** All of them, in the order in which a node starts its own. */
   readonly services: readonly Service[];
+  /** The ports that stay where a run moves the others. */
+  readonly fixedPorts: readonly number[];
   readonly router: FrontEndPlan & {
     readonly kind: string;
     readonly listen: ListenAddress;
@@ -88,4 +90,6 @@ export interface ContainerPlan {
   readonly mountsModel: boolean;
   /** Names and patterns of the shell's variables to let in. Docker passes on only what it is told to. */
   readonly passedVariables: readonly string[];
+  /** Those that the runtime reads as it creates the container. */
+  readonly env: readonly Variable[];
 }

@@ -28,6 +28,7 @@ export function valueBash(word: Word): string {
 }
 
 function blankBash(blank: Blank): string {
+  if ("port" in blank) return `\${port[${blank.port}]}`;
   if ("node" in blank) {
     return blank.node === "own" ? "${NODE_IP}" : `\${node_ips[${blank.node}]}`;
   }

@@ -15,6 +15,7 @@ import slurm from "../../../templates/jobs/launcher/slurm.sh?raw";
 import status from "../../../templates/jobs/launcher/status.sh?raw";
 import supervise from "../../../templates/jobs/launcher/supervise.sh?raw";
 import children from "../../../templates/jobs/node/children.sh?raw";
+import guard from "../../../templates/jobs/node/guard.sh?raw";
 import faults from "../../../templates/jobs/node/faults.sh?raw";
 import handOver from "../../../templates/jobs/node/hand-over.sh?raw";
 import main from "../../../templates/jobs/node/main.sh?raw";
@@ -47,6 +48,7 @@ export function nodeLibrary({ bash }: JobPlan): string {
   return joined([
     main,
     preflight,
+    guard,
     services,
     requests,
     steps,

@@ -61,6 +61,7 @@ export function storedPlan(plan: JobPlan): StoredJobPlan {
     services: [...programs].map(([service, program]) =>
       storedService(plan, service, program),
     ),
+    fixedPorts: plan.fixedPorts.length > 0 ? plan.fixedPorts : undefined,
     env: envOf(coordinator, plan.env),
     expanded: plan.expanded.all,
     secrets: plan.expanded.secret,

@@ -11,7 +11,13 @@ import { template } from "../../formats/template.js";
 import { generatedNotice, script } from "../../output/files.js";
 import { variablesIn } from "../../services/word.js";
 import type { JobPlan } from "../plan/types.js";
-import { arrayBash, keepBash, keptName, valueBash } from "./bash-words.js";
+import {
+  arrayBash,
+  keepBash,
+  keptName,
+  valueBash,
+  variableBash,
+} from "./bash-words.js";
 import {
   batchLibrary,
   LOCAL_LIBRARY,
@@ -69,6 +75,7 @@ export function jobScripts(
       container?.runtime === "docker" ? "" : (container?.image ?? ""),
     ),
     nodes: plan.nodes,
+    sharesNodes: !plan.slurm.isExclusive,
     networkInterface: bashString(plan.networkInterface ?? ""),
     coordinator: plan.coordinator,
     readySeconds: plan.timeouts.ready,
@@ -121,6 +128,7 @@ function batchView(plan: JobPlan): object {
       mounts: arrayBash(container.mounts.map(bashWord)),
       mountedModel: bashString(container.mountsModel ? plan.model.path : ""),
       passedVariables: bashCommand(container.passedVariables.map(keptName)),
+      exports: container.env.map((v) => `export ${variableBash(v)}\n`).join(""),
       sharesNodes: container.runtime === "docker" && !slurm.isExclusive,
     },
     library: batchLibrary(plan),

@@ -48,7 +48,7 @@ export function serviceTable({ services }: JobPlan): string {
   ]);
   return [
     "# A service runs its command with its own variables and flags, once those of the commands in `after`\n" +
-      "# are ready. In a port or a probe, `node` is the address of its node.\n" +
+      "# are ready. `node:` is its node's address. Port N is at ${port[N]}, which is N unless another job has that.\n" +
       functionBash("services", columns([TABLE_HEAD, ...rows])),
     ...commandsOf(services).flatMap(({ name, preparations }) =>
       hookBash(`${name}::prepare`, preparations),

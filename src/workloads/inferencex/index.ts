@@ -22,7 +22,7 @@ export const inferencex: Client = {
         [scriptVariable("INFERENCEX_DIR", settings["inferencex-dir"])],
       ],
       ["--backend", "openai"],
-      ["--port", `${target.port}`],
+      ["--port", target.port],
       ["--model", target.modelName],
       ...tokenizerFlags(target),
       ["--input-len", `${settings.isl}`],
@@ -45,7 +45,7 @@ export const inferencex: Client = {
     words: ["run_eval"],
     defaults: [
       ["--framework", "lm-eval"],
-      ["--port", `${target.port}`],
+      ["--port", target.port],
       // The library's own default is its variant of gsm8k.
       ...(tasks.join() === "gsm8k" ? [] : [["--task", tasks.join()]]),
     ],

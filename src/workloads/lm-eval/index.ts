@@ -1,4 +1,4 @@
-import { modelDir, type Word } from "../../services/word.js";
+import { concat, modelDir } from "../../services/word.js";
 import type { Evaluator } from "../client.js";
 
 const DEFAULT_CONTEXT = 8192;
@@ -10,9 +10,7 @@ export const lmEval: Evaluator = ({ tasks, chat }, concurrency, target) => {
     16_384,
     Math.max(context - 4096, Math.floor(context / 2)),
   );
-  const modelArgs = [
-    `model=${target.modelName}`,
-    `base_url=${target.url}/v1/${chat ? "chat/" : ""}completions`,
+  const options = [
     `num_concurrent=${concurrency}`,
     `max_length=${context}`,
     "tokenized_requests=False",
@@ -20,10 +18,16 @@ export const lmEval: Evaluator = ({ tasks, chat }, concurrency, target) => {
     "timeout=1800",
     ...(target.trustsRemoteCode ? ["trust_remote_code=True"] : []),
   ].join(",");
-  const withTokenizer: Word = [
-    `${modelArgs},tokenizer=`,
+  const modelArgs = concat(
+    `model=${target.modelName},base_url=`,
+    target.url,
+    `/v1/${chat ? "chat/" : ""}completions,${options}`,
+  );
+  const withTokenizer = concat(
+    modelArgs,
+    ",tokenizer=",
     modelDir(target.modelPath),
-  ].flat();
+  );
   const defaults = [
     ["--model", chat ? "local-chat-completions" : "local-completions"],
     ...(chat ? [["--apply_chat_template"]] : []),

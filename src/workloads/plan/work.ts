@@ -161,6 +161,8 @@ function toldVariables(
     PREFIXES: benchmark?.prefixes,
     ...(benchmark && CLIENTS[benchmark.client].env?.(target, concurrency)),
   }).flatMap(([name, value]) =>
-    value === undefined ? [] : fixed(name, `${value}`),
+    value === undefined
+      ? []
+      : fixed(name, typeof value === "object" ? value : `${value}`),
   );
 }

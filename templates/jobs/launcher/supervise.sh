@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # --- How the job runs ---
 
-state=RUNNING holding=0 held=()
+state=RUNNING offsets=() holding=0 held=()
 declare -A parts=() # of long lines, by rank and process
 transcript='' # a file that also gets the output, where nothing else keeps it
 
@@ -100,6 +100,7 @@ on_line() {
     ;;
   service) service_facts+=("$(json_string "${fields[0]}"): ${fields[1]}") ;;
   checked) ((++checked_nodes < node_count)) || start_services ;;
+  offset) agree_on_offset "$rank" "${fields[0]}" ;;
   phase) begin_phase "${fields[0]}" && write_status ;;
   alive) heard_at[rank]=$clock ;;
   fact) point_facts+=", \"${fields[0]}\": ${fields[1]}" ;;
@@ -115,6 +116,19 @@ on_line() {
   testified) ((++witnesses < node_count)) || close_inquiry ;;
   finished) ((${#accused[@]} > 0)) || end_with COMPLETED ;;
   esac
+}
+
+# Each node names the lowest offset at which its ports are free. They try again from the highest until all name the same.
+agree_on_offset() { # RANK OFFSET
+  local offset highest=$2 word=agreed
+  offsets[$1]=$2
+  ((${#offsets[@]} == node_count)) || return 0
+  for offset in "${offsets[@]}"; do
+    ((offset == $2)) || word=again
+    ((offset <= highest)) || highest=$offset
+  done
+  offsets=()
+  echo "$word $highest" >&"$to_nodes"
 }
 
 start_services() {

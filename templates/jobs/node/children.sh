@@ -11,6 +11,7 @@ start_child() { # NAME COMMAND...
   "${@:2}" </dev/null &
   set +m
   children[$1]=$!
+  tell_guard_children
 }
 
 # Becomes the loaded command, so that the pid that is watched is its own. Its log opens with its command line.
@@ -77,6 +78,7 @@ run_task() { # FUNCTION ARGUMENT...
   start_child .task as_task "$@"
   watch_children
   unset 'children[.task]'
+  tell_guard_children
 }
 
 # Returns when the task has passed. A name with a dot is a task's, which reports its own failure.
@@ -99,7 +101,7 @@ watch_children() {
 
 # A task's own programs have nothing to save, so they get no grace.
 as_task() {
-  children=() grace_ticks=0 listening=0
+  children=() guard_input='' grace_ticks=0 listening=0
   trap stop_children EXIT
   trap 'stop_children; exit 143' TERM
   "$@"

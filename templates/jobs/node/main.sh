@@ -19,6 +19,8 @@ main() {
 
   find_my_place
   check_basics
+  start_guard
+  claim_ports
   ! declare -F setup::command >/dev/null || run_setup
   check_node
   wait_for_all_nodes
@@ -27,8 +29,9 @@ main() {
   for_my_services start_service
   runner record-node
   record_power
+  ((NODE_RANK != coordinator)) || run_task await_services ''
+  prove_listeners
   ((NODE_RANK == coordinator)) || watch_children
-  run_task await_services ''
   start_child .watch as_task watch_for_stalls
   run_task coordinate
   finish
@@ -52,6 +55,10 @@ find_my_place() {
   ((${#node_ips[@]} >= node_count)) ||
     fail server.sh "ALL_IPS lists ${#node_ips[@]} addresses, but the job has $node_count nodes"
   NODE_IP=${node_ips[NODE_RANK]}
+  export NODE_EXTERNAL_IP=$NODE_IP
+  # The programs of one node need no more than loopback.
+  ((node_count > 1)) || NODE_IP=127.0.0.1 ALL_IPS=127.0.0.1 node_ips=(127.0.0.1) node_interface=lo
+  rdma_ports=$(list_rdma_ports)
   # Bash keeps inherited values of these, which describe the machine that the job came from.
   HOSTNAME=${SLURMD_NODENAME:-$(</proc/sys/kernel/hostname)} HOSTTYPE=${BASH_VERSINFO[5]%%-*}
   : "${node_interface:=$(interface_towards "$NODE_IP")}"

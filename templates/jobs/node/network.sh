@@ -43,20 +43,12 @@ own_address() {
   done <<<"$(</proc/net/fib_trie)"
 }
 
-# Whether a listener stands in the way of binding ADDRESS, where 0.0.0.0 is all of them.
-is_taken() { # ADDRESS PORT
-  local - listener state port held
-  set +x
-  printf -v port %04X "$2"
-  while read -r _ listener _ state _; do
-    # Of IPv6 addresses, only the wildcard and mapped IPv4 ones take an IPv4 port.
-    [[ $state == 0A && $listener =~ ^(0{24}|0{16}FFFF0000)?(..)(..)(..)(..):$port$ ]] || continue
-    printf -v held %d.%d.%d.%d "0x${BASH_REMATCH[5]}" "0x${BASH_REMATCH[4]}" "0x${BASH_REMATCH[3]}" "0x${BASH_REMATCH[2]}"
-    # Ranks that are run on one machine see each other's listeners.
-    [[ $held == "$NODE_IP" || ,$ALL_IPS, != *,"$held",* ]] || continue
-    [[ $held != 0.0.0.0 && $held != "$1" && $1 != 0.0.0.0 ]] || return 0
-  done <<<"$(cat /proc/net/tcp /proc/net/tcp6 2>/dev/null)"
-  return 1
+# Prints each port of an RDMA device as UCX names it, after a comma.
+list_rdma_ports() {
+  local path
+  for path in /sys/class/infiniband/*/ports/*; do
+    [[ ! -e $path || ! $path =~ ([^/]+)/ports/(.+) ]] || printf ,%s "${BASH_REMATCH[1]}:${BASH_REMATCH[2]}"
+  done
 }
 
 # Tells a slow server from a closed port and from a network that does not get there.

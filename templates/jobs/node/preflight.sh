@@ -20,6 +20,7 @@ check_node() {
   raise_open_files
   count_gpus
   for_my_services check_service
+  claim_gpus
   ((NODE_RANK == coordinator)) || return 0
   type -P curl >/dev/null || fail preflight "curl is not on PATH"
   for name in "${step_commands[@]}"; do check_command "$name"; done
@@ -36,17 +37,8 @@ check_model() {
 }
 
 check_service() {
-  local claim range port address
   [[ $gpus == - || -z $gpu_count || ${gpus##*,} -lt $gpu_count ]] ||
     fail preflight "$name needs GPUs $gpus, but this node has $gpu_count"
-  for claim in ${ports//,/ }; do
-    [[ $claim != - ]] || continue
-    address=0.0.0.0 range=${claim#*:}
-    [[ $claim != *:* ]] || address=${claim%:*}
-    for ((port = ${range%-*}; port <= ${range#*-}; port++)); do
-      ! is_taken "${address/#node/$NODE_IP}" "$port" || fail preflight "port $port, which $name needs, is already in use"
-    done
-  done
   check_command "$command"
 }
 

@@ -13,7 +13,9 @@ for_my_services() { for_services "$1" "$NODE_RANK"; }
 
 service() {
   local node=$1 name=$2 command=$3 gpus=$4 ports=$5 ready=$6 after=$7
-  [[ -n $only_node && $node != "$only_node" ]] || "$visitor" "${@:8}"
+  [[ -z $only_node || $node == "$only_node" ]] || return 0
+  [[ ! $ready =~ ^([^:]+):([0-9]+)(.*) ]] || ready=${BASH_REMATCH[1]}:${port[BASH_REMATCH[2]]}${BASH_REMATCH[3]}
+  "$visitor" "${@:8}"
 }
 
 # Sets argv and env to a command's, with a service's or a step's own words added.

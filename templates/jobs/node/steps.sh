@@ -77,7 +77,7 @@ evaluate() { # NAME COMMAND SECONDS METADATA [MIN_SCORE METRIC TASK...]
 }
 
 serve() { # LISTEN_ADDRESS
-  local url=http://${1/0.0.0.0/$NODE_IP}:$entry_port
+  local url=http://${1/0.0.0.0/$NODE_EXTERNAL_IP}:$entry_port
   phase serve "serving at $url on $HOSTNAME until cancelled"
   [[ $1 != 127.0.0.1 ]] || say "to reach it from elsewhere: ssh -L $entry_port:127.0.0.1:$entry_port $HOSTNAME"
   tell url "$url"

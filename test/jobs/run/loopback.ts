@@ -46,10 +46,10 @@ export async function holdPort(port: number, host: string): Promise<boolean> {
   );
 }
 
-/** Twenty ports that no other test uses, below those that the kernel deals out. The first is the claim. */
+/** Ports that no other test uses, with room to move up, below those that the kernel deals out. The first is the claim. */
 async function claimPorts() {
   let base: number;
-  do base = 21_000 + 20 * randomInt(400);
+  do base = 21_000 + 100 * randomInt(110);
   while (!(await holdPort(base, "127.0.0.1")));
   return {
     envoy: base + 1,
@@ -171,6 +171,7 @@ export class LoopbackJob extends JobSite {
       text
         .replaceAll(/<node-(\d+)>/g, (_, node) => addressOf(Number(node)))
         .replace("<interface>", "lo")
+        .replace("<rdma-ports>", "")
         .replace("<arch>", machine())
         .replace(/\$\{\w+\}/, "");
     const started = this.standIns

@@ -105,6 +105,7 @@ test("Pyxis gets the image and the mounts through srun", async () => {
   expect(job.standIns.starts("srun")[0]!.argv).toEqual([
     "--nodes=2",
     "--ntasks-per-node=1",
+    "--distribution=cyclic",
     "--cpu-bind=none",
     "--kill-on-bad-exit=1",
     "--export=ALL",
@@ -112,6 +113,7 @@ test("Pyxis gets the image and the mounts through srun", async () => {
     "--container-image=vllm:1",
     `--container-mounts=${mounts.join()}`,
     "--container-writable",
+    "--no-container-entrypoint",
     "bash",
     script,
   ]);
@@ -242,3 +244,14 @@ test.each([
     );
   },
 );
+
+test("Docker gets NVIDIA_GDRCOPY as it creates the container, for an engine that spans nodes", async () => {
+  const job = await LoopbackJob.create({
+    cluster: { container: { runtime: "docker", image: "vllm:1" } },
+    job: { prefill: undefined, decode: undefined, aggregated: { nodes: 2 } },
+  });
+  await job.expectEnd("COMPLETED");
+  const { argv, env } = job.standIns.starts("docker")[0]!;
+  expect(argv).toContain("--env=NVIDIA_GDRCOPY");
+  expect(env.NVIDIA_GDRCOPY).toBe("enabled");
+});

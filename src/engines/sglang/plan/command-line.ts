@@ -1,5 +1,10 @@
 // How SGLang is told its share of an engine.
-import { nodeAddress, type FlagWords } from "../../../services/word.js";
+import {
+  concat,
+  nodeAddress,
+  portWord,
+  type FlagWords,
+} from "../../../services/word.js";
 import type { EngineShape, Placement } from "../../engine.js";
 import { flagOf, type Flag } from "../../flags/index.js";
 import { isSinceOne } from "../catalogues.js";
@@ -13,7 +18,7 @@ export const OWNED_FLAGS: Readonly<Record<string, string>> = {
   "model-path": "set `model.path`",
   "served-model-name": "set `model.name`",
   port: "set `ports.sglang`",
-  host: "remove it: engines listen on all interfaces, and `network.interface` picks the one that nodes use",
+  host: "remove it: an engine listens on its node's address, which `network.interface` picks, or with no router on `router.listen`",
   "tp-size": "set `tp` on the role",
   "pp-size": "set `pp` on the role",
   "dp-size": "set `dp` on the role",
@@ -76,16 +81,13 @@ export function processFlags(
   { shape, part, leaderNode }: Placement,
   { http, bootstrap, distInit }: ProcessPorts,
 ): FlagWords[] {
-  // With no router, `router.listen` says where the one endpoint is.
-  const isEntry = shape.hasOneEndpoint && part === 0;
-  const flags: FlagWords[] = isEntry ? [] : [["--host", "0.0.0.0"]];
-  flags.push(["--port", `${http}`]);
+  const flags: FlagWords[] = [["--port", portWord(http)]];
   if (bootstrap)
-    flags.push(["--disaggregation-bootstrap-port", `${bootstrap}`]);
-  if (hasRendezvous(shape)) {
-    const leader = [...nodeAddress(leaderNode), `:${distInit}`];
+    flags.push(["--disaggregation-bootstrap-port", portWord(bootstrap)]);
+  if (distInit && hasRendezvous(shape)) {
+    const leader = concat(nodeAddress(leaderNode), ":", portWord(distInit));
     flags.push(["--dist-init-addr", leader]);
-  } else if (distInit) flags.push(["--nccl-port", `${distInit}`]);
+  } else if (distInit) flags.push(["--nccl-port", portWord(distInit)]);
   if (shape.span > 1) flags.push(["--node-rank", `${part}`]);
   return flags;
 }

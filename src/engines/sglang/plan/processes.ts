@@ -10,7 +10,11 @@ import type {
   Placement,
   RoleInput,
 } from "../../engine.js";
-import { interfaceOf, layeredEnvironment } from "../../environment.js";
+import {
+  interfaceOf,
+  layeredEnvironment,
+  transferDevices,
+} from "../../environment.js";
 import { flagOf } from "../../flags/index.js";
 import type { SglangSettings } from "../schema.js";
 import { processFlags, roleFlags, spreadsExperts } from "./command-line.js";
@@ -96,6 +100,7 @@ function environmentOf(
     ...(input.role !== "aggregated" && {
       SGLANG_DISAGGREGATION_BOOTSTRAP_TIMEOUT: handOver,
       SGLANG_DISAGGREGATION_WAITING_TIMEOUT: handOver,
+      ...transferDevices(job),
     }),
     ...(span > 1 && { NVSHMEM_BOOTSTRAP_UID_SOCK_IFNAME: nic }),
   };

@@ -2,7 +2,11 @@
 import type { Flag } from "../../flags/index.js";
 import type { RoleSettings } from "../../role.js";
 import type { EngineShape, Placement } from "../../engine.js";
-import { nodeAddress, type FlagWords } from "../../../services/word.js";
+import {
+  nodeAddress,
+  portWord,
+  type FlagWords,
+} from "../../../services/word.js";
 
 /** The ports that a process is told. */
 export type ProcessPorts = {
@@ -13,7 +17,6 @@ export type ProcessPorts = {
   readonly internal: number | undefined;
 };
 
-const VLLM_MASTER_PORT = 29_501;
 const API_SERVERS = "4";
 
 const BY_PLACEMENT =
@@ -24,7 +27,7 @@ export const OWNED_FLAGS: Readonly<Record<string, string>> = {
   model: "set `model.path`",
   "served-model-name": "set `model.name`",
   port: "set `ports.vllm`",
-  host: "remove it: engines listen on all interfaces, and `network.interface` picks the one that nodes use",
+  host: "remove it: an engine listens on its node's address, which `network.interface` picks, or with no router on `router.listen`",
   uds: "remove it: the router reaches engines on `ports.vllm`",
   "tensor-parallel-size": "set `tp` on the role",
   "pipeline-parallel-size": "set `pp` on the role",
@@ -141,7 +144,7 @@ export function processFlags(
 ): FlagWords[] {
   const mode = launchMode(shape);
   const leader = nodeAddress(leaderNode);
-  const flags: FlagWords[] = [["--port", `${ports.http}`]];
+  const flags: FlagWords[] = [["--port", portWord(ports.http)]];
   if (mode === "hybrid") {
     flags.push(["--data-parallel-address", leader]);
     flags.push([
@@ -151,8 +154,8 @@ export function processFlags(
   }
   if (mode === "joined") {
     flags.push(["--master-addr", leader], ["--node-rank", `${part}`]);
-    if (ports.master !== VLLM_MASTER_PORT) {
-      flags.push(["--master-port", `${ports.master}`]);
+    if (ports.master !== undefined) {
+      flags.push(["--master-port", portWord(ports.master)]);
     }
     // vLLM refuses an API server count on a headless process.
     const apiServers = userFlags.find((f) => f.name === "api-server-count");
@@ -160,7 +163,7 @@ export function processFlags(
     else if (apiServers) flags.push(apiServers.argv);
   }
   if (ports.rpc !== undefined) {
-    flags.push(["--data-parallel-rpc-port", `${ports.rpc}`]);
+    flags.push(["--data-parallel-rpc-port", portWord(ports.rpc)]);
   }
   return flags;
 }

@@ -2,11 +2,16 @@ import type { Command } from "../../../services/service.js";
 import { fixed, type Variable } from "../../../services/variable.js";
 import {
   OWN_ADDRESS,
+  portWord,
   scriptVariable,
   type Word,
 } from "../../../services/word.js";
 import type { Deployment, EngineShape, RoleInput } from "../../engine.js";
-import { interfaceOf, layeredEnvironment } from "../../environment.js";
+import {
+  interfaceOf,
+  layeredEnvironment,
+  transferDevices,
+} from "../../environment.js";
 import type { ProcessPorts } from "./command-line.js";
 import { transfersKv } from "./ports.js";
 
@@ -52,6 +57,7 @@ export function roleEnvironment(
     VLLM_ENGINE_READY_TIMEOUT_S: `${job.settings.timeouts.ready}`,
     GLOO_SOCKET_IFNAME: nic,
     NCCL_SOCKET_IFNAME: nic,
+    ...(transfersKv(role) && transferDevices(job)),
     ...(spans && { ...ACROSS_NODES, NVSHMEM_BOOTSTRAP_UID_SOCK_IFNAME: nic }),
   };
   const env = layeredEnvironment(job, role, defaults, [
@@ -84,7 +90,9 @@ export function processEnvironment(
   roleEnv: readonly Variable[],
 ): Variable[] {
   const own = { VLLM_NIXL_SIDE_CHANNEL_PORT: nixl, VLLM_PORT: internal };
-  return Object.entries(own)
-    .filter(([name, port]) => port && !roleEnv.some((set) => set.name === name))
-    .map(([name, port]) => fixed(name, `${port}`));
+  return Object.entries(own).flatMap(([name, port]) =>
+    port && !roleEnv.some((set) => set.name === name)
+      ? fixed(name, portWord(port))
+      : [],
+  );
 }

@@ -11,7 +11,9 @@ import { fixed, variablesOf } from "../../../services/variable.js";
 import {
   OWN_ADDRESS,
   RUN_DIR,
+  concat,
   nodeAddress,
+  portWord,
   type Word,
 } from "../../../services/word.js";
 import type { DynamoJob } from "../schema.js";
@@ -40,11 +42,8 @@ export function needsNats(
 
 export function planDiscovery(job: DynamoJob, node: number): Discovery {
   const { router, ports, "router-version": version } = job.settings;
-  const url = (scheme: string, port: number): Word => [
-    `${scheme}://`,
-    ...nodeAddress(node),
-    `:${port}`,
-  ];
+  const url = (scheme: string, port: number): Word =>
+    concat(`${scheme}://`, nodeAddress(node), ":", portWord(port));
   const hasNats = needsNats(
     router["request-plane"],
     router["event-plane"],
@@ -56,8 +55,10 @@ export function planDiscovery(job: DynamoJob, node: number): Discovery {
     DYN_REQUEST_PLANE: router["request-plane"],
     DYN_EVENT_PLANE: router["event-plane"],
     NATS_SERVER: hasNats ? url("nats", ports.nats) : undefined,
-    // Else Dynamo takes the address of the default route.
+    // Else Dynamo takes the address of the default route, or all of them.
     DYN_TCP_RPC_HOST: OWN_ADDRESS,
+    DYN_EVENT_PLANE_HOST: OWN_ADDRESS,
+    DYN_SYSTEM_HOST: OWN_ADDRESS,
     DYN_SDK_DISABLE_ANSI_LOGGING: "1",
   }).flatMap(([name, value]) => (value ? fixed(name, value) : []));
   const payload = router["nats-max-payload-mb"] ?? 1;
@@ -79,15 +80,15 @@ export function planDiscovery(job: DynamoJob, node: number): Discovery {
 
 function planEtcd({ settings }: DynamoJob, node: number): Service {
   const { etcd: port, "etcd-peer": peerPort } = settings.ports;
-  const clients = ["http://", ...OWN_ADDRESS, `:${port}`];
-  const peers = `http://127.0.0.1:${peerPort}`;
+  const clients = concat("http://", OWN_ADDRESS, ":", portWord(port));
+  const peers = concat("http://127.0.0.1:", portWord(peerPort));
   const command: Command = {
     name: "etcd",
     argv: [
       ["etcd", "--data-dir", "data"],
       ["--listen-client-urls", clients, "--advertise-client-urls", clients],
       ["--listen-peer-urls", peers, "--initial-advertise-peer-urls", peers],
-      ["--initial-cluster", `default=${peers}`],
+      ["--initial-cluster", concat("default=", peers)],
     ],
     env: variablesOf(settings.env),
     checks: [["has_program", "etcd"]],
@@ -108,7 +109,7 @@ function planNats({ settings }: DynamoJob, node: number): Service {
     name: "nats",
     argv: [
       ["nats-server", "--config", [...RUN_DIR, "/nats.conf"]],
-      ["--addr", OWN_ADDRESS, "--port", `${port}`],
+      ["--addr", OWN_ADDRESS, "--port", portWord(port)],
       ["--jetstream", "--store_dir", "data"],
     ],
     env: variablesOf(settings.env),

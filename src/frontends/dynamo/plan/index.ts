@@ -1,10 +1,12 @@
 import { flagOf } from "../../../engines/flags/index.js";
 import { pythonModule } from "../../../services/python.js";
 import type { Backends, FrontEndPlan } from "../../frontend.js";
+import { addressWord } from "../../listening.js";
 import { pictureOf, planReplicas } from "../../replicas/plan.js";
 import type { DynamoJob } from "../schema.js";
 import { planDiscovery } from "./discovery.js";
 import { planWorkers } from "./workers.js";
+import { portWord } from "../../../services/word.js";
 
 export function planDynamo(job: DynamoJob, backends: Backends): FrontEndPlan {
   const { router, model } = job.settings;
@@ -25,7 +27,9 @@ export function planDynamo(job: DynamoJob, backends: Backends): FrontEndPlan {
     defaults: needsTrust(job) ? [["--trust-remote-code"]] : [],
     after: discovery.services.map(({ command }) => command.name),
     listening: (address, port) => ({
-      flags: [["--http-host", address, "--http-port", `${port}`]],
+      flags: [
+        ["--http-host", addressWord(address), "--http-port", portWord(port)],
+      ],
       morePorts: [],
     }),
     hasEngines: [

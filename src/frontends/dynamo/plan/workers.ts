@@ -10,8 +10,15 @@ import {
   type Service,
 } from "../../../services/service.js";
 import { fixed, layered } from "../../../services/variable.js";
-import { flagName, modelDir, type FlagWords } from "../../../services/word.js";
+import {
+  concat,
+  flagName,
+  modelDir,
+  portWord,
+  type FlagWords,
+} from "../../../services/word.js";
 import type { Backends } from "../../frontend.js";
+import { listeningOn } from "../../listening.js";
 import { workerOf } from "../flags.js";
 import type { DynamoJob } from "../schema.js";
 import type { Discovery } from "./discovery.js";
@@ -23,7 +30,8 @@ export function planWorkers(
 ): EngineProcess[] {
   const commands = new Map<Command, Command>();
   const after = discovery.services.map(({ command }) => command.name);
-  return processes.map((process, index) => {
+  return processes.map((planned, index) => {
+    const process = listeningOn("node", planned);
     const { service, ports, role } = process;
     const command =
       commands.get(service.command) ?? workerCommand(job, process, discovery);
@@ -41,7 +49,7 @@ export function planWorkers(
           ...events.flags,
         ],
         env: serves
-          ? [...service.env, fixed("DYN_SYSTEM_PORT", `${ports.http}`)]
+          ? [...service.env, fixed("DYN_SYSTEM_PORT", portWord(ports.http))]
           : service.env,
         ports: [...service.ports, ...events.ports],
         after,
@@ -114,15 +122,15 @@ function kvEvents(
     return { flags: [], ports: [] };
   const base = settings.ports["kv-events"] + (placement.gpus[0] ?? 0);
   const { first, count } = schedulerRanks(placement);
-  const config = {
-    publisher: "zmq",
-    topic: "kv-events",
-    endpoint: `tcp://*:${base}`,
-    ...(settings.engine === "vllm" && { enable_kv_cache_events: true }),
-  };
+  // Engines bind only an endpoint with a wildcard, and connect to any other.
+  const config = concat(
+    '{"publisher":"zmq","topic":"kv-events","endpoint":"tcp://*:',
+    portWord(base),
+    settings.engine === "vllm" ? '","enable_kv_cache_events":true}' : '"}',
+  );
   const port = { ...onePort("kv-events", "0.0.0.0", base + first), count };
   return {
-    flags: [[`--${KV_EVENTS}`, JSON.stringify(config)]],
+    flags: [[`--${KV_EVENTS}`, config]],
     ports: count > 0 ? [port] : [],
   };
 }

@@ -5,7 +5,7 @@ import { envoy } from "./envoy.js";
 import { epp } from "./epp.js";
 import { sidecar } from "./sidecar.js";
 import { runtime, sbatch, srun } from "./slurm.js";
-import { argv, faultOf, flag, stayAlive } from "./world.js";
+import { argv, faultOf, flag, stayAlive, worldFile } from "./world.js";
 
 function samplePower(): void {
   const sample = () => {
@@ -33,6 +33,12 @@ function nvidiaSmi(): void {
         .replaceAll(/(\d+),?/g, "GPU-$1\n")
         .trim(),
     );
+  // Runs claim GPUs by UUID, and each test has a machine of its own.
+  if (flag("--query-gpu") === "index,uuid") {
+    for (let gpu = 0; gpu < (fault === "two-gpus" ? 2 : 8); gpu++)
+      console.log(`${gpu}, GPU-${gpu}-${worldFile("").slice(-40)}`);
+    return;
+  }
   if (flag("--loop-ms")) return samplePower();
   const details = flag("--query-gpu")?.includes("driver_version")
     ? ", Stand-in, 81559 MiB, 580.1"

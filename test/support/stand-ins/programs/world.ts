@@ -86,10 +86,9 @@ export const rank = Number(
 );
 
 const ownAddress = process.env.ALL_IPS?.split(",")[rank];
-/** Ranks that share the loopback interface bind one address each; others bind all, as the real programs do. */
-export const bindAddress = ownAddress?.startsWith("127.")
-  ? ownAddress
-  : "0.0.0.0";
+/** Ranks that share the loopback interface bind one address each; others bind all unless told, as the real programs do. */
+export const bindAddress =
+  flag("--host") ?? (ownAddress?.startsWith("127.") ? ownAddress : "0.0.0.0");
 export const localAddress =
   bindAddress === "0.0.0.0" ? "127.0.0.1" : bindAddress;
 

@@ -18,6 +18,11 @@ def read_plan(folder: Path = Path()) -> Json:
     return plan
 
 
+def port_of(plan: Json, planned: int, offset: int) -> int:
+    """Where a planned port is in a run with this `PORT_OFFSET`."""
+    return planned if planned in plan.get("fixedPorts", ()) else planned + offset
+
+
 def secrets_of(plan: Json) -> Secrets:
     kept = {name.removeprefix(KEPT): value for name, value in os.environ.items() if name.startswith(KEPT)}
     return Secrets({**os.environ, **kept}, plan.get("secrets", ()), plan.get("expanded", ()))

@@ -4,6 +4,8 @@ import sys
 from pathlib import Path
 from typing import Callable
 
+from runner.guard import guard
+from runner.listeners import find_stranger
 from runner.plan import read_plan, secrets_of
 from runner.record import record_node, record_service
 
@@ -28,6 +30,8 @@ def service(name: str, interface: str, *argv: str) -> None:
 
 
 COMMANDS: dict[str, Callable[..., None]] = {
+    "find-stranger": find_stranger,
+    "guard": lambda: guard(read_plan()),
     "hide": hide,
     "record-node": lambda: record_node(read_plan()),
     "record-service": service,

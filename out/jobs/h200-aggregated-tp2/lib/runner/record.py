@@ -51,7 +51,7 @@ def record_service(plan: Json, name: str, interface: str, argv: list[str], envir
     process = next((p for p in plan["processes"] if (p["node"], p["gpus"]) == (rank(), service["gpus"])), None)
     defaults = next((role["defaults"] for role in plan["roles"] if process and role["role"] == process["role"]), [])
     inherited = [key for key in environ if key not in planned and TUNING.fullmatch(key) and not DESCRIBING.fullmatch(key)]
-    overridden = [key for key in defaults if key in environ and environ[key] != planned.get(key)]
+    overridden = [key for key in defaults if key in environ and not _fits(planned[key], environ[key])]
     differences = [
         {"name": key, "planned": planned.get(key), "actual": hide(environ[key])}
         for key in sorted(inherited + overridden if process else [])
@@ -66,6 +66,11 @@ def record_service(plan: Json, name: str, interface: str, argv: list[str], envir
         "differences": differences,
     }
     tell("service", name, json.dumps({"node": rank(), **facts}))
+
+
+def _fits(planned: str, actual: str) -> bool:
+    """`<name>` stands for what only the node knows."""
+    return re.fullmatch(".*".join(map(re.escape, re.split(r"<[\w-]+>", planned))), actual) is not None
 
 
 def _is_first_of_role(plan: Json, process: Optional[Json]) -> bool:
