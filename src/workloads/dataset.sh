@@ -26,6 +26,7 @@ trace_suffices() { # FILE REQUESTS|all [TICKS_A_SECOND SECONDS]
   set -- "$1" "${2/all/$all}" "${@:3}"
   ((all <= $2)) || say "no point replays more than the first $2 of the $all requests of $1"
   mapfile -t -n "$2" lines <"$1"
+  [[ ${lines[0]-} != *$'\r'?* ]] || mapfile -t -d $'\r' -n "$2" lines <"$1"
   ((${#lines[@]} == $2)) ||
     fail preflight "the trace $1 has ${#lines[@]} requests, but a point replays $2; lower min-prompts or prompts-per-concurrency"
   for line in "${lines[@]}"; do [[ $line == *[![:space:]]* ]] || fail preflight "the trace $1 has an empty line"; done
@@ -36,7 +37,8 @@ trace_suffices() { # FILE REQUESTS|all [TICKS_A_SECOND SECONDS]
     fail preflight "request $2 of the trace $1 is due after $((BASH_REMATCH[1] / $3)) s, and timeouts.benchmark is $4 s; raise that, or set min-prompts to replay fewer. Its times must count from 0, in the unit of dataset.format"
 }
 
-requests_in() { grep -ac '[^[:space:]]' -- "$1"; }
+# Counts the lines that are not blank. The client ends one at a lone CR too.
+requests_in() { { tr -d ' \t' <"$1" && echo; } | tr -s '\r\n' '\n' | wc -l; }
 
 # Runs a point with a prompt for each line of the trace, of which MILLIONTHS must complete.
 whole_trace() { # FILE MILLIONTHS point|loose_point NAME COMMAND SECONDS CONCURRENCY RESULT [FLAG...]

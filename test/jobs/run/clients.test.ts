@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { SWEEP } from "../../support/job-site.js";
+import { tempProject } from "../../support/project.js";
 import { LoopbackJob, valueOf } from "./loopback.js";
 
 const valuesOf = (job: LoopbackJob, flag: string) =>
@@ -190,3 +191,23 @@ test.each([
     expect(job.points).toEqual({ 1: "passed", 4: "passed" });
   },
 );
+
+test("each point replays a whole trace, and is judged on its length", async () => {
+  const line = {
+    timestamp: 0,
+    input_length: 9,
+    output_length: 9,
+    hash_ids: [1],
+  };
+  const dir = tempProject({
+    "a trace": `${JSON.stringify(line)}\n`.repeat(300),
+  });
+  const dataset = { path: `${dir}/a trace`, format: "trace" };
+  const job = await LoopbackJob.create({
+    job: { benchmark: { concurrency: [4], dataset } },
+  });
+  const { status, stdout } = await job.run();
+  expect(status, stdout).toBe(0);
+  expect(valuesOf(job, "--num-prompts")).toEqual(["300"]);
+  expect(job.status.points).toMatchObject([{ requested: 300, completed: 300 }]);
+});

@@ -55,6 +55,7 @@ test.each([
   ["jsonl", PROMPT, { "extra-args": ["--custom-output-len 8"] }],
   ["sharegpt", '[\n  {"conversations": []}]', {}],
   ["trace", at(0) + at(59).trim(), {}],
+  ["trace", (at(0) + at(59)).replaceAll("\n", "\r"), {}],
   ["mooncake", at(0) + at(59_000) + at(99_000), {}],
   [
     "trace",
