@@ -12,12 +12,14 @@ def exact_dataset(args, tokenizer, *rest, **named):
 
     def exact_text(wanted):
         ids = wanted
-        for _ in range(20):
+        for attempt in range(20):
             text = decode(ids)
             ids = tokenizer.encode(text, add_special_tokens=False)
             if len(ids) == len(wanted):
                 break
-            ids = ids[: len(wanted)] + random.choices(wanted, k=max(0, len(wanted) - len(ids)))
+            # A cut inside a character grows back, so each attempt cuts earlier.
+            ids = ids[: max(0, len(wanted) - attempt)]
+            ids += random.choices(range(tokenizer.vocab_size), k=len(wanted) - len(ids))
         return text
 
     if args.dataset_name in ("random-ids", "generated-shared-prefix"):
