@@ -1,6 +1,7 @@
 import { chownSync, statSync } from "node:fs";
 import { expect, test, type TestContext } from "vitest";
 import type { Scenario } from "../support/job-site.js";
+import { until } from "../support/processes.js";
 import type { Faults } from "../support/stand-ins/index.js";
 import { startDocker } from "./rig/docker.js";
 import { buildImage } from "./rig/image.js";
@@ -135,7 +136,7 @@ test.concurrent(
   },
 );
 
-test("run.sh runs a job of one node under Docker, with no Slurm", async (context) => {
+test("two of run.sh run side by side under Docker, with no Slurm, and kill -9 of a third leaves no container", async (context) => {
   const job = await dockerSite(context, {
     job: {
       prefill: undefined,
@@ -145,7 +146,26 @@ test("run.sh runs a job of one node under Docker, with no Slurm", async (context
     },
   });
   const [node] = job.slurm.nodes;
-  expect(await node!.must([`${job.folder}/run.sh`])).toMatch(/^COMPLETED/m);
-  expect(job.results()).toHaveLength(2);
+  const runSh = [`${job.folder}/run.sh`];
+  for (const output of await Promise.all([
+    node!.must(runSh),
+    node!.must(runSh),
+  ]))
+    expect(output).toMatch(/^COMPLETED/m);
+  expect(job.results()).toHaveLength(4);
+  expect(new Set(job.standIns.requests().map(({ port }) => port)).size).toBe(2);
   expect(await containersOf(job)).toEqual([""]);
+
+  job.write("stand-ins/faults.json", '{"vllm": "never-ready"}');
+  const killed = node!.spawn(runSh);
+  await until(
+    () => killed.output(),
+    () => job.standIns.starts("vllm").length === 3,
+  );
+  killed.kill("SIGKILL");
+  await until(
+    "the container's end",
+    async () => (await containersOf(job))[0] === "",
+    30,
+  );
 });

@@ -190,7 +190,7 @@ claim_ports() {
     [[ $node_count != 1 && $search == move ]] || break
     tell offset "${answer[0]}"
     word=''
-    while [[ -z $word ]]; do word=$(hear 1) || exit 0; done
+    while [[ -z $word ]]; do word=$(hear 1) || word='again 0' search=stay; done # srun may pass no input
     [[ $word != stop ]] || exit 0
     read -r word least <<<"$word"
   done
@@ -1505,6 +1505,8 @@ wait_for_all_nodes() {
   tell checked
   word=$(hear 20) && listening=1
   [[ $word != stop ]] || exit 0
+  # srun may pass no input. Without srun, run.sh has been killed, and a container outlives it.
+  ((listening)) || [[ -n ${SLURM_PROCID-} ]] || exit 1
 }
 
 # Prints the launcher's next word, if one comes in time. False once the input is closed.

@@ -31,7 +31,7 @@ claim_ports() {
     [[ $node_count != 1 && $search == move ]] || break
     tell offset "${answer[0]}"
     word=''
-    while [[ -z $word ]]; do word=$(hear 1) || exit 0; done
+    while [[ -z $word ]]; do word=$(hear 1) || word='again 0' search=stay; done # srun may pass no input
     [[ $word != stop ]] || exit 0
     read -r word least <<<"$word"
   done

@@ -56,6 +56,8 @@ wait_for_all_nodes() {
   tell checked
   word=$(hear 20) && listening=1
   [[ $word != stop ]] || exit 0
+  # srun may pass no input. Without srun, run.sh has been killed, and a container outlives it.
+  ((listening)) || [[ -n ${SLURM_PROCID-} ]] || exit 1
 }
 
 # Prints the launcher's next word, if one comes in time. False once the input is closed.

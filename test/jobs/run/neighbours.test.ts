@@ -113,6 +113,16 @@ test("a program that takes the port while the engine loads is not measured", asy
   expect([...asked]).toEqual(["/health"]);
 });
 
+test("a node whose run.sh has gone by the end of its checks starts no engine", async () => {
+  const job = await create(ALONE, {
+    cluster: { container: { runtime: "docker", image: "vllm:1" } },
+  });
+  job.standIns.script("docker", `${job.standIns.command("docker")} </dev/null`);
+  const { status, output } = await runSh(job).done;
+  expect([status, job.standIns.starts("vllm")], output).toEqual([1, []]);
+  expect(output).toContain("is 127.0.0.1 on lo");
+});
+
 test("a job of one node keeps to loopback under Slurm too", async () => {
   const job = await create(SPLIT);
   await job.submit().done;

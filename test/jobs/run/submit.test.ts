@@ -89,7 +89,7 @@ async function runIn(container: object, env: NodeJS.ProcessEnv = {}) {
       env: { SECRET: { expand: "${TOKEN}" } },
     },
   });
-  await job.expectEnd("COMPLETED", env);
+  await job.expectEnd("COMPLETED", { TOKEN: "t", ...env });
   const [run] = job.runDirs();
   const mounts = [
     "/scratch:/scratch",
