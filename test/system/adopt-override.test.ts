@@ -193,7 +193,7 @@ test("values stay whole, and every other setting arrives", () => {
   const service = overridden(
     {
       build: ".",
-      command: "m --api-key x y --trust-remote-code",
+      command: "m --api-key none dummy --trust-remote-code",
       ports: ["9090:9090", "${IP}:${PORT:-8000}:8000"],
       environment: ["KEPT=1", "CUDA_VISIBLE_DEVICES=0"],
       ulimits: { nofile: 1 },

@@ -22,6 +22,7 @@ seats:
     image: vllm/vllm-openai:v0.26.0
     model: org/chat
     port: 8011
+    bind: 0.0.0.0
     kv-cache: 20 GiB # enough
     gpu-memory-utilization: 0.3
     args: { max-model-len: 32768 }
