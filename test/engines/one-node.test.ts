@@ -62,7 +62,6 @@ async function run(engine: "vllm" | "sglang", keys: object, script: string) {
 /** The program of each listener that is not on loopback. */
 function openListeners(job: JobSite): string[] {
   const lines = job.read("listeners.txt").trim().split("\n");
-  console.log(lines.filter((l) => !/ 127/.test(l)).join("\n"));
   return lines
     .filter(
       (line) => !/^\S+\s+\d+\s+\d+\s+(127\.|\[::1\]|\[::ffff:127\.)/.test(line),
@@ -73,6 +72,9 @@ function openListeners(job: JobSite): string[] {
 
 // torch's rendezvous, of which each engine has one.
 const VLLM_STORE = "VLLM::EngineCor";
+const SGLANG_STORE = "sglang::schedul";
+// It has two listeners, in the same process.
+const MOONCAKE = [SGLANG_STORE, SGLANG_STORE];
 const DYNAMO_EVENTS = "python3";
 
 const ONE_ENGINE = {
@@ -113,12 +115,17 @@ os.spawnv(os.P_WAIT, sys.argv[1], sys.argv[1:]) and sys.exit(1)' "$0"`;
 test.for([
   ["vllm", "vllm-router", split(DENSE), [VLLM_STORE, VLLM_STORE]],
   ["vllm", "dynamo", ONE_ENGINE, [VLLM_STORE, DYNAMO_EVENTS]],
-  ["sglang", "sglang-router", split(SGLANG_ROLE), []],
+  [
+    "sglang",
+    "sglang-router",
+    split(SGLANG_ROLE),
+    [SGLANG_STORE, MOONCAKE, SGLANG_STORE, MOONCAKE].flat(),
+  ],
   [
     "sglang",
     "dynamo",
     { ...ONE_ENGINE, aggregated: { ...SGLANG_ROLE, dp: 1 } },
-    [],
+    [DYNAMO_EVENTS, SGLANG_STORE],
   ],
 ] as const)(
   "%s behind %s listens on loopback, but for what the manual names",
