@@ -16,6 +16,7 @@ const GIT_ATTRIBUTES = `# ${TOP_LEVEL_NOTICE}
 # Every job has a copy of this library, so reviews on GitHub and GitLab fold it.
 /jobs/*/supervisor.sh linguist-generated gitlab-generated
 /jobs/*/lib/** linguist-generated gitlab-generated
+/hosts/*/lib/** linguist-generated gitlab-generated
 `;
 
 export const SUBMIT_SCRIPT = submitJobs.replace(

@@ -1,6 +1,6 @@
 // The rollout's own functions against real vLLM. Only Docker is played: it reports a running container and its log.
 import { expect, test } from "vitest";
-import { LOG_PATTERNS } from "../../src/hosts/render/apply.js";
+import { VLLM_CONSTANTS } from "../../src/hosts/render/library.js";
 import { ROOT, tempProject } from "../support/project.js";
 import { CPU_ENV, MODELS, TINY_ARGS, offline } from "./engine-job.js";
 
@@ -9,8 +9,8 @@ const FLAGS = Object.entries(TINY_ARGS).map(([name, value]) =>
 );
 
 const SCRIPT = String.raw`set -euo pipefail
-for part in base facts dotenv container; do source "$0/templates/hosts/$part.sh"; done
-${LOG_PATTERNS}
+for part in base facts dotenv container; do source "$0/templates/hosts/lib/$part.sh"; done
+${VLLM_CONSTANTS}
 SCRATCH=$PWD ENV_PATH=.env SEAT=chat CONTAINER=chat ENDPOINT=127.0.0.1:8000 READY_SECONDS=700 DRAIN_SECONDS=300
 docker() {
   case $* in

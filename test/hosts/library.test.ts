@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { LOG_PATTERNS } from "../../src/hosts/render/apply.js";
+import { VLLM_CONSTANTS } from "../../src/hosts/render/library.js";
 import { tempProject } from "../support/project.js";
 import { editDotenv, withLibrary } from "./library.js";
 
@@ -137,7 +137,7 @@ test.each([
   ["the memory reserved for KV Cache is 22.00GiB.", 22 * 2 ** 30, 0],
   ["non-default args: {'kv_cache_memory_bytes': 23622320128}", 22 * 2 ** 30, 1],
 ])("the log's KV size is compared as a number: %s", (log, bytes, status) => {
-  const line = `${LOG_PATTERNS}
+  const line = `${VLLM_CONSTANTS}
     boot_log() { cat; }; boot_failed() { die "$1"; }
     SCRATCH=$1 SEAT=s KV_BYTES=$2 KV_TOKENS='' CHECK_KV_LOG=true; confirm_kv_size`;
   expect(

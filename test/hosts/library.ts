@@ -9,7 +9,7 @@ export function withLibrary(
   input = "",
 ) {
   const sources = ["base", "facts", ...parts].map(
-    (part) => `source "$0/templates/hosts/${part}.sh"`,
+    (part) => `source "$0/templates/hosts/lib/${part}.sh"`,
   );
   const script = ["set -euo pipefail", ...sources, line].join("\n");
   return spawnSync("bash", ["--norc", "-c", script, ROOT, ...args], {

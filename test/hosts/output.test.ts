@@ -51,9 +51,9 @@ describe("the example host", () => {
   });
 
   test("passes ShellCheck: its script, the library's parts, and the shell in every step", () => {
-    const parts = readdirSync(`${ROOT}/templates/hosts`)
+    const parts = readdirSync(`${EXAMPLE}/lib`)
       .filter((name) => name.endsWith(".sh"))
-      .map((name) => `${ROOT}/templates/hosts/${name}`);
+      .map((name) => `${EXAMPLE}/lib/${name}`);
     const inSteps = ["playbook.yaml", "rollback.yaml"]
       .flatMap((file) => stepsOf(`${EXAMPLE}/${file}`))
       .flatMap(({ name, shell, when }) =>

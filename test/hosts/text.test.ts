@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { topLevelFiles } from "../../src/project/top-level.js";
 import { trickyText } from "../support/arbitrary.js";
-import { planFiles, renderFiles } from "../support/project.js";
+import { ROOT, planFiles, renderFiles } from "../support/project.js";
 import { shellcheck } from "../support/shellcheck.js";
 import { trickyName, card, hostOf, outputOf } from "./support.js";
 
@@ -17,11 +17,14 @@ test("folders and file names reach bash as typed", () => {
       const script = outputOf(
         hostOf(CARDS, { chat: {} }, { dir: `/opt/${folder}`, file }),
       )["apply.sh"]!;
-      const probe =
-        'BUNDLE=.; describe_host; use_seat chat; printf %s "$COMPOSE_PATH"\n';
+      const probe = 'describe_host; use_seat chat; printf %s "$COMPOSE_PATH"\n';
       const input = script.replace(/main "\$@"\n$/, () => probe);
       expect(
-        spawnSync("bash", ["--norc"], { input, encoding: "utf8" }).stdout,
+        spawnSync("bash", ["--norc"], {
+          input,
+          encoding: "utf8",
+          cwd: `${ROOT}/out/hosts/gpu1`,
+        }).stdout,
       ).toBe(`/opt/${folder}/${file}`);
       return /^ {2}stack main [^\n]*/m.exec(script)?.[0];
     });

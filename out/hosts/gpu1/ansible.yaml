@@ -23,7 +23,7 @@
       register: bundle
       changed_when: false
       check_mode: false
-    - name: Upload apply.sh and the compose files
+    - name: Upload apply.sh, its library and the compose files
       ansible.builtin.copy:
         src: "{{ item }}"
         dest: "{{ bundle.path }}/"
@@ -31,6 +31,7 @@
         directory_mode: "0700"
       loop:
         - apply.sh
+        - lib
         - stacks
       changed_when: false
       check_mode: false
@@ -249,7 +250,7 @@
       register: bundle
       changed_when: false
       check_mode: false
-    - name: Upload apply.sh and the compose files
+    - name: Upload apply.sh, its library and the compose files
       ansible.builtin.copy:
         src: "{{ item }}"
         dest: "{{ bundle.path }}/"
@@ -257,6 +258,7 @@
         directory_mode: "0700"
       loop:
         - apply.sh
+        - lib
         - stacks
       changed_when: false
       check_mode: false

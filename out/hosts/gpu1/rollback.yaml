@@ -7,7 +7,7 @@ vars:
 steps:
   - name: Make a folder for the uploads, and refuse one that another user made
     sudo: true
-    shell: umask 022 && mkdir -p {{ bundle }} && test -O {{ bundle }} && test ! -L {{ bundle }} && cd {{ bundle }} && mkdir -p stacks/roleplay stacks/general stacks/coder
+    shell: umask 022 && mkdir -p {{ bundle }} && test -O {{ bundle }} && test ! -L {{ bundle }} && cd {{ bundle }} && mkdir -p lib stacks/roleplay stacks/general stacks/coder
     changed_when: "false"
   - name: Upload apply.sh
     sudo: true
@@ -15,6 +15,120 @@ steps:
       src: apply.sh
       dest: "{{ bundle }}/apply.sh"
       mode: "0755"
+  - name: Upload lib/backup.sh
+    sudo: true
+    upload:
+      src: lib/backup.sh
+      dest: "{{ bundle }}/lib/backup.sh"
+      mode: "0644"
+  - name: Upload lib/base.sh
+    sudo: true
+    upload:
+      src: lib/base.sh
+      dest: "{{ bundle }}/lib/base.sh"
+      mode: "0644"
+  - name: Upload lib/compose.sh
+    sudo: true
+    upload:
+      src: lib/compose.sh
+      dest: "{{ bundle }}/lib/compose.sh"
+      mode: "0644"
+  - name: Upload lib/container.sh
+    sudo: true
+    upload:
+      src: lib/container.sh
+      dest: "{{ bundle }}/lib/container.sh"
+      mode: "0644"
+  - name: Upload lib/differences.sh
+    sudo: true
+    upload:
+      src: lib/differences.sh
+      dest: "{{ bundle }}/lib/differences.sh"
+      mode: "0644"
+  - name: Upload lib/dotenv.sh
+    sudo: true
+    upload:
+      src: lib/dotenv.sh
+      dest: "{{ bundle }}/lib/dotenv.sh"
+      mode: "0644"
+  - name: Upload lib/facts.sh
+    sudo: true
+    upload:
+      src: lib/facts.sh
+      dest: "{{ bundle }}/lib/facts.sh"
+      mode: "0644"
+  - name: Upload lib/files.sh
+    sudo: true
+    upload:
+      src: lib/files.sh
+      dest: "{{ bundle }}/lib/files.sh"
+      mode: "0644"
+  - name: Upload lib/images.sh
+    sudo: true
+    upload:
+      src: lib/images.sh
+      dest: "{{ bundle }}/lib/images.sh"
+      mode: "0644"
+  - name: Upload lib/json.sh
+    sudo: true
+    upload:
+      src: lib/json.sh
+      dest: "{{ bundle }}/lib/json.sh"
+      mode: "0644"
+  - name: Upload lib/lock.sh
+    sudo: true
+    upload:
+      src: lib/lock.sh
+      dest: "{{ bundle }}/lib/lock.sh"
+      mode: "0644"
+  - name: Upload lib/main.sh
+    sudo: true
+    upload:
+      src: lib/main.sh
+      dest: "{{ bundle }}/lib/main.sh"
+      mode: "0644"
+  - name: Upload lib/memory.sh
+    sudo: true
+    upload:
+      src: lib/memory.sh
+      dest: "{{ bundle }}/lib/memory.sh"
+      mode: "0644"
+  - name: Upload lib/neighbours.sh
+    sudo: true
+    upload:
+      src: lib/neighbours.sh
+      dest: "{{ bundle }}/lib/neighbours.sh"
+      mode: "0644"
+  - name: Upload lib/rollback.sh
+    sudo: true
+    upload:
+      src: lib/rollback.sh
+      dest: "{{ bundle }}/lib/rollback.sh"
+      mode: "0644"
+  - name: Upload lib/rollout.sh
+    sudo: true
+    upload:
+      src: lib/rollout.sh
+      dest: "{{ bundle }}/lib/rollout.sh"
+      mode: "0644"
+  - name: Upload lib/root-cause.sh
+    sudo: true
+    upload:
+      src: lib/root-cause.sh
+      dest: "{{ bundle }}/lib/root-cause.sh"
+      mode: "0644"
+  - name: Upload lib/causes.sh
+    sudo: true
+    upload:
+      src: lib/causes.sh
+      dest: "{{ bundle }}/lib/causes.sh"
+      mode: "0644"
+  - name: Upload lib/vllm.sh
+    sudo: true
+    upload:
+      src: lib/vllm.sh
+      dest: "{{ bundle }}/lib/vllm.sh"
+      mode: "0644"
   - name: Upload stacks/roleplay/compose.yaml
     sudo: true
     upload:

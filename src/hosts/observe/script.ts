@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import differences from "../../../templates/hosts/differences.sh?raw";
-import json from "../../../templates/hosts/json.sh?raw";
+import differences from "../../../templates/hosts/lib/differences.sh?raw";
+import json from "../../../templates/hosts/lib/json.sh?raw";
 import library from "../../../templates/hosts/observe.sh?raw";
 import { bashCommand, bashString } from "../../formats/bash.js";
 import { spellingsOf } from "../../engines/flags/index.js";

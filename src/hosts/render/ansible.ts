@@ -81,14 +81,14 @@ function uploads(): object[] {
       ...SCRATCH,
     },
     {
-      name: "Upload apply.sh and the compose files",
+      name: "Upload apply.sh, its library and the compose files",
       "ansible.builtin.copy": {
         src: "{{ item }}",
         dest: "{{ bundle.path }}/",
         mode: "0600",
         directory_mode: "0700",
       },
-      loop: ["apply.sh", "stacks"],
+      loop: ["apply.sh", "lib", "stacks"],
       ...SCRATCH,
     },
   ];

@@ -1,61 +1,13 @@
 import applyTemplate from "../../../templates/hosts/apply.sh.eta?raw";
-import backup from "../../../templates/hosts/backup.sh?raw";
-import base from "../../../templates/hosts/base.sh?raw";
-import compose from "../../../templates/hosts/compose.sh?raw";
-import container from "../../../templates/hosts/container.sh?raw";
-import differences from "../../../templates/hosts/differences.sh?raw";
-import dotenv from "../../../templates/hosts/dotenv.sh?raw";
-import facts from "../../../templates/hosts/facts.sh?raw";
-import files from "../../../templates/hosts/files.sh?raw";
-import images from "../../../templates/hosts/images.sh?raw";
-import json from "../../../templates/hosts/json.sh?raw";
-import lock from "../../../templates/hosts/lock.sh?raw";
-import main from "../../../templates/hosts/main.sh?raw";
-import memory from "../../../templates/hosts/memory.sh?raw";
-import neighbours from "../../../templates/hosts/neighbours.sh?raw";
-import rollback from "../../../templates/hosts/rollback.sh?raw";
-import rollout from "../../../templates/hosts/rollout.sh?raw";
-import rootCause from "../../engines/root-cause.sh?raw";
-import causes from "../../engines/vllm/causes.sh?raw";
-import { LOG_LINES } from "../../engines/vllm/log.js";
 import { defaultUtilization } from "../../engines/vllm/memory/defaults.js";
-import { bashCommand, bashString, bashWord } from "../../formats/bash.js";
+import { bashCommand, bashWord } from "../../formats/bash.js";
 import { template } from "../../formats/template.js";
-import { CONTEXT_BYTES, DEFAULT_UTILIZATION, mibUp } from "../memory.js";
+import { DEFAULT_UTILIZATION, mibUp } from "../memory.js";
 import type { HostPlan, SeatPlan } from "../plan/host.js";
 import type { Procedure } from "../plan/steps.js";
 import { neededVariables } from "../plan/variables.js";
 
 type Facts = Record<string, string | number | boolean | undefined>;
-
-/** From the steps down to the details, which is the order to read them in. */
-const LIBRARY = [
-  rollout,
-  rollback,
-  memory,
-  compose,
-  differences,
-  images,
-  container,
-  rootCause,
-  causes,
-  neighbours,
-  files,
-  backup,
-  dotenv,
-  lock,
-  facts,
-  json,
-  base,
-  main,
-];
-
-export const LOG_PATTERNS = [
-  `LOG_READY=${bashString(LOG_LINES.ready)}`,
-  `LOG_PINNED_KV=${bashString(LOG_LINES.pinnedKv)}`,
-  `LOG_PROFILED_KV=${bashString(LOG_LINES.profiledKv)}`,
-  `LOG_KV_TOKENS=${bashString(LOG_LINES.kvTokens)}`,
-].join("\n");
 
 const render = template(applyTemplate);
 
@@ -63,20 +15,10 @@ export function applyScript(plan: HostPlan, notice: string): string {
   return render({
     notice,
     host: plan.host.name,
-    id: plan.id,
-    needsRoot: String(plan.host.sudo),
-    contextMib: mibUp(CONTEXT_BYTES),
-    defaultUtilization: DEFAULT_UTILIZATION,
     facts: functionBody(factGroups(plan)),
     rollout: functionBody(stepGroups(plan.rollout)),
     rollback: functionBody(stepGroups(plan.rollback)),
-    logPatterns: LOG_PATTERNS,
-    library: LIBRARY.map(asSection).join("\n"),
   });
-}
-
-function asSection(source: string): string {
-  return source.replace(/^(?:# shellcheck .*\n)+/, `# ${"-".repeat(78)}\n`);
 }
 
 function functionBody(groups: readonly (readonly string[])[]): string {
@@ -86,8 +28,9 @@ function functionBody(groups: readonly (readonly string[])[]): string {
   return paragraphs.join("\n\n") || "  :";
 }
 
-function factGroups({ host, stacks, order }: HostPlan): string[][] {
+function factGroups({ id, host, stacks, order }: HostPlan): string[][] {
   return [
+    [call(["host"], { id, sudo: host.sudo })],
     host.cards.map(({ index, keepFree, keepClear }) =>
       call(["card", `${index}`], {
         "keep-free-mib": keepClear ? undefined : mibUp(keepFree),

@@ -8,6 +8,7 @@ import { jsonText } from "../../formats/json.js";
 import type { HostPlan } from "../plan/host.js";
 import { ansiblePlaybook } from "./ansible.js";
 import { applyScript } from "./apply.js";
+import { LIBRARY } from "./library.js";
 import { planFile } from "./plan-file.js";
 import { playbook } from "./playbook.js";
 import { hostReadme } from "./readme.js";
@@ -41,7 +42,11 @@ export function renderHost(plan: HostPlan): FileMap {
   const files: FileMap = new Map([
     ["apply.sh", script(applyScript(plan, notice))],
   ]);
-  for (const [path, text] of [...Object.entries(texts), ...composeFiles]) {
+  for (const [path, text] of [
+    ...Object.entries(texts),
+    ...composeFiles,
+    ...LIBRARY,
+  ]) {
     files.set(path, plainFile(text));
   }
   return files;

@@ -5,6 +5,7 @@ import { yamlGroups } from "../../formats/yaml-groups.js";
 import { yamlText } from "../../formats/yaml.js";
 import type { HostPlan } from "../plan/host.js";
 import type { Procedure, Step } from "../plan/steps.js";
+import { LIBRARY } from "./library.js";
 import { stackFiles } from "./stack-files.js";
 
 export function playbook(plan: HostPlan, { steps, verify }: Procedure): string {
@@ -30,7 +31,10 @@ export function playbook(plan: HostPlan, { steps, verify }: Procedure): string {
 }
 
 function uploads({ stacks }: HostPlan, sudo: true | undefined): object[] {
-  const paths = stacks.flatMap((stack) => [...stackFiles(stack, "").keys()]);
+  const composeFiles = stacks.flatMap((stack) => [
+    ...stackFiles(stack, "").keys(),
+  ]);
+  const paths = [...LIBRARY.keys(), ...composeFiles];
   const folders = [...new Set(paths.map((path) => posix.dirname(path)))];
   const files = ["apply.sh", ...paths];
   return [
@@ -54,7 +58,7 @@ function uploads({ stacks }: HostPlan, sudo: true | undefined): object[] {
         src,
         dest: `{{ bundle }}/${src}`,
         // `when` may run without sudo. A compose file of the user's may hold what others should not read.
-        mode: src === "apply.sh" ? "0755" : "0600",
+        mode: src === "apply.sh" ? "0755" : LIBRARY.has(src) ? "0644" : "0600",
       },
     })),
   ];

@@ -12,6 +12,9 @@ remember() {
   for pair in "${@:3}"; do FACTS[$1/$2/${pair%%=*}]=${pair#*=}; done
 }
 
+# host id=ROLLOUT_ID sudo=BOOLEAN
+host() { ROLLOUT_ID=${1#id=} NEEDS_ROOT=${2#sudo=}; }
+
 card() { CARDS+=("$1") && remember card "$@"; }
 stack() { STACKS+=("$1") && remember stack "$@"; }
 seat() { SEATS+=("$1") && remember seat "$@"; }

@@ -1,6 +1,13 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2034 # The steps read FORCE.
-# The command line, and how a step is run.
+# The command line, and how a step is run. apply.sh sets BUNDLE to its own folder.
+
+# By name, as a copy over an older folder leaves files behind.
+for part in base facts vllm json lock dotenv files backup compose differences images container root-cause causes \
+  neighbours memory rollout rollback; do
+  # shellcheck source=/dev/null
+  source "$BUNDLE/lib/$part.sh"
+done
 
 usage() {
   cat <<USAGE
@@ -41,7 +48,7 @@ run_step() {
   "$function"
 }
 
-# step NAME SEAT TITLE: one line of the lists above; SEAT is - for the whole host.
+# step NAME SEAT TITLE: one line of apply.sh's lists; SEAT is - for the whole host.
 step() {
   [[ $DRY_RUN == false || $1 == begin* || $1 == gate || $1 == restore-files ]] || return 0
   if [[ $2 == - ]]; then
@@ -82,7 +89,6 @@ main() {
     [[ $option != -h && $option != --help ]] || { usage && return; }
   done
   [[ ${RIGSMITH_TRACE-} != 1 ]] || start_trace
-  BUNDLE=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
   DRY_RUN=false FORCE=false
   [[ ${RIGSMITH_FORCE-} != 1 ]] || FORCE=true
   describe_host
