@@ -11,7 +11,7 @@ const recipes = [...EXAMPLES].flatMap(([id, example]) =>
 );
 
 test.each(recipes)(
-  "%s: the mistake gives the code, and the mend does not",
+  "%s: the mistake gives the code, and the fix does not",
   (id, example) => {
     const bad = planExample(example, example.bad).diagnostics;
     expect(bad, formatText(bad)).toContainEqual(

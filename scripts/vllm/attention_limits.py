@@ -76,18 +76,18 @@ def ask(backend, method, *arguments, unknown=True):
 
 
 def limits(name, classes):
-    on = {card: build(name, classes, {**world(card), "abstractmethod": lambda f: f}) for card in CAPABILITIES}
-    cards = [card for card in on if ask(on[card], "supports_compute_capability", DeviceCapability(*divmod(card, 10)))]
-    usual = on[cards[-1]]
+    on = {capability: build(name, classes, {**world(capability), "abstractmethod": lambda f: f}) for capability in CAPABILITIES}
+    supported = [capability for capability in on if ask(on[capability], "supports_compute_capability", DeviceCapability(*divmod(capability, 10)))]
+    usual = on[supported[-1]]
     return {
         "mla": usual.is_mla(),
         "sparse": usual.is_sparse(),
-        "cards": cards,
+        "capabilities": supported,
         "float32": ask(usual, "supports_dtype", "float32"),
         "blockStep": min(ask(usual, "get_supported_kernel_block_sizes", unknown=[]) or [1]),
         "refusedHeadSizes": [] if usual.is_mla() else [s for s in HEAD_SIZES if not ask(usual, "supports_head_size", s)],
-        "sinks": [card for card in cards if ask(on[card], "supports_sink")],
-        "kv": {dtype: [card for card in cards if ask(on[card], "supports_kv_cache_dtype", dtype)] for dtype in KV_DTYPES},
+        "sinks": [capability for capability in supported if ask(on[capability], "supports_sink")],
+        "kv": {dtype: [capability for capability in supported if ask(on[capability], "supports_kv_cache_dtype", dtype)] for dtype in KV_DTYPES},
     }
 
 

@@ -27,7 +27,7 @@ export interface Diagnostic {
   severity: Severity;
   code: string;
   message: string;
-  /** How to mend it. */
+  /** How to fix it. */
   hint?: string;
   /** Who else is affected, such as the job that inherits the value. */
   note?: string;

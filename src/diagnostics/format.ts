@@ -4,7 +4,7 @@ import type { Diagnostic } from "./diagnostic.js";
 const EXCERPT_WIDTH = 120;
 const ANSI = { bold: 1, error: 31, warning: 33, dim: 2, help: 36 };
 
-/** Compiler-style text: the place and cause, the line with a marker, then the mend. */
+/** Compiler-style text: the place and cause, the line with a marker, then the fix. */
 export function formatText(
   diagnostics: readonly Diagnostic[],
   colour = false,

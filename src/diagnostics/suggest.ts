@@ -2,7 +2,7 @@ import { distance } from "fastest-levenshtein";
 
 const LONGEST_NAME = 200;
 
-/** The candidate that `typed` is a slip of the fingers away from, if there is one. */
+/** The candidate that `typed` is a typo of, if there is one. */
 export function nearest(
   typed: string,
   candidates: Iterable<string>,
@@ -36,7 +36,7 @@ function fold(name: string): string {
 
 function editCost(a: string, b: string): number {
   const edits = distance(a, b);
-  // Two swapped letters are one slip, though they are two edits.
+  // Two swapped letters are one typo, though they are two edits.
   return edits === 2 && sortedLetters(a) === sortedLetters(b) ? 1 : edits;
 }
 

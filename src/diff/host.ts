@@ -67,7 +67,7 @@ function isRedefined(seats: Pair): boolean {
     : compareFields("", without(seats, "change", "state")).length > 0;
 }
 
-/** All but the order of restarts and the cards' free memory, which have places of their own. */
+/** All but the order of restarts and the GPUs' free memory, which have places of their own. */
 export function compareHost(plans: Pair): Change[] {
   const worded = ["seats", "gpus", "order", "rollout", "leftRunning"];
   const changes = [

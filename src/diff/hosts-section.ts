@@ -1,4 +1,4 @@
-// A host's part of the summary: what changes, what restarts, and what each card has left.
+// A host's part of the summary: what changes, what restarts, and what each GPU has left.
 import { byName } from "../formats/stored/lists.js";
 import { numberOf } from "../formats/stored/values.js";
 import { markdownCode, markdownTable } from "../formats/markdown.js";
@@ -56,11 +56,11 @@ function leftRunning(plans: Pair): string[] {
 }
 
 function freeMemory(plans: Pair): string[] {
-  const cards = membersOf(plans, "gpus", "index");
-  const rows = namesIn(cards)
+  const gpus = membersOf(plans, "gpus", "index");
+  const rows = namesIn(gpus)
     .sort(byName)
     .map((index) => {
-      const [was, is] = cards.map((side) => side.get(index));
+      const [was, is] = gpus.map((side) => side.get(index));
       const [before, after] = [numberOf(was?.freeMiB), numberOf(is?.freeMiB)];
       const change = numberOf(Number(after) - Number(before));
       return [

@@ -41,6 +41,6 @@ export const memoryCodes = defineCodes({
   ],
   "fit-unknown": [
     "warning",
-    "A job names its card and its model's `config.json`, but rigsmith cannot say whether it fits.",
+    "A job names its GPU and its model's `config.json`, but rigsmith cannot say whether it fits.",
   ],
 });

@@ -33,7 +33,7 @@ export const roleSchema = z.strictObject({
   spread: field.boolean
     .default(false)
     .describe(
-      "Deals engines smaller than a node over all of `nodes`, instead of packing them.",
+      "Spreads engines smaller than a node over all of `nodes`, instead of packing them.",
     ),
   "kv-role": field
     .oneOf(["kv_producer", "kv_consumer", "kv_both"])

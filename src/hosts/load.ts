@@ -162,7 +162,7 @@ function inFileOrder<Value>(
 
 function tenantsOf(recipe: Recipe, { seats }: HostSettings): Tenant[] {
   return inFileOrder(recipe, "seats", seats)
-    .filter(([name]) => recipe.isSound(["seats", name, "kind"]))
+    .filter(([name]) => recipe.isValid(["seats", name, "kind"]))
     .map(([name, settings]) => ({
       name,
       path: ["seats", name],
@@ -229,7 +229,7 @@ function reportNoStack(
 ): void {
   const at = [...path, "stack"];
   const names = stacks.map((stack) => stack.name);
-  if (!recipe.isSound(at, ["stacks", settings.stack ?? name])) return;
+  if (!recipe.isValid(at, ["stacks", settings.stack ?? name])) return;
   if (settings.stack === undefined) {
     recipe.report(
       recipeCodes["missing-key"],

@@ -15,10 +15,13 @@ import { isDense, loadModelConfig } from "../models/config.js";
 import { expandMatrix } from "./matrix.js";
 import { clusterSchema, siteKeys } from "./schema/cluster.js";
 import { jobSchema, type JobSettings } from "./schema/job.js";
-import { stackOf, type Stack } from "./stack.js";
+import {
+  engineAndRouterOf,
+  type EngineAndRouter,
+} from "./engine-and-router.js";
 
 /** One job, or one point of a matrix, with all that it needs from other files. */
-export interface Job extends RoutedJob<JobSettings>, Stack {
+export interface Job extends RoutedJob<JobSettings>, EngineAndRouter {
   readonly settings: JobSettings;
   /** Undefined after a reported fault in the cluster. */
   readonly gpusPerNode: number | undefined;
@@ -48,7 +51,7 @@ export function loadJobs(reader: RecipeReader, recipes?: Recipe[]): Job[] {
     const recipe = new Recipe(own.name, own.file, layers, own.log, own.note);
     const read = readRecipe(recipe, jobSchema, STAND_INS);
     if (!read) return [];
-    const { engine, frontEnd, settings } = stackOf(recipe, read);
+    const { engine, frontEnd, settings } = engineAndRouterOf(recipe, read);
     const { runtime, image } = settings.container ?? {};
     const engineVersion =
       settings["engine-version"] ??
@@ -131,7 +134,7 @@ function loadCluster(reader: RecipeReader, path: string): Cluster | undefined {
   const recipe = reader.open(path, clusterSchema);
   if (!recipe) return undefined;
   const settings = readRecipe(recipe, clusterSchema, { "gpus-per-node": 1 });
-  const isSized = recipe.isSound(["gpus-per-node"]);
+  const isSized = recipe.isValid(["gpus-per-node"]);
   return {
     gpusPerNode: isSized ? settings?.["gpus-per-node"] : undefined,
     inherited: filterKeys(recipe.tree, (k) => k in siteKeys || k === "allow"),

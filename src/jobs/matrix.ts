@@ -48,7 +48,7 @@ export function expandMatrix(recipe: Recipe): Recipe[] {
   );
   const base = layersWith((key) => key !== "matrix");
 
-  const isValid = readRecipe(matrix, matrixOnly) && matrix.isSound(["matrix"]);
+  const isValid = readRecipe(matrix, matrixOnly) && matrix.isValid(["matrix"]);
   const points = isValid ? pointsOf(matrix) : [];
   return points.map((point) => {
     const values = point.map(({ axis, value }) => `${axis}=${value}`);

@@ -15,7 +15,7 @@ export interface Budget {
   readonly workingBytes: number;
   /** What heavy traffic adds, and the engine never gives back. */
   readonly growthBytes: number;
-  /** All four, up to the card's capacity where the engine boots. */
+  /** All four, up to the GPU's capacity where the engine boots. */
   readonly footprintBytes: number;
   /** What was assumed or left out, as sentences. */
   readonly notes: readonly string[];
@@ -27,7 +27,7 @@ export function inGib(bytes: number): string {
   return `${(bytes / GIB).toFixed(Math.abs(bytes) < 10 * GIB ? 2 : 1)} GiB`;
 }
 
-/** A bar of the card, and a line for each of its parts. What lies past the card's end stands outside the bar. */
+/** A bar of the GPU, and a line for each of its parts. What lies past the GPU's end stands outside the bar. */
 export function budgetPicture(budget: Budget): string {
   const { gpu, weightsBytes, kvBytes, kvTokens, workingBytes, footprintBytes } =
     budget;

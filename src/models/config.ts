@@ -102,7 +102,7 @@ export function isDense(config: ModelConfig): boolean {
   );
 }
 
-/** The heads that cannot be dealt over `tp` GPUs, such as "10 KV heads". */
+/** The heads that cannot be split over `tp` GPUs, such as "10 KV heads". */
 export function unsplitHeads(
   { attentionHeads: heads, kvHeads, latent }: ModelConfig,
   tp: number,

@@ -1,4 +1,4 @@
-// How recipes name a card, and give amounts of its memory.
+// How recipes name a GPU, and give amounts of its memory.
 import * as z from "zod";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { grouped, listed } from "../formats/plain.js";
@@ -59,7 +59,7 @@ function readGpuName(typed: string): Gpu | Refusal {
   );
 }
 
-/** On a command line: a card's name, or its memory. */
+/** On a command line: a GPU's name, or its memory. */
 export function readGpu(typed: string): Gpu | Refusal {
   if (!/^\s*[\d.,]+\s*[a-z]*b\s*$/i.test(typed)) return readGpuName(typed);
   const memory = readPositiveMemory(typed);
@@ -85,16 +85,16 @@ const figures = z.strictObject({
     { type: ["string", "number"] },
   )
     .optional()
-    .describe("Of an NVIDIA card, such as `9.0`."),
+    .describe("Of an NVIDIA GPU, such as `9.0`."),
   vendor: oneOf(["nvidia", "amd"]).optional().describe("Default: `nvidia`."),
 });
 
-/** A card's name, or its figures. */
+/** A GPU's name, or its figures. */
 export const gpuType = z.union([
   figures.transform((given) =>
     gpuOfSize(given.memory, given["compute-capability"], given.vendor),
   ),
-  scalar("a card's name such as `h200`", readGpuName, {
+  scalar("a GPU's name such as `h200`", readGpuName, {
     type: "string",
     examples: GPU_NAMES,
   }),

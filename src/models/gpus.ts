@@ -1,8 +1,8 @@
-// The cards that rigsmith knows.
+// The GPUs that rigsmith knows.
 import { GIB, MIB } from "../recipe/scalars.js";
 
 export interface Gpu {
-  /** The table's name, or a description of a card that was given in figures. */
+  /** The table's name, or a description of a GPU that was given in figures. */
   readonly name: string;
   readonly vendor: "nvidia" | "amd";
   /** `memory.total` in `nvidia-smi`, in bytes. */
@@ -17,8 +17,8 @@ type Row = readonly [totalMiB: number, usableMiB: number, capability?: number];
 
 const mib = (gib: number): number => Math.round((gib * GIB) / MIB);
 
-// Where no listing shows the driver's share, the usable size is that of the card's nearest kin.
-const CARDS = {
+// Where no listing shows the driver's share, the usable size is that of the GPU's nearest kin.
+const GPUS = {
   t4: [15_360, 14_917, 75],
   a10: [23_028, 22_588, 86],
   a40: [46_068, 45_490, 86],
@@ -47,10 +47,10 @@ const CARDS = {
   mi355x: [294_896, 294_896],
 } as const satisfies Record<string, Row>;
 
-export const GPU_NAMES = Object.keys(CARDS);
+export const GPU_NAMES = Object.keys(GPUS);
 
-/** Other names for the same card, as people and `nvidia-smi` write them. */
-const ALIASES: readonly (readonly [RegExp, keyof typeof CARDS])[] = [
+/** Other names for the same GPU, as people and `nvidia-smi` write them. */
+const ALIASES: readonly (readonly [RegExp, keyof typeof GPUS])[] = [
   [/^h[18]00(?:-sxm5?)?(?:-80gb)?(?:-hbm3)?$/, "h100-80gb"],
   [/^h200-(?:sxm5?|nvl|141gb)$/, "h200"],
   [/^a100-(?:sxm4?-|pcie-)?40gb?(?:-pcie)?$/, "a100-40gb"],
@@ -68,8 +68,8 @@ export function gpuNamed(typed: string): Gpu | undefined {
     .replaceAll(/[\s_]+/g, "-")
     .replace(/^(?:(?:nvidia|geforce|tesla|amd|instinct)-)+/, "");
   const name = ALIASES.find(([form]) => form.test(plain))?.[1] ?? plain;
-  if (!Object.hasOwn(CARDS, name)) return undefined;
-  const [total, usable, capability]: Row = CARDS[name as keyof typeof CARDS];
+  if (!Object.hasOwn(GPUS, name)) return undefined;
+  const [total, usable, capability]: Row = GPUS[name as keyof typeof GPUS];
   return {
     name,
     vendor: capability ? "nvidia" : "amd",
@@ -79,12 +79,12 @@ export function gpuNamed(typed: string): Gpu | undefined {
   };
 }
 
-/** A card that is known only by its figures. All of its memory counts as usable. */
+/** A GPU that is known only by its figures. All of its memory counts as usable. */
 export function gpuOfSize(
   memory: number,
   computeCapability?: number,
   vendor: Gpu["vendor"] = "nvidia",
 ): Gpu {
-  const name = `${Math.round((memory / GIB) * 10) / 10} GiB card`;
+  const name = `${Math.round((memory / GIB) * 10) / 10} GiB GPU`;
   return { name, vendor, memory, capacity: memory, computeCapability };
 }

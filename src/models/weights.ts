@@ -12,7 +12,7 @@ import { network } from "./shape/feed-forward.js";
 import { shapeOf } from "./shape/index.js";
 import type { Experts, Layer, Matrix, ModelShape } from "./shape/types.js";
 
-/** How an engine deals a model over its GPUs. */
+/** How an engine shards a model over its GPUs. */
 export interface Sharding {
   readonly tp: number;
   readonly pp: number;

@@ -92,7 +92,7 @@ function checkAllowed(recipe: Recipe): void {
           ]
         : [
             "and no build or site makes it right",
-            "mend its cause, and remove it from `allow`",
+            "fix its cause, and remove it from `allow`",
           ];
       recipe.report(
         recipeCodes["bad-value"],

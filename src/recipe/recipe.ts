@@ -66,7 +66,7 @@ export class Recipe {
   }
 
   /** False where a refused value was dropped at, above or below a path: a check on it would mislead. */
-  isSound(...paths: Path[]): boolean {
+  isValid(...paths: Path[]): boolean {
     return this.#discarded.every((lost) =>
       paths.every((path) =>
         path.some((key, index) => index < lost.length && key !== lost[index]),

@@ -16,7 +16,7 @@ export function reportUnknownKey(
   const known = keysAt(schema, section);
   const unset = known.filter((other) => !recipe.has([...section, other]));
   const homes = homesOf(schema, section, key);
-  // A slip in a key that is set already does not mean its plural.
+  // A typo in a key that is set already does not mean its plural.
   const plural = `${nearest(key, known)}s`;
   const meant =
     nearest(

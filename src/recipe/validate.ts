@@ -28,7 +28,7 @@ const EXPECTED: Record<string, string> = {
 
 /**
  * Reads a recipe with its schema and reports every fault. Refused values are then dropped, so that
- * the rest can be checked in the same run: see `Recipe.isSound`. `standIns` take the place of
+ * the rest can be checked in the same run: see `Recipe.isValid`. `standIns` take the place of
  * required top-level keys that are lost that way. Undefined where too little is left.
  */
 export function readRecipe<Schema extends z.ZodType>(
@@ -123,9 +123,9 @@ function reportIssues(
     const about = describe(schema, path);
     if (recipe.has(path) || typeof path.at(-1) === "number") {
       const { code, reason, hint } = refusalOf(issue, recipe, schema);
-      const mend = hint ?? `correct the value${about ? `. ${about}` : ""}`;
-      recipe.report(code, path, `\`${pathText(path)}\` ${reason}`, mend);
-    } else if (recipe.isSound(path)) {
+      const fix = hint ?? `correct the value${about ? `. ${about}` : ""}`;
+      recipe.report(code, path, `\`${pathText(path)}\` ${reason}`, fix);
+    } else if (recipe.isValid(path)) {
       recipe.report(
         recipeCodes["missing-key"],
         path,
@@ -170,7 +170,7 @@ function refusalOf(issue: Issue, recipe: Recipe, schema: z.ZodType): Refusal {
   return new Refusal(recipeCodes["bad-value"], issue.message);
 }
 
-/** The mend for what stands in a map's place, where its look tells one. */
+/** The fix for what stands in a map's place, where its look tells one. */
 function mapHint(tree: Tree | undefined, keys: string[]): string | undefined {
   const first = tree?.kind === "list" ? tree.items[0] : tree;
   const typed = first?.kind === "scalar" ? first.text : "";

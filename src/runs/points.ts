@@ -23,7 +23,7 @@ export interface Verdict {
   readonly status: "ok" | "partial" | "failed";
   readonly reason: string | undefined;
   /** Whether its figures are fit to compare: a few lost requests leave them so. */
-  readonly isSound: boolean;
+  readonly isValid: boolean;
 }
 
 export interface Point extends Verdict {
@@ -122,7 +122,7 @@ export function pointsOf(run: Run): Point[] {
 }
 
 function failed(reason: string): Verdict {
-  return { status: "failed", reason, isSound: false };
+  return { status: "failed", reason, isValid: false };
 }
 
 /** `record` is what the job itself made of the point. */
@@ -145,10 +145,10 @@ function verdictOf(
     return {
       status: "partial",
       reason,
-      isSound: record ? !fault : share >= ENOUGH_COMPLETED,
+      isValid: record ? !fault : share >= ENOUGH_COMPLETED,
     };
   }
   return fault
     ? failed(fault)
-    : { status: "ok", reason: undefined, isSound: true };
+    : { status: "ok", reason: undefined, isValid: true };
 }

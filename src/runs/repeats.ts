@@ -11,12 +11,12 @@ export function joinRepeats(points: readonly Point[]): Point[] {
 }
 
 function joined(repeats: [Point, ...Point[]]): Point {
-  const sound = repeats.filter(({ isSound }) => isSound);
+  const sound = repeats.filter(({ isValid }) => isValid);
   const [first] = sound;
   if (!first) return repeats[0];
   const names = distinct(sound.flatMap(({ figures }) => Object.keys(figures)));
   const flawed =
-    repeats.find(({ isSound }) => !isSound) ??
+    repeats.find(({ isValid }) => !isValid) ??
     repeats.find(({ reason }) => reason);
   return {
     ...first,

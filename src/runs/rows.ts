@@ -96,7 +96,7 @@ function scoresOnly({ job, run }: Curve): Point[] {
       job,
       status: isFailed ? "failed" : "ok",
       reason: isFailed ? causeOf(run) : undefined,
-      isSound: !isFailed,
+      isValid: !isFailed,
       workload: workloadOf(run, {}),
       gpus: gpusInPlan(run.plan),
       figures: {},

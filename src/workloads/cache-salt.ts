@@ -4,11 +4,11 @@ import { asksChat, givenFlag } from "./client-flags.js";
 import type { Target } from "./client.js";
 import type { BenchmarkSettings } from "./schema.js";
 
-type Stack = Pick<Target, "engine" | "router">;
+type EngineAndRouter = Pick<Target, "engine" | "router">;
 
 /** As of Dynamo 1.4.2 and sglang-router 0.3.2. */
 export function dropsSalt(
-  { engine, router }: Stack,
+  { engine, router }: EngineAndRouter,
   settings: BenchmarkSettings,
 ): boolean {
   if (engine !== "sglang") return false;
@@ -19,13 +19,13 @@ export function dropsSalt(
 
 /** SGLang's client can have sglang-router empty every engine's cache, after the warm-up. */
 export function flushesCache(
-  stack: Stack,
+  target: EngineAndRouter,
   settings: BenchmarkSettings,
 ): boolean {
   return (
     settings.client === "sglang" &&
-    stack.router === "sglang-router" &&
-    dropsSalt(stack, settings) &&
+    target.router === "sglang-router" &&
+    dropsSalt(target, settings) &&
     (settings.dataset ?? givenFlag(settings, "seed")) !== undefined &&
     toJson(settings.args?.["flush-cache"]) !== false
   );

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { rigsmith, tempProject } from "../support/project.js";
 
-test("explain gives a code's cause, mistake and mend, outside any project", () => {
+test("explain gives a code's cause, mistake and fix, outside any project", () => {
   const { status, stdout } = rigsmith(tempProject(), [
     "explain",
     "error[overlap-back-end]:",

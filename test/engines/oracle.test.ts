@@ -21,7 +21,7 @@ import { MODELS as TINY, VLLM_BIN, offline } from "./engine-job.js";
 const { ORACLE_VERSION = "0.26", ORACLE_PYTHON = `${VLLM_BIN}/python` } =
   process.env;
 
-/** The rules that vLLM decides before it touches a card, each with words of its refusal. */
+/** The rules that vLLM decides before it touches a GPU, each with words of its refusal. */
 const REFUSALS: Record<string, RegExp> = {
   "flag-conflict": /greater than or equal to max_num_seqs/,
   "model-mismatch": /Number of experts/,
@@ -224,7 +224,7 @@ beforeAll(async () => {
 });
 
 test.each(pairs)(
-  "$id: vLLM refuses the mistake, and takes the mend",
+  "$id: vLLM refuses the mistake, and takes the fix",
   ({ words, bad, good }) => {
     expect([bad.refusal, good.refusal]).toEqual([
       expect.stringMatching(words),
@@ -234,7 +234,7 @@ test.each(pairs)(
 );
 
 test("on random recipes, rigsmith and vLLM agree", () => {
-  // The other rules are about what a worker does on its card.
+  // The other rules are about what a worker does on its GPU.
   const isDecidable = (error: string) => error.split(":")[0]! in REFUSALS;
   const refused = drawn.filter(({ refusal }) => refusal);
   const taken = drawn.filter(({ refusal }) => !refusal);

@@ -11,7 +11,7 @@ export const REFUSAL_CASES = Object.entries(byCode).flatMap(([code, cases]) =>
   cases.map(
     ({
       bad,
-      mend,
+      fix,
       version = "0.26",
       model = "experts",
       gpu,
@@ -27,7 +27,7 @@ export const REFUSAL_CASES = Object.entries(byCode).flatMap(([code, cases]) =>
         model,
         given: `vllm-version: "${version}"\n${gpu ? `gpu: ${gpu}\n` : ""}aggregated: ${JSON.stringify(bad)}`,
         bad: "aggregated: {}",
-        good: `aggregated: ${JSON.stringify(mend)}`,
+        good: `aggregated: ${JSON.stringify(fix)}`,
       },
     }),
   ),

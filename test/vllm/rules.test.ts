@@ -1,4 +1,4 @@
-// Each rule's own mistake and mend are in src/project/explain/examples.yaml. These are what the rules share.
+// Each rule's own mistake and fix are in src/project/explain/examples.yaml. These are what the rules share.
 import { describe, expect, test } from "vitest";
 import { planExample } from "../../src/project/explain/example.js";
 import { renderProject } from "../../src/project/render.js";
@@ -110,7 +110,7 @@ test.each([
     "experts",
   ],
   [
-    "a release that mends it",
+    "a release that fixes it",
     'vllm-version: "0.35"\naggregated: { tp: 8, enable-expert-parallel: false }',
     "fp8",
   ],

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { Catalogue } from "../../src/engines/flags/catalogue.js";
 import { resolveName } from "../../src/engines/flags/names.js";
-import { slipOf } from "../../src/engines/flags/typos.js";
+import { typoOf } from "../../src/engines/flags/typos.js";
 
 const [older, newer] = ["0.26.0", "0.35.0"].map(
   (version) =>
@@ -57,7 +57,7 @@ test("a later release's new names are seldom taken for typos", () => {
   const alarms = [
     ...flags.filter((name) => verdictOf(name) === "error"),
     ...values
-      .filter(({ name, known }) => slipOf(name, known))
+      .filter(({ name, known }) => typoOf(name, known))
       .map(({ name }) => name),
   ];
   expect({ names: flags.length + values.length, alarms })
@@ -86,7 +86,7 @@ test("typos of one letter are errors", () => {
   const missed = [
     ...flags.filter((typo) => verdictOf(typo) !== "error"),
     ...values
-      .filter(({ typo, choices }) => !slipOf(typo, choices))
+      .filter(({ typo, choices }) => !typoOf(typo, choices))
       .map(({ typo }) => typo),
   ];
   expect({ typos: flags.length + values.length, missed: missed.length })

@@ -33,7 +33,7 @@ test.each([
   ["--all2all-backend deepep_low_latnecy", "deepep_low_latency"],
   ['-cc {"cudagraph_mode":"FULL_DECODE_ONY"}', "FULL_DECODE_ONLY"],
   ['--kv-transfer-config {"kv_connector":"NixlConector"}', "NixlConnector"],
-])("%s is a slip for %s", (line, meant) => {
+])("%s is a typo of %s", (line, meant) => {
   expect(errorsOf(line).map(({ hint }) => hint)).toEqual([
     `did you mean \`${meant}\`?`,
   ]);

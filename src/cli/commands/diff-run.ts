@@ -27,7 +27,7 @@ export function diffBase(dir: string, ref: string): number {
   const base = gitSnapshot(dir, ref);
   const present = folderSnapshot(join(dir, "out"), "out");
   const { markdown, faults } = summarize([base, present]);
-  // A broken plan in history must not fail the pull request that mends it.
+  // A broken plan in history must not fail the pull request that fixes it.
   const judged = faults.map((fault): Diagnostic =>
     fault.file.startsWith(base.origin)
       ? { ...fault, severity: "warning" }

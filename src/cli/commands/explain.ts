@@ -7,7 +7,7 @@ import { examples } from "../terminal.js";
 export function addExplain(program: Command): void {
   program
     .command("explain")
-    .description("give a diagnostic's cause, an example and its mend")
+    .description("give a diagnostic's cause, an example and its fix")
     .argument("[CODE]", "as in `error[CODE]`; without one, all are listed")
     .addHelpText("after", examples("explain overlap-back-end", "explain"))
     .action(async (typed: string | undefined, _, command: Command) => {

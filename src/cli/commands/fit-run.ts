@@ -17,7 +17,7 @@ import {
 import {
   switchOf,
   type MemorySettings,
-} from "../../engines/vllm/memory/setup.js";
+} from "../../engines/vllm/memory/inputs.js";
 import { verdictOf, type Verdict } from "../../engines/vllm/memory/verdict.js";
 import { jsonText } from "../../formats/json.js";
 import { grouped, plural } from "../../formats/plain.js";
@@ -133,19 +133,19 @@ function report({ estimate, verdict }: Fit): string {
 }
 
 function list(single: Estimate, settings: MemorySettings): number {
-  const { gpu, setup, length } = single;
+  const { gpu, inputs, length } = single;
   const sizes: Fit[][] = [];
   for (const gpus of powersUpTo(MOST_GPUS)) {
     if (sizes.length === SIZES_LISTED) break;
-    const fits = fitsOn(gpus, settings, setup.config, gpu).filter(
+    const fits = fitsOn(gpus, settings, inputs.config, gpu).filter(
       ({ estimate }) =>
-        !settings.expertParallel || estimate.setup.sharding.expertParallel,
+        !settings.expertParallel || estimate.inputs.sharding.expertParallel,
     );
     // Pipeline stages are slower, so they are offered only where nothing else fits.
-    const fewest = fits[0]?.estimate.setup.sharding.pp;
+    const fewest = fits[0]?.estimate.inputs.sharding.pp;
     if (fewest)
       sizes.push(
-        fits.filter(({ estimate }) => estimate.setup.sharding.pp === fewest),
+        fits.filter(({ estimate }) => estimate.inputs.sharding.pp === fewest),
       );
   }
   const fits = sizes.flat();
@@ -159,7 +159,7 @@ function list(single: Estimate, settings: MemorySettings): number {
   }
   const rows = fits.map(
     ({
-      estimate: { setup: own, weightsBytes, kvBytes, kvTokens },
+      estimate: { inputs: own, weightsBytes, kvBytes, kvTokens },
       verdict,
     }) => {
       const { tp, pp, dp, expertParallel } = own.sharding;

@@ -17,7 +17,7 @@ export function addFit(program: Command): void {
     .argument("[VLLM_FLAGS...]", "flags of `vllm serve`, after `--`")
     .requiredOption(
       "--gpu <NAME>",
-      "the card, such as h200, or its memory, such as `96 GiB`",
+      "the GPU, such as h200, or its memory, such as `96 GiB`",
       optionValue(readGpu),
     )
     .option(

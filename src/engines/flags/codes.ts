@@ -3,7 +3,7 @@ import { defineCodes } from "../../diagnostics/diagnostic.js";
 export const flagCodes = defineCodes({
   "misspelt-flag": [
     "error",
-    "A flag, or a key of its JSON value, is a slip away from a known one.",
+    "A flag, or a key of its JSON value, is a typo of a known one.",
   ],
   "unknown-flag": [
     "warning",
@@ -11,7 +11,7 @@ export const flagCodes = defineCodes({
   ],
   "misspelt-flag-value": [
     "error",
-    "A flag's value is a slip away from one of its choices.",
+    "A flag's value is a typo of one of its choices.",
   ],
   "unknown-flag-value": [
     "warning",

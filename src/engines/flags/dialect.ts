@@ -2,13 +2,13 @@
 export interface Dialect {
   /** For messages. */
   readonly program: string;
-  /** The mend for a flag that only the user's build has. */
+  /** The fix for a flag that only the user's build has. */
   readonly addYourBuild: string;
   /** Python's own argparse: no dotted keys, and no `--no-` form but those listed. */
   readonly isPlain?: boolean;
   /** The JSON flag whose own keys may have `-` for `_`. */
   readonly hyphensIn?: string;
-  /** The recipe names a version that has no catalogue, so what looks like a slip may be real. */
+  /** The recipe names a version that has no catalogue, so what looks like a typo may be real. */
   readonly isOtherVersion?: boolean;
   /** The program is exactly the catalogue's release, so it refuses any other flag. */
   readonly isStock?: boolean;

@@ -130,11 +130,11 @@ function checkCount(
     if (typeof wanted !== "boolean" && !/^\d+$/.test(first)) {
       return stray({ text: first, typed: first });
     }
-    const mend =
+    const fix =
       (wanted !== false) === negated ? spec.negations?.[0] : `--${name}`;
     return badValue(
       `\`${typed}\` takes no value, but is given \`${first}\``,
-      mend ? `write \`${mend}\` alone` : "leave the flag out",
+      fix ? `write \`${fix}\` alone` : "leave the flag out",
     );
   }
   const needsOne = spec && spec.arity !== "?" && spec.arity !== "*";

@@ -2,7 +2,7 @@ import { flagCodes } from "./codes.js";
 import { isJsonMap, type Json } from "../../formats/json.js";
 import type { Fault } from "./fault.js";
 import { own } from "./spec.js";
-import { slipOf } from "./typos.js";
+import { typoOf } from "./typos.js";
 import { badValue, checkScalar, type Slot } from "./values.js";
 
 // vLLM fills in sizes such as `80g` before it reads a config's JSON.
@@ -85,7 +85,7 @@ function unknownKey(key: string, slot: Slot): Fault {
   const anywhere = slot.inAnyRelease()?.keys ?? slot.spec.keys ?? {};
   const meant = own(anywhere, key)
     ? undefined
-    : slipOf(key, Object.keys(anywhere));
+    : typoOf(key, Object.keys(anywhere));
   return meant === undefined
     ? {
         code: flagCodes["unknown-flag"],

@@ -2,7 +2,7 @@ import { listed } from "../../formats/plain.js";
 import { flagCodes } from "./codes.js";
 import type { Catalogue, Meaning } from "./catalogue.js";
 import type { Fault } from "./fault.js";
-import { isInOtherRelease, longhandOf, slipOf } from "./typos.js";
+import { isInOtherRelease, longhandOf, typoOf } from "./typos.js";
 
 /** A flag's name as far as it can be told. There is no spec for a flag that no catalogue has. */
 export interface Resolution extends Omit<Meaning, "spec"> {
@@ -98,7 +98,7 @@ function meantSpelling(
   // `--tp` is `-tp` with a dash too many.
   if (catalogue.find(spelling.slice(1))) return spelling.slice(1);
   const known = [...catalogue.meanings.keys()];
-  return slipOf(spelling, known) ?? longhandOf(spelling, known);
+  return typoOf(spelling, known) ?? longhandOf(spelling, known);
 }
 
 function misspelt(

@@ -38,9 +38,9 @@ export function readFlags(
   }
   return [...byName].map(([name, all]) => {
     const mentions = prevailing(recipe, all, catalogue.dialect);
-    const sound = mentions.map((m) => checkValue(recipe, m, catalogue));
+    const valid = mentions.map((m) => checkValue(recipe, m, catalogue));
     const flag = { name, ...joined(mentions) };
-    return sound.includes(false) ? { ...flag, refused: true } : flag;
+    return valid.includes(false) ? { ...flag, refused: true } : flag;
   });
 }
 

@@ -22,19 +22,19 @@ export function isInOtherRelease(name: string): boolean {
   return otherNames.has(name);
 }
 
-/** The known name that `typed` is a slip of the fingers away from. */
-export function slipOf(
+/** The known name that `typed` is a typo of. */
+export function typoOf(
   typed: string,
   known: readonly string[],
 ): string | undefined {
   const spelt = TYPE_SHORTHANDS.get(typed.toLowerCase());
   if (spelt && known.includes(spelt)) return spelt;
   const near = known.filter((name) => nearest(typed, [name]));
-  const slips = near.filter(
+  const typos = near.filter(
     (name) => !differInNumber(typed, name) && !differInWord(typed, name),
   );
-  const meant = nearest(typed, slips);
-  // Case and separators are a slip even where a release spells another setting's choice that way.
+  const meant = nearest(typed, typos);
+  // Case and separators are a typo even where a release spells another setting's choice that way.
   const isRespelt =
     meant && wordsOf(meant).join("") === wordsOf(typed).join("");
   return isRespelt || !isInOtherRelease(typed) ? meant : undefined;
@@ -58,7 +58,7 @@ export function longhandOf(
   });
 }
 
-/** `deepseek_v4` is no slip for `deepseek_v3`, nor `fp4` for `fp8`. */
+/** `deepseek_v4` is no typo for `deepseek_v3`, nor `fp4` for `fp8`. */
 function differInNumber(typed: string, name: string): boolean {
   const digitsOf = (text: string): string => text.replaceAll(/\D/g, "");
   if (digitsOf(typed) === digitsOf(name)) return false;
@@ -84,13 +84,13 @@ function isImpossibleType(typed: string): boolean {
 const SIBLINGS =
   /^(?:m[ahlqs]a|[cdgnks][dhsq]a|[cdept]p|[dp]cp|[cgtx]pu|kv|ec|(?:en|de)coder?|(?:in|out)puts?|min|max|[kmg]b)$/;
 
-/** `--min-num-seqs` is no slip for `--max-num-seqs`: most of a word is different, or all of it. */
+/** `--min-num-seqs` is no typo for `--max-num-seqs`: most of a word is different, or all of it. */
 function differInWord(typed: string, name: string): boolean {
   const [a = "", b = ""] = unshared(typed, name).map((words) => words.join(""));
   if (SIBLINGS.test(a) && SIBLINGS.test(b)) return true;
   if (a.split("").sort().join("") === b.split("").sort().join("")) return false;
   const edits = distance(a, b);
-  // Two slips seldom take in the first letter: `plamo3` is no `olmo3`.
+  // Two typos seldom take in the first letter: `plamo3` is no `olmo3`.
   return (
     edits * 2 > Math.max(a.length, b.length) || (edits > 1 && a[0] !== b[0])
   );

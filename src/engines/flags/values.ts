@@ -5,7 +5,7 @@ import type { Dialect } from "./dialect.js";
 import type { Fault } from "./fault.js";
 import { readVllmFloat, readVllmInteger, readVllmSize } from "./numbers.js";
 import type { ValueSpec } from "./spec.js";
-import { slipOf } from "./typos.js";
+import { typoOf } from "./typos.js";
 
 /** A value's place in a command line, and what is known of it. */
 export interface Slot {
@@ -131,7 +131,7 @@ function checkChoice(value: string, slot: Slot): Fault | undefined {
   const anywhere = slot.inAnyRelease() ?? spec;
   const meant = isChoice(value, anywhere)
     ? undefined
-    : slipOf(value, anywhere.choices ?? spec.choices);
+    : typoOf(value, anywhere.choices ?? spec.choices);
   if (meant !== undefined && !dialect.isOtherVersion) {
     return {
       code: flagCodes["misspelt-flag-value"],

@@ -8,7 +8,7 @@ import {
   lacksFlag,
   maxLengthOf,
   reportAt,
-  soundFlag,
+  validFlag,
   type Instance,
 } from "./instance.js";
 
@@ -30,7 +30,7 @@ export function checkFlagConflicts(engine: Instance): void {
 }
 
 function isOff(engine: Instance, name: string): boolean {
-  return lacksFlag(engine, name) || soundFlag(engine, name)?.value === false;
+  return lacksFlag(engine, name) || validFlag(engine, name)?.value === false;
 }
 
 function checkNeeds(engine: Instance): void {
@@ -100,7 +100,7 @@ function checkBatchTokens(engine: Instance): void {
   }
   const length = maxLengthOf(engine) ?? 0;
   const isChunked =
-    soundFlag(engine, "enable-chunked-prefill")?.value !== false;
+    validFlag(engine, "enable-chunked-prefill")?.value !== false;
   if (!isChunked && tokens < length) {
     refuse("the `--max-model-len`", length, "leave chunked prefill on");
   }

@@ -70,13 +70,13 @@ export function environmentOf(
 }
 
 /** A flag that is set, with a value that can be trusted. */
-export function soundFlag({ flags }: Instance, name: string): Flag | undefined {
+export function validFlag({ flags }: Instance, name: string): Flag | undefined {
   const flag = flagOf(flags, name);
   return flag?.refused ? undefined : flag;
 }
 
 export function isOn(engine: Instance, name: string): boolean {
-  const value = soundFlag(engine, name)?.value;
+  const value = validFlag(engine, name)?.value;
   return Boolean(value) && value !== "None";
 }
 
@@ -94,7 +94,7 @@ export function countOf(
 }
 
 export function textOf(engine: Instance, name: string): string | undefined {
-  const value = soundFlag(engine, name)?.value;
+  const value = validFlag(engine, name)?.value;
   return value === undefined ? undefined : String(value);
 }
 

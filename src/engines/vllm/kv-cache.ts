@@ -15,7 +15,7 @@ import { flagOf } from "../flags/flag.js";
 import { defaultBlockSize } from "./memory/defaults.js";
 import { longestRequest } from "./memory/estimate.js";
 import { poolOf, type Pool } from "./memory/pool.js";
-import { setupOf } from "./memory/setup.js";
+import { memoryInputsOf } from "./memory/inputs.js";
 
 const CONTEXT_PARALLEL = "decode-context-parallel-size";
 /** Draft layers, and layers left unquantized, take bytes that the model's configuration does not show. */
@@ -29,7 +29,7 @@ const ENLARGING_FLAGS = [
 export { defaultBlockSize };
 
 /** It takes the smaller batches, and so the least cache for a window. */
-const SMALL_CARD = gpuOfSize(GIB);
+const SMALL_GPU = gpuOfSize(GIB);
 
 /** `measured` is a token's bytes on each GPU, where a boot has shown them. A refusal says why the size cannot be known. */
 export function tokenSizeOf(
@@ -51,7 +51,7 @@ export function cacheShortfall(
   measured?: number,
 ): Shortfall | undefined {
   const length = maxLengthOf(engine);
-  const least = { ...engine, gpu: engine.gpu ?? SMALL_CARD };
+  const least = { ...engine, gpu: engine.gpu ?? SMALL_GPU };
   const size = leastTokenSize(least, measured);
   if (!length || size instanceof Refusal) return undefined;
   const shortfall = shortfallOf(cacheBytes, length, size);
@@ -63,17 +63,17 @@ export function cacheShortfall(
 
 /** Undefined where vLLM's grouping of the model's layers cannot be followed. */
 function groupedPool(engine: EngineSettings): Pool | undefined {
-  const setup = engine.config && setupOf(engine, engine.config);
+  const inputs = engine.config && memoryInputsOf(engine, engine.config);
   if (
-    !setup ||
-    setup instanceof Refusal ||
+    !inputs ||
+    inputs instanceof Refusal ||
     engine.flags.some(({ refused }) => refused)
   )
     return undefined;
-  const stages = weightsOf(setup.config, setup.sharding);
+  const stages = weightsOf(inputs.config, inputs.sharding);
   if (stages instanceof Refusal) return undefined;
   const pool = poolOf(
-    setup,
+    inputs,
     stages.map(({ layers }) => layers),
   );
   return pool instanceof Refusal ? undefined : pool;

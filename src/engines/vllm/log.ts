@@ -6,7 +6,7 @@ import { grouped } from "../../formats/plain.js";
 export interface BootLog {
   weights?: number;
   activations?: number;
-  /** The fall in the whole card's free memory, so false where a neighbour's moved meanwhile. */
+  /** The fall in the whole GPU's free memory, so false where a neighbour's moved meanwhile. */
   graphs?: number;
   /** Of the smallest rank. */
   kvBytes?: number;
@@ -18,7 +18,7 @@ export interface BootLog {
   kvBlocks?: number;
   maxModelLen?: number;
   concurrency?: number;
-  /** The pin that vLLM says fits its utilization. Its other suggestion would take the whole card. */
+  /** The pin that vLLM says fits its utilization. Its other suggestion would take the whole GPU. */
   suggestedKvBytes?: number;
   /** Why the boot failed, as a clause. */
   failure?: string;

@@ -63,7 +63,7 @@ function reportUnknownTokens(
   const { path, config } = command.seat;
   const configPath = [...path, "model", "config"];
   // These were reported where the file was read, or with the parallel sizes.
-  if (!config && (recipe.has(configPath) || !recipe.isSound(configPath)))
+  if (!config && (recipe.has(configPath) || !recipe.isValid(configPath)))
     return;
   if (code !== modelCodes["kv-size-unknown"]) return;
   const observed = observedBytesPerToken(command, seen);
@@ -85,7 +85,7 @@ function checkHoldsOneRequest(
 ): void {
   const { seat, engine, maxModelLen } = command;
   const certain = cacheShortfall(
-    estimate instanceof Refusal ? engine : (estimate?.setup.engine ?? engine),
+    estimate instanceof Refusal ? engine : (estimate?.inputs.engine ?? engine),
     kvBytes,
     seat.settings["kv-bytes-per-token"],
   );

@@ -24,7 +24,7 @@ export function checkEngine(recipe: Recipe, command: SeatCommand): void {
     section: seat.path,
     // A fault is reported at its flag, so only those of the host file are judged.
     flags,
-    hasAllFlags: !seat.own && recipe.isSound(seat.path),
+    hasAllFlags: !seat.own && recipe.isValid(seat.path),
     hasSizes: true,
     expertParallel: flagOf(flags, "enable-expert-parallel")?.value === true,
     paths: {

@@ -15,7 +15,7 @@ export function checkEstimate(
 ): void {
   const { seat, kvBytes } = sized;
   checkTypedOverhead(recipe, sized);
-  if (kvBytes !== undefined || !recipe.isSound(seat.path)) return;
+  if (kvBytes !== undefined || !recipe.isValid(seat.path)) return;
   checkBoots(recipe, sized);
   checkExcess(recipe, ledger, sized);
 }
@@ -46,7 +46,7 @@ function checkBoots(recipe: Recipe, { seat, estimate }: SizedSeat): void {
     hostCodes["kv-too-small"],
     [...seat.path, "gpu-memory-utilization"],
     `seat \`${seat.name}\` cannot boot: ${trouble?.reason}`,
-    trouble?.mend ?? "give it more cards",
+    trouble?.fix ?? "give it more cards",
   );
 }
 

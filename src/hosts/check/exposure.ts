@@ -17,7 +17,7 @@ export function checkExposure(
   const { env = {}, "service-options": options = {} } = settings;
   const publishesPort =
     !options.ports && (options.network_mode ?? "host") === "host";
-  const isKnown = recipe.isSound(
+  const isKnown = recipe.isValid(
     ...["bind", "args", "extra-args", "env"].map((key) => [...path, key]),
   );
   if (recipe.has(["stacks", stack.name, "compose"])) return;

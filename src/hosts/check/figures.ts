@@ -9,13 +9,13 @@ export function checkFigures(host: Host, seats: readonly SizedSeat[]): void {
   const { name, recipe, cards, neighbours } = host;
   const measure = `run \`rigsmith observe ${name} --adopt\` to measure it, or write it in`;
   const need = (path: Path, hint: string): void => {
-    if (recipe.has(path) || !recipe.isSound(path)) return;
+    if (recipe.has(path) || !recipe.isValid(path)) return;
     const message = `\`${pathText(path)}\` is missing, and the ledger needs it`;
     recipe.report(hostCodes["missing-figure"], path, message, hint);
   };
   for (const { path } of cards) {
     const type = [...path, "type"];
-    if (!recipe.has(type) && recipe.isSound(type))
+    if (!recipe.has(type) && recipe.isValid(type))
       need([...path, "memory"], measure);
   }
   for (const { path } of neighbours) need([...path, "memory"], measure);

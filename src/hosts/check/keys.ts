@@ -66,7 +66,7 @@ function checkSeat(recipe: Recipe, { path, settings, stack }: Seat): void {
     "use those, or set `kind: container` for a neighbour",
   );
   const fills = settings["kv-cache"]?.kind === "fill";
-  if (!fills && recipe.isSound([...path, "kv-cache"])) {
+  if (!fills && recipe.isValid([...path, "kv-cache"])) {
     const why = "the seat's `kv-cache` is not `fill`";
     refuseKey(recipe, [...path, "fill-weight"], why, "remove it");
   }
@@ -104,7 +104,7 @@ function refuseKey(
 }
 
 function requireKey(recipe: Recipe, path: Path, hint: string): void {
-  if (recipe.has(path) || !recipe.isSound(path)) return;
+  if (recipe.has(path) || !recipe.isValid(path)) return;
   const message = `\`${pathText(path)}\` is missing`;
   recipe.report(recipeCodes["missing-key"], path, message, hint);
 }

@@ -25,7 +25,7 @@ export function checkLedger(
   for (const account of ledger.values()) checkAccount(recipe, account);
   for (const sized of seats) {
     const utilization = [...sized.seat.path, "gpu-memory-utilization"];
-    if (sized.kvBytes === 0 || !recipe.isSound(utilization)) continue;
+    if (sized.kvBytes === 0 || !recipe.isValid(utilization)) continue;
     if (sized.kvBytes === undefined) checkUnpinned(recipe, ledger, sized);
     checkBoot(recipe, ledger, sized);
   }

@@ -45,7 +45,7 @@ function checkCards({ recipe, cards }: Host, tenant: Tenant): void {
         `seat \`${name}\` is on GPU ${gpu}, which is \`keep-clear\``,
         "move the seat to another card",
       );
-    } else if (!card && recipe.isSound(["gpus"])) {
+    } else if (!card && recipe.isValid(["gpus"])) {
       recipe.report(
         hostCodes["unknown-gpu"],
         at,
@@ -107,7 +107,7 @@ function checkClaims({ recipe }: Host, claims: readonly Claim[]): void {
   for (const claim of claims) {
     const first = firstClaims.get(claim.what);
     if (!first) firstClaims.set(claim.what, claim);
-    else if (recipe.isSound(first.path, claim.path)) {
+    else if (recipe.isValid(first.path, claim.path)) {
       recipe.report(
         hostCodes["used-twice"],
         claim.path,

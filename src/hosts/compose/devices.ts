@@ -1,7 +1,7 @@
 // Which cards and which port of the host a service uses.
 import { childOf, type Tree } from "../../recipe/tree.js";
 import { untraced, type Variables } from "./interpolate.js";
-import { itemsOf, type Service } from "./service.js";
+import { itemsOf, type ComposeService } from "./service.js";
 
 export interface GpuAccess {
   /** Empty where the file does not give them as indices. */
@@ -15,7 +15,7 @@ export const CDI_PREFIX = "nvidia.com/gpu=";
 
 /** Undefined for a service that asks for no GPU. */
 export function gpusOf(
-  service: Service,
+  service: ComposeService,
   environment: Variables,
 ): GpuAccess | undefined {
   const requests = gpuRequests(service);
@@ -47,12 +47,12 @@ export function gpusOf(
 }
 
 /** Whatever cards it asks for. */
-export function seesAllCards(service: Service): boolean {
+export function seesAllCards(service: ComposeService): boolean {
   return /^true$/i.test(service.text("privileged") ?? "");
 }
 
 /** Such a service cannot be measured or placed with `nvidia-smi`. */
-export function asksForAmd(service: Service): boolean {
+export function asksForAmd(service: ComposeService): boolean {
   const requests = gpuRequests(service);
   const isAmd = (request: Tree): boolean =>
     service.textOf(childOf(request, "driver")) === "amd";
@@ -86,7 +86,7 @@ function narrow(given: number[], chosen: number[]): GpuAccess {
   };
 }
 
-export function gpuRequests(service: Service): Tree[] {
+export function gpuRequests(service: ComposeService): Tree[] {
   const texts = (tree: Tree | undefined): string =>
     itemsOf(tree)
       .flatMap(itemsOf)
@@ -109,7 +109,7 @@ export function gpuRequests(service: Service): Tree[] {
   ];
 }
 
-function idsOf(service: Service, request: Tree): string[] {
+function idsOf(service: ComposeService, request: Tree): string[] {
   const ids = request.kind === "map" ? childOf(request, "device_ids") : request;
   return itemsOf(ids)
     .flatMap((id) => split(service.textOf(id)?.replace(CDI_PREFIX, "") ?? ""))
@@ -133,7 +133,7 @@ const SHORT_PORT = /^(?:(.*):)?(\d+)(?:-\d+)?:(\d+)(?:-(\d+))?(?:\/tcp)?$/;
 
 /** Where the host reaches a port of the container. Without `inner`, the first that is published. */
 export function publishedPort(
-  service: Service,
+  service: ComposeService,
   inner?: number,
 ): Published | undefined {
   if (service.text("network_mode") === "host") {
@@ -145,14 +145,14 @@ export function publishedPort(
     .find(Boolean);
 }
 
-export function onlyPort(service: Service): Published | undefined {
+export function onlyPort(service: ComposeService): Published | undefined {
   return service.joined("ports").length === 1
     ? publishedPort(service)
     : undefined;
 }
 
 export function portOfItem(
-  service: Service,
+  service: ComposeService,
   item: Tree,
   inner?: number,
 ): Published | undefined {

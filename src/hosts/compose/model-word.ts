@@ -1,6 +1,6 @@
 // Which word of a typed command stands for the model.
 import { interpolate } from "./interpolate.js";
-import type { Service } from "./service.js";
+import type { ComposeService } from "./service.js";
 import { TypedCommand, type TypedWord } from "./typed-command.js";
 import type { VllmCommand } from "./vllm-command.js";
 
@@ -16,7 +16,7 @@ export function isModelWord({ text, splits }: TypedWord): boolean {
 
 /** Whether the variable that gives the model gives more words, which an override that names the model would drop. */
 export function hasWordsWithModel(
-  service: Service,
+  service: ComposeService,
   { environment }: VllmCommand,
 ): boolean {
   const { words } = new TypedCommand(service);

@@ -7,13 +7,13 @@ import { toData, type Entry, type Path, type Tree } from "../../recipe/tree.js";
 import type { Json } from "../../formats/json.js";
 import { onlyPort, publishedPort } from "./devices.js";
 import type { Variables } from "./interpolate.js";
-import { Service } from "./service.js";
+import { ComposeService } from "./service.js";
 import type { ComposeStack } from "./stack.js";
 import { tenantOf } from "./tenant.js";
 import { VLLM_PORT, vllmCommandOf, type VllmCommand } from "./vllm-command.js";
 
 export interface OwnService extends Placement {
-  readonly service: Service;
+  readonly service: ComposeService;
   readonly data: Json;
   /** Whether `.env` gives any part of its command. */
   readonly hasVariables: boolean;
@@ -58,7 +58,12 @@ export function ownService(
     innerPort: Number(vllm.flags.get("port")?.text) || VLLM_PORT,
     image: image?.kind === "scalar" ? image.text : undefined,
     ...placementOf(
-      new Service(name, service.place, service.layers, unknownVariables(data)),
+      new ComposeService(
+        name,
+        service.place,
+        service.layers,
+        unknownVariables(data),
+      ),
     ),
   };
 }
@@ -101,7 +106,7 @@ function unknownVariables(data: Json): Variables {
   return new Map([...references].map(([, name = ""]) => [name, "$"]));
 }
 
-function placementOf(service: Service): Placement {
+function placementOf(service: ComposeService): Placement {
   const container = service.text("container_name");
   const { gpus, vllm } = tenantOf(service, service.environment()) ?? {};
   const inner =

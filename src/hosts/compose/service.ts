@@ -14,7 +14,7 @@ import {
 import { composeWords } from "./words.js";
 
 /** One Compose service. A value is interpolated only when asked for. */
-export class Service {
+export class ComposeService {
   readonly name: string;
   /** Of its name in the compose file. */
   readonly place: Place;
@@ -47,9 +47,9 @@ export class Service {
   }
 
   /** With more layers on top. */
-  under(layers: readonly MapTree[]): Service {
+  under(layers: readonly MapTree[]): ComposeService {
     const all = [...this.layers, ...layers];
-    return new Service(this.name, this.place, all, this.variables);
+    return new ComposeService(this.name, this.place, all, this.variables);
   }
 
   /** `!override` drops what the earlier layers say of a key, and `!reset` its own value too. */

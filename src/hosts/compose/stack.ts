@@ -21,7 +21,7 @@ import { adoptionCodes } from "../adoption-codes.js";
 import { unquoted } from "./dotenv.js";
 import { exists, from, readVariables } from "./files.js";
 import { interpolate, type Variables } from "./interpolate.js";
-import { Service, itemsOf, tagOf } from "./service.js";
+import { ComposeService, itemsOf, tagOf } from "./service.js";
 
 export interface ComposeStack {
   /** The files that Compose is given, in order. */
@@ -40,9 +40,9 @@ export interface ComposeStack {
   readonly variables: Variables;
   /** Where `.env` chooses another file or service to include or extend than the default one. */
   readonly choices: readonly Place[];
-  readonly services: readonly Service[];
+  readonly services: readonly ComposeService[];
   /** A service's `env_file` values under its `environment`. */
-  environmentOf(service: Service): Variables;
+  environmentOf(service: ComposeService): Variables;
 }
 
 /** Where relative paths start, and what variables hold. An included file has its own. */
@@ -132,9 +132,9 @@ class StackReader {
     documents: readonly MapTree[],
     scope: Scope,
     depth = 0,
-  ): Map<string, Service> {
-    const services = new Map<string, Service>();
-    const merge = (service: Service): void => {
+  ): Map<string, ComposeService> {
+    const services = new Map<string, ComposeService>();
+    const merge = (service: ComposeService): void => {
       const below = services.get(service.name);
       services.set(service.name, below?.under(service.layers) ?? service);
     };
@@ -151,13 +151,13 @@ class StackReader {
         if (tagOf(value) === "reset" || (isNull(value) && services.has(name)))
           continue;
         const layers = this.#layers(document, name, keyPlace, scope.variables);
-        merge(new Service(name, keyPlace, layers, scope.variables));
+        merge(new ComposeService(name, keyPlace, layers, scope.variables));
       }
     }
     return services;
   }
 
-  environmentOf(service: Service): Variables {
+  environmentOf(service: ComposeService): Variables {
     const fromFiles = service.joined("env_file").flatMap((item) => {
       const file = service.textOf(childOf(item, "path") ?? item);
       if (!file) return [];
@@ -167,7 +167,7 @@ class StackReader {
     return new Map([...fromFiles, ...service.environment()]);
   }
 
-  #included(item: Tree, outer: Scope, depth: number): Iterable<Service> {
+  #included(item: Tree, outer: Scope, depth: number): Iterable<ComposeService> {
     if (depth >= LIMITS.extendsDepth)
       refuseCompose(item.place, "`include` goes round in a loop");
     const pathsIn = (tree: Tree | undefined): string[] =>
@@ -208,7 +208,7 @@ class StackReader {
     if (depth >= LIMITS.extendsDepth)
       refuseCompose(base.place, "`extends` goes round in a loop");
     this.#noteChoice(base, variables);
-    const reader = new Service(name, namedAt, [own], variables);
+    const reader = new ComposeService(name, namedAt, [own], variables);
     const file = reader.text("extends", "file");
     const baseName =
       reader.text("extends", "service") ?? reader.text("extends");
@@ -239,7 +239,10 @@ class StackReader {
   }
 }
 
-function checkServices(path: string, services: readonly Service[]): void {
+function checkServices(
+  path: string,
+  services: readonly ComposeService[],
+): void {
   if (services.length === 0) {
     refuseCompose(
       path,

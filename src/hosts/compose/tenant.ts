@@ -2,7 +2,7 @@
 import { toData } from "../../recipe/tree.js";
 import type { Variables } from "./interpolate.js";
 import { gpusOf, type GpuAccess } from "./devices.js";
-import type { Service } from "./service.js";
+import type { ComposeService } from "./service.js";
 import {
   namesPin,
   namesUtilization,
@@ -11,7 +11,7 @@ import {
 } from "./vllm-command.js";
 
 export interface FoundTenant {
-  readonly service: Service;
+  readonly service: ComposeService;
   readonly gpus: GpuAccess;
   /** Undefined for a neighbour. */
   readonly vllm: VllmCommand | undefined;
@@ -19,7 +19,7 @@ export interface FoundTenant {
 
 /** Undefined for a service that uses no GPU. `seen` are the cards on which it holds memory. */
 export function tenantOf(
-  service: Service,
+  service: ComposeService,
   environment: Variables,
   seen: number[] = [],
 ): FoundTenant | undefined {
@@ -34,7 +34,10 @@ export function tenantOf(
 }
 
 /** A build of vLLM for the CPU holds no GPU memory, whatever it is given. */
-export function isCpuVllm(service: Service, environment: Variables): boolean {
+export function isCpuVllm(
+  service: ComposeService,
+  environment: Variables,
+): boolean {
   const image = service.text("image") ?? "";
   const name = image.slice(image.lastIndexOf("/") + 1);
   if (/vllm/i.test(image) && /(?:^|[-_:.])cpu(?:$|[-_:.@])/i.test(name))
@@ -81,7 +84,7 @@ const VLLM_FLAGS = [
 ];
 
 function runsVllm(
-  service: Service,
+  service: ComposeService,
   command: VllmCommand,
   hasGpus: boolean,
 ): boolean {
@@ -112,7 +115,7 @@ function runsVllm(
 }
 
 /** Whether its name, image or build says vllm, and it is no helper or other engine. */
-export function isNamedForVllm(service: Service): boolean {
+export function isNamedForVllm(service: ComposeService): boolean {
   const build = service.tree("build");
   const image = service.text("image") ?? "";
   const names = `${image} ${service.name}`;

@@ -6,7 +6,7 @@ import {
   scriptPosition,
   startsVllm,
 } from "./vllm-command.js";
-import { itemsOf, type Service } from "./service.js";
+import { itemsOf, type ComposeService } from "./service.js";
 import {
   composeQuote,
   composeSpans,
@@ -47,7 +47,7 @@ export class TypedCommand {
   readonly #end: TypedWord | undefined;
   readonly #added: string[] = [];
 
-  constructor(service: Service) {
+  constructor(service: ComposeService) {
     const [entrypoint, command] = [
       partOf(service, "entrypoint"),
       partOf(service, "command"),
@@ -114,7 +114,7 @@ function isChanged({ replacement, after }: TypedWord): boolean {
   return replacement !== undefined || after.length > 0;
 }
 
-function partOf(service: Service, key: string): Part {
+function partOf(service: ComposeService, key: string): Part {
   const tree = service.tree(key);
   if (tree?.kind === "scalar")
     return textPart(tree.text, composeSpans(tree.text));

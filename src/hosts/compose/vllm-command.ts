@@ -14,7 +14,7 @@ import {
   variableOf,
   type Variables,
 } from "./interpolate.js";
-import type { Service } from "./service.js";
+import type { ComposeService } from "./service.js";
 import { shellSpans, textsOf, type Span } from "./words.js";
 
 export interface FlagValue extends PassedFlag {
@@ -44,7 +44,10 @@ const SHELL = /(?:^|\/)(?:ba|da|a|z)?sh$/;
 const PROGRAM =
   /(?:^|\/)(?:python[\d.]*|uv|uvicorn|gunicorn|tail)$|\.(?:sh|py)$/;
 
-export function vllmCommandOf(service: Service, outer: Variables): VllmCommand {
+export function vllmCommandOf(
+  service: ComposeService,
+  outer: Variables,
+): VllmCommand {
   const argv = [...service.words("entrypoint"), ...service.words("command")];
   const position = scriptPosition(argv);
   const script = position === undefined ? undefined : argv[position];

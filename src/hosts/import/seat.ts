@@ -17,7 +17,7 @@ import {
 import { noteAt, type Note } from "./note.js";
 import { onlyPort, publishedPort } from "../compose/devices.js";
 import { hasWordsWithModel } from "../compose/model-word.js";
-import type { Service } from "../compose/service.js";
+import type { ComposeService } from "../compose/service.js";
 import { isNamedForVllm, type FoundTenant } from "../compose/tenant.js";
 import { VLLM_PORT, type VllmCommand } from "../compose/vllm-command.js";
 
@@ -72,7 +72,7 @@ export function importSeat(
 
 /** Adds what it cannot read to `doubts`. */
 function vllmSettings(
-  service: Service,
+  service: ComposeService,
   vllm: VllmCommand,
   doubts: string[],
 ): Record<string, unknown> {
@@ -125,7 +125,7 @@ function vllmSettings(
 }
 
 function modelOf(
-  service: Service,
+  service: ComposeService,
   vllm: VllmCommand,
   doubts: string[],
 ): string | undefined {

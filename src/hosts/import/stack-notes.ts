@@ -2,7 +2,7 @@
 import { pathText, toData } from "../../recipe/tree.js";
 import { asksForAmd } from "../compose/devices.js";
 import { secretsIn } from "../../recipe/secrets.js";
-import { isOn, type Service } from "../compose/service.js";
+import { isOn, type ComposeService } from "../compose/service.js";
 import type { ComposeStack } from "../compose/stack.js";
 import { isCpuVllm, tenantOf, type FoundTenant } from "../compose/tenant.js";
 import { noteAt, type Note } from "./note.js";
@@ -46,7 +46,7 @@ export function leftOut(stack: ReadStack): Note[] {
 
 function whyLeftOut(
   { compose, profiles }: ReadStack,
-  service: Service,
+  service: ComposeService,
 ): string {
   if (asksForAmd(service)) return "its GPUs are AMD's";
   if (isCpuVllm(service, compose.environmentOf(service)))
@@ -82,7 +82,10 @@ function dotenvNotes({ compose }: ReadStack): Note[] {
 }
 
 /** An included file has variables of its own, which the command's copy in the override file cannot read. */
-function innerVariableNotes(stack: ComposeStack, service: Service): Note[] {
+function innerVariableNotes(
+  stack: ComposeStack,
+  service: ComposeService,
+): Note[] {
   const read = [...service.typedLine().matchAll(VARIABLE)];
   return [...new Set(read.map(([, name = ""]) => name))]
     .filter((name) => service.variables.get(name) !== stack.variables.get(name))
@@ -94,7 +97,7 @@ function innerVariableNotes(stack: ComposeStack, service: Service): Note[] {
     );
 }
 
-function secretNotes(service: Service): Note[] {
+function secretNotes(service: ComposeService): Note[] {
   const names = service.layers
     .flatMap((layer) => secretsIn(toData(layer)))
     .map(({ name, path }) => name ?? pathText(path));

@@ -38,7 +38,7 @@ export function commandOf(recipe: Recipe, seat: SeatWithFlags): SeatCommand {
   const tp =
     count("tensor-parallel-size") ??
     Math.max(1, Math.floor(seat.gpus.length / (pp * dp)));
-  const hasAllFlags = recipe.isSound(
+  const hasAllFlags = recipe.isValid(
     [...path, "args"],
     [...path, "extra-args"],
   );

@@ -11,7 +11,7 @@ import {
 import { startingPoint, type Holdings, type Transition } from "./observed.js";
 import { orderSeats, type Restarts } from "./order.js";
 import { overrideOf, type Override } from "./override.js";
-import { readySeconds, serviceOf, type Service } from "./service.js";
+import { readySeconds, serviceOf, type ServiceDefinition } from "./service.js";
 import { shiftsOf, type Shift } from "./shifts.js";
 import { failsBoot, type SizedSeat } from "./sizes.js";
 import { planStack, type StackPlan } from "./stack.js";
@@ -24,7 +24,7 @@ export interface SeatPlan extends SizedSeat {
   readonly footprint: number;
   readonly dotenv: Readonly<Record<string, string>>;
   /** Undefined in a stack with the user's own compose file. */
-  readonly service: Service | undefined;
+  readonly service: ServiceDefinition | undefined;
   readonly override: Override | undefined;
   /** A digest of all that makes the container. */
   readonly definition: string;
@@ -120,7 +120,7 @@ function fits(
   seats: readonly SizedSeat[],
 ): boolean {
   return (
-    recipe.isSound([]) &&
+    recipe.isValid([]) &&
     [...ledger.values()].every(keepsEnoughFree) &&
     seats.every(
       (sized) =>

@@ -10,7 +10,7 @@ import { figuresOf } from "./dotenv.js";
 import type { SizedSeat } from "./sizes.js";
 import { composeValue, composeWord, shownValue } from "./variables.js";
 
-export type Service = Record<string, Json | undefined>;
+export type ServiceDefinition = Record<string, Json | undefined>;
 
 const DEFAULT_READY_SECONDS = 20 * 60;
 const MODEL_CACHE = "/root/.cache/huggingface";
@@ -47,7 +47,7 @@ export function fixedWords({
   ];
 }
 
-export function serviceOf(sized: SizedSeat): Service {
+export function serviceOf(sized: SizedSeat): ServiceDefinition {
   const { seat, command } = sized;
   const { image, port, bind, "service-options": options = {} } = seat.settings;
   const access = seat.stack.settings["gpu-access"];
@@ -91,7 +91,7 @@ export function serviceOf(sized: SizedSeat): Service {
     profiles: seat.settings.profiles,
     // A plain `docker compose up` must not start it.
     scale: seat.state === "stopped" ? 0 : undefined,
-    ...(composeData(options) as Service),
+    ...(composeData(options) as ServiceDefinition),
   };
 }
 
@@ -141,7 +141,9 @@ function healthCheck(seat: Seat): Json {
   };
 }
 
-export function composeFile(services: readonly [string, Service][]): object {
+export function composeFile(
+  services: readonly [string, ServiceDefinition][],
+): object {
   const volumes = namedVolumes(services.map(([, service]) => service));
   return { services: new Map(services), volumes };
 }

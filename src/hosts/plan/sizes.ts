@@ -12,7 +12,7 @@ import {
 } from "../../engines/vllm/instance.js";
 import { defaultUtilization } from "../../engines/vllm/memory/defaults.js";
 import type { Estimate } from "../../engines/vllm/memory/estimate.js";
-import { hasExtensibleCache } from "../../engines/vllm/memory/setup.js";
+import { hasExtensibleCache } from "../../engines/vllm/memory/inputs.js";
 import { tokenSizeOf } from "../../engines/vllm/kv-cache.js";
 import {
   DEFAULT_UTILIZATION,
@@ -138,7 +138,7 @@ function draftOf({ recipe, cards }: Host, command: SeatCommand): Draft {
   const engine = { ...command.engine, gpu: gpuOf(cards, seat) };
   const tokenSize = tokenSizeOf(engine, seat.settings["kv-bytes-per-token"]);
   const isPinned =
-    seat.settings["kv-cache"] || !recipe.isSound([...seat.path, "kv-cache"]);
+    seat.settings["kv-cache"] || !recipe.isValid([...seat.path, "kv-cache"]);
   const utilization = isPinned ? undefined : givenUtilization(command);
   const estimate = estimateSeat(engine, utilization);
   const known = estimate instanceof Refusal ? undefined : estimate;
@@ -177,7 +177,7 @@ function ledgerOf(host: Host, drafts: readonly Draft[]): Ledger {
   const demands = drafts.map(
     ({ command, kvBytes, overhead = 0, excess }): [Tenant, Demand] => {
       const { seat } = command;
-      const isSound = host.recipe.isSound([
+      const isValid = host.recipe.isValid([
         ...seat.path,
         "gpu-memory-utilization",
       ]);
@@ -185,7 +185,7 @@ function ledgerOf(host: Host, drafts: readonly Draft[]): Ledger {
         seat,
         kvBytes === undefined
           ? {
-              utilization: isSound ? (givenUtilization(command) ?? 0) : 0,
+              utilization: isValid ? (givenUtilization(command) ?? 0) : 0,
               excess,
             }
           : { kvBytes, overhead },

@@ -2,7 +2,11 @@
 import { posix } from "node:path";
 import type { Stack } from "../model.js";
 import type { SeatPlan } from "./host.js";
-import { composeFile, namedVolumes, type Service } from "./service.js";
+import {
+  composeFile,
+  namedVolumes,
+  type ServiceDefinition,
+} from "./service.js";
 
 export interface StackPlan {
   readonly stack: Stack;
@@ -22,8 +26,9 @@ export function planStack(
 ): StackPlan | undefined {
   const seats = all.filter(({ seat }) => seat.stack === stack);
   if (seats.length === 0) return undefined;
-  const services = seats.flatMap(({ seat, service }): [string, Service][] =>
-    service ? [[seat.service, service]] : [],
+  const services = seats.flatMap(
+    ({ seat, service }): [string, ServiceDefinition][] =>
+      service ? [[seat.service, service]] : [],
   );
   const overrides = seats.flatMap(({ seat, override }) =>
     override?.keys ? [[seat.service, override.keys] as const] : [],

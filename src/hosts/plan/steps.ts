@@ -3,7 +3,7 @@ import { formatDuration, listed } from "../../formats/plain.js";
 import { exactSize } from "../memory.js";
 import type { SeatPlan } from "./host.js";
 
-export interface Step {
+export interface RolloutStep {
   /** `apply.sh --step` runs it by this name. */
   readonly name: string;
   readonly seat?: string;
@@ -14,8 +14,8 @@ export interface Step {
 
 export interface Procedure {
   /** The steps in groups: the opening, then one for each seat. */
-  readonly steps: readonly (readonly Step[])[];
-  readonly verify: readonly Step[];
+  readonly steps: readonly (readonly RolloutStep[])[];
+  readonly verify: readonly RolloutStep[];
 }
 
 const NOTHING: Procedure = { steps: [], verify: [] };
@@ -47,7 +47,7 @@ export function rolloutOf(order: readonly SeatPlan[]): Procedure {
   };
 }
 
-function seatSteps(plan: SeatPlan): Step[] {
+function seatSteps(plan: SeatPlan): RolloutStep[] {
   const { seat, kvBytes, utilization, setsUtilization } = plan;
   const figures = [
     ...(kvBytes ? [`KV ${exactSize(kvBytes)}`] : []),
@@ -100,7 +100,7 @@ export function rollbackOf(order: readonly SeatPlan[]): Procedure {
 function forSeat(
   { seat }: SeatPlan,
   steps: readonly [name: string, title: string, changes?: boolean][],
-): Step[] {
+): RolloutStep[] {
   return steps.map(([name, title, changes = false]) => ({
     name,
     seat: seat.name,

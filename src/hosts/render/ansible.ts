@@ -2,7 +2,7 @@
 import { yamlGroups } from "../../formats/yaml-groups.js";
 import { yamlText } from "../../formats/yaml.js";
 import type { HostPlan } from "../plan/host.js";
-import type { Procedure, Step } from "../plan/steps.js";
+import type { Procedure, RolloutStep } from "../plan/steps.js";
 
 /** For the upload folder, which leaves no trace and is needed by `--check` too. */
 const SCRATCH = { changed_when: false, check_mode: false };
@@ -112,7 +112,7 @@ function preview(options: string): object[] {
 }
 
 // A step that has nothing to change prints nothing.
-function task({ name, seat, title, changes }: Step): object {
+function task({ name, seat, title, changes }: RolloutStep): object {
   return {
     name: seat ? `Seat ${title}` : title,
     "ansible.builtin.command": `{{ apply }} --step ${name}${seat ? ` ${seat}` : ""}`,

@@ -4,13 +4,13 @@ import { bashCommand } from "../../formats/bash.js";
 import { yamlGroups } from "../../formats/yaml-groups.js";
 import { yamlText } from "../../formats/yaml.js";
 import type { HostPlan } from "../plan/host.js";
-import type { Procedure, Step } from "../plan/steps.js";
+import type { Procedure, RolloutStep } from "../plan/steps.js";
 import { LIBRARY } from "./library.js";
 import { stackFiles } from "./stack-files.js";
 
 export function playbook(plan: HostPlan, { steps, verify }: Procedure): string {
   const sudo = plan.host.sudo || undefined;
-  const entry = ({ name, seat, title, changes }: Step): object => ({
+  const entry = ({ name, seat, title, changes }: RolloutStep): object => ({
     name: title,
     sudo,
     shell: `{{ apply }} --step ${name}${seat ? ` ${seat}` : ""}`,

@@ -7,7 +7,7 @@ import { inFull, isMounted, targetOf } from "../plan/container.js";
 export function checkContainer(job: Job): void {
   const { recipe, settings } = job;
   const { runtime, image } = settings.container ?? {};
-  if (!recipe.isSound(["container"])) return;
+  if (!recipe.isValid(["container"])) return;
   if (runtime === undefined && settings.container && image !== undefined) {
     recipe.report(
       recipeCodes["missing-key"],

@@ -6,7 +6,7 @@ import { checkPorts } from "./ports.js";
 import { checkProfiles } from "./profile.js";
 import { checkSizes } from "./sizes.js";
 import { checkAllocation, checkGpuRequest, checkSlurm } from "./slurm.js";
-import { checkStack } from "./stack.js";
+import { checkEngineAndRouter } from "./engine-and-router.js";
 import { checkVariables } from "./variables.js";
 
 /** Reports all that would fail after the queue, or go wrong without a word. */
@@ -23,7 +23,7 @@ export function checkJob(draft: Draft): void {
   checkContainer(job);
   checkVariables(recipe);
   job.engine.check(job, shapes, placements);
-  checkStack(job);
+  checkEngineAndRouter(job);
   checkHelpers(draft);
   if (!plan) return;
   checkPorts(recipe, plan.services);

@@ -100,7 +100,7 @@ function sizeSetting(recipe: Recipe, role: Role): Path {
 function reportRoleSet({ recipe, roles }: Job): void {
   const names = roles.map(({ role }) => role);
   const absent = ROLES.filter((role) => !names.includes(role));
-  if (!recipe.isSound(...absent.map((role) => [role]))) return;
+  if (!recipe.isValid(...absent.map((role) => [role]))) return;
   const partner = names[0] === "prefill" ? "decode" : "prefill";
   const removed =
     names.length === 1 && treeAt(recipe.tree, [partner]) && partner;

@@ -10,7 +10,7 @@ import { ADDRESS } from "../helpers/schema.js";
 const LOOKS_EXPANDED = /\$(?:\{[A-Za-z_][^\s}]*\}?|[A-Z]\w*)/;
 const WRITE_OUT = "write the value itself";
 
-/** Paths that are always literal, each with its mend. */
+/** Paths that are always literal, each with its fix. */
 const LITERAL_PATHS: [Path, string][] = [
   [["model", "path"], `${WRITE_OUT}, or set \`MODEL_DIR\` when submitting`],
   [["container", "image"], WRITE_OUT],
@@ -71,7 +71,7 @@ function checkArgs(recipe: Recipe, path: Path, depth = 0): void {
 }
 
 function checkExpandable(recipe: Recipe, setting: Path): void {
-  if (!recipe.isSound(setting)) return;
+  if (!recipe.isValid(setting)) return;
   const path = [...setting, "expand"];
   const tree = treeAt(recipe.tree, path);
   if (tree?.kind !== "scalar") {

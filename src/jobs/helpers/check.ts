@@ -12,7 +12,7 @@ const RESERVED =
 
 export function checkHelpers({ job, plan }: Draft): void {
   const { recipe, settings, roles } = job;
-  if (!recipe.isSound(["services"])) return;
+  if (!recipe.isValid(["services"])) return;
   checkAddresses(job, recipe.tree, []);
   if (!settings.services) return;
   const programs = plan ? [...plan.services, ...stepsOf(plan.work)] : [];

@@ -17,7 +17,7 @@ import { routerOf } from "./router.js";
 import { Section } from "./section.js";
 import { containerOf, modelOf, slurmOf } from "./site.js";
 import { openBackend, readRoles } from "./source.js";
-import { chooseStack, engineVersionOf } from "./stack.js";
+import { choosePrograms, engineVersionOf } from "./programs.js";
 import { planTopology, shapeOf, sizeKeys } from "./topology.js";
 import { timeoutsOf, workloadOf } from "./workload.js";
 
@@ -38,15 +38,15 @@ export function convertRecipe(
   const resources = root.section("resources");
   const sources = readRoles(root, backend, engine, file.path, notes);
   const origin = { root, path: file.path, engine, roles: sources };
-  const stack = chooseStack(origin, wanted, reader, notes);
+  const programs = choosePrograms(origin, wanted, reader, notes);
   const gpusPerNode = nodeSize(resources, cluster, file.path);
   const flagNames = new Set<string>();
   const engines = sources.map((source) => {
-    const flags = gatherFlags(source.args, stack.catalogue, notes);
+    const flags = gatherFlags(source.args, programs.catalogue, notes);
     for (const name of flags.keys()) flagNames.add(name);
     const shape = shapeOf(source, flags, engine, gpusPerNode, notes);
     const holdsAnswer =
-      source.role !== "prefill" || stack.kind === "sglang-router";
+      source.role !== "prefill" || programs.kind === "sglang-router";
     return { ...source, flags, shape, holdsAnswer };
   });
   const topology = planTopology(
@@ -60,7 +60,12 @@ export function convertRecipe(
   const container = containerOf(root, cluster, notes);
   const hasPyxis = (container?.runtime ?? cluster.runtime) === "pyxis";
   const slurm = slurmOf(root, hasPyxis, notes);
-  const workload = workloadOf(root.section("benchmark"), engines, stack, notes);
+  const workload = workloadOf(
+    root.section("benchmark"),
+    engines,
+    programs,
+    notes,
+  );
 
   const overall = root.section("environment").takeAll();
   const mooncake = mooncakeOf(backend, engine, notes);
@@ -70,7 +75,7 @@ export function convertRecipe(
       ...(mooncake?.variables ?? []),
       ...(ownVariables[index] ?? []),
     ];
-    return environmentOf(own, overall, crowded.has(role), stack, notes);
+    return environmentOf(own, overall, crowded.has(role), programs, notes);
   });
   pointAtStore(envs, engines, mooncake, notes);
   for (const [name, value] of envs.flatMap((env) => [...env]))
@@ -79,18 +84,24 @@ export function convertRecipe(
   const variables = [...overall, ...ownVariables.flat()];
   const router = routerOf(
     { root, backend, engines, topology, variables },
-    stack,
+    programs,
     notes,
   );
   const image = container?.image as string | undefined;
-  const engineVersion = engineVersionOf(root, stack, image, flagNames, notes);
+  const engineVersion = engineVersionOf(
+    root,
+    programs,
+    image,
+    flagNames,
+    notes,
+  );
   const waits = envs.map(
     (env) => Number(env.get("VLLM_ENGINE_READY_TIMEOUT_S")) || 0,
   );
   const timeouts = timeoutsOf(root.section("health_check"), waits);
   const env = hoist(envs, 1);
   const args = engines.map(({ role, flags }) =>
-    argsOf(flags, crowded.has(role), stack, notes),
+    argsOf(flags, crowded.has(role), programs, notes),
   );
   const shared = args.length > 1 ? hoist(args, FEWEST_SHARED_FLAGS) : undefined;
   const ownArgs = args.map((own) => Object.fromEntries(own));

@@ -7,7 +7,7 @@ import { takeFlag, type SourceFlags } from "./flags.js";
 import type { DataMap } from "./layout.js";
 import type { Notes } from "./notes.js";
 import type { Section, Setting } from "./section.js";
-import { UNKNOWN_BUILD } from "./stack.js";
+import { UNKNOWN_BUILD } from "./programs.js";
 import type { Engines, Topology } from "./topology.js";
 
 export interface RouterSource {

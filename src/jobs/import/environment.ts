@@ -5,7 +5,7 @@ import { variablesIn, expanded } from "../../services/word.js";
 import type { Data } from "./layout.js";
 import { DROPPED, type Notes } from "./notes.js";
 import type { Setting } from "./section.js";
-import type { ImportedStack } from "./stack.js";
+import type { ImportedPrograms } from "./programs.js";
 
 const DYNAMO = /^(?:DYN|DYNAMO|ETCD|NATS)_/;
 const PLANNED =
@@ -23,7 +23,7 @@ export function environmentOf(
   own: readonly Setting[],
   overall: readonly Setting[],
   sharesNodes: boolean,
-  stack: ImportedStack,
+  programs: ImportedPrograms,
   notes: Notes,
 ): Map<string, Data> {
   const winners = new Map(own.map((setting) => [setting.key, setting]));
@@ -37,7 +37,7 @@ export function environmentOf(
 
   const env = new Map<string, Data>();
   for (const [name, setting] of winners) {
-    const reason = reasonToDrop(name, stack);
+    const reason = reasonToDrop(name, programs);
     if (reason) {
       notes.add(name, reason);
       continue;
@@ -50,10 +50,13 @@ export function environmentOf(
   return env;
 }
 
-function reasonToDrop(name: string, stack: ImportedStack): string | undefined {
+function reasonToDrop(
+  name: string,
+  programs: ImportedPrograms,
+): string | undefined {
   if (!VARIABLE_RULE.pattern.test(name))
     return "dropped, since no variable can have such a name";
-  if (DYNAMO.test(name) && !stack.worker) return stack.withoutDynamo;
+  if (DYNAMO.test(name) && !programs.worker) return programs.withoutDynamo;
   if (/^DYN_(?:REQUEST|EVENT)_PLANE$/.test(name))
     return "set by `router` for the whole job";
   return PLANNED.test(name) || Object.hasOwn(OWNED_VARIABLES, name)

@@ -7,7 +7,7 @@ import { flagValue } from "./flag-values.js";
 import type { Data } from "./layout.js";
 import { DROPPED, noteUnmounted, type Notes } from "./notes.js";
 import type { Section, Setting } from "./section.js";
-import type { ImportedStack } from "./stack.js";
+import type { ImportedPrograms } from "./programs.js";
 
 export interface SourceFlag {
   readonly setting: Setting;
@@ -107,7 +107,7 @@ export function takeFlag(
 export function argsOf(
   flags: SourceFlags,
   sharesNodes: boolean,
-  stack: ImportedStack,
+  programs: ImportedPrograms,
   notes: Notes,
 ): Map<string, Data> {
   const args = new Map<string, Data>();
@@ -118,7 +118,7 @@ export function argsOf(
   );
   for (const [name, { setting, key, value }] of flags) {
     const reason =
-      reasonForStack(name, stack) ??
+      reasonForPrograms(name, programs) ??
       reasonToDrop(name, flags, dotted, sharesNodes);
     if (reason) {
       notes.add(setting.key, reason);
@@ -130,23 +130,23 @@ export function argsOf(
   return args;
 }
 
-function reasonForStack(
+function reasonForPrograms(
   name: string,
-  stack: ImportedStack,
+  programs: ImportedPrograms,
 ): string | undefined {
   if (name === "model-path")
     return "dropped, since `model.path` names the weights";
   if (
     name === "disaggregation-mode" &&
-    (stack.worker ?? stack.engine === "sglang")
+    (programs.worker ?? programs.engine === "sglang")
   )
     return "dropped, since it follows from the role";
-  if (!stack.worker && DYNAMO_FLAG.test(name)) return stack.withoutDynamo;
+  if (!programs.worker && DYNAMO_FLAG.test(name)) return programs.withoutDynamo;
   if (name === "connector") return DROPPED.connector;
-  if (name === "skip-tokenizer-init" && !stack.worker)
+  if (name === "skip-tokenizer-init" && !programs.worker)
     return "dropped, since only Dynamo sends its engines tokens";
-  if (Object.hasOwn(stack.owned, name)) return DROPPED.planned;
-  return stack.worker?.lacks.includes(name)
+  if (Object.hasOwn(programs.owned, name)) return DROPPED.planned;
+  return programs.worker?.lacks.includes(name)
     ? "dropped, since Dynamo's worker has no such flag"
     : undefined;
 }

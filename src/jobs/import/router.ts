@@ -7,7 +7,7 @@ import { gatherFlags } from "./flags.js";
 import { unlessEmpty, type DataMap } from "./layout.js";
 import { DROPPED, type Notes } from "./notes.js";
 import type { Section } from "./section.js";
-import { UNKNOWN_BUILD, type ImportedStack } from "./stack.js";
+import { UNKNOWN_BUILD, type ImportedPrograms } from "./programs.js";
 
 const MORE_FRONT_ENDS = 9;
 const MOST_REPLICAS = 64;
@@ -15,11 +15,11 @@ const MOST_REPLICAS = 64;
 /** The job's `router` and `router-version`. Takes the flags that become their keys out of the engines'. */
 export function routerOf(
   source: RouterSource,
-  stack: ImportedStack,
+  programs: ImportedPrograms,
   notes: Notes,
 ): DataMap {
   const { root, backend, engines } = source;
-  const { kind, isKept, withoutDynamo } = stack;
+  const { kind, isKept, withoutDynamo } = programs;
   if (!isKept || kind !== "dynamo") {
     root.drop(notes, withoutDynamo, "dynamo", "infra");
     backend.drop(notes, withoutDynamo, "kv_events_config", "dp_launch_mode");
@@ -62,7 +62,7 @@ export function routerOf(
       ...own,
       args: unlessEmpty(Object.fromEntries(args)),
       env: unlessEmpty(
-        Object.fromEntries(environmentOf(env, [], false, stack, notes)),
+        Object.fromEntries(environmentOf(env, [], false, programs, notes)),
       ),
     },
     "router-version": version ?? unknown,

@@ -9,7 +9,7 @@ import type { SourceFlags } from "./flags.js";
 import { unlessEmpty, type DataMap } from "./layout.js";
 import type { Notes } from "./notes.js";
 import type { Section, Setting } from "./section.js";
-import type { ImportedStack } from "./stack.js";
+import type { ImportedPrograms } from "./programs.js";
 import type { Engines } from "./topology.js";
 
 interface Lengths {
@@ -25,7 +25,7 @@ const DEFAULT_READY_SECONDS = 1800;
 export function workloadOf(
   benchmark: Section,
   engines: readonly Engines[],
-  stack: ImportedStack,
+  programs: ImportedPrograms,
   notes: Notes,
 ): DataMap {
   const type = benchmark.take("type")?.text();
@@ -38,16 +38,17 @@ export function workloadOf(
     return { eval: { tasks: ["gsm8k"] } };
   }
   const command = type === "custom" ? benchmark.take("command") : undefined;
-  if (command) return { benchmark: customOf(command, benchmark, stack, notes) };
+  if (command)
+    return { benchmark: customOf(command, benchmark, programs, notes) };
   if (
     benchmark.has("dataset_path") ||
     (benchmark.has("isl") && benchmark.has("osl"))
   ) {
     const client =
-      stack.engine === "vllm" ? "`vllm bench serve`" : "SGLang's own client";
+      programs.engine === "vllm" ? "`vllm bench serve`" : "SGLang's own client";
     const reason = `${type ?? "the sweep"} became ${client}${benchmark.has("dataset_path") ? "" : " on random prompts"}`;
     notes.add("benchmark.type", reason);
-    return { benchmark: sweepOf(benchmark, engines, stack, notes) };
+    return { benchmark: sweepOf(benchmark, engines, programs, notes) };
   }
   const cause = type ? `a ${type} one cannot be carried over` : "there is none";
   notes.add("benchmark", `${cause}, so a short default benchmark stands in`);
@@ -59,7 +60,7 @@ export function workloadOf(
 function customOf(
   command: Setting,
   benchmark: Section,
-  stack: ImportedStack,
+  programs: ImportedPrograms,
   notes: Notes,
 ): DataMap {
   notes.add(
@@ -69,7 +70,7 @@ function customOf(
   const section = benchmark.section("env");
   const port = section.take("PORT");
   if (port) notes.add(port.name, "now set to the port of the job's router");
-  const env = environmentOf(section.takeAll(), [], false, stack, notes);
+  const env = environmentOf(section.takeAll(), [], false, programs, notes);
   for (const [name, value] of env) {
     if (typeof value !== "string") continue;
     if (/\/\/(?:localhost|127\.0\.0\.1):\d/.test(value))
@@ -95,7 +96,7 @@ function customOf(
 function sweepOf(
   benchmark: Section,
   engines: readonly Engines[],
-  { engine }: ImportedStack,
+  { engine }: ImportedPrograms,
   notes: Notes,
 ): DataMap {
   const numberOf = (key: string, usual: number): number | undefined => {

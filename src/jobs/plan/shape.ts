@@ -28,7 +28,7 @@ export function sizeJob(job: Job): SizedJob {
   if (gpusPerNode === undefined) return { job, demands: [] };
   const demands = roles
     .filter(({ role }) =>
-      recipe.isSound(...SIZE_KEYS.map((key) => [role, key])),
+      recipe.isValid(...SIZE_KEYS.map((key) => [role, key])),
     )
     .map((input) => sizeRole(job, input, gpusPerNode));
   return { job, demands };

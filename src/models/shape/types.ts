@@ -9,7 +9,7 @@ export interface Matrix {
   readonly type?: "model" | "float32";
 }
 
-/** A mixture's feed-forward networks, whole: the layout decides how they are dealt. */
+/** A mixture's feed-forward networks, whole: the layout decides how they are sharded. */
 export interface Experts {
   /** Their parent in the checkpoint, such as `mlp`. */
   readonly name: string;

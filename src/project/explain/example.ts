@@ -17,7 +17,7 @@ export interface RecipeExample {
 }
 
 export type Example =
-  RecipeExample | { readonly case: string; readonly mend: string };
+  RecipeExample | { readonly case: string; readonly fix: string };
 
 interface ExampleModel {
   readonly about: string;

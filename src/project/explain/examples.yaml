@@ -1,17 +1,17 @@
-# A mistake and its mend for each code, for `rigsmith explain`, the manual and the tests.
-# `given`, then `bad` or `good`, lie over a sound job or host (see example.ts). `model` names one of models.yaml.
-# Where no recipe shows the mistake, `case` and `mend` tell it.
+# A mistake and its fix for each code, for `rigsmith explain`, the manual and the tests.
+# `given`, then `bad` or `good`, lie over a valid job or host (see example.ts). `model` names one of models.yaml.
+# Where no recipe shows the mistake, `case` and `fix` tell it.
 
 # Reading recipes
 no-recipes:
   case: "`rigsmith generate` is run in a folder that has no `recipes/`."
-  mend: Go to the project, name it with `-C DIR`, or start one with `rigsmith init`.
+  fix: Go to the project, name it with `-C DIR`, or start one with `rigsmith init`.
 unreadable-file:
   bad: "setup-script: setup.sh"
   good: "setup-script: null"
 bad-encoding:
   case: A recipe with an accented letter was saved as Latin-1.
-  mend: Save it as UTF-8.
+  fix: Save it as UTF-8.
 yaml-syntax:
   bad: "aggregated: { tp: 8"
   good: "aggregated: { tp: 8 }"
@@ -49,19 +49,19 @@ bad-name:
   good: "env: { HF_HOME: /cache }"
 duplicate-name:
   case: "`recipes/jobs/` holds both `big.yaml` and `Big.yml`."
-  mend: Rename one of them.
+  fix: Rename one of them.
 unknown-name:
   bad: "cluster: eihgt"
   good: "cluster: eight"
 extends-loop:
   case: "`a.yaml` extends `b.yaml`, which extends `a.yaml`."
-  mend: Move what they share into a third file, and have both extend that.
+  fix: Move what they share into a third file, and have both extend that.
 over-limit:
   bad: "aggregated: { nodes: 1000000 }"
   good: "aggregated: { nodes: 2 }"
 ignored-file:
   case: The jobs are in `recipes/job/`.
-  mend: Rename the folder to `recipes/jobs/`.
+  fix: Rename the folder to `recipes/jobs/`.
 
 # Jobs
 bad-roles:
@@ -179,7 +179,7 @@ owned-flag:
   good: "aggregated: { tp: 8 }"
 bad-catalogue:
   case: "`rigsmith import vllm-help` is given the short text of `vllm serve --help`, or a file in `recipes/vllm/` was edited."
-  mend: Import the output of `vllm serve --help=all` again.
+  fix: Import the output of `vllm serve --help=all` again.
 flag-conflict:
   model: experts
   bad: "aggregated: { args: { max-num-seqs: 64, max-num-batched-tokens: 32 } }"
@@ -755,54 +755,54 @@ variable-overrules-flag:
 # The llm-d router
 unknown-plugin:
   case: "`plugins` lists `type: queue-scorrer`, or a type that only another `router-version` has."
-  mend: "Write the type as that release of EPP registers it: `queue-scorer`."
+  fix: "Write the type as that release of EPP registers it: `queue-scorer`."
 bad-epp-setting:
   case: "A `prefix-based-pd-decider` has `parameters: { nonCachedToken: 16 }`."
-  mend: "Write the parameter as EPP does: `nonCachedTokens`."
+  fix: "Write the parameter as EPP does: `nonCachedTokens`."
 bad-plugin-ref:
   case: "`disagg-profile-handler` names a decider that stands after it in `plugins`."
-  mend: List the decider first.
+  fix: List the decider first.
 epp-conflict:
   case: There are profiles `prefill` and `decode`, but no profile handler to choose between them.
-  mend: Add a `disagg-profile-handler`, with a decider.
+  fix: Add a `disagg-profile-handler`, with a decider.
 never-disaggregates:
   case: A job with `prefill` has a `disagg-profile-handler` without `deciders`.
-  mend: "Give it `deciders: { prefill: always-disagg-pd-decider }`, and list that plugin."
+  fix: "Give it `deciders: { prefill: always-disagg-pd-decider }`, and list that plugin."
 wrong-endpoints:
   case: The profile `prefill` has the `decode-filter`, and `decode` the `prefill-filter`.
-  mend: Give each profile the filter of its own role.
+  fix: Give each profile the filter of its own role.
 rarely-disaggregates:
   case: The decider's `nonCachedTokens` is 1000, and the benchmark's prompts have 820 to 1,024 tokens.
-  mend: Lower the threshold, or use `always-disagg-pd-decider`.
+  fix: Lower the threshold, or use `always-disagg-pd-decider`.
 ignored-epp-setting:
   case: A filter in a profile has a `weight`, which only scorers take.
-  mend: Remove the setting.
+  fix: Remove the setting.
 
 # Models and seats
 bad-model-config:
   case: "`model.config` names a web page or a Git LFS pointer that was saved as `config.json`."
-  mend: Use the `config.json` from the model's own folder.
+  fix: Use the `config.json` from the model's own folder.
 out-of-memory:
   case: A model of 70 billion 16-bit weights is given one `h100-80gb`.
-  mend: Use the layout that the message names. `rigsmith fit` lists the others.
+  fix: Use the layout that the message names. `rigsmith fit` lists the others.
 tight-memory:
   case: The cache that is left is within a few hundred MiB of what one request of `max-model-len` needs.
-  mend: Lower `max-model-len`, or allow the warning once the job is known to run.
+  fix: Lower `max-model-len`, or allow the warning once the job is known to run.
 sweep-exceeds-cache:
   case: A benchmark asks for 512 requests of 9,000 tokens at once, of a cache of 460,000 tokens.
-  mend: End the sweep earlier, or give the role more GPUs.
+  fix: End the sweep earlier, or give the role more GPUs.
 config-of-another-model:
   case: "`model.name` is now `Qwen/Qwen3-32B`, and `model.config` still names `Qwen3-0.6B.json`."
-  mend: Run `rigsmith import model Qwen/Qwen3-32B`, and name the file that it writes.
+  fix: Run `rigsmith import model Qwen/Qwen3-32B`, and name the file that it writes.
 fit-unknown:
   case: "`model.config` names a file that has no `vocab_size`."
-  mend: Write the whole file with `rigsmith import model`.
+  fix: Write the whole file with `rigsmith import model`.
 overhead-too-low:
   case: A seat whose weights take 15 GiB has an `overhead` of 4 GiB.
-  mend: Remove `overhead` to use the estimate, or measure it with `observe --adopt`.
+  fix: Remove `overhead` to use the estimate, or measure it with `observe --adopt`.
 unpinned-overrun:
-  case: An unpinned seat has 0.9 of an 80 GB card, and a neighbour 6 GiB of the rest.
-  mend: Lower the utilization, or pin the cache.
+  case: An unpinned seat has 0.9 of an 80 GB GPU, and a neighbour 6 GiB of the rest.
+  fix: Lower the utilization, or pin the cache.
 kv-size-unknown:
   of: host
   bad: "seats: { chat: { kv-cache: 50000 tokens } }"
@@ -857,86 +857,86 @@ kv-too-small:
   bad: "seats: { chat: { kv-cache: 1 GiB } }"
   good: "seats: { chat: { kv-cache: 4 GiB } }"
 no-safe-order:
-  case: Two seats swap their cards, and neither card has room for both.
-  mend: Roll out in two steps, and shrink or remove one seat in the first.
+  case: Two seats swap their GPUs, and neither GPU has room for both.
+  fix: Roll out in two steps, and shrink or remove one seat in the first.
 unpinned-seat:
   of: host
   bad: "seats: { chat: { kv-cache: null, gpu-memory-utilization: 0.5 } }"
   good: "seats: { chat: { kv-cache: 4 GiB } }"
 kv-may-be-too-small:
   case: A hybrid model was seen to hold 300,000 tokens in 8 GiB, and is now pinned at 2 GiB with a `max-model-len` of 131,072.
-  mend: Pin more, or lower `max-model-len`.
+  fix: Pin more, or lower `max-model-len`.
 compose-mismatch:
   case: A seat of a stack with its own `compose` file has `env` in the host file, which never reaches the container.
-  mend: Set it in the compose file.
+  fix: Set it in the compose file.
 tight-step:
   case: A seat grows beside memory that the observed file shows in use, and leaves less than `keep-free` for a time.
-  mend: Free that memory and run `rigsmith observe` again, or let the seat grow less.
+  fix: Free that memory and run `rigsmith observe` again, or let the seat grow less.
 observed-mismatch:
   case: The observed file shows a container on GPU 1 that the host file does not list.
-  mend: Add it to `seats` with its `memory`, or stop it and run `rigsmith observe` again.
+  fix: Add it to `seats` with its `memory`, or stop it and run `rigsmith observe` again.
 
 # Commands
 bad-compose:
   case: "`rigsmith import compose` is given a file with no service on a GPU."
-  mend: Name the file that has the engines, together with any that override it.
+  fix: Name the file that has the engines, together with any that override it.
 host-exists:
   case: "`rigsmith import compose` is run a second time for one host."
-  mend: Give the host another name, or add `--force` to replace its file.
+  fix: Give the host another name, or add `--force` to replace its file.
 host-unreachable:
   case: "`rigsmith observe` cannot log in at the host's `address`."
-  mend: Make `ssh ADDRESS true` work without a prompt.
+  fix: Make `ssh ADDRESS true` work without a prompt.
 host-unreadable:
   case: The user at `address` may not talk to Docker.
-  mend: Add that user to the `docker` group, or log in as another.
+  fix: Add that user to the `docker` group, or log in as another.
 seat-not-running:
   case: "`rigsmith observe` is run while a seat is stopped or still loading."
-  mend: Wait until it is healthy, or add `--allow-stopped`.
+  fix: Wait until it is healthy, or add `--allow-stopped`.
 cannot-adopt:
   case: "`rigsmith observe --adopt` finds no KV size in a seat's log, which has been rotated."
-  mend: Write the missing figure into the host file, or restart the seat and observe again.
+  fix: Write the missing figure into the host file, or restart the seat and observe again.
 not-importable:
   case: "`rigsmith import srt-slurm` is given a file with no `backend` section."
-  mend: Name the recipe itself, not the site's `srtslurm.yaml`.
+  fix: Name the recipe itself, not the site's `srtslurm.yaml`.
 wrong-node-size:
   case: "A recipe with `gpus_per_node: 8` is imported into a cluster of 4."
-  mend: Import it into a cluster of its own.
+  fix: Import it into a cluster of its own.
 job-exists:
   case: "`rigsmith import srt-slurm` is run a second time for one recipe."
-  mend: Add `--force` to replace the job.
+  fix: Add `--force` to replace the job.
 foreign-file:
   case: "`out/jobs/big/server.sh` was written by hand before a job `big` existed."
-  mend: Move the file away, and generate again.
+  fix: Move the file away, and generate again.
 edited-file:
   case: A flag was changed in `out/jobs/big/server.sh`.
-  mend: Make the change in the recipe, and generate again.
+  fix: Make the change in the recipe, and generate again.
 bad-manifest:
   case: "`out/.rigsmith.json` holds the markers of a merge conflict."
-  mend: Take either side of the file, and generate again.
+  fix: Take either side of the file, and generate again.
 cannot-write:
   case: "`out/` belongs to another user, or its disk is full."
-  mend: Mend the permission or free some room, and generate again.
+  fix: Fix the permission or free some room, and generate again.
 cannot-compare:
   case: "`rigsmith diff` is given a branch that a shallow clone does not have."
-  mend: Fetch the branch, or name a folder.
+  fix: Fetch the branch, or name a folder.
 bad-plan:
   case: A `plan.json` was cut short, or written by a newer rigsmith.
-  mend: Generate it again, or update rigsmith.
+  fix: Generate it again, or update rigsmith.
 no-results:
   case: "`rigsmith report` is given `out/jobs/big`, which holds scripts and no results."
-  mend: Name the job's `logs-dir`, or the folder of one run.
+  fix: Name the job's `logs-dir`, or the folder of one run.
 skipped-file:
   case: A result was cut short when its job was cancelled.
-  mend: Run that point again, or remove the file.
+  fix: Run that point again, or remove the file.
 unknown-gpus:
   case: A result was copied out of its run's folder, and renamed.
-  mend: Keep it beside its `plan.json`, or keep `_gpus_N` in its name.
+  fix: Keep it beside its `plan.json`, or keep `_gpus_N` in its name.
 no-common-points:
   case: "`rigsmith compare` is given two folders that each hold several jobs, of different names."
-  mend: Name the folder of one job on each side, with the same lengths and concurrencies.
+  fix: Name the folder of one job on each side, with the same lengths and concurrencies.
 no-queue:
   case: "`rigsmith status` runs where `squeue` cannot reach Slurm."
-  mend: Run it on a login node.
+  fix: Run it on a login node.
 stale-out:
   case: A recipe was edited, and `rigsmith submit` was run before `generate`.
-  mend: Run `rigsmith generate`, review the change, and submit again.
+  fix: Run `rigsmith generate`, review the change, and submit again.

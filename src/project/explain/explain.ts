@@ -2,14 +2,14 @@ import type { Code } from "../../diagnostics/diagnostic.js";
 import { markdownBlock } from "../../formats/markdown.js";
 import { EXAMPLES, MODELS, verdictOn, type RecipeExample } from "./example.js";
 
-/** A code's cause, mistake and mend, in Markdown that reads well in a terminal too. */
+/** A code's cause, mistake and fix, in Markdown that reads well in a terminal too. */
 export function explanation(code: Code): string {
   const example = EXAMPLES.get(code.id);
   const lead = `${code.severity === "error" ? "An error" : "A warning"}. ${code.summary}`;
   if (!example) return lead;
   const rest =
     "case" in example
-      ? [`Example: ${example.case}`, `Mend: ${example.mend}`]
+      ? [`Example: ${example.case}`, `Fix: ${example.fix}`]
       : recipeParagraphs(code.id, example);
   return [lead, ...rest].join("\n\n");
 }

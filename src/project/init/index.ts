@@ -13,7 +13,7 @@ import { fieldsOf, isFields, parseJson } from "../../formats/stored/values.js";
 import { FIRST_RECIPES } from "./recipes.js";
 
 /** What became of one file, as a word for the terminal. */
-export interface InitStep {
+export interface InitAction {
   readonly outcome:
     "created" | "added to" | "changed" | "kept" | "could not read";
   readonly path: string;
@@ -27,7 +27,7 @@ export function initProject(
   dir: string,
   packageDir: string,
   wanted: readonly (keyof typeof FIRST_RECIPES)[],
-): InitStep[] {
+): InitAction[] {
   const asked = [...new Set(wanted)].flatMap((what) => FIRST_RECIPES[what]());
   const recipes = asked.map(({ kind, name, text }) => {
     const path = `recipes/${kind}s/${name}.yaml`;
@@ -56,7 +56,7 @@ function schemaLine(dir: string, packageDir: string, kind: string): string {
   return `# yaml-language-server: $schema=${path.replaceAll(sep, "/")}\n`;
 }
 
-function create(dir: string, path: string, text: string): InitStep {
+function create(dir: string, path: string, text: string): InitAction {
   mkdirSync(dirname(join(dir, path)), { recursive: true });
   try {
     writeFileSync(join(dir, path), text, { flag: "wx" });
@@ -67,7 +67,7 @@ function create(dir: string, path: string, text: string): InitStep {
   }
 }
 
-function addAttributes(dir: string): InitStep {
+function addAttributes(dir: string): InitAction {
   const step = create(dir, ".gitattributes", ATTRIBUTE_LINES);
   const text = readFileSync(join(dir, step.path), "utf8");
   if (text.includes(ATTRIBUTE)) return step;
@@ -76,7 +76,7 @@ function addAttributes(dir: string): InitStep {
   return { ...step, outcome: "added to" };
 }
 
-function addScript(dir: string): InitStep {
+function addScript(dir: string): InitAction {
   const scripts = { generate: "rigsmith generate" };
   const fresh = jsonText({ private: true, scripts });
   const step = create(dir, "package.json", fresh);
@@ -100,7 +100,7 @@ export function dependencyOf(dir: string): string | undefined {
 }
 
 // `npm ci` in a pull request sees only the repository.
-function bringTarballIn(dir: string): InitStep[] {
+function bringTarballIn(dir: string): InitAction[] {
   const outside = /^file:(\.\.\/.*\.tgz)$/.exec(dependencyOf(dir) ?? "")?.[1];
   if (outside === undefined || !existsSync(resolve(dir, outside))) return [];
   const path = `vendor/${basename(outside)}`;

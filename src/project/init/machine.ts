@@ -2,9 +2,9 @@
 import { spawnSync } from "node:child_process";
 import { gpuNamed } from "../../models/gpus.js";
 
-export interface Card {
+export interface LocalGpu {
   readonly index: number;
-  /** Its name in the table of cards, if it is there. */
+  /** Its name in the table of GPUs, if it is there. */
   readonly type: string | undefined;
   readonly totalMiB: number;
   readonly reservedMiB: number;
@@ -13,10 +13,10 @@ export interface Card {
 export interface Partition {
   readonly name: string;
   readonly gpusPerNode: number;
-  readonly card: string | undefined;
+  readonly gpu: string | undefined;
 }
 
-export function localCards(): Card[] {
+export function localGpus(): LocalGpu[] {
   return linesOf("nvidia-smi", [
     "--query-gpu=index,name,memory.total,memory.reserved",
     "--format=csv,noheader,nounits",
@@ -44,7 +44,7 @@ export function gpuPartition(): Partition | undefined {
       return {
         name,
         gpusPerNode: Number(count),
-        card: gpuNamed(type)?.name,
+        gpu: gpuNamed(type)?.name,
         isDefault: star === "*",
       };
     },

@@ -5,7 +5,7 @@ import localCluster from "../../../templates/init/local-cluster.yaml.eta?raw";
 import localJob from "../../../templates/init/local-job.yaml?raw";
 import { template } from "../../formats/template.js";
 import { yamlString } from "../../formats/yaml.js";
-import { gpuPartition, localCards, type Card } from "./machine.js";
+import { gpuPartition, localGpus, type LocalGpu } from "./machine.js";
 
 export interface FirstRecipe {
   readonly kind: "cluster" | "job" | "host";
@@ -16,8 +16,8 @@ export interface FirstRecipe {
 /** By what `init` can be asked for. */
 export const FIRST_RECIPES = {
   local(): FirstRecipe[] {
-    const cards = localCards();
-    const view = { count: cards.length || 1, card: cards[0]?.type };
+    const gpus = localGpus();
+    const view = { count: gpus.length || 1, gpu: gpus[0]?.type };
     return [
       { kind: "cluster", name: "local", text: template(localCluster)(view) },
       { kind: "job", name: "local", text: localJob },
@@ -25,10 +25,10 @@ export const FIRST_RECIPES = {
   },
 
   slurm(): FirstRecipe[] {
-    const { name, gpusPerNode = 8, card } = gpuPartition() ?? {};
+    const { name, gpusPerNode = 8, gpu } = gpuPartition() ?? {};
     const view = {
       count: gpusPerNode,
-      card,
+      gpu,
       partition: name && yamlString(name),
     };
     return [
@@ -39,16 +39,16 @@ export const FIRST_RECIPES = {
 
   host(): FirstRecipe[] {
     return [
-      { kind: "host", name: "example", text: withCards(host, localCards()) },
+      { kind: "host", name: "example", text: withGpus(host, localGpus()) },
     ];
   },
 };
 
-/** The example's seat takes half of an 80 GB card, and the same share of any other. */
-function withCards(text: string, cards: readonly Card[]): string {
-  const [first] = cards;
+/** The example's seat takes half of an 80 GB GPU, and the same share of any other. */
+function withGpus(text: string, gpus: readonly LocalGpu[]): string {
+  const [first] = gpus;
   if (!first) return text;
-  const lines = cards.map(
+  const lines = gpus.map(
     ({ index, type, totalMiB, reservedMiB }) =>
       `  - { index: ${index}, ${type ? `type: ${type}, ` : ""}memory: ${totalMiB} MiB, reserved: ${reservedMiB} MiB, keep-free: 2 GiB }`,
   );

@@ -143,13 +143,13 @@ function comparePoint(
   { judged, limit }: Rules,
 ): ComparedPoint {
   const [{ point: old }, { point: fresh }] = sides;
-  if (!old.isSound || !fresh.isSound) {
-    const verdict = old.isSound ? "broke" : fresh.isSound ? "mended" : "failed";
+  if (!old.isValid || !fresh.isValid) {
+    const verdict = old.isValid ? "broke" : fresh.isValid ? "mended" : "failed";
     return {
       sides,
       figures: {},
       verdict,
-      isPastLimit: old.isSound && limit !== undefined,
+      isPastLimit: old.isValid && limit !== undefined,
     };
   }
   const figures = Object.fromEntries(

@@ -79,7 +79,7 @@ function latest(curves: readonly Curve[], prefersSound: boolean): Placed[] {
   return groupsOf(all, keyOf).map((alike) => {
     const inTurn = alike.toSorted((a, b) => byAge(a.curve, b.curve));
     return (
-      inTurn.findLast(({ point }) => prefersSound && point.isSound) ??
+      inTurn.findLast(({ point }) => prefersSound && point.isValid) ??
       inTurn.at(-1) ??
       alike[0]
     );

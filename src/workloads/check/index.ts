@@ -57,7 +57,7 @@ function checkPurpose(
       `remove \`serve\`, or set \`benchmark${settings.benchmarks ? "s" : ""}\` and \`eval\` to \`null\``,
     );
   } else if (!settings.serve && !measures) {
-    if (!recipe.isSound(["benchmark"], ["benchmarks"], ["eval"], ["serve"]))
+    if (!recipe.isValid(["benchmark"], ["benchmarks"], ["eval"], ["serve"]))
       return;
     recipe.report(
       workloadCodes["no-work"],
@@ -71,7 +71,7 @@ function checkPurpose(
 function checkBenchmark(recipe: Recipe, workload: Sweep): void {
   const { path, settings } = workload;
   const { client, command, profile, concurrency } = settings;
-  if (!recipe.isSound([...path, "client"], [...path, "command"])) return;
+  if (!recipe.isValid([...path, "client"], [...path, "command"])) return;
   if ((client === "command") !== (command !== undefined)) {
     recipe.report(
       recipeCodes["conflicting-keys"],

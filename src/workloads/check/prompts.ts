@@ -21,8 +21,8 @@ export function checkPrompts(
       hint,
       { key: true },
     );
-  const isSound = (...keys: string[]): boolean =>
-    recipe.isSound(...keys.map((key) => [...path, key]));
+  const isValid = (...keys: string[]): boolean =>
+    recipe.isValid(...keys.map((key) => [...path, key]));
 
   for (const key of OPTIONAL_KEYS) {
     if (!settings[key] || CLIENTS[client].takes?.includes(key)) continue;
@@ -32,7 +32,7 @@ export function checkPrompts(
       "use the `vllm` or the `command` client",
     );
   }
-  if (client === "command" || !isSound("dataset")) return;
+  if (client === "command" || !isValid("dataset")) return;
 
   if (dataset) {
     const unused = ["isl", "random-range-ratio", "shared-prefix", "prefixes"];
@@ -65,7 +65,7 @@ export function checkPrompts(
     return;
   }
   for (const key of ["isl", "osl"] as const) {
-    if (settings[key] !== undefined || !isSound(key)) continue;
+    if (settings[key] !== undefined || !isValid(key)) continue;
     recipe.report(
       recipeCodes["missing-key"],
       [...path, key],
@@ -73,7 +73,7 @@ export function checkPrompts(
       `add it. \`${key}\`: ${benchmarkSchema.shape[key].description}`,
     );
   }
-  if (prefixes && !shared && isSound("shared-prefix")) {
+  if (prefixes && !shared && isValid("shared-prefix")) {
     conflict(
       "prefixes",
       "`prefixes` needs their length",

@@ -40,7 +40,7 @@ export class RoleFlags {
   /** Whether a flag is certainly left to its default. */
   lacks(name: string): boolean {
     return (
-      this.#recipe.isSound([this.role, "args"], [this.role, "extra-args"]) &&
+      this.#recipe.isValid([this.role, "args"], [this.role, "extra-args"]) &&
       !flagOf(this.#flags, name) &&
       !flagOf(this.#flags, "config")
     );

@@ -20,7 +20,7 @@ export function checkPairing(
   const { recipe } = job;
   const prefill = new RoleFlags(job, prefillInput);
   const decode = new RoleFlags(job, decodeInput);
-  // The defaults of these follow from the model and the card, so they may still agree.
+  // The defaults of these follow from the model and the GPU, so they may still agree.
   checkAgree(prefill, decode, "page-size");
   checkAgree(prefill, decode, "kv-cache-dtype");
   // The weights' type matters only where the cache takes it.
@@ -35,7 +35,7 @@ export function checkPairing(
 
   const [sent, received] = [prefillInput.settings.pp, decodeInput.settings.pp];
   if (received === 1 || received === sent) return;
-  if (!recipe.isSound(["prefill", "pp"])) return;
+  if (!recipe.isValid(["prefill", "pp"])) return;
   recipe.report(
     MISMATCH,
     ["decode", "pp"],

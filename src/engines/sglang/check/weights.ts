@@ -1,4 +1,4 @@
-// Whether a role's weights fit its cards. SGLang's cache and activations were never measured, and are not counted.
+// Whether a role's weights fit its GPUs. SGLang's cache and activations were never measured, and are not counted.
 import { inGib } from "../../../models/budget.js";
 import type { ModelConfig } from "../../../models/config.js";
 import {
@@ -15,7 +15,7 @@ import { spreadsExperts, tpSize } from "../plan/command-line.js";
 import type { RoleFlags } from "./flags.js";
 
 const FRACTION = "mem-fraction-static";
-// SGLang's own follows from the card and the batch sizes, and is seldom higher.
+// SGLang's own follows from the GPU and the batch sizes, and is seldom higher.
 const USUAL_FRACTION = 0.9;
 const COUNTING_ERROR = 0.02;
 

@@ -3,7 +3,7 @@ import { grouped, plural } from "../../../formats/plain.js";
 import type { Workload } from "../../../services/workload.js";
 import { countOf, isOn, jsonOf, reportAt, textOf } from "../instance.js";
 import { graphMode, statedGraphs } from "../graphs.js";
-import { requestsOf } from "../memory/setup.js";
+import { requestsOf } from "../memory/inputs.js";
 import { speculationKeys } from "../speculation.js";
 import { checkRawSpeculation } from "../../raw-speculation.js";
 import { roleCodes } from "../../role-codes.js";

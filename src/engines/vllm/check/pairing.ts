@@ -4,7 +4,7 @@ import {
   jsonOf,
   lacksFlag,
   reportAt,
-  soundFlag,
+  validFlag,
   textOf,
 } from "../instance.js";
 import { speculationKeys } from "../speculation.js";
@@ -119,14 +119,14 @@ function speculator(engine: RoleEngine): string | undefined {
 /** Whether a flag's value, or its absence, can be trusted on both roles. */
 function isKnown({ prefill, decode }: Pair, flag: string): boolean {
   return [prefill, decode].every(
-    (engine) => soundFlag(engine, flag) ?? lacksFlag(engine, flag),
+    (engine) => validFlag(engine, flag) ?? lacksFlag(engine, flag),
   );
 }
 
 /** The role whose setting was made last, which is the likelier to be the mistake. */
 function culprit({ prefill, decode }: Pair, flag: string): RoleEngine {
   const [first, second] = [prefill, decode].map((engine) => {
-    const path = soundFlag(engine, flag)?.path;
+    const path = validFlag(engine, flag)?.path;
     return path ? engine.recipe.layerOf(path) : -1;
   });
   return Number(first) > Number(second) ? prefill : decode;

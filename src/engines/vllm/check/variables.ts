@@ -20,7 +20,7 @@ export function checkOwnedVariables(
       roleCodes["port-race"],
       port,
       `the ranks of each ${role} engine all look for free ports from \`VLLM_PORT\` at once, and can pick the same`,
-      "remove it: the kernel then deals the ports out. The HTTP port is `ports.vllm`",
+      "remove it: the kernel then assigns the ports. The HTTP port is `ports.vllm`",
       { key: true },
     );
   }

@@ -1,4 +1,4 @@
-// A role against its card.
+// A role against its GPU.
 import { grouped } from "../../../formats/plain.js";
 import { Refusal } from "../../../recipe/scalars.js";
 import type { Workload } from "../../../services/workload.js";
@@ -32,7 +32,7 @@ export function checkMemory(
   }
   // Other checks report a layout that cannot be, and a pin that is too small.
   if (!estimate || splitFault(estimate)) return;
-  const { engine, pin } = estimate.setup;
+  const { engine, pin } = estimate.inputs;
   if (pin && cacheShortfall(engine, pin)) return;
 
   const verdict = verdictOf(estimate);
@@ -58,7 +58,7 @@ export function checkMemory(
 function checkSweep(
   { recipe }: Deployment,
   { role, workers, dp }: EngineShape,
-  { pool, blocks, kvTokens, setup }: Estimate,
+  { pool, blocks, kvTokens, inputs }: Estimate,
   { path, settings }: Workload,
 ): void {
   const { isl, osl, concurrency } = settings;
@@ -69,7 +69,7 @@ function checkSweep(
   const each = Math.floor((blocks - 1) / pool.blocksHeld(tokens));
   const [held, highest] = [each * workers * dp, Math.max(...concurrency)];
   // Where `max-num-seqs` is the lower limit, the queue is the recipe's own choice.
-  if (highest <= held || setup.requests <= each) return;
+  if (highest <= held || inputs.requests <= each) return;
   const caches = workers * dp > 1 ? `${workers * dp} caches` : "a cache";
   recipe.report(
     memoryCodes["sweep-exceeds-cache"],

@@ -23,7 +23,7 @@ export function defaultUtilization(
   return isSince("0.20", version) ? 0.92 : 0.9;
 }
 
-/** `max-num-batched-tokens` and `max-num-seqs`. An unknown card counts as a large one. */
+/** `max-num-batched-tokens` and `max-num-seqs`. An unknown GPU counts as a large one. */
 export function defaultBatch(
   gpu: Gpu | undefined,
   version?: string,

@@ -9,12 +9,12 @@ import { countOf } from "../instance.js";
 import { MEASURED_VERSION } from "./defaults.js";
 import { poolOf, type Pool } from "./pool.js";
 import {
-  setupOf,
+  memoryInputsOf,
   switchOf,
   valueOf,
   type MemorySettings,
-  type Setup,
-} from "./setup.js";
+  type MemoryInputs,
+} from "./inputs.js";
 import { CONTEXT, workingOf, type Working } from "./working.js";
 
 /** One GPU of a pipeline stage. */
@@ -28,7 +28,7 @@ export interface Rank {
 }
 
 export interface Estimate extends Budget {
-  readonly setup: Setup;
+  readonly inputs: MemoryInputs;
   readonly pool: Pool;
   readonly ranks: readonly Rank[];
   readonly blocks: number;
@@ -42,12 +42,12 @@ export function estimateMemory(
   config: ModelConfig,
   gpu: Gpu,
 ): Estimate | Refusal {
-  const setup = setupOf({ ...settings, gpu }, config);
-  if (setup instanceof Refusal) return setup;
-  const stages = weightsOf(setup.config, setup.sharding);
+  const inputs = memoryInputsOf({ ...settings, gpu }, config);
+  if (inputs instanceof Refusal) return inputs;
+  const stages = weightsOf(inputs.config, inputs.sharding);
   if (stages instanceof Refusal) return stages;
   const pool = poolOf(
-    setup,
+    inputs,
     stages.map(({ layers }) => layers),
   );
   if (pool instanceof Refusal) return pool;
@@ -55,8 +55,8 @@ export function estimateMemory(
   const offloaded = (Number(valueOf(settings, "cpu-offload-gb")) || 0) * GIB;
   const ranks = stages.map((stage, at): Rank => {
     const weights = Math.max(0, Math.round(stage.bytes - offloaded));
-    const working = workingOf(setup, stage, at === stages.length - 1);
-    const room = setup.pin ?? roomOf(setup, gpu, working) - weights;
+    const working = workingOf(inputs, stage, at === stages.length - 1);
+    const room = inputs.pin ?? roomOf(inputs, gpu, working) - weights;
     return {
       stage,
       weights,
@@ -77,9 +77,9 @@ export function estimateMemory(
         ),
       ),
     );
-  const length = setup.fitsLength
-    ? longestRequest(pool, blocks, setup.length) || 1
-    : setup.length;
+  const length = inputs.fitsLength
+    ? longestRequest(pool, blocks, inputs.length) || 1
+    : inputs.length;
 
   const fullest = ranks.reduce((a, b) => (b.weights > a.weights ? b : a));
   const readyOf = ({ weights, working, blockBytes }: Rank): number =>
@@ -90,7 +90,7 @@ export function estimateMemory(
     ),
   );
   const { ready, growth, margin } = fullest.working;
-  // An allocator that meets the end of the card frees what it has cached.
+  // An allocator that meets the end of the GPU frees what it has cached.
   const isHeld = ranks.every(
     (rank) =>
       readyOf(rank) - rank.working.ready + rank.working.resident <=
@@ -98,7 +98,7 @@ export function estimateMemory(
   );
   // The allocator's rounding was seen only on one GPU. On several it counts with the other buffers.
   const rounding =
-    setup.gpus > 1
+    inputs.gpus > 1
       ? Math.min(
           fullest.weights,
           fullest.stage.bytes - fullest.stage.tensorBytes,
@@ -107,15 +107,15 @@ export function estimateMemory(
   return {
     gpu,
     weightsBytes: fullest.weights - rounding,
-    kvBytes: setup.pin ?? blocks * fullest.blockBytes,
+    kvBytes: inputs.pin ?? blocks * fullest.blockBytes,
     kvTokens: Math.floor(
       (blocks * length) / Math.max(1, pool.blocksFor(length)),
     ),
     workingBytes: Math.round(ready + rounding),
     growthBytes: Math.round(growth + margin),
     footprintBytes: Math.round(isHeld ? Math.min(peak, gpu.capacity) : peak),
-    notes: notesOf(setup, gpu),
-    setup,
+    notes: notesOf(inputs, gpu),
+    inputs,
     pool,
     ranks,
     blocks,
@@ -125,7 +125,7 @@ export function estimateMemory(
 
 /** For weights and cache together. */
 function roomOf(
-  { utilization, isExtensible }: Setup,
+  { utilization, isExtensible }: MemoryInputs,
   { capacity }: Gpu,
   working: Working,
 ): number {
@@ -155,7 +155,7 @@ export function longestRequest(
 }
 
 function notesOf(
-  { engine, config, shape, sharding, gpus, length, hasOwnDraft }: Setup,
+  { engine, config, shape, sharding, gpus, length, hasOwnDraft }: MemoryInputs,
   gpu: Gpu,
 ): string[] {
   const native = config.nativeLength ?? Infinity;

@@ -5,7 +5,7 @@ import type { Gpu } from "../../../models/gpus.js";
 import { expertShare } from "../../../models/weights.js";
 import { Refusal } from "../../../recipe/scalars.js";
 import { estimateMemory, type Estimate } from "./estimate.js";
-import type { MemorySettings } from "./setup.js";
+import type { MemorySettings } from "./inputs.js";
 import { verdictOf, type Verdict } from "./verdict.js";
 
 export interface Fit {
@@ -17,9 +17,9 @@ export const MOST_GPUS = 64;
 const MOST_TP = 16;
 const MOST_PP = 8;
 
-/** Why vLLM cannot deal the model so, whatever the memory. */
-export function splitFault({ setup, ranks }: Estimate): string | undefined {
-  const { config, shape, sharding } = setup;
+/** Why vLLM cannot shard the model so, whatever the memory. */
+export function splitFault({ inputs, ranks }: Estimate): string | undefined {
+  const { config, shape, sharding } = inputs;
   const { tp, pp, dp, expertParallel } = sharding;
   const heads = unsplitHeads(config, tp);
   if (heads) return `the model's ${heads} cannot be split over tp ${tp}`;
@@ -77,15 +77,15 @@ export function powersUpTo(limit: number): number[] {
 }
 
 /** Of the layouts that surely fit on the fewest GPUs, but on no fewer than now, the one that changes least. */
-function nearestFit({ setup, gpu }: Estimate): Estimate | undefined {
-  const { engine, config, sharding } = setup;
+function nearestFit({ inputs, gpu }: Estimate): Estimate | undefined {
+  const { engine, config, sharding } = inputs;
   const changes = ({ estimate }: Fit): number =>
     (["tp", "pp", "dp", "expertParallel"] as const).filter(
-      (key) => estimate.setup.sharding[key] !== sharding[key],
+      (key) => estimate.inputs.sharding[key] !== sharding[key],
     ).length +
-    Number(estimate.setup.sharding.pp > sharding.pp) * 2;
+    Number(estimate.inputs.sharding.pp > sharding.pp) * 2;
   for (const gpus of powersUpTo(MOST_GPUS).filter(
-    (count) => count >= setup.gpus,
+    (count) => count >= inputs.gpus,
   )) {
     const fits = fitsOn(gpus, engine, config, gpu).filter(
       ({ verdict }) => verdict.isSure,
@@ -97,7 +97,7 @@ function nearestFit({ setup, gpu }: Estimate): Estimate | undefined {
 }
 
 /** `tp 2 × pp 1 × dp 4 with expert parallel, on 8 GPUs`. */
-export function layoutText({ setup: { sharding, gpus } }: Estimate): string {
+export function layoutText({ inputs: { sharding, gpus } }: Estimate): string {
   const { tp, pp, dp, expertParallel } = sharding;
   return `tp ${tp} × pp ${pp} × dp ${dp}${expertParallel ? " with expert parallel" : ""}, on ${plural(gpus, "GPU")}`;
 }
@@ -106,7 +106,7 @@ export function layoutText({ setup: { sharding, gpus } }: Estimate): string {
 export function adviceFor(estimate: Estimate, { trouble }: Verdict): string {
   const nearest = nearestFit(estimate);
   const ways = [
-    trouble?.mend,
+    trouble?.fix,
     nearest && `use ${layoutText(nearest)}, which fits`,
   ].filter(Boolean);
   return (

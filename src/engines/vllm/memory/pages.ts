@@ -10,7 +10,7 @@ import { Refusal } from "../../../recipe/scalars.js";
 import { connectorsIn, connectorWithoutGroups } from "../connectors.js";
 import { countOf } from "../instance.js";
 import { defaultBlockSize, isSince } from "./defaults.js";
-import { mapOf, switchOf, valueOf, type Setup } from "./setup.js";
+import { mapOf, switchOf, valueOf, type MemoryInputs } from "./inputs.js";
 
 export interface Page {
   readonly stage: number;
@@ -28,10 +28,10 @@ const COMPRESSED_ALIGNMENT = 576;
 
 /** `caches` lists those of each pipeline stage. */
 export function pagesOf(
-  setup: Setup,
+  inputs: MemoryInputs,
   caches: readonly (readonly Cache[])[],
 ): Page[] | Refusal {
-  const { engine, config } = setup;
+  const { engine, config } = inputs;
   const type = valueOf(engine, "kv-cache-dtype");
   const elementBytes =
     type === "fp8_ds_mla"
@@ -77,14 +77,14 @@ export function pagesOf(
   // A hybrid's blocks grow until a page of attention is as large as a state.
   const state = Math.max(
     0,
-    ...all.map((c) => (c.kind === "state" ? stateBytes(setup, c) : 0)),
+    ...all.map((c) => (c.kind === "state" ? stateBytes(inputs, c) : 0)),
   );
   const entry = Math.max(
     1,
     ...all.map((c) => (c.kind === "state" ? 0 : entryBytes(c))),
   );
   const step =
-    stateMode(setup) === "all"
+    stateMode(inputs) === "all"
       ? Math.max(
           asked,
           Number(config.raw.chunk_size ?? config.raw.mamba_chunk_size) || 256,
@@ -100,7 +100,7 @@ export function pagesOf(
       return { stage, kind: cache.kind, reach, tokens, bytes: tokens * bytes };
     }),
   );
-  const keepsAll = keepsEveryToken(setup, pages);
+  const keepsAll = keepsEveryToken(inputs, pages);
   const hasNoWindow = switchOf(engine, "disable-sliding-window");
   return pages.map((page) =>
     (keepsAll && page.reach) || (hasNoWindow && page.kind === "window")
@@ -133,7 +133,7 @@ function compressedPage(cache: TokenCache, stage: number): Page {
 }
 
 function stateBytes(
-  { engine, elementBytes, draftTokens }: Setup,
+  { engine, elementBytes, draftTokens }: MemoryInputs,
   cache: StateCache,
 ): number {
   const asked = (name: string): number | undefined => {
@@ -150,7 +150,10 @@ function stateBytes(
 }
 
 /** Prefix caching keeps a hybrid's state at the last block's end, or at every block's. */
-export function stateMode({ engine, shape }: Setup): "none" | "align" | "all" {
+export function stateMode({
+  engine,
+  shape,
+}: MemoryInputs): "none" | "align" | "all" {
   const isNew = isSince("0.34", engine.version);
   if (!(switchOf(engine, "enable-prefix-caching") ?? isNew)) return "none";
   const keepsAll =
@@ -161,7 +164,10 @@ export function stateMode({ engine, shape }: Setup): "none" | "align" | "all" {
 }
 
 /** Without its hybrid manager, vLLM treats a window beside full layers as one of them. */
-function keepsEveryToken({ engine }: Setup, pages: readonly Page[]): boolean {
+function keepsEveryToken(
+  { engine }: MemoryInputs,
+  pages: readonly Page[],
+): boolean {
   const isOff =
     switchOf(engine, "disable-hybrid-kv-cache-manager") ??
     connectorWithoutGroups(connectorsIn(mapOf(engine, "kv-transfer-config")));

@@ -6,7 +6,7 @@ import { Refusal } from "../../../recipe/scalars.js";
 import { countOf } from "../instance.js";
 import { isSince } from "./defaults.js";
 import { pagesOf, stateMode, type Page } from "./pages.js";
-import { switchOf, type Setup } from "./setup.js";
+import { switchOf, type MemoryInputs } from "./inputs.js";
 
 export interface Pool {
   /** On one GPU of each pipeline stage. All stages have the same number of blocks. */
@@ -23,32 +23,32 @@ export interface Pool {
 type Group = readonly Page[];
 
 export function poolOf(
-  setup: Setup,
+  inputs: MemoryInputs,
   stages: readonly (readonly Layer[])[],
 ): Pool | Refusal {
   const pages = pagesOf(
-    setup,
+    inputs,
     stages.map((layers) => layers.flatMap(({ mixer }) => mixer.caches ?? [])),
   );
   if (pages instanceof Refusal) return pages;
   if (pages.length === 0) return unknownModel("the model keeps no cache");
-  const groups = groupsFor(setup, pages);
+  const groups = groupsFor(inputs, pages);
   const blocks = (inFlight: number) => (tokens: number) =>
     sum(
       groups.map(([page]) =>
-        page ? pagesFor(setup, page, tokens, inFlight) : 0,
+        page ? pagesFor(inputs, page, tokens, inFlight) : 0,
       ),
     );
   return {
     blockBytes: stages.map((_, stage) => blockBytes(groups, stage)),
     blockTokens: Math.max(...groups.flat().map(({ tokens }) => tokens)),
     hasStates: pages.some(({ kind }) => kind === "state"),
-    blocksFor: blocks(batchesInFlight(setup) * setup.batchTokens),
+    blocksFor: blocks(batchesInFlight(inputs) * inputs.batchTokens),
     blocksHeld: blocks(0),
   };
 }
 
-function batchesInFlight({ engine, hasNewRunner }: Setup): number {
+function batchesInFlight({ engine, hasNewRunner }: MemoryInputs): number {
   if (!isSince("0.26", engine.version)) return 1;
   const overlaps =
     switchOf(engine, "async-scheduling") !== false &&
@@ -57,7 +57,7 @@ function batchesInFlight({ engine, hasNewRunner }: Setup): number {
 }
 
 function pagesFor(
-  setup: Setup,
+  inputs: MemoryInputs,
   page: Page,
   tokens: number,
   inFlight: number,
@@ -69,22 +69,22 @@ function pagesFor(
   if (page.kind === "window") return whole(page.reach - 1 + inFlight) + 1;
   if (page.kind === "full")
     return whole(
-      tokens / (countOf(setup.engine, "decode-context-parallel-size") || 1),
+      tokens / (countOf(inputs.engine, "decode-context-parallel-size") || 1),
     );
   return (
-    { none: 1, align: 2, all: whole(tokens) }[stateMode(setup)] +
-    setup.draftTokens
+    { none: 1, align: 2, all: whole(tokens) }[stateMode(inputs)] +
+    inputs.draftTokens
   );
 }
 
-function groupsFor(setup: Setup, pages: readonly Page[]): Group[] {
+function groupsFor(inputs: MemoryInputs, pages: readonly Page[]): Group[] {
   const kinds = groupsOf(pages, ({ kind, reach, tokens }) => [
     kind,
     reach,
     tokens,
   ]);
   if (kinds.length <= 1) return kinds;
-  if (setup.config.modelType === "deepseek_v4") return packedGroups(kinds);
+  if (inputs.config.modelType === "deepseek_v4") return packedGroups(kinds);
 
   // Smaller pages take more tokens, until all are of one size.
   const bytes = Math.max(...pages.map((page) => page.bytes));
@@ -101,11 +101,11 @@ function groupsFor(setup: Setup, pages: readonly Page[]): Group[] {
   const [least, most] = [Math.min, Math.max].map((pick) =>
     pick(...sets.map((set) => set.length)),
   ) as [number, number];
-  return sets.flatMap((set) => dealt(set, most < 1.5 * least ? most : least));
+  return sets.flatMap((set) => grouped(set, most < 1.5 * least ? most : least));
 }
 
 /** In turn, so that each pipeline stage has some of every group. */
-function dealt(pages: readonly Page[], size: number): Page[][] {
+function grouped(pages: readonly Page[], size: number): Page[][] {
   const count = Math.ceil(pages.length / size);
   return Array.from({ length: count }, (_, group) =>
     pages.filter((__, at) => at % count === group),
@@ -135,7 +135,7 @@ function packedGroups(kinds: readonly Page[][]): Group[] {
   const windows = kinds
     .filter((pages) => pages !== full)
     .flatMap((pages) => {
-      const sets = bySize(pages.map(padded)).map((set) => dealt(set, size));
+      const sets = bySize(pages.map(padded)).map((set) => grouped(set, size));
       return (sets[0] ?? []).map((_, group) =>
         sets.flatMap((set) => set[group] ?? []),
       );

@@ -7,14 +7,14 @@ import { Refusal } from "../../../recipe/scalars.js";
 import type { Deployment, EngineShape, RoleInput } from "../../engine.js";
 import { flagOf } from "../../flags/flag.js";
 import { estimateMemory, type Estimate } from "./estimate.js";
-import type { MemorySettings } from "./setup.js";
+import type { MemorySettings } from "./inputs.js";
 
 const estimateOnce = rememberedFor(
   (config: ModelConfig, settings: Omit<MemorySettings, "config">, gpu: Gpu) =>
     estimateMemory({ ...settings, config }, config, gpu),
 );
 
-/** Undefined where the job lacks a card or a configuration, or has a reported fault in its flags. */
+/** Undefined where the job lacks a GPU or a configuration, or has a reported fault in its flags. */
 export function roleEstimate(
   {
     recipe,
@@ -26,10 +26,10 @@ export function roleEstimate(
   { role, flags, settings: own }: RoleInput,
   { tp, pp, dp, expertParallel }: EngineShape,
 ): Estimate | Refusal | undefined {
-  const isSound =
-    recipe.isSound([role, "args"], [role, "extra-args"]) &&
+  const isValid =
+    recipe.isValid([role, "args"], [role, "extra-args"]) &&
     !flags.some(({ refused }) => refused);
-  if (!config || !gpu || !isSound) return undefined;
+  if (!config || !gpu || !isValid) return undefined;
   const undeclared = undeclaredFormat(settings.model.name, config);
   if (undeclared && !flagOf(flags, "quantization")) return undeclared;
   if (pp > 1 && "VLLM_PP_LAYER_PARTITION" in { ...settings.env, ...own.env }) {

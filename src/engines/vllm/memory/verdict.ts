@@ -19,8 +19,8 @@ export interface Trouble {
   readonly reason: string;
   /** The flag that is nearest to the cause; none where the layout is. */
   readonly flag?: string;
-  /** What would mend it in the same layout. */
-  readonly mend?: string;
+  /** What would fix it in the same layout. */
+  readonly fix?: string;
 }
 
 /** A demand on memory: the bytes that are left once it is met. */
@@ -54,54 +54,54 @@ function judge(estimate: Estimate): Verdict {
     : { fits: true, isSure: true };
 }
 
-function* bootCheck({ setup, gpu }: Estimate): Iterable<Test> {
+function* bootCheck({ inputs, gpu }: Estimate): Iterable<Test> {
   const [asked, free] = [
-    gpu.capacity * setup.utilization,
+    gpu.capacity * inputs.utilization,
     gpu.capacity - CONTEXT,
   ];
-  if (setup.isExtensible) return;
+  if (inputs.isExtensible) return;
   yield {
     left: free - asked,
     error: [CONTEXT / 2, 0],
-    reason: `a utilization of ${setup.utilization} asks for ${inGib(asked)} at boot, when only ${inGib(free)} are free`,
+    reason: `a utilization of ${inputs.utilization} asks for ${inGib(asked)} at boot, when only ${inGib(free)} are free`,
     flag: UTILIZATION,
-    mend: `lower \`${UTILIZATION}\``,
+    fix: `lower \`${UTILIZATION}\``,
   };
 }
 
-/** On several GPUs, and on cards that were never measured, little but the weights is sure. */
+/** On several GPUs, and on GPUs that were never measured, little but the weights is sure. */
 function errorOf(
-  { setup, gpu }: Estimate,
+  { inputs, gpu }: Estimate,
   { weights, working }: Rank,
 ): Test["error"] {
-  const isMeasured = setup.gpus === 1 && gpu.computeCapability === 90;
+  const isMeasured = inputs.gpus === 1 && gpu.computeCapability === 90;
   const base = 0.005 * weights + 0.5 * GIB;
   return [
     base + working.profiled * (isMeasured ? 0.25 : 1),
-    base + (setup.gpus > 1 ? 2 * GIB : 0),
+    base + (inputs.gpus > 1 ? 2 * GIB : 0),
   ];
 }
 
 function* testsOf(estimate: Estimate, rank: Rank): Iterable<Test> {
-  const { setup, gpu, pool, blocks, length } = estimate;
+  const { inputs, gpu, pool, blocks, length } = estimate;
   const { weights, working, blockBytes } = rank;
   const error = errorOf(estimate, rank);
-  const card = `one ${gpu.name}`;
+  const oneGpu = `one ${gpu.name}`;
   const cache = blocks * blockBytes;
-  const isPinned = setup.pin !== undefined || cache > Math.max(0, rank.room);
-  const limit = isPinned ? gpu.capacity : gpu.capacity * setup.utilization;
+  const isPinned = inputs.pin !== undefined || cache > Math.max(0, rank.room);
+  const limit = isPinned ? gpu.capacity : gpu.capacity * inputs.utilization;
   const rest = isPinned
     ? working.resident + working.transient
     : limit - weights - rank.room;
   const share = isPinned
-    ? `${card} has ${inGib(limit)}`
-    : `a utilization of ${setup.utilization} gives ${inGib(limit)} of ${card}`;
+    ? `${oneGpu} has ${inGib(limit)}`
+    : `a utilization of ${inputs.utilization} gives ${inGib(limit)} of ${oneGpu}`;
   yield {
     left: limit - weights - rest,
     error,
     reason: `the weights take ${inGib(weights)} of each GPU and activations ${inGib(rest)}, and ${share}`,
     ...(weights + rest < 0.97 * gpu.capacity &&
-      !isPinned && { mend: `raise \`${UTILIZATION}\`` }),
+      !isPinned && { fix: `raise \`${UTILIZATION}\`` }),
   };
   if (isPinned) {
     yield {
@@ -109,14 +109,14 @@ function* testsOf(estimate: Estimate, rank: Rank): Iterable<Test> {
       error,
       reason: `a KV cache of ${inGib(cache)}, ${inGib(weights)} of weights and ${inGib(rest)} of activations take ${inGib(cache + weights + rest)}, and ${share}`,
       flag: PIN,
-      mend: `pin at most ${inGib(Math.max(0, limit - weights - working.ready - working.growth))}`,
+      fix: `pin at most ${inGib(Math.max(0, limit - weights - working.ready - working.growth))}`,
     };
   }
 
   const room = isPinned ? cache : rank.room;
   const has = isPinned
     ? `${inGib(room)} are pinned`
-    : `${inGib(room)} are left of ${inGib(limit)} on ${card}, beside ${inGib(weights)} of weights and ${inGib(rest)} of activations`;
+    : `${inGib(room)} are left of ${inGib(limit)} on ${oneGpu}, beside ${inGib(weights)} of weights and ${inGib(rest)} of activations`;
   const needed = pool.blocksFor(length) * blockBytes;
   const longest = longestRequest(
     pool,
@@ -125,20 +125,20 @@ function* testsOf(estimate: Estimate, rank: Rank): Iterable<Test> {
   );
   yield {
     left: room - needed,
-    error: isPinned ? EXACT : setup.fitsLength ? [error[0], 0] : error,
+    error: isPinned ? EXACT : inputs.fitsLength ? [error[0], 0] : error,
     reason: `one request of ${grouped(length)} tokens needs ${inGib(needed)} of KV cache, and ${has}`,
     flag: isPinned ? PIN : "max-model-len",
     ...(longest > 0 && {
-      mend: `set \`max-model-len\` to ${grouped(longest)} or less`,
+      fix: `set \`max-model-len\` to ${grouped(longest)} or less`,
     }),
   };
-  if (!pool.hasStates || !setup.hasFullGraphs) return;
+  if (!pool.hasStates || !inputs.hasFullGraphs) return;
   yield {
-    left: room - setup.requests * blockBytes,
+    left: room - inputs.requests * blockBytes,
     error: isPinned ? EXACT : error,
-    reason: `a hybrid needs a block of cache for each of its ${grouped(setup.requests)} \`max-num-seqs\`, ${inGib(setup.requests * blockBytes)} in all, and ${has}`,
+    reason: `a hybrid needs a block of cache for each of its ${grouped(inputs.requests)} \`max-num-seqs\`, ${inGib(inputs.requests * blockBytes)} in all, and ${has}`,
     flag: "max-num-seqs",
-    mend: `set \`max-num-seqs\` to ${grouped(Math.max(1, Math.floor(isPinned ? blocks : blocks - error[1] / blockBytes)))} or less`,
+    fix: `set \`max-num-seqs\` to ${grouped(Math.max(1, Math.floor(isPinned ? blocks : blocks - error[1] / blockBytes)))} or less`,
   };
 }
 
@@ -147,25 +147,25 @@ function laterTrouble(
   estimate: Estimate,
   { weights, working, blockBytes }: Rank,
 ): Trouble | undefined {
-  const { setup, gpu, pool, blocks, length } = estimate;
+  const { inputs, gpu, pool, blocks, length } = estimate;
   if (blocks === pool.blocksFor(length)) {
     return {
       reason: `the cache holds exactly one request of ${grouped(length)} tokens, but vLLM keeps one block back, so such a request waits for ever`,
       flag: PIN,
-      mend: `pin at least ${grouped((blocks + 1) * blockBytes)} bytes`,
+      fix: `pin at least ${grouped((blocks + 1) * blockBytes)} bytes`,
     };
   }
-  // What the allocator has merely cached, it frees when the card is full.
+  // What the allocator has merely cached, it frees when the GPU is full.
   const peak =
     weights +
     blocks * blockBytes +
     working.resident +
     Math.max(working.transient, working.growth / 2);
-  if (setup.isExtensible || peak <= gpu.capacity) return undefined;
-  const flag = setup.pin ? PIN : UTILIZATION;
+  if (inputs.isExtensible || peak <= gpu.capacity) return undefined;
+  const flag = inputs.pin ? PIN : UTILIZATION;
   return {
     reason: `full batches may take it to ${inGib(peak)}, and one ${gpu.name} has ${inGib(gpu.capacity)}`,
     flag,
-    mend: `lower \`${flag}\` or \`max-num-batched-tokens\``,
+    fix: `lower \`${flag}\` or \`max-num-batched-tokens\``,
   };
 }

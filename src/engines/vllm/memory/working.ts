@@ -4,7 +4,7 @@ import type { Layer } from "../../../models/shape/types.js";
 import { expertShare, type Stage } from "../../../models/weights.js";
 import { GIB, MIB } from "../../../recipe/scalars.js";
 import { isSince } from "./defaults.js";
-import { switchOf, type Setup } from "./setup.js";
+import { switchOf, type MemoryInputs } from "./inputs.js";
 
 /** The CUDA context, which vLLM makes before it looks at free memory. */
 export const CONTEXT = 520 * MIB;
@@ -26,7 +26,7 @@ const FRAGMENTATION = 2;
 const MARGIN = 640 * MIB;
 
 export interface Working {
-  /** What vLLM takes off its share of the card before it sizes the cache. */
+  /** What vLLM takes off its share of the GPU before it sizes the cache. */
   readonly profiled: number;
   /** What is freed between forward passes. */
   readonly transient: number;
@@ -41,7 +41,7 @@ export interface Working {
 }
 
 export function workingOf(
-  setup: Setup,
+  inputs: MemoryInputs,
   stage: Stage,
   isLast: boolean,
 ): Working {
@@ -53,7 +53,7 @@ export function workingOf(
     elementBytes,
     hasNewRunner,
     gpus,
-  } = setup;
+  } = inputs;
   const runner = hasNewRunner ? "new" : "old";
   const logits = isLast ? requests * shape.vocabulary : 0;
   const passBytes = (tokens: number): number =>
@@ -63,14 +63,14 @@ export function workingOf(
       most(stage, ({ mixer, feedForward }) =>
         Math.max(mixer.live, feedForward.live),
       ));
-  const experts = expertWorkspace(setup, stage);
+  const experts = expertWorkspace(inputs, stage);
   const pass = passBytes(batchTokens);
   const attending =
     batchTokens *
     elementBytes *
     (3 * shape.hidden + most(stage, ({ mixer }) => mixer.live));
-  const expansion = expansionBytes(setup, stage);
-  const tower = towerBytes(setup);
+  const expansion = expansionBytes(inputs, stage);
+  const tower = towerBytes(inputs);
   const hiddenStates = batchTokens * shape.hidden * elementBytes;
   const transient = Math.max(
     pass + experts.transient,
@@ -78,9 +78,9 @@ export function workingOf(
     tower,
     logits * SAMPLER[runner].peak + hiddenStates,
   );
-  const kept = experts.kept + indexerBytes(setup, stage);
+  const kept = experts.kept + indexerBytes(inputs, stage);
 
-  const graphs = graphBytes(setup, stage, passBytes);
+  const graphs = graphBytes(inputs, stage, passBytes);
   const exchange = gpus > 1 ? COMMUNICATION : 0;
   // vLLM estimates them from a few trial graphs, which leave the shared pool small.
   const countsGraphs =
@@ -93,8 +93,8 @@ export function workingOf(
       FIRST_PASS[runner] +
       exchange / 2 +
       kept +
-      withCompiling(setup, transient, hiddenStates) +
-      (countsGraphs ? graphBytes(setup, stage, () => 0) : 0),
+      withCompiling(inputs, transient, hiddenStates) +
+      (countsGraphs ? graphBytes(inputs, stage, () => 0) : 0),
     transient,
     resident: fixed + (hasNewRunner ? 4 * logits : 0),
     ready: fixed + logits * SAMPLER[runner].held,
@@ -112,11 +112,11 @@ function most({ layers }: Stage, sizeOf: (layer: Layer) => number): number {
 
 /** A first compilation times its kernels on a copy of the embedding. Whether a boot will find a cache of them cannot be known. */
 function withCompiling(
-  setup: Setup,
+  inputs: MemoryInputs,
   peak: number,
   hiddenStates: number,
 ): number {
-  const { engine, shape, elementBytes } = setup;
+  const { engine, shape, elementBytes } = inputs;
   if (switchOf(engine, "enforce-eager")) return peak;
   const cold =
     (shape.vocabulary * shape.hidden * elementBytes) / engine.tp +
@@ -126,10 +126,10 @@ function withCompiling(
 
 /** Two buffers with a row for each choice of an expert. The MXFP4 kernels free theirs. */
 function expertWorkspace(
-  setup: Setup,
+  inputs: MemoryInputs,
   stage: Stage,
 ): { kept: number; transient: number } {
-  const { sharding, batchTokens, elementBytes, shape } = setup;
+  const { sharding, batchTokens, elementBytes, shape } = inputs;
   const experts = stage.layers.find(({ feedForward }) => feedForward.experts)
     ?.feedForward.experts;
   if (!experts) return { kept: 0, transient: 0 };
@@ -149,7 +149,7 @@ function expertWorkspace(
 
 /** Latent attention expands the cached context of a prompt, up to 65,536 tokens at a time. */
 function expansionBytes(
-  { length, requests, elementBytes }: Setup,
+  { length, requests, elementBytes }: MemoryInputs,
   stage: Stage,
 ): number {
   const tokens = Math.min(65_536, Math.max(8 * length, 64 * requests));
@@ -159,7 +159,7 @@ function expansionBytes(
 }
 
 /** A sparse model gathers the index entries of 40 requests of full length. */
-function indexerBytes({ length }: Setup, { layers }: Stage): number {
+function indexerBytes({ length }: MemoryInputs, { layers }: Stage): number {
   const [entry = 0] = layers
     .flatMap(({ mixer }) => mixer.caches ?? [])
     .flatMap((cache) =>
@@ -176,7 +176,7 @@ function towerBytes({
   sharding,
   batchTokens,
   elementBytes,
-}: Setup): number {
+}: MemoryInputs): number {
   if (
     !shape.tower ||
     sharding.tower === "none" ||
@@ -190,7 +190,7 @@ function towerBytes({
 
 /** Graphs are captured for 1, 2 and 4 tokens, for every 8 up to 256, and for every 16 beyond. */
 function graphBytes(
-  { largestGraph }: Setup,
+  { largestGraph }: MemoryInputs,
   { layers }: Stage,
   passBytes: (tokens: number) => number,
 ): number {

@@ -8,9 +8,9 @@ import {
   type Terms,
   type Words,
 } from "./rule.js";
-import { numberIn, textIn, type Setup } from "./setup.js";
+import { numberIn, textIn, type VllmSettings } from "../settings.js";
 import {
-  cardUnlessBlackwell,
+  gpuUnlessBlackwell,
   contextParallel,
   dtypeUnlessBfloat16,
 } from "./words.js";
@@ -19,7 +19,7 @@ const AT = "attention-config";
 const KV = "kv-cache-dtype";
 
 /** What a back end refuses only once it is built for a layer. */
-function termsOf(e: Setup, name: string): Terms["excludes"] {
+function termsOf(e: VllmSettings, name: string): Terms["excludes"] {
   const { model } = e;
   const {
     attentionHeads = NaN,
@@ -64,7 +64,7 @@ function termsOf(e: Setup, name: string): Terms["excludes"] {
         dtypeUnlessBfloat16(e),
       ];
     case "FLASHINFER":
-      return e.isWithin(32) && cardUnlessBlackwell(e)
+      return e.isWithin(32) && gpuUnlessBlackwell(e)
         ? [
             model?.type === "gpt_oss" &&
               e.dcp > 1 &&
@@ -90,7 +90,7 @@ function termsOf(e: Setup, name: string): Terms["excludes"] {
   }
 }
 
-function flexFaults(e: Setup): Found {
+function flexFaults(e: VllmSettings): Found {
   return (
     [
       ["flex_attn_q_block_size", "flex_attn_block_m", true],
@@ -110,7 +110,7 @@ function flexFaults(e: Setup): Found {
       fault && {
         at: AT,
         message: `\`${key}\` is ${size}, which is not ${fault}`,
-        hint: "mend it, or remove it",
+        hint: "fix it, or remove it",
       }
     );
   });
@@ -133,7 +133,7 @@ export const attentionOptionRules: Rules = {
   },
   "attention-option": {
     summary:
-      "A key of `attention-config` does not suit the card, the cache or another key.",
+      "A key of `attention-config` does not suit the GPU, the cache or another key.",
     since: 23,
     find(e) {
       if (!e.json(AT)) return undefined;
@@ -145,19 +145,19 @@ export const attentionOptionRules: Rules = {
         /^(?:FLASHINFER|TRTLLM_RAGGED|TOKENSPEED_MLA)$/.test(prefill) &&
           usesMla(e) &&
           feature(AT, `the \`mla_prefill_backend\` ${prefill}`, {
-            excludes: [cardUnlessBlackwell(e)],
+            excludes: [gpuUnlessBlackwell(e)],
           }),
         e.isWithin(29) &&
           isSparse &&
           indexer === "mxfp4" &&
           feature(AT, "the `indexer_kv_dtype` mxfp4", {
-            excludes: [cardUnlessBlackwell(e)],
+            excludes: [gpuUnlessBlackwell(e)],
           }),
         e.isWithin(32) &&
           isSparse &&
           e.key(AT, "indexer_sparse_logits") === true &&
           feature(AT, "`indexer_sparse_logits`", {
-            excludes: [cardUnlessBlackwell(e), contextParallel(e)],
+            excludes: [gpuUnlessBlackwell(e), contextParallel(e)],
           }),
         e.isWithin(35) &&
           e.key(AT, "minimax_m3_indexer_cp") === true &&
@@ -171,7 +171,7 @@ export const attentionOptionRules: Rules = {
           e.text(KV) === "nvfp4" &&
           e.key(AT, "use_trtllm_attention") === false && {
             ...clash(AT, "`use_trtllm_attention: false`", `\`--${KV}\` nvfp4`),
-            // Later releases have a second kernel on some cards.
+            // Later releases have a second kernel on some GPUs.
             isDoubtful: e.release > 29,
           },
       ];

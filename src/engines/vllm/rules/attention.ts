@@ -1,15 +1,15 @@
-// An attention back end against the card, the model and the cache.
+// An attention back end against the GPU, the model and the cache.
 import { listed } from "../../../formats/plain.js";
 import { Table } from "./releases.js";
 import { clash, type Rules } from "./rule.js";
-import { numberIn, type Choice, type Setup } from "./setup.js";
+import { numberIn, type Choice, type VllmSettings } from "../settings.js";
 import limitsText from "./tables/attention-back-ends.json?raw";
 
-/** Lists of cards hold compute capabilities, out of `CARDS`. */
+/** Its lists hold compute capabilities, out of `CAPABILITIES`. */
 interface Limits {
   readonly mla: boolean;
   readonly sparse: boolean;
-  readonly cards: readonly number[];
+  readonly capabilities: readonly number[];
   readonly float32: boolean;
   readonly blockStep: number;
   readonly refusedHeadSizes: readonly number[];
@@ -18,7 +18,7 @@ interface Limits {
 }
 
 const LIMITS = new Table<Limits>(limitsText);
-const CARDS = [75, 80, 86, 89, 90, 100, 103, 120];
+const CAPABILITIES = [75, 80, 86, 89, 90, 100, 103, 120];
 const KV = "kv-cache-dtype";
 const PICK = "remove the setting: vLLM then picks a back end that suits";
 
@@ -26,12 +26,12 @@ const PICK = "remove the setting: vLLM then picks a back end that suits";
 const PLAIN_MLA =
   /^(?:deepseek_v(?:2|3|32)|kimi_k2|glm_moe_dsa|glm4_moe_lite)$/;
 
-export function backEndOf(e: Setup): Choice | undefined {
+export function backEndOf(e: VllmSettings): Choice | undefined {
   const choice = e.choice("attention-backend", "attention-config", "backend");
   return choice && { ...choice, name: choice.name.toUpperCase() };
 }
 
-export function usesMla(e: Setup): boolean | undefined {
+export function usesMla(e: VllmSettings): boolean | undefined {
   const { model } = e;
   if (!model || model.isDeepSeekV4 || !e.lacksVariable("VLLM_MLA_DISABLE"))
     return undefined;
@@ -40,28 +40,36 @@ export function usesMla(e: Setup): boolean | undefined {
 }
 
 /** A checkpoint can make `auto` mean FP8. */
-function isUnquantizedCache(e: Setup): boolean {
+function isUnquantizedCache(e: VllmSettings): boolean {
   const given = e.lacks(KV) ? "auto" : (e.text(KV) ?? "");
   if (given !== "auto") return given.endsWith("float16");
   return e.model !== undefined && e.model.method === "fp8";
 }
 
 /** Why a back end does not take this engine. Reads on from its name. */
-function objection(e: Setup, name: string, limits: Limits): string | undefined {
+function objection(
+  e: VllmSettings,
+  name: string,
+  limits: Limits,
+): string | undefined {
   const { model, gpu, capability = 0 } = e;
-  const card = CARDS.includes(capability) ? capability : undefined;
-  const lacks = (cards: readonly number[]): boolean =>
-    card ? !cards.includes(card) : cards.length === 0 && gpu?.vendor !== "amd";
-  const where = card
-    ? ` on the ${gpu?.name} (compute capability ${(card / 10).toFixed(1)})`
+  const known = CAPABILITIES.includes(capability) ? capability : undefined;
+  const lacks = (capabilities: readonly number[]): boolean =>
+    known
+      ? !capabilities.includes(known)
+      : capabilities.length === 0 && gpu?.vendor !== "amd";
+  const where = known
+    ? ` on the ${gpu?.name} (compute capability ${(known / 10).toFixed(1)})`
     : "";
   const mla = usesMla(e);
   const [kv = "", block = 0] = [e.text(KV), e.count("block-size")];
-  const kvCards = Object.hasOwn(limits.kv, kv) ? limits.kv[kv] : undefined;
+  const kvCapabilities = Object.hasOwn(limits.kv, kv)
+    ? limits.kv[kv]
+    : undefined;
   const head = model?.config.headSize ?? 0;
   const isSparse = model?.value("index_topk") !== undefined;
 
-  if (lacks(limits.cards)) return `does not run${where}`;
+  if (lacks(limits.capabilities)) return `does not run${where}`;
   if (mla !== undefined && mla !== limits.mla) {
     return `is ${limits.mla ? "only" : "not"} for latent attention (MLA), which the model ${mla ? "has" : "lacks"}`;
   }
@@ -71,7 +79,8 @@ function objection(e: Setup, name: string, limits: Limits): string | undefined {
   if (model?.type === "gpt_oss" && lacks(limits.sinks)) {
     return `has no attention sinks${where}, and the model needs them`;
   }
-  if (kvCards && lacks(kvCards)) return `takes no \`--${KV}\` ${kv}${where}`;
+  if (kvCapabilities && lacks(kvCapabilities))
+    return `takes no \`--${KV}\` ${kv}${where}`;
   if (name === "TOKENSPEED_MLA" && isUnquantizedCache(e))
     return `needs an fp8 \`--${KV}\``;
   if (mla === false && limits.refusedHeadSizes.includes(head)) {
@@ -80,13 +89,13 @@ function objection(e: Setup, name: string, limits: Limits): string | undefined {
   if (!limits.float32 && /^float(?:32)?$/.test(e.text("dtype") ?? "")) {
     return "takes no `--dtype` float32";
   }
-  // Earlier releases mend the block size themselves.
+  // Earlier releases fix the block size themselves.
   return e.release >= 20 && block % limits.blockStep !== 0
     ? `needs a \`--block-size\` that is a multiple of ${limits.blockStep}, not ${block}`
     : undefined;
 }
 
-function suitable(e: Setup): string[] {
+function suitable(e: VllmSettings): string[] {
   return LIMITS.names(e.release).filter((name) => {
     const limits = LIMITS.at(e.release, name);
     return limits && !objection(e, name, limits);
@@ -96,7 +105,7 @@ function suitable(e: Setup): string[] {
 export const attentionRules: Rules = {
   "attention-back-end": {
     summary:
-      "The attention back end does not take the card, the model, the KV format or the block size.",
+      "The attention back end does not take the GPU, the model, the KV format or the block size.",
     since: 14,
     find(e) {
       const chosen = backEndOf(e);
@@ -117,7 +126,7 @@ export const attentionRules: Rules = {
     },
   },
   "attention-vendor": {
-    summary: "The attention back end is for another maker's cards.",
+    summary: "The attention back end is for another maker's GPUs.",
     find(e) {
       const chosen = backEndOf(e);
       const foreign =
@@ -137,7 +146,7 @@ export const attentionRules: Rules = {
   },
   "no-attention-back-end": {
     summary:
-      "No attention back end takes this model on this card with these settings.",
+      "No attention back end takes this model on this GPU with these settings.",
     since: 20,
     find(e) {
       if (!e.capability || backEndOf(e)) return undefined;
@@ -158,7 +167,7 @@ export const attentionRules: Rules = {
       return {
         at: given[0] ?? "",
         message: `no attention back end takes this model's latent attention on the ${e.gpu?.name}${given.length > 0 ? ` with ${listed(settings)}` : ""}`,
-        hint: "leave the KV format, block size and dtype to vLLM, or use a newer card",
+        hint: "leave the KV format, block size and dtype to vLLM, or use a newer GPU",
         isDoubtful: e.release > 26,
       };
     },
@@ -170,7 +179,7 @@ export const attentionRules: Rules = {
       const { capability = Infinity } = e;
       if (capability >= 89 || !e.text(KV)?.startsWith("fp8")) return undefined;
       const chosen = backEndOf(e)?.name;
-      // Of the back ends for sinks or latent attention, only Triton's run on such a card.
+      // Of the back ends for sinks or latent attention, only Triton's run on such a GPU.
       const used =
         chosen ??
         (e.model?.type === "gpt_oss"
@@ -236,7 +245,7 @@ export const attentionRules: Rules = {
   },
   "nvfp4-cache": {
     summary:
-      "An NVFP4 KV cache needs plain attention, and at first a data-centre Blackwell card.",
+      "An NVFP4 KV cache needs plain attention, and at first a data-centre Blackwell GPU.",
     since: 23,
     find(e) {
       if (e.text(KV) !== "nvfp4") return undefined;

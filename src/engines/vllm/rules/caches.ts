@@ -8,11 +8,11 @@ import {
   type Terms,
   type Words,
 } from "./rule.js";
-import { numberIn, type Setup } from "./setup.js";
+import { numberIn, type VllmSettings } from "../settings.js";
 import {
-  cardIfBelow,
-  cardIfBy,
-  cardUnlessBlackwell,
+  gpuIfBelow,
+  gpuIfBy,
+  gpuUnlessBlackwell,
   contextParallel,
   dtypeUnlessBfloat16,
   flagIfOn,
@@ -27,7 +27,7 @@ const ENGRAM = "engram-config";
 const EXTENSIBLE = "enable-extensible-kv-cache";
 const ROUNDING = "enable-mamba-cache-stochastic-rounding";
 
-function replayFaults(e: Setup): Found {
+function replayFaults(e: VllmSettings): Found {
   const { model } = e;
   const drafted = e.draftedTokens;
   const isFlashInfer = e.text("mamba-backend")?.toLowerCase() === "flashinfer";
@@ -67,14 +67,14 @@ function replayFaults(e: Setup): Found {
   });
 }
 
-function engramFaults(e: Setup): Found {
+function engramFaults(e: VllmSettings): Found {
   const { model } = e;
   const key = (name: string): Words =>
     Boolean(e.key(ENGRAM, name)) && `\`${name}\``;
   const held = (name: string, terms: Terms): Found =>
     key(name) && feature(ENGRAM, `\`${name}\``, terms);
-  const isOnCard = e.key(ENGRAM, "cpu_offload") === false;
-  const offload = isOnCard && "`cpu_offload`";
+  const isOnGpu = e.key(ENGRAM, "cpu_offload") === false;
+  const offload = isOnGpu && "`cpu_offload`";
   const elastic = flagIfOn(e, "enable-elastic-ep");
   const flash = model?.architecture?.startsWith("HYV4Flash") && "this model";
   const isQwen = model?.value("ple_layer_ids") !== undefined;
@@ -93,7 +93,7 @@ function engramFaults(e: Setup): Found {
       excludes: [
         elastic,
         model && !isQwen && "a model other than Qwen4Exp",
-        cardIfBy("amd", e),
+        gpuIfBy("amd", e),
       ],
     }),
     held("peer_group_store", { needs: [peers === 0 && "`peer_group_size`"] }),
@@ -112,9 +112,9 @@ function engramFaults(e: Setup): Found {
         peers < e.dp && `a dp of ${e.dp}, which is above it`,
         pipeline(e),
         elastic,
-        cardIfBy("amd", e),
-        cardIfBelow(89, e),
-        !isOnCard && (key("dp_shared_memory") || key("use_thp")),
+        gpuIfBy("amd", e),
+        gpuIfBelow(89, e),
+        !isOnGpu && (key("dp_shared_memory") || key("use_thp")),
         isQwen &&
           (key("disk_offload") ||
             key("embedding_across_dp") ||
@@ -130,7 +130,7 @@ function engramFaults(e: Setup): Found {
   ];
 }
 
-function hiSparseFaults(e: Setup): Found {
+function hiSparseFaults(e: VllmSettings): Found {
   const options = optionsOf(e, /^HiSparseConnector$/);
   if (!options && !e.key("attention-config", "hisparse_config"))
     return undefined;
@@ -168,7 +168,7 @@ export const cacheRules: Rules = {
     find: (e) => e.isOn(REPLAY) && replayFaults(e),
   },
   "state-kernel": {
-    summary: "A kernel for state layers needs another back end or card.",
+    summary: "A kernel for state layers needs another back end or GPU.",
     since: 29,
     find(e) {
       const [algorithm, mamba, kda] = [
@@ -188,12 +188,12 @@ export const cacheRules: Rules = {
         e.isWithin(35) &&
           e.text(mamba)?.toLowerCase() === "flashinfer" &&
           feature(mamba, `\`--${mamba}\` flashinfer`, {
-            excludes: [cardUnlessBlackwell(e), cardIfBy("amd", e)],
+            excludes: [gpuUnlessBlackwell(e), gpuIfBy("amd", e)],
           }),
         e.isWithin(32) &&
           maker &&
           feature(kda, `\`--${kda}\` ${e.text(kda)}`, {
-            excludes: [cardIfBy(maker, e)],
+            excludes: [gpuIfBy(maker, e)],
           }),
       ];
     },
@@ -223,7 +223,7 @@ export const cacheRules: Rules = {
             "num-gpu-blocks-override",
             "enable-elastic-ep",
           ].map((flag) => flagIfOn(e, flag)),
-          e.usesNixl && e.gpu?.vendor === "amd" && "NIXL on an AMD card",
+          e.usesNixl && e.gpu?.vendor === "amd" && "NIXL on an AMD GPU",
         ],
       }),
   },

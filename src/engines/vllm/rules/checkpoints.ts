@@ -3,8 +3,8 @@ import { Keys } from "../../../models/shape/keys.js";
 import { kernelOf } from "./experts.js";
 import type { Model } from "./model.js";
 import { clash, feature, type Rules, type Words } from "./rule.js";
-import type { Setup } from "./setup.js";
-import { cardIfBelow, cardUnlessBlackwell } from "./words.js";
+import type { VllmSettings } from "../settings.js";
+import { gpuIfBelow, gpuUnlessBlackwell } from "./words.js";
 
 const FLAG = "quantization";
 const OPTIONS = "quantization-config";
@@ -16,7 +16,7 @@ function hasOnlineTransforms(transforms: unknown): boolean {
 }
 
 /** What a checkpoint has that vLLM refuses. */
-function unreadable(e: Setup, { method, quantization }: Model): Words {
+function unreadable(e: VllmSettings, { method, quantization }: Model): Words {
   const keys = new Keys(quantization);
   const bits = Number(keys.value("bits", "w_bit"));
   switch (method) {
@@ -76,7 +76,7 @@ export const checkpointRules: Rules = {
   },
   "load-time-quantization": {
     summary:
-      "Quantising while the weights load does not suit the card, the experts' kernel or its options.",
+      "Quantising while the weights load does not suit the GPU, the experts' kernel or its options.",
     since: 26,
     find(e) {
       const given = e.text(FLAG);
@@ -103,8 +103,8 @@ export const checkpointRules: Rules = {
         feature(FLAG, `\`--${FLAG}\` ${given}`, {
           needs: [given === "online" && e.lacks(OPTIONS) && `\`--${OPTIONS}\``],
           excludes: [
-            given === "nvfp4_per_token" && hasExperts && cardUnlessBlackwell(e),
-            given === "fp8_per_channel" && cardIfBelow(89, e),
+            given === "nvfp4_per_token" && hasExperts && gpuUnlessBlackwell(e),
+            given === "fp8_per_channel" && gpuIfBelow(89, e),
             given === "fp8_per_channel" &&
               hasExperts &&
               /^(?:marlin|flashinfer_(?:cutlass|trtllm))$/.test(kernel) &&

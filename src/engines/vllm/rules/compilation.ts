@@ -1,6 +1,6 @@
 // Compilation and CUDA graphs.
 import { clash, feature, needs, type Rules } from "./rule.js";
-import { numberIn, numbersIn, textIn, type Setup } from "./setup.js";
+import { numberIn, numbersIn, textIn, type VllmSettings } from "../settings.js";
 
 export const COMPILATION = "compilation-config";
 
@@ -18,20 +18,22 @@ const PHASE_SIZES = [
   ],
 ] as const;
 
-function largestGraph(e: Setup): number | undefined {
+function largestGraph(e: VllmSettings): number | undefined {
   return (
     e.count("max-cudagraph-capture-size") ??
     numberIn(e.key(COMPILATION, "max_cudagraph_capture_size"))
   );
 }
 
-export function usesOwnCompiler(e: Setup): boolean {
+export function usesOwnCompiler(e: VllmSettings): boolean {
   const mode = e.key(COMPILATION, "mode");
   return mode === 3 || /^(?:3|vllm_compile)$/i.test(textIn(mode));
 }
 
 /** The sizes to capture, and the flag that lists them. */
-function captureSizes(e: Setup): { at: string; sizes: number[] } | undefined {
+function captureSizes(
+  e: VllmSettings,
+): { at: string; sizes: number[] } | undefined {
   if (!e.usesGraphs) return undefined;
   const own = e.text("cudagraph-capture-sizes");
   const sizes =
@@ -44,7 +46,7 @@ function captureSizes(e: Setup): { at: string; sizes: number[] } | undefined {
 }
 
 /** Piecewise graphs without compilation came with 0.23, which turns them on for some models. */
-function mayBreakGraphs(e: Setup): boolean {
+function mayBreakGraphs(e: VllmSettings): boolean {
   if (e.release < 23) return false;
   return (
     e.release > 26 ||

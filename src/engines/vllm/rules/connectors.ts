@@ -2,7 +2,7 @@
 import type { JsonMap } from "../../../formats/json.js";
 import { connectorWithoutGroups, extraOf } from "../connectors.js";
 import { clash, feature, needs, type Rules } from "./rule.js";
-import { numberIn, textIn, type Setup } from "./setup.js";
+import { numberIn, textIn, type VllmSettings } from "../settings.js";
 import { pipeline } from "./words.js";
 
 const AT = "kv-transfer-config";
@@ -10,7 +10,7 @@ const LAYOUT = "VLLM_SSM_CONV_STATE_LAYOUT";
 const ALLOCATOR = "PYTORCH_CUDA_ALLOC_CONF";
 
 /** Whether NIXL registers GPU memory with UCX. */
-function ucxReadsGpu(e: Setup): boolean {
+function ucxReadsGpu(e: VllmSettings): boolean {
   const backEnds = e.key(AT, "kv_connector_extra_config", "backends") ?? [
     "UCX",
   ];
@@ -22,7 +22,7 @@ function ucxReadsGpu(e: Setup): boolean {
 }
 
 /** The `kv_connector_extra_config` of the connector with such a name, if there is one. */
-export function optionsOf(e: Setup, name: RegExp): JsonMap | undefined {
+export function optionsOf(e: VllmSettings, name: RegExp): JsonMap | undefined {
   const found = e.connectors.find(({ kv_connector: one }) =>
     name.test(textIn(one)),
   );
@@ -242,7 +242,7 @@ export const connectorRules: Rules = {
     },
   },
   "ucx-transports": {
-    summary: "`UCX_TLS` has no transport for the card's memory.",
+    summary: "`UCX_TLS` has no transport for the GPU's memory.",
     find(e) {
       if (!ucxReadsGpu(e)) return undefined;
       const maker = e.gpu?.vendor === "amd" ? "rocm" : "cuda";
@@ -253,7 +253,7 @@ export const connectorRules: Rules = {
           maker === "rocm" &&
           e.lacksVariable("UCX_TLS") && {
             at: "UCX_TLS",
-            message: `the default \`UCX_TLS\` is for NVIDIA cards, so NIXL could not register the ${e.gpu?.name}'s memory`,
+            message: `the default \`UCX_TLS\` is for NVIDIA GPUs, so NIXL could not register the ${e.gpu?.name}'s memory`,
             hint: "set `UCX_TLS: rocm_copy,rocm_ipc,rc,tcp` in `env`",
             isDoubtful: true,
           }

@@ -1,18 +1,18 @@
 // Variables that PyTorch, Python or a worker reads, after vLLM's own table has let them pass.
 import { COMPILATION } from "./compilation.js";
 import { clash, feature, needs, type Found, type Rules } from "./rule.js";
-import type { Setup } from "./setup.js";
-import { cardIfBelow } from "./words.js";
+import type { VllmSettings } from "../settings.js";
+import { gpuIfBelow } from "./words.js";
 
-const ALLOCATOR_SLIP =
+const ALLOCATOR_TYPO =
   /=|expandable_segments\s*:(?!\s*(?:True|False)\s*(?:,|$))/;
 const ALLOCATOR_FORM =
   "pairs such as `expandable_segments:True`, with commas between them";
 
 /** Each variable, what a wrong value looks like, and what it must be. */
 const FORMS = [
-  ["PYTORCH_CUDA_ALLOC_CONF", ALLOCATOR_SLIP, ALLOCATOR_FORM],
-  ["PYTORCH_ALLOC_CONF", ALLOCATOR_SLIP, ALLOCATOR_FORM],
+  ["PYTORCH_CUDA_ALLOC_CONF", ALLOCATOR_TYPO, ALLOCATOR_FORM],
+  ["PYTORCH_ALLOC_CONF", ALLOCATOR_TYPO, ALLOCATOR_FORM],
   [
     "VLLM_LOGGING_LEVEL",
     /^(?!(?:notset|debug|info|warn(?:ing)?|error|fatal|critical)$)/i,
@@ -27,7 +27,7 @@ const HOOK = "VLLM_USE_BYTECODE_HOOK";
 const SAMPLER = "VLLM_USE_FLASHINFER_SAMPLER";
 const REDUCER = "VLLM_FLASHINFER_ALLREDUCE_BACKEND";
 
-function compilerFaults(e: Setup): Found {
+function compilerFaults(e: VllmSettings): Found {
   const faults = [
     e.isWithin(17) &&
       e.variable(ARTIFACT) === "1" &&
@@ -53,14 +53,14 @@ export const environmentRules: Rules = {
           wrong.test(value) && {
             at: name,
             message: `\`${name}\` is \`${value}\`, but must be ${form}`,
-            hint: "mend it, or remove it",
+            hint: "fix it, or remove it",
           }
         );
       }),
   },
   "variable-conflict": {
     summary:
-      "A variable needs another, or does not work with the card or the nodes.",
+      "A variable needs another, or does not work with the GPU or the nodes.",
     since: 14,
     find: (e) => [
       e.isOff("enforce-eager") && compilerFaults(e),
@@ -76,7 +76,7 @@ export const environmentRules: Rules = {
       e.isWithin(26) &&
         e.variable(SAMPLER) === "1" &&
         feature(SAMPLER, `\`${SAMPLER}=1\``, {
-          excludes: [cardIfBelow(80, e)],
+          excludes: [gpuIfBelow(80, e)],
         }),
       e.isWithin(20) &&
         e.variable(REDUCER) === "trtllm" &&

@@ -3,7 +3,12 @@ import { listed } from "../../../formats/plain.js";
 import type { Model } from "./model.js";
 import { Table } from "./releases.js";
 import { clash, feature, needs, type Rules } from "./rule.js";
-import { numberIn, textIn, type Choice, type Setup } from "./setup.js";
+import {
+  numberIn,
+  textIn,
+  type Choice,
+  type VllmSettings,
+} from "../settings.js";
 import backEndsText from "./tables/expert-back-ends.json?raw";
 import { flagIfOn, dtypeUnlessBfloat16 } from "./words.js";
 
@@ -12,7 +17,7 @@ const MEGA = "deep_gemm_mega_moe";
 const ROUTED = "enable-return-routed-experts";
 const ELASTIC = "enable-elastic-ep";
 
-/** The generations of NVIDIA card that a kernel is built for, by the major number of their compute capability. */
+/** The generations of NVIDIA GPU that a kernel is built for, by the major number of their compute capability. */
 const GENERATIONS = new Map([
   [MEGA, [10]],
   ["flashinfer_trtllm", [10]],
@@ -27,7 +32,7 @@ const GENERATIONS = new Map([
 const DENSE_NAME =
   /llama-?[23]\b|qwen2\.5|qwen3-[\d.]+b(?!-a)|gemma-?[23]\b|mistral-(?:7b|nemo)|phi-4\b|r1-distill/i;
 
-export function kernelOf(e: Setup): Choice | undefined {
+export function kernelOf(e: VllmSettings): Choice | undefined {
   const choice = e.choice("moe-backend", "kernel-config", "moe_backend");
   return choice && { ...choice, name: choice.name.toLowerCase() };
 }
@@ -63,7 +68,7 @@ export const expertRules: Rules = {
     },
   },
   "expert-kernel-card": {
-    summary: "The kernel for the experts is not built for this card.",
+    summary: "The kernel for the experts is not built for this GPU.",
     since: 17,
     find(e) {
       const kernel = kernelOf(e);
@@ -75,9 +80,9 @@ export const expertRules: Rules = {
         gpu.vendor === "amd"
           ? takes.length === 0
           : !capability || takes.includes(Math.floor(capability / 10));
-      const cards =
+      const needed =
         takes.length === 0
-          ? "an AMD card"
+          ? "an AMD GPU"
           : `compute capability ${listed(
               takes.map((major) => `${major}.x`),
               "or",
@@ -85,8 +90,8 @@ export const expertRules: Rules = {
       return (
         !fits && {
           at: kernel.at,
-          message: `the \`moe-backend\` ${kernel.name} needs ${cards}, which the ${gpu.name} is not`,
-          hint: "remove the setting: vLLM then picks a kernel for the card",
+          message: `the \`moe-backend\` ${kernel.name} needs ${needed}, which the ${gpu.name} is not`,
+          hint: "remove the setting: vLLM then picks a kernel for the GPU",
           isDoubtful:
             e.release > 26 && kernel.name !== MEGA && (capability ?? 0) >= 90,
         }

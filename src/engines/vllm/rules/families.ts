@@ -2,7 +2,7 @@
 import { backEndOf } from "./attention.js";
 import { speculationOf } from "./drafting.js";
 import { feature, type Rules, type Terms, type Words } from "./rule.js";
-import { numberIn, type Setup } from "./setup.js";
+import { numberIn, type VllmSettings } from "../settings.js";
 import {
   contextParallel,
   flagIfOn,
@@ -11,24 +11,28 @@ import {
   pipeline,
 } from "./words.js";
 
-function backEndIf(e: Setup, names: RegExp): Words {
+function backEndIf(e: VllmSettings, names: RegExp): Words {
   const name = backEndOf(e)?.name ?? "";
   return name !== "" && names.test(name) && `the attention back end ${name}`;
 }
 
-function methodIf(e: Setup, methods: RegExp): Words {
+function methodIf(e: VllmSettings, methods: RegExp): Words {
   const method = speculationOf(e)?.method ?? "";
   return (
     method !== "" && methods.test(method) && `the speculative method ${method}`
   );
 }
 
-function nvfp4Cache(e: Setup): Words {
+function nvfp4Cache(e: VllmSettings): Words {
   return e.text("kv-cache-dtype")?.startsWith("nvfp4") && "an NVFP4 KV cache";
 }
 
 /** By architecture, with the first release that says so. */
-const FAMILIES: readonly (readonly [RegExp, number, (e: Setup) => Terms])[] = [
+const FAMILIES: readonly (readonly [
+  RegExp,
+  number,
+  (e: VllmSettings) => Terms,
+])[] = [
   [/^DeepseekV41/, 32, (e) => ({ excludes: [methodIf(e, /^mtp$/)] })],
   [
     /^AliceAI/,

@@ -30,7 +30,7 @@ import { quantizationRules } from "./quantization.js";
 import { NEWEST, releasesFor } from "./releases.js";
 import type { Finding, Found, Rule, Rules } from "./rule.js";
 import { samplingRules } from "./sampling.js";
-import { Setup, type RuledEngine } from "./setup.js";
+import { VllmSettings, type RuledEngine } from "../settings.js";
 import { speculationRules } from "./speculation.js";
 import { speculationOptionRules } from "./speculation-options.js";
 import { valueRules } from "./values.js";
@@ -137,11 +137,13 @@ const judgeOnce = rememberedFor(
 /** A finding is an error only where every release that the version may be agrees on it. */
 function judge(engine: RuledEngine): Verdict[] {
   const releases = releasesFor(engine.version);
-  const setup = new Setup(engine);
+  const settings = new VllmSettings(engine);
   const doubt = engine.version ? "" : ": set `vllm-version` to be sure";
   const isNewer = isNewerThan(engine.version, NEWEST);
   return RULES.flatMap(([id, rule]) => {
-    const byRelease = releases.map((release) => findings(rule, setup, release));
+    const byRelease = releases.map((release) =>
+      findings(rule, settings, release),
+    );
     const first = byRelease.findIndex((found) => found.length > 0);
     return (byRelease[first] ?? NONE).flatMap((finding) => {
       const isAgreed = byRelease.every((found) =>
@@ -169,13 +171,13 @@ const NONE: readonly Finding[] = [];
 
 function findings(
   rule: Rule,
-  setup: Setup,
+  settings: VllmSettings,
   release: number,
 ): readonly Finding[] {
   const { since = 0, until = Infinity } = rule;
   if (release < since || release > until) return NONE;
-  setup.release = release;
-  return flattened(rule.find(setup));
+  settings.release = release;
+  return flattened(rule.find(settings));
 }
 
 function flattened(found: Found): readonly Finding[] {

@@ -1,8 +1,8 @@
 // How the weights are read.
 import { listed } from "../../../formats/plain.js";
 import { clash, feature, type Rules } from "./rule.js";
-import type { Setup } from "./setup.js";
-import { cardIfBy } from "./words.js";
+import type { VllmSettings } from "../settings.js";
+import { gpuIfBy } from "./words.js";
 
 const FORMAT = "load-format";
 const OPTIONS = "model-loader-extra-config";
@@ -20,12 +20,12 @@ const LOADERS: readonly (readonly [RegExp, string[], number])[] = [
   [/^runai_streamer$/, ["distributed", "concurrency", "memory_limit"], 26],
 ];
 
-export function isInObjectStorage(e: Setup): boolean {
+export function isInObjectStorage(e: VllmSettings): boolean {
   return /^(?:s3|gs|az):\/\//.test(e.instance.modelName ?? "");
 }
 
 /** Empty where vLLM may pick another loader than the flag says. */
-function loadFormatOf(e: Setup): string {
+function loadFormatOf(e: VllmSettings): string {
   const isPicked =
     isInObjectStorage(e) ||
     [e.text("quantization"), e.model?.method].includes("bitsandbytes");
@@ -36,7 +36,7 @@ function loadFormatOf(e: Setup): string {
 export const loadingRules: Rules = {
   "loader-setting": {
     summary:
-      "The loader of the weights does not take an option, another setting or the card.",
+      "The loader of the weights does not take an option, another setting or the GPU.",
     find(e) {
       if (!e.isOn(OPTIONS) && !e.isOn(FORMAT)) return undefined;
       const format = loadFormatOf(e);
@@ -66,7 +66,7 @@ export const loadingRules: Rules = {
           ),
         e.isWithin(20) &&
           format === "instanttensor" &&
-          feature(FORMAT, what, { excludes: [cardIfBy("amd", e)] }),
+          feature(FORMAT, what, { excludes: [gpuIfBy("amd", e)] }),
         e.isWithin(35) &&
           format === "ipc_cache" &&
           e.isOn("enable-eplb") &&

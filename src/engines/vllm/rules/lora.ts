@@ -1,16 +1,16 @@
 // LoRA adapters on a mixture of experts.
 import { kernelOf } from "./experts.js";
 import { clash, feature, type Finding, type Rules } from "./rule.js";
-import type { Setup } from "./setup.js";
+import type { VllmSettings } from "../settings.js";
 import { flagIfOn } from "./words.js";
 
 const AT = "enable-lora";
 const WHAT = `\`--${AT}\` under expert parallel`;
-const MEND = "set `enable-expert-parallel: false`, or remove `enable-lora`";
+const FIX = "set `enable-expert-parallel: false`, or remove `enable-lora`";
 
-function expertParallelFaults(e: Setup): Finding[] {
+function expertParallelFaults(e: VllmSettings): Finding[] {
   if (e.release <= 20)
-    return [{ ...clash(AT, `\`--${AT}\``, "expert parallel"), hint: MEND }];
+    return [{ ...clash(AT, `\`--${AT}\``, "expert parallel"), hint: FIX }];
   const exchange = e.text("all2all-backend") ?? "";
   return feature(AT, WHAT, {
     excludes: [
@@ -39,7 +39,7 @@ export const loraRules: Rules = {
           e.tp > 1 &&
           e.dp > 1 && {
             ...clash(AT, WHAT, `both tp ${e.tp} and dp ${e.dp}`),
-            hint: `use only one of them, or ${MEND}`,
+            hint: `use only one of them, or ${FIX}`,
             // Most families then split their tokens over tp, but not all.
             isDoubtful: true,
           },

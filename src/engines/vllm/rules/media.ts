@@ -1,14 +1,14 @@
-// Images, video and sound: their processor, their encoder and their caches.
+// Images, video and audio: their processor, their encoder and their caches.
 import { clash, feature, needs, type Rules } from "./rule.js";
-import type { Setup } from "./setup.js";
-import { cardIfBelow } from "./words.js";
+import type { VllmSettings } from "../settings.js";
+import { gpuIfBelow } from "./words.js";
 
 const ENCODER = "mm-encoder-attn-backend";
 const ENCODER_DTYPE = "mm-encoder-attn-dtype";
 const TEXT_ONLY = "a model that takes only text";
 
 /** Families name their encoders' keys in many ways, so any hint of one counts. */
-function isTextOnly({ model }: Setup): boolean {
+function isTextOnly({ model }: VllmSettings): boolean {
   return (
     model?.architecture?.endsWith("ForCausalLM") === true &&
     !Object.keys(model.config.root).some((key) =>
@@ -79,7 +79,7 @@ export const mediaRules: Rules = {
           e.text(ENCODER_DTYPE) === "fp8" &&
           e.isOff("language-model-only") &&
           feature(ENCODER_DTYPE, `\`--${ENCODER_DTYPE}\` fp8`, {
-            excludes: [cardIfBelow(100, e)],
+            excludes: [gpuIfBelow(100, e)],
           }),
         e.isWithin(29) &&
           e.model?.isMultimodal &&

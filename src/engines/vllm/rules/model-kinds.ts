@@ -5,7 +5,7 @@ import { allowsLongLength } from "../instance.js";
 import type { Model } from "./model.js";
 import { Table } from "./releases.js";
 import { clash, needs, type Rules } from "./rule.js";
-import type { Setup } from "./setup.js";
+import type { VllmSettings } from "../settings.js";
 import architecturesText from "./tables/architectures.json?raw";
 
 /** For each class, the interfaces that it lacks. */
@@ -17,14 +17,17 @@ const ROUNDING = "enable-mamba-cache-stochastic-rounding";
 const ONLY_POOLS =
   /^(?:Bert|ModernBert|(?:XLM)?Roberta)(?:Model|For(?:Sequence|Token)Classification)$/;
 
-export function modelLacks(e: Setup, what: "pp" | "lora" | "eagle3"): boolean {
+export function modelLacks(
+  e: VllmSettings,
+  what: "pp" | "lora" | "eagle3",
+): boolean {
   const name = e.model?.architecture;
   if (!name || !e.lacks("model-impl")) return false;
   return ARCHITECTURES.at(e.release, name)?.split(" ").includes(what) ?? false;
 }
 
 /** The block in which one layer's KV takes as much room as one gated-delta state. */
-function grownBlock(e: Setup, model: Model, stateBytes: number): number {
+function grownBlock(e: VllmSettings, model: Model, stateBytes: number): number {
   const size = (key: string): number => model.size(`linear_${key}`) ?? NaN;
   const keys = size("num_key_heads") * size("key_head_dim");
   const values = size("num_value_heads") * size("value_head_dim");
@@ -42,7 +45,10 @@ function grownBlock(e: Setup, model: Model, stateBytes: number): number {
 }
 
 /** The tokens of the largest media item that must fit one batch, and its kind. */
-function largestItem(e: Setup, model: Model): [string, number] | undefined {
+function largestItem(
+  e: VllmSettings,
+  model: Model,
+): [string, number] | undefined {
   const limit = (kind: string): unknown => e.key("limit-mm-per-prompt", kind);
   if (!model.isMultimodal || !e.isOff("language-model-only")) return undefined;
   if (!e.lacks("limit-mm-per-prompt") && !e.json("limit-mm-per-prompt"))
@@ -242,7 +248,7 @@ export const modelRules: Rules = {
   },
   "stochastic-rounding": {
     summary:
-      "Stochastic rounding needs a float16 state, and with Triton a data-centre Blackwell card.",
+      "Stochastic rounding needs a float16 state, and with Triton a data-centre Blackwell GPU.",
     since: 20,
     find(e) {
       if (!e.isOn(ROUNDING)) return undefined;

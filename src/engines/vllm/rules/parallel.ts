@@ -1,12 +1,12 @@
 // Pipeline parallelism, dual-batch overlap, and sizes that the GPUs cannot share.
 import { listed } from "../../../formats/plain.js";
 import { betterTp, clash, feature, needs, type Rules } from "./rule.js";
-import type { Setup } from "./setup.js";
+import type { VllmSettings } from "../settings.js";
 import { flagIfOn, pipeline } from "./words.js";
 
 const OVERLAPPING = ["deepep_low_latency", "deepep_high_throughput", "nixl_ep"];
 
-/** Sizes that tensor parallelism deals out whole. Attention heads are `model-mismatch`. */
+/** Sizes that tensor parallelism splits evenly. Attention heads are `model-mismatch`. */
 const SPLIT_SIZES = [
   "linear_num_key_heads",
   "linear_num_value_heads",
@@ -15,12 +15,12 @@ const SPLIT_SIZES = [
 ];
 const MAMBA_GROUPS = ["n_groups", "mamba_n_groups"];
 
-function isPureTp({ tp, dp, expertParallel }: Setup): boolean {
+function isPureTp({ tp, dp, expertParallel }: VllmSettings): boolean {
   return tp > 1 && dp === 1 && !expertParallel;
 }
 
 /** With no all-to-all to overlap, later releases overlap the all-reduce. */
-function overlapsAllReduce(e: Setup): boolean {
+function overlapsAllReduce(e: VllmSettings): boolean {
   const given = e.text("dbo-schedule");
   return given ? given === "all-reduce-overlap" : e.isWithin(35) && isPureTp(e);
 }
@@ -71,7 +71,7 @@ export const parallelRules: Rules = {
           clash(
             "async-scheduling",
             "`--async-scheduling`",
-            "overlap over deepep_high_throughput on an AMD card",
+            "overlap over deepep_high_throughput on an AMD GPU",
           ),
         overlap &&
           e.isWithin(26, 32) &&
@@ -127,7 +127,7 @@ export const parallelRules: Rules = {
     severity: "warning",
     find(e) {
       const given = e.text("all2all-backend") ?? "";
-      const [cause, mend] = e.expertParallel
+      const [cause, fix] = e.expertParallel
         ? ["dp is 1", "use `dp` in place of `tp`"]
         : ["expert parallel is off", "turn `enable-expert-parallel` on"];
       return (
@@ -135,14 +135,14 @@ export const parallelRules: Rules = {
         (!e.expertParallel || e.instance.dp === 1) && {
           at: "all2all-backend",
           message: `the \`--all2all-backend\` ${given} is never used, as ${cause}${e.overlap && e.release < 32 && e.dp === 1 ? `, so \`--${e.overlap}\` overlaps nothing` : ""}`,
-          hint: `${mend}, or remove the flag`,
+          hint: `${fix}, or remove the flag`,
         }
       );
     },
   },
   "all2all-card": {
     summary:
-      "The all-to-all back end needs other cards, or NVLink between the nodes.",
+      "The all-to-all back end needs other GPUs, or NVLink between the nodes.",
     severity: "warning",
     find(e) {
       const { gpu, capability = 90 } = e;
@@ -153,10 +153,10 @@ export const parallelRules: Rules = {
         (given.startsWith("deepep") &&
           capability < 90 &&
           "compute capability 9.0") ||
-        (given.startsWith("mori") && gpu.vendor !== "amd" && "an AMD card") ||
+        (given.startsWith("mori") && gpu.vendor !== "amd" && "an AMD GPU") ||
         (given.startsWith("flashinfer") &&
           gpu.vendor === "amd" &&
-          "an NVIDIA card") ||
+          "an NVIDIA GPU") ||
         (given.startsWith("flashinfer") &&
           spans &&
           /^[abhl]\d/.test(gpu.name) &&
@@ -164,7 +164,7 @@ export const parallelRules: Rules = {
       return (
         need && {
           at: "all2all-backend",
-          message: `the \`--all2all-backend\` ${given} needs ${need}, and the card is the ${gpu.name}`,
+          message: `the \`--all2all-backend\` ${given} needs ${need}, and the GPU is the ${gpu.name}`,
           hint: "use another back end, or remove the flag",
         }
       );

@@ -1,7 +1,7 @@
 // The options of the torch and Proton profilers.
 import { feature, needs, type Found, type Rules } from "./rule.js";
-import { textIn, type Setup } from "./setup.js";
-import { cardIfBy } from "./words.js";
+import { textIn, type VllmSettings } from "../settings.js";
+import { gpuIfBy } from "./words.js";
 
 const AT = "profiler-config";
 
@@ -24,7 +24,7 @@ const OPTIONS = {
   },
 };
 
-function protonFaults(e: Setup): Found {
+function protonFaults(e: VllmSettings): Found {
   const data = e.key(AT, "proton_data") ?? "tree";
   const format = textIn(e.key(AT, "proton_output_format"));
   const formatData = format === "chrome_trace" ? "trace" : "tree";
@@ -39,7 +39,7 @@ function protonFaults(e: Setup): Found {
           "`proton_graph_attribution` or `--enforce-eager`",
       ],
       excludes: [
-        cardIfBy("amd", e),
+        gpuIfBy("amd", e),
         textIn(e.key(AT, "proton_profiler_dir")).includes("://") &&
           "a `proton_profiler_dir` that is no local folder",
       ],

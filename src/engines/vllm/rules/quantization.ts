@@ -1,8 +1,8 @@
-// Number formats against the checkpoint, the card and the parallel sizes.
+// Number formats against the checkpoint, the GPU and the parallel sizes.
 import { Keys } from "../../../models/shape/keys.js";
 import type { Model } from "./model.js";
 import { betterTp, clash, type Rules } from "./rule.js";
-import { textIn, type Setup } from "./setup.js";
+import { textIn, type VllmSettings } from "../settings.js";
 
 const FLAG = "quantization";
 const NO_FLOAT16 = /^(?:gemma2|gemma3|gemma3_text|glm4)$/;
@@ -18,7 +18,7 @@ const READERS = new Map([
 ]);
 
 /** The lowest compute capability for each `quant_method`. */
-const OLDEST_CARD = new Map([
+const OLDEST_GPU = new Map([
   ["mxfp4", 80],
   ["fp_quant", 100],
 ]);
@@ -31,7 +31,7 @@ const MODELOPT_GROUPS = new Map([
   ["FP8_PB_WO", 128],
 ]);
 
-function dtypeOf(e: Setup): string | undefined {
+function dtypeOf(e: VllmSettings): string | undefined {
   const given = e.text("dtype");
   return given === "half" ? "float16" : given === "float" ? "float32" : given;
 }
@@ -78,16 +78,15 @@ export const quantizationRules: Rules = {
       NO_FLOAT16.test(e.model.type) && {
         at: "dtype",
         message: `vLLM refuses \`--dtype\` float16 for a ${e.model.type} model, whose numbers overflow in it`,
-        hint: "use `bfloat16`, or `float32` on a card without it",
+        hint: "use `bfloat16`, or `float32` on a GPU without it",
       },
   },
   "format-card": {
-    summary:
-      "The card has no kernels for the dtype or the checkpoint's format.",
+    summary: "The GPU has no kernels for the dtype or the checkpoint's format.",
     find(e) {
       const { capability = Infinity, gpu } = e;
       const method = e.model?.method ?? "";
-      const least = OLDEST_CARD.get(method) ?? 0;
+      const least = OLDEST_GPU.get(method) ?? 0;
       return [
         ["dtype", "kv-cache-dtype"].map(
           (flag) =>
@@ -101,7 +100,7 @@ export const quantizationRules: Rules = {
         capability < least && {
           at: FLAG,
           message: `the model's ${method} weights need compute capability ${(least / 10).toFixed(1)}, which the ${gpu?.name} lacks`,
-          hint: "use another checkpoint of the model, or a newer card",
+          hint: "use another checkpoint of the model, or a newer GPU",
         },
         e.model &&
           (e.capability ?? 0) >= 100 &&

@@ -1,5 +1,5 @@
 import type { Severity } from "../../../diagnostics/diagnostic.js";
-import type { Setup } from "./setup.js";
+import type { VllmSettings } from "../settings.js";
 
 export interface Finding {
   /** A flag, a variable, or one of `tp`, `pp` and `expertParallel`. */
@@ -24,7 +24,7 @@ export interface Rule {
   /** The first and last release, of those that were read, in which it holds. */
   readonly since?: number;
   readonly until?: number;
-  readonly find: (engine: Setup) => Found;
+  readonly find: (engine: VllmSettings) => Found;
 }
 
 export type Found = Finding | Nothing | readonly Found[];
@@ -67,7 +67,7 @@ export function feature(at: string, what: string, terms: Terms): Finding[] {
   ];
 }
 
-/** The mend for a size that `tp` does not split: the largest smaller one that does. */
+/** The fix for a size that `tp` does not split: the largest smaller one that does. */
 export function betterTp(tp: number, works: (tp: number) => boolean): string {
   const sizes = [16, 8, 4, 2, 1].filter((size) => size < tp && works(size));
   return `use tp ${sizes[0] ?? 1}`;

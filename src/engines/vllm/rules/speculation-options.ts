@@ -2,7 +2,7 @@
 import type { Json } from "../../../formats/json.js";
 import { AT, isWholeModel, when } from "./drafting.js";
 import { clash, feature, needs, type Rules } from "./rule.js";
-import { numberIn, numbersIn, textIn } from "./setup.js";
+import { numberIn, numbersIn, textIn } from "../settings.js";
 import { flagIfOn } from "./words.js";
 
 const SCHEDULE = "num_speculative_tokens_per_batch_size";

@@ -3,7 +3,7 @@ import { grouped } from "../../../formats/plain.js";
 import { AT, isWholeModel, when } from "./drafting.js";
 import { modelLacks } from "./model-kinds.js";
 import { clash, feature, needs, type Rules } from "./rule.js";
-import { numberIn } from "./setup.js";
+import { numberIn } from "../settings.js";
 import { flagIfOn, pipeline } from "./words.js";
 
 const WITHOUT_DRAFT =

@@ -2,7 +2,7 @@
 import { isJsonMap, type Json } from "../../../formats/json.js";
 import { COMPILATION } from "./compilation.js";
 import type { Rules } from "./rule.js";
-import { numberIn, numbersIn, textIn, type Setup } from "./setup.js";
+import { numberIn, numbersIn, textIn, type VllmSettings } from "../settings.js";
 
 interface Demand {
   readonly flag: string;
@@ -11,10 +11,12 @@ interface Demand {
   readonly since: number;
   readonly until?: number;
   /** What the value must be, where it is not. Reads on from "must be". */
-  readonly unmet: (value: Json, e: Setup) => string | false;
+  readonly unmet: (value: Json, e: VllmSettings) => string | false;
 }
 
-function atLeast(least: number | ((e: Setup) => number)): Demand["unmet"] {
+function atLeast(
+  least: number | ((e: VllmSettings) => number),
+): Demand["unmet"] {
   return (value, e) => {
     const bound = typeof least === "number" ? least : least(e);
     return numbersIn(value).some((one) => one < bound) && `${bound} or more`;
@@ -28,7 +30,7 @@ function between(least: number, most: number): Demand["unmet"] {
 }
 
 function only(
-  applies: (e: Setup) => unknown,
+  applies: (e: VllmSettings) => unknown,
   unmet: Demand["unmet"],
 ): Demand["unmet"] {
   return (value, e) => Boolean(applies(e)) && unmet(value, e);
@@ -68,10 +70,11 @@ const risingBounds: Demand["unmet"] = (value) =>
     ) &&
   "lists of rising numbers above 0";
 
-const isSuffix = (e: Setup): boolean => e.speculation?.method === "suffix";
-const graphsEncoder = (e: Setup): unknown =>
+const isSuffix = (e: VllmSettings): boolean =>
+  e.speculation?.method === "suffix";
+const graphsEncoder = (e: VllmSettings): unknown =>
   e.key(COMPILATION, "cudagraph_mm_encoder");
-const microBatches = (e: Setup): number =>
+const microBatches = (e: VllmSettings): number =>
   e.isOn("enable-dbo") ? 2 : (e.count("ubatch-size") ?? 0);
 
 const DEMANDS: readonly Demand[] = [
@@ -337,7 +340,7 @@ export const valueRules: Rules = {
           demand && {
             at: flag,
             message: `\`${path?.at(-1) ?? `--${flag}`}\` is ${path ? JSON.stringify(value) : text}, but must be ${demand}`,
-            hint: "mend it, or remove it",
+            hint: "fix it, or remove it",
           }
         );
       }),

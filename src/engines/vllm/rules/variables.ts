@@ -6,7 +6,7 @@ import { usesOwnCompiler } from "./compilation.js";
 import { kernelOf } from "./experts.js";
 import { Table } from "./releases.js";
 import { clash, type Rules } from "./rule.js";
-import { textIn, type Setup } from "./setup.js";
+import { textIn, type VllmSettings } from "../settings.js";
 import variablesText from "./tables/variables.json?raw";
 
 /** What each variable takes: any text, a whole number, or one of a list. */
@@ -60,13 +60,13 @@ const SUCCESSORS: readonly (readonly [RegExp, string])[] = [
   ],
 ];
 
-function ownVariables({ instance }: Setup): string[] {
+function ownVariables({ instance }: VllmSettings): string[] {
   return [...instance.environment.keys()].filter((name) =>
     name.startsWith("VLLM_"),
   );
 }
 
-function mendForUnread(name: string, release: number): string {
+function fixForUnread(name: string, release: number): string {
   const arrival = VARIABLES.arrivalOf(name);
   if (arrival && arrival > release)
     return `remove it, or use vLLM 0.${arrival}, which reads it`;
@@ -84,7 +84,7 @@ function mendForUnread(name: string, release: number): string {
 }
 
 /** The first setting that the second model runner does not take. */
-function runnerObstacle(e: Setup): string | undefined {
+function runnerObstacle(e: VllmSettings): string | undefined {
   const method = textIn(e.speculation?.method);
   const flag = [
     "enable-dbo",
@@ -121,7 +121,7 @@ export const variableRules: Rules = {
           !VARIABLES.at(e.release, name) && {
             at: name,
             message: `vLLM does not read \`${name}\`, so it changes nothing`,
-            hint: mendForUnread(name, e.release),
+            hint: fixForUnread(name, e.release),
           },
       ),
   },

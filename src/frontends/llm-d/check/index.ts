@@ -14,12 +14,12 @@ export function checkRouter(job: LlmDJob): void {
   const { recipe, settings } = job;
   checkArgs(job);
   const isDefault = Object.keys(eppKeys).every((key) => !recipe.has([key]));
-  if (isDefault || !recipe.isSound(["router-version"])) return;
+  if (isDefault || !recipe.isValid(["router-version"])) return;
   const router = routerOf(recipe, planEppConfig(job), settings);
   checkPlugins(router);
   checkSections(router);
   // What is left after a refused entry would give faults that the recipe does not have.
-  if (!recipe.isSound(["plugins"], ["schedulingProfiles"])) return;
+  if (!recipe.isValid(["plugins"], ["schedulingProfiles"])) return;
   const profiles = checkProfiles(router);
   if (!router.plugins.every(({ spec }) => spec)) return;
   if (isAggregated(job))

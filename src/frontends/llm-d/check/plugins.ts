@@ -88,7 +88,7 @@ function checkParameters(
     recipe.report(eppCodes["ignored-epp-setting"], path, message, hint);
   }
   const fault =
-    recipe.isSound(["plugins", index]) && jointFault(router, plugin);
+    recipe.isValid(["plugins", index]) && jointFault(router, plugin);
   if (fault) {
     const message = `\`${type}\` ${fault}`;
     recipe.report(

@@ -148,7 +148,7 @@ export function reportDangling(
   const isMisspeltThere = plugins.some(
     (plugin) => !plugin.spec && plugin.name === plugin.type && types.has(name),
   );
-  if (isMisspeltThere || !recipe.isSound(["plugins"])) return;
+  if (isMisspeltThere || !recipe.isValid(["plugins"])) return;
   const renamed = plugins.find(({ type }) => type === name);
   const hint = renamed
     ? `write \`${renamed.name}\`: a reference is to a plugin's name, not its type`

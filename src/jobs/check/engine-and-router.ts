@@ -13,12 +13,12 @@ import { hasWholeRoleSet } from "../plan/shape.js";
 const KINDS: readonly FrontEnd<Job["settings"]>[] = FRONT_ENDS;
 const KIND = ["router", "kind"];
 
-export function checkStack(job: Job): void {
+export function checkEngineAndRouter(job: Job): void {
   const { recipe, frontEnd } = job;
-  if (!recipe.isSound(["engine"])) return;
+  if (!recipe.isValid(["engine"])) return;
   checkEngineKeys(job);
   checkEngineVersion(job);
-  if (!recipe.isSound(KIND)) return;
+  if (!recipe.isValid(KIND)) return;
   checkRouterKeys(job);
   const refusal = refusalOf(frontEnd, job);
   if (!refusal) return frontEnd.check?.(job);

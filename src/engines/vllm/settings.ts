@@ -1,17 +1,13 @@
 // An engine as the rules ask about it. Every answer is certain: what cannot be known is undefined or false.
-import { isJsonMap, type Json, type JsonMap } from "../../../formats/json.js";
-import type { ModelConfig } from "../../../models/config.js";
-import type { Gpu } from "../../../models/gpus.js";
-import { readText, readTokenCount, type Setting } from "../../flags/flag.js";
-import { jsonFlag } from "../../flags/json-flag.js";
-import { connectorsIn } from "../connectors.js";
-import {
-  maxLengthOf,
-  type EngineSettings,
-  type Instance,
-} from "../instance.js";
-import { speculationKeys } from "../speculation.js";
-import { Model } from "./model.js";
+import { isJsonMap, type Json, type JsonMap } from "../../formats/json.js";
+import type { ModelConfig } from "../../models/config.js";
+import type { Gpu } from "../../models/gpus.js";
+import { readText, readTokenCount, type Setting } from "../flags/flag.js";
+import { jsonFlag } from "../flags/json-flag.js";
+import { connectorsIn } from "./connectors.js";
+import { maxLengthOf, type EngineSettings, type Instance } from "./instance.js";
+import { speculationKeys } from "./speculation.js";
+import { Model } from "./rules/model.js";
 
 const SPECULATION = "speculative-config";
 
@@ -32,13 +28,13 @@ export interface RuledEngine
   >;
 }
 
-export class Setup {
+export class VllmSettings {
   readonly tp: number;
   readonly pp: number;
   readonly dp: number;
   readonly expertParallel: boolean;
   readonly gpu: Gpu | undefined;
-  /** Of an NVIDIA card: 90 for 9.0. */
+  /** Of an NVIDIA GPU: 90 for 9.0. */
   readonly capability: number | undefined;
   readonly model: Model | undefined;
   /** `speculative-config`, with the flags that stand for its keys. */
@@ -173,7 +169,7 @@ export class Setup {
     return (this.count("ubatch-size") ?? 0) > 1 ? "ubatch-size" : undefined;
   }
 
-  /** The values that the two limits of a batch may have: one pair where the card is known or both are set. */
+  /** The values that the two limits of a batch may have: one pair where the GPU is known or both are set. */
   get batches(): { tokens: number; sequences: number }[] {
     const [tokensFlag, sequencesFlag] = [
       "max-num-batched-tokens",
@@ -197,7 +193,7 @@ export class Setup {
     });
   }
 
-  /** Tokens and sequences go by the card's memory. Largest first. */
+  /** Tokens and sequences go by the GPU's memory. Largest first. */
   #defaultBatches(): [number, number][] {
     const { gpu } = this;
     const all: [number, number][] = [

@@ -1,4 +1,4 @@
-// An engine's flags, card and release, resolved into all that decides its memory.
+// An engine's flags, GPU and release, resolved into all that decides its memory.
 import { DiagnosticError } from "../../../diagnostics/diagnostic.js";
 import { isJsonMap, type JsonMap } from "../../../formats/json.js";
 import { parseModelConfig, type ModelConfig } from "../../../models/config.js";
@@ -21,7 +21,7 @@ export interface MemorySettings extends EngineSettings {
   readonly expertParallel?: boolean | undefined;
 }
 
-export interface Setup {
+export interface MemoryInputs {
   readonly engine: MemorySettings;
   /** With `hf-overrides` applied. */
   readonly config: ModelConfig;
@@ -112,10 +112,10 @@ function usualBatch(engine: EngineSettings): {
 }
 
 /** A refusal's reason is a whole clause. */
-export function setupOf(
+export function memoryInputsOf(
   engine: MemorySettings,
   given: ModelConfig,
-): Setup | Refusal {
+): MemoryInputs | Refusal {
   const unfollowed = UNFOLLOWED.find(
     (name) => (valueOf(engine, name) ?? "0") !== "0",
   );
@@ -272,7 +272,7 @@ function isPooling(engine: EngineSettings, { root }: ModelConfig): boolean {
   return POOLING.test(String([root.architectures].flat()[0]));
 }
 
-/** Each generation of card has a kernel of its own. */
+/** Each generation of GPU has a kernel of its own. */
 function mxfp4Padding(
   gpu: Gpu | undefined,
   hidden: number,
@@ -294,7 +294,7 @@ function graphsOf(
   { modelType }: ModelConfig,
   batchTokens: number,
   decodeTokens: number,
-): Pick<Setup, "largestGraph" | "hasFullGraphs"> {
+): Pick<MemoryInputs, "largestGraph" | "hasFullGraphs"> {
   const mode = graphMode(engine);
   if (mode === "none") return { largestGraph: 0, hasFullGraphs: false };
   const usual =

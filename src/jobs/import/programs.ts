@@ -20,7 +20,7 @@ import type { EngineName, SourceRole } from "./source.js";
 export const UNKNOWN_BUILD = "dev";
 const BUILD_BEFORE_ONE = "0.5-dev";
 
-export interface ImportedStack {
+export interface ImportedPrograms {
   readonly engine: EngineName;
   readonly kind: string;
   /** Whether that is the source's own front end, whose settings then carry over. */
@@ -40,7 +40,7 @@ const KINDS = new Map([
   ["vllm", "none"],
 ]);
 
-export interface StackSource {
+export interface ProgramsSource {
   readonly root: Section;
   readonly path: string;
   readonly engine: EngineName;
@@ -48,12 +48,12 @@ export interface StackSource {
 }
 
 /** `wanted` is `--router`. */
-export function chooseStack(
-  source: StackSource,
+export function choosePrograms(
+  source: ProgramsSource,
   wanted: string | undefined,
   reader: RecipeReader,
   notes: Notes,
-): ImportedStack {
+): ImportedPrograms {
   const { root, engine } = source;
   const asked = wanted ?? (engine === "vllm" ? "llm-d" : "keep");
   // Under llm-d, all of `frontend` is dropped unread.
@@ -91,7 +91,7 @@ export function chooseStack(
 }
 
 function ownKind(
-  { engine, roles }: StackSource,
+  { engine, roles }: ProgramsSource,
   type: Setting | undefined,
   asked: string,
   notes: Notes,
@@ -116,7 +116,7 @@ function ownKind(
 /** SGLang's version. vLLM's is left to the image's tag, as its catalogues span many releases. */
 export function engineVersionOf(
   root: Section,
-  { engine }: ImportedStack,
+  { engine }: ImportedPrograms,
   image: string | undefined,
   flagNames: ReadonlySet<string>,
   notes: Notes,

@@ -8,21 +8,24 @@ import { isNull, treeAt, type Path } from "../recipe/tree.js";
 import type { BenchmarkSettings } from "../workloads/schema.js";
 import type { JobSettings, ReadSettings } from "./schema/job.js";
 
-export interface Stack {
+export interface EngineAndRouter {
   readonly engine: Engine<JobSettings>;
   readonly frontEnd: FrontEnd<JobSettings>;
   /** The job's own, merged over those that it inherits from its cluster. */
   readonly settings: JobSettings;
 }
 
-export function stackOf(recipe: Recipe, read: ReadSettings): Stack {
+export function engineAndRouterOf(
+  recipe: Recipe,
+  read: ReadSettings,
+): EngineAndRouter {
   const engine = engineNamed(read.engine);
   const wanted = read.router.kind ?? engine.defaults.router;
   const frontEnd =
     FRONT_ENDS.find(({ kind }) => kind === wanted) ?? FRONT_ENDS[0];
 
   // A version is that of the engine or the router in force where it was written, which a nearer layer may switch.
-  const engineAt = (key: string): Stack["engine"] =>
+  const engineAt = (key: string): EngineAndRouter["engine"] =>
     engineNamed(choiceAt(recipe, key, ["engine"]));
   const routerAt = (key: string): string =>
     choiceAt(recipe, key, ["router", "kind"]) ?? engineAt(key).defaults.router;
@@ -61,7 +64,7 @@ export function stackOf(recipe: Recipe, read: ReadSettings): Stack {
   return { engine, frontEnd, settings };
 }
 
-function engineNamed(wanted: string | undefined): Stack["engine"] {
+function engineNamed(wanted: string | undefined): EngineAndRouter["engine"] {
   return ENGINES.find(({ name }) => name === wanted) ?? ENGINES[0];
 }
 
