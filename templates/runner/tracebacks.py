@@ -20,7 +20,7 @@ class Traceback:
         self.message = ""
         # The first exception of a chain.
         self.origin = ""
-        self._source = self._code = self._heading = ""
+        self._source = self._level = self._code = self._heading = ""
         # `open` where further lines are surely the message's own, and `whole` where they are not.
         self._extent = ""
 
@@ -40,7 +40,7 @@ class Traceback:
             self.begin_message(line._replace(text=f"{text}: {self._code}") if text == "AssertionError" else line)
 
     def begin_message(self, line: Line) -> None:
-        self.stage, self._source = "raised", line.source
+        self.stage, self._source, self._level = "raised", line.source, line.level
         self.message = self._heading = line.text
         self._extent = "open" if line.source or HAS_MORE.find(line.text) else ""
 
@@ -54,7 +54,9 @@ class Traceback:
             return True
         if text.endswith(HEAD) or line.source != self._source or patterns.fatal.find(text):
             return False
-        if patterns.lasting.find(text) or (not line.source and self._is_news(line)):
+        if patterns.lasting.find(text):
+            return False
+        if self._is_news(line) if not line.source else line.level != self._level:
             return False
         if self._extent != "whole":
             self._extend(text)

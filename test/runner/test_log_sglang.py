@@ -43,6 +43,10 @@ class Sglang(LogTest):
         self.assertEqual(self.cause(log, has_ended=True), "error Decode transfer failed (after Oddity: layers differ)")
         self.gives(transfer_failed("layers differ") + PROBES, "error Decode transfer failed: layers differ")
 
+    def test_an_aborted_request_does_not_take_its_place(self):
+        log = transfer_failed("Aborted by AbortReq.") + transfer_failed("layers differ")
+        self.gives(log, "error Decode transfer failed: layers differ")
+
     def test_the_fabric_is_blamed_only_by_its_own_words(self):
         glog, failed = "0105 09:30:00.000000 7 file.cpp:1] ", transfer_failed("the peer could be dead")
         self.gives(f"W{glog}Cannot find a buffer\n{failed}", "error Decode transfer failed (after Cannot find a buffer)")

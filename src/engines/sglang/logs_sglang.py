@@ -16,7 +16,8 @@ PATTERNS = Patterns(
     lost=AnyOf(r"Rank [0-9]+ scheduler died during initialization \(exit code: -?[0-9]+\)"),
     vague=AnyOf("Please see the error messages above", "^EOFError$"),
     waited=AnyOf("DistStoreError", "DistNetworkError"),
-    lasting=AnyOf(*(f"{role} (transfer|bootstrap|handshake) failed" for role in ("Prefill", "Decode"))),
+    # A request that its client gave up is no fault.
+    lasting=AnyOf(*(f"{role} (transfer|bootstrap|handshake) failed(?!.*Aborted by)" for role in ("Prefill", "Decode"))),
     started=AnyOf("The server is fired up"),
     busy=AnyOf("(Prefill|Decode) batch"),
     idle=AnyOf("^Session .* failed", "^Received sigquit"),
@@ -30,7 +31,7 @@ PATTERNS = Patterns(
         ),
         ("memory capacity is unbalanced", "free the GPUs of other programs."),
         ("Not enough (GPU )?memory|leave no GPU memory", "raise mem-fraction-static, or use more GPUs."),
-        (f"Capture cuda graph failed.*{OUT_OF_MEMORY}", "lower mem-fraction-static or cuda-graph-max-bs."),
+        (f"Capture .{{0,30}}graph failed.*{OUT_OF_MEMORY}", "lower mem-fraction-static or cuda-graph-max-bs."),
         (OUT_OF_MEMORY, "lower mem-fraction-static, chunked-prefill-size or max-running-requests, or use more GPUs."),
         ("greater than the derived context_length", "lower context-length to the model's limit."),
         ("(Page size|KV cache dtype) mismatch", "give prefill and decode the same page-size and kv-cache-dtype."),
