@@ -54,11 +54,14 @@ KILLED = AnyOf(r"exit code:? -9\b")
 NATIVE_FATAL = AnyOf(
     "non-zero status: .*",
     "NVSHMEM (ERROR|API called before).*",
-    r"cuda failed with .*",
+    "cuda failed with .*",
+    r"\[GPU [0-9]+\] .*exiting.*",
     "DeepEP[^:]{0,40} (timeout|error).*",
     "Assertion failed: .*",
 )
-NATIVE = NATIVE_FATAL + AnyOf("NCCL WARN.*", "UCX +ERROR.*", "Assertion `.*", "got completion with error.*")
+NATIVE = NATIVE_FATAL + AnyOf(
+    "NCCL WARN.*", "UCX +ERROR.*", "Assertion `.*", "got completion with error.*", "nvshmem[a-z_]*:[0-9]+: .*"
+)
 # Mooncake and NIXL log through glog, and some of their errors at a lower level.
 GLOG_ERROR = re.compile(r"(?:E|[IW](?=.*\] (?:Failed|Cannot|Unable)\b))\d{4} [^]]*\] (.*)")
 # Python's errors that give only such a library's code.
@@ -70,9 +73,11 @@ FABRIC = (
 )
 NO_CONNECTION = "(?i:timed out|timeout|refused|unreachable|no route|temporarily unavailable|could not fetch)"
 
-# A line that shows only that the program lives.
-PROBE = AnyOf('"(GET|HEAD) [^"]*" ')
-ANSWERED = AnyOf('"POST [^"]*" 200', "request completed request_id")
+# Only an answer with tokens shows that an engine works. Any other shows only that it lives.
+PROBE = AnyOf('"(GET|HEAD|POST) [^"]*" ')
+ANSWERED = AnyOf(
+    '"POST [^"]*/(completions|generate|embeddings|responses|messages)[^"]*" 200', "request completed request_id"
+)
 SHUTDOWN = AnyOf('(?i:shut|exit|terminat|abort|clean|stop|finish)|" 5[0-9][0-9]')
 
 COMMON_FIXES = (

@@ -52,18 +52,20 @@ class Reader:
     def __init__(self, patterns: Patterns) -> None:
         self._patterns = patterns
         self._tracebacks: dict[str, Traceback] = defaultdict(lambda: Traceback(patterns))
-        # What a process has said of its next exception: `fatal` or `lasting`.
+        # What a process has said of its next exception: `fatal`, `lasting`, or that it ends a `thread`.
         self._announced: dict[str, str] = {}
         self._ending = ""
         self._leaver: Optional[str] = None
         self._error_process: Optional[str] = None
         self._lasting_process: Optional[str] = None
-        self._has_crashed = False
+        self._has_crashed = self._has_worked = False
         self._fatal = self._error = self._echo = self._vague = self._complaint = ""
         # An error after which the program went on, and one after which it also answered.
         self._passed = self._survived = ""
+        # No answer brings back a thread that died while the engine served.
+        self._thread_error = ""
         # A failure that lasts, the error behind it, and what the engine made of it.
-        self._lasting = self._lasting_cause = self._lasting_reason = ""
+        self._lasting = self._lasting_cause = self._lasting_reason = self._lasting_native = ""
         # A library's reason: since the last line of progress, since the last answer, and ever.
         self._native = self._passed_native = self._last_native = ""
 
@@ -102,8 +104,8 @@ class Reader:
         lasting = self._lasting
         if lasting and self._lasting_cause:
             lasting = joined(lasting, "after", self._lasting_cause)
-        elif self._lasting_reason:
-            lasting += f": {self._lasting_reason}"
+        else:
+            lasting = joined(": ".join(filter(None, (lasting, self._lasting_reason))), "after", self._lasting_native)
         native = self._passed_native if NATIVE_FATAL.find(self._passed_native) else self._native if has_ended else ""
         by_rank = (
             Cause("fatal", self._fatal),
@@ -113,7 +115,7 @@ class Reader:
             Cause("error", self._vague and (self._passed or self._own_native() or self._survived)),
             Cause("echo", self._vague),
             Cause("error", lasting or joined(self._complaint, "after", self._complaint and self._native)),
-            Cause("error", "" if self._ending else native or self._passed),
+            Cause("error", "" if self._ending else native or self._passed or self._thread_error),
         )
         return next((cause for cause in by_rank if cause.words), Cause("stopped" if self._ending == "stopped" else ""))
 
@@ -139,6 +141,8 @@ class Reader:
                 self._read_death(process, f"{words} {traceback.message}")
             return
         words = joined(words, "after", self._passed_native if NATIVE_CODE.find(words) else self._native)
+        if announced == "thread":
+            self._thread_error = self._thread_error or words
         if announced == "fatal":
             self._fatal = self._fatal or words
         elif announced == "lasting":
@@ -182,6 +186,7 @@ class Reader:
 
     def _got_over(self) -> None:
         self._went_on(is_same=True)
+        self._has_worked = True
         self._survived, self._passed, self._passed_native = self._passed or self._survived, "", self._native
 
     def _read_death(self, process: str, text: str) -> None:
@@ -221,11 +226,9 @@ class Reader:
             self._announced[line.process] = "lasting"
         if self._lasting:
             return
-        self._lasting, self._lasting_reason = failure, reason
+        self._lasting, self._lasting_reason, self._lasting_native = failure, reason, self._last_native
         if reason:
             self._lasting_cause = self._error or self._passed or self._passed_native
-            if not self._lasting_cause:
-                self._lasting_reason = joined(reason, "after", self._last_native)
 
     def _read_other(self, line: Line, traceback: Traceback) -> None:
         """A line outside a traceback that is not known to be a remark."""
@@ -236,6 +239,8 @@ class Reader:
         self._read_death(line.process, text)
         if patterns.fatal.find(text):
             self._announced[line.process] = "fatal"
+        elif self._has_worked and text.startswith("Exception in thread "):
+            self._announced[line.process] = "thread"
         elif failure := patterns.lasting.find(text):
             self._read_lasting(line, failure)
         elif self._has_crashed and text == "Fatal Python error: Aborted":

@@ -9,6 +9,7 @@ HEAD = "Traceback (most recent call last):"
 EXCEPTION = re.compile(r"[A-Za-z_][\w.<>]*(: |:?$)")
 CHAIN = AnyOf("^During handling of the above exception", "^The above exception was the direct cause", r"\+-\+---")
 FILLER = AnyOf("^$", "For further information visit", r"\+-----")
+NEXT_HEADING = AnyOf("^Exception (ignored|in thread)")
 HAS_MORE = AnyOf(":$", r"validation errors? for \S+$")
 
 
@@ -64,8 +65,8 @@ class Traceback:
 
     def _is_news(self, line: Line) -> bool:
         patterns = self._patterns
-        kinds = (CRASH, patterns.death, patterns.working, patterns.busy, patterns.stopping)
-        return bool(line.level) or line.text.startswith("Exception ignored") or any(k.find(line.text) for k in kinds)
+        kinds = (CRASH, NEXT_HEADING, patterns.death, patterns.working, patterns.busy, patterns.stopping)
+        return bool(line.level) or any(kind.find(line.text) for kind in kinds)
 
     def _extend(self, text: str) -> None:
         if self._heading and (DIAGNOSIS.find(text) or NATIVE.find(text)):

@@ -99,8 +99,18 @@ class NoCause(LogTest):
 class HarmlessLines(LogTest):
     def test_none_erases_an_error(self):
         stats = under(logged("INFO", "APIServer"), "Engine 000: Avg prompt throughput: 0.0 tokens/s")
-        for later in (PROBED, stats, under(logged("INFO", "APIServer"), "something else")):
+        for later in (
+            PROBED,
+            ANSWERED.replace("v1/completions", "tokenize"),
+            stats,
+            under(logged("INFO", "APIServer"), "something else"),
+        ):
             self.gives(under(logged("ERROR", "APIServer"), *MINE) + later * 3, "error Oddity: mine")
+
+    def test_no_answer_brings_back_a_thread(self):
+        died = bare("Exception in thread Thread-3 (send):", *MINE)
+        self.gives(ANSWERED + died + ANSWERED, "error Oddity: mine")
+        self.gives(died + ANSWERED, "")
 
     def test_an_error_that_the_boot_went_past_gives_way(self):
         log = under(ERROR, *traceback("ImportError: optional")) + under(INFO, "loading") + under(ERROR, *MINE)
@@ -180,6 +190,10 @@ class Libraries(LogTest):
         reason = "DeepEP timeout check failed: rank = 1, thread = 0, value = 0"
         log = bare(reason) + under(INFO, "loaded") + WORKER_DIED
         self.gives(log, f"fatal {reason} (then Worker proc W died unexpectedly)")
+
+    def test_it_joins_a_failed_transfer(self):
+        log = bare("[1.5] [node:7 :0] a.c:1 UCX  ERROR bad address") + under(ERROR, "NIXL transfer failure: lost")
+        self.gives(log, "error NIXL transfer failure: lost (after UCX  ERROR bad address)")
 
     def test_one_that_the_engine_got_over_is_not_why_it_died(self):
         log = bare("n:7:8 [0] a.cc:1 NCCL WARN no plugin") + ANSWERED + WORKER_DIED

@@ -49,12 +49,16 @@ class Sglang(LogTest):
 
     def test_the_fabric_is_blamed_only_by_its_own_words(self):
         glog, failed = "0105 09:30:00.000000 7 file.cpp:1] ", transfer_failed("the peer could be dead")
-        self.gives(f"W{glog}Cannot find a buffer\n{failed}", "error Decode transfer failed (after Cannot find a buffer)")
+        self.gives(
+            f"W{glog}Cannot find a buffer\n{failed}", "error Decode transfer failed (after Cannot find a buffer)"
+        )
         self.matches(f"E{glog}transport retry counter exceeded\n{failed}", "counter exceeded.* the fabric")
 
     def test_a_failed_capture_is_about_memory_only_if_it_says_so(self):
         def capture(why):
-            return HIT + under(STAMPED, f"Exception: Capture cuda graph failed: {why}", "Possible solutions:", "1. pray")
+            return HIT + under(
+                STAMPED, f"Exception: Capture cuda graph failed: {why}", "Possible solutions:", "1. pray"
+            )
 
         self.gives(capture("no kernel image"), "fatal Exception: Capture cuda graph failed: no kernel image")
         self.matches(capture("CUDA out of memory"), "lower mem-fraction-static or cuda-graph-max-bs.$")
