@@ -6,6 +6,7 @@ import {
   isFields,
   numberOf,
   parseJson,
+  textOf,
   type Fields,
 } from "../formats/stored/values.js";
 import { withoutSecrets } from "../recipe/secrets.js";
@@ -23,11 +24,12 @@ export type SideKind = "plan" | "status" | "submission" | "record" | "metadata";
 
 export type Content =
   | { readonly kind: SideKind; readonly fields: Fields }
+  | { readonly kind: "point"; readonly record: Fields }
   | { readonly kind: "results"; readonly results: readonly Fields[] }
   | { readonly kind: "scores"; readonly scores: readonly Score[] }
   | { readonly kind: "power"; readonly samples: PowerLog }
   | { readonly kind: "unusable"; readonly reason: string }
-  | { readonly kind: "ignored" };
+  | { readonly kind: "foreign" | "ignored" };
 
 export const SIDE_FILES = [
   "plan.json",
@@ -59,10 +61,10 @@ export function readContent(name: string, text: string): Content {
   if (name === "submission.json") return { kind: "submission", fields };
   if (name === "record.json") return { kind: "record", fields };
   if (name === "meta_env.json") return { kind: "metadata", fields };
+  if (textOf(fields.status) && textOf(fields.result) && "figures" in fields)
+    return { kind: "point", record: fields };
   const scores = scoresOf(fields);
-  return scores.length > 0
-    ? { kind: "scores", scores }
-    : unusable("it is neither a benchmark's result nor lm-eval's");
+  return scores.length > 0 ? { kind: "scores", scores } : { kind: "foreign" };
 }
 
 function unusable(reason: string): Content {
@@ -73,13 +75,13 @@ function unusable(reason: string): Content {
 function parsePythonJson(text: string): unknown[] | undefined {
   const plain = parseJson(text);
   if (plain !== undefined) return [plain];
-  const mended = text.replaceAll(
+  const repaired = text.replaceAll(
     /"[^"\\]*(?:\\.[^"\\]*)*"?|(-?Infinity|NaN)/g,
     (whole, word?: string) => (word ? "null" : whole),
   );
-  const whole = parseJson(mended);
+  const whole = parseJson(repaired);
   if (whole !== undefined) return [whole];
-  const lines = mended.trim().split(/\s*\n/).map(parseJson);
+  const lines = repaired.trim().split(/\s*\n/).map(parseJson);
   return lines.every(isFields) ? lines : undefined;
 }
 

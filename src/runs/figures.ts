@@ -1,7 +1,6 @@
 // A result's figures under InferenceX's names: tokens a second, and seconds.
 import { numberOf, type Fields } from "../formats/stored/values.js";
 import type { Gpus } from "./gpus.js";
-import { wattsBetween, type PowerLog } from "./power.js";
 
 /** Null where a figure was not measured. */
 export type Figures = Readonly<Record<string, number | null>>;
@@ -24,6 +23,30 @@ export const CORE_FIGURES = [
 export const MAIN_FIGURES = ["tput_per_gpu", "median_intvty", "median_ttft"];
 
 export function figuresOf(result: Fields, gpus: Gpus | undefined): Figures {
+  return {
+    ...throughputsOf(result, gpus),
+    // With no request completed, the clients write zeros, which are no latencies.
+    ...(result.completed === 0 ? {} : latenciesOf(result)),
+  };
+}
+
+/** The same from a record's figures, whose times are in seconds. */
+export function recordedFigures(
+  recorded: Fields,
+  gpus: Gpus | undefined,
+): Figures {
+  const figures = { ...throughputsOf(recorded, gpus) };
+  for (const [name, value] of Object.entries(recorded)) {
+    const [, statistic, metric] = LATENCY.exec(`${name}_ms`) ?? [];
+    if (!statistic) continue;
+    figures[name] = measured(value) ?? null;
+    if (metric === "tpot")
+      figures[`${statistic}_intvty`] = quotient(1, measured(value));
+  }
+  return figures;
+}
+
+function throughputsOf(result: Fields, gpus: Gpus | undefined): Figures {
   const total = totalThroughput(result);
   const output = measured(result.output_throughput);
   const input =
@@ -33,22 +56,10 @@ export function figuresOf(result: Fields, gpus: Gpus | undefined): Figures {
     output_tput_per_gpu: quotient(output, gpus?.decode),
     // Aggregated engines read the prompts too.
     input_tput_per_gpu: quotient(input, gpus?.prefill || gpus?.all),
-    // With no request completed, the clients write zeros, which are no latencies.
-    ...(result.completed === 0 ? {} : latenciesOf(result)),
   };
 }
 
-/** Over the measured part of a point: the `duration` that ends as its result is written. */
-export function energyOf(
-  result: Fields,
-  gpus: Gpus | undefined,
-  power: PowerLog,
-  end: number | undefined,
-): Figures {
-  const duration = measured(result.duration);
-  if (!gpus || !end || !duration) return {};
-  const watts = wattsBetween(power, gpus.all, end - duration, end);
-  if (!watts) return {};
+export function energyOf(result: Fields, gpus: Gpus, watts: number): Figures {
   return {
     tokens_per_joule: quotient(totalThroughput(result), watts),
     output_tokens_per_joule: quotient(

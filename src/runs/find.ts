@@ -61,7 +61,11 @@ export function findFiles(
   }
   search.followLinks();
   search.followResumes();
-  return { folders: [...search.folders.values()], skipped: search.skipped };
+  search.skipForeignFiles();
+  return {
+    folders: [...search.folders.values()],
+    skipped: search.skipped.sort((a, b) => byName(a.file, b.file)),
+  };
 }
 
 class Search {
@@ -96,6 +100,21 @@ class Search {
     for (const file of [path, ...beside.filter(kindOf)]) {
       this.#skipOnError(file, () => this.#addFile(file, folder));
     }
+    const records = join(dirname(path), "points");
+    if (this.#depth === "states" || kindOf(records) !== "folder") return;
+    this.#skipOnError(records, () => {
+      for (const name of readdirSync(records).filter((own) =>
+        own.endsWith(".json"),
+      )) {
+        const file = join(records, name);
+        const found = {
+          path: file,
+          content: readContent(name, readText(file)),
+        };
+        if (resultOfRecord(found) === resolve(path) && this.#isNew(file))
+          folder.files.push(found);
+      }
+    });
   }
 
   followLinks(): void {
@@ -108,6 +127,16 @@ class Search {
       const earlier = placesOfResumed(folder).find(kindOf);
       if (earlier)
         this.#skipOnError(earlier, () => this.addFolder(earlier, undefined));
+    }
+  }
+
+  /** A result that a record names is the job's own, in whichever form its client wrote it. */
+  skipForeignFiles(): void {
+    const files = [...this.folders.values()].flatMap((folder) => folder.files);
+    const judged = new Set(files.map(resultOfRecord));
+    for (const { path, content } of files) {
+      if (content.kind === "foreign" && !judged.has(resolve(path)))
+        this.#skip(path, "it is neither a benchmark's result nor lm-eval's");
     }
   }
 
@@ -165,6 +194,16 @@ class Search {
     const code = reportCodes["skipped-file"];
     this.skipped.push(diagnose(code, path, `skipped: ${reason}`));
   }
+}
+
+/** Absolute. A record lies in its run's `points/`. */
+export function resultOfRecord({
+  path,
+  content,
+}: FoundFile): string | undefined {
+  return content.kind === "point"
+    ? resolve(path, "../..", String(content.record.result))
+    : undefined;
 }
 
 export function readText(path: string): string {

@@ -20,11 +20,18 @@ import {
   comparisonTables,
   greatestLoss,
 } from "./compare/tables.js";
+import { shownFigure } from "./measures.js";
 import { benchmarksOf, workloadOf, workloadText } from "./planned.js";
 import type { Point } from "./points.js";
 import type { Curve, Report } from "./report.js";
 import { hasEndedEarly } from "./state.js";
-import { UNFINISHED, figureColumns, statusText, tablesOf } from "./tables.js";
+import {
+  UNFINISHED,
+  figureColumns,
+  figuresNote,
+  statusText,
+  tablesOf,
+} from "./tables.js";
 
 /** A browser takes many seconds to lay out 10,000 rows, so a table shows more only when asked. */
 const FIRST_ROWS = 500;
@@ -90,6 +97,7 @@ export function reportPage(
     comparison: comparison.points.length > 0 && comparisonSummary(comparison),
     greatestLoss: greatestLoss(comparison),
     hasLoss: losses.length > 0,
+    figuresNote: figuresNote(report.curves.flatMap(({ points }) => points)),
     tables: [
       ...tables.filter(isNews),
       ...comparisonTables(comparison),
@@ -120,9 +128,10 @@ function placeOf(point: Point | undefined): object | undefined {
   return (
     point && {
       concurrency: point.concurrency,
-      throughput: point.figures.tput_per_gpu,
-      interactivity: point.figures.median_intvty,
-      ttft: point.figures.median_ttft,
+      rate: point.rate,
+      throughput: shownFigure(point, "tput_per_gpu"),
+      interactivity: shownFigure(point, "median_intvty"),
+      ttft: shownFigure(point, "median_ttft"),
     }
   );
 }

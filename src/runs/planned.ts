@@ -8,7 +8,7 @@ import {
 } from "../formats/stored/values.js";
 import type { Run } from "./runs.js";
 
-/** Only points of one workload compete for the front. */
+/** Only points of one workload compete for the Pareto frontier. */
 export interface Workload {
   readonly name: string | undefined;
   readonly model: string | undefined;

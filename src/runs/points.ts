@@ -1,5 +1,6 @@
-// A run's points: those that left a result, and those that should have.
+// A run's points: those that left a result or a record, and those that should have.
 import { basename } from "node:path";
+import { distinct } from "../formats/stored/lists.js";
 import {
   fieldsOf,
   itemsOf,
@@ -8,147 +9,138 @@ import {
   textOf,
   type Fields,
 } from "../formats/stored/values.js";
-import {
-  energyOf,
-  figuresOf,
-  totalThroughput,
-  type Figures,
-} from "./figures.js";
+import { measuresOf, type Measures } from "./measures.js";
 import { gpusInName, gpusInPlan, type Gpus } from "./gpus.js";
-import { plannedPoints, workloadOf, type Workload } from "./planned.js";
+import {
+  benchmarksOf,
+  plannedPoints,
+  workloadOf,
+  type Workload,
+} from "./planned.js";
 import type { Result, Run } from "./runs.js";
 import { RESULT_NAME, hasEndedEarly, jobOf } from "./state.js";
+import {
+  failed,
+  recordedVerdict,
+  summaryVerdict,
+  type Verdict,
+} from "./verdict.js";
 
-export interface Verdict {
-  readonly status: "ok" | "partial" | "failed";
-  readonly reason: string | undefined;
-  /** Whether its figures are fit to compare: a few lost requests leave them so. */
-  readonly isValid: boolean;
+/** With its workload, this tells a point from the others of its job. */
+export interface Load {
+  readonly concurrency: number | undefined;
+  /** Requests a second. */
+  readonly rate?: number;
 }
 
-export interface Point extends Verdict {
+export interface Point extends Verdict, Load, Measures {
   readonly run: Run;
   readonly job: string;
   /** Undefined where the client wrote none. */
   readonly file: string | undefined;
   readonly workload: Workload;
   readonly gpus: Gpus | undefined;
-  readonly concurrency: number | undefined;
   readonly requested: number | undefined;
   readonly completed: number | undefined;
-  readonly figures: Figures;
+  /** The record's `met` and `sure`, for a workload with an SLO. */
+  readonly slo?: Fields;
   /** What the job saw that makes the figures differ from what the recipe describes. */
   readonly flags?: readonly string[];
   /** Set in one of several repeats, until they are joined. */
   readonly repeat?: number;
-  /** The repeats whose medians `figures` are. */
+  /** The repeats whose medians its figures are. */
   readonly samples?: readonly Point[];
 }
-
-/** As a job's default `min-completed`, for results that no job has judged. */
-const ENOUGH_COMPLETED = 0.95;
 
 export function pointsOf(run: Run): Point[] {
   const planned = new Map(
     plannedPoints(run).map((entry) => [entry.point.result, entry] as const),
   );
-  const records = new Map(
-    recordsOf(run.status.points).map((record) => [record.result, record]),
+  const entries = new Map(
+    recordsOf(run.status.points).map((entry) => [entry.result, entry]),
   );
+  const benchmarks = benchmarksOf(run);
   const plannedGpus = gpusInPlan(run.plan);
   const evaluation = fieldsOf(run.status.eval);
-  const wrong =
+  const lowScore =
     evaluation.state === "below-minimum"
       ? textOf(evaluation.reason)
       : undefined;
 
-  const pointOf = ({ path, result, power }: Result): Point => {
-    const name = basename(path);
-    const { benchmark = fieldsOf(run.plan.benchmark), point = {} } =
-      planned.get(name) ?? {};
-    const record = records.get(name);
-    const gpus = plannedGpus ?? gpusInName(path);
-    const completed = numberOf(result.completed);
+  const pointOf = (found: Result): Point => {
+    const { name, path, result, record } = found;
+    const entry = entries.get(name);
+    // A search measures points that the plan does not list.
+    const told = { ...planned.get(name)?.point, ...entry, ...record };
+    const benchmark =
+      planned.get(name)?.benchmark ??
+      benchmarks.find((own) => textOf(own.name) === textOf(told.workload)) ??
+      {};
+    const gpus = plannedGpus ?? gpusInName(name);
     const requested =
+      numberOf(record?.requested) ??
       numberOf(result.num_prompts) ??
-      numberOf(Number(completed) + Number(result.failed)) ??
+      numberOf(Number(result.completed) + Number(result.failed)) ??
       // SGLang's client does not say how many it sent.
-      (benchmark.client === "sglang" ? numberOf(point.prompts) : undefined);
+      (benchmark.client === "sglang" || !path
+        ? numberOf(told.requested ?? told.prompts)
+        : undefined);
+    const verdict =
+      recordedVerdict(record, entry) ??
+      (path
+        ? summaryVerdict(result, requested, entry)
+        : failed(
+            textOf(entry?.reason) ?? "the run ended before it had a result",
+          ));
     return {
       run,
-      job: jobOf(run, path),
+      job: jobOf(run, name),
       file: path,
       workload: workloadOf(run, benchmark, result),
       gpus,
-      concurrency:
-        numberOf(result.max_concurrency) ??
-        numberOf(Number(RESULT_NAME.exec(name)?.[2])),
-      repeat: numberOf(point.repeat),
-      flags: itemsOf(record?.flags).map(String),
+      concurrency: record
+        ? numberOf(record.concurrency)
+        : (numberOf(result.max_concurrency) ??
+          numberOf(told.concurrency) ??
+          numberOf(Number(RESULT_NAME.exec(basename(name))?.[2]))),
+      rate:
+        numberOf(told.requestRate) ??
+        numberOf(benchmark.requestRate) ??
+        numberOf(result.request_rate),
+      repeat: numberOf(told.repeat),
+      flags: distinct(
+        [...itemsOf(record?.warnings), ...itemsOf(entry?.flags)].map(String),
+      ),
       requested,
-      completed,
-      figures: {
-        ...figuresOf(result, gpus),
-        ...energyOf(result, gpus, power, numberOf(record?.endedAt)),
-      },
-      ...(wrong ? failed(wrong) : verdictOf(result, requested, record)),
+      completed: numberOf(record?.completed) ?? numberOf(result.completed),
+      slo: fieldsOf(record?.slo),
+      ...measuresOf(found, gpus, numberOf(entry?.endedAt)),
+      ...(lowScore && (path || record) ? failed(lowScore) : verdict),
     };
   };
 
-  const present = new Set(run.results.map(({ path }) => basename(path)));
+  const present = new Set(run.results.map(({ name }) => name));
   const unfinished = hasEndedEarly(run)
-    ? [...planned.values()]
-        .map(({ point }) => point)
-        .filter(({ result }) => !records.has(result))
+    ? [...planned.keys()].filter((name) => !entries.has(name))
     : [];
-  const missing = [
-    ...[...records.values()].filter(({ state }) => state === "failed"),
-    ...unfinished,
+  const missing = [...entries.values()]
+    .filter(
+      ({ state, status }) => state === "failed" || status === "unmeasured",
+    )
+    .map(({ result }) => result)
+    .concat(unfinished)
+    .map(String)
+    .filter((name) => !present.has(name))
+    .map((name): Result => ({ name, path: undefined, result: {}, power: [] }));
+  return [...run.results, ...missing].map(pointOf);
+}
+
+/** `concurrency 8`, `20 requests/s`, or both. */
+export function loadText({ concurrency, rate }: Load): string {
+  return [
+    rate && `${rate} requests/s`,
+    concurrency && `concurrency ${concurrency}`,
   ]
-    .filter(({ result }) => !present.has(String(result)))
-    .map(({ result, concurrency, requested, prompts, reason }) => ({
-      ...pointOf({
-        path: String(result),
-        result: {
-          max_concurrency: concurrency,
-          num_prompts: requested ?? prompts,
-        },
-        power: [],
-      }),
-      file: undefined,
-      ...failed(textOf(reason) ?? "the run ended before it had a result"),
-    }));
-  return [...run.results.map(pointOf), ...missing];
-}
-
-function failed(reason: string): Verdict {
-  return { status: "failed", reason, isValid: false };
-}
-
-/** `record` is what the job itself made of the point. */
-function verdictOf(
-  result: Fields,
-  requested: number | undefined,
-  record: Fields | undefined,
-): Verdict {
-  const fault =
-    record?.state === "failed"
-      ? (textOf(record.reason) ?? "the job rejected it")
-      : undefined;
-  const completed = numberOf(result.completed);
-  if (completed === 0) return failed("no request completed");
-  if (!totalThroughput(result))
-    return failed(fault ?? "no throughput was measured");
-  const share = Number(completed) / Number(requested);
-  if (share < 1) {
-    const reason = `${completed} of ${requested} requests completed`;
-    return {
-      status: "partial",
-      reason,
-      isValid: record ? !fault : share >= ENOUGH_COMPLETED,
-    };
-  }
-  return fault
-    ? failed(fault)
-    : { status: "ok", reason: undefined, isValid: true };
+    .filter(Boolean)
+    .join(" and ");
 }

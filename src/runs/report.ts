@@ -3,7 +3,7 @@ import { sep } from "node:path";
 import { diagnose, type Diagnostic } from "../diagnostics/diagnostic.js";
 import { byName, distinct, groupsOf } from "../formats/stored/lists.js";
 import { reportCodes } from "./codes.js";
-import { paretoFront } from "./front.js";
+import { paretoFrontier } from "./frontier.js";
 import { gpusText } from "./gpus.js";
 import { benchmarksOf } from "./planned.js";
 import { pointsOf, type Point } from "./points.js";
@@ -21,7 +21,7 @@ export interface Curve {
   /** The same without the workload, for a table that has a column for that. */
   readonly runLabel: string;
   readonly run: Run;
-  /** By concurrency. */
+  /** By load. */
   readonly points: readonly Point[];
 }
 
@@ -44,7 +44,7 @@ export function buildReport(...sides: readonly Read[]): Report {
   const points = curves.flatMap((curve) => curve.points);
   return {
     curves,
-    front: paretoFront(points),
+    front: paretoFrontier(points),
     warnings: [
       ...sides.flatMap(({ warnings }) => warnings),
       ...points.flatMap(warnOfUnknownGpus),
@@ -55,10 +55,11 @@ export function buildReport(...sides: readonly Read[]): Report {
 function curvesOf(run: Run): Unlabelled[] {
   // A point with no limit on its concurrency comes last.
   const load = (point: Point): number => point.concurrency ?? Number.MAX_VALUE;
+  const rate = (point: Point): number => point.rate ?? Number.MAX_VALUE;
   const names = benchmarksOf(run).map(({ name }) => name);
   const turn = (point: Point): number => names.indexOf(point.workload.name);
   const points = joinRepeats(pointsOf(run)).sort(
-    (a, b) => turn(a) - turn(b) || load(a) - load(b),
+    (a, b) => turn(a) - turn(b) || load(a) - load(b) || rate(a) - rate(b),
   );
   if (points.length === 0) {
     const hasNews = run.scores.size > 0 || hasEndedEarly(run) || isActive(run);

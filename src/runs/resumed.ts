@@ -1,5 +1,4 @@
 // A run that resumes another is read as one with it.
-import { basename } from "node:path";
 import { fieldsOf, recordsOf } from "../formats/stored/values.js";
 import { placesOfResumed } from "./find.js";
 import type { Run } from "./runs.js";
@@ -34,10 +33,10 @@ export function whole(run: Run, predecessors: ReadonlyMap<Run, Run>): Run {
 }
 
 function joined(later: Run, earlier: Run): Run {
-  const records = recordsOf(later.status.points);
+  const entries = recordsOf(later.status.points);
   const redone = new Set([
-    ...records.map(({ result }) => result),
-    ...later.results.map(({ path }) => basename(path)),
+    ...entries.map(({ result }) => result),
+    ...later.results.map(({ name }) => name),
   ]);
   const kept = recordsOf(earlier.status.points).filter(
     ({ result }) => !redone.has(result),
@@ -50,12 +49,12 @@ function joined(later: Run, earlier: Run): Run {
     ...later,
     status: {
       ...later.status,
-      points: [...kept, ...records],
+      points: [...kept, ...entries],
       // A score that was too low stands until one is high enough.
       eval: isOverruled ? later.status.eval : earlier.status.eval,
     },
     results: [
-      ...earlier.results.filter(({ path }) => !redone.has(basename(path))),
+      ...earlier.results.filter(({ name }) => !redone.has(name)),
       ...later.results,
     ],
     scores: new Map([...earlier.scores, ...later.scores]),

@@ -20,6 +20,22 @@ interface Row {
   readonly versions: Versions | null;
 }
 
+const LOAD_FIGURES = [
+  "achieved_rate",
+  "goodput",
+  "attainment",
+  "mean_isl",
+  "mean_osl",
+];
+const STEADY_FIGURES = [
+  ...CORE_FIGURES.filter((name) => name.endsWith("_per_gpu")),
+  ...["intvty", "ttft", "tpot", "e2el"].flatMap((metric) =>
+    ["mean", "median", "p90", "p99"].map(
+      (statistic) => `${statistic}_${metric}`,
+    ),
+  ),
+];
+
 export function reportJson(report: Report): string {
   return jsonText(
     rowsOf(report).map(({ cells, ...rest }) => ({ ...cells, ...rest })),
@@ -46,8 +62,14 @@ export function reportCsv(report: Report): string {
 
 function rowsOf({ curves, front }: Report): Row[] {
   const points = curves.flatMap((curve) => curve.points);
-  const measured = distinct(points.flatMap((p) => Object.keys(p.figures)));
-  const names = distinct([...CORE_FIGURES, ...measured.sort(byName)]);
+  const namesIn = (set: "figures" | "steady", core: string[]): string[] => {
+    const measured = distinct(points.flatMap((p) => Object.keys(p[set] ?? {})));
+    return distinct([...core, ...measured.sort(byName)]);
+  };
+  const names = namesIn("figures", CORE_FIGURES).filter(
+    (name) => !LOAD_FIGURES.includes(name),
+  );
+  const steadyNames = namesIn("steady", STEADY_FIGURES);
   const listed = curves.flatMap((curve) =>
     curve.points.length > 0 ? curve.points : scoresOnly(curve),
   );
@@ -76,13 +98,29 @@ function rowsOf({ curves, front }: Report): Row[] {
       warnings: point.flags?.join("; ") || null,
       repeats: point.samples?.length ?? Number(point.file !== undefined),
       ...Object.fromEntries(
-        MAIN_FIGURES.map((n) => [`${n}_spread`, spreadOf(point, n)]),
+        MAIN_FIGURES.map((n) => [`${n}_spread`, spreadOf(point, n, "summary")]),
       ),
       ...stackOf(point.run),
+      request_rate: point.rate ?? null,
+      ...Object.fromEntries(
+        LOAD_FIGURES.map((n) => [n, point.figures[n] ?? null]),
+      ),
+      slo_met: booleanOf(point.slo?.met),
+      slo_sure: booleanOf(point.slo?.sure),
+      ...Object.fromEntries(
+        steadyNames.flatMap((n) => [
+          [`steady_${n}`, point.steady?.[n] ?? null],
+          [`steady_${n}_uncertainty`, point.uncertainty?.[n] ?? null],
+        ]),
+      ),
     },
     scores: [...point.run.scores.values()],
     versions: versions.get(point.run) ?? null,
   }));
+}
+
+function booleanOf(value: unknown): boolean | null {
+  return typeof value === "boolean" ? value : null;
 }
 
 /** A row with no figures, to carry the scores of a run that has no point. */

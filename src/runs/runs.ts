@@ -1,13 +1,20 @@
 // Puts each result and score together with the plan and status of its run.
+import { basename, resolve } from "node:path";
 import type { Fields } from "../formats/stored/values.js";
 import type { Score, SideKind } from "./content.js";
-import type { Folder } from "./find.js";
+import { resultOfRecord, type Folder } from "./find.js";
 import { gpusInName, gpusInPlan } from "./gpus.js";
 import type { PowerLog } from "./power.js";
 
 export interface Result {
-  readonly path: string;
+  /** As the plan, the status and the record have it. */
+  readonly name: string;
+  /** Undefined where the client wrote none. */
+  readonly path: string | undefined;
+  /** Empty where only the job can read the client's form. */
   readonly result: Fields;
+  /** What the job made of it. The first two releases wrote none. */
+  readonly record?: Fields;
   /** Of the run that measured it, which a resumed run did not. */
   readonly power: PowerLog;
 }
@@ -35,13 +42,34 @@ export function gatherRuns(folders: readonly Folder[]): Run[] {
     const run = folder && runs.get(folder);
     return run ? [run, ...outwards(run.folder.parent)] : [];
   };
+  const files = folders.flatMap((folder) => folder.files);
+  const judged = new Set(files.map(resultOfRecord));
+  const byPath = new Map(files.map((file) => [resolve(file.path), file]));
   for (const own of runs.values()) {
     const around = outwards(own.folder);
-    for (const { path, content } of own.folder.files) {
-      if (content.kind === "results") {
+    for (const file of own.folder.files) {
+      const { path, content } = file;
+      if (content.kind === "point") {
+        const home = resolve(path, "../..");
+        const { results, power } =
+          around.find(({ folder }) => folder.path === home) ?? own;
+        const written = byPath.get(resultOfRecord(file) ?? "");
+        const all =
+          written?.content.kind === "results" ? written.content.results : [];
+        const { record } = content;
+        // Of results that were appended to one file, the job judged the last.
+        results.push({
+          name: String(record.result),
+          path: written?.path,
+          result: all.at(-1) ?? {},
+          record,
+          power,
+        });
+      } else if (content.kind === "results" && !judged.has(resolve(path))) {
         const { results, power } = runOfResult(path, around) ?? own;
+        const name = basename(path);
         results.push(
-          ...content.results.map((result) => ({ path, result, power })),
+          ...content.results.map((result) => ({ name, path, result, power })),
         );
       } else if (content.kind === "power") {
         around

@@ -9,6 +9,7 @@ import {
   recordsOf,
   textOf,
 } from "../formats/stored/values.js";
+import { loadText } from "./points.js";
 import { predecessorsOf, whole } from "./resumed.js";
 import type { Run } from "./runs.js";
 import {
@@ -78,9 +79,9 @@ export function statusRows(all: readonly Run[], now: number): StatusRow[] {
 
 function warningsOf({ status }: Run): string[] {
   return recordsOf(status.points).flatMap(
-    ({ concurrency, workload, repeat, flags }) => {
+    ({ concurrency, requestRate, workload, repeat, flags }) => {
       const place = [
-        `at concurrency ${Number(concurrency)}`,
+        `at ${loadText({ concurrency: numberOf(concurrency), rate: numberOf(requestRate) })}`,
         textOf(workload) && `of ${textOf(workload)}`,
         numberOf(repeat) && `(repeat ${Number(repeat)})`,
       ]

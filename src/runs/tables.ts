@@ -1,7 +1,8 @@
 // The tables of a report.
-import { groupsOf } from "../formats/stored/lists.js";
+import { distinct, groupsOf } from "../formats/stored/lists.js";
 import { fieldsOf, textOf } from "../formats/stored/values.js";
 import { gpusText } from "./gpus.js";
+import { basisNote, basisOf, shownFigure, type Basis } from "./measures.js";
 import { shortNames, stackOf } from "./planned.js";
 import type { Point } from "./points.js";
 import { spreadOf } from "./repeats.js";
@@ -58,7 +59,7 @@ export function tablesOf(report: Report, namesWorkload = false): Table[] {
 
 export function statusText(point: Point, { front }: Report): string {
   if (point.reason) return `${point.status}: ${point.reason}`;
-  return front.has(point) ? "ok, on the front" : "ok";
+  return front.has(point) ? "ok, Pareto" : "ok";
 }
 
 /** Energy and spread have a column only where some point has them. */
@@ -68,17 +69,42 @@ export function figureColumns(points: readonly Point[]): PointColumn[] {
   const spread: PointColumn = {
     name: "spread",
     unit: "of tput",
-    cellOf: (point) => percentText(spreadOf(point, "tput_per_gpu")),
+    cellOf: (point) =>
+      percentText(spreadOf(point, "tput_per_gpu", basisOf(point))),
   };
   return [
     { name: "conc", cellOf: (point) => String(point.concurrency ?? "-") },
+    ...(points.some(({ rate }) => rate) ? [RATE] : []),
     { name: "gpus", cellOf: (point) => gpusText(point.gpus) },
     ...[...FIGURE_COLUMNS, ...energy].map((column) => ({
       ...column,
-      cellOf: (point: Point) => figureText(point.figures[column.name]),
+      cellOf: (point: Point) => figureText(shownFigure(point, column.name)),
     })),
     ...(points.some(({ samples }) => samples) ? [spread] : []),
+    ...(basesOf(points).length > 1 ? [BASIS] : []),
   ];
+}
+
+const RATE: PointColumn = {
+  name: "rate",
+  unit: "req/s",
+  cellOf: ({ rate }) => String(rate ?? "-"),
+};
+const BASIS: PointColumn = {
+  ...textColumn("figures"),
+  cellOf: (point) => basesOf([point])[0] ?? "-",
+};
+
+function basesOf(points: readonly Point[]): Basis[] {
+  const measured = points.filter(({ figures }) =>
+    Object.values(figures).some(Boolean),
+  );
+  return distinct(measured.map((point) => basisOf(point)));
+}
+
+/** Says which of their figures these points show. */
+export function figuresNote(points: readonly Point[]): string {
+  return basisNote(basesOf(points));
 }
 
 function pointsTable(report: Report, namesWorkload: boolean): Table {
@@ -96,6 +122,7 @@ function pointsTable(report: Report, namesWorkload: boolean): Table {
   ];
   return {
     title: "Points",
+    note: figuresNote(points),
     columns: [textColumn("job"), ...columns, textColumn("status")],
     rows: report.curves.flatMap((curve) =>
       curve.points.map((point) => ({

@@ -73,7 +73,13 @@ export function summaryOf(shown) {
   const runs = [
     ...new Map(shown.map((curve) => [curve.runLabel, curve])).values(),
   ];
-  const faults = ["partial", "failed"].flatMap((status) => {
+  const faults = [
+    "partial",
+    "overloaded",
+    "distorted",
+    "unmeasured",
+    "failed",
+  ].flatMap((status) => {
     const { length } = points.filter((point) => point.status === status);
     return length > 0 ? `${length} ${status}` : [];
   });
@@ -88,7 +94,7 @@ export function summaryOf(shown) {
     ...(report.workloads.length === 1 ? report.workloads : []),
     counted(new Set(shown.map(({ job }) => job)).size, "job"),
     counted(points.length, "point"),
-    `${points.filter(({ onFront }) => onFront).length} on the front`,
+    `${points.filter(({ onFront }) => onFront).length} on the Pareto frontier`,
     ...faults,
     ...news,
   ].join(" · ");

@@ -2,7 +2,7 @@ import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { paretoFront } from "../../src/runs/front.js";
+import { paretoFrontier } from "../../src/runs/frontier.js";
 import { csvText } from "../../src/formats/csv.js";
 import { ROOT, readTree, rigsmith, tempProject } from "../support/project.js";
 import { bareRun, json, plan, result, rowsOf, runFiles } from "./support.js";
@@ -203,7 +203,7 @@ describe("verdicts", () => {
     };
     fc.assert(
       fc.property(fc.array(point, { maxLength: 14 }), (all) => {
-        const front = paretoFront(all as any);
+        const front = paretoFrontier(all as any);
         for (const p of all) {
           const rivals = all.filter((q) => q.workload.isl === p.workload.isl);
           const isBeaten = rivals.some((q) => beats(q.figures, p.figures));
@@ -436,7 +436,8 @@ describe("output", () => {
       "Points:
       job  conc   gpus  tput_per_gpu  output_tput_per_gpu  input_tput_per_gpu  median_intvty  median_ttft  p99_ttft  median_e2el  status
                                tok/s                tok/s               tok/s     tok/s/user            s         s            s
-      job     8  4P+8D         500.0                150.0              1200.0          50.00        0.250     0.900        4.000  ok, on the front
+      job     8  4P+8D         500.0                150.0              1200.0          50.00        0.250     0.900        4.000  ok, Pareto
+      The figures are from the client's summary, ramps included.
 
       lm-eval scores:
       job                task   metric                         score  stderr

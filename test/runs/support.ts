@@ -142,3 +142,59 @@ export function bareRun(folder: string, given: RunOf): Files {
     Object.entries(files).filter(([path]) => !path.includes("_gpus_")),
   );
 }
+
+/** A point's record, as the job's judge writes it. */
+export function record(name: string, fields: object = {}) {
+  return {
+    format: 1,
+    name,
+    workload: "short",
+    concurrency: 8,
+    requestRate: null,
+    repeat: null,
+    result: `${name}.json`,
+    status: "ok",
+    reason: null,
+    warnings: [],
+    requested: 100,
+    completed: 100,
+    figures: {
+      output_throughput: 1200,
+      total_token_throughput: 6000,
+      median_ttft: 0.5,
+      median_tpot: 0.02,
+      mean_isl: 480,
+      mean_osl: 120,
+    },
+    steady: null,
+    ...fields,
+  };
+}
+
+/** A run whose plan lists no point, as after a search. */
+export function recordedRun(
+  folder: string,
+  records: any[],
+  status: object = {},
+): Files {
+  const points = records.map(({ result, status, reason }) => ({
+    result,
+    status,
+    reason,
+    state: status === "failed" ? "failed" : "passed",
+  }));
+  return {
+    [`${folder}/plan.json`]: plan(
+      { aggregated: 2 },
+      {
+        name: "job",
+        model: { name: "org/model" },
+        benchmarks: [{ name: "short", isl: 512, osl: 128 }],
+      },
+    ),
+    [`${folder}/status.json`]: json({ state: "COMPLETED", points, ...status }),
+    ...Object.fromEntries(
+      records.map((own) => [`${folder}/points/${own.name}.json`, json(own)]),
+    ),
+  };
+}

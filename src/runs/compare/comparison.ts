@@ -1,6 +1,7 @@
 // Two sets of runs, point by point.
 import { distinct, groupsOf } from "../../formats/stored/lists.js";
 import type { Score } from "../content.js";
+import { basisOf, shownFigure } from "../measures.js";
 import type { Point } from "../points.js";
 import { rangeOf, spreadOf } from "../repeats.js";
 import type { Curve } from "../report.js";
@@ -174,12 +175,13 @@ function changeOf(
   name: string,
   ...points: [Point, Point]
 ): FigureChange | undefined {
-  const [old, fresh] = points.map(({ figures }) => figures[name]);
+  const basis = basisOf(...points);
+  const [old, fresh] = points.map((point) => shownFigure(point, name, basis));
   if (!old || !fresh) return undefined;
-  const spreads = points.flatMap((point) => spreadOf(point, name) ?? []);
+  const spreads = points.flatMap((point) => spreadOf(point, name, basis) ?? []);
   const [[oldLeast, oldMost], [least, most]] = [
-    rangeOf(points[0], name),
-    rangeOf(points[1], name),
+    rangeOf(points[0], name, basis),
+    rangeOf(points[1], name, basis),
   ];
   return {
     old,

@@ -26,10 +26,10 @@ export function byAge(a: Curve, b: Curve): number {
 }
 
 function keyOf({
-  point: { job, workload, concurrency },
+  point: { job, workload, concurrency, rate },
 }: Placed): Record<string, unknown> {
   const { name, model, isl, osl } = workload;
-  return { job, name, model, isl, osl, concurrency };
+  return { job, name, model, isl, osl, concurrency, rate };
 }
 
 export function matchPoints([old, fresh]: Sides<readonly Curve[]>): Matches {
@@ -72,14 +72,14 @@ function soleMatches(
 }
 
 /** Each point once, from the latest run that has it. */
-function latest(curves: readonly Curve[], prefersSound: boolean): Placed[] {
+function latest(curves: readonly Curve[], prefersValid: boolean): Placed[] {
   const all = curves.flatMap((curve) =>
     curve.points.map((point) => ({ curve, point })),
   );
   return groupsOf(all, keyOf).map((alike) => {
     const inTurn = alike.toSorted((a, b) => byAge(a.curve, b.curve));
     return (
-      inTurn.findLast(({ point }) => prefersSound && point.isValid) ??
+      inTurn.findLast(({ point }) => prefersValid && point.isValid) ??
       inTurn.at(-1) ??
       alike[0]
     );

@@ -50,13 +50,14 @@ export function comparisonJson({
 }: Comparison): string {
   const here = process.cwd();
   const which = ({
-    point: { job, workload, concurrency },
+    point: { job, workload, concurrency, rate },
   }: Placed): object => ({
     job,
     workload: workload.name ?? null,
     isl: workload.isl ?? null,
     osl: workload.osl ?? null,
     concurrency: concurrency ?? null,
+    requestRate: rate ?? null,
   });
   const side = ({ point }: Placed): object => ({
     job: point.job,

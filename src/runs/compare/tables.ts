@@ -2,6 +2,8 @@
 import { clipped, differingParts } from "../../formats/contrast.js";
 import { plural } from "../../formats/plain.js";
 import { distinct, groupsOf } from "../../formats/stored/lists.js";
+import { basisOf, shownFigure } from "../measures.js";
+import { loadText } from "../points.js";
 import { shortNames, type Workload } from "../planned.js";
 import { typedPath } from "../state.js";
 import {
@@ -81,10 +83,10 @@ export function greatestLoss({
     )
     .sort((a, b) => b.loss - a.loss);
   if (!worst || worst.loss < LEAST_CHANGE) return undefined;
-  const { job, concurrency, workload } = worst.point;
+  const { job, workload } = worst.point;
   const place = [
     job,
-    concurrency && `at concurrency ${concurrency}`,
+    loadText(worst.point) && `at ${loadText(worst.point)}`,
     workload.name && `of ${workload.name}`,
   ];
   return `The greatest loss is ${percentText(worst.loss)} in ${worst.name}, for ${place.filter(Boolean).join(" ")}.`;
@@ -136,7 +138,15 @@ function changesTable({ points, rules }: Comparison, nameOf: Namer): Table {
           distinct(sides.map(({ curve }) => curve.job)).join(" → "),
           nameOf(point.workload),
           String(point.concurrency ?? "-"),
-          ...sides.map((side) => figureText(side.point.figures.tput_per_gpu)),
+          ...sides.map((side) =>
+            figureText(
+              shownFigure(
+                side.point,
+                "tput_per_gpu",
+                basisOf(sides[0].point, point),
+              ),
+            ),
+          ),
           ...names.map((name) => changeText(figures[name])),
           ...(hasRepeats
             ? [percentText(figures.tput_per_gpu?.spread ?? null)]
