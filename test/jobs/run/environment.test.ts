@@ -187,7 +187,7 @@ test.each([1, 2, 3])(
 
     const [engine] = job.standIns.starts("vllm");
     expect(valueOf(engine!.argv, "--served-model-name")).toBe(name);
-    expect(engine!.argv.slice(-words.length)).toEqual(words);
+    expect(engine!.argv.slice(-words.length - 2, -2)).toEqual(words);
     expect(engine!.env).toMatchObject(literal);
     expect(filled.map((_, i) => engine!.env[`EXPANDED_${i}`])).toEqual(
       filled.map((text) => `${text} 0${text}`),
