@@ -74,7 +74,8 @@ export function withoutSecrets<Data>(
       return Object.fromEntries(
         Object.entries(item).map(([key, one]) => [
           key,
-          visit(one, [...path, key], nameBelow(key, name)),
+          // The `key` of a label selector names a label.
+          visit(one, [...path, key], key === "key" && "operator" in item ? undefined : nameBelow(key, name)),
         ]),
       );
     }

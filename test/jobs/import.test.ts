@@ -321,7 +321,7 @@ describe("workload", () => {
       "prompts-per-concurrency": 3,
       "request-rate": 2.5,
     });
-    expect(notes).toContain("`benchmark.isl`: cut from 8192 to 7168");
+    expect(notes).toContain("`benchmark.isl`: cut from 8192 to 7136");
   });
 });
 

@@ -94,10 +94,12 @@ describe.each([
     { "enable-auto-tool-choice": true },
     { "max-num-seqs": 8, "speculative-config": { method: "ngram" } },
   ])("what 0.35 refuses only warns past it: %j", (args) => {
-    const [refusal = ""] = check(`${VLLM}:v0.35.0`, {}, args);
+    const at = (tag: string) =>
+      check(`${VLLM}:${tag}`, {}, args).filter((line) => line !== "warning raw-speculation");
+    const [refusal = ""] = at("v0.35.0");
     expect(refusal).toMatch(/^error /);
     for (const tag of ["nightly", "v0.36.0", "v1.0.0"]) {
-      expect(check(`${VLLM}:${tag}`, {}, args).sort()).toEqual(
+      expect(at(tag).sort()).toEqual(
         [...NOTICE, refusal.replace("error", "warning")].sort(),
       );
     }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { refuse } from "../../diagnostics/diagnostic.js";
-import { countOf } from "../../engines/vllm/instance.js";
+import { countOf, type EngineSettings } from "../../engines/vllm/instance.js";
 import {
   estimateMemory,
   type Estimate,
@@ -14,10 +14,7 @@ import {
   splitFault,
   type Fit,
 } from "../../engines/vllm/memory/layouts.js";
-import {
-  switchOf,
-  type MemorySettings,
-} from "../../engines/vllm/memory/inputs.js";
+import { VllmSettings } from "../../engines/vllm/settings.js";
 import { verdictOf, type Verdict } from "../../engines/vllm/memory/verdict.js";
 import { jsonText } from "../../formats/json.js";
 import { grouped, plural } from "../../formats/plain.js";
@@ -64,7 +61,7 @@ export function fit(
   });
   const [tp = 1, pp = 1, dp = 1] = sizes;
   const expertParallel =
-    options.expertParallel ?? switchOf(bare, "enable-expert-parallel") ?? false;
+    options.expertParallel ?? new VllmSettings(bare).expertParallel;
   const settings = { ...bare, tp, pp, dp, expertParallel };
   const estimate = estimateMemory(settings, config, gpu);
   if (estimate instanceof Refusal)
@@ -132,7 +129,7 @@ function report({ estimate, verdict }: Fit): string {
   );
 }
 
-function list(single: Estimate, settings: MemorySettings): number {
+function list(single: Estimate, settings: EngineSettings): number {
   const { gpu, inputs, length } = single;
   const sizes: Fit[][] = [];
   for (const gpus of powersUpTo(MOST_GPUS)) {

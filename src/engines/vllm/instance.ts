@@ -25,6 +25,16 @@ export interface EngineSettings {
   readonly config: ModelConfig | undefined;
   readonly gpu?: Gpu | undefined;
   readonly version?: string | undefined;
+  readonly dp?: number | undefined;
+  /** Default: what the flags say. */
+  readonly expertParallel?: boolean | undefined;
+  readonly environment?: ReadonlyMap<
+    string,
+    { readonly value: string | undefined }
+  >;
+  /** Those that the plan adds, and that the user's own replace. */
+  readonly plannedFlags?: readonly Setting[] | undefined;
+  readonly modelName?: string | undefined;
 }
 
 /** One vLLM engine as the checks see it: a job's role, or a seat. */
@@ -41,8 +51,6 @@ export interface Instance extends EngineSettings {
   /** Where each of these is set, or would be. */
   readonly paths: Readonly<Record<"tp" | "pp" | "expertParallel", Path>>;
   readonly environment: Environment;
-  /** Those that the plan adds, and that the user's own replace. */
-  readonly plannedFlags?: readonly Setting[];
   readonly modelName: string | undefined;
 }
 
@@ -133,15 +141,8 @@ export function maxLengthOf(engine: EngineSettings): number | undefined {
 }
 
 /** True also for a value that is filled in on the node. */
-export function allowsLongLength({
-  environment,
-}: {
-  readonly environment: ReadonlyMap<
-    string,
-    { readonly value: string | undefined }
-  >;
-}): boolean {
-  const variable = environment.get("VLLM_ALLOW_LONG_MAX_MODEL_LEN");
+export function allowsLongLength({ environment }: EngineSettings): boolean {
+  const variable = environment?.get("VLLM_ALLOW_LONG_MAX_MODEL_LEN");
   return Boolean(
     variable && /^(?:1|true)$/i.test(variable.value?.trim() ?? "1"),
   );

@@ -1,31 +1,24 @@
-// An engine as the rules ask about it. Every answer is certain: what cannot be known is undefined or false.
+// The one reading of an engine's flags and variables, for the rules and the memory model.
+// Every answer but `likelyBatch` is certain: what cannot be known is undefined or false.
 import { isJsonMap, type Json, type JsonMap } from "../../formats/json.js";
+import { remembered } from "../../formats/remembered.js";
 import type { ModelConfig } from "../../models/config.js";
 import type { Gpu } from "../../models/gpus.js";
 import { readText, readTokenCount, type Setting } from "../flags/flag.js";
 import { jsonFlag } from "../flags/json-flag.js";
 import { connectorsIn } from "./connectors.js";
-import { maxLengthOf, type EngineSettings, type Instance } from "./instance.js";
+import { maxLengthOf, type EngineSettings } from "./instance.js";
+import { defaultBatches, releaseOf, type Batch } from "./memory/defaults.js";
 import { speculationKeys } from "./speculation.js";
 import { Model } from "./rules/model.js";
 
 const SPECULATION = "speculative-config";
+const GRAPH_MODES = ["NONE", "PIECEWISE", "FULL"];
 
 /** A value that may stand in a flag of its own, or in a key of a JSON flag. */
 export interface Choice {
   readonly at: string;
   readonly name: string;
-}
-
-/** All that a rule may depend on. It holds no place in a recipe. */
-export interface RuledEngine
-  extends
-    EngineSettings,
-    Pick<Instance, "dp" | "expertParallel" | "plannedFlags" | "modelName"> {
-  readonly environment: ReadonlyMap<
-    string,
-    { readonly value: string | undefined }
-  >;
 }
 
 export class VllmSettings {
@@ -41,13 +34,14 @@ export class VllmSettings {
   readonly speculation: JsonMap | undefined;
   /** The KV connector, and those that it wraps. */
   readonly connectors: readonly JsonMap[];
-  readonly instance: RuledEngine;
-  /** The one that is being asked about. */
-  release = 0;
+  readonly instance: EngineSettings;
+  readonly version: string | undefined;
+  /** The minor number of the one that is being asked about. */
+  release: number;
   readonly #flags = new Map<string, Setting>();
   readonly #json = new Map<string, JsonMap | undefined>();
 
-  constructor(instance: RuledEngine) {
+  constructor(instance: EngineSettings) {
     this.instance = instance;
     for (const flag of [...(instance.plannedFlags ?? []), ...instance.flags]) {
       this.#flags.set(flag.name, flag);
@@ -55,7 +49,9 @@ export class VllmSettings {
     this.tp = instance.tp;
     this.pp = instance.pp;
     this.dp = instance.dp ?? 1;
-    this.expertParallel = instance.expertParallel;
+    this.expertParallel = instance.expertParallel ?? this.isOn("enable-expert-parallel");
+    this.version = instance.version;
+    this.release = releaseOf(instance.version);
     this.gpu = instance.gpu;
     this.capability = instance.gpu?.computeCapability;
     this.model = this.#model(instance.config);
@@ -71,8 +67,14 @@ export class VllmSettings {
     return readText(this.#flags.get(flag));
   }
 
+  /** Undefined where it is left to vLLM. */
+  switch(flag: string): boolean | undefined {
+    const text = this.text(flag);
+    return text === undefined ? undefined : text !== "false";
+  }
+
   isOn(flag: string): boolean {
-    return (this.text(flag) ?? "false") !== "false";
+    return this.switch(flag) ?? false;
   }
 
   /** Whether it was turned off in so many words. */
@@ -125,11 +127,11 @@ export class VllmSettings {
 
   /** Undefined also for a value that is filled in on the node. */
   variable(name: string): string | undefined {
-    return this.instance.environment.get(name)?.value;
+    return this.instance.environment?.get(name)?.value;
   }
 
   lacksVariable(name: string): boolean {
-    return !this.instance.environment.has(name);
+    return !this.instance.environment?.has(name);
   }
 
   get maxLength(): number | undefined {
@@ -143,7 +145,8 @@ export class VllmSettings {
   /** The mode of CUDA graphs in capitals, or empty where vLLM picks it. */
   get graphMode(): string {
     const mode = this.key("compilation-config", "cudagraph_mode");
-    if (this.isOn("enforce-eager") || mode === 0) return "NONE";
+    if (this.isOn("enforce-eager")) return "NONE";
+    if (typeof mode === "number") return GRAPH_MODES[mode] ?? "";
     const isUnoptimised = this.count("optimization-level") === 0;
     return textIn(mode).toUpperCase() || (isUnoptimised ? "NONE" : "");
   }
@@ -170,7 +173,7 @@ export class VllmSettings {
   }
 
   /** The values that the two limits of a batch may have: one pair where the GPU is known or both are set. */
-  get batches(): { tokens: number; sequences: number }[] {
+  get batches(): Batch[] {
     const [tokensFlag, sequencesFlag] = [
       "max-num-batched-tokens",
       "max-num-seqs",
@@ -183,28 +186,25 @@ export class VllmSettings {
       (sequences ?? this.lacks(sequencesFlag)) &&
       this.lacks("performance-mode") &&
       !this.isNegated("enable-chunked-prefill");
-    if (!hasPlainDefaults) return [];
-    return this.#defaultBatches().map(([usualTokens, usualSequences]) => {
-      const most = tokens ?? (this.#hasFixedBuffers() ? 256 : usualTokens);
-      return {
-        tokens: most,
-        sequences: sequences ?? Math.min(most, usualSequences),
-      };
-    });
+    return hasPlainDefaults
+      ? defaultBatches(this.gpu, this.release).map((usual) => this.#batch(usual))
+      : [];
   }
 
-  /** Tokens and sequences go by the GPU's memory. Largest first. */
-  #defaultBatches(): [number, number][] {
-    const { gpu } = this;
-    const all: [number, number][] = [
-      [this.release > 26 ? 16_384 : 8192, 1024],
-      [8192, 1024],
-      [2048, 256],
-    ];
-    if (!gpu) return all;
-    const gib = gpu.name.includes("a100") ? 0 : gpu.capacity / 2 ** 30;
-    const tier = [160, 70, 0].findIndex((least) => gib >= least);
-    return all.slice(tier, tier + 1);
+  /** As `batches`, for an estimate: an unknown GPU counts as an H100, and an unknown flag as unset. */
+  get likelyBatch(): Batch {
+    const [first, second = first] = defaultBatches(this.gpu, this.release);
+    return this.#batch(second);
+  }
+
+  #batch(usual: Batch): Batch {
+    const times = this.text("performance-mode") === "throughput" ? 2 : 1;
+    const tokens =
+      this.count("max-num-batched-tokens") ||
+      times * (this.#hasFixedBuffers() ? 256 : usual.tokens);
+    const sequences =
+      this.count("max-num-seqs") || Math.min(tokens, times * usual.sequences);
+    return { tokens, sequences };
   }
 
   /** A low-latency all-to-all sizes its buffers by the batch, so vLLM keeps that small. */
@@ -229,6 +229,32 @@ export class VllmSettings {
       ? speculationKeys([...this.#flags.values()])
       : undefined;
   }
+}
+
+const NO_CONFIG = {};
+
+/** A pure function of an engine's settings that keeps its answers, as the roles of a sweep's jobs are mostly alike. */
+export function rememberedBySettings<Answer>(
+  answer: (engine: EngineSettings) => Answer,
+): (engine: EngineSettings) => Answer {
+  const known = new WeakMap<object, (engine: EngineSettings) => Answer>();
+  const keyOf = (engine: EngineSettings): string =>
+    JSON.stringify({ ...engine, config: undefined, environment: [...(engine.environment ?? [])] });
+  return (engine) => {
+    const owner = engine.config ?? NO_CONFIG;
+    const own = known.get(owner) ?? remembered(answer, keyOf);
+    known.set(owner, own);
+    return own(withoutPlaces(engine));
+  };
+}
+
+function withoutPlaces(engine: EngineSettings): EngineSettings {
+  const { hasAllFlags, tp, pp, dp, expertParallel, config, gpu, version, plannedFlags, modelName } = engine;
+  return {
+    hasAllFlags, tp, pp, dp, expertParallel, config, gpu, version, plannedFlags, modelName,
+    flags: engine.flags.map(({ name, value, refused }) => ({ name, value, ...(refused && { refused }) })),
+    environment: new Map([...(engine.environment ?? [])].map(([name, { value }]) => [name, { value }])),
+  };
 }
 
 export function textIn(value: Json | undefined): string {

@@ -13,6 +13,7 @@ import {
 import { defaultUtilization } from "../../engines/vllm/memory/defaults.js";
 import type { Estimate } from "../../engines/vllm/memory/estimate.js";
 import { hasExtensibleCache } from "../../engines/vllm/memory/inputs.js";
+import { VllmSettings } from "../../engines/vllm/settings.js";
 import { tokenSizeOf } from "../../engines/vllm/kv-cache.js";
 import {
   DEFAULT_UTILIZATION,
@@ -123,7 +124,7 @@ function settle(host: Host, drafts: readonly Draft[]): Sizes {
       cardToFill,
       utilization: given ?? derivedUtilization(ledger, seat),
       makesBootCheck:
-        kvBytes !== undefined || !hasExtensibleCache(command.engine),
+        kvBytes !== undefined || !hasExtensibleCache(new VllmSettings(command.engine)),
       setsUtilization:
         given === undefined ||
         seat.settings["gpu-memory-utilization"] !== undefined ||
@@ -237,7 +238,7 @@ function givenUtilization({ seat, engine }: SeatCommand): number | undefined {
     return undefined;
   const byDefault = defaultUtilization(
     engine.version,
-    !isPinned && hasExtensibleCache(engine),
+    !isPinned && hasExtensibleCache(new VllmSettings(engine)),
   );
   return Number(text) || (isPinned && variable ? undefined : byDefault);
 }

@@ -3,7 +3,7 @@ import type { JsonMap } from "../../../formats/json.js";
 import { extraOf, wrappedBy } from "../connectors.js";
 import { jsonOf, lacksFlag, reportAt } from "../instance.js";
 import { roleCodes } from "../../role-codes.js";
-import type { RoleEngine } from "./role.js";
+import type { RoleEngine } from "../role-engine.js";
 
 const FLAG = "kv-transfer-config";
 const MISMATCH = roleCodes["prefill-decode-mismatch"];

@@ -1,18 +1,15 @@
 import { recipeCodes } from "../../../recipe/codes.js";
-import { flagName } from "../../../services/word.js";
 import { workloadsOf } from "../../../services/workload.js";
 import type {
   Deployment,
   EngineShape,
   Placement,
-  RoleInput,
 } from "../../engine.js";
 import { checkMemory } from "../memory/check.js";
-import { flagOf, type Setting } from "../../flags/index.js";
-import { environmentOf } from "../instance.js";
-import { roleFlags } from "../plan/command-line.js";
+import { flagOf } from "../../flags/index.js";
+import { engineOf, type RoleEngine } from "../role-engine.js";
 import { checkPairing } from "./pairing.js";
-import { checkRole, type RoleEngine } from "./role.js";
+import { checkRole } from "./role.js";
 import {
   checkAddresses,
   checkCacheLayouts,
@@ -65,46 +62,3 @@ function checkKvRoleKey({ recipe, role, kvRole, flags }: RoleEngine): void {
   );
 }
 
-function engineOf(
-  { recipe, settings, modelConfig, gpu, engineVersion }: Deployment,
-  { role, flags, settings: own }: RoleInput,
-  shape: EngineShape | undefined,
-): RoleEngine {
-  const paths = {
-    tp: [role, "tp"],
-    pp: [role, "pp"],
-    expertParallel: [role, "enable-expert-parallel"],
-  };
-  return {
-    recipe,
-    role,
-    section: [role],
-    paths,
-    flags,
-    hasAllFlags: recipe.isValid([role, "args"], [role, "extra-args"]),
-    hasSizes: recipe.isValid(...Object.values(paths)),
-    workers: own.workers,
-    tp: own.tp,
-    pp: own.pp,
-    dp: shape?.dp,
-    expertParallel: own["enable-expert-parallel"],
-    shape,
-    config: modelConfig,
-    gpu,
-    version: engineVersion,
-    environment: environmentOf(recipe, [], [role]),
-    plannedFlags: shape && plannedFlags(shape, own),
-    modelName: settings.model.name,
-    kvRole: own["kv-role"],
-  };
-}
-
-function plannedFlags(
-  shape: EngineShape,
-  own: RoleInput["settings"],
-): Setting[] {
-  return roleFlags(shape, own, "", []).map((words) => ({
-    name: flagName(words),
-    value: typeof words[1] === "string" ? words[1] : true,
-  }));
-}

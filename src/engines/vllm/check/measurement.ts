@@ -2,12 +2,12 @@
 import { grouped, plural } from "../../../formats/plain.js";
 import type { Workload } from "../../../services/workload.js";
 import { countOf, isOn, jsonOf, reportAt, textOf } from "../instance.js";
-import { graphMode, statedGraphs } from "../graphs.js";
-import { requestsOf } from "../memory/inputs.js";
+import { statedGraphs } from "../graphs.js";
+import { VllmSettings } from "../settings.js";
 import { speculationKeys } from "../speculation.js";
 import { checkRawSpeculation } from "../../raw-speculation.js";
 import { roleCodes } from "../../role-codes.js";
-import type { RoleEngine } from "./role.js";
+import type { RoleEngine } from "../role-engine.js";
 
 const USUAL_GRAPH = 512;
 const DEBUG_VARIABLES = ["CUDA_LAUNCH_BLOCKING", "VLLM_TRACE_FUNCTION"];
@@ -118,14 +118,15 @@ function checkQueue(engine: RoleEngine, { settings }: Workload): void {
 
 function checkGraphs(engine: RoleEngine, { settings }: Workload): void {
   const { dp, workers } = engine;
-  const graphs = statedGraphs(engine);
-  if (!graphs || !dp || graphMode(engine) === "none") return;
+  const vllm = new VllmSettings(engine);
+  const graphs = statedGraphs(vllm);
+  if (!graphs || !dp || vllm.graphMode === "NONE") return;
   const each =
-    1 + (Number(speculationKeys(engine.flags)?.num_speculative_tokens) || 0);
+    1 + vllm.draftedTokens;
   const highest = Math.max(...settings.concurrency);
   const requests = Math.min(
     Math.floor(highest / (dp * workers)),
-    requestsOf(engine),
+    vllm.likelyBatch.sequences,
   );
   // In a split job some requests are in prefill, and vLLM's own largest graph is often left on purpose.
   const tokens = requests * each;

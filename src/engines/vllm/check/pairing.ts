@@ -11,7 +11,7 @@ import { speculationKeys } from "../speculation.js";
 import { versionRank } from "../../version.js";
 import { roleCodes } from "../../role-codes.js";
 import { checkConnectors, type Transfer } from "./connector.js";
-import type { RoleEngine } from "./role.js";
+import type { RoleEngine } from "../role-engine.js";
 
 interface Pair extends Transfer {
   readonly prefill: RoleEngine;

@@ -1,4 +1,5 @@
 import { grouped } from "../../../formats/plain.js";
+import type { RoleEngine } from "../role-engine.js";
 import { engineCodes, memoryCodes } from "../../codes.js";
 import {
   countOf,
@@ -6,7 +7,6 @@ import {
   maxLengthOf,
   reportAt,
   textOf,
-  type Instance,
 } from "../instance.js";
 import { checkFlagConflicts } from "../flag-conflicts.js";
 import { cacheShortfall } from "../kv-cache.js";
@@ -15,19 +15,10 @@ import { launchMode } from "../plan/command-line.js";
 import { checkRules } from "../rules/index.js";
 import type { EngineShape } from "../../engine.js";
 import type { Workload } from "../../../services/workload.js";
-import type { Role } from "../../role.js";
 import { roleCodes } from "../../role-codes.js";
 import { checkMeasurement } from "./measurement.js";
 import { checkReach } from "./reach.js";
 
-export interface RoleEngine extends Instance {
-  readonly role: Role;
-  readonly workers: number;
-  /** Undefined where the engines do not fit their nodes. */
-  readonly shape: EngineShape | undefined;
-  /** The role's own `kv-role` key. */
-  readonly kvRole: string | undefined;
-}
 
 const TIGHT_UTILIZATION = 0.95;
 const FEWEST_TEMPLATE_TOKENS = 3;

@@ -3,7 +3,7 @@ import { treeAt } from "../../../recipe/tree.js";
 import { serviceCodes } from "../../../services/codes.js";
 import type { EngineShape } from "../../engine.js";
 import { roleCodes } from "../../role-codes.js";
-import type { RoleEngine } from "./role.js";
+import type { RoleEngine } from "../role-engine.js";
 
 /** Reports variables that would give several processes the same GPUs or ports. */
 export function checkOwnedVariables(

@@ -32,8 +32,8 @@ export function checkMemory(
   }
   // Other checks report a layout that cannot be, and a pin that is too small.
   if (!estimate || splitFault(estimate)) return;
-  const { engine, pin } = estimate.inputs;
-  if (pin && cacheShortfall(engine, pin)) return;
+  const { settings, pin } = estimate.inputs;
+  if (pin && cacheShortfall(settings.instance, pin)) return;
 
   const verdict = verdictOf(estimate);
   if (verdict.trouble) {

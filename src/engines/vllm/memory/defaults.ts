@@ -10,6 +10,11 @@ export function isSince(release: string, version = MEASURED_VERSION): boolean {
   return versionRank(version) >= versionRank(release);
 }
 
+/** 26 for 0.26.1. */
+export function releaseOf(version = MEASURED_VERSION): number {
+  return Math.floor(versionRank(version) / 1000);
+}
+
 export function defaultBlockSize(version?: string): number {
   return isSince("0.34", version) ? 64 : 16;
 }
@@ -23,14 +28,20 @@ export function defaultUtilization(
   return isSince("0.20", version) ? 0.92 : 0.9;
 }
 
-/** `max-num-batched-tokens` and `max-num-seqs`. An unknown GPU counts as a large one. */
-export function defaultBatch(
+export interface Batch {
+  readonly tokens: number;
+  readonly sequences: number;
+}
+
+/** `max-num-batched-tokens` and `max-num-seqs` go by the GPU's memory. An unknown GPU gets each, largest first. */
+export function defaultBatches(
   gpu: Gpu | undefined,
-  version?: string,
-): { tokens: number; requests: number } {
-  if (gpu && (gpu.capacity < 70 * GIB || gpu.name.startsWith("a100"))) {
-    return { tokens: 2048, requests: 256 };
-  }
-  const isHuge = gpu && gpu.capacity >= 160 * GIB && isSince("0.34", version);
-  return { tokens: isHuge ? 16_384 : 8192, requests: 1024 };
+  release: number,
+): [Batch, ...Batch[]] {
+  const huge = { tokens: release > 26 ? 16_384 : 8192, sequences: 1024 };
+  const large = { tokens: 8192, sequences: 1024 };
+  const small = { tokens: 2048, sequences: 256 };
+  if (!gpu) return [huge, large, small];
+  if (gpu.capacity < 70 * GIB || gpu.name.includes("a100")) return [small];
+  return [gpu.capacity < 160 * GIB ? large : huge];
 }

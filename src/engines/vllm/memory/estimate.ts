@@ -5,14 +5,11 @@ import type { ModelConfig } from "../../../models/config.js";
 import type { Gpu } from "../../../models/gpus.js";
 import { weightsOf, type Stage } from "../../../models/weights.js";
 import { GIB, Refusal } from "../../../recipe/scalars.js";
-import { countOf } from "../instance.js";
 import { MEASURED_VERSION } from "./defaults.js";
 import { poolOf, type Pool } from "./pool.js";
-import {
-  memoryInputsOf,
-  switchOf,
-  valueOf,
-  type MemorySettings,
+import type { EngineSettings } from "../instance.js";
+import { memoryInputsOf,
+  
   type MemoryInputs,
 } from "./inputs.js";
 import { CONTEXT, workingOf, type Working } from "./working.js";
@@ -38,12 +35,13 @@ export interface Estimate extends Budget {
 
 /** A refusal's reason is a whole clause. */
 export function estimateMemory(
-  settings: MemorySettings,
+  engine: EngineSettings,
   config: ModelConfig,
   gpu: Gpu,
 ): Estimate | Refusal {
-  const inputs = memoryInputsOf({ ...settings, gpu }, config);
+  const inputs = memoryInputsOf({ ...engine, gpu }, config);
   if (inputs instanceof Refusal) return inputs;
+  const { settings } = inputs;
   const stages = weightsOf(inputs.config, inputs.sharding);
   if (stages instanceof Refusal) return stages;
   const pool = poolOf(
@@ -52,7 +50,7 @@ export function estimateMemory(
   );
   if (pool instanceof Refusal) return pool;
 
-  const offloaded = (Number(valueOf(settings, "cpu-offload-gb")) || 0) * GIB;
+  const offloaded = (Number(settings.text("cpu-offload-gb")) || 0) * GIB;
   const ranks = stages.map((stage, at): Rank => {
     const weights = Math.max(0, Math.round(stage.bytes - offloaded));
     const working = workingOf(inputs, stage, at === stages.length - 1);
@@ -66,7 +64,7 @@ export function estimateMemory(
     };
   });
   const blocks =
-    countOf(settings, "num-gpu-blocks-override") ||
+    settings.count("num-gpu-blocks-override") ||
     Math.max(
       0,
       Math.floor(
@@ -155,7 +153,7 @@ export function longestRequest(
 }
 
 function notesOf(
-  { engine, config, shape, sharding, gpus, length, hasOwnDraft }: MemoryInputs,
+  { settings, config, shape, sharding, gpus, length, hasOwnDraft }: MemoryInputs,
   gpu: Gpu,
 ): string[] {
   const native = config.nativeLength ?? Infinity;
@@ -164,13 +162,13 @@ function notesOf(
     ...(hasOwnDraft || (sharding.drafts && shape.draftLayers.length === 0)
       ? ["the draft model"]
       : []),
-    ...(switchOf(engine, "enable-lora") ? ["LoRA adapters"] : []),
+    ...(settings.switch("enable-lora") ? ["LoRA adapters"] : []),
   ];
   return [
     uncounted.length > 0 && `This leaves out ${listed(uncounted)}.`,
     length > native &&
       `vLLM takes a length past the model's own ${grouped(native)} tokens only with RoPE scaling or VLLM_ALLOW_LONG_MAX_MODEL_LEN.`,
-    !engine.version &&
+    !settings.version &&
       `No version is given, so vLLM ${MEASURED_VERSION} is assumed.`,
     gpus > 1 &&
       "Buffers for communication between GPUs were never measured, and can take gigabytes more.",

@@ -8,21 +8,14 @@ import { shapeOf, unknownModel } from "../../../models/shape/index.js";
 import type { ModelShape } from "../../../models/shape/types.js";
 import type { Sharding } from "../../../models/weights.js";
 import { Refusal } from "../../../recipe/scalars.js";
-import { flagOf } from "../../flags/flag.js";
-import { jsonFlag } from "../../flags/json-flag.js";
-import { graphMode, statedGraphs } from "../graphs.js";
-import { countOf, type EngineSettings } from "../instance.js";
-import { speculationKeys } from "../speculation.js";
-import { defaultBatch, defaultUtilization, isSince } from "./defaults.js";
-
-export interface MemorySettings extends EngineSettings {
-  readonly dp?: number | undefined;
-  /** Default: what the flags say. */
-  readonly expertParallel?: boolean | undefined;
-}
+import { statedGraphs } from "../graphs.js";
+import type { EngineSettings } from "../instance.js";
+import { usesV2Runner } from "../runner.js";
+import { VllmSettings } from "../settings.js";
+import { defaultUtilization, isSince } from "./defaults.js";
 
 export interface MemoryInputs {
-  readonly engine: MemorySettings;
+  readonly settings: VllmSettings;
   /** With `hf-overrides` applied. */
   readonly config: ModelConfig;
   readonly shape: ModelShape;
@@ -62,121 +55,83 @@ const POOLING =
   /(?:Classification|RewardModel|^(?:Llama|Mistral|Qwen[23]|Gemma\w*)Model)$/;
 const DEFAULT_LENGTH = 2048;
 
-/** Undefined for a flag that is unset, or set to `None`. */
-export function valueOf(
-  { flags }: EngineSettings,
-  name: string,
-): string | undefined {
-  const text = String(flagOf(flags, name)?.value ?? "None");
-  return text === "None" ? undefined : text;
-}
-
-export function switchOf(
-  engine: EngineSettings,
-  name: string,
-): boolean | undefined {
-  const text = valueOf(engine, name);
-  return text === undefined ? undefined : text !== "false";
-}
-
-export function mapOf(engine: EngineSettings, name: string): JsonMap {
-  return jsonFlag(engine.flags, name) ?? {};
-}
-
-export function hasExtensibleCache(engine: EngineSettings): boolean {
+export function hasExtensibleCache(settings: VllmSettings): boolean {
   const isSized = ["kv-cache-memory-bytes", "num-gpu-blocks-override"].some(
-    (name) => countOf(engine, name),
+    (name) => settings.count(name),
   );
   return (
-    isSince("0.34", engine.version) &&
+    isSince("0.34", settings.version) &&
     !isSized &&
-    switchOf(engine, "enable-extensible-kv-cache") !== false
+    !settings.isNegated("enable-extensible-kv-cache")
   );
-}
-
-export function batchTokensOf(engine: EngineSettings): number {
-  return countOf(engine, "max-num-batched-tokens") || usualBatch(engine).tokens;
-}
-
-export function requestsOf(engine: EngineSettings): number {
-  return countOf(engine, "max-num-seqs") || usualBatch(engine).requests;
-}
-
-function usualBatch(engine: EngineSettings): {
-  tokens: number;
-  requests: number;
-} {
-  const { tokens, requests } = defaultBatch(engine.gpu, engine.version);
-  const times = valueOf(engine, "performance-mode") === "throughput" ? 2 : 1;
-  return { tokens: times * tokens, requests: times * requests };
 }
 
 /** A refusal's reason is a whole clause. */
 export function memoryInputsOf(
-  engine: MemorySettings,
+  engine: EngineSettings,
   given: ModelConfig,
 ): MemoryInputs | Refusal {
+  const settings = new VllmSettings(engine);
   const unfollowed = UNFOLLOWED.find(
-    (name) => (valueOf(engine, name) ?? "0") !== "0",
+    (name) => (settings.text(name) ?? "0") !== "0",
   );
   if (unfollowed)
     return unknownModel(
       `rigsmith does not follow what \`--${unfollowed}\` does to memory`,
     );
-  const loader = valueOf(engine, "load-format");
+  const loader = settings.text("load-format");
   if (loader === "bitsandbytes" || loader === "gguf")
     return unknownModel(
       `rigsmith does not know the sizes that \`--load-format ${loader}\` gives`,
     );
-  const config = overridden(given, mapOf(engine, "hf-overrides"));
+  const config = overridden(given, settings.json("hf-overrides") ?? {});
   if (config instanceof Refusal) return config;
-  const shape = shapeOf(config, engine.tp);
+  const shape = shapeOf(config, settings.tp);
   if (shape instanceof Refusal) return shape;
 
-  const { version, tp, pp, dp = 1 } = engine;
-  const isExtensible = hasExtensibleCache(engine);
-  const stated = countOf(engine, "max-model-len");
+  const { version, tp, pp, dp } = settings;
+  const isExtensible = hasExtensibleCache(settings);
+  const stated = settings.count("max-model-len");
   const window =
-    switchOf(engine, "disable-sliding-window") &&
+    settings.switch("disable-sliding-window") &&
     config.raw.use_sliding_window !== false &&
     Number(config.raw.sliding_window);
   const length =
     stated ||
     Math.min(window || Infinity, config.nativeLength || DEFAULT_LENGTH);
-  const isChunked = switchOf(engine, "enable-chunked-prefill") !== false;
-  const batchTokens = Math.max(batchTokensOf(engine), isChunked ? 0 : length);
-  const requests = Math.min(batchTokens, requestsOf(engine));
-  const draft = draftOf(engine);
-  const sharding = shardingOf(engine, config, draft.isBuiltIn);
+  const isChunked = settings.switch("enable-chunked-prefill") !== false;
+  const batchTokens = Math.max(settings.likelyBatch.tokens, isChunked ? 0 : length);
+  const requests = Math.min(batchTokens, settings.likelyBatch.sequences);
+  const draft = draftOf(settings);
+  const sharding = shardingOf(settings, config, draft.isBuiltIn);
   if (sharding instanceof Refusal) return sharding;
   const isHybrid = shape.layers.some(({ mixer }) =>
     mixer.caches?.some(({ kind }) => kind === "state"),
   );
   const isPlain =
     !isHybrid &&
+    !sharding.isPooling &&
     (!config.isMixtureOfExperts || NEW_RUNNER_MIXTURES.test(config.modelType));
   return {
-    engine,
+    settings,
     config,
     shape,
     sharding,
     gpus: tp * pp * dp,
     elementBytes: sharding.elementBytes ?? 2,
     utilization:
-      Number(valueOf(engine, "gpu-memory-utilization")) ||
+      Number(settings.text("gpu-memory-utilization")) ||
       defaultUtilization(version, isExtensible),
-    pin: countOf(engine, "kv-cache-memory-bytes") || undefined,
+    pin: settings.count("kv-cache-memory-bytes") || undefined,
     isExtensible,
     length,
-    fitsLength: !stated && valueOf(engine, "max-model-len") !== undefined,
+    fitsLength: !stated && settings.text("max-model-len") !== undefined,
     batchTokens,
     requests,
-    ...graphsOf(engine, config, batchTokens, requests * (1 + draft.tokens)),
+    ...graphsOf(settings, config, batchTokens, requests * (1 + draft.tokens)),
     draftTokens: draft.tokens,
     hasOwnDraft: draft.isOwn,
-    hasNewRunner:
-      isSince("0.34", version) ||
-      (isSince("0.26", version) && isPlain && !draft.isLookup),
+    hasNewRunner: usesV2Runner(settings, isPlain),
   };
 }
 
@@ -207,9 +162,9 @@ function overridden(
 }
 
 function draftOf(
-  engine: EngineSettings,
-): Record<"isBuiltIn" | "isOwn" | "isLookup", boolean> & { tokens: number } {
-  const config = speculationKeys(engine.flags) ?? {};
+  settings: VllmSettings,
+): Record<"isBuiltIn" | "isOwn", boolean> & { tokens: number } {
+  const config = settings.speculation ?? {};
   const [method, model] = ["method", "model"].map((key) => {
     const value = config[key];
     return typeof value === "string" ? value : "";
@@ -218,56 +173,52 @@ function draftOf(
   const isBuiltIn = !model && /mtp|dspark/.test(method);
   const tokens =
     Number(config.num_speculative_tokens) || Number(Boolean(method || model));
-  return { tokens, isBuiltIn, isLookup, isOwn: Boolean(model) && !isLookup };
+  return { tokens, isBuiltIn, isOwn: Boolean(model) && !isLookup };
 }
 
 function shardingOf(
-  engine: MemorySettings,
+  settings: VllmSettings,
   config: ModelConfig,
   drafts: boolean,
 ): Sharding | Refusal {
-  const { tp, pp, dp = 1 } = engine;
-  const expertParallel =
-    engine.expertParallel ??
-    switchOf(engine, "enable-expert-parallel") ??
-    false;
-  const method = valueOf(engine, "quantization");
+  const { tp, pp, dp, expertParallel } = settings;
+  const method = settings.text("quantization");
   if (method && !method.startsWith("fp8") && !quantizationOf(config)) {
     return unknownModel(
       `\`--quantization\` is \`${method}\`, but the model's configuration has no \`quantization_config\``,
     );
   }
-  const limits = mapOf(engine, "limit-mm-per-prompt");
+  const limits = settings.json("limit-mm-per-prompt") ?? {};
   const isTextOnly =
-    switchOf(engine, "language-model-only") ||
+    settings.switch("language-model-only") ||
     (limits.image === 0 && (limits.video ?? 0) === 0);
   const exchange =
-    valueOf(engine, "all2all-backend") ?? "allgather_reducescatter";
+    settings.text("all2all-backend") ?? "allgather_reducescatter";
   return {
     tp,
     pp,
     dp,
     expertParallel,
-    redundantExperts: switchOf(engine, "enable-eplb")
-      ? Number(mapOf(engine, "eplb-config").num_redundant_experts) || 0
+    redundantExperts: settings.switch("enable-eplb")
+      ? Number(settings.json("eplb-config")?.num_redundant_experts) || 0
       : 0,
     splitsTokens:
       expertParallel && tp > 1 && dp > 1 && TOKEN_SPLITTING.test(exchange),
     tower: isTextOnly
       ? "none"
-      : valueOf(engine, "mm-encoder-tp-mode") === "data"
+      : settings.text("mm-encoder-tp-mode") === "data"
         ? "copied"
         : "split",
     drafts,
-    isPooling: isPooling(engine, config),
-    elementBytes: /^float(?:32)?$/.test(valueOf(engine, "dtype") ?? "") ? 4 : 2,
+    isPooling: isPooling(settings, config),
+    elementBytes: /^float(?:32)?$/.test(settings.text("dtype") ?? "") ? 4 : 2,
     quantizeTo: method ? FP8 : undefined,
-    mxfp4: mxfp4Padding(engine.gpu, Number(config.raw.hidden_size)),
+    mxfp4: mxfp4Padding(settings.gpu, Number(config.raw.hidden_size)),
   };
 }
 
-function isPooling(engine: EngineSettings, { root }: ModelConfig): boolean {
-  const runner = valueOf(engine, "runner") ?? "auto";
+function isPooling(settings: VllmSettings, { root }: ModelConfig): boolean {
+  const runner = settings.text("runner") ?? "auto";
   if (runner !== "auto") return runner === "pooling";
   return POOLING.test(String([root.architectures].flat()[0]));
 }
@@ -290,17 +241,17 @@ function mxfp4Padding(
 }
 
 function graphsOf(
-  engine: EngineSettings,
+  settings: VllmSettings,
   { modelType }: ModelConfig,
   batchTokens: number,
   decodeTokens: number,
 ): Pick<MemoryInputs, "largestGraph" | "hasFullGraphs"> {
-  const mode = graphMode(engine);
-  if (mode === "none") return { largestGraph: 0, hasFullGraphs: false };
+  const mode = settings.graphMode;
+  if (mode === "NONE") return { largestGraph: 0, hasFullGraphs: false };
   const usual =
     modelType === "gpt_oss" ? 1024 : Math.min(512, 2 * decodeTokens);
   return {
-    largestGraph: Math.min(batchTokens, statedGraphs(engine)?.largest ?? usual),
-    hasFullGraphs: mode === "full",
+    largestGraph: Math.min(batchTokens, statedGraphs(settings)?.largest ?? usual),
+    hasFullGraphs: mode !== "PIECEWISE",
   };
 }

@@ -4,8 +4,8 @@ import { unsplitHeads, type ModelConfig } from "../../../models/config.js";
 import type { Gpu } from "../../../models/gpus.js";
 import { expertShare } from "../../../models/weights.js";
 import { Refusal } from "../../../recipe/scalars.js";
+import type { EngineSettings } from "../instance.js";
 import { estimateMemory, type Estimate } from "./estimate.js";
-import type { MemorySettings } from "./inputs.js";
 import { verdictOf, type Verdict } from "./verdict.js";
 
 export interface Fit {
@@ -41,7 +41,7 @@ export function splitFault({ inputs, ranks }: Estimate): string | undefined {
 /** Those that take so many GPUs, with pipeline stages last. A dense model's replicas would only repeat it. */
 export function fitsOn(
   gpus: number,
-  settings: MemorySettings,
+  settings: EngineSettings,
   config: ModelConfig,
   gpu: Gpu,
 ): Fit[] {
@@ -78,7 +78,7 @@ export function powersUpTo(limit: number): number[] {
 
 /** Of the layouts that surely fit on the fewest GPUs, but on no fewer than now, the one that changes least. */
 function nearestFit({ inputs, gpu }: Estimate): Estimate | undefined {
-  const { engine, config, sharding } = inputs;
+  const { settings: { instance: engine }, config, sharding } = inputs;
   const changes = ({ estimate }: Fit): number =>
     (["tp", "pp", "dp", "expertParallel"] as const).filter(
       (key) => estimate.inputs.sharding[key] !== sharding[key],

@@ -7,10 +7,9 @@ import type {
 } from "../../../models/shape/types.js";
 import { roundUp } from "../../../models/weights.js";
 import { Refusal } from "../../../recipe/scalars.js";
-import { connectorsIn, connectorWithoutGroups } from "../connectors.js";
-import { countOf } from "../instance.js";
+import { connectorWithoutGroups } from "../connectors.js";
 import { defaultBlockSize, isSince } from "./defaults.js";
-import { mapOf, switchOf, valueOf, type MemoryInputs } from "./inputs.js";
+import type { MemoryInputs } from "./inputs.js";
 
 export interface Page {
   readonly stage: number;
@@ -31,14 +30,14 @@ export function pagesOf(
   inputs: MemoryInputs,
   caches: readonly (readonly Cache[])[],
 ): Page[] | Refusal {
-  const { engine, config } = inputs;
-  const type = valueOf(engine, "kv-cache-dtype");
+  const { settings, config } = inputs;
+  const type = settings.text("kv-cache-dtype");
   const elementBytes =
     type === "fp8_ds_mla"
       ? 1
       : elementBytesOf(config, {
           kvCacheDtype: type,
-          dtype: valueOf(engine, "dtype"),
+          dtype: settings.text("dtype"),
         });
   if (elementBytes instanceof Refusal) return elementBytes;
   const all = caches.flat();
@@ -54,12 +53,12 @@ export function pagesOf(
 
   const isPacked =
     holds("index") &&
-    (type === "fp8_ds_mla" || (engine.gpu?.computeCapability ?? 90) < 100);
+    (type === "fp8_ds_mla" || (settings.gpu?.computeCapability ?? 90) < 100);
   const entryBytes = (cache: TokenCache): number => {
     if (cache.holds === "index") return indexEntry(cache);
     if (cache.holds === "block-index") {
       const isFp8 = JSON.stringify(
-        mapOf(engine, "attention-config").indexer_kv_dtype ?? "",
+        settings.json("attention-config")?.indexer_kv_dtype ?? "",
       ).includes("fp8");
       return cache.elements * (isFp8 ? 1 : 2);
     }
@@ -68,12 +67,12 @@ export function pagesOf(
       : cache.elements * elementBytes;
   };
   const asked =
-    countOf(engine, "block-size") ||
+    settings.count("block-size") ||
     (holds("block-index")
       ? 128
       : holds("index")
         ? 64
-        : defaultBlockSize(engine.version));
+        : defaultBlockSize(settings.version));
   // A hybrid's blocks grow until a page of attention is as large as a state.
   const state = Math.max(
     0,
@@ -101,7 +100,7 @@ export function pagesOf(
     }),
   );
   const keepsAll = keepsEveryToken(inputs, pages);
-  const hasNoWindow = switchOf(engine, "disable-sliding-window");
+  const hasNoWindow = settings.switch("disable-sliding-window");
   return pages.map((page) =>
     (keepsAll && page.reach) || (hasNoWindow && page.kind === "window")
       ? { ...page, kind: "full", reach: 0 }
@@ -133,11 +132,11 @@ function compressedPage(cache: TokenCache, stage: number): Page {
 }
 
 function stateBytes(
-  { engine, elementBytes, draftTokens }: MemoryInputs,
+  { settings, elementBytes, draftTokens }: MemoryInputs,
   cache: StateCache,
 ): number {
   const asked = (name: string): number | undefined => {
-    const type = valueOf(engine, name) ?? "auto";
+    const type = settings.text(name) ?? "auto";
     return type === "auto" ? undefined : type === "float32" ? 4 : 2;
   };
   const inputBytes = asked("mamba-cache-dtype") ?? elementBytes;
@@ -151,25 +150,25 @@ function stateBytes(
 
 /** Prefix caching keeps a hybrid's state at the last block's end, or at every block's. */
 export function stateMode({
-  engine,
+  settings,
   shape,
 }: MemoryInputs): "none" | "align" | "all" {
-  const isNew = isSince("0.34", engine.version);
-  if (!(switchOf(engine, "enable-prefix-caching") ?? isNew)) return "none";
+  const isNew = isSince("0.34", settings.version);
+  if (!(settings.switch("enable-prefix-caching") ?? isNew)) return "none";
   const keepsAll =
     !isNew &&
     shape.family.cachesEveryState &&
-    valueOf(engine, "mamba-cache-mode") !== "align";
+    settings.text("mamba-cache-mode") !== "align";
   return keepsAll ? "all" : "align";
 }
 
 /** Without its hybrid manager, vLLM treats a window beside full layers as one of them. */
 function keepsEveryToken(
-  { engine }: MemoryInputs,
+  { settings }: MemoryInputs,
   pages: readonly Page[],
 ): boolean {
   const isOff =
-    switchOf(engine, "disable-hybrid-kv-cache-manager") ??
-    connectorWithoutGroups(connectorsIn(mapOf(engine, "kv-transfer-config")));
+    settings.switch("disable-hybrid-kv-cache-manager") ??
+    connectorWithoutGroups(settings.connectors);
   return Boolean(isOff) && pages.some(({ kind }) => kind === "full");
 }

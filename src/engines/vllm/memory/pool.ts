@@ -3,10 +3,9 @@ import { groupsOf, sum } from "../../../formats/stored/lists.js";
 import { unknownModel } from "../../../models/shape/index.js";
 import type { Layer } from "../../../models/shape/types.js";
 import { Refusal } from "../../../recipe/scalars.js";
-import { countOf } from "../instance.js";
 import { isSince } from "./defaults.js";
 import { pagesOf, stateMode, type Page } from "./pages.js";
-import { switchOf, type MemoryInputs } from "./inputs.js";
+import type { MemoryInputs } from "./inputs.js";
 
 export interface Pool {
   /** On one GPU of each pipeline stage. All stages have the same number of blocks. */
@@ -48,12 +47,12 @@ export function poolOf(
   };
 }
 
-function batchesInFlight({ engine, hasNewRunner }: MemoryInputs): number {
-  if (!isSince("0.26", engine.version)) return 1;
+function batchesInFlight({ settings, hasNewRunner }: MemoryInputs): number {
+  if (!isSince("0.26", settings.version)) return 1;
   const overlaps =
-    switchOf(engine, "async-scheduling") !== false &&
-    (hasNewRunner || engine.pp === 1);
-  return engine.pp + Number(overlaps);
+    settings.switch("async-scheduling") !== false &&
+    (hasNewRunner || settings.pp === 1);
+  return settings.pp + Number(overlaps);
 }
 
 function pagesFor(
@@ -69,7 +68,7 @@ function pagesFor(
   if (page.kind === "window") return whole(page.reach - 1 + inFlight) + 1;
   if (page.kind === "full")
     return whole(
-      tokens / (countOf(inputs.engine, "decode-context-parallel-size") || 1),
+      tokens / (inputs.settings.count("decode-context-parallel-size") || 1),
     );
   return (
     { none: 1, align: 2, all: whole(tokens) }[stateMode(inputs)] +

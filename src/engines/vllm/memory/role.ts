@@ -1,46 +1,34 @@
-import { rememberedFor } from "../../../formats/remembered.js";
-import type { ModelConfig } from "../../../models/config.js";
-import type { Gpu } from "../../../models/gpus.js";
 import { undeclaredFormat } from "../../../models/quantization.js";
 import { unknownModel } from "../../../models/shape/index.js";
 import { Refusal } from "../../../recipe/scalars.js";
 import type { Deployment, EngineShape, RoleInput } from "../../engine.js";
 import { flagOf } from "../../flags/flag.js";
+import { engineOf } from "../role-engine.js";
+import { rememberedBySettings } from "../settings.js";
 import { estimateMemory, type Estimate } from "./estimate.js";
-import type { MemorySettings } from "./inputs.js";
 
-const estimateOnce = rememberedFor(
-  (config: ModelConfig, settings: Omit<MemorySettings, "config">, gpu: Gpu) =>
-    estimateMemory({ ...settings, config }, config, gpu),
-);
+const estimateOnce = rememberedBySettings((engine) => {
+  const { config, gpu } = engine;
+  return config && gpu && estimateMemory(engine, config, gpu);
+});
 
 /** Undefined where the job lacks a GPU or a configuration, or has a reported fault in its flags. */
 export function roleEstimate(
-  {
-    recipe,
-    settings,
-    modelConfig: config,
-    gpu,
-    engineVersion: version,
-  }: Deployment,
-  { role, flags, settings: own }: RoleInput,
-  { tp, pp, dp, expertParallel }: EngineShape,
+  job: Deployment,
+  input: RoleInput,
+  shape: EngineShape,
 ): Estimate | Refusal | undefined {
-  const isValid =
-    recipe.isValid([role, "args"], [role, "extra-args"]) &&
-    !flags.some(({ refused }) => refused);
-  if (!config || !gpu || !isValid) return undefined;
+  const { modelConfig: config, gpu, settings } = job;
+  if (!config || !gpu) return undefined;
+  const engine = engineOf(job, input, shape);
+  const { flags, hasAllFlags, environment } = engine;
+  if (!hasAllFlags || flags.some(({ refused }) => refused)) return undefined;
   const undeclared = undeclaredFormat(settings.model.name, config);
   if (undeclared && !flagOf(flags, "quantization")) return undeclared;
-  if (pp > 1 && "VLLM_PP_LAYER_PARTITION" in { ...settings.env, ...own.env }) {
+  if (engine.pp > 1 && environment.has("VLLM_PP_LAYER_PARTITION")) {
     return unknownModel("rigsmith does not follow `VLLM_PP_LAYER_PARTITION`");
   }
-  const said = flags.map(({ name, value }) => ({ name, value }));
-  return estimateOnce(
-    config,
-    { flags: said, hasAllFlags: true, tp, pp, dp, expertParallel, version },
-    gpu,
-  );
+  return estimateOnce(engine);
 }
 
 export function roleBudget(

@@ -4,7 +4,7 @@ import type { Layer } from "../../../models/shape/types.js";
 import { expertShare, type Stage } from "../../../models/weights.js";
 import { GIB, MIB } from "../../../recipe/scalars.js";
 import { isSince } from "./defaults.js";
-import { switchOf, type MemoryInputs } from "./inputs.js";
+import type { MemoryInputs } from "./inputs.js";
 
 /** The CUDA context, which vLLM makes before it looks at free memory. */
 export const CONTEXT = 520 * MIB;
@@ -46,7 +46,7 @@ export function workingOf(
   isLast: boolean,
 ): Working {
   const {
-    engine,
+    settings,
     shape,
     batchTokens,
     requests,
@@ -84,8 +84,8 @@ export function workingOf(
   const exchange = gpus > 1 ? COMMUNICATION : 0;
   // vLLM estimates them from a few trial graphs, which leave the shared pool small.
   const countsGraphs =
-    isSince("0.21", engine.version) &&
-    (!hasNewRunner || isSince("0.34", engine.version));
+    isSince("0.21", settings.version) &&
+    (!hasNewRunner || isSince("0.34", settings.version));
   const fixed = CONTEXT + LIBRARIES + SMALL_BUFFERS + exchange + kept + graphs;
   return {
     profiled:
@@ -116,10 +116,10 @@ function withCompiling(
   peak: number,
   hiddenStates: number,
 ): number {
-  const { engine, shape, elementBytes } = inputs;
-  if (switchOf(engine, "enforce-eager")) return peak;
+  const { settings, shape, elementBytes } = inputs;
+  if (settings.switch("enforce-eager")) return peak;
   const cold =
-    (shape.vocabulary * shape.hidden * elementBytes) / engine.tp +
+    (shape.vocabulary * shape.hidden * elementBytes) / settings.tp +
     1.5 * hiddenStates;
   return Math.max(peak, (peak + cold) / 2);
 }
@@ -171,7 +171,7 @@ function indexerBytes({ length }: MemoryInputs, { layers }: Stage): number {
 }
 
 function towerBytes({
-  engine,
+  settings,
   shape,
   sharding,
   batchTokens,
@@ -180,11 +180,11 @@ function towerBytes({
   if (
     !shape.tower ||
     sharding.tower === "none" ||
-    switchOf(engine, "skip-mm-profiling")
+    settings.switch("skip-mm-profiling")
   )
     return 0;
   return (
-    (batchTokens * shape.tower.live * elementBytes) / Math.min(2, engine.tp)
+    (batchTokens * shape.tower.live * elementBytes) / Math.min(2, settings.tp)
   );
 }
 

@@ -1,11 +1,9 @@
 import type { Code } from "../../../diagnostics/diagnostic.js";
-import { rememberedFor } from "../../../formats/remembered.js";
-import type { ModelConfig } from "../../../models/config.js";
 import type { Focus } from "../../../recipe/recipe.js";
 import type { Path } from "../../../recipe/tree.js";
-import { flagOf, type Setting } from "../../flags/flag.js";
+import { flagOf } from "../../flags/flag.js";
 import { isNewerThan } from "../../version.js";
-import type { Instance } from "../instance.js";
+import type { EngineSettings, Instance } from "../instance.js";
 import { attentionRules } from "./attention.js";
 import { attentionOptionRules } from "./attention-options.js";
 import { batchRules } from "./batches.js";
@@ -30,7 +28,7 @@ import { quantizationRules } from "./quantization.js";
 import { NEWEST, releasesFor } from "./releases.js";
 import type { Finding, Found, Rule, Rules } from "./rule.js";
 import { samplingRules } from "./sampling.js";
-import { VllmSettings, type RuledEngine } from "../settings.js";
+import { VllmSettings, rememberedBySettings } from "../settings.js";
 import { speculationRules } from "./speculation.js";
 import { speculationOptionRules } from "./speculation-options.js";
 import { valueRules } from "./values.js";
@@ -89,53 +87,17 @@ interface Verdict extends Finding {
 
 export function checkRules(engine: Instance): void {
   if (!engine.hasSizes) return;
-  const { config, environment, plannedFlags = [] } = engine;
-  const said = ({ name, value, refused }: Setting): Setting => ({
-    name,
-    value,
-    refused,
-  });
-  const verdicts = judgeOnce(config ?? NO_CONFIG, {
-    flags: engine.flags.map(said),
-    plannedFlags,
-    variables: [...environment].map(([name, { value }]) => [name, value]),
-    hasAllFlags: engine.hasAllFlags,
-    tp: engine.tp,
-    pp: engine.pp,
-    dp: engine.dp,
-    expertParallel: engine.expertParallel,
-    gpu: engine.gpu,
-    version: engine.version,
-    modelName: engine.modelName,
-  });
+  const verdicts = judgeOnce(engine);
   for (const { code, at, message, hint } of verdicts) {
     const { path, focus } = placeOf(engine, at);
     engine.recipe.report(code, path, message, hint, focus);
   }
 }
 
-const NO_CONFIG = { isAbsent: true } as const;
-
-/** The roles of a sweep's jobs are mostly alike. */
-const judgeOnce = rememberedFor(
-  (
-    config: ModelConfig | typeof NO_CONFIG,
-    {
-      variables,
-      ...rest
-    }: Omit<RuledEngine, "config" | "environment"> & {
-      variables: [string, string | undefined][];
-    },
-  ) =>
-    judge({
-      ...rest,
-      config: "isAbsent" in config ? undefined : config,
-      environment: new Map(variables.map(([name, value]) => [name, { value }])),
-    }),
-);
+const judgeOnce = rememberedBySettings(judge);
 
 /** A finding is an error only where every release that the version may be agrees on it. */
-function judge(engine: RuledEngine): Verdict[] {
+function judge(engine: EngineSettings): Verdict[] {
   const releases = releasesFor(engine.version);
   const settings = new VllmSettings(engine);
   const doubt = engine.version ? "" : ": set `vllm-version` to be sure";

@@ -6,13 +6,13 @@ import { usesOwnCompiler } from "./compilation.js";
 import { kernelOf } from "./experts.js";
 import { Table } from "./releases.js";
 import { clash, type Rules } from "./rule.js";
-import { textIn, type VllmSettings } from "../settings.js";
+import { RUNNER, askedV2Runner, runnerObstacle } from "../runner.js";
+import type { VllmSettings } from "../settings.js";
 import variablesText from "./tables/variables.json?raw";
 
 /** What each variable takes: any text, a whole number, or one of a list. */
 const VARIABLES = new Table<"text" | "integer" | string[]>(variablesText);
 const INVARIANT = "VLLM_BATCH_INVARIANT";
-const RUNNER = "VLLM_USE_V2_MODEL_RUNNER";
 
 /** What took the place of variables that are gone, by the rest of their names. */
 const SUCCESSORS: readonly (readonly [RegExp, string])[] = [
@@ -61,7 +61,7 @@ const SUCCESSORS: readonly (readonly [RegExp, string])[] = [
 ];
 
 function ownVariables({ instance }: VllmSettings): string[] {
-  return [...instance.environment.keys()].filter((name) =>
+  return [...instance.environment?.keys() ?? []].filter((name) =>
     name.startsWith("VLLM_"),
   );
 }
@@ -81,34 +81,6 @@ function fixForUnread(name: string, release: number): string {
   return meant
     ? `did you mean \`${meant}\`?`
     : "remove it, or allow this warning if your build or a plug-in reads it";
-}
-
-/** The first setting that the second model runner does not take. */
-function runnerObstacle(e: VllmSettings): string | undefined {
-  const method = textIn(e.speculation?.method);
-  const flag = [
-    "enable-dbo",
-    "enable-elastic-ep",
-    "enable-return-routed-experts",
-    "enable-prompt-embeds",
-    "kv-sharing-fast-prefill",
-    "logits-processors",
-    "ec-transfer-config",
-  ].find((name) => e.isOn(name));
-  if (flag) return `\`--${flag}\``;
-  if (
-    e.tp > 1 &&
-    e.key("compilation-config", "pass_config", "enable_sp") === true
-  )
-    return "`enable_sp`";
-  if (
-    e.speculation?.parallel_drafting === true &&
-    /^(?:eagle3?|mtp)$/.test(method)
-  )
-    return "`parallel_drafting`";
-  if (/^(?:ngram(?:_gpu)?|suffix|medusa|mlp_speculator)$/.test(method))
-    return `the speculative method ${method}`;
-  return method === "eagle3" && e.pp > 1 ? "eagle3 in a pipeline" : undefined;
 }
 
 export const variableRules: Rules = {
@@ -178,7 +150,7 @@ export const variableRules: Rules = {
       const isDspark =
         e.speculation?.method === "dspark" && e.lacksVariable(RUNNER);
       const other =
-        (e.variable(RUNNER) === "1" || isDspark) && runnerObstacle(e);
+        (askedV2Runner(e) === true || isDspark) && runnerObstacle(e);
       return (
         other &&
         (isDspark
@@ -188,7 +160,7 @@ export const variableRules: Rules = {
               other,
             )
           : {
-              ...clash(RUNNER, `\`${RUNNER}=1\``, other),
+              ...clash(RUNNER, `\`${RUNNER}=${e.variable(RUNNER)}\``, other),
               isDoubtful: e.release < 26,
             })
       );
