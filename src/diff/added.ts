@@ -20,11 +20,16 @@ type Parts = Map<string, Fields>;
 
 export function addedBlocks(jobs: readonly Unit[]): string[] {
   const added = jobs.filter(({ state }) => state === "added");
-  const sourceOf = ({ name, after }: Unit): string => textOf(after?.source) ?? name;
+  const sourceOf = ({ name, after }: Unit): string =>
+    textOf(after?.source) ?? name;
   return groupsOf(added, sourceOf).flatMap((own) => {
     const all = own.map(({ after = {} }) => partsOf(after));
     const lines = distinct(all.flatMap((parts) => [...parts.keys()])).map(
-      (part) => partLine(part, all.map((parts) => parts.get(part))),
+      (part) =>
+        partLine(
+          part,
+          all.map((parts) => parts.get(part)),
+        ),
     );
     const title =
       own.length > 1
@@ -42,7 +47,12 @@ function partsOf(plan: Fields): Parts {
     ["image", { "": fieldsOf(plan.container).image ?? "(none)" }],
     ["set-up script", plan.setupScript && { "": plan.setupScript }],
     ...roles.map(([{ role, argv }]): [string, Fields] => {
-      const { command, "--host": _host, "--port": _port, ...flags } = flagsOf(argv);
+      const {
+        command,
+        "--host": _host,
+        "--port": _port,
+        ...flags
+      } = flagsOf(argv);
       return [String(role), { "": command, ...flags }];
     }),
     ["benchmark", workloadOf(plan.benchmark)],
@@ -54,7 +64,9 @@ function partsOf(plan: Fields): Parts {
     ["serve", plan.serve && { "": "until it is stopped" }],
   ];
   return new Map(
-    parts.flatMap(([part, fields]) => (isFields(fields) ? [[part, fields]] : [])),
+    parts.flatMap(([part, fields]) =>
+      isFields(fields) ? [[part, fields]] : [],
+    ),
   );
 }
 
@@ -78,11 +90,14 @@ function partLine(part: string, jobs: readonly (Fields | undefined)[]): string {
     const text = values.length > 1 ? `{${firstFew(shown, 8)}}` : shown.join();
     return [name, text].filter(Boolean);
   });
-  const some = having.length < jobs.length ? ` in ${having.length} of them` : "";
+  const some =
+    having.length < jobs.length ? ` in ${having.length} of them` : "";
   return markdownCode(`${part}: ${settings.join(" ")}`) + some;
 }
 
 function valueText(value: unknown): string | undefined {
   if (value === BARE) return "";
-  return value === undefined || typeof value === "string" ? value : JSON.stringify(value);
+  return value === undefined || typeof value === "string"
+    ? value
+    : JSON.stringify(value);
 }

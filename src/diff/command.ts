@@ -59,7 +59,7 @@ export function withoutEchoes(
 }
 
 /** The words before the first flag are the `command`. */
-function flagsOf(argv: unknown): Fields {
+export function flagsOf(argv: unknown): Fields {
   const uses = [{ name: "command", values: [] as string[] }];
   for (const word of itemsOf(argv).map(String)) {
     const [, name, value] = /^(--?[a-z][^=\s]*)(?:=(.*))?$/is.exec(word) ?? [];

@@ -9,6 +9,8 @@ import type { Snapshot, StoredFile } from "./snapshot.js";
 import { bullets, type Unit } from "./unit.js";
 import { both, type Pair } from "./values.js";
 
+const LIBRARY = /^(?:jobs|hosts)\/[^/]+\/(?:lib\/|supervisor\.sh$)/;
+
 export interface FileChange {
   readonly path: string;
   readonly how: string;
@@ -40,14 +42,23 @@ export function fileBlocks(
   units: readonly Unit[],
 ): string[] {
   const states = new Map(units.map(({ folder, state }) => [folder, state]));
-  const under = (state: Unit["state"]): FileChange[] =>
+  const under = (state: Unit["state"], isLibrary: boolean): FileChange[] =>
     files.filter(
-      ({ path }) => (states.get(folderOf(path)) ?? "same") === state,
+      ({ path }) =>
+        (states.get(folderOf(path)) ?? "same") === state &&
+        LIBRARY.test(path) === isLibrary,
     );
   const sameJobs = units.filter((u) => u.kind === "job" && u.state === "same");
   return [
-    ...withPlans(under("changed")),
-    ...withoutPlans(under("same"), sameJobs.length),
+    ...inOneLine(
+      "Files that changed with their plans",
+      under("changed", false),
+    ),
+    ...inOneLine("Library files, which reviews fold", [
+      ...under("changed", true),
+      ...under("same", true),
+    ]),
+    ...withoutPlans(under("same", false), sameJobs.length),
   ];
 }
 
@@ -56,15 +67,20 @@ function nameInFolder({ path }: FileChange): string {
 }
 
 /** An edit by hand can ride along with a change of plan, and then its name or its count stands out. */
-function withPlans(files: readonly FileChange[]): string[] {
+function inOneLine(title: string, files: readonly FileChange[]): string[] {
   if (files.length === 0) return [];
   const names = groupsOf(files, (f) => [nameInFolder(f), f.how]).map((same) => {
     const { length, 0: first } = same;
     const notes = [length > 1 && length, first.how !== "changed" && first.how];
     const note = notes.filter(Boolean).join(" ");
-    return markdownCode(nameInFolder(first)) + (note && ` (${note})`);
+    // Reviews fold it, so a lone copy is named in full.
+    const isLone = length === 1 && LIBRARY.test(first.path);
+    return (
+      markdownCode(isLone ? first.path : nameInFolder(first)) +
+      (note && ` (${note})`)
+    );
   });
-  return [`Files that changed with their plans: ${names.join(", ")}.`];
+  return [`${title}: ${names.join(", ")}.`];
 }
 
 function withoutPlans(files: readonly FileChange[], jobs: number): string[] {

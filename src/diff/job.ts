@@ -98,7 +98,7 @@ export function compareJob(name: string, stored: Pair): Change[] {
 /** Those that are no engine, program by program. The job's part of their environment is compared there. */
 function compareServices(plans: Pair): Change[] {
   if (plans.some(({ services }) => services === undefined)) {
-    const routers = both(at(plans, "router"), fieldsOf);
+    const routers = both(plans, llmDCommands);
     return [
       ...compareArgv("epp", at(routers, "eppArgv")),
       ...compareArgv("pd-sidecar", at(routers, "sidecarFlags")),
@@ -129,6 +129,20 @@ function compareServices(plans: Pair): Change[] {
       );
     }),
   ];
+}
+
+/** As the first release's plans have them. */
+function llmDCommands({ router, services }: Fields): Fields {
+  if (services === undefined) return fieldsOf(router);
+  const argvOf = (program: string): unknown[] =>
+    itemsOf(
+      recordsOf(services).find((one) => programOf(one) === program)?.argv,
+    );
+  return {
+    eppArgv: argvOf("epp"),
+    // They follow the program and its two ports.
+    sidecarFlags: argvOf("pd-sidecar").slice(3),
+  };
 }
 
 const LLM_D = new Set(["epp", "pd-sidecar", "envoy"]);

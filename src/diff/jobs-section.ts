@@ -3,6 +3,7 @@ import { distinct, groupsOf } from "../formats/stored/lists.js";
 import { textOf } from "../formats/stored/values.js";
 import { markdownCode, markdownTable } from "../formats/markdown.js";
 import { grouped, plural } from "../formats/plain.js";
+import { addedBlocks } from "./added.js";
 import { changeMarkdown, condense, firstFew } from "./change.js";
 import { SIZE, compareJob } from "./job.js";
 import { GPU_HOURS, MEASURES, sizeOf, totalOf, type Size } from "./size.js";
@@ -13,6 +14,7 @@ export function jobBlocks(jobs: readonly Unit[]): string[] {
   return [
     ...totals(jobs),
     ...cameOrWent("Added", jobs),
+    ...addedBlocks(jobs),
     ...cameOrWent("Removed", jobs),
     ...changed(jobs),
   ];

@@ -86,8 +86,6 @@ export interface StoredJobPlan {
     ports: Record<string, number>;
     circuitBreaker: number;
     endpoints: { name: string; address: string; port: number; role: string }[];
-    sidecarFlags?: readonly string[];
-    eppArgv: readonly string[];
     eppConfig: Record<string, Json | undefined>;
   };
   benchmark?: StoredBenchmark;

@@ -5,7 +5,7 @@ import { jsonText } from "../formats/json.js";
 import { rememberedFor } from "../formats/remembered.js";
 import { fieldsOf, itemsOf, parseJson } from "../formats/stored/values.js";
 import { outputCodes } from "./codes.js";
-import { isOutputPath, isTopLevel, type OutputFile } from "./files.js";
+import { isOutputPath, type OutputFile } from "./files.js";
 
 /** The record of what rigsmith wrote. */
 export const MANIFEST = ".rigsmith.json";
@@ -27,13 +27,7 @@ export function manifestText(manifest: Manifest): string {
     (digests[posix.dirname(path)] ??= {})[posix.basename(path)] =
       manifest.get(path);
   }
-  return jsonText({
-    format: FORMAT,
-    // A key of their own, since the first release refuses such a path in `files`.
-    topLevelFiles: sorted.filter(isTopLevel),
-    files: sorted.filter((path) => !isTopLevel(path)),
-    digests,
-  });
+  return jsonText({ format: FORMAT, files: sorted, digests });
 }
 
 export function parseManifest(text: string): Manifest {
@@ -54,6 +48,7 @@ export function parseManifest(text: string): Manifest {
   if (!Array.isArray(record.files)) {
     throw refusal("the record has no list of files", "restore it from git");
   }
+  // The second release listed the files at the top of out/ apart.
   const paths = [record.topLevelFiles, record.files].flatMap(itemsOf);
   const entries = paths.map((path): [string, string | undefined] => {
     if (typeof path === "string" && isOutputPath(path)) {

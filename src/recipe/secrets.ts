@@ -75,7 +75,13 @@ export function withoutSecrets<Data>(
         Object.entries(item).map(([key, one]) => [
           key,
           // The `key` of a label selector names a label.
-          visit(one, [...path, key], key === "key" && "operator" in item ? undefined : nameBelow(key, name)),
+          visit(
+            one,
+            [...path, key],
+            key === "key" && "operator" in item
+              ? undefined
+              : nameBelow(key, name),
+          ),
         ]),
       );
     }

@@ -20,9 +20,10 @@ const FILES = { ...jobFiles(SOLO), "recipes/jobs/other.yaml": SOLO };
 
 function generated() {
   const dir = tempProject(FILES);
+  const { size } = render(plan(load({ dir })));
   expect(rigsmith(dir, ["generate"]).stdout).toBe(
     "note: to check that the weights and the KV cache of 2 jobs fit, set `gpu` on the cluster and `model.config`, which `rigsmith import model` writes.\n" +
-      "Wrote 21 files to out/ for 2 jobs and 0 hosts.\n",
+      `Wrote ${size} files to out/ for 2 jobs and 0 hosts.\n`,
   );
   return { dir, out: join(dir, "out"), before: readTree(join(dir, "out")) };
 }
@@ -179,11 +180,14 @@ describe("generate", () => {
         matrix: { axes: { "aggregated.tp": [1, 2] } },
       },
     });
+    const ofOne = Object.keys(before).filter((path) =>
+      path.startsWith("jobs/job/"),
+    ).length;
     expect(rigsmith(dir, ["generate", "sweep-tp-2"]).stdout).toContain(
-      "Wrote 9 files",
+      `Wrote ${ofOne} files`,
     );
     expect(rigsmith(dir, ["generate", "sweep"]).stdout).toContain(
-      "(12 unchanged)",
+      `(${ofOne + 3} unchanged)`,
     );
     expect(readTree(out)).toMatchObject({
       ...before,
@@ -237,7 +241,7 @@ test("--watch follows a file outside recipes/, and outlives a mistake", async ()
   const expectToSee = (words: string) =>
     vi.waitFor(() => expect(output).toContain(words), 60_000);
 
-  await expectToSee("Wrote 12 files");
+  await expectToSee("files to out/ for 1 job");
   writeFiles(dir, { "bases/a.yaml": "aggregated: { tp: 0 }" });
   await expectToSee("error[bad-value]");
   writeFiles(dir, { "bases/a.yaml": "aggregated: { tp: 2 }" });

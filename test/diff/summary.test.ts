@@ -127,6 +127,14 @@ describe("jobs", () => {
 
       - \`fresh\`: 2 nodes, 4 GPUs (and 12 idle), 32 GPU-hours at the time limit
 
+      \`fresh\` runs:
+
+      - \`model: org/model at /models/m\`
+      - \`image: (none)\`
+      - \`prefill: vllm serve /models/m --served-model-name org/model --tensor-parallel-size 2 --data-parallel-size 1 --enable-expert-parallel --disable-access-log-for-endpoints /health,/metrics --api-server-count 4 --kv-transfer-config {"kv_connector":"NixlConnector","kv_role":"kv_producer","kv_load_failure_policy":"fail"}\`
+      - \`decode: vllm serve /models/m --served-model-name org/model --tensor-parallel-size 2 --data-parallel-size 1 --enable-expert-parallel --disable-access-log-for-endpoints /health,/metrics --api-server-count 4 --kv-transfer-config {"kv_connector":"NixlConnector","kv_role":"kv_consumer","kv_load_failure_policy":"fail"}\`
+      - \`benchmark: client vllm isl 128 osl 32 randomRangeRatio 0.8 concurrency [4,8]\`
+
       ### Removed: 1 job
 
       - \`old\`: 3 nodes, 24 GPUs, 48 GPU-hours at the time limit
@@ -295,6 +303,23 @@ describe("nothing hides", () => {
     },
   );
 
+  test("library files share one line, in which a lone copy is named", () => {
+    const withLibrary = (a: string, b: string) =>
+      new Map([
+        ...out,
+        ...["jobs/a", "hosts/h"].map((folder) => [
+          `${folder}/lib/a.sh`,
+          { text: a, mode: 0o644 },
+        ]),
+        ["hosts/h/lib/deep/b.py", { text: b, mode: 0o644 }],
+      ] as any) as typeof out;
+    const summary = summaryOfOut(withLibrary("1", "1"), withLibrary("2", "2"));
+    expect(summary).toContain(
+      "Library files, which reviews fold: `lib/a.sh` (2), `hosts/h/lib/deep/b.py`.",
+    );
+    expect(bulletsOf(summary)).toEqual([]);
+  });
+
   test("files are named, never quoted", () => {
     const after = new Map(out)
       .set("jobs/a/server.sh", { text: "TOKEN=secret", mode: 0o755 })
@@ -310,4 +335,34 @@ describe("nothing hides", () => {
     ]);
     expect(summary).not.toContain("secret");
   });
+});
+
+test("the added jobs of one recipe say what they run, once", () => {
+  const fresh = job(64, {
+    container: { runtime: "pyxis", image: "/images/a.sqsh" },
+    "setup-script": "setup.sh",
+    matrix: {
+      axes: {
+        seqs: {
+          few: { "decode.args.max-num-seqs": 32 },
+          many: { "decode.args.max-num-seqs": 64 },
+        },
+      },
+    },
+  });
+  const summary = summaryOf(project({ a: job(64) }), {
+    ...project({ a: job(64), fresh }),
+    "recipes/jobs/setup.sh": "true\n",
+  });
+  expect(summary).toContain("The 2 jobs of `recipes/jobs/fresh.yaml` run:");
+  expect(bulletsOf(summary).slice(1)).toEqual([
+    "`model: org/model at /models/m`",
+    "`image: /images/a.sqsh`",
+    "`set-up script: recipes/jobs/setup.sh`",
+    expect.stringMatching(/^`prefill: vllm serve .* --data-parallel-size 8 /),
+    expect.stringMatching(/^`decode: .* --max-num-seqs \{32, 64\}/),
+    expect.stringMatching(
+      /^`benchmark: .*isl 128 osl 32 .*concurrency \[4,8\]/,
+    ),
+  ]);
 });

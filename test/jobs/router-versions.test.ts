@@ -58,9 +58,12 @@ test.each([
   ["v1.2.0-rc.1", "--model-server-port", "--secure-serving", "v1"],
   ["main", "--model-server-port", "--secure-serving", "v1"],
 ])("%s gets %s, %s and %s", (version, engineFlag, tlsFlag, format) => {
-  const { sidecarFlags, eppConfig, sidecar } = routerOf(version);
+  const { eppConfig, sidecar } = routerOf(version);
   expect(sidecar?.argv).toContain(`${engineFlag}=8200`);
-  expect(sidecarFlags).toEqual(["--kv-connector=nixlv2", `${tlsFlag}=false`]);
+  expect(sidecar?.argv.slice(3)).toEqual([
+    "--kv-connector=nixlv2",
+    `${tlsFlag}=false`,
+  ]);
   expect(eppConfig.apiVersion).toBe(`llm-d.ai/${format}`);
   expect(eppConfig.dataLayer).toEqual({
     discovery: format === "v1" ? { endpoints: FILE } : FILE,

@@ -95,7 +95,9 @@ describe.each([
     { "max-num-seqs": 8, "speculative-config": { method: "ngram" } },
   ])("what 0.35 refuses only warns past it: %j", (args) => {
     const at = (tag: string) =>
-      check(`${VLLM}:${tag}`, {}, args).filter((line) => line !== "warning raw-speculation");
+      check(`${VLLM}:${tag}`, {}, args).filter(
+        (line) => line !== "warning raw-speculation",
+      );
     const [refusal = ""] = at("v0.35.0");
     expect(refusal).toMatch(/^error /);
     for (const tag of ["nightly", "v0.36.0", "v1.0.0"]) {

@@ -158,8 +158,11 @@ test("a pooling model is loaded without its head", () => {
 });
 
 test("the throughput mode doubles the default batch", () => {
-  const { setup } = estimateOf("Llama-3.1-8B", "--performance-mode throughput");
-  expect([setup.batchTokens, setup.requests]).toEqual([16_384, 2048]);
+  const { inputs } = estimateOf(
+    "Llama-3.1-8B",
+    "--performance-mode throughput",
+  );
+  expect([inputs.batchTokens, inputs.requests]).toEqual([16_384, 2048]);
 });
 
 test("with LMCache, sliding layers keep every token", () => {

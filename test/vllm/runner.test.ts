@@ -24,14 +24,21 @@ test.each([
   [MIXTURE, "", "2", "0.26", true],
   [MIXTURE, DSPARK, undefined, "0.26", true],
   [MIXTURE, "", undefined, "0.35", true],
-])("%s %s with the variable at %s in %s: V2 is %s", (model, words, value, version, isV2) => {
-  const environment = new Map(value ? [[RUNNER, { value }]] : []);
-  const { inputs } = estimateOf(model, words, { environment, version });
-  expect(inputs.hasNewRunner).toBe(isV2);
-});
+])(
+  "%s %s with the variable at %s in %s: V2 is %s",
+  (model, words, value, version, isV2) => {
+    const environment = new Map(value ? [[RUNNER, { value }]] : []);
+    const { inputs } = estimateOf(model, words, { environment, version });
+    expect(inputs.hasNewRunner).toBe(isV2);
+  },
+);
 
 test("a low-latency all-to-all has a batch of 256 tokens", () => {
-  const { inputs } = estimateOf(MIXTURE, "--all2all-backend deepep_low_latency", { dp: 2, expertParallel: true });
+  const { inputs } = estimateOf(
+    MIXTURE,
+    "--all2all-backend deepep_low_latency",
+    { dp: 2, expertParallel: true },
+  );
   expect([inputs.batchTokens, inputs.requests]).toEqual([256, 256]);
 });
 
@@ -47,20 +54,31 @@ const job = (env: object) => ({
 
 test("a role's variable reaches its estimate", () => {
   const readme = (env: object) =>
-    renderFiles(job(env)).get("jobs/job/README.md")!.text.match(/[\d,.]+ (?:GiB|tokens)/g);
+    renderFiles(job(env))
+      .get("jobs/job/README.md")!
+      .text.match(/[\d,.]+ (?:GiB|tokens)/g);
   expect(readme({ [RUNNER]: 1 })).toEqual(readme({}));
   expect(readme({ [RUNNER]: 0 })).not.toEqual(readme({}));
 });
 
 test("a seat's variable reaches its estimate", () => {
   const used = (env: object) => {
-    const seat = { model: MODEL, "vllm-version": "0.26", "kv-cache": "20 GiB", overhead: undefined, env };
-    return planOf(hostOf([{ index: 0, type: "h100-80gb" }], { seat }), CONFIG).gpus;
+    const seat = {
+      model: MODEL,
+      "vllm-version": "0.26",
+      "kv-cache": "20 GiB",
+      overhead: undefined,
+      env,
+    };
+    return planOf(hostOf([{ index: 0, type: "h100-80gb" }], { seat }), CONFIG)
+      .gpus;
   };
   expect(used({ [RUNNER]: 1 })).toEqual(used({}));
   expect(used({ [RUNNER]: 0 })).not.toEqual(used({}));
 });
 
 test("a word in the variable stops vLLM", () => {
-  expect(messagesOf(job({ [RUNNER]: "on" }))).toContain("error[bad-variable-value]");
+  expect(messagesOf(job({ [RUNNER]: "on" }))).toContain(
+    "error[bad-variable-value]",
+  );
 });

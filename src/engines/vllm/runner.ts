@@ -43,8 +43,9 @@ export function runnerObstacle(e: VllmSettings): string | undefined {
     /^(?:eagle3?|mtp)$/.test(method)
   )
     return "`parallel_drafting`";
-  if (/^(?:ngram(?:_gpu)?|suffix|medusa|mlp_speculator|draft_model)$/.test(method))
+  if (
+    /^(?:ngram(?:_gpu)?|suffix|medusa|mlp_speculator|draft_model)$/.test(method)
+  )
     return `the speculative method ${method}`;
   return method === "eagle3" && e.pp > 1 ? "eagle3 in a pipeline" : undefined;
 }
-

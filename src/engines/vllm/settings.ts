@@ -49,7 +49,8 @@ export class VllmSettings {
     this.tp = instance.tp;
     this.pp = instance.pp;
     this.dp = instance.dp ?? 1;
-    this.expertParallel = instance.expertParallel ?? this.isOn("enable-expert-parallel");
+    this.expertParallel =
+      instance.expertParallel ?? this.isOn("enable-expert-parallel");
     this.version = instance.version;
     this.release = releaseOf(instance.version);
     this.gpu = instance.gpu;
@@ -187,7 +188,9 @@ export class VllmSettings {
       this.lacks("performance-mode") &&
       !this.isNegated("enable-chunked-prefill");
     return hasPlainDefaults
-      ? defaultBatches(this.gpu, this.release).map((usual) => this.#batch(usual))
+      ? defaultBatches(this.gpu, this.release).map((usual) =>
+          this.#batch(usual),
+        )
       : [];
   }
 
@@ -239,7 +242,11 @@ export function rememberedBySettings<Answer>(
 ): (engine: EngineSettings) => Answer {
   const known = new WeakMap<object, (engine: EngineSettings) => Answer>();
   const keyOf = (engine: EngineSettings): string =>
-    JSON.stringify({ ...engine, config: undefined, environment: [...(engine.environment ?? [])] });
+    JSON.stringify({
+      ...engine,
+      config: undefined,
+      environment: [...(engine.environment ?? [])],
+    });
   return (engine) => {
     const owner = engine.config ?? NO_CONFIG;
     const own = known.get(owner) ?? remembered(answer, keyOf);
@@ -249,11 +256,40 @@ export function rememberedBySettings<Answer>(
 }
 
 function withoutPlaces(engine: EngineSettings): EngineSettings {
-  const { hasAllFlags, tp, pp, dp, expertParallel, config, gpu, version, plannedFlags, modelName } = engine;
+  const {
+    hasAllFlags,
+    tp,
+    pp,
+    dp,
+    expertParallel,
+    config,
+    gpu,
+    version,
+    plannedFlags,
+    modelName,
+  } = engine;
   return {
-    hasAllFlags, tp, pp, dp, expertParallel, config, gpu, version, plannedFlags, modelName,
-    flags: engine.flags.map(({ name, value, refused }) => ({ name, value, ...(refused && { refused }) })),
-    environment: new Map([...(engine.environment ?? [])].map(([name, { value }]) => [name, { value }])),
+    hasAllFlags,
+    tp,
+    pp,
+    dp,
+    expertParallel,
+    config,
+    gpu,
+    version,
+    plannedFlags,
+    modelName,
+    flags: engine.flags.map(({ name, value, refused }) => ({
+      name,
+      value,
+      ...(refused && { refused }),
+    })),
+    environment: new Map(
+      [...(engine.environment ?? [])].map(([name, { value }]) => [
+        name,
+        { value },
+      ]),
+    ),
   };
 }
 

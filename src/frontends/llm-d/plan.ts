@@ -92,8 +92,6 @@ export function planRouter(job: LlmDJob, backends: Backends): FrontEndPlan {
         port,
         role,
       })),
-      sidecarFlags: isSplit ? sidecarFlags(job) : undefined,
-      eppArgv: epp.command.argv.flat().map(wordText),
       eppConfig: eppConfig as Json,
     },
   };

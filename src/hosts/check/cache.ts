@@ -85,7 +85,9 @@ function checkHoldsOneRequest(
 ): void {
   const { seat, engine, maxModelLen } = command;
   const certain = cacheShortfall(
-    estimate instanceof Refusal ? engine : (estimate?.inputs.settings.instance ?? engine),
+    estimate instanceof Refusal
+      ? engine
+      : (estimate?.inputs.settings.instance ?? engine),
     kvBytes,
     seat.settings["kv-bytes-per-token"],
   );

@@ -1,6 +1,9 @@
 // What a seat asks of vLLM, apart from memory.
 import type { Recipe } from "../../recipe/recipe.js";
-import { environmentOf, type EngineSettings } from "../../engines/vllm/instance.js";
+import {
+  environmentOf,
+  type EngineSettings,
+} from "../../engines/vllm/instance.js";
 import {
   flagOf,
   readTokenCount,
@@ -45,7 +48,17 @@ export function commandOf(recipe: Recipe, seat: SeatWithFlags): SeatCommand {
   return {
     seat,
     flags,
-    engine: { flags: all, hasAllFlags, tp, pp, dp, config, gpu, version, environment: environmentOf(recipe, path) },
+    engine: {
+      flags: all,
+      hasAllFlags,
+      tp,
+      pp,
+      dp,
+      config,
+      gpu,
+      version,
+      environment: environmentOf(recipe, path),
+    },
     port: settings.port ?? own?.port,
     maxModelLen: count("max-model-len"),
   };

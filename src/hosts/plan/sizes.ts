@@ -124,7 +124,8 @@ function settle(host: Host, drafts: readonly Draft[]): Sizes {
       cardToFill,
       utilization: given ?? derivedUtilization(ledger, seat),
       makesBootCheck:
-        kvBytes !== undefined || !hasExtensibleCache(new VllmSettings(command.engine)),
+        kvBytes !== undefined ||
+        !hasExtensibleCache(new VllmSettings(command.engine)),
       setsUtilization:
         given === undefined ||
         seat.settings["gpu-memory-utilization"] !== undefined ||

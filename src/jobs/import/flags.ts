@@ -73,7 +73,7 @@ function completed(typed: string, catalogue: Catalogue): string {
     : typed;
 }
 
-/** A name that no catalogue has stays as typed: the plan reports it if it is a slip. */
+/** A name that no catalogue has stays as typed: the plan reports it if it is a typo. */
 function meaningOf(typed: string, catalogue: Catalogue): Resolution {
   const meaning: Resolution =
     catalogue.find(`-${typed}`) ??

@@ -1,10 +1,6 @@
 import { recipeCodes } from "../../../recipe/codes.js";
 import { workloadsOf } from "../../../services/workload.js";
-import type {
-  Deployment,
-  EngineShape,
-  Placement,
-} from "../../engine.js";
+import type { Deployment, EngineShape, Placement } from "../../engine.js";
 import { checkMemory } from "../memory/check.js";
 import { flagOf } from "../../flags/index.js";
 import { engineOf, type RoleEngine } from "../role-engine.js";
@@ -61,4 +57,3 @@ function checkKvRoleKey({ recipe, role, kvRole, flags }: RoleEngine): void {
     "set `kv_role` in that configuration",
   );
 }
-

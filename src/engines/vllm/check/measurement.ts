@@ -121,8 +121,7 @@ function checkGraphs(engine: RoleEngine, { settings }: Workload): void {
   const vllm = new VllmSettings(engine);
   const graphs = statedGraphs(vllm);
   if (!graphs || !dp || vllm.graphMode === "NONE") return;
-  const each =
-    1 + vllm.draftedTokens;
+  const each = 1 + vllm.draftedTokens;
   const highest = Math.max(...settings.concurrency);
   const requests = Math.min(
     Math.floor(highest / (dp * workers)),

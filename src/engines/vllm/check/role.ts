@@ -19,7 +19,6 @@ import { roleCodes } from "../../role-codes.js";
 import { checkMeasurement } from "./measurement.js";
 import { checkReach } from "./reach.js";
 
-
 const TIGHT_UTILIZATION = 0.95;
 const FEWEST_TEMPLATE_TOKENS = 3;
 

@@ -8,10 +8,7 @@ import { GIB, Refusal } from "../../../recipe/scalars.js";
 import { MEASURED_VERSION } from "./defaults.js";
 import { poolOf, type Pool } from "./pool.js";
 import type { EngineSettings } from "../instance.js";
-import { memoryInputsOf,
-  
-  type MemoryInputs,
-} from "./inputs.js";
+import { memoryInputsOf, type MemoryInputs } from "./inputs.js";
 import { CONTEXT, workingOf, type Working } from "./working.js";
 
 /** One GPU of a pipeline stage. */
@@ -153,7 +150,15 @@ export function longestRequest(
 }
 
 function notesOf(
-  { settings, config, shape, sharding, gpus, length, hasOwnDraft }: MemoryInputs,
+  {
+    settings,
+    config,
+    shape,
+    sharding,
+    gpus,
+    length,
+    hasOwnDraft,
+  }: MemoryInputs,
   gpu: Gpu,
 ): string[] {
   const native = config.nativeLength ?? Infinity;

@@ -100,7 +100,10 @@ export function memoryInputsOf(
     stated ||
     Math.min(window || Infinity, config.nativeLength || DEFAULT_LENGTH);
   const isChunked = settings.switch("enable-chunked-prefill") !== false;
-  const batchTokens = Math.max(settings.likelyBatch.tokens, isChunked ? 0 : length);
+  const batchTokens = Math.max(
+    settings.likelyBatch.tokens,
+    isChunked ? 0 : length,
+  );
   const requests = Math.min(batchTokens, settings.likelyBatch.sequences);
   const draft = draftOf(settings);
   const sharding = shardingOf(settings, config, draft.isBuiltIn);
@@ -251,7 +254,10 @@ function graphsOf(
   const usual =
     modelType === "gpt_oss" ? 1024 : Math.min(512, 2 * decodeTokens);
   return {
-    largestGraph: Math.min(batchTokens, statedGraphs(settings)?.largest ?? usual),
+    largestGraph: Math.min(
+      batchTokens,
+      statedGraphs(settings)?.largest ?? usual,
+    ),
     hasFullGraphs: mode !== "PIECEWISE",
   };
 }

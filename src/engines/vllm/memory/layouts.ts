@@ -78,7 +78,11 @@ export function powersUpTo(limit: number): number[] {
 
 /** Of the layouts that surely fit on the fewest GPUs, but on no fewer than now, the one that changes least. */
 function nearestFit({ inputs, gpu }: Estimate): Estimate | undefined {
-  const { settings: { instance: engine }, config, sharding } = inputs;
+  const {
+    settings: { instance: engine },
+    config,
+    sharding,
+  } = inputs;
   const changes = ({ estimate }: Fit): number =>
     (["tp", "pp", "dp", "expertParallel"] as const).filter(
       (key) => estimate.inputs.sharding[key] !== sharding[key],

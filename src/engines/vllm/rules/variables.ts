@@ -61,7 +61,7 @@ const SUCCESSORS: readonly (readonly [RegExp, string])[] = [
 ];
 
 function ownVariables({ instance }: VllmSettings): string[] {
-  return [...instance.environment?.keys() ?? []].filter((name) =>
+  return [...(instance.environment?.keys() ?? [])].filter((name) =>
     name.startsWith("VLLM_"),
   );
 }
