@@ -43,13 +43,13 @@ check_programs() {
 query() { nvidia-smi "$@" --format=csv,noheader,nounits 2>&1; }
 
 report_gpus() {
-  local cards uuids processes index
+  local gpus uuids processes index
   # Drivers before 510 have no memory.reserved.
-  if cards=$(query --query-gpu=index,name,memory.total,memory.reserved,memory.used,memory.free); then
-    report_lines card "$cards"
+  if gpus=$(query --query-gpu=index,name,memory.total,memory.reserved,memory.used,memory.free); then
+    report_lines gpu "$gpus"
   else
-    cards=$(query --query-gpu=index,name,memory.total,memory.used,memory.free) || fail nvidia-smi "$cards"
-    report_lines old-card "$cards"
+    gpus=$(query --query-gpu=index,name,memory.total,memory.used,memory.free) || fail nvidia-smi "$gpus"
+    report_lines old-gpu "$gpus"
   fi
   if uuids=$(query --query-gpu=index,uuid) && [[ $uuids == *GPU-* ]] &&
     processes=$(query --query-compute-apps=gpu_uuid,pid,used_memory); then
@@ -60,7 +60,7 @@ report_gpus() {
       [[ $index =~ ^[0-9]+$ ]] || continue
       processes=$(query -i "$index" --query-compute-apps=pid,used_memory </dev/null) || fail nvidia-smi "$processes"
       report_lines process "$processes" "$index, "
-    done <<<"$cards"
+    done <<<"$gpus"
   fi
 }
 
@@ -70,6 +70,28 @@ report_programs() {
   while IFS=', ' read -r pid _; do
     [[ $pid =~ ^[0-9]+$ ]] && read -r name 2>/dev/null <"/proc/$pid/comm" && report program "$pid" "$name"
   done < <(query --query-compute-apps=pid,used_memory)
+}
+
+# json_lines: each scalar of its input as "PATH<tab>VALUE", such as State/Status.
+# A list's items share a path that ends in a slash. Strings keep their escapes.
+# It spares a host python3 until a rollout, or a comparison with its files.
+json_lines() {
+  local token value key='' named=false path='' brackets='' above=()
+  while IFS= read -r token; do
+    case $token in
+      '{' | '[') above+=("$path") path+=${key:+$key/} brackets+=$token ;;
+      '}' | ']') path=${above[${#above[@]} - 1]} brackets=${brackets%?} && unset 'above[${#above[@]}-1]' ;;
+      *)
+        value=${token#\"} value=${value%\"}
+        if [[ $named == false && $brackets == *'{' ]]; then
+          key=$value named=true
+          continue
+        fi
+        [[ $token == null || -z $path$key ]] || printf '%s\t%s\n' "$path$key" "$value"
+        ;;
+    esac
+    key='' named=false
+  done < <(LC_ALL=C grep -aoE '"([^"\]|\\.)*"|[][{}]|[^][{}:,"[:space:]]+')
 }
 
 # read_fields: from the JSON of `docker inspect`, sets FIELDS by path, and COMMAND.
@@ -178,7 +200,7 @@ report_file() {
 # report_differences CONTAINER SERVICE DIR IGNORED_VARIABLES PROJECT FILE...: the names
 # of the settings in which a plain `docker compose up` would give another container.
 report_differences() (
-  local file json hash name options=(${5:+--project-name "$5"})
+  local file json differences hash name options=(${5:+--project-name "$5"})
   [[ ${FIELDS[State/Status]-} == running ]] && cd -- "$3" 2>/dev/null || return 0
   if ! grep -qsE '^[^#]*COMPOSE_FILE' .env; then
     for file in "${@:6}"; do options+=(--file "$file"); done
@@ -186,9 +208,12 @@ report_differences() (
   # shellcheck disable=SC2086 # One word for each variable.
   unset $4
   json=$(docker compose "${options[@]}" config --format json "$2" 2>/dev/null) || return 0
+  # shellcheck disable=SC2086
+  differences=$(python3 -IS -X utf8 -c "$DIFFERENCES_PY" compare "$1" "$2" $4 <<<"$json" 2>&1) ||
+    fail python3 "3.9 or later is needed to compare a container with its files: ${differences##*$'\n'}"
   while IFS=$'\t' read -r name _; do
     [[ ! $name =~ ^(env\ )?[A-Za-z0-9_.-]+$ ]] || report differs "$name"
-  done < <(differences "$1" "$2" "$4" <<<"$json")
+  done <<<"$differences"
   # With `env_file: .env`, a neighbour's pin changes the hash too.
   set +f
   ! grep -qs env_file ./*.y*ml || return 0

@@ -11,7 +11,7 @@ const FLAGS = Object.entries(TINY_ARGS).map(([name, value]) =>
 const SCRIPT = String.raw`set -euo pipefail
 for part in base facts dotenv container; do source "$0/templates/hosts/lib/$part.sh"; done
 ${VLLM_CONSTANTS}
-SCRATCH=$PWD ENV_PATH=.env SEAT=chat CONTAINER=chat ENDPOINT=127.0.0.1:8000 READY_SECONDS=700 DRAIN_SECONDS=300
+BUNDLE=$0/templates/hosts SCRATCH=$PWD ENV_PATH=.env SEAT=chat CONTAINER=chat ENDPOINT=127.0.0.1:8000 READY_SECONDS=700 DRAIN_SECONDS=300
 docker() {
   case $* in
     logs*) cat vllm.log ;;

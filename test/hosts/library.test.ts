@@ -88,7 +88,7 @@ test.each([
   expect(stdout).not.toContain("hunter2");
 });
 
-test("a card that is divided into MIG slices is refused", () => {
+test("a GPU that is divided into MIG slices is refused", () => {
   const line = 'nvidia-smi() { cat; }; refuse_mig "$1"';
   const run = (gpu: string) =>
     withLibrary(["memory"], line, [gpu], "0, [N/A]\n1, Enabled\n");
@@ -151,7 +151,7 @@ test.each([
   ["1, 0, 81079", 0, "nvidia-smi lists no GPU 0"],
   ["NVIDIA-SMI has failed", 9, "nvidia-smi failed: NVIDIA-SMI has failed"],
 ])("nvidia-smi says %s", (answer, status, expected) => {
-  const line = `nvidia-smi() { cat; return ${status}; }; read_card 0; echo "$CARD_TOTAL"`;
+  const line = `nvidia-smi() { cat; return ${status}; }; read_gpu 0; echo "$GPU_TOTAL"`;
   const { stdout, stderr } = withLibrary(["memory"], line, [], answer);
   expect(stdout + stderr).toContain(expected);
 });

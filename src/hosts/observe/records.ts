@@ -60,8 +60,8 @@ export function parseRecords(output: string): Records {
     const [first = "", second = ""] = values;
     const cells = first.split(",").map((cell) => cell.trim());
     const [head = "", next = ""] = cells;
-    if (kind === "card" || kind === "old-card") {
-      records.cards.push(...cardOf(cells, kind === "card"));
+    if (kind === "gpu" || kind === "old-gpu") {
+      records.cards.push(...cardOf(cells, kind === "gpu"));
     } else if (kind === "uuid") indexOf.set(next, head);
     else if (kind === "process") {
       records.processes.push(...processOf(indexOf.get(head) ?? head, cells));

@@ -1,6 +1,5 @@
 import { posix } from "node:path";
-import differences from "../../../templates/hosts/lib/differences.sh?raw";
-import json from "../../../templates/hosts/lib/json.sh?raw";
+import differences from "../../../templates/hosts/lib/differences.py?raw";
 import library from "../../../templates/hosts/observe.sh?raw";
 import { bashCommand, bashString } from "../../formats/bash.js";
 import { spellingsOf } from "../../engines/flags/index.js";
@@ -35,6 +34,7 @@ export function observeScript(host: Host, compares: boolean): string {
     ),
   );
   return scriptOf([
+    ...(compares ? [`DIFFERENCES_PY=${bashString(differences)}`] : []),
     ...[...running, ...off].flatMap((seat) => [
       `${bashCommand(["report_seat", seat.container, seat.service])} "$LOG_PATTERN"`,
       ...(compares ? [comparison(host, seat)] : []),
@@ -91,8 +91,6 @@ function scriptOf(reports: readonly string[]): string {
   ];
   return [
     library,
-    json,
-    differences,
     ...forms,
     ...names,
     `LOG_PATTERN=${bashString(BOOT_LOG_PATTERN)}`,

@@ -32,7 +32,7 @@ function factGroups({ id, host, stacks, order }: HostPlan): string[][] {
   return [
     [call(["host"], { id, sudo: host.sudo })],
     host.cards.map(({ index, keepFree, keepClear }) =>
-      call(["card", `${index}`], {
+      call(["gpu", `${index}`], {
         "keep-free-mib": keepClear ? undefined : mibUp(keepFree),
         "keep-clear": keepClear || undefined,
       }),
