@@ -32,7 +32,11 @@ function apply(args: string[], env: object = {}, programs: object = {}) {
     encoding: "utf8",
     env: { PATH: `${dir}/bin:${process.env.PATH}`, ...env },
   });
-  return { ...result, called: existsSync(`${dir}/called`), stack: readdirSync(`${dir}/stack`) };
+  return {
+    ...result,
+    called: existsSync(`${dir}/called`),
+    stack: readdirSync(`${dir}/stack`),
+  };
 }
 
 test.each(["--help", "--rollback -h", "--step begin --help"])(
@@ -67,10 +71,15 @@ test("the trace follows the code that reads secrets, and shows none", () => {
   expect(stdout + stderr).not.toContain("hunter2");
 });
 
-test.each([[[]], [["--rollback"]], [["--step", "begin"]]])("without a usable python3, %j changes nothing", (args) => {
-  expect(apply(args, {}, { python3: "exit 127" })).toMatchObject({
-    status: 1,
-    stderr: expect.stringMatching(/^error: python3 is not on PATH, or is older than 3.9/),
-    stack: [".env"],
-  });
-});
+test.each([[[]], [["--rollback"]], [["--step", "begin"]]])(
+  "without a usable python3, %j changes nothing",
+  (args) => {
+    expect(apply(args, {}, { python3: "exit 127" })).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(
+        /^error: python3 is not on PATH, or is older than 3.9/,
+      ),
+      stack: [".env"],
+    });
+  },
+);

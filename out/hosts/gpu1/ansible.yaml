@@ -205,7 +205,7 @@
       ansible.builtin.command: "{{ apply }} --step await flash"
       changed_when: false
 
-    - name: Every card has its keep-free, or is clear
+    - name: Every GPU has its keep-free, or is clear
       ansible.builtin.command: "{{ apply }} --step verify-memory"
       changed_when: false
     - name: Every .env has its owner and mode

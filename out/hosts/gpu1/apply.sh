@@ -13,10 +13,10 @@ source "$BUNDLE/lib/main.sh"
 describe_host() {
   host id=9d24ebab5f9b sudo=true
 
-  card 0 keep-free-mib=4096
-  card 1 keep-free-mib=8000
-  card 2 keep-free-mib=2048
-  card 3 keep-clear=true
+  gpu 0 keep-free-mib=4096
+  gpu 1 keep-free-mib=8000
+  gpu 2 keep-free-mib=2048
+  gpu 3 keep-clear=true
 
   stack roleplay dir=/opt/docker/compose/roleplay file=compose.yaml owner=ops:ops
   stack general dir=/opt/docker/compose/general file=compose.yaml owner=root:docker
@@ -112,7 +112,7 @@ rollout() {
   step recreate flash 'flash - recreate the container'
   step await flash 'flash - wait up to 20m for health, then check the KV size'
 
-  step verify-memory - 'Every card has its keep-free, or is clear'
+  step verify-memory - 'Every GPU has its keep-free, or is clear'
   step verify-env - 'Every .env has its owner and mode'
   step verify-health - 'Every seat is healthy'
   step finish - 'Release the lock'

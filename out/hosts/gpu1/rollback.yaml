@@ -39,11 +39,11 @@ steps:
       src: lib/container.sh
       dest: "{{ bundle }}/lib/container.sh"
       mode: "0644"
-  - name: Upload lib/differences.sh
+  - name: Upload lib/differences.py
     sudo: true
     upload:
-      src: lib/differences.sh
-      dest: "{{ bundle }}/lib/differences.sh"
+      src: lib/differences.py
+      dest: "{{ bundle }}/lib/differences.py"
       mode: "0644"
   - name: Upload lib/dotenv.sh
     sudo: true
@@ -68,12 +68,6 @@ steps:
     upload:
       src: lib/images.sh
       dest: "{{ bundle }}/lib/images.sh"
-      mode: "0644"
-  - name: Upload lib/json.sh
-    sudo: true
-    upload:
-      src: lib/json.sh
-      dest: "{{ bundle }}/lib/json.sh"
       mode: "0644"
   - name: Upload lib/lock.sh
     sudo: true
@@ -110,6 +104,12 @@ steps:
     upload:
       src: lib/rollout.sh
       dest: "{{ bundle }}/lib/rollout.sh"
+      mode: "0644"
+  - name: Upload lib/service.py
+    sudo: true
+    upload:
+      src: lib/service.py
+      dest: "{{ bundle }}/lib/service.py"
       mode: "0644"
   - name: Upload lib/root-cause.sh
     sudo: true

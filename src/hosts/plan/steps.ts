@@ -38,7 +38,7 @@ export function rolloutOf(order: readonly SeatPlan[]): Procedure {
     verify: [
       {
         name: "verify-memory",
-        title: "Every card has its keep-free, or is clear",
+        title: "Every GPU has its keep-free, or is clear",
       },
       { name: "verify-env", title: "Every .env has its owner and mode" },
       { name: "verify-health", title: "Every seat is healthy" },
@@ -54,7 +54,7 @@ function seatSteps(plan: SeatPlan): RolloutStep[] {
     ...(setsUtilization ? [`utilization ${utilization}`] : []),
   ];
   const edit = figures.length > 0 ? `set ${listed(figures)}, ` : "";
-  const cards = `GPU ${seat.gpus.join(", ")}`;
+  const gpus = `GPU ${seat.gpus.join(", ")}`;
   const drain = formatDuration(plan.drainSeconds);
   const ready = formatDuration(plan.readySeconds);
   if (!seat.runs) {
@@ -67,7 +67,7 @@ function seatSteps(plan: SeatPlan): RolloutStep[] {
     ]);
   }
   return forSeat(plan, [
-    ["gate", `skip if current, else dry-parse and check room on ${cards}`],
+    ["gate", `skip if current, else dry-parse and check room on ${gpus}`],
     ["back-up", "back up .env and the compose files", true],
     ["configure", `${edit}install the compose files`, true],
     ["drain", `let running requests finish, up to ${drain}`],

@@ -3,18 +3,18 @@ import backup from "../../../templates/hosts/lib/backup.sh?raw";
 import base from "../../../templates/hosts/lib/base.sh?raw";
 import compose from "../../../templates/hosts/lib/compose.sh?raw";
 import container from "../../../templates/hosts/lib/container.sh?raw";
-import differences from "../../../templates/hosts/lib/differences.sh?raw";
+import differences from "../../../templates/hosts/lib/differences.py?raw";
 import dotenv from "../../../templates/hosts/lib/dotenv.sh?raw";
 import facts from "../../../templates/hosts/lib/facts.sh?raw";
 import files from "../../../templates/hosts/lib/files.sh?raw";
 import images from "../../../templates/hosts/lib/images.sh?raw";
-import json from "../../../templates/hosts/lib/json.sh?raw";
 import lock from "../../../templates/hosts/lib/lock.sh?raw";
 import main from "../../../templates/hosts/lib/main.sh?raw";
 import memory from "../../../templates/hosts/lib/memory.sh?raw";
 import neighbours from "../../../templates/hosts/lib/neighbours.sh?raw";
 import rollback from "../../../templates/hosts/lib/rollback.sh?raw";
 import rollout from "../../../templates/hosts/lib/rollout.sh?raw";
+import service from "../../../templates/hosts/lib/service.py?raw";
 import rootCause from "../../engines/root-cause.sh?raw";
 import causes from "../../engines/vllm/causes.sh?raw";
 import { LOG_LINES } from "../../engines/vllm/log.js";
@@ -40,18 +40,18 @@ export const LIBRARY: ReadonlyMap<string, string> = new Map(
     "base.sh": base,
     "compose.sh": compose,
     "container.sh": container,
-    "differences.sh": differences,
+    "differences.py": differences,
     "dotenv.sh": dotenv,
     "facts.sh": facts,
     "files.sh": files,
     "images.sh": images,
-    "json.sh": json,
     "lock.sh": lock,
     "main.sh": main,
     "memory.sh": memory,
     "neighbours.sh": neighbours,
     "rollback.sh": rollback,
     "rollout.sh": rollout,
+    "service.py": service,
     "root-cause.sh": rootCause,
     "causes.sh": causes,
     "vllm.sh": VLLM_CONSTANTS,

@@ -3,7 +3,7 @@ import { parseRecords } from "../../../src/hosts/observe/records.js";
 import { MIB } from "../../../src/recipe/scalars.js";
 
 // What observe.sh printed on an H100 with one process of 2 GiB, and no Docker. Only the UUID is changed.
-const REAL = `@rigsmith\tcard\t0, NVIDIA H100 80GB HBM3, 81559, 480, 2575, 78505
+const REAL = `@rigsmith\tgpu\t0, NVIDIA H100 80GB HBM3, 81559, 480, 2575, 78505
 @rigsmith\tuuid\t0, GPU-00000000-0000-0000-0000-0000000000aa
 @rigsmith\tprocess\tGPU-00000000-0000-0000-0000-0000000000aa, 613, 2566
 @rigsmith\tprogram\t613\tpython3

@@ -27,7 +27,8 @@ among() {
   return 1
 }
 
-is_decimal() { [[ $1 =~ ^([0-9]+\.?[0-9]*|\.[0-9]+)$ ]]; }
+# run_python MODULE ARGUMENT...: whatever the user's own Python settings are, and leaving no file in lib/.
+run_python() { python3 -BEsS -X utf8 "$BUNDLE/lib/$1.py" "${@:2}"; }
 
 digest() {
   local sum

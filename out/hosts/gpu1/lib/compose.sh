@@ -81,85 +81,36 @@ compose_failed() {
   die "$1"
 }
 
-# Sets PROJECT, and DEFINITION: the seat's service as Compose reads it.
+declare -A DEFINED=()
+
+# Sets DEFINED to what service.py says of the seat's service, and PROJECT.
 dry_parse() {
-  local line section='' inside=false
-  PROJECT='' DEFINITION=''
+  local key value answer
+  PROJECT='' DEFINED=()
   if is_off "$SEAT"; then
     run_compose config --quiet
     return
   fi
-  run_compose config "$SERVICE" >"$SCRATCH/config" || return
-  while IFS= read -r line; do
-    case $line in
-      name:*) PROJECT=${line#name: } PROJECT=${PROJECT//[\"\']/} ;;
-      [!\ ]*) section=$line inside=false ;;
-      '  '[!\ ]*) [[ $section == services: && ${line//[\"\']/} == "  $SERVICE:" ]] && inside=true || inside=false ;;
-      *) [[ $inside == false ]] || DEFINITION+=$line$'\n' ;;
-    esac
-  done <"$SCRATCH/config"
+  run_compose config --format json "$SERVICE" >"$SCRATCH/config.json" || return
+  answer=$(run_python service describe "$SERVICE" "${FACTS[seat/$SEAT/model]-}" "${MANAGED_KEYS[@]}" <"$SCRATCH/config.json") ||
+    die "$SEAT: cannot read what Compose makes of service $SERVICE"
+  while read -r key value; do DEFINED[$key]=$value; done <<<"$answer"
+  PROJECT=${DEFINED[project]}
 }
 
-# defined KEY: a plain value of DEFINITION.
-defined() {
-  local pattern=$'(^|\n)'"    $1: [\"']?([^\"'"$'\n'"]*)"
-  [[ ! $DEFINITION =~ $pattern ]] || echo "${BASH_REMATCH[2]}"
-}
-
-# The label of a container made from DEFINITION. Here Compose wants the service's profile turned on.
+# The label of a container made from the service last parsed. Here Compose wants its profile turned on.
 config_hash() {
-  local hash pattern=$'(^|\n)    profiles:\n +- ["\']?([^"\'\n]+)'
+  local hash
   hash=$(run_compose config --hash "$SERVICE") ||
-    { [[ $DEFINITION =~ $pattern ]] && hash=$(run_compose --profile "${BASH_REMATCH[2]}" config --hash "$SERVICE"); } ||
+    { [[ -n ${DEFINED[profile]} ]] && hash=$(run_compose --profile "${DEFINED[profile]}" config --hash "$SERVICE"); } ||
     compose_failed "$SEAT: Compose refuses the files of stack $STACK"
   echo "${hash##* }"
 }
 
-# flag_value FLAG: the value of the last such flag in the service's own
-# entrypoint and command, be they lists or a line for a shell. vLLM also takes
-# the start of a flag's name.
-flag_value() {
-  local key line inside word previous='' value='' words
-  for key in entrypoint command; do
-    inside=false
-    while IFS= read -r line; do
-      case $line in
-        "    $key:"*) inside=true ;;
-        '    '[!\ -]*) inside=false ;;
-      esac
-      [[ $inside == true ]] || continue
-      line=${line//\\n/ }
-      read -ra words <<<"${line//[=\"\'\\;)]/ }"
-      for word in "${words[@]}"; do
-        [[ $word != - ]] || continue
-        [[ $previous != --???* || $1 != "${previous//_/-}"* ]] || value=$word
-        previous=$word
-      done
-    done <<<"$DEFINITION"
-  done
-  echo "$value"
-}
-
-# vllm_bytes SIZE: in vLLM, lower-case suffixes are decimal and upper-case ones binary.
-vllm_bytes() {
-  local -A unit=([k]='10**3' [m]='10**6' [g]='10**9' [t]='10**12' [K]='2**10' [M]='2**20' [G]='2**30' [T]='2**40')
-  if [[ $1 =~ ^([0-9]+)([KMGT])$ ]]; then
-    echo $((10#${BASH_REMATCH[1]} * ${unit[${BASH_REMATCH[2]}]}))
-  elif [[ $1 =~ ^([0-9.]+)([kmgt])$ ]]; then
-    echo $(($(scaled "${BASH_REMATCH[1]}" 3) * ${unit[${BASH_REMATCH[2]}]} / 1000))
-  else
-    echo "$1"
-  fi
-}
-
-# The same number elsewhere in the file proves nothing. Sets BOOT_UTILIZATION, which
-# the plan may leave to the user's own compose file.
+# Sets BOOT_UTILIZATION, which the plan may leave to the user's own compose file.
 confirm_flags() {
-  local pin
-  pin=$(vllm_bytes "$(flag_value --kv-cache-memory-bytes)")
-  BOOT_UTILIZATION=$(flag_value --gpu-memory-utilization)
-  is_decimal "$pin" || pin=0
-  is_decimal "$BOOT_UTILIZATION" || BOOT_UTILIZATION=${FACTS[seat/$SEAT/default-utilization]-$VLLM_DEFAULT_UTILIZATION}
+  local pin=${DEFINED[kv-bytes]}
+  BOOT_UTILIZATION=${DEFINED[utilization]:-${FACTS[seat/$SEAT/default-utilization]-$VLLM_DEFAULT_UTILIZATION}}
   [[ $pin == "${KV_BYTES:-0}" ]] ||
     die "$SEAT: the command of service $SERVICE pins $pin bytes of KV cache, but the plan says ${KV_BYTES:-0}" \
       "Look for that flag in .env and in the files that only the host has, or set the seat's kv-cache."
@@ -171,9 +122,9 @@ confirm_flags() {
 # What the host file says of the user's own service, where .env or a file of the host's could say otherwise.
 confirm_expected() {
   local image=${FACTS[seat/$SEAT/image]-} model=${FACTS[seat/$SEAT/model]-}
-  [[ -z $image || $(defined image) == "$image" ]] ||
+  [[ -z $image || ${DEFINED[image]} == "$image" ]] ||
     die "$SEAT: service $SERVICE would not run $image" "A file that only the host has sets its image. Add that file to the stack's compose list."
-  [[ -z $model || " ${DEFINITION//[=\"\'$'\n'\\;]/ } " == *" $model "* ]] ||
+  [[ -z $model || ${DEFINED[names-model]} == true ]] ||
     die "$SEAT: service $SERVICE would not serve $model" "Its model comes from .env, or from a file that only the host has. Change it there."
 }
 
@@ -189,10 +140,10 @@ confirm_variables() {
 
 # In the user's own files, Compose only warns of these. An API key that is empty leaves the server open.
 warn_of_unset() {
-  local name no_key=$'(VLLM_API_KEY: ""|--api.key(=|\n +- ""))\n'
+  local name
   for name in $({ grep -oE '[A-Za-z0-9_]+\\?" variable is not set' "$SCRATCH/compose.log" || true; } | tr -c 'A-Za-z0-9_\n' ' ' | cut -d ' ' -f 1 | sort -u); do
     if among "$name" "${MANAGED_KEYS[@]}" || [[ " ${FACTS[seat/$SEAT/needs]-} " == *" $name "* ]]; then continue; fi
-    if [[ ${name^^} == *KEY && $DEFINITION =~ $no_key ]]; then
+    if [[ ${name^^} == *KEY && ${DEFINED[empty-api-key]} == true ]]; then
       die "$SEAT: $name is not set in $ENV_PATH, and the seat's API key would be empty" "Set it there. If it may be empty, write \${$name:-} in the compose file."
     fi
     warn "$STACK: $name is not set in $ENV_PATH, so Compose leaves it empty"
@@ -226,57 +177,42 @@ parse_installed_files() {
   is_off "$SEAT" || confirm_flags
 }
 
-# Sets DIFFERENCES, between the container and the files last parsed.
+# Sets DIFFERENCES, between the container and the service last parsed.
 compare_container() {
-  run_compose config --format json "$SERVICE" >"$SCRATCH/config.json" || compose_failed "$SEAT: Compose refuses the files of stack $STACK"
-  DIFFERENCES=$(differences "$CONTAINER" "$SERVICE" "${MANAGED_KEYS[*]}" <"$SCRATCH/config.json")
+  DIFFERENCES=$(run_python differences compare "$CONTAINER" "$SERVICE" "${MANAGED_KEYS[@]}" <"$SCRATCH/config.json")
 }
 
 # Ports and devices can be spelt in too many ways to fail a rollout on. The hash covers them.
 has_differences() { [[ -n $DIFFERENCES ]] && grep -qvE '^(ports|gpus)'$'\t' <<<"$DIFFERENCES"; }
 
-is_secret_name() { [[ ${1,,} =~ (key|token|secret|password|passwd)$ ]]; }
-
 # The container may have had its secrets from the shell that started it, or from --env-file.
 refuse_lost_secrets() {
-  local name live wanted
-  while IFS=$'\t' read -r name live wanted; do
-    if ! is_secret_name "$name" || among "$live" on '(empty)' '(none)'; then continue; fi
-    among "$wanted" on '(empty)' || [[ $DEFINITION == *" ${name#env }: null"$'\n'* ]] || continue
-    die "$SEAT: its container has a value for ${name#env }, and a new one would have none" \
+  local name lost
+  while IFS=$'\t' read -r name _ lost; do
+    [[ -z $lost ]] || die "$SEAT: its container has a value for ${name#env }, and a new one would have none" \
       "Set the variable that gives it in $ENV_PATH. If it is to be empty, add --force."
   done <<<"$DIFFERENCES"
 }
 
-# A value is shown only where neither its name nor its form suggests a secret.
 show_differences() {
-  local name live wanted line plain='^[A-Za-z0-9_./:,+()-]+( [A-Za-z0-9_./-]+)?$'
-  while IFS= read -r line; do say "  ~ $line"; done < <(
-    while IFS=$'\t' read -r name live wanted; do
-      [[ -n $name ]] || continue
-      if [[ $live =~ $plain && $wanted =~ $plain && ($name != 'env '* || $name == *_VISIBLE_DEVICES) ]] &&
-        ! is_secret_name "$name"; then
-        echo "$name: $(hide_values <<<"$live -> $wanted")"
-      elif [[ $live == '(none)' ]]; then
-        echo "$name: added"
-      elif [[ $wanted == '(none)' ]]; then
-        echo "$name: removed"
-      else
-        echo "$name: another value"
-      fi
-    done <<<"$DIFFERENCES"
-  )
+  local name change
+  while IFS=$'\t' read -r name change _; do
+    [[ $change != *' -> '* ]] || change=$(hide_values <<<"$change")
+    [[ -z $name ]] || say "  ~ $name: $change"
+  done <<<"$DIFFERENCES"
 }
 
 # With `env_file: .env`, one seat's pin changes the hash of every service in the
 # stack. This fingerprint leaves the rollout's keys out of the environment.
-fingerprint() {
-  local IFS='|'
-  echo "$CONTAINER $({ grep -vE "^ +(${MANAGED_KEYS[*]}): " <<<"$DEFINITION" || true; } | digest)"
-}
+fingerprint() { echo "$CONTAINER ${DEFINED[digest]}"; }
+
+# An upgrade must not restart a seat whose fingerprint an earlier release took.
+earlier_fingerprint() { echo "$CONTAINER $(run_compose config "$SERVICE" | run_python service yaml-digest "$SERVICE" "${MANAGED_KEYS[@]}")"; }
 
 runs_definition() {
-  [[ $(cat "$STATE/$SEAT.fingerprint" 2>/dev/null) == "$(fingerprint)" || $(label config-hash) == "$(config_hash)" ]]
+  local stored
+  stored=$(cat "$STATE/$SEAT.fingerprint" 2>/dev/null) || true
+  [[ $stored == "$(fingerprint)" || $(label config-hash) == "$(config_hash)" || (-n $stored && $stored == "$(earlier_fingerprint)") ]]
 }
 
 record_fingerprint() {

@@ -112,14 +112,7 @@ failed_log() {
 }
 
 # As dotenv_secrets, for what the container got from any file, under a secret's name.
-container_secrets() {
-  local name value piece pieces
-  while IFS=$'\t' read -r name value; do
-    is_secret_name "$name" || continue
-    read -ra pieces <<<"${value//\\[nrt\"\\]/ }"
-    for piece in "${pieces[@]}"; do ((${#piece} < 3)) || printf '%d %s\n' "${#piece}" "$piece"; done
-  done < <(live_settings "$CONTAINER" 'entrypoint command' | plain_json)
-}
+container_secrets() { run_python differences secrets "$CONTAINER"; }
 
 # boot_failed MESSAGE [ended]
 boot_failed() {

@@ -74,7 +74,7 @@ dotenv_get() {
 # dotenv_without FILE KEY...: prints FILE without the lines that dotenv_edit added for those keys.
 dotenv_without() {
   local i head text='' dropped=false
-  dotenv_read "$1" || die "$DOTENV_ERROR" 'Mend it by hand: rigsmith does not edit a file that it cannot read for certain.'
+  dotenv_read "$1" || die "$DOTENV_ERROR" 'Fix it by hand: rigsmith does not edit a file that it cannot read for certain.'
   DOTENV_HEADS+=("$DOTENV_TAIL")
   for i in "${!DOTENV_HEADS[@]}"; do
     head=${DOTENV_HEADS[i]}
@@ -94,7 +94,7 @@ dotenv_without() {
 dotenv_edit() {
   local setting i text='' newline=$'\n'
   local -A wanted=() found=()
-  dotenv_read "$1" || die "$DOTENV_ERROR" 'Mend it by hand: rigsmith does not edit a file that it cannot read for certain.'
+  dotenv_read "$1" || die "$DOTENV_ERROR" 'Fix it by hand: rigsmith does not edit a file that it cannot read for certain.'
   shift
   for setting; do wanted[${setting%%=*}]=${setting#*=}; done
 

@@ -4,17 +4,13 @@
 image_id() { docker image inspect --format '{{.Id}}' "$1" 2>/dev/null; }
 
 # Of the service last parsed.
-wanted_image() {
-  local image
-  image=$(defined image)
-  echo "${image:-$PROJECT-$SERVICE}"
-}
+wanted_image() { echo "${DEFINED[image]:-$PROJECT-$SERVICE}"; }
 
 fetch_image() {
   local action=pull image
   image=$(wanted_image)
-  [[ $(defined pull_policy) == always ]] || ! image_id "$image" >/dev/null || return 0
-  [[ $DEFINITION != *'    build:'$'\n'* ]] || action=build
+  [[ ${DEFINED[pull-policy]} == always ]] || ! image_id "$image" >/dev/null || return 0
+  [[ ${DEFINED[builds]} == false ]] || action=build
   if [[ $DRY_RUN == true ]]; then
     say "$SEAT: would $action $image"
   else

@@ -86,7 +86,7 @@ release_locks() {
 }
 
 # Makes an unfinished rollout's lock and backups this one's: after a recipe is
-# mended, the state to go back to is still the one before the failure.
+# fixed, the state to go back to is still the one before the failure.
 take_over() {
   local name holder
   for name in "${STACKS[@]}"; do

@@ -18,7 +18,7 @@ forget_health() {
   for name; do rm -f -- "$(healthy_note "$name")"; done
 }
 
-# A re-run may mend a seat, so it looks afresh. A neighbour that an earlier
+# A re-run may fix a seat, so it looks afresh. A neighbour that an earlier
 # attempt knocked over is not forgotten.
 note_health() {
   local name state
@@ -35,12 +35,12 @@ note_health() {
 
 # require_health MESSAGE NAME...
 require_health() {
-  local name state faults=()
+  local name state problems=()
   for name in "${@:2}"; do
     state=$(state_of "$name")
-    [[ $state == healthy ]] || faults+=("$name is $state")
+    [[ $state == healthy ]] || problems+=("$name is $state")
   done
-  ((${#faults[@]} == 0)) || die "$1" "${faults[@]}"
+  ((${#problems[@]} == 0)) || die "$1" "${problems[@]}"
 }
 
 # require_still_healthy MESSAGE NAME...: those of them that were healthy at the start.

@@ -1,13 +1,13 @@
 # shellcheck shell=bash
 # The steps of a rollback. It works from the backups on the host, and visits the
-# seats in the opposite order, so each card passes back through states that fitted.
+# seats in the opposite order, so each GPU passes back through states that fitted.
 
 # What rollback must bring back. The first attempt saw the true earlier state.
 remember_earlier() {
   local gpu own most=0 gpus=() share=0 pattern='.*--gpu[-_]mem[a-z_-]*[= "]+([0-9]*\.?[0-9]+)'
   [[ ! -s $BACKUP/$SEAT.was ]] || return 0
   if [[ -n $CONTAINER ]]; then
-    for gpu in "${CARDS[@]}"; do
+    for gpu in "${GPUS[@]}"; do
       own=$(own_memory "$gpu")
       ((own == 0)) || gpus+=("$gpu")
       ((own < most)) || most=$own
@@ -37,10 +37,8 @@ use_earlier_room() {
   fi
   use_files "$STACK_DIR" "$BACKUP/env" "$BACKUP/compose"
   dry_parse || true
-  BOOT_UTILIZATION=$(flag_value --gpu-memory-utilization)
-  is_decimal "$BOOT_UTILIZATION" || BOOT_UTILIZATION=0
-  pin=$(vllm_bytes "$(flag_value --kv-cache-memory-bytes)")
-  if [[ $pin =~ ^[1-9][0-9]*$ && -n $KV_BYTES ]]; then FOOTPRINT_MIB=$((FOOTPRINT_MIB + (pin - KV_BYTES) / 2 ** 20)); else FOOTPRINT_MIB=''; fi
+  BOOT_UTILIZATION=${DEFINED[utilization]:-0} pin=${DEFINED[kv-bytes]:-0}
+  if [[ $pin != 0 && -n $KV_BYTES ]]; then FOOTPRINT_MIB=$((FOOTPRINT_MIB + (pin - KV_BYTES) / 2 ** 20)); else FOOTPRINT_MIB=''; fi
 }
 
 gate_return() {
@@ -52,7 +50,7 @@ gate_return() {
     SEAT_GPUS=()
   else
     use_earlier_room
-    [[ $FORCE == true ]] || gate_memory 'Nothing of this seat was changed. Free memory on the card, or add --force to try it all the same.'
+    [[ $FORCE == true ]] || gate_memory 'Nothing of this seat was changed. Free memory on the GPU, or add --force to try it all the same.'
   fi
   [[ $DRY_RUN == false ]] || pretend_restart
 }

@@ -7,6 +7,8 @@ WOULD_GO=''
 
 check_tools() {
   local answer
+  python3 -ISc 'import sys; sys.exit(sys.version_info < (3, 9))' 2>/dev/null ||
+    die 'python3 is not on PATH, or is older than 3.9' 'Install it. The rollout needs no package beside it.'
   command -v docker >/dev/null || die 'docker is not on PATH'
   answer=$(docker ps --quiet 2>&1) || die "Docker does not answer: $answer"
   docker compose version >/dev/null 2>&1 || die "Docker's Compose plugin is missing"
@@ -17,7 +19,7 @@ step_begin() {
   check_tools
   command -v nvidia-smi >/dev/null || die 'nvidia-smi is not on PATH'
   for name in "${SEATS[@]}"; do use_seat "$name" && { is_off "$name" || refuse_mig "${SEAT_GPUS[@]}"; }; done
-  for gpu in "${CARDS[@]}"; do read_card "$gpu"; done
+  for gpu in "${GPUS[@]}"; do read_gpu "$gpu"; done
   if [[ $DRY_RUN == true ]]; then
     check_locks
   else
@@ -180,12 +182,12 @@ step_await() {
   find_container
   await_health
   confirm_kv_size
-  confirm_cards
+  confirm_gpus
   require_still_healthy "others were healthy before $SEAT restarted, and are not now" "${SEATS[@]}" "${NEIGHBOURS[@]}"
   rm -f -- "$RUN/$SEAT.booting"
 }
 
-step_verify_memory() { verify_cards; }
+step_verify_memory() { verify_gpus; }
 
 step_verify_env() {
   local name
