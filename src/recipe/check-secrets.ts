@@ -1,8 +1,9 @@
 // Refuses a secret that is written out in a file from which out/ is made.
-import { diagnose } from "../diagnostics/diagnostic.js";
+import { Lexer } from "yaml";
+import { diagnose, type Place, type SourceFile } from "../diagnostics/diagnostic.js";
 import { recipeCodes } from "./codes.js";
 import type { Recipe } from "./recipe.js";
-import { secretsIn, type Secret } from "./secrets.js";
+import { secretsIn, secretsInYaml, type Secret } from "./secrets.js";
 import { pathText, toData, treeAt, type Tree } from "./tree.js";
 
 /** `tree` is the recipe's own, or that of a file which it copies to out/. */
@@ -11,23 +12,39 @@ export function checkSecrets(
   tree: Tree,
   hintFor: (variable: string) => string,
 ): void {
-  const code = recipeCodes["secret-in-recipe"];
   for (const secret of secretsIn(toData(tree))) {
     const { path, name, value } = secret;
-    recipe.log.conceal([value]);
-    if (recipe.allows(code)) continue;
     const { place } = treeAt(tree, path) ?? tree;
     const subject = name
       ? `\`${name}\` looks like`
       : `\`${pathText(path)}\` seems to hold`;
-    const { source: _, ...diagnostic } = diagnose(
-      code,
-      place,
-      `${subject} a secret, and out/ is committed`,
-      hintFor(variableFor(secret)),
-    );
-    recipe.log.add(diagnostic);
+    report(recipe, value, place, subject, hintFor(variableFor(secret)));
   }
+}
+
+/** A comment may be prose, such as `# API key: see the vault`, so there a value must look random too. */
+const RANDOM = /^(?=.*\d)(?=.*[a-z])\S{6,}$|^[a-z]{20,}$|^hf_\w{30,}$/i;
+
+/** For a YAML file that is copied to out/ as it is. */
+export function checkCommentSecrets(recipe: Recipe, file: SourceFile): void {
+  let offset = 0;
+  for (const lexeme of new Lexer().lex(file.text)) {
+    // The lexer's own marks are not in the text.
+    if (!file.text.startsWith(lexeme, offset)) continue;
+    const place = { file, offset, length: lexeme.length };
+    offset += lexeme.length;
+    if (!lexeme.startsWith("#")) continue;
+    for (const value of secretsInYaml(lexeme).filter((one) => RANDOM.test(one)))
+      report(recipe, value, place, "this comment seems to hold", "remove it from the comment");
+  }
+}
+
+function report(recipe: Recipe, value: string, place: Place, subject: string, hint: string): void {
+  const code = recipeCodes["secret-in-recipe"];
+  recipe.log.conceal([value]);
+  if (recipe.allows(code)) return;
+  const { source: _, ...diagnostic } = diagnose(code, place, `${subject} a secret, and out/ is committed`, hint);
+  recipe.log.add(diagnostic);
 }
 
 function variableFor({ name = "SECRET" }: Secret): string {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parse } from "yaml";
+import { parse, stringify } from "yaml";
 import { planFiles } from "../support/project.js";
 import { card, outputOf } from "./support.js";
 
@@ -59,6 +59,28 @@ test.each(
   const { host, files } = project({ command }, {});
   const { diagnostics } = planFiles({ "recipes/hosts/h.yaml": host, ...files });
   expect(diagnostics.map(({ code }) => code)).toContain("secret-in-recipe");
+  expect(JSON.stringify(diagnostics)).not.toContain("hunter2");
+});
+
+test.each([
+  ["x-unused: {HF_TOKEN: hunter2}", 1],
+  ["configs: {c: {content: password=hunter2}}", 1],
+  ["# HF_TOKEN: hunter2", 1],
+  ["name: a # was --api-key hunter2", 1],
+  ["x-a: 1\r\n#   - DB=https://ops:hunter2@db", 2],
+  ["# API key: see the vault, and pass --api-key to protect it", undefined],
+  ["# HF_TOKEN=your_token_here, or HF_TOKEN=\${HF_TOKEN_2}", undefined],
+  ["secrets: {api_key: {file: ./key}, token: {environment: T}}", undefined],
+])("outside the services, %j has a secret on line %s", (text, line) => {
+  const { host, files } = project({ command: `m ${FLAGS}` }, {});
+  const [path, compose] = Object.entries(files)[0]!;
+  const { diagnostics } = planFiles({
+    "recipes/hosts/h.yaml": host,
+    [path]: `${text}\n${typeof compose === "string" ? compose : stringify(compose)}`,
+  });
+  expect(diagnostics.filter(({ severity }) => severity === "error")).toMatchObject(
+    line ? [{ code: "secret-in-recipe", file: path, line }] : [],
+  );
   expect(JSON.stringify(diagnostics)).not.toContain("hunter2");
 });
 
@@ -225,6 +247,8 @@ test.each([
   ["vllm serve m --host $$(hostname -i | cut -f1)", ""],
   ["vllm serve m --host `hostname -i | cut -f1`", ""],
   ["(cd /m; vllm serve m", ")"],
+  ["vllm serve m --seed $$(echo $$((1 + $$(id -u))))", " &>/log"],
+  ["case $$A in a) echo vllm serve x ;; *) vllm serve m", " ;; esac"],
   ["cd /m; sh <<END\nvllm serve m", "\nEND"],
   ["cat >/note <<'END'\ndon't stop\nEND\nvllm serve m --host 'a'", "\nwait"],
 ])("the flags follow the whole of %j", (before, after) => {

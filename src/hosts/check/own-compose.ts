@@ -1,5 +1,5 @@
 // What the override file cannot carry into the user's own service. A mismatch only warns: the rollout's dry parse decides.
-import { checkSecrets } from "../../recipe/check-secrets.js";
+import { checkCommentSecrets, checkSecrets } from "../../recipe/check-secrets.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import type { Path } from "../../recipe/tree.js";
 import { readVllmSize } from "../../engines/flags/numbers.js";
@@ -31,14 +31,14 @@ export function checkOwnCompose(recipe: Recipe, plan: SeatPlan): void {
 
 /** The user's own files are copied to out/ whole. */
 export function checkComposeSecrets({ recipe, stacks }: Host): void {
-  const services = stacks.flatMap(({ own }) => own?.services ?? []);
-  for (const layer of services.flatMap(({ layers }) => layers)) {
+  for (const document of stacks.flatMap(({ own }) => own?.documents ?? [])) {
     checkSecrets(
       recipe,
-      layer,
+      document,
       (name) =>
         `set ${name} in the stack's .env on the host, and write \`\${${name}}\` here`,
     );
+    checkCommentSecrets(recipe, document.place.file);
   }
 }
 

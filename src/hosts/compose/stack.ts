@@ -30,6 +30,8 @@ export interface ComposeStack {
   readonly home: string;
   /** Those, and all that they include or extend. */
   readonly files: readonly TextFile[];
+  /** The content of each. */
+  readonly documents: readonly MapTree[];
   /** False where a file that only the host has was passed over. */
   readonly isWhole: boolean;
   /** Where the files or `.env` name the Compose project. */
@@ -75,6 +77,7 @@ export function readComposeStack(
     paths: [first, ...others],
     home: home ?? folder,
     files: reader.files,
+    documents: reader.files.map(({ path }) => reader.document(path)),
     isWhole: reader.isWhole,
     project:
       variables.get("COMPOSE_PROJECT_NAME") ||

@@ -128,7 +128,7 @@ export function passesArguments(word: string): boolean {
 export function commandsIn(script: string): Span[][] {
   return shellSpans(script).filter(
     (spans) =>
-      !/^(?:(?:then|else|do) )?(?:echo|printf) /.test(textsOf(spans).join(" ")),
+      !/^(?:echo|printf)$/.test(spans[0]?.text ?? ""),
   );
 }
 

@@ -1,4 +1,5 @@
 // Two ways from a line to a program's arguments: Compose's own, and a shell's.
+import { forEachChild, parse, type Assignment, type SyntaxNode, type Word } from "unbash";
 
 const QUOTED = String.raw`'[^']*'|"(?:[^"\\]|\\[^])*"|\\[^]`;
 const BRACED = String.raw`\$\{(?:[^{}]|\{[^{}]*\})*\}`;
@@ -6,12 +7,7 @@ const composeToken = (atom: string): RegExp =>
   new RegExp(String.raw`\d+>|(?:${atom}|[^ \t\r\n'"\\;&|<>])+|[;&|<>]`, "g");
 const COMPOSE_TOKEN = composeToken(QUOTED);
 const TYPED_TOKEN = composeToken(`${QUOTED}|${BRACED}`);
-const SUBSTITUTION = String.raw`\$\((?:[^()]|\([^()]*\))*\)|\x60[^\x60]*\x60`;
-const HERE_DOCUMENT = String.raw`<<-?[ \t]*['"]?(\w+)\b.*(?:\n.*)*?\n\t*\1(?=\n|$)`;
-const SHELL_TOKEN = new RegExp(
-  String.raw`\\\n|#.*|${HERE_DOCUMENT}|\d?[<>]+&?[ \t]*[^\s;&|]+|(?:${QUOTED}|${BRACED}|${SUBSTITUTION}|[^\s'"\\;&|<>()])+|[;&|()\n]`,
-  "g",
-);
+const MASK = "\uf8ff";
 const QUOTED_PART = new RegExp(QUOTED, "g");
 
 /** A word without its quotes, and where it stands in its line. */
@@ -32,33 +28,42 @@ export function composeSpans(line: string, pattern = TYPED_TOKEN): Span[] {
   const end = tokens.findIndex(([token]) => /^\d*[;&|<>]$/.test(token));
   return tokens
     .slice(0, end < 0 ? undefined : end)
-    .map((token) => spanOf(token, (c) => ({ t: "\t", n: "\n" })[c] ?? c));
+    .map((token) => spanOf(token));
 }
 
 /** The simple commands of a script, without comments and redirections. Nothing is expanded. */
 export function shellSpans(script: string): Span[][] {
-  const commands: Span[][] = [[]];
-  for (const token of script.matchAll(SHELL_TOKEN)) {
-    if (/^[;&|()\n]$/.test(token[0])) commands.push([]);
-    else if (token[1]) commands.push(...spansOfDocument(token), []);
-    else if (!/^(?:\\\n$|#|\d?[<>])/.test(token[0])) {
-      commands.at(-1)?.push(spanOf(token, (c) => (c === "\n" ? "" : c)));
+  // Compose's `$$` is one dollar to the shell. The mask keeps every offset.
+  return commandsOf(script.replaceAll(/(?<!\\)\$\$/g, `${MASK}$$`), 0);
+}
+
+function commandsOf(script: string, offset: number): Span[][] {
+  const commands: Span[][] = [];
+  const toSpan = (word: Word | Assignment): Span => ({
+    text: unquoted(word).replaceAll(MASK, "$"),
+    start: offset + word.pos,
+    end: offset + word.end,
+  });
+  const visit = (node: SyntaxNode): void => {
+    if (node.type === "Command") {
+      const words = [...node.prefix, node.name, ...node.suffix].filter(
+        (word) => word?.type === "Word" || word?.type === "Assignment",
+      );
+      commands.push(words.map(toSpan));
     }
-  }
+    // An array may hold a command's flags, and a here-document a script.
+    if (node.type === "ArrayValue") commands.push(node.elements.map(toSpan));
+    else if (node.type === "HereDocBody") commands.push(...commandsOf(node.text, offset + node.pos));
+    else if (node.type !== "Word") forEachChild(node, visit);
+  };
+  visit(parse(script));
   return commands;
 }
 
-/** A here-document may be a script too. Read on its own, it cannot leave a quote open. */
-function spansOfDocument({ 0: text, index }: RegExpExecArray): Span[][] {
-  const from = text.indexOf("\n");
-  const offset = index + from;
-  return shellSpans(text.slice(from, text.lastIndexOf("\n"))).map((spans) =>
-    spans.map((span) => ({
-      ...span,
-      start: span.start + offset,
-      end: span.end + offset,
-    })),
-  );
+function unquoted(word: Word | Assignment): string {
+  if (word.type === "Word") return word.value;
+  const name = word.text.slice(0, word.value.pos - word.pos);
+  return word.value.type === "Word" ? name + word.value.value : name;
 }
 
 export function textsOf(words: readonly { text: string }[]): string[] {
@@ -77,14 +82,11 @@ export function doubleQuote(word: string): string {
   return `"${word.replaceAll(/["\\]/g, "\\$&")}"`;
 }
 
-function spanOf(
-  { 0: token, index }: RegExpExecArray,
-  unescape: (c: string) => string,
-): Span {
+function spanOf({ 0: token, index }: RegExpExecArray): Span {
   const text = token.replaceAll(QUOTED_PART, (part) => {
     if (part.startsWith("'")) return part.slice(1, -1);
     const inner = part.startsWith('"') ? part.slice(1, -1) : part;
-    return inner.replaceAll(/\\([^])/g, (_, c: string) => unescape(c));
+    return inner.replaceAll(/\\([^])/g, (_, c: string) => ({ t: "\t", n: "\n" })[c] ?? c);
   });
   return { text, start: index, end: index + token.length };
 }

@@ -11,7 +11,6 @@ import {
 } from "yaml";
 import type { Path } from "../../recipe/tree.js";
 import { yamlString } from "../../formats/yaml.js";
-import { reflow } from "./reflow.js";
 import { Source } from "./source.js";
 
 export interface Setting {
@@ -41,10 +40,7 @@ export function editYaml(text: string, setting: Setting): string | undefined {
   else if (node.flow) addToFlow(source, node, flowEntry(rest, setting.value));
   else addToBlock(source, node, blockLines(rest, setting.value + comment));
 
-  if (isInFlow) {
-    reflow(source, trailOf(source.text, setting.path));
-    if (comment) commentAbove(source, trail[flow - 1], setting, flow);
-  }
+  if (isInFlow && comment) commentAbove(source, trail[flow - 1], setting, flow);
   return source.result();
 }
 

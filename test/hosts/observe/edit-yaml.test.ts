@@ -30,7 +30,7 @@ test("a list in another file is out of reach", () => {
   expect(editYaml("extends: y\n", setting)).toBeUndefined();
 });
 
-test("what Prettier accepted it still accepts, with its comments", async () => {
+test("in any style, an edit changes one value and keeps the comments", async () => {
   const word = fc.integer({ min: 1, max: 40 }).map((n) => "w".repeat(n));
   const map = fc.record(
     {
@@ -63,14 +63,11 @@ test("what Prettier accepted it still accepts, with its comments", async () => {
         if (chosen === "comment") node.comment = " note";
       });
       const before = await pretty(document.toString());
-      // Prettier does not settle on every long line that ends in a comment.
-      fc.pre(before === (await pretty(before)));
       const after = editYaml(before, { ...SETTING, path })!;
 
       document.setIn(path, "1 MiB");
       expect(parse(after)).toEqual(document.toJS());
       expect(after.split("# note").length).toBe(before.split("# note").length);
-      expect(after).toBe(await pretty(after));
     }),
     { seed: 1, numRuns: 100 },
   );
