@@ -3,7 +3,7 @@ import { parse } from "yaml";
 import { importHost } from "../../src/hosts/import/host.js";
 import { memoryDisk } from "../../src/recipe/disk.js";
 import { planFiles, tempProject } from "../support/project.js";
-import { withLibrary } from "./library.js";
+import { dockerWith, withLibrary, withService } from "./library.js";
 import { card, hostOf, outputOf } from "./support.js";
 
 const hostWith = (seat: object) =>
@@ -53,18 +53,15 @@ test("Compose gets the way to Docker from the shell, and no value of a stack", (
 });
 
 test.each([
-  ['      VLLM_API_KEY: ""\n', 1],
-  ['      - --api-key\n      - ""\n', 1],
-  ["      VLLM_API_KEY: other\n", 0],
+  [{ environment: { VLLM_API_KEY: "" } }, 1],
+  [{ command: ["--api-key", ""] }, 1],
+  [{ command: ["--api-key=", "--x"] }, 1],
+  [{ environment: { VLLM_API_KEY: "other" } }, 0],
 ])(
   "with an unset key, the service %j ends the checks with %d",
   (service, status) => {
-    const dir = tempProject({
-      "compose.log": 'The \\"MY_KEY\\" variable is not set.',
-    });
-    const line =
-      "SCRATCH=$1 DEFINITION=$2 SEAT=s STACK=s ENV_PATH=.env; warn_of_unset";
-    expect(withLibrary(["compose"], line, [dir, service])).toMatchObject({
+    const line = `echo 'The "MY_KEY" variable is not set.' >"$1/compose.log"; warn_of_unset`;
+    expect(withService(service, line)).toMatchObject({
       status,
       stderr: expect.stringContaining("MY_KEY is not set"),
     });
@@ -73,14 +70,14 @@ test.each([
 
 test("a failed boot shows no secret of its container, whichever file gave it", () => {
   const line = `SCRATCH=$1 ENV_PATH=$1/.env CONTAINER=c SEAT=chat
-    live_settings() { printf '%s\\t%s\\n' --api-key 'one-key two-key' 'env HF_TOKEN' hf_abc model org/m; }
+    PATH=$1:$PATH
     failed_log() { echo "org/m ['one-key', 'two-key'] hf_abc"; }
     root_cause() { echo "error $(<"$1")"; }
     boot_failed crashed`;
   const { stderr } = withLibrary(
-    ["dotenv", "compose", "differences", "container"],
+    ["dotenv", "compose", "container"],
     line,
-    [tempProject()],
+    [dockerWith({ Config: { Image: "i", Cmd: ["org/m", "--api-key", "one-key", "two-key"], Env: ["HF_TOKEN=hf_abc"] } })],
   );
   expect(stderr.split("org/m ['[hidden]', '[hidden]'] [hidden]")).toHaveLength(
     3,

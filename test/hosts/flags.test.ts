@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { spellingsOf } from "../../src/engines/flags/index.js";
 import { shippedCatalogue } from "../../src/engines/vllm/catalogues.js";
 import { planFiles } from "../support/project.js";
-import { withLibrary } from "./library.js";
+import { withService } from "./library.js";
 import { card, hostOf } from "./support.js";
 
 /** The same words in a seat's `extra-args`, which a job reads alike, and in its own compose file. */
@@ -62,16 +62,14 @@ test("`observe` is given short names and unique starts, and no other flag's name
   expect(of("kv-cache-memory-bytes")).not.toContain("--kv-cache");
 });
 
-test("the rollout finds a shortened flag too", () => {
-  const definition =
-    "    command:\n      - --gpu_memory_util=0.3\n      - --\n      - x";
-  const line = "DEFINITION=$1; flag_value --gpu-memory-utilization";
-  expect(withLibrary(["compose"], line, [definition]).stdout).toBe("0.3\n");
-});
-
-test("the rollout reads a figure at the end of a subshell", () => {
-  const definition =
-    "    command:\n      - (vllm serve m --gpu-memory-utilization 0.3)";
-  const line = "DEFINITION=$1; flag_value --gpu-memory-utilization";
-  expect(withLibrary(["compose"], line, [definition]).stdout).toBe("0.3\n");
+test.each([
+  [["--gpu_memory_util=0.3", "--", "x"], "0.3 0"],
+  [["(vllm serve m --gpu-memory-utilization 0.3)"], "0.3 0"],
+  [["serve --kv-cache-memory 1G \\\n  --kv-cache-memory '2.5g'"], " 2500000000"],
+  [["--kv-cache-memory=2G", "--kv-cache-dtype", "8"], " 2147483648"],
+  [["--kv-cache-memory $$PIN --gpu-memory-utilization $$SHARE"], " 0"],
+])("the rollout reads the figures of %j", (command, figures) => {
+  const line = 'echo "${DEFINED[utilization]} ${DEFINED[kv-bytes]}"';
+  const labels = { note: "--gpu-memory-utilization 0.9" };
+  expect(withService({ command, labels }, line).stdout).toBe(`${figures}\n`);
 });

@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { ROOT } from "../support/project.js";
+import { chmodSync } from "node:fs";
+import { ROOT, tempProject } from "../support/project.js";
 
 /** Runs a line of bash after the given parts of the rollout's library. */
 export function withLibrary(
@@ -11,7 +12,7 @@ export function withLibrary(
   const sources = ["base", "facts", ...parts].map(
     (part) => `source "$0/templates/hosts/lib/${part}.sh"`,
   );
-  const script = ["set -euo pipefail", ...sources, line].join("\n");
+  const script = ["set -euo pipefail", "BUNDLE=$0/templates/hosts", ...sources, line].join("\n");
   return spawnSync("bash", ["--norc", "-c", script, ROOT, ...args], {
     encoding: "utf8",
     input,
@@ -22,4 +23,21 @@ export function withLibrary(
 /** The .env editor on a file: its output is the edited text. */
 export function editDotenv(file: string, ...settings: string[]) {
   return withLibrary(["dotenv"], 'dotenv_edit "$@"', [file, ...settings]);
+}
+
+/** Runs a line of bash once the rollout has parsed this service, as Compose's JSON gives it. */
+export function withService(service: object, line: string) {
+  const parse = "SCRATCH=$1 SEAT=s SERVICE=s STACK=s ENV_PATH=.env; run_compose() { cat; }; dry_parse";
+  return withLibrary(["compose"], `${parse}; ${line}`, [tempProject()], JSON.stringify({ services: { s: service } }));
+}
+
+/** A folder with a `docker` that gives this container and its image to `inspect`. */
+export function dockerWith(container: object, image: object = {}): string {
+  const dir = tempProject({
+    inspect: JSON.stringify([{ Image: "sha256:1", ...container }]),
+    image: JSON.stringify([image]),
+    docker: '#!/bin/sh\ncat "${0%/*}/$1"\n',
+  });
+  chmodSync(`${dir}/docker`, 0o755);
+  return dir;
 }
