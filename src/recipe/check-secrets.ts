@@ -1,6 +1,10 @@
 // Refuses a secret that is written out in a file from which out/ is made.
 import { Lexer } from "yaml";
-import { diagnose, type Place, type SourceFile } from "../diagnostics/diagnostic.js";
+import {
+  diagnose,
+  type Place,
+  type SourceFile,
+} from "../diagnostics/diagnostic.js";
 import { recipeCodes } from "./codes.js";
 import type { Recipe } from "./recipe.js";
 import { secretsIn, secretsInYaml, type Secret } from "./secrets.js";
@@ -35,15 +39,32 @@ export function checkCommentSecrets(recipe: Recipe, file: SourceFile): void {
     offset += lexeme.length;
     if (!lexeme.startsWith("#")) continue;
     for (const value of secretsInYaml(lexeme).filter((one) => RANDOM.test(one)))
-      report(recipe, value, place, "this comment seems to hold", "remove it from the comment");
+      report(
+        recipe,
+        value,
+        place,
+        "this comment seems to hold",
+        "remove it from the comment",
+      );
   }
 }
 
-function report(recipe: Recipe, value: string, place: Place, subject: string, hint: string): void {
+function report(
+  recipe: Recipe,
+  value: string,
+  place: Place,
+  subject: string,
+  hint: string,
+): void {
   const code = recipeCodes["secret-in-recipe"];
   recipe.log.conceal([value]);
   if (recipe.allows(code)) return;
-  const { source: _, ...diagnostic } = diagnose(code, place, `${subject} a secret, and out/ is committed`, hint);
+  const { source: _, ...diagnostic } = diagnose(
+    code,
+    place,
+    `${subject} a secret, and out/ is committed`,
+    hint,
+  );
   recipe.log.add(diagnostic);
 }
 

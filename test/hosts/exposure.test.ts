@@ -74,11 +74,15 @@ test("a failed boot shows no secret of its container, whichever file gave it", (
     failed_log() { echo "org/m ['one-key', 'two-key'] hf_abc"; }
     root_cause() { echo "error $(<"$1")"; }
     boot_failed crashed`;
-  const { stderr } = withLibrary(
-    ["dotenv", "compose", "container"],
-    line,
-    [dockerWith({ Config: { Image: "i", Cmd: ["org/m", "--api-key", "one-key", "two-key"], Env: ["HF_TOKEN=hf_abc"] } })],
-  );
+  const { stderr } = withLibrary(["dotenv", "compose", "container"], line, [
+    dockerWith({
+      Config: {
+        Image: "i",
+        Cmd: ["org/m", "--api-key", "one-key", "two-key"],
+        Env: ["HF_TOKEN=hf_abc"],
+      },
+    }),
+  ]);
   expect(stderr.split("org/m ['[hidden]', '[hidden]'] [hidden]")).toHaveLength(
     3,
   );

@@ -65,7 +65,10 @@ test("`observe` is given short names and unique starts, and no other flag's name
 test.each([
   [["--gpu_memory_util=0.3", "--", "x"], "0.3 0"],
   [["(vllm serve m --gpu-memory-utilization 0.3)"], "0.3 0"],
-  [["serve --kv-cache-memory 1G \\\n  --kv-cache-memory '2.5g'"], " 2500000000"],
+  [
+    ["serve --kv-cache-memory 1G \\\n  --kv-cache-memory '2.5g'"],
+    " 2500000000",
+  ],
   [["--kv-cache-memory=2G", "--kv-cache-dtype", "8"], " 2147483648"],
   [["--kv-cache-memory $$PIN --gpu-memory-utilization $$SHARE"], " 0"],
 ])("the rollout reads the figures of %j", (command, figures) => {

@@ -12,7 +12,12 @@ export function withLibrary(
   const sources = ["base", "facts", ...parts].map(
     (part) => `source "$0/templates/hosts/lib/${part}.sh"`,
   );
-  const script = ["set -euo pipefail", "BUNDLE=$0/templates/hosts", ...sources, line].join("\n");
+  const script = [
+    "set -euo pipefail",
+    "BUNDLE=$0/templates/hosts",
+    ...sources,
+    line,
+  ].join("\n");
   return spawnSync("bash", ["--norc", "-c", script, ROOT, ...args], {
     encoding: "utf8",
     input,
@@ -27,8 +32,14 @@ export function editDotenv(file: string, ...settings: string[]) {
 
 /** Runs a line of bash once the rollout has parsed this service, as Compose's JSON gives it. */
 export function withService(service: object, line: string) {
-  const parse = "SCRATCH=$1 SEAT=s SERVICE=s STACK=s ENV_PATH=.env; run_compose() { cat; }; dry_parse";
-  return withLibrary(["compose"], `${parse}; ${line}`, [tempProject()], JSON.stringify({ services: { s: service } }));
+  const parse =
+    "SCRATCH=$1 SEAT=s SERVICE=s STACK=s ENV_PATH=.env; run_compose() { cat; }; dry_parse";
+  return withLibrary(
+    ["compose"],
+    `${parse}; ${line}`,
+    [tempProject()],
+    JSON.stringify({ services: { s: service } }),
+  );
 }
 
 /** A folder with a `docker` that gives this container and its image to `inspect`. */

@@ -69,7 +69,7 @@ test.each([
   ["name: a # was --api-key hunter2", 1],
   ["x-a: 1\r\n#   - DB=https://ops:hunter2@db", 2],
   ["# API key: see the vault, and pass --api-key to protect it", undefined],
-  ["# HF_TOKEN=your_token_here, or HF_TOKEN=\${HF_TOKEN_2}", undefined],
+  ["# HF_TOKEN=your_token_here, or HF_TOKEN=${HF_TOKEN_2}", undefined],
   ["secrets: {api_key: {file: ./key}, token: {environment: T}}", undefined],
 ])("outside the services, %j has a secret on line %s", (text, line) => {
   const { host, files } = project({ command: `m ${FLAGS}` }, {});
@@ -78,9 +78,9 @@ test.each([
     "recipes/hosts/h.yaml": host,
     [path]: `${text}\n${typeof compose === "string" ? compose : stringify(compose)}`,
   });
-  expect(diagnostics.filter(({ severity }) => severity === "error")).toMatchObject(
-    line ? [{ code: "secret-in-recipe", file: path, line }] : [],
-  );
+  expect(
+    diagnostics.filter(({ severity }) => severity === "error"),
+  ).toMatchObject(line ? [{ code: "secret-in-recipe", file: path, line }] : []);
   expect(JSON.stringify(diagnostics)).not.toContain("hunter2");
 });
 

@@ -1,5 +1,8 @@
 // What the override file cannot carry into the user's own service. A mismatch only warns: the rollout's dry parse decides.
-import { checkCommentSecrets, checkSecrets } from "../../recipe/check-secrets.js";
+import {
+  checkCommentSecrets,
+  checkSecrets,
+} from "../../recipe/check-secrets.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import type { Path } from "../../recipe/tree.js";
 import { readVllmSize } from "../../engines/flags/numbers.js";

@@ -127,8 +127,7 @@ export function passesArguments(word: string): boolean {
 /** A script's commands, but for those that only print. */
 export function commandsIn(script: string): Span[][] {
   return shellSpans(script).filter(
-    (spans) =>
-      !/^(?:echo|printf)$/.test(spans[0]?.text ?? ""),
+    (spans) => !/^(?:echo|printf)$/.test(spans[0]?.text ?? ""),
   );
 }
 

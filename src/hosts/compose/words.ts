@@ -1,5 +1,11 @@
 // Two ways from a line to a program's arguments: Compose's own, and a shell's.
-import { forEachChild, parse, type Assignment, type SyntaxNode, type Word } from "unbash";
+import {
+  forEachChild,
+  parse,
+  type Assignment,
+  type SyntaxNode,
+  type Word,
+} from "unbash";
 
 const QUOTED = String.raw`'[^']*'|"(?:[^"\\]|\\[^])*"|\\[^]`;
 const BRACED = String.raw`\$\{(?:[^{}]|\{[^{}]*\})*\}`;
@@ -53,7 +59,8 @@ function commandsOf(script: string, offset: number): Span[][] {
     }
     // An array may hold a command's flags, and a here-document a script.
     if (node.type === "ArrayValue") commands.push(node.elements.map(toSpan));
-    else if (node.type === "HereDocBody") commands.push(...commandsOf(node.text, offset + node.pos));
+    else if (node.type === "HereDocBody")
+      commands.push(...commandsOf(node.text, offset + node.pos));
     else if (node.type !== "Word") forEachChild(node, visit);
   };
   visit(parse(script));
@@ -86,7 +93,10 @@ function spanOf({ 0: token, index }: RegExpExecArray): Span {
   const text = token.replaceAll(QUOTED_PART, (part) => {
     if (part.startsWith("'")) return part.slice(1, -1);
     const inner = part.startsWith('"') ? part.slice(1, -1) : part;
-    return inner.replaceAll(/\\([^])/g, (_, c: string) => ({ t: "\t", n: "\n" })[c] ?? c);
+    return inner.replaceAll(
+      /\\([^])/g,
+      (_, c: string) => ({ t: "\t", n: "\n" })[c] ?? c,
+    );
   });
   return { text, start: index, end: index + token.length };
 }
