@@ -34,7 +34,11 @@ export function composeSpans(line: string, pattern = TYPED_TOKEN): Span[] {
   const end = tokens.findIndex(([token]) => /^\d*[;&|<>]$/.test(token));
   return tokens
     .slice(0, end < 0 ? undefined : end)
-    .map((token) => spanOf(token));
+    .map(({ 0: token, index }) => ({
+      text: withoutQuotes(token),
+      start: index,
+      end: index + token.length,
+    }));
 }
 
 /** The simple commands of a script, without comments and redirections. Nothing is expanded. */
@@ -68,9 +72,17 @@ function commandsOf(script: string, offset: number): Span[][] {
 }
 
 function unquoted(word: Word | Assignment): string {
-  if (word.type === "Word") return word.value;
-  const name = word.text.slice(0, word.value.pos - word.pos);
-  return word.value.type === "Word" ? name + word.value.value : name;
+  if (word.type === "Assignment") {
+    const name = word.text.slice(0, word.value.pos - word.pos);
+    return word.value.type === "Word" ? name + unquoted(word.value) : name;
+  }
+  // The quotes in `${N:+--flag "$N"}` are the shell's too.
+  return (word.parts ?? [])
+    .filter(({ type }) => type === "ParameterExpansion")
+    .reduce(
+      (value, { text }) => value.replace(text, () => withoutQuotes(text)),
+      word.value,
+    );
 }
 
 export function textsOf(words: readonly { text: string }[]): string[] {
@@ -89,8 +101,8 @@ export function doubleQuote(word: string): string {
   return `"${word.replaceAll(/["\\]/g, "\\$&")}"`;
 }
 
-function spanOf({ 0: token, index }: RegExpExecArray): Span {
-  const text = token.replaceAll(QUOTED_PART, (part) => {
+function withoutQuotes(token: string): string {
+  return token.replaceAll(QUOTED_PART, (part) => {
     if (part.startsWith("'")) return part.slice(1, -1);
     const inner = part.startsWith('"') ? part.slice(1, -1) : part;
     return inner.replaceAll(
@@ -98,5 +110,4 @@ function spanOf({ 0: token, index }: RegExpExecArray): Span {
       (_, c: string) => ({ t: "\t", n: "\n" })[c] ?? c,
     );
   });
-  return { text, start: index, end: index + token.length };
 }

@@ -1,7 +1,7 @@
 """What the rollout asks of a seat's service, as Compose reads it.
 
-    service.py describe SERVICE MODEL [IGNORED_VARIABLE...] <CONFIG_JSON
-    service.py yaml-digest SERVICE [IGNORED_VARIABLE...] <CONFIG_YAML
+service.py describe SERVICE MODEL [IGNORED_VARIABLE...] <CONFIG_JSON
+service.py yaml-digest SERVICE [IGNORED_VARIABLE...] <CONFIG_YAML
 """
 
 from __future__ import annotations
@@ -34,7 +34,9 @@ def words_in(value: object) -> list[str]:
 def flag_value(service: Json, flag: str) -> str:
     """Of the last such flag in its own command: the same number elsewhere proves nothing. vLLM takes a prefix too."""
     words = words_in(command_of(service))
-    values = [value for name, value in zip(words, words[1:]) if len(name) > 4 and flag.startswith(name.replace("_", "-"))]
+    values = [
+        value for name, value in zip(words, words[1:]) if len(name) > 4 and flag.startswith(name.replace("_", "-"))
+    ]
     return values[-1] if values else ""
 
 
