@@ -83,10 +83,10 @@ compose_failed() {
 
 declare -A DEFINED=()
 
-# Sets DEFINED to what service.py says of the seat's service, and PROJECT.
+# Sets DEFINED to what service.py says of the seat's service.
 dry_parse() {
   local key value answer
-  PROJECT='' DEFINED=()
+  DEFINED=()
   if is_off "$SEAT"; then
     run_compose config --quiet
     return
@@ -95,7 +95,6 @@ dry_parse() {
   answer=$(run_python service describe "$SERVICE" "${FACTS[seat/$SEAT/model]-}" "${MANAGED_KEYS[@]}" <"$SCRATCH/config.json") ||
     die "$SEAT: cannot read what Compose makes of service $SERVICE"
   while read -r key value; do DEFINED[$key]=$value; done <<<"$answer"
-  PROJECT=${DEFINED[project]}
 }
 
 # The label of a container made from the service last parsed. Here Compose wants its profile turned on.

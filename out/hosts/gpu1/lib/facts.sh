@@ -3,7 +3,7 @@
 # What describe_host says, and the variables that name the current stack and seat.
 
 declare -A FACTS=()
-GPUS=() STACKS=() SEATS=() NEIGHBOURS=() MANAGED_KEYS=(COMPOSE_FILE COMPOSE_PROFILES)
+HOST_GPUS=() STACKS=() SEATS=() NEIGHBOURS=() MANAGED_KEYS=(COMPOSE_FILE COMPOSE_PROFILES)
 OVERRIDE_FILE=compose.rigsmith.yaml
 
 # remember KIND NAME KEY=VALUE...
@@ -15,7 +15,7 @@ remember() {
 # host id=ROLLOUT_ID sudo=BOOLEAN
 host() { ROLLOUT_ID=${1#id=} NEEDS_ROOT=${2#sudo=}; }
 
-gpu() { GPUS+=("$1") && remember gpu "$@"; }
+gpu() { HOST_GPUS+=("$1") && remember gpu "$@"; }
 stack() { STACKS+=("$1") && remember stack "$@"; }
 seat() { SEATS+=("$1") && remember seat "$@"; }
 neighbour() { NEIGHBOURS+=("$1") && remember neighbour "$@"; }

@@ -4,7 +4,7 @@
 image_id() { docker image inspect --format '{{.Id}}' "$1" 2>/dev/null; }
 
 # Of the service last parsed.
-wanted_image() { echo "${DEFINED[image]:-$PROJECT-$SERVICE}"; }
+wanted_image() { echo "${DEFINED[image]:-${DEFINED[project]}-$SERVICE}"; }
 
 fetch_image() {
   local action=pull image

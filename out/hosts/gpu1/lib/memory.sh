@@ -82,7 +82,7 @@ gate_memory() {
 # A script in the container may choose other GPUs than its service was given.
 confirm_gpus() {
   local gpu own
-  for gpu in "${GPUS[@]}"; do
+  for gpu in "${HOST_GPUS[@]}"; do
     ! among "$gpu" "${SEAT_GPUS[@]}" || continue
     own=$(own_memory "$gpu")
     ((own <= CONTEXT_MIB)) || die "$SEAT: it holds $own MiB of GPU $gpu, but the plan has it on GPU ${SEAT_GPUS[*]}"
@@ -92,7 +92,7 @@ confirm_gpus() {
 # A dry run restarts nothing, so later gates must be told what this restart would do.
 pretend_restart() {
   local gpu change
-  for gpu in "${GPUS[@]}"; do
+  for gpu in "${HOST_GPUS[@]}"; do
     read_gpu "$gpu"
     change=$(own_memory "$gpu")
     [[ " ${SEAT_GPUS[*]} " != *" $gpu "* ]] || change=$((change - ${FOOTPRINT_MIB:-$(share_of_gpu)}))
@@ -102,7 +102,7 @@ pretend_restart() {
 
 verify_gpus() {
   local gpu floor problems=()
-  for gpu in "${GPUS[@]}"; do
+  for gpu in "${HOST_GPUS[@]}"; do
     read_gpu "$gpu"
     floor=${FACTS[gpu/$gpu/keep-free-mib]-0}
     say "GPU $gpu: $GPU_USED MiB used, $GPU_FREE MiB free"

@@ -7,7 +7,7 @@ remember_earlier() {
   local gpu own most=0 gpus=() share=0 pattern='.*--gpu[-_]mem[a-z_-]*[= "]+([0-9]*\.?[0-9]+)'
   [[ ! -s $BACKUP/$SEAT.was ]] || return 0
   if [[ -n $CONTAINER ]]; then
-    for gpu in "${GPUS[@]}"; do
+    for gpu in "${HOST_GPUS[@]}"; do
       own=$(own_memory "$gpu")
       ((own == 0)) || gpus+=("$gpu")
       ((own < most)) || most=$own
@@ -27,6 +27,7 @@ read_earlier() {
 }
 
 # Points the memory gate at the earlier container. The first release's backups only have its files.
+# shellcheck disable=SC2034 # gate_memory reads BOOT_UTILIZATION.
 use_earlier_room() {
   local gpus pin
   if [[ -s $BACKUP/$SEAT.room ]]; then

@@ -19,7 +19,7 @@ step_begin() {
   check_tools
   command -v nvidia-smi >/dev/null || die 'nvidia-smi is not on PATH'
   for name in "${SEATS[@]}"; do use_seat "$name" && { is_off "$name" || refuse_mig "${SEAT_GPUS[@]}"; }; done
-  for gpu in "${GPUS[@]}"; do read_gpu "$gpu"; done
+  for gpu in "${HOST_GPUS[@]}"; do read_gpu "$gpu"; done
   if [[ $DRY_RUN == true ]]; then
     check_locks
   else
@@ -50,8 +50,8 @@ prepare_seat() {
 
 # Compose would fail on the name, after the files were changed.
 refuse_foreign_container() {
-  [[ -z $CONTAINER || $WOULD_GO == *"$CONTAINER"* || ($(label project) == "$PROJECT" && $(label service) == "$SERVICE") ]] ||
-    die "$SEAT: container $CONTAINER_NAME was not made from service $SERVICE of Compose project $PROJECT" \
+  [[ -z $CONTAINER || $WOULD_GO == *"$CONTAINER"* || ($(label project) == "${DEFINED[project]}" && $(label service) == "$SERVICE") ]] ||
+    die "$SEAT: container $CONTAINER_NAME was not made from service $SERVICE of Compose project ${DEFINED[project]}" \
       "Set the stack's project or the seat's service to what made it, or remove the container."
 }
 
