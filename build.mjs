@@ -11,8 +11,13 @@ import {
 import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { build } from "esbuild";
+import {
+  FOLDER_IMPORT,
+  folderModule,
+  resolveFolder,
+} from "./scripts/folder-import.mjs";
 
 const require = createRequire(import.meta.url);
 const folderOf = (name) => dirname(require.resolve(`${name}/package.json`));
@@ -20,6 +25,13 @@ const folderOf = (name) => dirname(require.resolve(`${name}/package.json`));
 const rawImports = {
   name: "raw-imports",
   setup(bundler) {
+    bundler.onResolve({ filter: FOLDER_IMPORT }, ({ path, importer }) => ({
+      path: relative(".", resolveFolder(path, importer)),
+      namespace: "folder",
+    }));
+    bundler.onLoad({ filter: /./, namespace: "folder" }, ({ path }) => ({
+      contents: folderModule(path),
+    }));
     bundler.onLoad({ filter: /./ }, async ({ path, suffix }) =>
       suffix === "?raw"
         ? { contents: await readFile(path), loader: "text" }

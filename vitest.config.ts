@@ -1,9 +1,23 @@
 import { defineConfig } from "vitest/config";
+import {
+  FOLDER_IMPORT,
+  folderModule,
+  resolveFolder,
+} from "./scripts/folder-import.mjs";
+
+const folderImports = {
+  name: "folder-imports",
+  enforce: "pre" as const,
+  resolveId: (id: string, importer?: string) =>
+    FOLDER_IMPORT.test(id) ? `\0folder:${resolveFolder(id, importer)}` : null,
+  load: (id: string) =>
+    id.startsWith("\0folder:") ? folderModule(id.slice(8)) : null,
+};
 
 /** Tests that start the command, generated scripts or ShellCheck. */
 const SCRIPTS = [
   "test/recipe/secrets.test.ts",
-  "test/{cli,release,runs,support}/**/*.test.ts",
+  "test/{cli,release,runner,runs,support}/**/*.test.ts",
   "test/jobs/run/**/*.test.ts",
   "test/**/*command.test.ts",
   "test/{examples,library}.test.ts",
@@ -60,6 +74,6 @@ export default defineConfig({
           hookTimeout: 600_000,
         },
       },
-    ],
+    ].map((project) => ({ ...project, plugins: [folderImports] })),
   },
 });

@@ -62,7 +62,9 @@ def build(name, classes, names):
         for base in bases:
             build(ast.unparse(base), classes, names)
         body = [item for item in node.body if MEMBERS.fullmatch(getattr(item, "name", None) or target_of(item) or "")]
-        cut = ast.ClassDef(name=name, bases=bases, keywords=[], body=body or [ast.Pass()], decorator_list=[], type_params=[])
+        cut = ast.ClassDef(
+            name=name, bases=bases, keywords=[], body=body or [ast.Pass()], decorator_list=[], type_params=[]
+        )
         exec("from __future__ import annotations\n" + ast.unparse(WithoutImports().visit(cut)), names)
     return names[name]
 
@@ -76,8 +78,15 @@ def ask(backend, method, *arguments, unknown=True):
 
 
 def limits(name, classes):
-    on = {capability: build(name, classes, {**world(capability), "abstractmethod": lambda f: f}) for capability in CAPABILITIES}
-    supported = [capability for capability in on if ask(on[capability], "supports_compute_capability", DeviceCapability(*divmod(capability, 10)))]
+    on = {
+        capability: build(name, classes, {**world(capability), "abstractmethod": lambda f: f})
+        for capability in CAPABILITIES
+    }
+    supported = [
+        capability
+        for capability in on
+        if ask(on[capability], "supports_compute_capability", DeviceCapability(*divmod(capability, 10)))
+    ]
     usual = on[supported[-1]]
     return {
         "mla": usual.is_mla(),
@@ -85,9 +94,14 @@ def limits(name, classes):
         "capabilities": supported,
         "float32": ask(usual, "supports_dtype", "float32"),
         "blockStep": min(ask(usual, "get_supported_kernel_block_sizes", unknown=[]) or [1]),
-        "refusedHeadSizes": [] if usual.is_mla() else [s for s in HEAD_SIZES if not ask(usual, "supports_head_size", s)],
+        "refusedHeadSizes": []
+        if usual.is_mla()
+        else [s for s in HEAD_SIZES if not ask(usual, "supports_head_size", s)],
         "sinks": [capability for capability in supported if ask(on[capability], "supports_sink")],
-        "kv": {dtype: [capability for capability in supported if ask(on[capability], "supports_kv_cache_dtype", dtype)] for dtype in KV_DTYPES},
+        "kv": {
+            dtype: [capability for capability in supported if ask(on[capability], "supports_kv_cache_dtype", dtype)]
+            for dtype in KV_DTYPES
+        },
     }
 
 

@@ -21,7 +21,9 @@ WHOLE_NUMBER = re.compile(r"lambda: ((bool\()?int|maybe_convert_(bool|int))\(os\
 
 def variables(release):
     """Every `VLLM_*` name that the source quotes, with what its reader in envs.py takes."""
-    found = {name: "text" for text in release.files.values() for name in re.findall(r"""["'](VLLM_\w*[A-Z\d])["']""", text)}
+    found = {
+        name: "text" for text in release.files.values() for name in re.findall(r"""["'](VLLM_\w*[A-Z\d])["']""", text)
+    }
     readers = release.assigned("vllm/envs.py", "environment_variables")
     for key, reader in zip(readers.keys, readers.values):
         if WHOLE_NUMBER.fullmatch(ast.unparse(reader)):

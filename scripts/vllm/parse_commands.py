@@ -52,11 +52,7 @@ def complaint_of(parser, words):
 def main(folders):
     serve, _ = real_parser.serve_parsers()
     bench = real_parser.bench_parser()
-    commands = [
-        command
-        for out in map(pathlib.Path, folders)
-        for command in (*job_commands(out), *seat_commands(out))
-    ]
+    commands = [command for out in map(pathlib.Path, folders) for command in (*job_commands(out), *seat_commands(out))]
     complaints = []
     for path, argv in commands:
         parser, words = (bench, argv[3:]) if argv[1] == "bench" else (serve, argv[1:])

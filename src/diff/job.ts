@@ -22,7 +22,12 @@ import {
   without,
   type Pair,
 } from "./values.js";
-import { compareBenchmark, compareBenchmarks, outline } from "./workload.js";
+import {
+  FOR_THE_RUNNER,
+  compareBenchmark,
+  compareBenchmarks,
+  outline,
+} from "./workload.js";
 
 export const SIZE = "size";
 
@@ -30,7 +35,7 @@ const SECTIONS: Record<string, (pair: Pair, jobs: Pair<string>) => Change[]> = {
   env: (pair) => compareFields("router and clients", pair, "env "),
   router: compareRouter,
   benchmark: (pair, jobs) => compareBenchmark("benchmark", pair, jobs),
-  eval: (pair) => compareProgram("eval", pair),
+  eval: (pair) => compareProgram("eval", without(pair, ...FOR_THE_RUNNER)),
   slurm: compareSlurm,
   container: (pair) => compareFields("container", pair),
 };
@@ -69,6 +74,8 @@ export function compareJob(name: string, stored: Pair): Change[] {
     "services",
     "expanded",
     "secrets",
+    "entry",
+    "profiler",
   ];
   const changes = [
     // These two explain most of what follows them.

@@ -19,10 +19,21 @@ import {
   type Pair,
 } from "./values.js";
 
+/** These follow from other keys, and earlier releases did not write them. */
+export const FOR_THE_RUNNER = ["command", "minCompletedShare", "metadata"];
+
 /** A section that came or went, without its command lines. */
 export function outline(section: unknown): unknown {
   if (!isFields(section)) return section;
-  const { argv: _argv, name: _name, points, profile, ...rest } = section;
+  const { points, profile } = section;
+  const [rest] = without(
+    [section, {}],
+    ...FOR_THE_RUNNER,
+    "argv",
+    "name",
+    "points",
+    "profile",
+  );
   if (!points) return rest;
   return {
     ...rest,
@@ -73,10 +84,17 @@ export function compareBenchmark(
   return [
     ...compareValues(scope, "concurrency", both(at(pair, "points"), loadsOf)),
     ...compareValues(scope, "profile", profiled),
-    ...compareProgram(scope, without(pair, "points", "profile"), areUnlike),
+    ...compareProgram(
+      scope,
+      without(pair, ...FOR_THE_RUNNER, "points", "profile"),
+      areUnlike,
+    ),
     // A point's flags only spell its other keys out for its client.
     ...compareMembers(members, (point) =>
-      compareProgram(scope, areUnlike ? without(point, "argv") : point),
+      compareProgram(
+        scope,
+        without(point, "name", ...(areUnlike ? ["argv"] : [])),
+      ),
     ),
   ];
 }

@@ -7,7 +7,7 @@ import type { Gpu } from "../models/gpus.js";
 import type { RecipeReader } from "../recipe/reader.js";
 import type { Recipe } from "../recipe/recipe.js";
 import type { Keys } from "../services/fields.js";
-import type { Service } from "../services/service.js";
+import type { Library, Service } from "../services/service.js";
 import type { EnvironmentSettings } from "../services/variable.js";
 import type { WorkloadKeys } from "../services/workload.js";
 import type { Role, RoleSettings } from "./role.js";
@@ -151,11 +151,8 @@ export interface Engine<Own> {
   readonly roleKeys: readonly (keyof RoleSettings)[];
   /** By their headings in the manual. */
   readonly codes: Record<string, Record<string, Code>>;
-  /**
-   * The functions that its commands call on a node, and what the supervisor asks of every engine:
-   * `log_says` and `mend_for` (see root-cause.sh), `engine_metrics` (see node/metrics.sh) and `engine_version`.
-   */
-  readonly bash: string | readonly string[];
+  /** It must have `engine_NAME.py`, with `METRICS` and `version`. */
+  readonly lib: Library;
   /** Patterns of the shell's variables that a Docker container gets for it. */
   readonly variables: readonly string[];
   readonly known: KnownReleases;

@@ -1,9 +1,7 @@
 // What the front ends that start Envoy share.
 import { basePort } from "../services/fields.js";
 import { scriptVariable } from "../services/word.js";
-import bash from "./envoy.sh?raw";
 
-export const ENVOY_BASH = bash;
 export const ENVOY_TYPES = "type.googleapis.com/envoy.extensions";
 export const ENVOY_PROGRAM =
   "Envoy, for llm-d and for several `router.replicas`.";
@@ -13,7 +11,7 @@ export const envoyPort = basePort(8080, "Where Envoy takes requests.");
 export const ENVOY_WORDS = [
   "envoy",
   "-c",
-  [scriptVariable("envoy_config", "envoy.yaml")],
+  [scriptVariable("ENVOY_CONFIG", "envoy.yaml")],
   "--disable-hot-restart",
   "--file-flush-interval-msec",
   "1000",

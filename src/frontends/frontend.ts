@@ -10,7 +10,7 @@ import type {
 import type { Flag, Releases } from "../engines/flags/index.js";
 import type { Json } from "../formats/json.js";
 import type { Keys } from "../services/fields.js";
-import type { Call, Service } from "../services/service.js";
+import type { Call, Library, Service } from "../services/service.js";
 
 export type ListenAddress = "127.0.0.1" | "0.0.0.0";
 
@@ -49,9 +49,9 @@ export interface FrontEndPlan {
   readonly files: Readonly<Record<string, object>>;
   /** The service that takes requests on the coordinator. */
   readonly entry: { readonly service: string; readonly port: number };
-  /** Run after the first completion and after each step. Each fails where prefill was left out. */
+  /** The runner calls these after the first completion and after each step. Each fails where prefill was left out. */
   readonly proofs: readonly Call[];
-  /** Each is repeated on the coordinator until it passes, once all services answer and before the first completion. */
+  /** The runner repeats each until it names nothing that it lacks, once all services answer and before the first completion. */
   readonly readiness?: readonly Call[];
   /** Set where it leaves some prompts to decode on purpose, so that not every request moves KV. */
   readonly prefillsSome?: boolean;
@@ -80,8 +80,9 @@ export interface FrontEnd<Own> {
   readonly variables?: readonly string[];
   /** By their headings in the manual. */
   readonly codes: Record<string, Record<string, Code>>;
-  /** The functions that its commands and proofs call on a node. `COMMAND::version ADDRESS LOG` prints a version for the record. */
-  readonly bash: string | readonly string[];
+  readonly lib: Library;
+  /** The function of the runner that gives the version of one of its services. */
+  readonly versions?: string;
   /** Those that `container.programs` can mount, each with its description. */
   readonly programs: Readonly<Record<string, string>>;
   /** Whether it deals requests over several endpoints. */

@@ -23,6 +23,8 @@ import {
 /** One job, or one point of a matrix, with all that it needs from other files. */
 export interface Job extends RoutedJob<JobSettings>, EngineAndRouter {
   readonly settings: JobSettings;
+  /** What runs it. */
+  readonly target: "slurm";
   /** Undefined after a reported fault in the cluster. */
   readonly gpusPerNode: number | undefined;
   readonly setupScript: { path: string; text: string } | undefined;
@@ -91,6 +93,7 @@ export function loadJobs(reader: RecipeReader, recipes?: Recipe[]): Job[] {
       engineVersion,
       roles,
       frontEnd,
+      target: "slurm",
       routerFlags: routerFlagsOf(recipe, frontEnd, settings),
       gpusPerNode: cluster?.gpusPerNode,
       gpu: settings.gpu,

@@ -88,6 +88,19 @@ export interface StoredJobPlan {
     endpoints: { name: string; address: string; port: number; role: string }[];
     eppConfig: Record<string, Json | undefined>;
   };
+  /** How the runner reaches the job. Each call is a function of its, and the arguments. */
+  entry: {
+    service: string;
+    port: number;
+    /** What a failure there is named after. */
+    program: string;
+    readiness: string[][];
+    proofs: string[][];
+    versions?: string;
+    prefillsSome?: true;
+    hidesEngines?: true;
+  };
+  profiler?: { start: string; stop: string };
   benchmark?: StoredBenchmark;
   /** In place of `benchmark`, in the order in which they run. */
   benchmarks?: StoredBenchmark[];
@@ -97,6 +110,8 @@ export interface StoredJobPlan {
     minScore?: number;
     metric?: string;
     argv: string[];
+    /** For `meta_env.json`. */
+    metadata: object;
   };
   serve: boolean;
   timeoutSeconds: Record<"ready" | "benchmark" | "eval", number> & {
@@ -136,17 +151,24 @@ export interface StoredBenchmark {
   requestRate?: number;
   sharedPrefix?: number;
   prefixes?: number;
+  durationSeconds?: number;
+  precision?: number;
+  minCompletedShare: number;
+  /** Its name in server.sh. */
+  command: string;
   argv: string[];
   /** Over the job's. */
   env?: Record<string, string>;
   /** Set where each point replays every line of the trace, of which this share must complete. Its own counts are then only the least. */
-  wholeTrace?: { minCompleted: number };
+  wholeTrace?: true;
   /** One for each repeat. */
   points: StoredPoint[];
   profile?: StoredPoint;
 }
 
 export interface StoredPoint {
+  /** Also names its log and its record. */
+  name: string;
   concurrency: number;
   repeat?: number;
   prompts: number;

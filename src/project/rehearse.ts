@@ -14,7 +14,7 @@ import { loadJobs, type Job } from "../jobs/load.js";
 import { planJobs } from "../jobs/pipeline.js";
 import type { JobPlan } from "../jobs/plan/types.js";
 import { rehearsalOf, type Change } from "../jobs/rehearsal/changes.js";
-import { renderJob } from "../jobs/render/index.js";
+import { TARGETS } from "../jobs/targets/index.js";
 import { storedPlan } from "../jobs/render/plan-json.js";
 import { plainFile, type FileMap } from "../output/files.js";
 import { recipeCodes } from "../recipe/codes.js";
@@ -67,7 +67,7 @@ export function renderRehearsal(
   });
   const text = `# What \`rigsmith rehearse\` laid over ${plan.source}. Editing it changes nothing.\n${yamlText(keys)}`;
   const small = planOver(disk, job, text, gpusPerNode);
-  const files = renderJob(small);
+  const files = TARGETS[small.target].render(small);
   const rehearsal = { of: plan.name, changes };
   files.set(
     "plan.json",

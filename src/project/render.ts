@@ -1,6 +1,6 @@
 import { DiagnosticError, hasErrors } from "../diagnostics/diagnostic.js";
 import { renderHost } from "../hosts/render/host.js";
-import { renderJob } from "../jobs/render/index.js";
+import { TARGETS } from "../jobs/targets/index.js";
 import { addFolder, type FileMap } from "../output/files.js";
 import type { ProjectPlan } from "./plan.js";
 import { topLevelFiles } from "./top-level.js";
@@ -13,7 +13,7 @@ export function renderProject(plan: ProjectPlan): FileMap {
   const isEmpty = plan.jobs.length + plan.hosts.length === 0;
   const files: FileMap = isEmpty ? new Map() : topLevelFiles();
   for (const job of plan.jobs) {
-    addFolder(files, `jobs/${job.name}`, renderJob(job));
+    addFolder(files, `jobs/${job.name}`, TARGETS[job.target].render(job));
   }
   for (const host of plan.hosts) {
     addFolder(files, `hosts/${host.host.name}`, renderHost(host));

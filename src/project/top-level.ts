@@ -13,8 +13,10 @@ rangeEnd: 0
 `;
 
 const GIT_ATTRIBUTES = `# ${TOP_LEVEL_NOTICE}
-# Every job has a copy of this library, so reviews on GitHub and GitLab fold it.
-/jobs/*/supervisor.sh linguist-generated gitlab-generated
+# Reviews on GitHub and GitLab fold these: they are alike in every folder, or repeat what README.md and server.sh say.
+/jobs/*/plan.json linguist-generated gitlab-generated
+/jobs/*/run.sh linguist-generated gitlab-generated
+/jobs/*/submit.sh linguist-generated gitlab-generated
 /jobs/*/lib/** linguist-generated gitlab-generated
 /hosts/*/lib/** linguist-generated gitlab-generated
 `;

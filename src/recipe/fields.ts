@@ -115,6 +115,36 @@ export function number(range: Range): z.ZodType<number, number> {
   );
 }
 
+/** `2%`, or the fraction `0.02`. */
+export function share({
+  min,
+  max,
+}: {
+  min: number;
+  max: number;
+}): z.ZodType<number, number | string> {
+  const percent = (value: number): string =>
+    `${Number((value * 100).toPrecision(12))}%`;
+  return scalar<number, number | string>(
+    "a share such as `2%`",
+    (typed) => {
+      const digits = typed.trim().replace(/\s*[%％]$/, "");
+      const read = readNumber(digits);
+      if (read instanceof Refusal) return read;
+      const value =
+        digits === typed.trim() ? read : Number((read / 100).toPrecision(12));
+      if (value >= min && value <= max) return value;
+      return badValue(
+        `must be from ${percent(min)} to ${percent(max)}, but is \`${typed}\``,
+        read > 1 && value === read
+          ? `for per cent, write \`${read}%\``
+          : undefined,
+      );
+    },
+    { type: ["string", "number"] },
+  );
+}
+
 export function readInteger(typed: string, range: Range): number | Refusal {
   const value = inRange(readNumber(typed), range);
   return value instanceof Refusal || Number.isInteger(value)

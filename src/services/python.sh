@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034,SC2154
+# shellcheck shell=bash disable=SC2034
 # --- Programs that are Python modules ---
 
 # Looks without importing, which would take as long as a start.
@@ -10,8 +10,4 @@ spec = importlib.util.find_spec(package)
 paths = [pathlib.Path(folder, *rest) for folder in spec and spec.submodule_search_locations or []]
 sys.exit(not any(path.is_dir() or path.with_suffix(".py").exists() for path in paths))' "$1") ||
     fail preflight "python3 has no module $1; use an image that has it, or install it in setup-script"
-}
-
-python_version() { # DISTRIBUTION
-  python3 -c 'import importlib.metadata, sys; print(importlib.metadata.version(sys.argv[1]))' "$1" 2>/dev/null
 }

@@ -1,8 +1,8 @@
-import bash from "./python.sh?raw";
-import type { Call } from "./service.js";
+import lib from ".?folder";
+import type { Call, Library } from "./service.js";
 
-/** For the `bash` of a part whose programs are Python modules. */
-export const PYTHON_BASH = bash;
+/** For the `lib` of a part whose programs are Python modules. */
+export const PYTHON_LIB: Library = lib;
 
 const CHECK = "python_has";
 

@@ -4,7 +4,13 @@ import type { Path } from "../recipe/tree.js";
 import type { Variable } from "./variable.js";
 import type { FlagWords, Word } from "./word.js";
 
-/** A function of a `node.sh`, with its arguments. */
+/**
+ * The bash and Python that a part brings to a job's `lib/`, by file name. Bash is read by server.sh,
+ * `rigsmith_*.py` is for the hook, and other Python joins the runner.
+ */
+export type Library = Readonly<Record<string, string>>;
+
+/** A function of such a library, with its arguments. From bash, `check MODULE.FUNCTION` calls one of the runner. */
 export type Call = readonly Word[];
 
 /** What the services or steps of one kind share. */

@@ -7,7 +7,7 @@ import {
   wordText,
   type FlagWords,
 } from "../services/word.js";
-import type { Load, Target } from "./client.js";
+import type { Load, Endpoint } from "./client.js";
 import type { BenchmarkSettings } from "./schema.js";
 
 /** A client's default flags with the user's after them. A flag of the user's replaces the default of its name. */
@@ -62,34 +62,30 @@ export function flagsToCheck(settings: BenchmarkSettings): BenchmarkSettings {
   return { ...settings, args: Object.fromEntries(given) };
 }
 
-export function warmupsAt(settings: BenchmarkSettings, load: Load): number {
-  return load.concurrency * (settings["warmups-per-concurrency"] ?? 2);
-}
-
 /**
  * Keeps a point from finding another's prompts in the prefix cache: by a seed of its own, or by a salt
  * where the prompts are a file's or the recipe fixes the seed. `bodyFlag` adds JSON to each request.
  */
 export function cacheFlags(
   settings: BenchmarkSettings,
-  { seed, isPlain }: Load,
+  { seed }: Load,
   bodyFlag: string,
 ): string[] {
   const hasOwnSeed = givenFlag(settings, "seed") !== undefined;
   const seeded = hasOwnSeed ? [] : ["--seed", `${seed}`];
-  if (!settings.dataset && (isPlain || !hasOwnSeed)) return seeded;
+  if (!settings.dataset && !hasOwnSeed) return seeded;
   const given = givenFlag(settings, bodyFlag)?.replace(/^[\w-]+[ =]/, "");
   const body = { cache_salt: `${seed}`, ...fieldsOf(parseJson(given ?? "")) };
   return [...seeded, `--${bodyFlag}`, JSON.stringify(body)];
 }
 
 /** The client must count tokens as the engine does. */
-export function tokenizerFlags(target: Target): FlagWords[] {
+export function tokenizerFlags(endpoint: Endpoint): FlagWords[] {
   const {
-    tokenizer = modelDir(target.modelPath),
+    tokenizer = modelDir(endpoint.modelPath),
     tokenizerMode,
     trustsRemoteCode,
-  } = target;
+  } = endpoint;
   return [
     ["--tokenizer", tokenizer],
     ...(tokenizerMode === undefined

@@ -2,13 +2,13 @@
 import type { ServedModel } from "../engines/engine.js";
 import type { Recipe } from "../recipe/recipe.js";
 import type { Path } from "../recipe/tree.js";
-import type { Command } from "../services/service.js";
+import type { Command, Library } from "../services/service.js";
 import type { Variable } from "../services/variable.js";
 import type { FlagWords, Word } from "../services/word.js";
 import type { BenchmarkSettings, EvalSettings } from "./schema.js";
 
 /** The deployment as its clients see it. */
-export interface Target extends ServedModel {
+export interface Endpoint extends ServedModel {
   readonly engine: string;
   /** The job's `router.kind`. */
   readonly router: string;
@@ -36,8 +36,8 @@ export interface Load {
   readonly stem: string;
   /** No other point of the job has it, and other points do not change it. */
   readonly seed: number;
-  /** Whether the job has the one workload of `benchmark`, and runs each point once. */
-  readonly isPlain: boolean;
+  /** Unmeasured requests before it. */
+  readonly warmups: number;
 }
 
 /** The keys of a workload that not every client can follow. */
@@ -47,17 +47,17 @@ export const OPTIONAL_KEYS = [
   "request-rate",
   "shared-prefix",
   "prefixes",
+  "duration",
+  "precision",
 ] as const;
 
 export type Evaluator = (
   settings: EvalSettings,
   concurrency: number,
-  target: Target,
+  endpoint: Endpoint,
 ) => Program;
 
 export interface Client {
-  /** Whether a point fails if it leaves no result. */
-  readonly writesResult: boolean;
   /** The others of `OPTIONAL_KEYS` are refused. */
   readonly takes?: readonly (typeof OPTIONAL_KEYS)[number][];
   /** The `osl` that it can ask of ShareGPT's conversations. */
@@ -65,7 +65,10 @@ export interface Client {
     readonly least?: number;
     readonly most?: number;
   };
-  readonly program: (settings: BenchmarkSettings, target: Target) => Program;
+  readonly program: (
+    settings: BenchmarkSettings,
+    endpoint: Endpoint,
+  ) => Program;
   readonly pointFlags: (settings: BenchmarkSettings, load: Load) => string[];
   /** Variables of one point. */
   readonly pointEnv?: (settings: BenchmarkSettings, load: Load) => Variable[];
@@ -73,13 +76,13 @@ export interface Client {
   readonly evaluator?: Evaluator;
   /** More variables for its steps. `evalConcurrency` is undefined without an evaluation. */
   readonly env?: (
-    target: Target,
+    endpoint: Endpoint,
     evalConcurrency: number | undefined,
   ) => Record<string, string | number | undefined>;
   /** Variables of the scripts, which every program sees. */
   readonly exports?: (settings: BenchmarkSettings) => Variable[];
-  /** The functions that its commands call on a node. */
-  readonly bash?: string | readonly string[];
+  /** It must have `client_NAME.py`, which reads its result. */
+  readonly lib: Library;
   /** `path` is the workload's, such as `benchmarks.short`. */
   readonly check: (
     recipe: Recipe,

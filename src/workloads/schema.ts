@@ -104,11 +104,22 @@ export const benchmarkSchema = z.strictObject({
   "min-prompts": field.count
     .default(16)
     .describe("The fewest prompts of a point."),
+  duration: field.duration
+    .optional()
+    .describe(
+      "How long a point sends requests, in place of a count of prompts. With `precision`, the most.",
+    ),
+  precision: field
+    .share({ min: 0.001, max: 0.5 })
+    .optional()
+    .describe(
+      "A point ends once its steady throughput and TPOT are known this well, such as `2%`, and at the latest at its count of prompts.",
+    ),
   "warmups-per-concurrency": field
     .integer({ min: 0 })
     .optional()
     .describe(
-      "Unmeasured requests before a point, for each unit of its concurrency. Default: 2. The `inferencex` client always sends 2.",
+      "Unmeasured requests before a point, for each unit of its concurrency. Default: 1, and at most 16 for each GPU. The `inferencex` client always sends 2.",
     ),
   "min-completed": field
     .number({ min: 0, max: 1 })

@@ -1,4 +1,3 @@
-# shellcheck shell=bash disable=SC2034,SC2154
 # --- What every script has ---
 
 # Prints the comment that heads the script, and ends, if an argument asks for it.

@@ -1,4 +1,3 @@
-# shellcheck shell=bash disable=SC2034,SC2154
 main() {
   local folder answer status id
   answer_help "$@"

@@ -49,8 +49,8 @@ test("git marks the supervisor as generated, and not the job's own script", () =
   git(dir, "init");
   const marksOf = (name: string) =>
     git(dir, "check-attr", "--all", `out/jobs/job/${name}`);
-  expect(marksOf("supervisor.sh")).toContain("linguist-generated: set");
-  expect(marksOf("supervisor.sh")).toContain("gitlab-generated: set");
+  expect(marksOf("lib/supervisor.sh")).toContain("linguist-generated: set");
+  expect(marksOf("lib/supervisor.sh")).toContain("gitlab-generated: set");
   expect(marksOf("server.sh")).toBe("");
 });
 

@@ -1,6 +1,7 @@
 import unittest
 
 from log_support import bare, under
+
 from runner.launch_errors import launch_error
 
 ENDED = bare("srun: error: gpu7: task 1: Exited with exit code 1", "srun: error: gpu6: task 0: Terminated")

@@ -10,7 +10,7 @@
 set -uo pipefail
 
 job_name='h200-1p1d'
-job_files=(server.sh supervisor.sh job.slurm lib envoy.yaml epp-config.yaml plan.json README.md)
+job_files=(server.sh job.slurm lib envoy.yaml epp-config.yaml plan.json README.md)
 logs_dir='/shared/benchmark-logs' logs_variables=()
 model_path='/models/gpt-oss-120b'
 image=''

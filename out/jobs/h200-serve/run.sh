@@ -8,13 +8,12 @@
 #   MODEL_DIR             the weights, if not where the recipe says
 #   BENCHMARK_LOGS_DIR    where the run's folder goes, if not where the recipe says
 #   RIGSMITH_TRACE=1      prints the commands of the scripts as they run
-# shellcheck disable=SC2034,SC2154
+# shellcheck disable=SC2034
 
 # The job's settings and the supervision are those of job.slurm. Only Slurm's part is replaced.
 # shellcheck source=/dev/null
 source "$(dirname -- "$(realpath -- "${BASH_SOURCE[0]}")")/job.slurm" || exit 1
-
-runtime=docker
+declare job_folder logs_dir model_path node_interface runtime launch state ended_at
 
 starter=${runtime/#none/server.sh}
 
@@ -25,7 +24,7 @@ enter_run_dir() {
     echo "FAILED: Pyxis runs only under Slurm; use submit.sh, or set container.runtime to docker, apptainer or none"
     exit 1
   fi
-  if ! { enter_new_run_dir "$(dirname -- "$(realpath -- "$0")")" && write_resume; }; then
+  if ! { enter_new_run_dir "$job_folder" && write_resume; }; then
     echo "FAILED: cannot make a run folder in ${BENCHMARK_LOGS_DIR:-$logs_dir}"
     exit 1
   fi

@@ -10,7 +10,7 @@
 set -uo pipefail
 
 job_name='one-gpu'
-job_files=(server.sh supervisor.sh job.slurm lib plan.json README.md)
+job_files=(server.sh job.slurm lib plan.json README.md)
 logs_dir="${HOME-}/benchmark-logs" logs_variables=(HOME)
 model_path='HuggingFaceTB/SmolLM2-135M-Instruct'
 image=''

@@ -1,17 +1,16 @@
-import { PYTHON_BASH } from "../../services/python.js";
+import { PYTHON_LIB } from "../../services/python.js";
 import type { Engine, RoleInput, ServedModel } from "../engine.js";
-import experts from "../experts.sh?raw";
 import { flagOf, readFlags } from "../flags/index.js";
 import { imageVersion } from "../image.js";
 import { RELEASE, sglangReleases } from "./catalogues.js";
-import causes from "./causes.sh?raw";
 import { checkEngines } from "./check/index.js";
-import bash from "./node.sh?raw";
 import { OWNED_FLAGS } from "./plan/command-line.js";
 import { planProcesses } from "./plan/processes.js";
 import { rehearsing } from "./rehearsal.js";
 import { keys, type SglangSettings } from "./schema.js";
 import { countOf } from "./tokens.js";
+import shared from "..?folder";
+import lib from ".?folder";
 
 export const sglang = {
   name: "sglang" as const,
@@ -19,7 +18,7 @@ export const sglang = {
   keys,
   roleKeys: ["dp-attention"],
   codes: {},
-  bash: [PYTHON_BASH, experts, bash, causes],
+  lib: { ...PYTHON_LIB, ...shared, ...lib },
   variables: ["SGLANG_*", "SGL_*", "MC_*"],
   known: { program: "SGLang", newest: RELEASE },
   versionOf: (_, image) => imageVersion(image, "sglang"),

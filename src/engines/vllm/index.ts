@@ -1,6 +1,5 @@
 import type { RecipeReader } from "../../recipe/reader.js";
 import type { Engine, RoleInput, ServedModel } from "../engine.js";
-import experts from "../experts.sh?raw";
 import { imageVersion } from "../image.js";
 import { roleCodes } from "../role-codes.js";
 import { checkEngines } from "./check/index.js";
@@ -8,15 +7,15 @@ import { flagCodes } from "../flags/codes.js";
 import { engineCodes, memoryCodes } from "../codes.js";
 import { flagOf, readFlags, readTokenCount } from "../flags/index.js";
 import { Catalogues } from "./catalogues.js";
-import causes from "./causes.sh?raw";
 import { roleBudget } from "./memory/role.js";
-import bash from "./node.sh?raw";
 import { OWNED_FLAGS } from "./plan/command-line.js";
 import { planProcesses } from "./plan/processes.js";
 import { rehearsing } from "./rehearsal.js";
 import { ruleCodes } from "./rules/index.js";
 import { NEWEST } from "./rules/releases.js";
 import { keys, type VllmSettings } from "./schema.js";
+import shared from "..?folder";
+import lib from ".?folder";
 
 export const vllm = {
   name: "vllm" as const,
@@ -30,7 +29,7 @@ export const vllm = {
     "Workload, prefill and decode": roleCodes,
     ...ruleCodes,
   },
-  bash: [experts, bash, causes],
+  lib: { ...shared, ...lib },
   variables: ["VLLM_*"],
   known: { program: "vLLM", newest: NEWEST },
   versionOf: (settings, image) =>

@@ -1,13 +1,14 @@
 // Dynamo's workers run the engines and register in etcd, where its front end finds them.
-import { PYTHON_BASH } from "../../services/python.js";
-import { ENVOY_BASH, ENVOY_PROGRAM } from "../envoy.js";
+import { PYTHON_LIB } from "../../services/python.js";
+import { ENVOY_PROGRAM } from "../envoy.js";
 import type { FrontEnd } from "../frontend.js";
-import replicaBash from "../replicas/node.sh?raw";
 import { checkDynamo } from "./check.js";
 import { frontendFlags, workerOf } from "./flags.js";
-import bash from "./node.sh?raw";
 import { planDynamo } from "./plan/index.js";
 import { keys, type DynamoSettings } from "./schema.js";
+import envoy from "..?folder";
+import replicas from "../replicas?folder";
+import lib from ".?folder";
 
 export const dynamo = {
   kind: "dynamo" as const,
@@ -17,7 +18,8 @@ export const dynamo = {
   wrapper: workerOf,
   variables: ["DYN_*"],
   codes: {},
-  bash: [PYTHON_BASH, ENVOY_BASH, replicaBash, bash],
+  lib: { ...PYTHON_LIB, ...envoy, ...replicas, ...lib },
+  versions: "router_dynamo.version",
   programs: {
     envoy: ENVOY_PROGRAM,
     etcd: "etcd, for Dynamo.",

@@ -1,18 +1,20 @@
 // Envoy takes each request, EPP picks its engines, and decode's sidecar calls prefill.
-import { ENVOY_BASH, ENVOY_PROGRAM } from "../envoy.js";
+import { ENVOY_PROGRAM } from "../envoy.js";
 import type { FrontEnd } from "../frontend.js";
 import { checkRouter } from "./check/index.js";
 import { eppCodes } from "./codes.js";
-import bash from "./node.sh?raw";
 import { planRouter } from "./plan.js";
 import { keys, type LlmDSettings } from "./schema.js";
+import envoy from "..?folder";
+import lib from ".?folder";
 
 export const llmD = {
   kind: "llm-d" as const,
   engines: ["vllm"],
   keys,
   codes: { EPP: eppCodes },
-  bash: [ENVOY_BASH, bash],
+  lib: { ...envoy, ...lib },
+  versions: "router_llm_d.version",
   programs: {
     epp: "The endpoint picker.",
     "pd-sidecar": "The routing sidecar.",

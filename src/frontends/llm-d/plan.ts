@@ -59,7 +59,7 @@ export function planRouter(job: LlmDJob, backends: Backends): FrontEndPlan {
     proofs: isSplit
       ? [
           [
-            "epp_disaggregates",
+            "router_llm_d.disaggregates",
             portWord(ports["epp-metrics"]),
             disaggregation(eppConfig),
           ],

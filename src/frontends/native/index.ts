@@ -1,7 +1,7 @@
 // What vllm-router and sglang-router share: each is told every engine's URL, and calls prefill and decode itself.
 import type { EngineProcess } from "../../engines/engine.js";
 import { basePort, type SettingsOf } from "../../services/fields.js";
-import { PYTHON_BASH } from "../../services/python.js";
+import { PYTHON_LIB } from "../../services/python.js";
 import { commandsOf, onePort, type Command } from "../../services/service.js";
 import {
   concat,
@@ -10,13 +10,14 @@ import {
   type FlagWords,
   type Word,
 } from "../../services/word.js";
-import { ENVOY_BASH, ENVOY_PROGRAM } from "../envoy.js";
+import { ENVOY_PROGRAM } from "../envoy.js";
 import type { Backends, FrontEndPlan, RoutedJob } from "../frontend.js";
 import { addressWord, listeningOn } from "../listening.js";
-import replicaBash from "../replicas/node.sh?raw";
 import { pictureOf, planReplicas } from "../replicas/plan.js";
 import { replicaKeys, type ReplicaSettings } from "../replicas/schema.js";
-import bash from "./node.sh?raw";
+import envoy from "..?folder";
+import replicas from "../replicas?folder";
+import lib from ".?folder";
 
 const ports = {
   "router-metrics": basePort(
@@ -49,7 +50,8 @@ export function ownedFlags(splitFlag: string): Record<string, string> {
 export const native = {
   keys: { ...replicaKeys, ports: { ...replicaKeys.ports, ...ports } },
   codes: {},
-  bash: [PYTHON_BASH, ENVOY_BASH, replicaBash, bash],
+  lib: { ...PYTHON_LIB, ...envoy, ...replicas, ...lib },
+  versions: "router_native.version",
   programs: { envoy: ENVOY_PROGRAM },
   balances: true,
 };
@@ -84,7 +86,7 @@ export function planNative(
         morePorts: [onePort("router-metrics", address, metrics)],
       };
     },
-    hasEngines: ["router_has_engines", `${servers.length}`],
+    hasEngines: ["router_native.lacks_engines", `${servers.length}`],
   });
   const picture = pictureOf(job, program.name);
   // An engine with a bootstrap port pairs with another only as its router says.

@@ -7,7 +7,7 @@ export const none = {
   engines: ["vllm", "sglang"],
   keys: { job: {}, router: {}, ports: {} },
   codes: {},
-  bash: "",
+  lib: {},
   programs: {},
   balances: false,
 

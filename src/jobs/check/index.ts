@@ -1,11 +1,11 @@
 import { checkWork } from "../../workloads/check/index.js";
 import { checkHelpers } from "../helpers/check.js";
 import type { Draft } from "../plan/types.js";
+import { TARGETS } from "../targets/index.js";
 import { checkContainer } from "./container.js";
 import { checkPorts } from "./ports.js";
 import { checkProfiles } from "./profile.js";
 import { checkSizes } from "./sizes.js";
-import { checkAllocation, checkGpuRequest, checkSlurm } from "./slurm.js";
 import { checkEngineAndRouter } from "./engine-and-router.js";
 import { checkVariables } from "./variables.js";
 
@@ -19,7 +19,7 @@ export function checkJob(draft: Draft): void {
   const placements = (plan && draft.layout?.placements) ?? [];
   checkSizes(draft);
   checkWork(job);
-  checkSlurm(job);
+  TARGETS[job.target].check(draft);
   checkContainer(job);
   checkVariables(recipe);
   job.engine.check(job, shapes, placements);
@@ -27,7 +27,5 @@ export function checkJob(draft: Draft): void {
   checkHelpers(draft);
   if (!plan) return;
   checkPorts(recipe, plan.services);
-  checkGpuRequest(job, placements);
-  checkAllocation(job, placements);
   checkProfiles(recipe, plan);
 }

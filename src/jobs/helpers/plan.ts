@@ -14,14 +14,15 @@ import {
 import { OWN_ADDRESS, nodeAddress, type Word } from "../../services/word.js";
 import type { Job } from "../load.js";
 import type { Layout } from "../plan/placement.js";
-import bash from "./node.sh?raw";
+import type { Library } from "../../services/service.js";
+import lib from ".?folder";
 import { ADDRESS, portsOf, type Helper } from "./schema.js";
 
 export interface HelperPlan {
   readonly services: readonly Service[];
   /** Write their files, on every node. */
   readonly calls: readonly Call[];
-  readonly bash: string;
+  readonly lib: Library;
   /** Fills in each `${services.NAME.host}` and `${services.NAME.address}`. */
   readonly withAddresses: (word: Word) => Word;
   readonly fillVariable: (variable: Variable) => Variable;
@@ -55,7 +56,7 @@ export function planHelpers(
     ...v,
     value: withAddresses(v.value),
   });
-  return { services, calls, bash, withAddresses, fillVariable };
+  return { services, calls, lib, withAddresses, fillVariable };
 }
 
 function nodesOf(

@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { refuse } from "../../diagnostics/diagnostic.js";
 import { toData } from "../../recipe/tree.js";
-import { OWNED, OWNED_BY_SRUN } from "../check/slurm.js";
+import { OWNED, OWNED_BY_SRUN } from "../targets/slurm/check.js";
 import type { Cluster } from "./cluster.js";
 import { importCodes } from "./codes.js";
 import { takeFlag } from "./flags.js";

@@ -99,6 +99,7 @@ function planJob(
     name: recipe.name,
     source: recipe.file.path,
     cluster: settings.cluster,
+    target: job.target,
     gpusPerNode,
     nodes,
     coordinator,
@@ -114,15 +115,16 @@ function planJob(
     ],
     services,
     fixedPorts: fixedPorts(job, services, router.entry),
-    router: { ...router, kind: frontEnd.kind, listen: settings.router.listen },
+    router: {
+      ...router,
+      kind: frontEnd.kind,
+      versions: frontEnd.versions,
+      listen: settings.router.listen,
+    },
     work,
     profiler: engine.profiler,
     env,
-    bash: [
-      ...new Set(
-        [engine.bash, frontEnd.bash, helpers?.bash ?? "", work.bash].flat(),
-      ),
-    ].filter(Boolean),
+    lib: { ...engine.lib, ...frontEnd.lib, ...helpers?.lib, ...work.lib },
     // A router holds two sockets for each request, and may crash when it runs out.
     openFiles: 2 * peak + 256,
     timeouts: { ...timeouts, eval: timeouts.eval ?? timeouts.benchmark },

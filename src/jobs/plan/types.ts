@@ -1,7 +1,7 @@
 import type { EngineShape } from "../../engines/engine.js";
 import type { FrontEndPlan, ListenAddress } from "../../frontends/frontend.js";
 import type { Budget } from "../../models/budget.js";
-import type { Command, Service } from "../../services/service.js";
+import type { Command, Library, Service } from "../../services/service.js";
 import type { Variable } from "../../services/variable.js";
 import type { Word } from "../../services/word.js";
 import type { WorkPlan } from "../../workloads/plan/work.js";
@@ -28,6 +28,7 @@ export interface JobPlan {
   /** The recipe's path in the project. */
   readonly source: string;
   readonly cluster: string;
+  readonly target: Job["target"];
   readonly gpusPerNode: number;
   readonly nodes: number;
   /** The rank that takes requests and runs the steps. */
@@ -45,14 +46,15 @@ export interface JobPlan {
   readonly fixedPorts: readonly number[];
   readonly router: FrontEndPlan & {
     readonly kind: string;
+    readonly versions: string | undefined;
     readonly listen: ListenAddress;
   };
   readonly work: WorkPlan;
   readonly profiler: Job["engine"]["profiler"];
   /** The recipe's own, which every program gets. */
   readonly env: readonly Variable[];
-  /** The functions that the engine, the front end and the client bring. */
-  readonly bash: readonly string[];
+  /** What the engine, the front end and the clients bring. */
+  readonly lib: Library;
   /** The file descriptors that the peak concurrency needs. */
   readonly openFiles: number;
   /** In seconds. */

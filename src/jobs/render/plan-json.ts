@@ -1,4 +1,4 @@
-import type { Command, Service } from "../../services/service.js";
+import type { Call, Command, Service } from "../../services/service.js";
 import { variablesOf, type Variable } from "../../services/variable.js";
 import {
   OWN_ADDRESS,
@@ -70,6 +70,8 @@ export function storedPlan(plan: JobPlan): StoredJobPlan {
       listen: router.listen,
       ...router.record,
     } as StoredJobPlan["router"],
+    entry: storedEntry(plan),
+    profiler: plan.profiler,
     benchmark: benchmarks.find(({ name }) => name === undefined),
     benchmarks: benchmarks[0]?.name === undefined ? undefined : benchmarks,
     eval: evaluation && {
@@ -78,6 +80,7 @@ export function storedPlan(plan: JobPlan): StoredJobPlan {
       minScore: evaluation.minScore,
       metric: evaluation.metric,
       argv: argvOf(coordinator, evaluation.command.argv),
+      metadata: evaluation.metadata,
     },
     serve: plan.work.serve,
     timeoutSeconds: plan.timeouts,
@@ -99,11 +102,29 @@ export function storedPlan(plan: JobPlan): StoredJobPlan {
   };
 }
 
+function storedEntry({ router, coordinator }: JobPlan): StoredJobPlan["entry"] {
+  const { service, port } = router.entry;
+  const isRouted = router.services.some(({ name }) => name === service);
+  const spelt = (calls: readonly Call[] = []): string[][] =>
+    calls.map((call) => argvOf(coordinator, [call]));
+  return {
+    service,
+    port,
+    program: isRouted ? "router" : service,
+    readiness: spelt(router.readiness),
+    proofs: spelt(router.proofs),
+    versions: router.versions,
+    prefillsSome: router.prefillsSome || undefined,
+    hidesEngines: router.hidesEngines || undefined,
+  };
+}
+
 function storedBenchmark(
   node: number,
   { name, settings, command, points, profile, wholeTrace }: BenchmarkPlan,
 ): StoredBenchmark {
   const stored = (point: Point): StoredPoint => ({
+    name: point.name,
     concurrency: point.concurrency,
     repeat: point.repeat,
     prompts: point.prompts,
@@ -121,12 +142,14 @@ function storedBenchmark(
     repeats: settings.repeats > 1 ? settings.repeats : undefined,
     chatTemplate: settings["chat-template"] || undefined,
     dataset: settings.dataset,
-    wholeTrace: wholeTrace
-      ? { minCompleted: settings["min-completed"] }
-      : undefined,
+    wholeTrace: wholeTrace !== undefined || undefined,
     requestRate: settings["request-rate"],
     sharedPrefix: settings["shared-prefix"],
     prefixes: settings.prefixes,
+    durationSeconds: settings.duration,
+    precision: settings.precision,
+    minCompletedShare: settings["min-completed"],
+    command: command.name,
     argv: argvOf(node, command.argv),
     env: settings.env && envOf(node, variablesOf(settings.env)),
     points: points.map(stored),

@@ -16,7 +16,7 @@ export function checkSharedCache(
       role !== "decode" && !flagOf(flags, "disable-radix-cache")?.value,
   );
   if (!caches) return;
-  const target = { engine: job.engine, router: job.router.kind };
+  const endpoint = { engine: job.engine, router: job.router.kind };
   const sent = new Set<string>();
   for (const { path, settings } of workloads) {
     const source = promptSource(settings);
@@ -25,12 +25,12 @@ export function checkSharedCache(
     const isSweep = settings.dataset && settings.concurrency.length > 1;
     const isRepeated = sent.has(source) || settings.repeats > 1 || isSweep;
     sent.add(source);
-    if (!isRepeated || !dropsSalt(target, settings)) continue;
-    if (flushesCache(target, settings)) continue;
+    if (!isRepeated || !dropsSalt(endpoint, settings)) continue;
+    if (flushesCache(endpoint, settings)) continue;
     recipe.report(
       workloadCodes["shared-cache"],
       settings.dataset ? [...path, "dataset"] : path,
-      `several points send the same prompts, and \`${target.router}\` drops the \`cache_salt\` that keeps them apart, so later points would read them from SGLang's prefix cache`,
+      `several points send the same prompts, and \`${endpoint.router}\` drops the \`cache_salt\` that keeps them apart, so later points would read them from SGLang's prefix cache`,
       `set \`disable-radix-cache: true\` in the engines' \`args\`, or ${settings.dataset ? "give each point a job of its own" : "remove `seed`"}`,
       { key: true },
     );

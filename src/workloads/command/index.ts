@@ -2,10 +2,12 @@
 import { checkClosed } from "../../engines/flags/index.js";
 import { fixed } from "../../services/variable.js";
 import { OPTIONAL_KEYS, type Client } from "../client.js";
+import reader from "../vllm-bench?folder";
+import lib from ".?folder";
 
 export const command: Client = {
-  writesResult: false,
-  takes: OPTIONAL_KEYS,
+  lib: { ...reader, ...lib },
+  takes: OPTIONAL_KEYS.filter((key) => key !== "precision"),
   program: ({ command: given = [] }) => ({
     words:
       typeof given === "string" ? ["bash", "-c", given, "benchmark"] : given,

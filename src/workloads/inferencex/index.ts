@@ -4,16 +4,16 @@ import { RUN_DIR, scriptVariable } from "../../services/word.js";
 import { checkLoadFlags } from "../check/load-flags.js";
 import { tokenizerFlags } from "../client-flags.js";
 import type { Client } from "../client.js";
-import bash from "./node.sh?raw";
+import reader from "../vllm-bench?folder";
+import lib from ".?folder";
 
 const IN_LIBRARY = { via: "inferencex", checks: [["inferencex_is_readable"]] };
 
 export const inferencex: Client = {
-  writesResult: true,
   takes: ["chat-template"],
-  bash,
+  lib: { ...reader, ...lib },
 
-  program: (settings, target) => ({
+  program: (settings, endpoint) => ({
     ...IN_LIBRARY,
     words: ["run_benchmark_serving"],
     defaults: [
@@ -22,9 +22,9 @@ export const inferencex: Client = {
         [scriptVariable("INFERENCEX_DIR", settings["inferencex-dir"])],
       ],
       ["--backend", "openai"],
-      ["--port", target.port],
-      ["--model", target.modelName],
-      ...tokenizerFlags(target),
+      ["--port", endpoint.port],
+      ["--model", endpoint.modelName],
+      ...tokenizerFlags(endpoint),
       ["--input-len", `${settings.isl}`],
       ["--output-len", `${settings.osl}`],
       ["--random-range-ratio", `${settings["random-range-ratio"]}`],
@@ -40,22 +40,22 @@ export const inferencex: Client = {
       ["--result-filename", stem],
     ].flat(),
 
-  evaluator: ({ tasks }, _, target) => ({
+  evaluator: ({ tasks }, _, endpoint) => ({
     ...IN_LIBRARY,
     words: ["run_eval"],
     defaults: [
       ["--framework", "lm-eval"],
-      ["--port", target.port],
+      ["--port", endpoint.port],
       // The library's own default is its variant of gsm8k.
       ...(tasks.join() === "gsm8k" ? [] : [["--task", tasks.join()]]),
     ],
   }),
 
-  env: (target, evalConcurrency) => ({
+  env: (endpoint, evalConcurrency) => ({
     EVAL_ONLY: "false",
     CONC: evalConcurrency,
     EVAL_CONCURRENT_REQUESTS: evalConcurrency,
-    EVAL_MAX_MODEL_LEN: evalConcurrency && target.contextLength,
+    EVAL_MAX_MODEL_LEN: evalConcurrency && endpoint.contextLength,
   }),
 
   exports: (settings) => [

@@ -3,8 +3,8 @@ import type { Evaluator } from "../client.js";
 
 const DEFAULT_CONTEXT = 8192;
 
-export const lmEval: Evaluator = ({ tasks, chat }, concurrency, target) => {
-  const context = target.contextLength ?? DEFAULT_CONTEXT;
+export const lmEval: Evaluator = ({ tasks, chat }, concurrency, endpoint) => {
+  const context = endpoint.contextLength ?? DEFAULT_CONTEXT;
   // Few-shot prompts need room too.
   const answer = Math.min(
     16_384,
@@ -16,17 +16,17 @@ export const lmEval: Evaluator = ({ tasks, chat }, concurrency, target) => {
     "tokenized_requests=False",
     "max_retries=5",
     "timeout=1800",
-    ...(target.trustsRemoteCode ? ["trust_remote_code=True"] : []),
+    ...(endpoint.trustsRemoteCode ? ["trust_remote_code=True"] : []),
   ].join(",");
   const modelArgs = concat(
-    `model=${target.modelName},base_url=`,
-    target.url,
+    `model=${endpoint.modelName},base_url=`,
+    endpoint.url,
     `/v1/${chat ? "chat/" : ""}completions,${options}`,
   );
   const withTokenizer = concat(
     modelArgs,
     ",tokenizer=",
-    modelDir(target.modelPath),
+    modelDir(endpoint.modelPath),
   );
   const defaults = [
     ["--model", chat ? "local-chat-completions" : "local-completions"],

@@ -1,9 +1,12 @@
 import type { EngineShape } from "../../engines/engine.js";
+import { sum } from "../../formats/stored/lists.js";
 import type { Command, Step } from "../../services/service.js";
 import type { Variable } from "../../services/variable.js";
 import type { Workload } from "../../services/workload.js";
 import { CLIENTS } from "../index.js";
 import type { BenchmarkSettings } from "../schema.js";
+
+const WARMUPS_PER_GPU = 16;
 
 export interface Point extends Step {
   readonly concurrency: number;
@@ -18,8 +21,6 @@ export interface Point extends Step {
 
 export interface BenchmarkPlan extends Workload<BenchmarkSettings> {
   readonly command: Command;
-  /** Whether a point fails if it leaves no result. */
-  readonly needsResult: boolean;
   /** The trace whose every line each point replays. The node counts them, so a point's `prompts` is only the least. */
   readonly wholeTrace: string | undefined;
   readonly points: readonly Point[];
@@ -56,16 +57,13 @@ export function planBenchmark(
       prompts: inWholePrefixes(settings, round ? measured : concurrency),
       stem: [start, ...marks, gpus].join("_"),
       seed: seedOf(name, concurrency, round),
-      isPlain: name === undefined && repeats === 1,
+      warmups: round ? warmupsAt(settings, concurrency, shapes) : 0,
     };
-    const own = round
-      ? settings
-      : { ...settings, "warmups-per-concurrency": 0 };
     return {
       name: [command.name, ...marks].join("-"),
       command,
-      flags: [client.pointFlags(own, load)],
-      env: client.pointEnv?.(own, load) ?? [],
+      flags: [client.pointFlags(settings, load)],
+      env: client.pointEnv?.(settings, load) ?? [],
       seconds,
       concurrency,
       repeat,
@@ -82,7 +80,6 @@ export function planBenchmark(
     ...workload,
     command,
     wholeTrace,
-    needsResult: client.writesResult,
     // Sweep after sweep, so that drift over time shows as spread and not as a slope.
     points: Array.from({ length: repeats }, (_, index) =>
       settings.concurrency.map((concurrency) =>
@@ -108,6 +105,17 @@ export function promptsAt(
     settings["min-prompts"],
     concurrency * settings["prompts-per-concurrency"],
   );
+}
+
+/** A warm-up is for what an engine does once, such as a kernel's first run or a handshake. The steady part drops the ramp. */
+function warmupsAt(
+  { "warmups-per-concurrency": each }: BenchmarkSettings,
+  concurrency: number,
+  shapes: readonly EngineShape[],
+): number {
+  if (each !== undefined) return each * concurrency;
+  const gpus = sum(shapes.map(({ workers, gpus: own }) => workers * own));
+  return Math.min(concurrency, WARMUPS_PER_GPU * gpus);
 }
 
 /** Each prefix gets as many prompts as the others. */

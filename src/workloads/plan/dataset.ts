@@ -36,14 +36,21 @@ export function datasetChecks(
   if (!dataset) return [];
   const { path, format } = dataset;
   // A command of the user's may read anything.
-  if (client === "command") return [["dataset_is_readable", path]];
-  if (format === "sharegpt") return [["dataset_is_readable", path, "["]];
-  const isJson: Call = ["dataset_is_readable", path, "{"];
+  if (client === "command") return [["check", "datasets.is_readable", path]];
+  if (format === "sharegpt")
+    return [["check", "datasets.is_readable", path, "["]];
+  const isJson: Call = ["check", "datasets.is_readable", path, "{"];
   if (format === "jsonl") {
     const hasLength = osl ?? givenFlag(settings, "custom-output-len");
     return [
       isJson,
-      ["prompts_have", path, "prompt", ...(hasLength ? [] : ["output_tokens"])],
+      [
+        "check",
+        "datasets.prompts_have",
+        path,
+        "prompt",
+        ...(hasLength ? [] : ["output_tokens"]),
+      ],
     ];
   }
   const requests = isWholeTrace
@@ -55,5 +62,8 @@ export function datasetChecks(
   const timing = isOwn
     ? []
     : [format === "mooncake" ? "1000" : "1", `${seconds}`];
-  return [isJson, ["trace_suffices", path, `${requests}`, ...timing]];
+  return [
+    isJson,
+    ["check", "datasets.trace_suffices", path, `${requests}`, ...timing],
+  ];
 }

@@ -1,7 +1,6 @@
 import type { Deployment, EngineShape } from "../../engines/engine.js";
 import type { FlagSettings } from "../../engines/flags/index.js";
-import { distinct } from "../../formats/stored/lists.js";
-import type { Command, Step } from "../../services/service.js";
+import type { Command, Library, Step } from "../../services/service.js";
 import {
   fixed,
   layered,
@@ -11,12 +10,11 @@ import {
 } from "../../services/variable.js";
 import { workloadsOf } from "../../services/workload.js";
 import { withUserFlags } from "../client-flags.js";
-import type { Program, Target } from "../client.js";
-import datasetBash from "../dataset.sh?raw";
+import type { Program, Endpoint } from "../client.js";
 import { CLIENTS } from "../index.js";
+import datasets from "..?folder";
+import scores from "../lm-eval?folder";
 import { lmEval } from "../lm-eval/index.js";
-import scoresBash from "../lm-eval/scores.sh?raw";
-import profileBash from "../profile.sh?raw";
 import type { BenchmarkSettings, WorkSettings } from "../schema.js";
 import { planBenchmark, type BenchmarkPlan } from "./benchmark.js";
 import { datasetChecks, wholeTraceOf } from "./dataset.js";
@@ -37,8 +35,7 @@ export interface WorkPlan {
   readonly serve: boolean;
   /** Variables of the scripts, which every program sees. */
   readonly exports: readonly Variable[];
-  /** The functions that its commands call on a node. */
-  readonly bash: readonly string[];
+  readonly lib: Library;
 }
 
 export function stepsOf(work: WorkPlan): Step[] {
@@ -56,7 +53,7 @@ export function peakConcurrency(settings: WorkSettings): number {
 export function planWork(
   { recipe, settings }: Deployment<WorkSettings>,
   shapes: readonly EngineShape[],
-  target: Target,
+  endpoint: Endpoint,
 ): WorkPlan {
   const { eval: evaluation, timeouts } = settings;
   const workloads = workloadsOf(recipe, settings);
@@ -70,7 +67,7 @@ export function planWork(
     name,
     argv: [words, ...withUserFlags(defaults, own)],
     env: layered(
-      toldVariables(target, concurrency, benchmark),
+      toldVariables(endpoint, concurrency, benchmark),
       env,
       variablesOf(settings.env),
       variablesOf(own.env),
@@ -83,7 +80,7 @@ export function planWork(
   return {
     benchmarks: workloads.map((workload) => {
       const { name, settings: own } = workload;
-      const program = CLIENTS[own.client].program(own, target);
+      const program = CLIENTS[own.client].program(own, endpoint);
       const wholeTrace = wholeTraceOf(recipe, workload);
       const checks = [
         ...(program.checks ?? []),
@@ -111,7 +108,7 @@ export function planWork(
             name: "eval",
             command: commandOf(
               "eval",
-              evaluator(evaluation, concurrency, target),
+              evaluator(evaluation, concurrency, endpoint),
               evaluation,
               first,
             ),
@@ -121,7 +118,7 @@ export function planWork(
             minScore: evaluation["min-score"],
             metric: evaluation.metric,
             concurrency,
-            metadata: evalMetadata(settings, target.modelName, shapes),
+            metadata: evalMetadata(settings, endpoint.modelName, shapes),
           }
         : undefined,
     serve: settings.serve !== undefined,
@@ -130,26 +127,24 @@ export function planWork(
         ({ settings: own }) => CLIENTS[own.client].exports?.(own) ?? [],
       ),
     ),
-    bash: distinct([
-      ...clients.flatMap(({ bash }) => bash ?? []),
-      ...workloads.flatMap(({ settings: own }) => [
-        ...(own.dataset ? [datasetBash] : []),
-        ...(own.profile ? [profileBash] : []),
-      ]),
-      ...(evaluation?.["min-score"] === undefined ? [] : [scoresBash]),
-    ]),
+    lib: Object.assign(
+      {},
+      ...clients.map(({ lib }) => lib),
+      workloads.some(({ settings: own }) => own.dataset) && datasets,
+      evaluation && scores,
+    ) as Library,
   };
 }
 
 /** What every step learns from its environment. */
 function toldVariables(
-  target: Target,
+  endpoint: Endpoint,
   concurrency: number | undefined,
   benchmark: BenchmarkSettings | undefined,
 ): Variable[] {
   return Object.entries({
-    BASE_URL: target.url,
-    MODEL_NAME: target.modelName,
+    BASE_URL: endpoint.url,
+    MODEL_NAME: endpoint.modelName,
     ISL: benchmark?.isl,
     OSL: benchmark?.osl,
     RANDOM_RANGE_RATIO: benchmark?.["random-range-ratio"],
@@ -157,9 +152,10 @@ function toldVariables(
     DATASET_PATH: benchmark?.dataset?.path,
     DATASET_FORMAT: benchmark?.dataset?.format,
     REQUEST_RATE: benchmark?.["request-rate"],
+    DURATION: benchmark?.duration,
     SHARED_PREFIX: benchmark?.["shared-prefix"],
     PREFIXES: benchmark?.prefixes,
-    ...(benchmark && CLIENTS[benchmark.client].env?.(target, concurrency)),
+    ...(benchmark && CLIENTS[benchmark.client].env?.(endpoint, concurrency)),
   }).flatMap(([name, value]) =>
     value === undefined
       ? []

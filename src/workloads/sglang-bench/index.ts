@@ -2,21 +2,17 @@
 import { versionRank } from "../../engines/version.js";
 import { Releases, readFlags, specsIn } from "../../engines/flags/index.js";
 import { recipeCodes } from "../../recipe/codes.js";
-import { PYTHON_BASH, pythonModule } from "../../services/python.js";
+import { PYTHON_LIB, pythonModule } from "../../services/python.js";
 import { fixed } from "../../services/variable.js";
 import { modelDir, type FlagWords } from "../../services/word.js";
 import { flushesCache } from "../cache-salt.js";
 import { checkLoadFlags, checkRivals } from "../check/load-flags.js";
-import {
-  asksChat,
-  cacheFlags,
-  flagsToCheck,
-  warmupsAt,
-} from "../client-flags.js";
+import { asksChat, cacheFlags, flagsToCheck } from "../client-flags.js";
 import { OPTIONAL_KEYS, type Client } from "../client.js";
 import type { BenchmarkSettings } from "../schema.js";
 import v0516 from "./0.5.16.json?raw";
-import bash from "./node.sh?raw";
+import reader from "../vllm-bench?folder";
+import lib from ".?folder";
 
 const releases = new Releases("SGLang's client", [
   ["0.5.16", () => specsIn(v0516)],
@@ -34,30 +30,32 @@ const NO_REMOTE_CODE = fixed(
 );
 
 export const sglangBench: Client = {
-  writesResult: true,
   takes: OPTIONAL_KEYS,
   sharegptAnswers: { least: 4 },
-  bash: [PYTHON_BASH, bash],
+  lib: { ...PYTHON_LIB, ...reader, ...lib },
 
-  program(settings, target) {
-    const { words, check } = pythonModule(moduleOf(target.engineVersion));
-    const weights = target.tokenizer ?? modelDir(target.modelPath);
+  program(settings, endpoint) {
+    const { words, check } = pythonModule(moduleOf(endpoint.engineVersion));
+    const weights = endpoint.tokenizer ?? modelDir(endpoint.modelPath);
     return {
       words,
-      ...(!settings.dataset && { via: "with_exact_prompts" }),
       checks: [check],
-      env: target.trustsRemoteCode ? [] : [NO_REMOTE_CODE],
+      env: endpoint.trustsRemoteCode ? [] : [NO_REMOTE_CODE],
       defaults: [
         // Its name for plain OpenAI requests. The `sglang` ones ask for pages that only some routers have.
         ["--backend", settings["chat-template"] ? "vllm-chat" : "vllm"],
-        ["--base-url", target.url],
+        ["--base-url", endpoint.url],
         // It would look a name up on the hub.
         ["--model", weights],
-        ["--served-model-name", target.modelName],
+        ["--served-model-name", endpoint.modelName],
         ["--tokenizer", weights],
         ...promptFlags(settings),
         ["--request-rate", `${settings["request-rate"] ?? "inf"}`],
-        ...(flushesCache(target, settings) ? [["--flush-cache"]] : []),
+        ...(flushesCache(endpoint, settings) ? [["--flush-cache"]] : []),
+        // It prepares while the engines load, and the runner starts its load.
+        ...(words.includes("sglang.bench_serving")
+          ? []
+          : [["--ready-check-timeout-sec", "0"]]),
         ["--disable-tqdm"],
       ],
     };
@@ -73,7 +71,7 @@ export const sglangBench: Client = {
             `${load.prompts / (settings.prefixes ?? 1)}`,
           ]
         : [],
-      ["--warmup-requests", `${warmupsAt(settings, load)}`],
+      ["--warmup-requests", `${load.warmups}`],
       cacheFlags(settings, load, "extra-request-body"),
       ["--output-file", `${load.stem}.json`],
     ].flat(),

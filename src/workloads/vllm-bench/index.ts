@@ -10,26 +10,26 @@ import {
   cacheFlags,
   flagsToCheck,
   tokenizerFlags,
-  warmupsAt,
 } from "../client-flags.js";
 import { OPTIONAL_KEYS, type Client } from "../client.js";
+import lib from ".?folder";
 import { promptFlags } from "./prompts.js";
 
 export const vllmBench: Client = {
-  writesResult: true,
+  lib,
   takes: OPTIONAL_KEYS,
   // It drops each conversation of more than 2,048 tokens, and each whose prompt has fewer than 4.
   sharegptAnswers: { most: 2044 },
 
-  program: (settings, target) => ({
+  program: (settings, endpoint) => ({
     words: ["vllm", "bench", "serve"],
     checks: settings.dataset?.format === "jsonl" ? [["vllm_reads_jsonl"]] : [],
     defaults: [
       ["--backend", asksChat(settings) ? "openai-chat" : "openai"],
-      ["--base-url", target.url],
+      ["--base-url", endpoint.url],
       ["--endpoint", `/v1/${asksChat(settings) ? "chat/" : ""}completions`],
-      ["--model", target.modelName],
-      ...tokenizerFlags(target),
+      ["--model", endpoint.modelName],
+      ...tokenizerFlags(endpoint),
       ...promptFlags(settings),
       ["--request-rate", `${settings["request-rate"] ?? "inf"}`],
       ["--ignore-eos"],
@@ -46,7 +46,7 @@ export const vllmBench: Client = {
     [
       ["--max-concurrency", `${load.concurrency}`],
       load.isWholeTrace ? [] : ["--num-prompts", `${load.prompts}`],
-      ["--num-warmups", `${warmupsAt(settings, load)}`],
+      ["--num-warmups", `${load.warmups}`],
       cacheFlags(settings, load, "extra-body"),
       ["--result-filename", `${load.stem}.json`],
     ].flat(),

@@ -1,4 +1,3 @@
-# shellcheck shell=bash disable=SC2034,SC2154
 # --- Who failed first ---
 # The first report is often of a symptom. Unless it is sure, every node is asked what it sees.
 

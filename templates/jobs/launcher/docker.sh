@@ -1,5 +1,4 @@
-# shellcheck shell=bash disable=SC2034,SC2154
-prepare_launch() {
+launch_in_docker() {
   local name pattern
   add_own_mounts || return
   # The container ends when its input closes, even if the client that started it is killed.

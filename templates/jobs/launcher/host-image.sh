@@ -1,4 +1,3 @@
-# shellcheck shell=bash disable=SC2034,SC2154
 # Pyxis and Apptainer hand the login shell's variables to the image, where its
 # Python packages and compilers are the wrong ones or do not exist.
 prepare_image() {

@@ -1,4 +1,3 @@
-# shellcheck shell=bash disable=SC2034,SC2154
 # The run's folder and the model keep their paths inside the container.
 add_own_mounts() {
   local own=("$RUN_DIR")

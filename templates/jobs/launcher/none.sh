@@ -1,4 +1,3 @@
-# shellcheck shell=bash disable=SC2034,SC2154
-prepare_launch() {
+launch_in_none() {
   launch=(bash "$RUN_DIR/server.sh")
 }

@@ -1,5 +1,4 @@
-# shellcheck shell=bash disable=SC2034,SC2154
-prepare_launch() {
+launch_in_pyxis() {
   add_own_mounts || return
   prepare_image
   local IFS=,

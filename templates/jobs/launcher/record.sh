@@ -1,4 +1,3 @@
-# shellcheck shell=bash disable=SC2034,SC2154
 # --- record.json: what ran ---
 
 versions=() node_facts=() service_facts=()

@@ -1,4 +1,3 @@
-# shellcheck shell=bash disable=SC2034,SC2154
 # --- The nodes' addresses ---
 
 hosts=() chosen_nodes=()

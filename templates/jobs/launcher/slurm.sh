@@ -1,27 +1,14 @@
-# shellcheck shell=bash disable=SC2034,SC2154
 # --- Slurm's part ---
 
 starter=srun
 
 start_nodes() { exec srun "${srun_options[@]}" "${launch[@]}"; }
 
-# Slurm runs a spooled copy of this script, so its own path says nothing about its folder.
 enter_run_dir() {
-  local folder submitted
-  for folder in "${SLURM_SUBMIT_DIR-}" "$PWD"; do
-    rmdir -- "$folder/.unclaimed" 2>/dev/null && cd -- "$folder" && RUN_DIR=$PWD && return
-  done
-  # Requeued, given to sbatch without submit.sh, or run inside an allocation.
-  submitted=$(job_record)
-  submitted=${submitted#*Command=}
-  for folder in "$(dirname -- "$0")" "$(dirname -- "${submitted%%$'\n'*}")" "${SLURM_SUBMIT_DIR-}"; do
-    [[ -f $folder/server.sh ]] || continue
-    # Slurm's own file for the output, if there is one, is in another folder.
-    enter_new_run_dir "$folder" && transcript=$RUN_DIR/run.out && return
-    echo "FAILED: cannot make a run folder in ${BENCHMARK_LOGS_DIR:-$logs_dir}"
-    exit 1
-  done
-  echo "FAILED: cannot find server.sh; submit the job with its submit.sh"
+  rmdir -- "$job_folder/.unclaimed" 2>/dev/null && cd -- "$job_folder" && RUN_DIR=$PWD && return
+  # Requeued, given to sbatch without submit.sh, or run inside an allocation. Slurm's own output is then elsewhere.
+  enter_new_run_dir "$job_folder" && transcript=$RUN_DIR/run.out && return
+  echo "FAILED: cannot make a run folder in ${BENCHMARK_LOGS_DIR:-$logs_dir}"
   exit 1
 }
 

@@ -1,7 +1,6 @@
-# shellcheck shell=bash disable=SC2034,SC2154
 # --- status.json and the verdict ---
 
-cause=() phases=() points=() point_facts=''
+cause=() phases=() points=()
 phase='' url='' kv_transfers=null
 evaluation=null profiles=() started_at=$(date -u +%FT%TZ)
 
@@ -15,13 +14,6 @@ begin_phase() { # NAME
     phases+=("$(printf '"%s": %d.%03d' "$phase" $((spent / 1000)) $((spent % 1000)))")
   fi
   phase=$1 phase_start=$now
-}
-
-add_point() { # CONCURRENCY RESULT REQUESTED COMPLETED PROBLEM
-  local verdict='"passed"'
-  [[ -z ${5-} ]] || verdict="\"failed\", \"reason\": $(json_string "$5")"
-  points+=("{\"concurrency\": $1, \"result\": $(json_string "$2"), \"requested\": $3, \"completed\": ${4:-null}, \"state\": $verdict$point_facts}")
-  point_facts=''
 }
 
 # Replaced in one step, so that a reader never sees half of it.
@@ -47,6 +39,8 @@ status_json() {
   "job": $(json_string "$job_name"),
   "jobId": $(json_string "${SLURM_JOB_ID-}"),
   "state": "$state",
+  "host": $(json_string "$(</proc/sys/kernel/hostname)"),
+  "pid": $$,
   "startedAt": "$started_at",
   "modelDir": $(json_string "${MODEL_DIR-}"),
   "resumes": $(json_string "$([[ ! -f resume.txt ]] || { IFS= read -r run <resume.txt && echo "$run"; })"),

@@ -1,4 +1,3 @@
-# shellcheck shell=bash disable=SC2034,SC2154
 # --- How the job runs ---
 
 state=RUNNING offsets=() holding=0 held=()
@@ -71,6 +70,8 @@ supervise_nodes() {
       { sleep 0.1; } 2>/dev/null
     fi
     [[ $state != RUNNING ]] || undisturbed watch_nodes
+    # By the file's time, a reader tells a run that goes on from one that was killed.
+    ((SECONDS < ${next_status:=20})) || { next_status=$((SECONDS + 20)) && undisturbed write_status; }
     [[ -z $deadline ]] || ((SECONDS <= deadline)) || on_deadline || break
   done
   wait "$nodes_pid"
@@ -103,8 +104,7 @@ on_line() {
   offset) agree_on_offset "$rank" "${fields[0]}" ;;
   phase) begin_phase "${fields[0]}" && write_status ;;
   alive) heard_at[rank]=$clock ;;
-  fact) point_facts+=", \"${fields[0]}\": ${fields[1]}" ;;
-  point) add_point "${fields[@]}" && write_status ;;
+  point) points+=("${fields[0]}") && write_status ;;
   evaluated) evaluation=${fields[0]} && write_status ;;
   profiled) profiles+=("${fields[0]}") && write_status ;;
   transfers) kv_transfers=${fields[0]} ;;

@@ -1,4 +1,3 @@
-# shellcheck shell=bash disable=SC2034,SC2154
 # --- Starting, watching and stopping programs ---
 
 declare -A children=() # the pid of each program that must stay alive
@@ -22,7 +21,8 @@ exec_logged() { # NAME
   for word in "${argv[@]}"; do
     if [[ $word =~ ^[[:alnum:]_./:=,@%+-]+$ ]]; then line+=" $word"; else line+=" ${word@Q}"; fi
   done
-  without_secrets <<<"$line"
+  line=$(without_secrets <<<"$line")
+  printf '%s\n' "$line"
   "$via" "${argv[@]}"
 }
 
@@ -73,9 +73,9 @@ reap() { # PID
   return "$status"
 }
 
-# Runs a function in a subshell, while this shell watches the services.
-run_task() { # FUNCTION ARGUMENT...
-  start_child .task as_task "$@"
+# Runs the runner, while this shell watches the services.
+run_task() { # ARGUMENT...
+  start_child .task runner "$@"
   watch_children
   unset 'children[.task]'
   tell_guard_children
@@ -90,21 +90,12 @@ watch_children() {
     for name in "${!children[@]}"; do
       [[ $name == .* ]] || check_child "$name"
     done
-    for name in .watch .task; do
-      if [[ -n ${children[$name]-} ]] && ! kill -0 "${children[$name]}" 2>/dev/null; then
-        reap "${children[$name]}" || await_verdict 1
-        return
-      fi
-    done
+    if [[ -n ${children[.task]-} ]] && ! kill -0 "${children[.task]}" 2>/dev/null; then
+      reap "${children[.task]}" && return
+      (($? == 1)) || fail runner "$step_outcome"
+      await_verdict 1
+    fi
   done
-}
-
-# A task's own programs have nothing to save, so they get no grace.
-as_task() {
-  children=() guard_input='' grace_ticks=0 listening=0
-  trap stop_children EXIT
-  trap 'stop_children; exit 143' TERM
-  "$@"
 }
 
 stop_children() {

@@ -1,4 +1,3 @@
-# shellcheck shell=bash disable=SC2034,SC2154
 # --- What became of a service ---
 # An accusation's weight says how surely its program failed first:
 #   4  it was killed, or its log has a fatal error of its own
@@ -72,11 +71,4 @@ testify() {
     [[ $name == .* ]] || ! examine "$name" || accuse "$weight" "$name" "$reason" "$name"
   done
   tell testified
-}
-
-# Prints `: ` and the root cause in a program's log, if it has one.
-cause_in() { # NAME
-  local words
-  read -r _ words < <(root_cause "logs/$1.log" | without_secrets)
-  printf '%s' "${words:+: $words}"
 }

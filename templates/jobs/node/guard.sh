@@ -1,4 +1,3 @@
-# shellcheck shell=bash disable=SC2034,SC2154
 # --- Keeping clear of other jobs ---
 # The guard holds this node's claims on ports and GPUs. If this shell is killed, it ends the programs.
 
@@ -24,7 +23,7 @@ tell_guard_children() {
 
 # Sets PORT_OFFSET and `port`. All nodes need the same, so only a launcher can move the ports of several.
 claim_ports() {
-  local answer pair least=0 word=again search=stay
+  local answer least=0 word=again search=stay
   ((node_count > 1 && !(supervised && ${shares_nodes:-0}))) || search=move
   while [[ $word == again ]]; do
     ask_guard ports "$least" "$search"
@@ -35,11 +34,15 @@ claim_ports() {
     [[ $word != stop ]] || exit 0
     read -r word least <<<"$word"
   done
-  export PORT_OFFSET=${answer[0]}
-  for pair in "${answer[@]:1}"; do port[${pair%=*}]=${pair#*=}; done
-  entry_port=${port[entry_port]}
+  export PORT_OFFSET=${answer[0]} RIGSMITH_PORTS=${answer[*]:1}
+  read_ports
   ((NODE_RANK != coordinator)) || tell record "$NODE_RANK" portOffset "$PORT_OFFSET"
   ((NODE_RANK != coordinator || PORT_OFFSET == 0)) || say "a planned port is in use, so this run's are $PORT_OFFSET higher"
+}
+
+read_ports() {
+  local pair
+  for pair in $RIGSMITH_PORTS; do port[${pair%=*}]=${pair#*=}; done
 }
 
 # Under Slurm, a job has been granted its own.
@@ -48,23 +51,4 @@ claim_gpus() {
   [[ -z ${SLURM_PROCID-} && $node_count == 1 ]] || return 0
   ask_guard gpus
   ((${#answer[@]} == 0)) || granted_gpus=("${answer[@]}")
-}
-
-# A program that knows nothing of claims may have taken a port while an engine loaded.
-prove_listeners() {
-  local probes=()
-  for_my_services add_probe
-  ((${#probes[@]} == 0)) || run_task refuse_strangers "${probes[@]}"
-}
-
-# A recipe's own service may have a daemon listen for it, as `docker run` does.
-add_probe() {
-  local address
-  [[ $command == service-* ]] || ! find_address || probes+=("$name" "${children[$name]}" "$address")
-}
-
-refuse_strangers() { # [NAME PID ADDRESS:PORT]...
-  local found seconds=$((NODE_RANK == coordinator ? 5 : ready_seconds + 60))
-  found=$(runner find-stranger "$seconds" "$@") || fail server.sh "cannot tell which programs listen on the job's ports"
-  [[ -z $found ]] || fail "${found%% *}" "${found#* }" "${found%% *}"
 }

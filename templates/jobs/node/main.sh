@@ -1,7 +1,7 @@
-# shellcheck shell=bash disable=SC2034,SC2154
 # --- How a node runs ---
 
 main() {
+  [[ ${1-} != exec ]] || exec_step "${@:2}"
   answer_help "$@"
   if [[ ${1-} == address ]]; then
     echo "${SLURM_PROCID:-0} $(own_address)"
@@ -29,21 +29,9 @@ main() {
   for_my_services start_service
   runner record-node
   record_power
-  ((NODE_RANK != coordinator)) || run_task await_services ''
-  prove_listeners
+  run_node
   ((NODE_RANK == coordinator)) || watch_children
-  start_child .watch as_task watch_for_stalls
-  run_task coordinate
   finish
-}
-
-coordinate() {
-  phase routing "all services are up"
-  ! declare -F await_front_end >/dev/null || await_front_end
-  pass_first_request
-  record_versions
-  steps
-  judge_sweep
 }
 
 find_my_place() {
@@ -68,7 +56,7 @@ find_my_place() {
   else
     enter_new_run_dir "$job_folder"
   fi || fail server.sh "cannot make a run folder in ${BENCHMARK_LOGS_DIR:-$logs_dir}"
-  export NODE_RANK NODE_IP RUN_DIR MODEL_DIR=${MODEL_DIR:-$model_path}
+  export NODE_RANK NODE_IP ALL_IPS HOSTNAME RUN_DIR MODEL_DIR=${MODEL_DIR:-$model_path}
   # A site's web proxy must not get between the nodes.
   if [[ -n ${http_proxy-}${HTTP_PROXY-} ]]; then
     export no_proxy="localhost,127.0.0.1,$ALL_IPS,${no_proxy:-${NO_PROXY-}}"

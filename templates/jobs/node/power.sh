@@ -1,4 +1,3 @@
-# shellcheck shell=bash disable=SC2034,SC2154
 # --- What the engines' GPUs draw, for the report's tokens per joule ---
 
 # The run goes on if nvidia-smi does not.

@@ -1,4 +1,3 @@
-# shellcheck shell=bash disable=SC2034,SC2154
 # --- Checks before any weights load ---
 
 # Before the set-up script, which gets the same variables.
@@ -22,7 +21,6 @@ check_node() {
   for_my_services check_service
   claim_gpus
   ((NODE_RANK == coordinator)) || return 0
-  type -P curl >/dev/null || fail preflight "curl is not on PATH"
   for name in "${step_commands[@]}"; do check_command "$name"; done
 }
 

@@ -1,4 +1,3 @@
-# shellcheck shell=bash disable=SC2034,SC2154
 # --- Talking to the launcher ---
 # This script's output goes to job.slurm or run.sh, and their words come to every node's input,
 # so nothing waits for a shared file system. Started by hand, the script only prints.
@@ -12,12 +11,6 @@ tell() { # EVENT FIELD...
   local - IFS=$'\x1f'
   set +x
   ((!supervised)) || printf '@rigsmith\x1f%s\x1f%s\n' "$NODE_RANK" "${*//$'\n'/ }"
-}
-
-phase() { # NAME NEWS
-  current_phase=$1
-  tell phase "$1"
-  say "$2"
 }
 
 fail() { # PROGRAM REASON [LOG [NODE]]
@@ -45,9 +38,6 @@ show_life() {
   next_sign=$((SECONDS + (stall_seconds < 100 ? 1 : 5)))
   tell alive
 }
-
-# When a client fails because a server died, the death is the cause: give its node time to report it.
-await_worse_news() { sleep 0.5; }
 
 # No node loads weights until all have passed their checks, unless one is slow to start.
 wait_for_all_nodes() {

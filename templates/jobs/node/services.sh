@@ -1,21 +1,14 @@
-# shellcheck shell=bash disable=SC2034,SC2154
 # --- Services ---
 
-awaited='' # the commands whose services are known to be ready
-
-# Calls VISITOR for each line of the table, with the columns as variables and the rest as arguments.
-for_services() { # VISITOR [NODE]
-  local visitor=$1 only_node=${2-}
+# Calls VISITOR for this node's lines of the table, with the columns as variables and the rest as arguments.
+for_my_services() { # VISITOR
+  local visitor=$1
   services
 }
 
-for_my_services() { for_services "$1" "$NODE_RANK"; }
-
 service() {
   local node=$1 name=$2 command=$3 gpus=$4 ports=$5 ready=$6 after=$7
-  [[ -z $only_node || $node == "$only_node" ]] || return 0
-  [[ ! $ready =~ ^([^:]+):([0-9]+)(.*) ]] || ready=${BASH_REMATCH[1]}:${port[BASH_REMATCH[2]]}${BASH_REMATCH[3]}
-  "$visitor" "${@:8}"
+  [[ $node != "$NODE_RANK" ]] || "$visitor" "${@:8}"
 }
 
 # Sets argv and env to a command's, with a service's or a step's own words added.
@@ -37,18 +30,9 @@ call_hook() { # COMMAND HOOK [ARGUMENT...]
 # For a visitor: whether its service runs the model.
 is_engine() { [[ " ${engine_commands[*]} " == *" $command "* ]]; }
 
-# For a visitor: sets `address` to the host and port of its service's probe. False without one.
-find_address() {
-  address=${ready/#node:/${node_ips[node]}:} address=${address%%/*}
-  [[ $ready != - ]]
-}
-
 start_service() { # [NAME=VALUE...] [FLAG...]
   local index devices=''
-  if [[ $after != - ]]; then
-    run_task await_services "$after"
-    awaited+=,$after
-  fi
+  [[ $after == - ]] || run_task await-before $((ready_deadline - SECONDS)) "$name"
   load_command "$command" "$@"
   if [[ $gpus != - ]]; then
     for index in ${gpus//,/ }; do devices+=,${granted_gpus[index]:-$index}; done
@@ -59,43 +43,4 @@ start_service() { # [NAME=VALUE...] [FLAG...]
   record_service "$name"
   start_child "$name" exec_logged "$name"
   ! is_engine || follow_log "$name"
-}
-
-# Waits for the services of these commands. With none, for all.
-await_services() { # COMMAND,...
-  local wanted=$1 late="was not ready within $ready_seconds s"
-  for_services await_service
-}
-
-check_services_answer() {
-  local wanted='' awaited='' ready_deadline=$((SECONDS + 10)) late="stopped answering during the sweep"
-  for_services await_service
-}
-
-await_service() {
-  [[ $ready != - && ,${wanted:-$command}, == *,"$command",* && $awaited, != *,"$command",* ]] || return 0
-  local - target=${ready/#node:/${node_ips[node]}:}
-  set +x
-  until answers "$target"; do
-    ((SECONDS <= ready_deadline)) || fail "$name" "$late: $(diagnose_connection "http://$target")" "$name" "$node"
-    sleep 0.2
-  done
-}
-
-# For a front end's `await_front_end`: repeats a call until it passes. It may say in `lacking` what it waits for.
-await_call() { # SERVICE FUNCTION [ARGUMENT...]
-  local - lacking=''
-  set +x
-  until "${@:2}"; do
-    ((SECONDS <= ready_deadline)) || fail "$1" "was not ready within $ready_seconds s${lacking:+: $lacking}" "$1"
-    sleep 0.2
-  done
-}
-
-answers() { # ADDRESS:PORT[/PATH] [SECONDS]
-  if [[ $1 == */* ]]; then
-    fetch "${2:-5}" --fail --output /dev/null "http://$1"
-  else
-    timeout "${2:-5}" "$BASH" -c ": <>/dev/tcp/${1/://}" 2>/dev/null
-  fi
 }

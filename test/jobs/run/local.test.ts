@@ -150,7 +150,7 @@ test("every script answers --help, and starts nothing", async () => {
   const scripts = readdirSync(job.folder).filter((f) =>
     /\.(sh|slurm)$/.test(f),
   );
-  expect(scripts).toHaveLength(7);
+  expect(scripts).toHaveLength(6);
   for (const name of scripts) {
     const answer = await job.start([join(job.folder, name), "--help"]).done;
     expect(answer, name).toMatchObject({ status: 0, stderr: "" });
@@ -191,11 +191,9 @@ test.each(["none", "docker"])(
   async (runtime) => {
     const job = await create({
       cluster: { container: { runtime, image: "vllm:1" } },
-      job: { env: { A: { expand: "${name}/${state}/${image}/${command}" } } },
+      job: { env: { A: { expand: "${name}/${state}/${image}/${command:-}" } } },
     });
-    const { output } = await runSh(job, { name: "n", state: "s", image: "i" })
-      .done;
+    await runSh(job, { name: "n", state: "s", image: "i" }).done;
     expect(job.standIns.starts("vllm")[0]!.env.A).toBe("n/s/i/");
-    expect(output).toContain("expands command, which is not set");
   },
 );

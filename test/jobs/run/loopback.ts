@@ -16,7 +16,7 @@ import {
 } from "../../support/processes.js";
 
 /** With Python, all that the scripts may count on. */
-const BASIC_TOOLS = `bash curl cat cp cut date dirname env head mkdir mkfifo mktemp mv realpath rm rmdir sleep stdbuf tail timeout tr wc`;
+const BASIC_TOOLS = `bash cat cp cut date dirname env head mkdir mkfifo mktemp mv realpath rm rmdir sleep stdbuf tail timeout tr wc`;
 const toolPaths = execFileSync("bash", ["-c", `type -P ${BASIC_TOOLS}`], {
   encoding: "utf8",
 })

@@ -49,7 +49,10 @@ export function planProcesses(
       ...roleFlags(shape, model.name, input.flags, job.engineVersion),
     ],
     env: environmentOf(job, input, shape),
-    checks: [server.check, ...(needsExperts ? [["needs_experts", role]] : [])],
+    checks: [
+      server.check,
+      ...(needsExperts ? [["check", "experts.check", role]] : []),
+    ],
   };
 
   return ported.map(({ placement, ports }, index): EngineProcess => {

@@ -51,7 +51,7 @@ export function planProcesses(
     ],
     env: [...env, ...variables.common],
     unset,
-    checks: needsExperts ? [["needs_experts", role]] : [],
+    checks: needsExperts ? [["check", "experts.check", role]] : [],
   };
 
   let servers = 0;

@@ -33,7 +33,7 @@ export function planDynamo(job: DynamoJob, backends: Backends): FrontEndPlan {
       morePorts: [],
     }),
     hasEngines: [
-      "dynamo_has_workers",
+      "router_dynamo.lacks_workers",
       `${prefills}`,
       `${workers.length - prefills}`,
       encodeURIComponent(model.name),

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { refuseBenchFlags } from "./refusals.js";
 import { post } from "./server.js";
 import {
+  argv,
   die,
   faultOf,
   flag,
@@ -14,6 +15,8 @@ import {
 } from "./world.js";
 
 const SAMPLE = 4;
+const ISL = Number(process.env.ISL ?? 100);
+const OSL = Number(process.env.OSL ?? 50);
 
 /** The share of a few requests that were answered. */
 async function answered(url: string, body: object): Promise<number> {
@@ -52,17 +55,18 @@ function resultOf(prompts: number, completed: number, concurrency: number) {
     duration: 2,
     completed,
     failed: prompts - completed,
-    total_input_tokens: completed * Number(process.env.ISL ?? 100),
-    total_output_tokens: completed * Number(process.env.OSL ?? 50),
+    total_input_tokens: completed * ISL,
+    total_output_tokens: completed * OSL,
     request_throughput: completed / 2,
-    output_throughput: completed * 25,
-    total_token_throughput: completed * 75,
+    output_throughput: (completed * OSL) / 2,
+    total_token_throughput: (completed * (ISL + OSL)) / 2,
     ...Object.fromEntries(statistics),
   };
 }
 
 /** Reads the flags of `vllm bench serve`, or those of InferenceX's `run_benchmark_serving`. */
 export async function client(): Promise<void> {
+  if (argv.includes("--help")) return;
   recordStart("client");
   if (flag("--base-url")) refuseBenchFlags();
   const concurrency = Number(flag("--max-concurrency"));
@@ -70,8 +74,11 @@ export async function client(): Promise<void> {
   if (!survives(fault)) return;
 
   const base = flag("--base-url") ?? `http://127.0.0.1:${flag("--port")}`;
+  const prompts = Number(flag("--num-prompts"));
   const body = {
     model: flag("--model"),
+    // The engine counts each of the few requests as this many.
+    stands_for: { requests: prompts / SAMPLE, isl: ISL, osl: OSL },
     ...(flag("--backend") === "openai-chat"
       ? { messages: [{ role: "user", content: "bench" }] }
       : { prompt: "bench" }),
@@ -83,9 +90,9 @@ export async function client(): Promise<void> {
   if (fault === "complete-none") share = 0;
   if (fault === "complete-90-percent") share = 0.9;
 
-  const prompts = Number(flag("--num-prompts"));
   const result = resultOf(prompts, Math.floor(prompts * share), concurrency);
-  if (fault === "no-tokens") result.total_output_tokens = 0;
+  if (fault === "no-tokens")
+    result.total_output_tokens = result.output_throughput = 0;
   if (fault === "short-answers") result.total_output_tokens = 2 * prompts;
   const text = JSON.stringify({ ...result, generated_texts: ['\\"}', "{"] });
   const name = flag("--result-filename") + (flag("--base-url") ? "" : ".json");

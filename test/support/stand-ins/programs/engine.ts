@@ -18,6 +18,7 @@ const counts = {
   num_requests_running: 0,
   kv_cache_usage_perc: 0,
   request_success_total: 0,
+  prompt_tokens_total: 0,
   generation_tokens_total: 0,
   num_preemptions_total: 0,
   prefix_cache_queries_total: 0,
@@ -42,8 +43,11 @@ function metrics(fault: string | undefined): string {
 
 function count(body: any, fault: string | undefined): void {
   const isSweep = body.prompt === "bench";
-  counts.request_success_total++;
-  counts.generation_tokens_total += body.max_tokens ?? 16;
+  const { requests = 1, isl = 5, osl = 16 } = body.stands_for ?? {};
+  const share = fault === "cut-answers" && isSweep ? 0.5 : 1;
+  counts.request_success_total += requests;
+  counts.prompt_tokens_total += requests * isl;
+  counts.generation_tokens_total += share * requests * (body.max_tokens ?? osl);
   if (fault === "crowded" && isSweep) {
     counts.num_preemptions_total++;
     counts.prefix_cache_queries_total += 400;

@@ -37,6 +37,8 @@ export interface Faults {
     | "refuse-sweep"
     /** Preempts, and finds prompts in its cache. */
     | "crowded"
+    /** Generates half of what the client counts. */
+    | "cut-answers"
     | "recompute"
     | "recompute-in-sweep"
     | "fetch-nothing"

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from urllib.parse import quote
 
 SECRET_NAME = re.compile(
@@ -31,6 +32,11 @@ class Secrets:
     def hide(self, text: str) -> str:
         """Puts `${NAME}` in the place of each value, and of a URL's login."""
         return URL_LOGIN.sub("<hidden>", self.hide_values(text))
+
+    def hide_in_file(self, path: Path) -> None:
+        text = path.read_bytes().decode(errors="surrogateescape")
+        if (hidden := self.hide_values(text)) != text:
+            path.write_bytes(hidden.encode(errors="surrogateescape"))
 
     def hide_values(self, text: str) -> str:
         for value in sorted(self._name_of, key=len, reverse=True):

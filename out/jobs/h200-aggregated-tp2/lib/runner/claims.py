@@ -81,7 +81,9 @@ class Claims:
             self._ports.append(claim)
             users = [one for one in listing if one.port == port]
             # A closed connection lingers and fails a trial, but does not keep a server from its port.
-            if any(one.takes(need.address, port) for one in users) or not (users or scope) and is_bound(need.address, port):
+            if any(one.takes(need.address, port) for one in users) or (
+                not (users or scope) and is_bound(need.address, port)
+            ):
                 return need
         return None
 
@@ -124,7 +126,9 @@ def _gpu_uuids() -> dict[str, str]:
     """By index, which differs between containers."""
     query = ["nvidia-smi", "--query-gpu=index,uuid", "--format=csv,noheader"]
     try:
-        listing = subprocess.run(query, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=30, check=True)
+        listing = subprocess.run(
+            query, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=30, check=True
+        )
     except (OSError, subprocess.SubprocessError):
         return {}
     rows = [line.split(", ") for line in listing.stdout.splitlines()]

@@ -1,43 +1,96 @@
-"""What the scripts call: `python3 lib/runner COMMAND ARGUMENT...`, in the run's folder."""
+"""What the scripts call: `python3 lib/runner COMMAND ARGUMENT...`, in the run's folder.
+
+Each command imports its own work, since the scripts call the small ones often.
+"""
 
 import sys
-from pathlib import Path
+import time
+import traceback
 from typing import Callable
 
-from runner.guard import guard
-from runner.listeners import find_stranger
-from runner.plan import read_plan, secrets_of
-from runner.record import record_node, record_service
+from runner.plan import Json, read_plan, secrets_of
 
 
-def hide(*files: str) -> None:
-    """Hides secrets in the files, or with none between the input and the output."""
-    secrets = secrets_of(read_plan())
-    if not files:
-        sys.stdout.write(secrets.hide(sys.stdin.buffer.read().decode(errors="replace")))
-    for path in filter(Path.is_file, map(Path, files)):
-        text = path.read_text(errors="surrogateescape")
-        hidden = secrets.hide_values(text)
-        if hidden != text:
-            path.write_text(hidden, errors="surrogateescape")
+def hide(plan: Json) -> None:
+    """Copies the input, without secrets."""
+    sys.stdout.write(secrets_of(plan).hide(sys.stdin.buffer.read().decode(errors="replace")))
 
 
-def service(name: str, interface: str, *argv: str) -> None:
+def guard(plan: Json) -> None:
+    from runner import guard
+
+    guard.guard(plan)
+
+
+def record_node(plan: Json) -> None:
+    from runner import record
+
+    record.record_node(plan)
+
+
+def record_service(plan: Json, name: str, interface: str, *argv: str) -> None:
     """The input has the service's variables, each ended by a NUL."""
+    from runner import record
+
     entries = sys.stdin.buffer.read().decode(errors="replace").split("\0")[:-1]
     environ = {key: value for key, _, value in (entry.partition("=") for entry in entries)}
-    record_service(read_plan(), name, interface, list(argv), environ)
+    record.record_service(plan, name, interface, list(argv), environ)
+
+
+def call(plan: Json, *words: str) -> None:
+    from runner.job import Job
+
+    Job(plan).call(list(words))
+
+
+def await_before(plan: Json, seconds: str, name: str) -> None:
+    """Waits for the services that this one starts after."""
+    from runner.job import Job
+    from runner.readiness import await_services
+
+    job, wanted = Job(plan), next(service["after"] for service in plan["services"] if service["name"] == name)
+    await_services(
+        job, [service for service in job.services if service.name in wanted], time.monotonic() + int(seconds)
+    )
+
+
+def run_node(plan: Json, seconds: str, *started: str) -> None:
+    """All that follows the start of a node's services. `started` has the NAME and PID of those that must listen."""
+    from runner.job import Job
+    from runner.launcher import rank
+    from runner.listeners import refuse_strangers
+
+    job, leaders = Job(plan), [int(pid) for pid in started[1::2]]
+    own = [service for service in job.services if service.name in started[::2]]
+    if rank() == plan["coordinator"]:
+        from runner.steps import run_steps
+
+        run_steps(job, int(seconds), lambda: refuse_strangers(own, leaders, 5))
+    else:
+        # Later than the coordinator's deadline, which names a better cause.
+        refuse_strangers(own, leaders, int(seconds) + 60)
 
 
 COMMANDS: dict[str, Callable[..., None]] = {
-    "find-stranger": find_stranger,
-    "guard": lambda: guard(read_plan()),
+    "await-before": await_before,
+    "call": call,
+    "guard": guard,
     "hide": hide,
-    "record-node": lambda: record_node(read_plan()),
-    "record-service": service,
+    "record-node": record_node,
+    "record-service": record_service,
+    "run-node": run_node,
 }
 
 
 def main(arguments: list[str]) -> int:
-    COMMANDS[arguments[0]](*arguments[1:])
+    plan = read_plan()
+    try:
+        COMMANDS[arguments[0]](plan, *arguments[1:])
+    except Exception as error:
+        from runner.failure import Failure, report
+
+        if not isinstance(error, (Failure, OSError)):
+            print(secrets_of(plan).hide(traceback.format_exc()), file=sys.stderr)
+        report(plan, error if isinstance(error, Failure) else Failure("runner", f"{type(error).__name__}: {error}"))
+        return 1
     return 0

@@ -10,6 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Optional
 
+from runner.failure import Failure
+from runner.job import Service
 from runner.processes import started_by
 
 ANY = "0.0.0.0"
@@ -42,7 +44,7 @@ def _ipv4(digits: str) -> Optional[str]:
     if len(packed) == 4:
         return socket.inet_ntoa(packed)
     address = ipaddress.IPv6Address(packed)
-    return ANY if address.is_unspecified else address.ipv4_mapped and str(address.ipv4_mapped)
+    return ANY if address.is_unspecified else str(address.ipv4_mapped) if address.ipv4_mapped else None
 
 
 def is_bound(address: str, port: int) -> bool:
@@ -55,22 +57,20 @@ def is_bound(address: str, port: int) -> bool:
     return False
 
 
-def find_stranger(seconds: str, *probes: str) -> None:
-    """Takes NAME PID ADDRESS:PORT for each service. Waits for all to listen, and prints one for which another does."""
-    deadline = time.monotonic() + int(seconds)
-    waiting = dict(zip(probes[::3], probes[2::3]))
-    leaders = [int(pid) for pid in probes[1::3]]
+def refuse_strangers(services: list[Service], leaders: list[int], seconds: float) -> None:
+    """Waits for all to listen. A program that knows nothing of claims may have taken a port while an engine loaded."""
+    deadline = time.monotonic() + seconds
+    waiting = list(services)
     while waiting:
         listing = sockets()
-        for name, target in list(waiting.items()):
-            address, port = target.split(":")
+        for service in list(waiting):
+            address, port = service.address.split(":")
             inodes = {one.inode for one in listing if one.takes(address, int(port))}
             if inodes and _are_own(inodes, leaders):
-                del waiting[name]
+                waiting.remove(service)
             elif inodes or time.monotonic() > deadline:
                 who = "a program that the job did not start" if inodes else "no program of the job"
-                print(f"{name} {who} listens at {target}")
-                return
+                raise Failure(service.name, f"{who} listens at {service.address}", service.name)
         time.sleep(0.2 if waiting else 0)
 
 

@@ -49,8 +49,12 @@ def record_service(plan: Json, name: str, interface: str, argv: list[str], envir
     service = next(service for service in plan["services"] if service["name"] == name)
     planned = {key: value.replace("<interface>", interface) for key, value in service["env"].items()}
     process = next((p for p in plan["processes"] if (p["node"], p["gpus"]) == (rank(), service["gpus"])), None)
-    defaults = next((role["defaults"] for role in plan["roles"] if process and role["role"] == process["role"]), [])
-    inherited = [key for key in environ if key not in planned and TUNING.fullmatch(key) and not DESCRIBING.fullmatch(key)]
+    defaults: list[str] = next(
+        (role["defaults"] for role in plan["roles"] if process and role["role"] == process["role"]), []
+    )
+    inherited = [
+        key for key in environ if key not in planned and TUNING.fullmatch(key) and not DESCRIBING.fullmatch(key)
+    ]
     overridden = [key for key in defaults if key in environ and not _fits(planned[key], environ[key])]
     differences = [
         {"name": key, "planned": planned.get(key), "actual": hide(environ[key])}

@@ -1,0 +1,113 @@
+"""Measures a workload's points in turn. The next load is a function of the points so far."""
+
+import json
+import time
+from pathlib import Path
+from typing import Optional
+
+from runner import requests
+from runner.clients import Clients
+from runner.failure import Failure
+from runner.hand_over import prove, transfers_in
+from runner.job import Job, plugin
+from runner.judge import disagreement, judge, with_waits
+from runner.launcher import say, tell
+from runner.metrics import Counters
+from runner.observe import Observer
+from runner.plan import Json
+from runner.points import Observation, Point
+from runner.readiness import await_services, check_requests_pass
+from runner.refusals import why_refused
+from runner.resume import passed_before
+
+
+def workloads_of(plan: Json) -> list[Json]:
+    return [plan["benchmark"]] if "benchmark" in plan else list(plan.get("benchmarks", ()))
+
+
+def listed_points(workload: Json) -> list[Point]:
+    points = workload["points"]
+    if "wholeTrace" in workload:
+        count = plugin("datasets").requests_in(workload["dataset"]["path"])
+        flags = [] if workload["client"] == "command" else ["--num-prompts", str(count)]
+        points = [{**point, "prompts": count, "argv": point["argv"] + flags} for point in points]
+    return [Point(workload, point) for point in points]
+
+
+class Sweep:
+    def __init__(self, job: Job, counters: Counters) -> None:
+        """The clients begin to prepare at once, while the engines load."""
+        self._job, self._counters = job, counters
+        self._points = [point for workload in workloads_of(job.plan) for point in listed_points(workload)]
+        self._clients = Clients([point for point in self._points if not passed_before(str(point.result))])
+        # A point that fails does not stop the next.
+        self.first_failure: Optional[Failure] = None
+
+    def run(self) -> None:
+        for point in self._points:
+            if passed_before(str(point.result)):
+                say(f"{point}: passed before")
+            else:
+                self._measure(point)
+        self._clients.end()
+
+    def _measure(self, point: Point) -> Json:
+        job, began = self._job, time.monotonic()
+        duration = point.workload.get("durationSeconds")
+        job.begin("benchmark", f"{point}: " + (f"{duration} s" if duration else f"{point.prompts} prompts"))
+        observer = Observer(job, self._counters, self._clients, point)
+        observer.run()
+        seen, disproof = observer.seen, None
+        try:
+            prove(job, self._counters, point.name, observer.before, seen.result.completed if seen.result else 0)
+        except Failure as failure:
+            disproof = failure
+        observer.count()
+        # An engine may count a request a moment after it has answered.
+        for pause in (0.2, 0.8, 2):
+            if not seen.problem and not disproof and disagreement(point, seen):
+                time.sleep(pause)
+                observer.count(point.name)
+        record = judge(point, seen)
+        if disproof:
+            record.update(status="failed", reason=disproof.reason)
+        elif record["status"] == "failed":
+            record["reason"] += why_refused(job, point, record)
+        self._keep(point, seen, {**record, "seconds": round(time.monotonic() - began, 3)})
+        if disproof:
+            raise disproof
+        if record["status"] == "failed":
+            problem = f"at {point}, {record['reason']}"
+            self.first_failure = self.first_failure or Failure("benchmark", problem, point.name)
+            check_requests_pass(job, problem)
+        await_services(job, job.services, time.monotonic() + 10, "stopped answering during the sweep")
+        return record
+
+    def _keep(self, point: Point, seen: Observation, record: Json) -> None:
+        path = Path("points", f"{point.name}.json")
+        path.parent.mkdir(exist_ok=True)
+        table = path.with_name(f"{point.name}.csv.gz") if seen.requests else None
+        if table:
+            requests.save(with_waits(point, seen), table)
+        hide = self._job.secrets.hide
+        reason, warnings = record["reason"] and hide(record["reason"])[:700], record["warnings"]
+        draft = path.with_suffix(".tmp")
+        draft.write_text(json.dumps({**record, "reason": reason, "requests": table and str(table)}, indent=2) + "\n")
+        draft.replace(path)
+        is_failed = record["status"] == "failed"
+        entry = {
+            **{key: record[key] for key in ("concurrency", "result", "requested", "completed", "status")},
+            "state": "failed" if is_failed else "passed",
+            "record": str(path),
+        }
+        optional = {
+            **{key: record[key] for key in ("workload", "repeat", "endedAt")},
+            "requestRate": point.planned.get("requestRate"),
+            "reason": reason if is_failed else None,
+            "flags": warnings,
+            "kvTransfers": transfers_in(self._job, seen.gained),
+        }
+        tell("point", json.dumps({**entry, **{key: value for key, value in optional.items() if value}}))
+        for warning in warnings:
+            say(f"warning: at {point}, {warning}")
+        say(f"{point}: {reason if is_failed else 'passed' if not reason else record['status'] + ': ' + reason}")
