@@ -23,7 +23,7 @@ class Recorded(LogTest):
                 log = recorded(name)
                 self.matches(log, cause)
                 coloured = re.sub(r"(?m)^\(.*?\)", "\x1b[0;36m\\g<0>\x1b[0;0m", log)
-                self.matches("\ufeff\0" + coloured.replace("\n", "\r\n"), cause)
+                self.matches("\ufeff\0" + coloured.replace("\n", " \r\n"), cause)
 
 
 class Messages(LogTest):
