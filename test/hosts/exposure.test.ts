@@ -71,8 +71,8 @@ test.each([
 test("a failed boot shows no secret of its container, whichever file gave it", () => {
   const line = `SCRATCH=$1 ENV_PATH=$1/.env CONTAINER=c SEAT=chat
     PATH=$1:$PATH
-    failed_log() { echo "org/m ['one-key', 'two-key'] hf_abc"; }
-    root_cause() { echo "error $(<"$1")"; }
+    BUNDLE=$0/out/hosts/gpu1
+    failed_log() { echo "OSError: org/m ['one-key', 'two-key'] hf_abc"; }
     boot_failed crashed`;
   const { stderr } = withLibrary(["dotenv", "compose", "container"], line, [
     dockerWith({

@@ -84,7 +84,9 @@ test("a name is refused, or else stays inside its host's folder", () => {
       paths.filter(
         (path) =>
           !topLevelFiles().has(path) &&
-          !/^hosts\/h\/(lib\/|stacks\/\w[\w.-]*\/)?[\w-]+\.\w+$/.test(path),
+          !/^hosts\/h\/(lib\/(runner\/)?|stacks\/\w[\w.-]*\/)?[\w-]+\.\w+$/.test(
+            path,
+          ),
       ),
     ).toEqual([]);
     return refused;

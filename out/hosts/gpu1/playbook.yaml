@@ -7,7 +7,7 @@ vars:
 steps:
   - name: Make a folder for the uploads, and refuse one that another user made
     sudo: true
-    shell: umask 022 && mkdir -p {{ bundle }} && test -O {{ bundle }} && test ! -L {{ bundle }} && cd {{ bundle }} && mkdir -p lib stacks/roleplay stacks/general stacks/coder
+    shell: umask 022 && mkdir -p {{ bundle }} && test -O {{ bundle }} && test ! -L {{ bundle }} && cd {{ bundle }} && mkdir -p lib lib/runner stacks/roleplay stacks/general stacks/coder
     changed_when: "false"
   - name: Upload apply.sh
     sudo: true
@@ -26,6 +26,12 @@ steps:
     upload:
       src: lib/base.sh
       dest: "{{ bundle }}/lib/base.sh"
+      mode: "0644"
+  - name: Upload lib/cause.py
+    sudo: true
+    upload:
+      src: lib/cause.py
+      dest: "{{ bundle }}/lib/cause.py"
       mode: "0644"
   - name: Upload lib/compose.sh
     sudo: true
@@ -111,17 +117,47 @@ steps:
       src: lib/service.py
       dest: "{{ bundle }}/lib/service.py"
       mode: "0644"
-  - name: Upload lib/root-cause.sh
+  - name: Upload lib/runner/__init__.py
     sudo: true
     upload:
-      src: lib/root-cause.sh
-      dest: "{{ bundle }}/lib/root-cause.sh"
+      src: lib/runner/__init__.py
+      dest: "{{ bundle }}/lib/runner/__init__.py"
       mode: "0644"
-  - name: Upload lib/causes.sh
+  - name: Upload lib/runner/log_lines.py
     sudo: true
     upload:
-      src: lib/causes.sh
-      dest: "{{ bundle }}/lib/causes.sh"
+      src: lib/runner/log_lines.py
+      dest: "{{ bundle }}/lib/runner/log_lines.py"
+      mode: "0644"
+  - name: Upload lib/runner/log_patterns.py
+    sudo: true
+    upload:
+      src: lib/runner/log_patterns.py
+      dest: "{{ bundle }}/lib/runner/log_patterns.py"
+      mode: "0644"
+  - name: Upload lib/runner/log_reader.py
+    sudo: true
+    upload:
+      src: lib/runner/log_reader.py
+      dest: "{{ bundle }}/lib/runner/log_reader.py"
+      mode: "0644"
+  - name: Upload lib/runner/logs.py
+    sudo: true
+    upload:
+      src: lib/runner/logs.py
+      dest: "{{ bundle }}/lib/runner/logs.py"
+      mode: "0644"
+  - name: Upload lib/runner/tracebacks.py
+    sudo: true
+    upload:
+      src: lib/runner/tracebacks.py
+      dest: "{{ bundle }}/lib/runner/tracebacks.py"
+      mode: "0644"
+  - name: Upload lib/runner/logs_vllm.py
+    sudo: true
+    upload:
+      src: lib/runner/logs_vllm.py
+      dest: "{{ bundle }}/lib/runner/logs_vllm.py"
       mode: "0644"
   - name: Upload lib/vllm.sh
     sudo: true

@@ -1,6 +1,7 @@
 // A host's lib/, which has the same bytes for every host.
 import backup from "../../../templates/hosts/lib/backup.sh?raw";
 import base from "../../../templates/hosts/lib/base.sh?raw";
+import cause from "../../../templates/hosts/lib/cause.py?raw";
 import compose from "../../../templates/hosts/lib/compose.sh?raw";
 import container from "../../../templates/hosts/lib/container.sh?raw";
 import differences from "../../../templates/hosts/lib/differences.py?raw";
@@ -15,8 +16,13 @@ import neighbours from "../../../templates/hosts/lib/neighbours.sh?raw";
 import rollback from "../../../templates/hosts/lib/rollback.sh?raw";
 import rollout from "../../../templates/hosts/lib/rollout.sh?raw";
 import service from "../../../templates/hosts/lib/service.py?raw";
-import rootCause from "../../engines/root-cause.sh?raw";
-import causes from "../../engines/vllm/causes.sh?raw";
+import runnerInit from "../../../templates/runner/__init__.py?raw";
+import logLines from "../../../templates/runner/log_lines.py?raw";
+import logPatterns from "../../../templates/runner/log_patterns.py?raw";
+import logReader from "../../../templates/runner/log_reader.py?raw";
+import logs from "../../../templates/runner/logs.py?raw";
+import tracebacks from "../../../templates/runner/tracebacks.py?raw";
+import vllmLogs from "../../engines/vllm/logs_vllm.py?raw";
 import { LOG_LINES } from "../../engines/vllm/log.js";
 import { bashString } from "../../formats/bash.js";
 import { CONTEXT_BYTES, DEFAULT_UTILIZATION, mibUp } from "../memory.js";
@@ -38,6 +44,7 @@ export const LIBRARY: ReadonlyMap<string, string> = new Map(
   Object.entries({
     "backup.sh": backup,
     "base.sh": base,
+    "cause.py": cause,
     "compose.sh": compose,
     "container.sh": container,
     "differences.py": differences,
@@ -52,8 +59,13 @@ export const LIBRARY: ReadonlyMap<string, string> = new Map(
     "rollback.sh": rollback,
     "rollout.sh": rollout,
     "service.py": service,
-    "root-cause.sh": rootCause,
-    "causes.sh": causes,
+    "runner/__init__.py": runnerInit,
+    "runner/log_lines.py": logLines,
+    "runner/log_patterns.py": logPatterns,
+    "runner/log_reader.py": logReader,
+    "runner/logs.py": logs,
+    "runner/tracebacks.py": tracebacks,
+    "runner/logs_vllm.py": vllmLogs,
     "vllm.sh": VLLM_CONSTANTS,
   }).map(([name, text]) => [`lib/${name}`, text]),
 );

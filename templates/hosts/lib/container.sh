@@ -114,21 +114,23 @@ failed_log() {
 # As dotenv_secrets, for what the container got from any file, under a secret's name.
 container_secrets() { run_python differences secrets "$CONTAINER"; }
 
+# boot_cause [ended]
+boot_cause() { run_python cause "$SCRATCH/boot.log" "$1" < <(secret_values) || true; }
+
 # boot_failed MESSAGE [ended]
 boot_failed() {
   local cause CONTAINER_SECRETS
-  # shellcheck disable=SC2034 # hide_values reads it.
+  # shellcheck disable=SC2034 # secret_values reads it.
   CONTAINER_SECRETS=$(container_secrets)
   failed_log >"$SCRATCH/boot.log" 2>&1
   echo "    the end of its log:" >&2
   tail -n 30 -- "$SCRATCH/boot.log" | redact >&2
-  cause=$(root_cause "$SCRATCH/boot.log")
+  cause=$(boot_cause "${2-}")
   # Docker does not keep the two streams in order, so the last words may stand above an earlier remark.
   if [[ -z $cause && ${2-} == ended ]]; then
     failed_log >/dev/null 2>"$SCRATCH/boot.log"
-    cause=$(root_cause "$SCRATCH/boot.log")
+    cause=$(boot_cause "${2-}")
   fi
-  read -r _ cause <<<"$(hide_values <<<"$cause")"
   die "$SEAT: $1${cause:+: $cause}"
 }
 

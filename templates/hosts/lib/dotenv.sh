@@ -135,13 +135,16 @@ dotenv_secrets() {
   done
 }
 
-# hide_values: copies its input without the values of the stack's .env, or the lines of CONTAINER_SECRETS.
+# secret_values: the values of the stack's .env and the lines of CONTAINER_SECRETS, the longest first.
+secret_values() { { dotenv_secrets "$ENV_PATH" && echo "${CONTAINER_SECRETS-}"; } | grep . | sort -rn | cut -d ' ' -f 2-; }
+
+# hide_values: copies its input without them.
 hide_values() {
   local text secret
   text=$(tr -d '\0')
   while IFS= read -r secret; do
     text=${text//"$secret"/'[hidden]'}
-  done < <({ dotenv_secrets "$ENV_PATH" && echo "${CONTAINER_SECRETS-}"; } | grep . | sort -rn | cut -d ' ' -f 2-)
+  done < <(secret_values)
   printf '%s' "$text"
 }
 

@@ -3,7 +3,7 @@
 # The command line, and how a step is run. apply.sh sets BUNDLE to its own folder.
 
 # By name, as a copy over an older folder leaves files behind.
-for part in base facts vllm lock dotenv files backup compose images container root-cause causes \
+for part in base facts vllm lock dotenv files backup compose images container \
   neighbours memory rollout rollback; do
   # shellcheck source=/dev/null
   source "$BUNDLE/lib/$part.sh"
