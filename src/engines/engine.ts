@@ -151,7 +151,7 @@ export interface Engine<Own> {
   readonly roleKeys: readonly (keyof RoleSettings)[];
   /** By their headings in the manual. */
   readonly codes: Record<string, Record<string, Code>>;
-  /** It must have `engine_NAME.py`, with `METRICS` and `version`. */
+  /** It must have `engine_NAME.py`, with `METRICS` and `version`, and `logs_NAME.py`, with `PATTERNS`. */
   readonly lib: Library;
   /** Patterns of the shell's variables that a Docker container gets for it. */
   readonly variables: readonly string[];

@@ -71,14 +71,44 @@ def run_node(plan: Json, seconds: str, *started: str) -> None:
         refuse_strangers(own, leaders, int(seconds) + 60)
 
 
+def report_failure(plan: Json, program: str, reason: str, log: str) -> None:
+    from runner.failure import Failure, report
+
+    report(plan, Failure(program, reason, log))
+
+
+def report_services(plan: Json, *words: str) -> None:
+    from runner import faults
+
+    faults.report_services(plan, *words)
+
+
+def watch_logs(plan: Json, *names: str) -> None:
+    from runner import faults
+
+    faults.watch_logs(plan, *names)
+    sys.exit(1)
+
+
+def launch_error(plan: Json) -> None:
+    """The input is what srun or the container runtime printed."""
+    from runner import launch_errors
+
+    print(launch_errors.launch_error(secrets_of(plan).hide(sys.stdin.buffer.read().decode(errors="replace"))))
+
+
 COMMANDS: dict[str, Callable[..., None]] = {
     "await-before": await_before,
     "call": call,
     "guard": guard,
     "hide": hide,
+    "launch-error": launch_error,
     "record-node": record_node,
     "record-service": record_service,
+    "report": report_failure,
+    "report-services": report_services,
     "run-node": run_node,
+    "watch-logs": watch_logs,
 }
 
 

@@ -29,7 +29,7 @@ describe.concurrent("no KV moves", () => {
       node: 1,
       program: "vllm-decode-0",
       reason: expect.stringMatching(
-        /^the KV transfer from vllm-prefill-0 to vllm-decode-0 failed: .*handshake.* To mend it/,
+        /^the KV transfer from vllm-prefill-0 to vllm-decode-0 failed: .*handshake.* To fix it/,
       ),
     });
     expect(job.status.kvTransfers.succeeded).toBe(0);
@@ -60,7 +60,7 @@ describe.concurrent("an engine fails", () => {
       node: 0,
       program: "vllm-aggregated-0",
       reason: expect.stringMatching(
-        /^ValueError: .*KV cache is needed.* To mend it, lower max-model-len/,
+        /^ValueError: .*KV cache is needed.* To fix it, lower max-model-len/,
       ),
     });
   });

@@ -1,17 +1,12 @@
 """Writes logs as the engines do, and reads their causes."""
 
-import sys
 import tempfile
 import unittest
 from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
-sys.path.insert(0, str(ROOT / "templates"))
+from support import ROOT
 
-import runner
 from runner.logs import find_cause, patterns_of
-
-runner.__path__ += [str(ROOT / "src/engines" / engine) for engine in ("vllm", "sglang")]
 
 STAMPED = "[2026-01-05 09:30:00 TP1] "
 CHAINED = "During handling of the above exception, another exception occurred:"

@@ -16,12 +16,7 @@ import neighbours from "../../../templates/hosts/lib/neighbours.sh?raw";
 import rollback from "../../../templates/hosts/lib/rollback.sh?raw";
 import rollout from "../../../templates/hosts/lib/rollout.sh?raw";
 import service from "../../../templates/hosts/lib/service.py?raw";
-import runnerInit from "../../../templates/runner/__init__.py?raw";
-import logLines from "../../../templates/runner/log_lines.py?raw";
-import logPatterns from "../../../templates/runner/log_patterns.py?raw";
-import logReader from "../../../templates/runner/log_reader.py?raw";
-import logs from "../../../templates/runner/logs.py?raw";
-import tracebacks from "../../../templates/runner/tracebacks.py?raw";
+import runner from "../../../templates/runner?folder";
 import vllmLogs from "../../engines/vllm/logs_vllm.py?raw";
 import { LOG_LINES } from "../../engines/vllm/log.js";
 import { bashString } from "../../formats/bash.js";
@@ -38,6 +33,13 @@ LOG_PINNED_KV=${bashString(LOG_LINES.pinnedKv)}
 LOG_PROFILED_KV=${bashString(LOG_LINES.profiledKv)}
 LOG_KV_TOKENS=${bashString(LOG_LINES.kvTokens)}
 `;
+
+/** The part of a job's runner that finds the cause in a log. */
+const LOG_READER = Object.fromEntries(
+  Object.entries({ ...runner, "logs_vllm.py": vllmLogs })
+    .filter(([name]) => /^(__init__|log|tracebacks)/.test(name))
+    .map(([name, text]) => [`runner/${name}`, text]),
+);
 
 /** By path in the host's output. */
 export const LIBRARY: ReadonlyMap<string, string> = new Map(
@@ -59,13 +61,7 @@ export const LIBRARY: ReadonlyMap<string, string> = new Map(
     "rollback.sh": rollback,
     "rollout.sh": rollout,
     "service.py": service,
-    "runner/__init__.py": runnerInit,
-    "runner/log_lines.py": logLines,
-    "runner/log_patterns.py": logPatterns,
-    "runner/log_reader.py": logReader,
-    "runner/logs.py": logs,
-    "runner/tracebacks.py": tracebacks,
-    "runner/logs_vllm.py": vllmLogs,
+    ...LOG_READER,
     "vllm.sh": VLLM_CONSTANTS,
   }).map(([name, text]) => [`lib/${name}`, text]),
 );

@@ -51,7 +51,7 @@ show() { # LINE...
 }
 
 supervise_nodes() {
-  local - pipes nodes_pid line status last_words=()
+  local - pipes nodes_pid line status first_words=() last_words=()
   pipes=$(mktemp -d) && mkfifo "$pipes/in" "$pipes/out" || end_with FAILED '' job.slurm "cannot make pipes in ${TMPDIR:-/tmp}" || return
   start_nodes <"$pipes/in" >"$pipes/out" 2>&1 &
   nodes_pid=$!
@@ -76,8 +76,8 @@ supervise_nodes() {
   done
   wait "$nodes_pid"
   status=$?
-  close_inquiry
-  end_with FAILED '' "$starter" "ended with status $status before the run did" '' "${last_words[@]}"
+  settle_failure
+  fail_launch "ended with status $status before the run did"
   return 0
 }
 
@@ -86,6 +86,7 @@ on_line() {
   # A runtime's unfinished line may come first.
   if [[ $1 != *@rigsmith$'\x1f'* ]]; then
     show "$1"
+    ((${#first_words[@]} >= 2000)) || first_words+=("$1")
     last_words=("${last_words[@]:${#last_words[@]}>9}" "$1")
     return
   fi
@@ -112,9 +113,9 @@ on_line() {
   record) add_to_record "${fields[@]}" ;;
   recorded) write_record ;;
   log) log_tails["$rank ${fields[0]}"]+=${fields[1]-}$'\n' ;;
-  failed) on_accusation "$rank" "${fields[@]}" ;;
-  testified) ((++witnesses < node_count)) || close_inquiry ;;
-  finished) ((${#accused[@]} > 0)) || end_with COMPLETED ;;
+  failed) on_failure "$rank" "${fields[@]}" ;;
+  answered) ((++answered_nodes < node_count)) || settle_failure ;;
+  finished) ((${#failure[@]} > 0)) || end_with COMPLETED ;;
   esac
 }
 
@@ -133,7 +134,7 @@ agree_on_offset() { # RANK OFFSET
 
 start_services() {
   echo go >&"$to_nodes"
-  deadline=''
+  deadline='' first_words=() last_words=()
   begin_phase boot
   write_status
 }
@@ -155,7 +156,7 @@ end_with() { # STATE [NODE PROGRAM REASON [LOG LINE...]]
 # Returns false when there is nothing left to wait for.
 on_deadline() {
   if [[ $state == RUNNING ]]; then
-    end_with FAILED '' "$starter" "only $checked_nodes of $node_count nodes started within $ready_seconds s" '' "${last_words[@]}"
+    fail_launch "only $checked_nodes of $node_count nodes started within $ready_seconds s"
   elif [[ -z ${forced-} ]]; then
     forced=1 deadline=$((SECONDS + 3))
     { kill -TERM "$nodes_pid" && kill -CONT "$nodes_pid"; } 2>/dev/null

@@ -90,11 +90,13 @@ watch_children() {
     for name in "${!children[@]}"; do
       [[ $name == .* ]] || check_child "$name"
     done
-    if [[ -n ${children[.task]-} ]] && ! kill -0 "${children[.task]}" 2>/dev/null; then
-      reap "${children[.task]}" && return
-      (($? == 1)) || fail runner "$step_outcome"
-      await_verdict 1
-    fi
+    for name in .logs .task; do
+      if [[ -n ${children[$name]-} ]] && ! kill -0 "${children[$name]}" 2>/dev/null; then
+        reap "${children[$name]}" && return
+        (($? == 1)) || fail runner "$step_outcome"
+        await_verdict 1
+      fi
+    done
   done
 }
 

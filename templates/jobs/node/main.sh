@@ -26,6 +26,7 @@ main() {
   wait_for_all_nodes
 
   ready_deadline=$((SECONDS + ready_seconds))
+  watch_logs
   for_my_services start_service
   runner record-node
   record_power

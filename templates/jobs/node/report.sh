@@ -13,23 +13,17 @@ tell() { # EVENT FIELD...
   ((!supervised)) || printf '@rigsmith\x1f%s\x1f%s\n' "$NODE_RANK" "${*//$'\n'/ }"
 }
 
-fail() { # PROGRAM REASON [LOG [NODE]]
-  accuse "$weight" "$@"
-  await_verdict 1
-}
-
-# The launcher blames the accused of the greatest weight, and of those the first.
-accuse() { # WEIGHT PROGRAM REASON [LOG [NODE]]
-  local log=${4:+${RUN_DIR-}/logs/$4.log} node=${5:-$NODE_RANK} line lines=()
-  [[ ! -r $log ]] || mapfile -t lines < <(tail -c 65536 -- "$log" | without_secrets | tr '\r' '\n' | tr -s '\n' | tail -n 20 | plain_text | cut -c -400)
-  [[ ${lines[0]-} != '$ '* ]] || lines=("${lines[@]:1}") # the command line
-  if ((supervised)); then
+# The runner adds the end of the log.
+fail() { # PROGRAM REASON [LOG]
+  if [[ -n ${3-} ]] && runner report "$@" </dev/null; then
+    :
+  elif ((supervised)); then
     # srun splits lines of more than 1,000 bytes or so.
-    for line in "${lines[@]}"; do tell log "$2" "$line"; done
-    tell failed "$1" "$node" "$2" "${3:0:800}" "$log"
+    tell failed 0 "$NODE_RANK" "$1" "${2:0:800}"
   else
-    printf '%s\n' "FAILED on node $node: $2: $3" ${log:+"The end of $log:"} "${lines[@]}" >&2
+    echo "FAILED on node $NODE_RANK: $1: $2" >&2
   fi
+  await_verdict 1
 }
 
 # Tells the launcher that this node is not frozen.
@@ -61,7 +55,7 @@ hear() { # SECONDS
 pause() { # SECONDS
   local word=''
   if ((listening)); then word=$(hear "$1") || exit 0; else sleep "$1"; fi
-  [[ $word != why ]] || testify
+  [[ $word != why ]] || answer_why
 } 2>/dev/null
 
 finish() {

@@ -42,5 +42,4 @@ start_service() { # [NAME=VALUE...] [FLAG...]
   say "starting $name${devices:+ on GPUs ${devices#,}}"
   record_service "$name"
   start_child "$name" exec_logged "$name"
-  ! is_engine || follow_log "$name"
 }

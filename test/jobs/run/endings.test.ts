@@ -171,3 +171,22 @@ test("srun's own failure is the cause when no node starts", async () => {
     logTail: "pyxis: failed to import the image",
   });
 });
+
+test.each([
+  ["in the words of Pyxis", "", /did: enroot-mount: no such folder$/],
+  ["by its last lines without Python", "exit 1", /before the run did$/],
+])(
+  "a container that does not start is explained %s",
+  async (_, python, why) => {
+    const job = await LoopbackJob.create();
+    job.standIns.script(
+      "srun",
+      `printf 'slurmstepd: error: pyxis: %s\\n' "couldn't start container" '    enroot-mount: no such folder'
+    for task in {0..30}; do echo "srun: error: node1: task $task: Exited with exit code 1"; done; exit 1`,
+    );
+    if (python) job.standIns.script("python3", python);
+    await job.expectEnd("FAILED");
+    expect(job.status.cause.reason).toMatch(why);
+    expect(job.status.cause.logTail).toContain("task 30");
+  },
+);

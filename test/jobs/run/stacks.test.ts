@@ -74,32 +74,6 @@ test("a native router is not ready while an engine is unhealthy", async () => {
 
 test.each([
   [
-    `[2026-01-05 09:30:00 TP1] Scheduler hit an exception: Traceback (most recent call last):
-  File "scheduler.py", line 1, in run
-    profile()
-RuntimeError: Not enough memory.
-
-[2026-01-05 09:30:00] Received sigquit from a child process.
-`,
-    /^fatal RuntimeError: Not enough memory. To mend it, raise mem-fraction-static/,
-  ],
-  [
-    "[2026-01-05 09:30:00] Subprocess scheduler_0 (pid=7) crashed with exit code -9. Cleaning up\n",
-    /^fatal Subprocess scheduler_0 .* dmesg/,
-  ],
-  [
-    "usage: sglang serve\nsglang serve: error: unrecognized arguments: --fast\n",
-    /^error .*unrecognized arguments: --fast/,
-  ],
-  ["[2026-01-05 09:30:00] Ignore import error when loading a model\n", /^$/],
-])("the root cause in SGLang's log, %#", async (log, cause) => {
-  expect(
-    await withLibrary({ engine: "sglang" }, "root_cause log", { log }),
-  ).toMatch(cause);
-});
-
-test.each([
-  [
     'sglang:kv_transfer_total_mb_count{dp_rank="0"} 2.0\nsglang:kv_transfer_total_mb_count{dp_rank="1"} 1.0\n',
     "3",
   ],

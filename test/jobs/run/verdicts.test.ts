@@ -203,7 +203,7 @@ describe("the first to fail", () => {
     expect(cause).toMatchObject({
       node: 1,
       program: "vllm-decode-0",
-      reason: expect.stringMatching(/^torch.OutOfMemoryError: .* To mend it/),
+      reason: expect.stringMatching(/^torch.OutOfMemoryError: .* To fix it/),
     });
   });
 

@@ -104,11 +104,13 @@ watch_children() {
     for name in "${!children[@]}"; do
       [[ $name == .* ]] || check_child "$name"
     done
-    if [[ -n ${children[.task]-} ]] && ! kill -0 "${children[.task]}" 2>/dev/null; then
-      reap "${children[.task]}" && return
-      (($? == 1)) || fail runner "$step_outcome"
-      await_verdict 1
-    fi
+    for name in .logs .task; do
+      if [[ -n ${children[$name]-} ]] && ! kill -0 "${children[$name]}" 2>/dev/null; then
+        reap "${children[$name]}" && return
+        (($? == 1)) || fail runner "$step_outcome"
+        await_verdict 1
+      fi
+    done
   done
 }
 
@@ -134,78 +136,49 @@ stop_node() {
 } 2>/dev/null
 
 # --- What became of a service ---
-# An accusation's weight says how surely its program failed first:
-#   4  it was killed, or its log has a fatal error of its own
-#   3  it ended
-#   2  a process of it is frozen
-#   1  its log only tells of another's fault
-#   0  something else went wrong, which may be a symptom
 
-weight=0
-declare -A followed=() # a descriptor on each engine's log
 declare -A outcomes=() # of the services that have ended
 
-follow_log() { # NAME
-  local descriptor
-  : >>"logs/$1.log" && exec {descriptor}<"logs/$1.log" && followed[$1]=$descriptor
+# An engine may take many seconds to end after a process of it has died, so its log is watched too.
+watch_logs() {
+  local engines=()
+  for_my_services add_engine
+  ((${#engines[@]} == 0)) || start_child .logs runner watch-logs "${engines[@]}"
 }
 
-# An engine may take many seconds to end after a process of it has died, so its log is watched too.
+add_engine() { ! is_engine || engines+=("$name"); }
+
+has_ended() { # NAME
+  local step_outcome
+  [[ -z ${outcomes[$1]-} ]] || return 0
+  ! kill -0 "${children[$1]}" 2>/dev/null || return 1
+  reap "${children[$1]}"
+  outcomes[$1]=$step_outcome
+}
+
 check_child() { # NAME
-  local news='' weight reason
-  if kill -0 "${children[$1]}" 2>/dev/null; then
-    [[ -z ${followed[$1]-} ]] || IFS= read -r -N 262144 -u "${followed[$1]}" news
-    [[ -n $news && $news =~ ${log_says[died]}|${log_says[lost]} ]] || return 0
-  fi
-  examine "$1" || return 0
+  has_ended "$1" || return 0
   # When Slurm ends a job it signals every process, and this shell's turn may be a moment later.
   pause 0.1
-  fail "$1" "$reason" "$1"
+  report_services "$1" || fail "$1" "${outcomes[$1]}"
+  await_verdict 1
 }
 
-# Sets weight and reason. False if the service lives, and its log shows nothing fatal.
-examine() { # NAME
-  local kind words step_outcome=${outcomes[$1]-}
-  [[ -n $step_outcome ]] || kill -0 "${children[$1]}" 2>/dev/null || reap "${children[$1]}"
-  outcomes[$1]=$step_outcome
-  [[ -n $step_outcome || $(around_fatal_line "logs/$1.log" | tr -d '\0') =~ ${log_says[fatal]}|${log_says[died]}|${log_says[lost]} ]] || return 1
-  read -r kind words < <(root_cause "logs/$1.log" | without_secrets)
-  case $kind,$step_outcome in
-  fatal,*) weight=4 reason=$words ;;
-  *,) return 1 ;;
-  echo,*'signal KILL')
-    weight=4 reason=$step_outcome
-    # An engine that ends its own processes may kill itself with them.
-    [[ ! $(tail -c 65536 "logs/$1.log" | tr -d '\0') =~ ${log_says[leaving]} ]] || weight=1 reason=$words
-    ;;
-  *,*'signal KILL') weight=4 reason=$step_outcome ;;
-  echo,*) weight=1 reason=$words ;;
-  *,*signal*) weight=4 reason=$step_outcome${words:+: $words} ;;
-  error,*) weight=3 reason=$words ;;
-  stopped,*) weight=3 reason="was told to stop by a signal from outside the job" ;;
-  *) weight=3 reason=$step_outcome ;;
-  esac
+# The runner reads their logs, and reports those that have a fault.
+report_services() { # NAME...
+  local name words=()
+  for name; do
+    [[ $name != .* ]] || continue
+    has_ended "$name"
+    words+=("$name" "${children[$name]}" "${outcomes[$name]-}")
+  done
+  runner report-services "${words[@]}" </dev/null
 }
 
-# Answers the launcher's `why`.
-testify() {
-  local name weight reason file stat group
-  local -A frozen=()
-  for file in /proc/[0-9]*/stat; do
-    read -r stat <"$file" || continue
-    [[ $stat == *') T '* ]] || continue
-    read -r _ _ group _ <<<"${stat##*)}"
-    frozen[$group]="its process ${stat%)*}) is stopped"
-  done
-  # These go first, since reading logs on a busy node may outlast the inquiry.
-  for name in "${!children[@]}"; do
-    reason=${frozen[${children[$name]}]-}
-    [[ $name == .* || -z $reason ]] || accuse 2 "$name" "$reason" "$name"
-  done
-  for name in "${!children[@]}"; do
-    [[ $name == .* ]] || ! examine "$name" || accuse "$weight" "$name" "$reason" "$name"
-  done
-  tell testified
+# The launcher asks `why` when it knows only of a symptom.
+answer_why() {
+  report_services "${!children[@]}"
+  tell answered
 }
 
 # --- Keeping clear of other jobs ---
@@ -291,6 +264,7 @@ main() {
   wait_for_all_nodes
 
   ready_deadline=$((SECONDS + ready_seconds))
+  watch_logs
   for_my_services start_service
   runner record-node
   record_power
@@ -482,23 +456,17 @@ tell() { # EVENT FIELD...
   ((!supervised)) || printf '@rigsmith\x1f%s\x1f%s\n' "$NODE_RANK" "${*//$'\n'/ }"
 }
 
-fail() { # PROGRAM REASON [LOG [NODE]]
-  accuse "$weight" "$@"
-  await_verdict 1
-}
-
-# The launcher blames the accused of the greatest weight, and of those the first.
-accuse() { # WEIGHT PROGRAM REASON [LOG [NODE]]
-  local log=${4:+${RUN_DIR-}/logs/$4.log} node=${5:-$NODE_RANK} line lines=()
-  [[ ! -r $log ]] || mapfile -t lines < <(tail -c 65536 -- "$log" | without_secrets | tr '\r' '\n' | tr -s '\n' | tail -n 20 | plain_text | cut -c -400)
-  [[ ${lines[0]-} != '$ '* ]] || lines=("${lines[@]:1}") # the command line
-  if ((supervised)); then
+# The runner adds the end of the log.
+fail() { # PROGRAM REASON [LOG]
+  if [[ -n ${3-} ]] && runner report "$@" </dev/null; then
+    :
+  elif ((supervised)); then
     # srun splits lines of more than 1,000 bytes or so.
-    for line in "${lines[@]}"; do tell log "$2" "$line"; done
-    tell failed "$1" "$node" "$2" "${3:0:800}" "$log"
+    tell failed 0 "$NODE_RANK" "$1" "${2:0:800}"
   else
-    printf '%s\n' "FAILED on node $node: $2: $3" ${log:+"The end of $log:"} "${lines[@]}" >&2
+    echo "FAILED on node $NODE_RANK: $1: $2" >&2
   fi
+  await_verdict 1
 }
 
 # Tells the launcher that this node is not frozen.
@@ -530,7 +498,7 @@ hear() { # SECONDS
 pause() { # SECONDS
   local word=''
   if ((listening)); then word=$(hear "$1") || exit 0; else sleep "$1"; fi
-  [[ $word != why ]] || testify
+  [[ $word != why ]] || answer_why
 } 2>/dev/null
 
 finish() {
@@ -634,7 +602,6 @@ start_service() { # [NAME=VALUE...] [FLAG...]
   say "starting $name${devices:+ on GPUs ${devices#,}}"
   record_service "$name"
   start_child "$name" exec_logged "$name"
-  ! is_engine || follow_log "$name"
 }
 
 # --- What every script has ---

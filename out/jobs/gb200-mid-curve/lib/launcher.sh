@@ -18,34 +18,45 @@ launch_in_apptainer() {
 # The first report is often of a symptom. Unless it is sure, every node is asked what it sees.
 
 declare -A log_tails=() # by the reporting rank and the program
-accused=() accused_weight=-1 witnesses=0
+failure=() failure_weight=-1 answered_nodes=0
 heard_at=() clock=0 last_second=0
 
-on_accusation() { # RANK WEIGHT NODE PROGRAM REASON [LOG]
+# The failure of the greatest weight is the cause, and of those the first. runner/faults.py has the weights.
+on_failure() { # RANK WEIGHT NODE PROGRAM REASON [LOG]
   local lines reason=$5
   mapfile -t lines < <(printf '%s' "${log_tails[$1 $4]-}")
   log_tails[$1 $4]=''
-  (($2 > accused_weight)) || return 0
-  if ((accused_weight < 0)); then
-    inquiry_ends=$((clock + 4))
+  (($2 > failure_weight)) || return 0
+  if ((failure_weight < 0)); then
+    answers_due=$((clock + 4))
     (($2 == 4)) || [[ $phase == check ]] || echo why >&"$to_nodes"
   elif (($2 == 2)); then
     # A frozen process has no words of its own, so the symptom stays.
-    [[ $4 == "${accused[1]}" ]] && reason="${accused[2]}; $5" || reason="$5; it showed in ${accused[1]}: ${accused[2]}"
+    [[ $4 == "${failure[1]}" ]] && reason="${failure[2]}; $5" || reason="$5; it showed in ${failure[1]}: ${failure[2]}"
   fi
-  accused_weight=$2 accused=("$3" "$4" "$reason" "${6-}" "${lines[@]}")
-  if (($2 == 4)) || [[ $phase == check ]]; then close_inquiry; fi
+  failure_weight=$2 failure=("$3" "$4" "$reason" "${6-}" "${lines[@]}")
+  if (($2 == 4)) || [[ $phase == check ]]; then settle_failure; fi
 }
 
-close_inquiry() { ((${#accused[@]} == 0)) || end_with FAILED "${accused[@]}"; }
+settle_failure() { ((${#failure[@]} == 0)) || end_with FAILED "${failure[@]}"; }
+
+# Where no node has reported, the cause is in the output of srun or the container runtime.
+# This runs outside the container, where Python may be missing or old. Then the last lines must do.
+fail_launch() { # REASON
+  local error
+  [[ $state == RUNNING ]] || return 0
+  error=$(printf '%s\n' "${first_words[@]}" "${last_words[@]}" |
+    timeout 10 python3 -BES -X utf8 "$RUN_DIR/lib/runner" launch-error 2>/dev/null) || error=''
+  end_with FAILED '' "$starter" "$1${error:+: $error}" '' "${last_words[@]}"
+}
 
 # The clock counts only the seconds that this script saw, so that a suspended job has lost none.
 watch_nodes() {
   local rank who
   ((SECONDS != last_second)) || return 0
   last_second=$SECONDS clock=$((clock + 1))
-  if ((${#accused[@]} > 0)); then
-    ((clock < inquiry_ends)) || close_inquiry
+  if ((${#failure[@]} > 0)); then
+    ((clock < answers_due)) || settle_failure
     return 0
   fi
   for rank in "${!heard_at[@]}"; do
@@ -401,7 +412,7 @@ show() { # LINE...
 }
 
 supervise_nodes() {
-  local - pipes nodes_pid line status last_words=()
+  local - pipes nodes_pid line status first_words=() last_words=()
   pipes=$(mktemp -d) && mkfifo "$pipes/in" "$pipes/out" || end_with FAILED '' job.slurm "cannot make pipes in ${TMPDIR:-/tmp}" || return
   start_nodes <"$pipes/in" >"$pipes/out" 2>&1 &
   nodes_pid=$!
@@ -426,8 +437,8 @@ supervise_nodes() {
   done
   wait "$nodes_pid"
   status=$?
-  close_inquiry
-  end_with FAILED '' "$starter" "ended with status $status before the run did" '' "${last_words[@]}"
+  settle_failure
+  fail_launch "ended with status $status before the run did"
   return 0
 }
 
@@ -436,6 +447,7 @@ on_line() {
   # A runtime's unfinished line may come first.
   if [[ $1 != *@rigsmith$'\x1f'* ]]; then
     show "$1"
+    ((${#first_words[@]} >= 2000)) || first_words+=("$1")
     last_words=("${last_words[@]:${#last_words[@]}>9}" "$1")
     return
   fi
@@ -462,9 +474,9 @@ on_line() {
   record) add_to_record "${fields[@]}" ;;
   recorded) write_record ;;
   log) log_tails["$rank ${fields[0]}"]+=${fields[1]-}$'\n' ;;
-  failed) on_accusation "$rank" "${fields[@]}" ;;
-  testified) ((++witnesses < node_count)) || close_inquiry ;;
-  finished) ((${#accused[@]} > 0)) || end_with COMPLETED ;;
+  failed) on_failure "$rank" "${fields[@]}" ;;
+  answered) ((++answered_nodes < node_count)) || settle_failure ;;
+  finished) ((${#failure[@]} > 0)) || end_with COMPLETED ;;
   esac
 }
 
@@ -483,7 +495,7 @@ agree_on_offset() { # RANK OFFSET
 
 start_services() {
   echo go >&"$to_nodes"
-  deadline=''
+  deadline='' first_words=() last_words=()
   begin_phase boot
   write_status
 }
@@ -505,7 +517,7 @@ end_with() { # STATE [NODE PROGRAM REASON [LOG LINE...]]
 # Returns false when there is nothing left to wait for.
 on_deadline() {
   if [[ $state == RUNNING ]]; then
-    end_with FAILED '' "$starter" "only $checked_nodes of $node_count nodes started within $ready_seconds s" '' "${last_words[@]}"
+    fail_launch "only $checked_nodes of $node_count nodes started within $ready_seconds s"
   elif [[ -z ${forced-} ]]; then
     forced=1 deadline=$((SECONDS + 3))
     { kill -TERM "$nodes_pid" && kill -CONT "$nodes_pid"; } 2>/dev/null

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from runner.causes import end_of
 from runner.job import Job
+from runner.logs import end_of
 from runner.plan import Json
 from runner.points import Point
 from runner.readiness import completion

@@ -26,7 +26,7 @@ class Line(NamedTuple):
 def plain_lines(text: str) -> list[str]:
     """Each state of a progress bar is a line. Empty lines and the command line are left out."""
     text = BAR_END.sub("\n", NOISE.sub("", text)).replace("\t", " ").replace("\r", "\n")
-    return [line for line in text.split("\n") if line and not line.startswith("$ ")]
+    return [line for line in map(str.rstrip, text.split("\n")) if line and not line.startswith("$ ")]
 
 
 def split(line: str) -> Line:

@@ -5,10 +5,11 @@ import re
 import time
 from typing import Optional
 
-from runner.causes import cause_in, end_of
+from runner.causes import cause_in
 from runner.failure import Failure
 from runner.job import Job, Service
 from runner.launcher import tell
+from runner.logs import end_of
 from runner.metrics import Counters, Reading
 from runner.plan import Json
 

@@ -13,6 +13,8 @@ class Process(NamedTuple):
     pid: int
     parent: int
     group: int
+    name: str
+    state: str
 
 
 def started_by(leaders: Collection[int]) -> list[Process]:
@@ -27,12 +29,18 @@ def started_by(leaders: Collection[int]) -> list[Process]:
         found |= more
 
 
+def stopped_processes() -> dict[int, Process]:
+    """One for each process group that has any."""
+    return {process.group: process for process in _living() if process.state == "T"}
+
+
 def _living() -> list[Process]:
     processes = []
     for name in filter(str.isdigit, os.listdir("/proc")):
-        fields = _read(f"/proc/{name}/stat").rpartition(b")")[2].split()
-        if fields and fields[0] != b"Z":
-            processes.append(Process(int(name), int(fields[1]), int(fields[2])))
+        head, _, rest = _read(f"/proc/{name}/stat").decode(errors="replace").rpartition(")")
+        fields = rest.split()
+        if fields and fields[0] != "Z":
+            processes.append(Process(int(name), int(fields[1]), int(fields[2]), head.partition("(")[2], fields[0]))
     return processes
 
 
