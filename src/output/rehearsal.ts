@@ -1,6 +1,6 @@
 // A rehearsal's folder lies outside out/, and so has no manifest: its plan.json marks it as rigsmith's.
 import { existsSync, mkdirSync, readFileSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { refuse } from "../diagnostics/diagnostic.js";
 import { outputCodes } from "./codes.js";
 import type { FileMap } from "./files.js";
@@ -24,7 +24,10 @@ export function writeRehearsal(
       ? []
       : new Set(["plan.json", ...files.keys()])) {
       const file = files.get(name);
-      if (file) replaceFile(join(folder, name), file.text, file.mode);
+      if (!file) continue;
+      const path = join(folder, name);
+      mkdirSync(dirname(path), { recursive: true });
+      replaceFile(path, file.text, file.mode);
     }
   } catch (error) {
     const message = `cannot write ${shown}: ${(error as Error).message}`;

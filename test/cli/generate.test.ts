@@ -48,10 +48,12 @@ describe("generate", () => {
   });
 
   test("removes a removed recipe's files, and no file of the user's", () => {
-    const { dir, out } = generated();
+    const { dir, out, before } = generated();
     writeFiles(out, { "jobs/job/notes.txt": "mine" });
     fs.rmSync(join(dir, "recipes/jobs"), { recursive: true });
-    expect(rigsmith(dir, ["generate"]).stdout).toContain("21 removed");
+    expect(rigsmith(dir, ["generate"]).stdout).toContain(
+      `${Object.keys(before).length - 1} removed`,
+    );
     expect(Object.keys(readTree(out))).toEqual([
       ".rigsmith.json",
       "jobs/job/notes.txt",
