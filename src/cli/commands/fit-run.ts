@@ -14,7 +14,7 @@ import {
   splitFault,
   type Fit,
 } from "../../engines/vllm/memory/layouts.js";
-import { VllmSettings } from "../../engines/vllm/settings.js";
+import { ResolvedSettings } from "../../engines/vllm/settings.js";
 import { verdictOf, type Verdict } from "../../engines/vllm/memory/verdict.js";
 import { jsonText } from "../../formats/json.js";
 import { grouped, plural } from "../../formats/plain.js";
@@ -61,7 +61,7 @@ export function fit(
   });
   const [tp = 1, pp = 1, dp = 1] = sizes;
   const expertParallel =
-    options.expertParallel ?? new VllmSettings(bare).expertParallel;
+    options.expertParallel ?? new ResolvedSettings(bare).expertParallel;
   const settings = { ...bare, tp, pp, dp, expertParallel };
   const estimate = estimateMemory(settings, config, gpu);
   if (estimate instanceof Refusal)

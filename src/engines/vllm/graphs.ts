@@ -1,11 +1,11 @@
 // What an engine's flags say of its CUDA graphs.
-import type { VllmSettings } from "./settings.js";
+import type { ResolvedSettings } from "./settings.js";
 
 const COMPILATION = "compilation-config";
 
 /** The tokens of the largest graph, where a flag sets them. */
 export function statedGraphs(
-  settings: VllmSettings,
+  settings: ResolvedSettings,
 ): { flag: string; largest: number } | undefined {
   const compilation = settings.json(COMPILATION);
   const [most, list] = [

@@ -1,16 +1,16 @@
 // Which of vLLM's two model runners an engine gets.
-import { textIn, type VllmSettings } from "./settings.js";
+import { textIn, type ResolvedSettings } from "./settings.js";
 
 export const RUNNER = "VLLM_USE_V2_MODEL_RUNNER";
 
 /** Whether the variable asks for the second runner. vLLM reads it as a whole number. */
-export function askedV2Runner(e: VllmSettings): boolean | undefined {
+export function askedV2Runner(e: ResolvedSettings): boolean | undefined {
   const number = Number.parseInt(e.variable(RUNNER) ?? "", 10);
   return Number.isNaN(number) ? undefined : number !== 0;
 }
 
 /** `isUsual`: whether 0.26 gives the model the second runner by default. */
-export function usesV2Runner(e: VllmSettings, isUsual: boolean): boolean {
+export function usesV2Runner(e: ResolvedSettings, isUsual: boolean): boolean {
   if (!e.isWithin(14, 34)) return e.release > 34;
   const byDefault =
     e.release >= 34 ||
@@ -20,7 +20,7 @@ export function usesV2Runner(e: VllmSettings, isUsual: boolean): boolean {
 }
 
 /** A feature that the second runner lacks, in words. */
-export function runnerObstacle(e: VllmSettings): string | undefined {
+export function runnerObstacle(e: ResolvedSettings): string | undefined {
   const { method: stated, model } = e.speculation ?? {};
   const method = textIn(stated) || (model === "ngram" ? model : "");
   const flag = [

@@ -21,7 +21,7 @@ export interface Choice {
   readonly name: string;
 }
 
-export class VllmSettings {
+export class ResolvedSettings {
   readonly tp: number;
   readonly pp: number;
   readonly dp: number;

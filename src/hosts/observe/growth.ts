@@ -1,6 +1,6 @@
 // What a seat that was measured at rest will take on under traffic.
 import type { EngineSettings } from "../../engines/vllm/instance.js";
-import { VllmSettings } from "../../engines/vllm/settings.js";
+import { ResolvedSettings } from "../../engines/vllm/settings.js";
 import { gpuOfSize } from "../../models/gpus.js";
 import { MIB, Refusal } from "../../recipe/scalars.js";
 import type { Seat } from "../model.js";
@@ -35,7 +35,7 @@ export function expectedGrowth(
       (MIB_PER_ROOT_MIB *
         Math.sqrt(overhead / MIB) *
         MIB *
-        new VllmSettings(engine).likelyBatch.tokens) /
+        new ResolvedSettings(engine).likelyBatch.tokens) /
       MEASURED_BATCH
     );
   }

@@ -13,7 +13,7 @@ import {
 import { defaultUtilization } from "../../engines/vllm/memory/defaults.js";
 import type { Estimate } from "../../engines/vllm/memory/estimate.js";
 import { hasExtensibleCache } from "../../engines/vllm/memory/inputs.js";
-import { VllmSettings } from "../../engines/vllm/settings.js";
+import { ResolvedSettings } from "../../engines/vllm/settings.js";
 import { tokenSizeOf } from "../../engines/vllm/kv-cache.js";
 import {
   DEFAULT_UTILIZATION,
@@ -125,7 +125,7 @@ function settle(host: Host, drafts: readonly Draft[]): Sizes {
       utilization: given ?? derivedUtilization(ledger, seat),
       makesBootCheck:
         kvBytes !== undefined ||
-        !hasExtensibleCache(new VllmSettings(command.engine)),
+        !hasExtensibleCache(new ResolvedSettings(command.engine)),
       setsUtilization:
         given === undefined ||
         seat.settings["gpu-memory-utilization"] !== undefined ||
@@ -239,7 +239,7 @@ function givenUtilization({ seat, engine }: SeatCommand): number | undefined {
     return undefined;
   const byDefault = defaultUtilization(
     engine.version,
-    !isPinned && hasExtensibleCache(new VllmSettings(engine)),
+    !isPinned && hasExtensibleCache(new ResolvedSettings(engine)),
   );
   return Number(text) || (isPinned && variable ? undefined : byDefault);
 }

@@ -3,7 +3,7 @@ import { grouped, plural } from "../../../formats/plain.js";
 import type { Workload } from "../../../services/workload.js";
 import { countOf, isOn, jsonOf, reportAt, textOf } from "../instance.js";
 import { statedGraphs } from "../graphs.js";
-import { VllmSettings } from "../settings.js";
+import { ResolvedSettings } from "../settings.js";
 import { speculationKeys } from "../speculation.js";
 import { checkRawSpeculation } from "../../raw-speculation.js";
 import { roleCodes } from "../../role-codes.js";
@@ -118,7 +118,7 @@ function checkQueue(engine: RoleEngine, { settings }: Workload): void {
 
 function checkGraphs(engine: RoleEngine, { settings }: Workload): void {
   const { dp, workers } = engine;
-  const vllm = new VllmSettings(engine);
+  const vllm = new ResolvedSettings(engine);
   const graphs = statedGraphs(vllm);
   if (!graphs || !dp || vllm.graphMode === "NONE") return;
   const each = 1 + vllm.draftedTokens;

@@ -11,11 +11,11 @@ import { Refusal } from "../../../recipe/scalars.js";
 import { statedGraphs } from "../graphs.js";
 import type { EngineSettings } from "../instance.js";
 import { usesV2Runner } from "../runner.js";
-import { VllmSettings } from "../settings.js";
+import { ResolvedSettings } from "../settings.js";
 import { defaultUtilization, isSince } from "./defaults.js";
 
 export interface MemoryInputs {
-  readonly settings: VllmSettings;
+  readonly settings: ResolvedSettings;
   /** With `hf-overrides` applied. */
   readonly config: ModelConfig;
   readonly shape: ModelShape;
@@ -55,7 +55,7 @@ const POOLING =
   /(?:Classification|RewardModel|^(?:Llama|Mistral|Qwen[23]|Gemma\w*)Model)$/;
 const DEFAULT_LENGTH = 2048;
 
-export function hasExtensibleCache(settings: VllmSettings): boolean {
+export function hasExtensibleCache(settings: ResolvedSettings): boolean {
   const isSized = ["kv-cache-memory-bytes", "num-gpu-blocks-override"].some(
     (name) => settings.count(name),
   );
@@ -71,7 +71,7 @@ export function memoryInputsOf(
   engine: EngineSettings,
   given: ModelConfig,
 ): MemoryInputs | Refusal {
-  const settings = new VllmSettings(engine);
+  const settings = new ResolvedSettings(engine);
   const unfollowed = UNFOLLOWED.find(
     (name) => (settings.text(name) ?? "0") !== "0",
   );
@@ -165,7 +165,7 @@ function overridden(
 }
 
 function draftOf(
-  settings: VllmSettings,
+  settings: ResolvedSettings,
 ): Record<"isBuiltIn" | "isOwn", boolean> & { tokens: number } {
   const config = settings.speculation ?? {};
   const [method, model] = ["method", "model"].map((key) => {
@@ -180,7 +180,7 @@ function draftOf(
 }
 
 function shardingOf(
-  settings: VllmSettings,
+  settings: ResolvedSettings,
   config: ModelConfig,
   drafts: boolean,
 ): Sharding | Refusal {
@@ -220,7 +220,7 @@ function shardingOf(
   };
 }
 
-function isPooling(settings: VllmSettings, { root }: ModelConfig): boolean {
+function isPooling(settings: ResolvedSettings, { root }: ModelConfig): boolean {
   const runner = settings.text("runner") ?? "auto";
   if (runner !== "auto") return runner === "pooling";
   return POOLING.test(String([root.architectures].flat()[0]));
@@ -244,7 +244,7 @@ function mxfp4Padding(
 }
 
 function graphsOf(
-  settings: VllmSettings,
+  settings: ResolvedSettings,
   { modelType }: ModelConfig,
   batchTokens: number,
   decodeTokens: number,

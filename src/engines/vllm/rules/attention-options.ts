@@ -8,7 +8,7 @@ import {
   type Terms,
   type Words,
 } from "./rule.js";
-import { numberIn, textIn, type VllmSettings } from "../settings.js";
+import { numberIn, textIn, type ResolvedSettings } from "../settings.js";
 import {
   gpuUnlessBlackwell,
   contextParallel,
@@ -19,7 +19,7 @@ const AT = "attention-config";
 const KV = "kv-cache-dtype";
 
 /** What a back end refuses only once it is built for a layer. */
-function termsOf(e: VllmSettings, name: string): Terms["excludes"] {
+function termsOf(e: ResolvedSettings, name: string): Terms["excludes"] {
   const { model } = e;
   const {
     attentionHeads = NaN,
@@ -90,7 +90,7 @@ function termsOf(e: VllmSettings, name: string): Terms["excludes"] {
   }
 }
 
-function flexFaults(e: VllmSettings): Found {
+function flexFaults(e: ResolvedSettings): Found {
   return (
     [
       ["flex_attn_q_block_size", "flex_attn_block_m", true],

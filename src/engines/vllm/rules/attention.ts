@@ -2,7 +2,7 @@
 import { listed } from "../../../formats/plain.js";
 import { Table } from "./releases.js";
 import { clash, type Rules } from "./rule.js";
-import { numberIn, type Choice, type VllmSettings } from "../settings.js";
+import { numberIn, type Choice, type ResolvedSettings } from "../settings.js";
 import limitsText from "./tables/attention-back-ends.json?raw";
 
 /** Its lists hold compute capabilities, out of `CAPABILITIES`. */
@@ -26,12 +26,12 @@ const PICK = "remove the setting: vLLM then picks a back end that suits";
 const PLAIN_MLA =
   /^(?:deepseek_v(?:2|3|32)|kimi_k2|glm_moe_dsa|glm4_moe_lite)$/;
 
-export function backEndOf(e: VllmSettings): Choice | undefined {
+export function backEndOf(e: ResolvedSettings): Choice | undefined {
   const choice = e.choice("attention-backend", "attention-config", "backend");
   return choice && { ...choice, name: choice.name.toUpperCase() };
 }
 
-export function usesMla(e: VllmSettings): boolean | undefined {
+export function usesMla(e: ResolvedSettings): boolean | undefined {
   const { model } = e;
   if (!model || model.isDeepSeekV4 || !e.lacksVariable("VLLM_MLA_DISABLE"))
     return undefined;
@@ -40,7 +40,7 @@ export function usesMla(e: VllmSettings): boolean | undefined {
 }
 
 /** A checkpoint can make `auto` mean FP8. */
-function isUnquantizedCache(e: VllmSettings): boolean {
+function isUnquantizedCache(e: ResolvedSettings): boolean {
   const given = e.lacks(KV) ? "auto" : (e.text(KV) ?? "");
   if (given !== "auto") return given.endsWith("float16");
   return e.model !== undefined && e.model.method === "fp8";
@@ -48,7 +48,7 @@ function isUnquantizedCache(e: VllmSettings): boolean {
 
 /** Why a back end does not take this engine. Reads on from its name. */
 function objection(
-  e: VllmSettings,
+  e: ResolvedSettings,
   name: string,
   limits: Limits,
 ): string | undefined {
@@ -95,7 +95,7 @@ function objection(
     : undefined;
 }
 
-function suitable(e: VllmSettings): string[] {
+function suitable(e: ResolvedSettings): string[] {
   return LIMITS.names(e.release).filter((name) => {
     const limits = LIMITS.at(e.release, name);
     return limits && !objection(e, name, limits);

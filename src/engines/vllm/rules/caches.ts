@@ -8,7 +8,7 @@ import {
   type Terms,
   type Words,
 } from "./rule.js";
-import { numberIn, type VllmSettings } from "../settings.js";
+import { numberIn, type ResolvedSettings } from "../settings.js";
 import {
   gpuIfBelow,
   gpuIfBy,
@@ -27,7 +27,7 @@ const ENGRAM = "engram-config";
 const EXTENSIBLE = "enable-extensible-kv-cache";
 const ROUNDING = "enable-mamba-cache-stochastic-rounding";
 
-function replayFaults(e: VllmSettings): Found {
+function replayFaults(e: ResolvedSettings): Found {
   const { model } = e;
   const drafted = e.draftedTokens;
   const isFlashInfer = e.text("mamba-backend")?.toLowerCase() === "flashinfer";
@@ -67,7 +67,7 @@ function replayFaults(e: VllmSettings): Found {
   });
 }
 
-function engramFaults(e: VllmSettings): Found {
+function engramFaults(e: ResolvedSettings): Found {
   const { model } = e;
   const key = (name: string): Words =>
     Boolean(e.key(ENGRAM, name)) && `\`${name}\``;
@@ -130,7 +130,7 @@ function engramFaults(e: VllmSettings): Found {
   ];
 }
 
-function hiSparseFaults(e: VllmSettings): Found {
+function hiSparseFaults(e: ResolvedSettings): Found {
   const options = optionsOf(e, /^HiSparseConnector$/);
   if (!options && !e.key("attention-config", "hisparse_config"))
     return undefined;

@@ -3,7 +3,7 @@ import { Keys } from "../../../models/shape/keys.js";
 import { kernelOf } from "./experts.js";
 import type { Model } from "./model.js";
 import { clash, feature, type Rules, type Words } from "./rule.js";
-import type { VllmSettings } from "../settings.js";
+import type { ResolvedSettings } from "../settings.js";
 import { gpuIfBelow, gpuUnlessBlackwell } from "./words.js";
 
 const FLAG = "quantization";
@@ -16,7 +16,10 @@ function hasOnlineTransforms(transforms: unknown): boolean {
 }
 
 /** What a checkpoint has that vLLM refuses. */
-function unreadable(e: VllmSettings, { method, quantization }: Model): Words {
+function unreadable(
+  e: ResolvedSettings,
+  { method, quantization }: Model,
+): Words {
   const keys = new Keys(quantization);
   const bits = Number(keys.value("bits", "w_bit"));
   switch (method) {

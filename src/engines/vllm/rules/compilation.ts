@@ -1,6 +1,11 @@
 // Compilation and CUDA graphs.
 import { clash, feature, needs, type Rules } from "./rule.js";
-import { numberIn, numbersIn, textIn, type VllmSettings } from "../settings.js";
+import {
+  numberIn,
+  numbersIn,
+  textIn,
+  type ResolvedSettings,
+} from "../settings.js";
 
 export const COMPILATION = "compilation-config";
 
@@ -18,21 +23,21 @@ const PHASE_SIZES = [
   ],
 ] as const;
 
-function largestGraph(e: VllmSettings): number | undefined {
+function largestGraph(e: ResolvedSettings): number | undefined {
   return (
     e.count("max-cudagraph-capture-size") ??
     numberIn(e.key(COMPILATION, "max_cudagraph_capture_size"))
   );
 }
 
-export function usesOwnCompiler(e: VllmSettings): boolean {
+export function usesOwnCompiler(e: ResolvedSettings): boolean {
   const mode = e.key(COMPILATION, "mode");
   return mode === 3 || /^(?:3|vllm_compile)$/i.test(textIn(mode));
 }
 
 /** The sizes to capture, and the flag that lists them. */
 function captureSizes(
-  e: VllmSettings,
+  e: ResolvedSettings,
 ): { at: string; sizes: number[] } | undefined {
   if (!e.usesGraphs) return undefined;
   const own = e.text("cudagraph-capture-sizes");
@@ -46,7 +51,7 @@ function captureSizes(
 }
 
 /** Piecewise graphs without compilation came with 0.23, which turns them on for some models. */
-function mayBreakGraphs(e: VllmSettings): boolean {
+function mayBreakGraphs(e: ResolvedSettings): boolean {
   if (e.release < 23) return false;
   return (
     e.release > 26 ||

@@ -2,7 +2,7 @@
 import type { JsonMap } from "../../../formats/json.js";
 import { connectorWithoutGroups, extraOf } from "../connectors.js";
 import { clash, feature, needs, type Rules } from "./rule.js";
-import { numberIn, textIn, type VllmSettings } from "../settings.js";
+import { numberIn, textIn, type ResolvedSettings } from "../settings.js";
 import { pipeline } from "./words.js";
 
 const AT = "kv-transfer-config";
@@ -10,7 +10,7 @@ const LAYOUT = "VLLM_SSM_CONV_STATE_LAYOUT";
 const ALLOCATOR = "PYTORCH_CUDA_ALLOC_CONF";
 
 /** Whether NIXL registers GPU memory with UCX. */
-function ucxReadsGpu(e: VllmSettings): boolean {
+function ucxReadsGpu(e: ResolvedSettings): boolean {
   const backEnds = e.key(AT, "kv_connector_extra_config", "backends") ?? [
     "UCX",
   ];
@@ -22,7 +22,10 @@ function ucxReadsGpu(e: VllmSettings): boolean {
 }
 
 /** The `kv_connector_extra_config` of the connector with such a name, if there is one. */
-export function optionsOf(e: VllmSettings, name: RegExp): JsonMap | undefined {
+export function optionsOf(
+  e: ResolvedSettings,
+  name: RegExp,
+): JsonMap | undefined {
   const found = e.connectors.find(({ kv_connector: one }) =>
     name.test(textIn(one)),
   );

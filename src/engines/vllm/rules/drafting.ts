@@ -1,7 +1,7 @@
 // Speculative decoding as its rules ask about it.
 import type { JsonMap } from "../../../formats/json.js";
 import type { Found, Rule } from "./rule.js";
-import { numberIn, textIn, type VllmSettings } from "../settings.js";
+import { numberIn, textIn, type ResolvedSettings } from "../settings.js";
 
 export const AT = "speculative-config";
 
@@ -15,7 +15,7 @@ interface Speculation {
 
 export function speculationOf({
   speculation: keys,
-}: VllmSettings): Speculation | undefined {
+}: ResolvedSettings): Speculation | undefined {
   if (!keys) return undefined;
   const draft = textIn(keys.model);
   const given = textIn(keys.method) || (draft === "ngram" ? draft : "");
@@ -34,7 +34,7 @@ export function isWholeModel({ method, draft }: Speculation): boolean {
 
 /** A condition that is asked only of engines that speculate. */
 export function when(
-  find: (s: Speculation, e: VllmSettings) => Found,
+  find: (s: Speculation, e: ResolvedSettings) => Found,
 ): Rule["find"] {
   return (e) => {
     const speculation = speculationOf(e);

@@ -1,7 +1,7 @@
 // Variables that PyTorch, Python or a worker reads, after vLLM's own table has let them pass.
 import { COMPILATION } from "./compilation.js";
 import { clash, feature, needs, type Found, type Rules } from "./rule.js";
-import type { VllmSettings } from "../settings.js";
+import type { ResolvedSettings } from "../settings.js";
 import { gpuIfBelow } from "./words.js";
 
 const ALLOCATOR_TYPO =
@@ -27,7 +27,7 @@ const HOOK = "VLLM_USE_BYTECODE_HOOK";
 const SAMPLER = "VLLM_USE_FLASHINFER_SAMPLER";
 const REDUCER = "VLLM_FLASHINFER_ALLREDUCE_BACKEND";
 
-function compilerFaults(e: VllmSettings): Found {
+function compilerFaults(e: ResolvedSettings): Found {
   const faults = [
     e.isWithin(17) &&
       e.variable(ARTIFACT) === "1" &&

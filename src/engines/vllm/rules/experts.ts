@@ -7,7 +7,7 @@ import {
   numberIn,
   textIn,
   type Choice,
-  type VllmSettings,
+  type ResolvedSettings,
 } from "../settings.js";
 import backEndsText from "./tables/expert-back-ends.json?raw";
 import { flagIfOn, dtypeUnlessBfloat16 } from "./words.js";
@@ -32,7 +32,7 @@ const GENERATIONS = new Map([
 const DENSE_NAME =
   /llama-?[23]\b|qwen2\.5|qwen3-[\d.]+b(?!-a)|gemma-?[23]\b|mistral-(?:7b|nemo)|phi-4\b|r1-distill/i;
 
-export function kernelOf(e: VllmSettings): Choice | undefined {
+export function kernelOf(e: ResolvedSettings): Choice | undefined {
   const choice = e.choice("moe-backend", "kernel-config", "moe_backend");
   return choice && { ...choice, name: choice.name.toLowerCase() };
 }

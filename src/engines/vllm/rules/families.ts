@@ -2,7 +2,7 @@
 import { backEndOf } from "./attention.js";
 import { speculationOf } from "./drafting.js";
 import { feature, type Rules, type Terms, type Words } from "./rule.js";
-import { numberIn, type VllmSettings } from "../settings.js";
+import { numberIn, type ResolvedSettings } from "../settings.js";
 import {
   contextParallel,
   flagIfOn,
@@ -11,19 +11,19 @@ import {
   pipeline,
 } from "./words.js";
 
-function backEndIf(e: VllmSettings, names: RegExp): Words {
+function backEndIf(e: ResolvedSettings, names: RegExp): Words {
   const name = backEndOf(e)?.name ?? "";
   return name !== "" && names.test(name) && `the attention back end ${name}`;
 }
 
-function methodIf(e: VllmSettings, methods: RegExp): Words {
+function methodIf(e: ResolvedSettings, methods: RegExp): Words {
   const method = speculationOf(e)?.method ?? "";
   return (
     method !== "" && methods.test(method) && `the speculative method ${method}`
   );
 }
 
-function nvfp4Cache(e: VllmSettings): Words {
+function nvfp4Cache(e: ResolvedSettings): Words {
   return e.text("kv-cache-dtype")?.startsWith("nvfp4") && "an NVFP4 KV cache";
 }
 
@@ -31,7 +31,7 @@ function nvfp4Cache(e: VllmSettings): Words {
 const FAMILIES: readonly (readonly [
   RegExp,
   number,
-  (e: VllmSettings) => Terms,
+  (e: ResolvedSettings) => Terms,
 ])[] = [
   [/^DeepseekV41/, 32, (e) => ({ excludes: [methodIf(e, /^mtp$/)] })],
   [

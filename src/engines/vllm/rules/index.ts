@@ -28,7 +28,7 @@ import { quantizationRules } from "./quantization.js";
 import { NEWEST, releasesFor } from "./releases.js";
 import type { Finding, Found, Rule, Rules } from "./rule.js";
 import { samplingRules } from "./sampling.js";
-import { VllmSettings, rememberedBySettings } from "../settings.js";
+import { ResolvedSettings, rememberedBySettings } from "../settings.js";
 import { speculationRules } from "./speculation.js";
 import { speculationOptionRules } from "./speculation-options.js";
 import { valueRules } from "./values.js";
@@ -99,7 +99,7 @@ const judgeOnce = rememberedBySettings(judge);
 /** A finding is an error only where every release that the version may be agrees on it. */
 function judge(engine: EngineSettings): Verdict[] {
   const releases = releasesFor(engine.version);
-  const settings = new VllmSettings(engine);
+  const settings = new ResolvedSettings(engine);
   const doubt = engine.version ? "" : ": set `vllm-version` to be sure";
   const isNewer = isNewerThan(engine.version, NEWEST);
   return RULES.flatMap(([id, rule]) => {
@@ -133,7 +133,7 @@ const NONE: readonly Finding[] = [];
 
 function findings(
   rule: Rule,
-  settings: VllmSettings,
+  settings: ResolvedSettings,
   release: number,
 ): readonly Finding[] {
   const { since = 0, until = Infinity } = rule;

@@ -1,7 +1,7 @@
 // The kernels of quantised linear layers.
 import { formatOf } from "./experts.js";
 import { clash, type Rules } from "./rule.js";
-import type { VllmSettings } from "../settings.js";
+import type { ResolvedSettings } from "../settings.js";
 
 /** The back ends that have no kernel for a format. From 0.29, vLLM then picks another. */
 const WITHOUT_KERNEL: Record<string, RegExp> = {
@@ -9,7 +9,7 @@ const WITHOUT_KERNEL: Record<string, RegExp> = {
   nvfp4: /^(?:triton|deep_gemm|torch|aiter|machete|conch|exllama)$/,
 };
 
-function lacksFp4({ capability }: VllmSettings, backEnd: string): boolean {
+function lacksFp4({ capability }: ResolvedSettings, backEnd: string): boolean {
   const least = backEnd === "flashinfer_b12x" ? 120 : 100;
   return (
     /^(?:flashinfer|cutlass)/.test(backEnd) && (capability ?? least) < least

@@ -1,7 +1,7 @@
 // How the weights are read.
 import { listed } from "../../../formats/plain.js";
 import { clash, feature, type Rules } from "./rule.js";
-import type { VllmSettings } from "../settings.js";
+import type { ResolvedSettings } from "../settings.js";
 import { gpuIfBy } from "./words.js";
 
 const FORMAT = "load-format";
@@ -20,12 +20,12 @@ const LOADERS: readonly (readonly [RegExp, string[], number])[] = [
   [/^runai_streamer$/, ["distributed", "concurrency", "memory_limit"], 26],
 ];
 
-export function isInObjectStorage(e: VllmSettings): boolean {
+export function isInObjectStorage(e: ResolvedSettings): boolean {
   return /^(?:s3|gs|az):\/\//.test(e.instance.modelName ?? "");
 }
 
 /** Empty where vLLM may pick another loader than the flag says. */
-function loadFormatOf(e: VllmSettings): string {
+function loadFormatOf(e: ResolvedSettings): string {
   const isPicked =
     isInObjectStorage(e) ||
     [e.text("quantization"), e.model?.method].includes("bitsandbytes");

@@ -1,14 +1,14 @@
 // LoRA adapters on a mixture of experts.
 import { kernelOf } from "./experts.js";
 import { clash, feature, type Finding, type Rules } from "./rule.js";
-import type { VllmSettings } from "../settings.js";
+import type { ResolvedSettings } from "../settings.js";
 import { flagIfOn } from "./words.js";
 
 const AT = "enable-lora";
 const WHAT = `\`--${AT}\` under expert parallel`;
 const FIX = "set `enable-expert-parallel: false`, or remove `enable-lora`";
 
-function expertParallelFaults(e: VllmSettings): Finding[] {
+function expertParallelFaults(e: ResolvedSettings): Finding[] {
   if (e.release <= 20)
     return [{ ...clash(AT, `\`--${AT}\``, "expert parallel"), hint: FIX }];
   const exchange = e.text("all2all-backend") ?? "";

@@ -1,6 +1,6 @@
 // Images, video and audio: their processor, their encoder and their caches.
 import { clash, feature, needs, type Rules } from "./rule.js";
-import type { VllmSettings } from "../settings.js";
+import type { ResolvedSettings } from "../settings.js";
 import { gpuIfBelow } from "./words.js";
 
 const ENCODER = "mm-encoder-attn-backend";
@@ -8,7 +8,7 @@ const ENCODER_DTYPE = "mm-encoder-attn-dtype";
 const TEXT_ONLY = "a model that takes only text";
 
 /** Families name their encoders' keys in many ways, so any hint of one counts. */
-function isTextOnly({ model }: VllmSettings): boolean {
+function isTextOnly({ model }: ResolvedSettings): boolean {
   return (
     model?.architecture?.endsWith("ForCausalLM") === true &&
     !Object.keys(model.config.root).some((key) =>

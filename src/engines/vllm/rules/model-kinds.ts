@@ -5,7 +5,7 @@ import { allowsLongLength } from "../instance.js";
 import type { Model } from "./model.js";
 import { Table } from "./releases.js";
 import { clash, needs, type Rules } from "./rule.js";
-import type { VllmSettings } from "../settings.js";
+import type { ResolvedSettings } from "../settings.js";
 import architecturesText from "./tables/architectures.json?raw";
 
 /** For each class, the interfaces that it lacks. */
@@ -18,7 +18,7 @@ const ONLY_POOLS =
   /^(?:Bert|ModernBert|(?:XLM)?Roberta)(?:Model|For(?:Sequence|Token)Classification)$/;
 
 export function modelLacks(
-  e: VllmSettings,
+  e: ResolvedSettings,
   what: "pp" | "lora" | "eagle3",
 ): boolean {
   const name = e.model?.architecture;
@@ -27,7 +27,11 @@ export function modelLacks(
 }
 
 /** The block in which one layer's KV takes as much room as one gated-delta state. */
-function grownBlock(e: VllmSettings, model: Model, stateBytes: number): number {
+function grownBlock(
+  e: ResolvedSettings,
+  model: Model,
+  stateBytes: number,
+): number {
   const size = (key: string): number => model.size(`linear_${key}`) ?? NaN;
   const keys = size("num_key_heads") * size("key_head_dim");
   const values = size("num_value_heads") * size("value_head_dim");
@@ -46,7 +50,7 @@ function grownBlock(e: VllmSettings, model: Model, stateBytes: number): number {
 
 /** The tokens of the largest media item that must fit one batch, and its kind. */
 function largestItem(
-  e: VllmSettings,
+  e: ResolvedSettings,
   model: Model,
 ): [string, number] | undefined {
   const limit = (kind: string): unknown => e.key("limit-mm-per-prompt", kind);

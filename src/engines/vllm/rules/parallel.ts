@@ -1,7 +1,7 @@
 // Pipeline parallelism, dual-batch overlap, and sizes that the GPUs cannot share.
 import { listed } from "../../../formats/plain.js";
 import { betterTp, clash, feature, needs, type Rules } from "./rule.js";
-import type { VllmSettings } from "../settings.js";
+import type { ResolvedSettings } from "../settings.js";
 import { flagIfOn, pipeline } from "./words.js";
 
 const OVERLAPPING = ["deepep_low_latency", "deepep_high_throughput", "nixl_ep"];
@@ -15,12 +15,12 @@ const SPLIT_SIZES = [
 ];
 const MAMBA_GROUPS = ["n_groups", "mamba_n_groups"];
 
-function isPureTp({ tp, dp, expertParallel }: VllmSettings): boolean {
+function isPureTp({ tp, dp, expertParallel }: ResolvedSettings): boolean {
   return tp > 1 && dp === 1 && !expertParallel;
 }
 
 /** With no all-to-all to overlap, later releases overlap the all-reduce. */
-function overlapsAllReduce(e: VllmSettings): boolean {
+function overlapsAllReduce(e: ResolvedSettings): boolean {
   const given = e.text("dbo-schedule");
   return given ? given === "all-reduce-overlap" : e.isWithin(35) && isPureTp(e);
 }

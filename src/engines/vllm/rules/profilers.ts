@@ -1,6 +1,6 @@
 // The options of the torch and Proton profilers.
 import { feature, needs, type Found, type Rules } from "./rule.js";
-import { textIn, type VllmSettings } from "../settings.js";
+import { textIn, type ResolvedSettings } from "../settings.js";
 import { gpuIfBy } from "./words.js";
 
 const AT = "profiler-config";
@@ -24,7 +24,7 @@ const OPTIONS = {
   },
 };
 
-function protonFaults(e: VllmSettings): Found {
+function protonFaults(e: ResolvedSettings): Found {
   const data = e.key(AT, "proton_data") ?? "tree";
   const format = textIn(e.key(AT, "proton_output_format"));
   const formatData = format === "chrome_trace" ? "trace" : "tree";

@@ -2,7 +2,7 @@
 import { Keys } from "../../../models/shape/keys.js";
 import type { Model } from "./model.js";
 import { betterTp, clash, type Rules } from "./rule.js";
-import { textIn, type VllmSettings } from "../settings.js";
+import { textIn, type ResolvedSettings } from "../settings.js";
 
 const FLAG = "quantization";
 const NO_FLOAT16 = /^(?:gemma2|gemma3|gemma3_text|glm4)$/;
@@ -31,7 +31,7 @@ const MODELOPT_GROUPS = new Map([
   ["FP8_PB_WO", 128],
 ]);
 
-function dtypeOf(e: VllmSettings): string | undefined {
+function dtypeOf(e: ResolvedSettings): string | undefined {
   const given = e.text("dtype");
   return given === "half" ? "float16" : given === "float" ? "float32" : given;
 }

@@ -1,5 +1,5 @@
 import type { Severity } from "../../../diagnostics/diagnostic.js";
-import type { VllmSettings } from "../settings.js";
+import type { ResolvedSettings } from "../settings.js";
 
 export interface Finding {
   /** A flag, a variable, or one of `tp`, `pp` and `expertParallel`. */
@@ -24,7 +24,7 @@ export interface Rule {
   /** The first and last release, of those that were read, in which it holds. */
   readonly since?: number;
   readonly until?: number;
-  readonly find: (engine: VllmSettings) => Found;
+  readonly find: (engine: ResolvedSettings) => Found;
 }
 
 export type Found = Finding | Nothing | readonly Found[];

@@ -1,14 +1,14 @@
 // Watermarks, sampling masks, and sampling that is shared between GPUs.
 import { speculationOf } from "./drafting.js";
 import { feature, type Found, type Rules } from "./rule.js";
-import type { VllmSettings } from "../settings.js";
+import type { ResolvedSettings } from "../settings.js";
 import { flagIfOn } from "./words.js";
 
 const MASK = "return-sampling-mask";
 const SHARDED = "enable-batch-sharded-sampling";
 const WATERMARK = "watermark-config";
 
-function watermarkFaults(e: VllmSettings): Found {
+function watermarkFaults(e: ResolvedSettings): Found {
   const speculation = speculationOf(e);
   if (!speculation || !e.json(WATERMARK)) return undefined;
   const { keys, method } = speculation;
@@ -30,7 +30,7 @@ function watermarkFaults(e: VllmSettings): Found {
   });
 }
 
-function shardingFaults(e: VllmSettings): Found {
+function shardingFaults(e: ResolvedSettings): Found {
   const targets = e.text("lora-target-modules") ?? "lm_head";
   return feature(SHARDED, `\`--${SHARDED}\``, {
     needs: [

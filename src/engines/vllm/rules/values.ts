@@ -2,7 +2,12 @@
 import { isJsonMap, type Json } from "../../../formats/json.js";
 import { COMPILATION } from "./compilation.js";
 import type { Rules } from "./rule.js";
-import { numberIn, numbersIn, textIn, type VllmSettings } from "../settings.js";
+import {
+  numberIn,
+  numbersIn,
+  textIn,
+  type ResolvedSettings,
+} from "../settings.js";
 
 interface Demand {
   readonly flag: string;
@@ -11,11 +16,11 @@ interface Demand {
   readonly since: number;
   readonly until?: number;
   /** What the value must be, where it is not. Reads on from "must be". */
-  readonly unmet: (value: Json, e: VllmSettings) => string | false;
+  readonly unmet: (value: Json, e: ResolvedSettings) => string | false;
 }
 
 function atLeast(
-  least: number | ((e: VllmSettings) => number),
+  least: number | ((e: ResolvedSettings) => number),
 ): Demand["unmet"] {
   return (value, e) => {
     const bound = typeof least === "number" ? least : least(e);
@@ -30,7 +35,7 @@ function between(least: number, most: number): Demand["unmet"] {
 }
 
 function only(
-  applies: (e: VllmSettings) => unknown,
+  applies: (e: ResolvedSettings) => unknown,
   unmet: Demand["unmet"],
 ): Demand["unmet"] {
   return (value, e) => Boolean(applies(e)) && unmet(value, e);
@@ -70,11 +75,11 @@ const risingBounds: Demand["unmet"] = (value) =>
     ) &&
   "lists of rising numbers above 0";
 
-const isSuffix = (e: VllmSettings): boolean =>
+const isSuffix = (e: ResolvedSettings): boolean =>
   e.speculation?.method === "suffix";
-const graphsEncoder = (e: VllmSettings): unknown =>
+const graphsEncoder = (e: ResolvedSettings): unknown =>
   e.key(COMPILATION, "cudagraph_mm_encoder");
-const microBatches = (e: VllmSettings): number =>
+const microBatches = (e: ResolvedSettings): number =>
   e.isOn("enable-dbo") ? 2 : (e.count("ubatch-size") ?? 0);
 
 const DEMANDS: readonly Demand[] = [

@@ -7,7 +7,7 @@ import { kernelOf } from "./experts.js";
 import { Table } from "./releases.js";
 import { clash, type Rules } from "./rule.js";
 import { RUNNER, askedV2Runner, runnerObstacle } from "../runner.js";
-import type { VllmSettings } from "../settings.js";
+import type { ResolvedSettings } from "../settings.js";
 import variablesText from "./tables/variables.json?raw";
 
 /** What each variable takes: any text, a whole number, or one of a list. */
@@ -60,7 +60,7 @@ const SUCCESSORS: readonly (readonly [RegExp, string])[] = [
   ],
 ];
 
-function ownVariables({ instance }: VllmSettings): string[] {
+function ownVariables({ instance }: ResolvedSettings): string[] {
   return [...(instance.environment?.keys() ?? [])].filter((name) =>
     name.startsWith("VLLM_"),
   );
