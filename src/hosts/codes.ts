@@ -3,17 +3,17 @@ import { defineCodes } from "../diagnostics/diagnostic.js";
 export const hostCodes = defineCodes({
   "missing-figure": [
     "error",
-    "A card's size, or a pinned seat's overhead that cannot be estimated, is not in the host file yet.",
+    "A GPU's size, or a pinned seat's overhead that cannot be estimated, is not in the host file yet.",
   ],
-  "unknown-gpu": ["error", "A seat names a card that the host does not list."],
+  "unknown-gpu": ["error", "A seat names a GPU that the host does not list."],
   "used-twice": [
     "error",
-    "A card, container, service, folder or `.env` key is given to two things.",
+    "A GPU, container, service, folder or `.env` key is given to two things.",
   ],
   "port-in-use": ["error", "Two seats of a host serve on the same port."],
-  "gpu-keep-clear": ["error", "A seat is on a card that must stay clear."],
-  "gpu-overbooked": ["error", "A card's seats need more memory than it has."],
-  "gpu-keep-free": ["error", "A card's seats leave less than its `keep-free`."],
+  "gpu-keep-clear": ["error", "A seat is on a GPU that must stay clear."],
+  "gpu-overbooked": ["error", "A GPU's seats need more memory than it has."],
+  "gpu-keep-free": ["error", "A GPU's seats leave less than its `keep-free`."],
   "boot-check": [
     "error",
     "vLLM would refuse a seat's utilization when it restarts beside its neighbours.",
@@ -44,11 +44,11 @@ export const hostCodes = defineCodes({
   ],
   "unpinned-seat": [
     "warning",
-    "A seat on a shared card sizes its KV cache by utilization, and so by luck.",
+    "A seat on a shared GPU sizes its KV cache by utilization, and so by luck.",
   ],
   "unpinned-overrun": [
     "warning",
-    "A shared card has too little to spare for what an unpinned seat takes beyond its utilization.",
+    "A shared GPU has too little to spare for what an unpinned seat takes beyond its utilization.",
   ],
   "overhead-too-low": [
     "warning",
@@ -64,7 +64,7 @@ export const hostCodes = defineCodes({
   ],
   "tight-step": [
     "warning",
-    "A step of the rollout fits, but leaves a card under its `keep-free`.",
+    "A step of the rollout fits, but leaves a GPU under its `keep-free`.",
   ],
   "observed-mismatch": [
     "warning",

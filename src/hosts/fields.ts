@@ -25,8 +25,8 @@ export const gpuIndex = integer(GPU_INDICES);
 function readListedGpu(typed: string): number | Refusal {
   if (isMigSlice(typed)) {
     return badValue(
-      `is the MIG slice \`${typed}\`, and rigsmith plans whole cards only`,
-      "name a card that is not divided",
+      `is the MIG slice \`${typed}\`, and rigsmith plans whole GPUs only`,
+      "name a GPU that is not divided",
     );
   }
   const indices = typed.trim().split(/\s*,\s*/);

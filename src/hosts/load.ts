@@ -14,7 +14,7 @@ import { isOn } from "./compose/service.js";
 import { readComposeStack, type ComposeStack } from "./compose/stack.js";
 import { loadFlags } from "./load-flags.js";
 import type {
-  Card,
+  HostGpu,
   Host,
   HostWithFlags,
   Observed,
@@ -70,25 +70,25 @@ export function loadHost(
       return { name, settings: stack, own, ownCompose: own?.files[0] };
     },
   );
-  const cards = cardsOf(recipe, settings);
+  const gpus = gpusOf(recipe, settings);
   const tenants = tenantsOf(recipe, settings);
   return {
     name: recipe.name,
     recipe,
     address: settings.address,
     sudo: settings.sudo,
-    cards,
+    gpus,
     stacks,
     seats: tenants
       .filter((tenant) => tenant.settings.kind === "vllm")
-      .flatMap((tenant) => seatOf(reader, recipe, tenant, stacks, cards) ?? []),
+      .flatMap((tenant) => seatOf(reader, recipe, tenant, stacks, gpus) ?? []),
     neighbours: tenants.filter(({ settings }) => settings.kind !== "vllm"),
     observed,
   };
 }
 
-function cardsOf(recipe: Recipe, { gpus }: HostSettings): Card[] {
-  return gpus.map(({ index, type, memory, reserved, ...card }, position) => {
+function gpusOf(recipe: Recipe, { gpus }: HostSettings): HostGpu[] {
+  return gpus.map(({ index, type, memory, reserved, ...gpu }, position) => {
     const path = ["gpus", position];
     const isStated = !type || recipe.has([...path, "reserved"]);
     return {
@@ -97,8 +97,8 @@ function cardsOf(recipe: Recipe, { gpus }: HostSettings): Card[] {
       type,
       memory: memory ?? type?.memory,
       reserved: isStated ? reserved : type.memory - type.capacity,
-      keepFree: card["keep-free"],
-      keepClear: card["keep-clear"],
+      keepFree: gpu["keep-free"],
+      keepClear: gpu["keep-clear"],
     };
   });
 }
@@ -179,7 +179,7 @@ function seatOf(
   recipe: Recipe,
   tenant: Tenant,
   stacks: readonly Stack[],
-  cards: readonly Card[],
+  gpus: readonly HostGpu[],
 ): Seat | undefined {
   const { name, path, settings } = tenant;
   const stack = stacks.find((candidate) => candidate.name === settings.stack);
@@ -212,7 +212,7 @@ function seatOf(
     kvCacheKey: settings["kv-cache-key"] ?? defaultKvCacheKey(name),
     utilizationKey: settings["utilization-key"] ?? defaultUtilizationKey(name),
     config: loadModelConfig(reader, recipe, [...path, "model", "config"]),
-    gpu: cards
+    gpu: gpus
       .flatMap(({ index, type }) =>
         type && tenant.gpus.includes(index) ? type : [],
       )

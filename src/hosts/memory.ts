@@ -11,14 +11,14 @@ export const DEFAULT_UTILIZATION = 0.92;
 /** The least that an unpinned engine was seen to take beyond its utilization. */
 export const LEAST_EXCESS = 700 * MIB;
 
-/** The most, which was 6.1 GiB of an H100. Smaller cards get smaller batches. */
+/** The most, which was 6.1 GiB of an H100. Smaller GPUs get smaller batches. */
 export function mostExcess(capacity: number): number {
   return (
     mibUp(Math.min(6.1 * GIB, Math.max(LEAST_EXCESS, 0.077 * capacity))) * MIB
   );
 }
 
-/** What a utilization stands for on a card of this capacity, rounded up as vLLM does. */
+/** What a utilization stands for on a GPU of this capacity, rounded up as vLLM does. */
 export function shareOf(capacity: number, utilization: number): number {
   // Without the rounding to millionths, 0.07 x 100 would come out above 7.
   return Math.ceil((capacity * Math.round(utilization * 1e6)) / 1e6);

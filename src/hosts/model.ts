@@ -15,7 +15,7 @@ export interface Host {
   readonly recipe: Recipe;
   readonly address: string | undefined;
   readonly sudo: boolean;
-  readonly cards: readonly Card[];
+  readonly gpus: readonly HostGpu[];
   readonly stacks: readonly Stack[];
   /** The vLLM seats, in file order. */
   readonly seats: readonly Seat[];
@@ -23,7 +23,7 @@ export interface Host {
   readonly observed: Observed | undefined;
 }
 
-export interface Card {
+export interface HostGpu {
   readonly index: number;
   /** Where the host file describes it. */
   readonly path: Path;
@@ -66,7 +66,7 @@ export interface Seat extends Tenant {
   readonly kvCacheKey: string;
   readonly utilizationKey: string;
   readonly config: ModelConfig | undefined;
-  /** The `type` of its cards; the smallest, where they differ. */
+  /** The `type` of its GPUs; the smallest, where they differ. */
   readonly gpu: Gpu | undefined;
   /** Of vLLM: `vllm-version`, else the image's tag. */
   readonly version: string | undefined;

@@ -12,9 +12,9 @@ import {
 import { gpuMemory } from "../models/gpu-field.js";
 import { gpuIndex, gpuList, utilization } from "./fields.js";
 
-const card = z.strictObject({
-  index: gpuIndex.describe("The card's index in `nvidia-smi`."),
-  name: text.optional().describe("The card's model."),
+const gpu = z.strictObject({
+  index: gpuIndex.describe("The GPU's index in `nvidia-smi`."),
+  name: text.optional().describe("The GPU's model."),
   memory: gpuMemory.optional().describe("Its `memory.total`."),
   reserved: gpuMemory.optional().describe("The driver's share."),
   used: gpuMemory.optional().describe("What all processes held."),
@@ -30,7 +30,7 @@ const seat = z.strictObject({
     .describe("What it held of each of its GPUs, or a map by GPU index."),
   gpus: gpuList
     .optional()
-    .describe("The cards that it ran on. By default, those of the host file."),
+    .describe("The GPUs that it ran on. By default, those of the host file."),
   health: oneOf([
     "healthy",
     "unhealthy",
@@ -64,7 +64,7 @@ const seat = z.strictObject({
 });
 
 const stray = z.strictObject({
-  gpu: gpuIndex.describe("The card that it was on."),
+  gpu: gpuIndex.describe("The GPU that it was on."),
   used: gpuMemory.describe("What it held."),
   pid: count.optional().describe("Its process id."),
   name: text.optional().describe("Its program or container."),
@@ -75,7 +75,7 @@ export const observedSchema = z.strictObject({
   format: integer({ min: 1, max: 1 })
     .default(1)
     .describe("The version of this file's format."),
-  gpus: z.array(card).default([]).describe("The cards, as last seen."),
+  gpus: z.array(gpu).default([]).describe("The GPUs, as last seen."),
   seats: mapOf(seat)
     .default({})
     .describe(

@@ -44,17 +44,17 @@ const volume = matching(
   "`source:/target` or `source:/target:mode`",
 );
 
-const card = z.strictObject({
-  index: gpuIndex.describe("The card's index in `nvidia-smi`."),
+const gpu = z.strictObject({
+  index: gpuIndex.describe("The GPU's index in `nvidia-smi`."),
   type: gpuType
     .optional()
     .describe(
-      "The kind of card, such as `h100-80gb`, or its figures. It gives the defaults of `memory` and `reserved`.",
+      "The kind of GPU, such as `h100-80gb`, or its figures. It gives the defaults of `memory` and `reserved`.",
     ),
   memory: positiveGpuMemory
     .optional()
     .describe(
-      "The card's `memory.total` in `nvidia-smi`. `observe --adopt` fills it in.",
+      "The GPU's `memory.total` in `nvidia-smi`. `observe --adopt` fills it in.",
     ),
   reserved: gpuMemory
     .default(0)
@@ -64,7 +64,7 @@ const card = z.strictObject({
     .describe("Memory that no seat may be given, for bursts and creep."),
   "keep-clear": boolean
     .default(false)
-    .describe("Whether the card must hold no seat at all."),
+    .describe("Whether the GPU must hold no seat at all."),
 });
 
 const stack = z.strictObject({
@@ -137,7 +137,7 @@ const seat = z.strictObject({
     .describe(
       "The Compose profiles that it runs under. By default, those of its service in your own compose file.",
     ),
-  gpus: gpuList.describe("The indices of the cards that it runs on."),
+  gpus: gpuList.describe("The indices of the GPUs that it runs on."),
   container: dockerName
     .optional()
     .describe(
@@ -151,7 +151,7 @@ const seat = z.strictObject({
     ),
   memory: gpuMemory
     .optional()
-    .describe("For a neighbour: the most that it takes of each of its cards."),
+    .describe("For a neighbour: the most that it takes of each of its GPUs."),
   stack: text.optional().describe("The stack whose compose file runs it."),
   service: dockerName
     .optional()
@@ -172,13 +172,11 @@ const seat = z.strictObject({
   "kv-cache": kvRequest
     .optional()
     .describe(
-      "The KV cache on each GPU: a size, `N tokens`, or `fill` for what the card has left. Without it the seat is unpinned.",
+      "The KV cache on each GPU: a size, `N tokens`, or `fill` for what the GPU has left. Without it the seat is unpinned.",
     ),
   "fill-weight": number({ min: 0, aboveMin: true })
     .optional()
-    .describe(
-      "This seat's share among those that `fill` a card. By default 1.",
-    ),
+    .describe("This seat's share among those that `fill` a GPU. By default 1."),
   "kv-bytes-per-token": number({ min: 1 })
     .optional()
     .describe(
@@ -245,7 +243,7 @@ export const hostSchema = z.strictObject({
     .describe(
       "Whether the steps need root to write the stacks and run Docker.",
     ),
-  gpus: z.array(card).min(1).describe("The host's cards."),
+  gpus: z.array(gpu).min(1).describe("The host's GPUs."),
   stacks: mapOf(stack, SEAT_NAME_RULE)
     .default({})
     .describe("The Compose stacks that run the seats."),

@@ -16,11 +16,11 @@ import { seenAs } from "../plan/observed.js";
 import type { SizedSeat } from "../plan/sizes.js";
 
 export function checkCache({ recipe, observed }: Host, sized: SizedSeat): void {
-  const { seat, command, tokenSize, kvBytes, cardToFill } = sized;
+  const { seat, command, tokenSize, kvBytes, gpuToFill } = sized;
   const seen = seenAs(observed, seat);
   const asksTokens = seat.settings["kv-cache"]?.kind === "tokens";
   if (kvBytes) checkHoldsOneRequest(recipe, sized, kvBytes, seen);
-  else if (cardToFill) reportNothingLeft(recipe, seat, cardToFill);
+  else if (gpuToFill) reportNothingLeft(recipe, seat, gpuToFill);
   else if (asksTokens && tokenSize instanceof Refusal) {
     reportUnknownTokens(recipe, command, tokenSize, seen);
   }
@@ -29,13 +29,13 @@ export function checkCache({ recipe, observed }: Host, sized: SizedSeat): void {
 function reportNothingLeft(
   recipe: Recipe,
   { name, path }: Seat,
-  { card, capacity, free }: Account,
+  { gpu, capacity, free }: Account,
 ): void {
   recipe.report(
     hostCodes["kv-too-small"],
     [...path, "kv-cache"],
-    `nothing is left for \`${name}\` to fill on GPU ${card.index}: of ${inMib(capacity)}, pins and overheads take ${amount(capacity - free)} and keep-free ${amount(card.keepFree)}`,
-    "lower another seat's pin, or move a seat to another card",
+    `nothing is left for \`${name}\` to fill on GPU ${gpu.index}: of ${inMib(capacity)}, pins and overheads take ${amount(capacity - free)} and keep-free ${amount(gpu.keepFree)}`,
+    "lower another seat's pin, or move a seat to another GPU",
   );
 }
 

@@ -1,4 +1,4 @@
-// A seat's flags against its cards, each other and its model.
+// A seat's flags against its GPUs, each other and its model.
 import type { Recipe } from "../../recipe/recipe.js";
 import { isNull, treeAt, type Path } from "../../recipe/tree.js";
 import { plural } from "../../formats/plain.js";

@@ -46,7 +46,7 @@ function checkBoots(recipe: Recipe, { seat, estimate }: SizedSeat): void {
     hostCodes["kv-too-small"],
     [...seat.path, "gpu-memory-utilization"],
     `seat \`${seat.name}\` cannot boot: ${trouble?.reason}`,
-    trouble?.fix ?? "give it more cards",
+    trouble?.fix ?? "give it more GPUs",
   );
 }
 
@@ -56,19 +56,19 @@ function checkExcess(
   { seat, estimate, utilization }: SizedSeat,
 ): void {
   for (const account of accountsOf(ledger, seat)) {
-    const { card, capacity, free, bookings } = account;
+    const { gpu, capacity, free, bookings } = account;
     const share = shareOf(capacity, utilization);
     const isKnown = estimate && !(estimate instanceof Refusal);
     const excess = isKnown
       ? estimate.footprintBytes - share
       : mostExcess(capacity);
     const spare = free + bookedBy(account, seat) - share;
-    if (bookings.length === 1 || free < card.keepFree || excess <= spare)
+    if (bookings.length === 1 || free < gpu.keepFree || excess <= spare)
       continue;
     recipe.report(
       hostCodes["unpinned-overrun"],
       [...seat.path, "gpu-memory-utilization"],
-      `seat \`${seat.name}\` may take ${inMib(excess)} more than ${utilization} of GPU ${card.index}, for its context, its graphs and growth under traffic, and only ${inMib(spare)} are spare`,
+      `seat \`${seat.name}\` may take ${inMib(excess)} more than ${utilization} of GPU ${gpu.index}, for its context, its graphs and growth under traffic, and only ${inMib(spare)} are spare`,
       "lower the utilization, or pin the cache with `kv-cache`",
     );
     return;

@@ -6,14 +6,14 @@ import type { Host } from "../model.js";
 import type { SizedSeat } from "../plan/sizes.js";
 
 export function checkFigures(host: Host, seats: readonly SizedSeat[]): void {
-  const { name, recipe, cards, neighbours } = host;
+  const { name, recipe, gpus, neighbours } = host;
   const measure = `run \`rigsmith observe ${name} --adopt\` to measure it, or write it in`;
   const need = (path: Path, hint: string): void => {
     if (recipe.has(path) || !recipe.isValid(path)) return;
     const message = `\`${pathText(path)}\` is missing, and the ledger needs it`;
     recipe.report(hostCodes["missing-figure"], path, message, hint);
   };
-  for (const { path } of cards) {
+  for (const { path } of gpus) {
     const type = [...path, "type"];
     if (!recipe.has(type) && recipe.isValid(type))
       need([...path, "memory"], measure);

@@ -16,7 +16,7 @@ import {
 } from "../plan/ledger.js";
 import { failsBoot, type SizedSeat } from "../plan/sizes.js";
 
-/** Whether every card holds its seats, and every seat can boot. */
+/** Whether every GPU holds its seats, and every seat can boot. */
 export function checkLedger(
   recipe: Recipe,
   ledger: Ledger,
@@ -32,14 +32,14 @@ export function checkLedger(
 }
 
 function checkAccount(recipe: Recipe, account: Account): void {
-  const { card, capacity, bookings, free } = account;
-  if (keepsEnoughFree(account) || !checkCard(recipe, account)) return;
+  const { gpu, capacity, bookings, free } = account;
+  if (keepsEnoughFree(account) || !checkGpu(recipe, account)) return;
 
   const terms = bookings.map((b) => `${b.tenant.name} ${amount(b.bytes)}`);
   const total = inMib(capacity - free);
   const booked = `${terms.join(" + ")} = ${total}`;
-  const reserved = card.reserved
-    ? ` (${amount(card.memory ?? 0)} - ${amount(card.reserved)} reserved)`
+  const reserved = gpu.reserved
+    ? ` (${amount(gpu.memory ?? 0)} - ${amount(gpu.reserved)} reserved)`
     : "";
   const sums = `${booked} of ${inMib(capacity)}${reserved}`;
   const off = bookings.find(
@@ -47,38 +47,38 @@ function checkAccount(recipe: Recipe, account: Account): void {
   );
   const instead = off
     ? `give \`${off.tenant.name}\` \`state: stopped\`: it is off, but must fit beside what would run with it`
-    : "move a seat to another card";
-  const hint = `take ${inMib(card.keepFree - free)} off the card's pins, or ${instead}`;
+    : "move a seat to another GPU";
+  const hint = `take ${inMib(gpu.keepFree - free)} off the GPU's pins, or ${instead}`;
   if (free < 0) {
     const largest = bookings.reduce((a, b) => (b.bytes > a.bytes ? b : a));
     recipe.report(
       hostCodes["gpu-overbooked"],
       sizePath(recipe, largest.tenant),
-      `GPU ${card.index} is overbooked by ${inMib(-free)}: ${sums}`,
+      `GPU ${gpu.index} is overbooked by ${inMib(-free)}: ${sums}`,
       hint,
     );
   } else {
     recipe.report(
       hostCodes["gpu-keep-free"],
-      [...card.path, "keep-free"],
-      `GPU ${card.index} keeps ${inMib(free)} free, under its keep-free of ${inMib(card.keepFree)}: ${sums}`,
+      [...gpu.path, "keep-free"],
+      `GPU ${gpu.index} keeps ${inMib(free)} free, under its keep-free of ${inMib(gpu.keepFree)}: ${sums}`,
       hint,
     );
   }
 }
 
-/** Whether the card's own figures leave anything for seats. */
-function checkCard(recipe: Recipe, { card, capacity }: Account): boolean {
-  if (capacity > 0 && card.keepFree <= capacity) return true;
+/** Whether the GPU's own figures leave anything for seats. */
+function checkGpu(recipe: Recipe, { gpu, capacity }: Account): boolean {
+  if (capacity > 0 && gpu.keepFree <= capacity) return true;
   const [key, bytes, limit] =
     capacity > 0
-      ? ["keep-free", card.keepFree, capacity]
-      : ["reserved", card.reserved, capacity + card.reserved];
+      ? ["keep-free", gpu.keepFree, capacity]
+      : ["reserved", gpu.reserved, capacity + gpu.reserved];
   recipe.report(
     recipeCodes["bad-value"],
-    [...card.path, key],
-    `the \`${key}\` of GPU ${card.index} is ${inMib(bytes)}, but the card has only ${inMib(limit)}`,
-    "check its unit, and that of the card's `memory`",
+    [...gpu.path, key],
+    `the \`${key}\` of GPU ${gpu.index} is ${inMib(bytes)}, but the GPU has only ${inMib(limit)}`,
+    "check its unit, and that of the GPU's `memory`",
   );
   return false;
 }
@@ -97,17 +97,17 @@ function checkBoot(recipe: Recipe, ledger: Ledger, sized: SizedSeat): void {
   const account = failsBoot(ledger, sized);
   if (!account) return;
 
-  const { card, capacity, free } = account;
+  const { gpu, capacity, free } = account;
   const needs = `${utilization} x ${amount(capacity)} = ${inMib(shareOf(capacity, utilization))}`;
   const finds = `${amount(free)} free + ${amount(bookedBy(account, seat))} own - ${amount(CONTEXT_BYTES)} context = ${inMib(freeAtBoot(account, seat))}`;
   const highest = highestUtilization(ledger, seat);
   recipe.report(
     hostCodes["boot-check"],
     [...seat.path, "gpu-memory-utilization"],
-    `seat \`${seat.name}\` would fail vLLM's boot check on GPU ${card.index}: its utilization needs ${needs}, but a restart finds ${finds}`,
+    `seat \`${seat.name}\` would fail vLLM's boot check on GPU ${gpu.index}: its utilization needs ${needs}, but a restart finds ${finds}`,
     highest > 0
       ? `set \`gpu-memory-utilization: ${highest}\` or lower${sized.kvBytes ? "; with a pin, it does not change the cache" : ""}`
-      : "free memory on the card",
+      : "free memory on the GPU",
   );
 }
 
@@ -134,7 +134,7 @@ function checkUnpinned(recipe: Recipe, ledger: Ledger, sized: SizedSeat): void {
   recipe.report(
     hostCodes["unpinned-seat"],
     seat.path,
-    `seat \`${seat.name}\` is not pinned, and shares GPU ${shared.card.index} with ${listed(others)}: vLLM counts what a neighbour takes during its boot as its own, so the cache differs from boot to boot`,
+    `seat \`${seat.name}\` is not pinned, and shares GPU ${shared.gpu.index} with ${listed(others)}: vLLM counts what a neighbour takes during its boot as its own, so the cache differs from boot to boot`,
     "set `kv-cache` and `overhead`",
   );
 }

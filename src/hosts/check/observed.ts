@@ -40,12 +40,12 @@ function* fileMismatches(host: Host, observed: Observed): Iterable<Mismatch> {
     ];
   }
   for (const [position, { index, memory }] of observed.gpus.entries()) {
-    const stated = host.cards.find((card) => card.index === index)?.memory;
+    const stated = host.gpus.find((gpu) => gpu.index === index)?.memory;
     if (!memory || !stated || memory >= stated) continue;
     yield [
       ["gpus", position, "memory"],
       `GPU ${index} has ${inMib(memory)}, but the ledger counts on ${inMib(stated)}`,
-      "correct the card's `memory` in the host file",
+      "correct the GPU's `memory` in the host file",
     ];
   }
 }
@@ -70,16 +70,16 @@ function* seatMismatches(
   }
   const hint = `correct it, or run \`rigsmith observe ${host.name}\``;
   const at = (key: string): Path => ["seats", name, key];
-  const cards = [...observed.gpus, ...host.cards];
+  const gpus = [...observed.gpus, ...host.gpus];
   const holdings = held(seen, tenant?.gpus ?? [], () => 0);
-  for (const [gpu, used] of holdings) {
-    const card = cards.find(({ index }) => index === gpu);
-    if (!card) {
+  for (const [index, used] of holdings) {
+    const gpu = gpus.find((one) => one.index === index);
+    if (!gpu) {
       const key = typeof seen.used === "object" ? "used" : "gpus";
-      const message = `\`${name}\` is seen on GPU ${gpu}, which neither file lists under \`gpus\``;
+      const message = `\`${name}\` is seen on GPU ${index}, which neither file lists under \`gpus\``;
       yield [at(key), message, hint];
-    } else if (card.memory && used > card.memory) {
-      const message = `\`${name}\` is said to hold ${inMib(used)} of GPU ${gpu}, which has ${inMib(card.memory)}`;
+    } else if (gpu.memory && used > gpu.memory) {
+      const message = `\`${name}\` is said to hold ${inMib(used)} of GPU ${index}, which has ${inMib(gpu.memory)}`;
       yield [at("used"), message, hint];
     }
   }

@@ -18,7 +18,7 @@ function reportTight(
     hostCodes["tight-step"],
     path,
     `by the observed file, restarting \`${name}\` leaves GPU ${gpu} with ${inMib(left)}, under its keep-free`,
-    "stop what else runs on the card first, or roll out in two changes",
+    "stop what else runs on the GPU first, or roll out in two changes",
   );
 }
 

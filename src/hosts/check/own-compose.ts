@@ -10,10 +10,7 @@ import { hostCodes } from "../codes.js";
 import { passesArguments, type VllmCommand } from "../compose/vllm-command.js";
 import type { Host } from "../model.js";
 import type { SeatPlan } from "../plan/host.js";
-import {
-  choosesCardsInScript,
-  isOnItsCards,
-} from "../plan/override-devices.js";
+import { choosesGpusInScript, isOnItsGpus } from "../plan/override-devices.js";
 import { KV_FLAG } from "../sizing-flags.js";
 
 type Mismatch = readonly [path: Path, what: string, hint: string];
@@ -64,7 +61,7 @@ function* mismatches({
       "set `kv-cache` and `overhead`",
     ];
   }
-  if (own.gpus && !isOnItsCards(seat.gpus, own) && choosesCardsInScript(own)) {
+  if (own.gpus && !isOnItsGpus(seat.gpus, own) && choosesGpusInScript(own)) {
     yield [
       [...path, "gpus"],
       `chooses GPU ${own.gpus.join(", ")} in its script, so the seat's \`gpus\` is not applied`,

@@ -1,4 +1,4 @@
-// Whether seats are on cards that exist, and whether two things claim what only one can have.
+// Whether seats are on GPUs that exist, and whether two things claim what only one can have.
 import { recipeCodes } from "../../recipe/codes.js";
 import type { Path } from "../../recipe/tree.js";
 import { hostCodes } from "../codes.js";
@@ -20,43 +20,43 @@ export function checkPlacement(host: Host): void {
   const off = host.seats.filter(
     ({ runs, state }) => !runs && state !== "retired",
   );
-  for (const tenant of [...tenants, ...off]) checkCards(host, tenant);
+  for (const tenant of [...tenants, ...off]) checkGpus(host, tenant);
   for (const seat of host.seats) checkVisibleDevices(host, seat);
   checkClaims(host, claimsOf(host, tenants));
 }
 
-function checkCards({ recipe, cards }: Host, tenant: Tenant): void {
+function checkGpus({ recipe, gpus: known }: Host, tenant: Tenant): void {
   const { name, gpus } = tenant;
   const path = [...tenant.path, "gpus"];
   if (gpus.length === 0) {
     const message = `seat \`${name}\` is on no GPU`;
-    recipe.report(recipeCodes["bad-value"], path, message, "name its cards");
+    recipe.report(recipeCodes["bad-value"], path, message, "name its GPUs");
   }
   for (const [position, gpu] of gpus.entries()) {
     const at = recipe.has([...path, position]) ? [...path, position] : path;
-    const card = cards.find(({ index }) => index === gpu);
+    const found = known.find(({ index }) => index === gpu);
     if (gpus.indexOf(gpu) < position) {
       const message = `seat \`${name}\` names GPU ${gpu} twice`;
       recipe.report(hostCodes["used-twice"], at, message, "name each once");
-    } else if (card?.keepClear) {
+    } else if (found?.keepClear) {
       recipe.report(
         hostCodes["gpu-keep-clear"],
         at,
         `seat \`${name}\` is on GPU ${gpu}, which is \`keep-clear\``,
-        "move the seat to another card",
+        "move the seat to another GPU",
       );
-    } else if (!card && recipe.isValid(["gpus"])) {
+    } else if (!found && recipe.isValid(["gpus"])) {
       recipe.report(
         hostCodes["unknown-gpu"],
         at,
         `seat \`${name}\` is on GPU ${gpu}, which is not under \`gpus\``,
-        `use one of ${cards.map(({ index }) => index).join(", ")}, or add the card`,
+        `use one of ${known.map(({ index }) => index).join(", ")}, or add the GPU`,
       );
     }
   }
 }
 
-/** A container that is given some of the cards numbers them from 0. */
+/** A container that is given some of the GPUs numbers them from 0. */
 function checkVisibleDevices({ recipe }: Host, seat: Seat): void {
   const { name, path, gpus, settings, stack } = seat;
   const visible = settings.env?.CUDA_VISIBLE_DEVICES;
@@ -66,14 +66,14 @@ function checkVisibleDevices({ recipe }: Host, seat: Seat): void {
   recipe.report(
     hostCodes["unknown-gpu"],
     [...path, "env", "CUDA_VISIBLE_DEVICES"],
-    `CUDA_VISIBLE_DEVICES is ${visible}, but the container of \`${name}\` sees only its own cards, numbered from 0 to ${gpus.length - 1}`,
-    "remove it: the seat's `gpus` chooses the cards",
+    `CUDA_VISIBLE_DEVICES is ${visible}, but the container of \`${name}\` sees only its own GPUs, numbered from 0 to ${gpus.length - 1}`,
+    "remove it: the seat's `gpus` chooses them",
   );
 }
 
 function claimsOf(host: Host, tenants: readonly Tenant[]): Claim[] {
   return [
-    ...host.cards.map(({ index, path }) => ({
+    ...host.gpus.map(({ index, path }) => ({
       what: `GPU index ${index}`,
       by: `gpus[${path[1]}]`,
       path: [...path, "index"],

@@ -1,4 +1,4 @@
-// Which cards and which port of the host a service uses.
+// Which GPUs and which port of the host a service uses.
 import { childOf, type Tree } from "../../recipe/tree.js";
 import { untraced, type Variables } from "./interpolate.js";
 import { itemsOf, type ComposeService } from "./service.js";
@@ -20,7 +20,7 @@ export function gpusOf(
 ): GpuAccess | undefined {
   const requests = gpuRequests(service);
   const named = requests.flatMap((request) => idsOf(service, request));
-  // Docker sets this variable itself for a request, even for one of all cards.
+  // Docker sets this variable itself for a request, even for one of all GPUs.
   const visible =
     requests.length > 0 ? [] : listIn(environment, "NVIDIA_VISIBLE_DEVICES");
   const chosen = listIn(environment, "CUDA_VISIBLE_DEVICES");
@@ -34,20 +34,20 @@ export function gpusOf(
   if (chosen.join() === "-1") return undefined;
   if ([...given, ...chosen].some(isMigSlice))
     return { indices: [], isMig: true };
-  if (seesAllCards(service) && chosen.length === 0) {
+  if (seesAllGpus(service) && chosen.length === 0) {
     const doubt =
-      "its GPUs; a privileged container sees all cards, and only CUDA_VISIBLE_DEVICES chooses among them";
+      "its GPUs; a privileged container sees all GPUs, and only CUDA_VISIBLE_DEVICES chooses among them";
     return { indices: [], doubt };
   }
-  const limit = seesAllCards(service) ? [] : given;
+  const limit = seesAllGpus(service) ? [] : given;
   if (![...limit, ...chosen].every((id) => /^\d{1,2}$/.test(id))) {
     return { indices: [], doubt: "its GPUs are not named by index" };
   }
   return narrow(limit.map(Number), chosen.map(Number));
 }
 
-/** Whatever cards it asks for. */
-export function seesAllCards(service: ComposeService): boolean {
+/** Whatever GPUs it asks for. */
+export function seesAllGpus(service: ComposeService): boolean {
   return /^true$/i.test(service.text("privileged") ?? "");
 }
 
@@ -71,7 +71,7 @@ export function isMigSlice(id: string): boolean {
   return /^(?:MIG-|\d+:\d+$)/.test(id);
 }
 
-/** Inside a container, CUDA counts the cards that it was given from 0. */
+/** Inside a container, CUDA counts the GPUs that it was given from 0. */
 function narrow(given: number[], chosen: number[]): GpuAccess {
   if (given.length === 0 || chosen.length === 0) {
     return { indices: [...new Set([...given, ...chosen])] };

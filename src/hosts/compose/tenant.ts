@@ -17,7 +17,7 @@ export interface FoundTenant {
   readonly vllm: VllmCommand | undefined;
 }
 
-/** Undefined for a service that uses no GPU. `seen` are the cards on which it holds memory. */
+/** Undefined for a service that uses no GPU. `seen` are the GPUs on which it holds memory. */
 export function tenantOf(
   service: ComposeService,
   environment: Variables,

@@ -28,7 +28,7 @@ export interface FoundStack {
   readonly dir: string;
   /** Where its first file lies in the project. */
   readonly path: string;
-  /** For a stack that was seen running: its project, and by service its container and its cards. */
+  /** For a stack that was seen running: its project, and by service its container and its GPUs. */
   readonly live?: {
     readonly project: string;
     readonly services: ReadonlyMap<
@@ -66,7 +66,7 @@ export function importHost(
   return hostOfStacks(found, address);
 }
 
-/** `loose` has the cards of each GPU container that belongs to none of the stacks. */
+/** `loose` has the GPUs of each GPU container that belongs to none of the stacks. */
 export function hostOfStacks(
   found: readonly FoundStack[],
   address: string,
@@ -89,7 +89,7 @@ export function hostOfStacks(
     }),
   );
   const served = stacks.filter(({ tenants }) => tenants.some((t) => t.vllm));
-  const cards = new Set([
+  const gpus = new Set([
     ...seats.flatMap(({ tenant }) => tenant.gpus.indices),
     ...[...loose.values()].flat(),
   ]);
@@ -100,7 +100,7 @@ export function hostOfStacks(
   const neighbours = seats.filter(({ tenant }) => !tenant.vllm).length;
   const text = recipeText("The wanted state of this host.", {
     address,
-    gpus: [...(cards.size > 0 ? cards : [0])]
+    gpus: [...(gpus.size > 0 ? gpus : [0])]
       .sort((a, b) => a - b)
       .map((index) => ({ index })),
     stacks: new Map(served.map((stack) => [stack.name, stackSettings(stack)])),
@@ -172,7 +172,7 @@ function tenantsOf(
     if (tenant?.gpus.isMig) {
       refuseCompose(
         service.place,
-        `service \`${service.name}\` runs on a MIG slice, and rigsmith plans whole cards only`,
+        `service \`${service.name}\` runs on a MIG slice, and rigsmith plans whole GPUs only`,
         "leave its stack out of the import",
       );
     }

@@ -36,7 +36,7 @@ export function importCompose(
   requireTenants(imported, paths[0] ?? path);
   writeProjectFile(dir, path, imported.text);
   const unmeasured = [
-    "each card's memory, each seat's overhead, each neighbour's memory, and each stack's folder on the host",
+    "each GPU's memory, each seat's overhead, each neighbour's memory, and each stack's folder on the host",
     ...(address ? [] : [`the host's address; \`${host}\` is assumed`]),
   ];
   return [

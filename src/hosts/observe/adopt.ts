@@ -11,7 +11,7 @@ import { isOff, type Host, type Stack } from "../model.js";
 import { ASSUMED, indexListText, mibText } from "../recipe-text.js";
 import { editYaml, type Setting } from "./edit-yaml.js";
 import { expectedGrowth } from "./growth.js";
-import type { CardRecord } from "./records.js";
+import type { GpuRecord } from "./records.js";
 import {
   isUp,
   measuredOverhead,
@@ -44,7 +44,7 @@ export function adopt(
   margin?: number,
 ): Adoption {
   const wishes = [
-    ...cardWishes(host, snapshot),
+    ...gpuWishes(host, snapshot),
     ...host.stacks.flatMap((stack) => stackWishes(host, stack, snapshot)),
     ...snapshot.tenants.flatMap((live) =>
       tenantWishes(host, snapshot, live, margin),
@@ -74,31 +74,31 @@ export function adopt(
   return { text, written, faults };
 }
 
-function cardWishes(host: Host, { cards, tenants }: Snapshot): Wish[] {
-  const figures = (path: Path, { memory, reserved }: CardRecord): Wish[] =>
+function gpuWishes(host: Host, { gpus, tenants }: Snapshot): Wish[] {
+  const figures = (path: Path, { memory, reserved }: GpuRecord): Wish[] =>
     Object.entries({ memory, reserved }).flatMap(([key, bytes]) =>
       bytes && !host.recipe.has([...path, key])
         ? { path: [...path, key], value: mibText(bytes) }
         : [],
     );
-  // A file that sizes its cards has chosen which of them to list.
-  const isNew = host.cards.every(({ memory }) => memory === undefined);
-  const unlisted = cards.filter(
+  // A file that sizes its GPUs has chosen which of them to list.
+  const isNew = host.gpus.every(({ memory }) => memory === undefined);
+  const unlisted = gpus.filter(
     ({ index }) =>
-      !host.cards.some((card) => card.index === index) &&
+      !host.gpus.some((gpu) => gpu.index === index) &&
       (isNew || tenants.some(({ used }) => used.has(index))),
   );
   return [
-    ...host.cards.flatMap(({ index, path, memory }) => {
-      const card = cards.find((seen) => seen.index === index);
+    ...host.gpus.flatMap(({ index, path, memory }) => {
+      const gpu = gpus.find((seen) => seen.index === index);
       // A size of the user's own may already allow for the driver's share.
-      const isPlain = memory === undefined || memory === card?.memory;
-      return card && isPlain ? figures(path, card) : [];
+      const isPlain = memory === undefined || memory === gpu?.memory;
+      return gpu && isPlain ? figures(path, gpu) : [];
     }),
-    ...unlisted.flatMap((card, count) => {
-      const path = ["gpus", host.cards.length + count];
-      const index = { path: [...path, "index"], value: String(card.index) };
-      return [index, ...figures(path, card)];
+    ...unlisted.flatMap((gpu, count) => {
+      const path = ["gpus", host.gpus.length + count];
+      const index = { path: [...path, "index"], value: String(gpu.index) };
+      return [index, ...figures(path, gpu)];
     }),
   ];
 }
@@ -155,7 +155,7 @@ function profileWishes(
 
 function tenantWishes(
   { seats }: Host,
-  { cards }: Snapshot,
+  snapshot: Snapshot,
   live: LiveTenant,
   margin: number | undefined,
 ): Wish[] {
@@ -174,7 +174,7 @@ function tenantWishes(
   if (!isUp(live) || !bytes) return [...wishes, { path: at, why: why(live) }];
   const measured = mibUp(bytes);
   const seat = seats.find((candidate) => candidate === live.tenant);
-  const growth = seat ? expectedGrowth(seat, live, cards, bytes) : 0;
+  const growth = seat ? expectedGrowth(seat, live, snapshot.gpus, bytes) : 0;
   const creep = Math.max(LEAST_MARGIN, bytes * MARGIN_SHARE);
   const extra = mibUp(margin ?? Math.max(creep, growth));
   const isGrowth = margin === undefined && growth > creep;

@@ -10,7 +10,7 @@ import { OVERRIDE_FILE } from "../compose/files.js";
 import { exactSize, inMib } from "../memory.js";
 import {
   isOff,
-  type Card,
+  type HostGpu,
   type Host,
   type Seat,
   type Stack,
@@ -44,8 +44,8 @@ export function driftOf(
   planned?: Planned,
 ): string[] {
   const findings = [
-    ...host.cards.flatMap((card) =>
-      about(`GPU ${card.index}`, cardDrift(card, snapshot)),
+    ...host.gpus.flatMap((gpu) =>
+      about(`GPU ${gpu.index}`, gpuDrift(gpu, snapshot)),
     ),
     ...snapshot.tenants.flatMap((live) => {
       const seat = host.seats.find((candidate) => candidate === live.tenant);
@@ -88,22 +88,22 @@ function differs(what: string, live: unknown, wanted: unknown): Finding {
   );
 }
 
-function cardDrift(
-  card: Card,
-  { cards, tenants, strays }: Snapshot,
+function gpuDrift(
+  gpu: HostGpu,
+  { gpus, tenants, strays }: Snapshot,
 ): Finding[] {
-  const seen = cards.find(({ index }) => index === card.index);
+  const seen = gpus.find(({ index }) => index === gpu.index);
   if (!seen) return ["nvidia-smi does not list it"];
   const { memory = 0, used = 0, free = 0 } = seen;
   const isTaken =
-    tenants.some((live) => live.used.has(card.index)) ||
-    strays.some(({ gpu }) => gpu === card.index);
+    tenants.some((live) => live.used.has(gpu.index)) ||
+    strays.some((stray) => stray.gpu === gpu.index);
   return [
-    memory < (card.memory ?? 0) &&
-      `has ${inMib(memory)}, but the host file says ${inMib(card.memory ?? 0)}`,
-    free < card.keepFree &&
-      `has ${inMib(free)} free, below its keep-free of ${inMib(card.keepFree)}`,
-    card.keepClear && isTaken && `is keep-clear, but ${inMib(used)} are in use`,
+    memory < (gpu.memory ?? 0) &&
+      `has ${inMib(memory)}, but the host file says ${inMib(gpu.memory ?? 0)}`,
+    free < gpu.keepFree &&
+      `has ${inMib(free)} free, below its keep-free of ${inMib(gpu.keepFree)}`,
+    gpu.keepClear && isTaken && `is keep-clear, but ${inMib(used)} are in use`,
   ];
 }
 
@@ -112,7 +112,7 @@ function tenantDrift(live: LiveTenant): Finding[] {
   const { gpus, settings } = live.tenant;
   const { memory = Infinity } = settings;
   const seen = [...live.used.keys()];
-  // A neighbour may leave a card that it was given unused.
+  // A neighbour may leave a GPU that it was given unused.
   const isPlaced =
     seen.every((gpu) => gpus.includes(gpu)) &&
     (settings.kind !== "vllm" || seen.length === gpus.length);

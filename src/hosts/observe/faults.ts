@@ -7,27 +7,27 @@ import type { Records } from "./records.js";
 import { isUp, type LiveTenant, type Snapshot } from "./snapshot.js";
 
 const NO_FIGURE =
-  "rigsmith does not handle MIG slices or cards with unified memory, which give none; under WSL write the observed file by hand, and without permission try `--sudo`";
+  "rigsmith does not handle MIG slices or GPUs with unified memory, which give none; under WSL write the observed file by hand, and without permission try `--sudo`";
 
 /** Faults of the host's programs, and figures that they withhold. */
 export function readingFaults(host: Host, records: Records): Diagnostic[] {
   const fault = (message: string, hint: string, at?: number): Diagnostic[] => {
-    const card = host.cards.find(({ index }) => index === at);
-    const where = card ? host.recipe.placeOf(card.path) : host.recipe.file.path;
+    const gpu = host.gpus.find(({ index }) => index === at);
+    const where = gpu ? host.recipe.placeOf(gpu.path) : host.recipe.file.path;
     return [diagnose(adoptionCodes["host-unreadable"], where, message, hint)];
   };
   if (records.fault)
     return [programFault(records.fault, host.name, host.recipe.file.path)];
-  if (records.cards.length === 0) {
+  if (records.gpus.length === 0) {
     return fault(`nvidia-smi lists no GPU on ${host.name}`, "check the driver");
   }
-  return host.cards.flatMap(({ index }) => {
-    const card = records.cards.find((seen) => seen.index === index);
-    if (!card) return [];
+  return host.gpus.flatMap(({ index }) => {
+    const gpu = records.gpus.find((seen) => seen.index === index);
+    if (!gpu) return [];
     const pids = records.processes
       .filter((p) => p.gpu === index && p.used === undefined)
       .map(({ pid }) => `process ${pid}`);
-    const isBlank = [card.memory, card.used, card.free].includes(undefined);
+    const isBlank = [gpu.memory, gpu.used, gpu.free].includes(undefined);
     if (!isBlank && pids.length === 0) return [];
     const whose = isBlank ? "" : `${listed(pids)} on `;
     const message = `nvidia-smi gives [N/A] for the memory of ${whose}GPU ${index}`;

@@ -5,7 +5,7 @@ import { gpuOfSize } from "../../models/gpus.js";
 import { MIB, Refusal } from "../../recipe/scalars.js";
 import type { Seat } from "../model.js";
 import { estimateSeat, overheadOf } from "../plan/estimate.js";
-import type { CardRecord } from "./records.js";
+import type { GpuRecord } from "./records.js";
 import type { LiveTenant } from "./snapshot.js";
 
 // Activations grow with a model's width, and so about with the root of its size. This bounds every growth that was measured.
@@ -16,10 +16,10 @@ const MEASURED_BATCH = 8192;
 export function expectedGrowth(
   seat: Seat,
   live: LiveTenant,
-  cards: readonly CardRecord[],
+  gpus: readonly GpuRecord[],
   overhead: number,
 ): number {
-  const memory = cards.find(({ index }) => live.used.has(index))?.memory;
+  const memory = gpus.find(({ index }) => live.used.has(index))?.memory;
   const engine: EngineSettings = {
     flags: [...live.record.flags].map(([name, value]) => ({ name, value })),
     hasAllFlags: false,

@@ -3,18 +3,18 @@ import { mibText, recipeText, sizeText } from "../recipe-text.js";
 import { mostUsed, type LiveTenant, type Snapshot } from "./snapshot.js";
 
 /** The text of `recipes/observed/<host>.yaml`. It has no date, so a host that has not changed gives no diff. */
-export function observedText({ cards, tenants, strays }: Snapshot): string {
+export function observedText({ gpus, tenants, strays }: Snapshot): string {
   const mib = (bytes?: number): string | undefined =>
     bytes === undefined ? undefined : mibText(bytes);
   return recipeText("The last known state, written by `rigsmith observe`.", {
     format: 1,
-    gpus: cards.map((card) => ({
-      index: card.index,
-      name: card.name || undefined,
-      memory: mib(card.memory),
-      reserved: mib(card.reserved),
-      used: mib(card.used),
-      free: mib(card.free),
+    gpus: gpus.map((gpu) => ({
+      index: gpu.index,
+      name: gpu.name || undefined,
+      memory: mib(gpu.memory),
+      reserved: mib(gpu.reserved),
+      used: mib(gpu.used),
+      free: mib(gpu.free),
     })),
     seats: new Map(tenants.map((live) => [live.tenant.name, entryOf(live)])),
     strays: strays.map(({ gpu, used = 0, pid, name }) => ({

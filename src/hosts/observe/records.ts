@@ -1,7 +1,7 @@
 // Reads what observe.sh prints. Sizes are bytes; undefined stands for nvidia-smi's `[N/A]`.
 import { MIB } from "../../recipe/scalars.js";
 
-export interface CardRecord {
+export interface GpuRecord {
   readonly index: number;
   readonly name: string;
   readonly memory: number | undefined;
@@ -29,7 +29,7 @@ export interface ContainerRecord {
 }
 
 export interface Records {
-  readonly cards: CardRecord[];
+  readonly gpus: GpuRecord[];
   readonly processes: ProcessRecord[];
   readonly programs: Map<number, string>;
   readonly containers: Map<string, ContainerRecord>;
@@ -46,7 +46,7 @@ export function emptyContainer(): ContainerRecord {
 
 export function parseRecords(output: string): Records {
   const records: Records = {
-    cards: [],
+    gpus: [],
     processes: [],
     programs: new Map(),
     containers: new Map(),
@@ -61,7 +61,7 @@ export function parseRecords(output: string): Records {
     const cells = first.split(",").map((cell) => cell.trim());
     const [head = "", next = ""] = cells;
     if (kind === "gpu" || kind === "old-gpu") {
-      records.cards.push(...cardOf(cells, kind === "gpu"));
+      records.gpus.push(...gpuOf(cells, kind === "gpu"));
     } else if (kind === "uuid") indexOf.set(next, head);
     else if (kind === "process") {
       records.processes.push(...processOf(indexOf.get(head) ?? head, cells));
@@ -91,8 +91,8 @@ function addToContainer(
   else if (kind === "differs") container.differs.push(first);
 }
 
-/** None for a line that is no row, such as a warning. A card's name may hold commas. */
-function cardOf(cells: string[], hasReserved: boolean): CardRecord[] {
+/** None for a line that is no row, such as a warning. A GPU's name may hold commas. */
+function gpuOf(cells: string[], hasReserved: boolean): GpuRecord[] {
   const count = hasReserved ? 4 : 3;
   const [index = "", ...name] = cells.slice(0, -count);
   if (!/^\d+$/.test(index)) return [];

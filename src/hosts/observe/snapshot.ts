@@ -10,7 +10,7 @@ import type { Host, Tenant } from "../model.js";
 import type { ObservedSeat } from "../observed-schema.js";
 import {
   emptyContainer,
-  type CardRecord,
+  type GpuRecord,
   type ContainerRecord,
   type ProcessRecord,
   type Records,
@@ -22,7 +22,7 @@ export interface LiveTenant {
   readonly tenant: Tenant;
   readonly record: ContainerRecord;
   readonly health: Health;
-  /** By card index, in rising order. */
+  /** By GPU index, in rising order. */
   readonly used: ReadonlyMap<number, number>;
   readonly log: BootLog;
   /** The pin, else the size in this boot's log. */
@@ -40,7 +40,7 @@ export interface Stray extends ProcessRecord {
 }
 
 export interface Snapshot {
-  readonly cards: readonly CardRecord[];
+  readonly gpus: readonly GpuRecord[];
   /** The seats, then the neighbours. */
   readonly tenants: readonly LiveTenant[];
   readonly strays: readonly Stray[];
@@ -57,7 +57,7 @@ export function snapshotOf(host: Host, records: Records): Snapshot {
   const tenants = [...host.seats, ...host.neighbours];
   const known = new Set<unknown>(tenants.map(({ container }) => container));
   return {
-    cards: records.cards.filter(({ memory }) => memory !== undefined),
+    gpus: records.gpus.filter(({ memory }) => memory !== undefined),
     files: records.files,
     tenants: tenants.map((tenant) => {
       const record = records.containers.get(tenant.container);
@@ -100,12 +100,12 @@ export function isUp({ health }: LiveTenant): boolean {
   return !["absent", "stopped", "starting"].includes(health);
 }
 
-/** The most that it holds of any one card. */
+/** The most that it holds of any one GPU. */
 export function mostUsed({ used }: LiveTenant): number {
   return Math.max(0, ...used.values());
 }
 
-/** All but KV cache, on its fullest card. */
+/** All but KV cache, on its fullest GPU. */
 export function measuredOverhead(live: LiveTenant): number | undefined {
   const overhead = mostUsed(live) - (live.kvBytes ?? Infinity);
   return overhead > 0 ? overhead : undefined;

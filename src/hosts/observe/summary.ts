@@ -6,7 +6,7 @@ import { kvText } from "./observed-file.js";
 import type { LiveTenant, Snapshot, Stray } from "./snapshot.js";
 
 /** What `observe` found, a line for each thing. */
-export function summaryLines({ cards, tenants, strays }: Snapshot): string[] {
+export function summaryLines({ gpus, tenants, strays }: Snapshot): string[] {
   const isAlone = (live: LiveTenant): boolean =>
     !strays.some(({ gpu }) => live.used.has(gpu)) &&
     !tenants.some(
@@ -15,7 +15,7 @@ export function summaryLines({ cards, tenants, strays }: Snapshot): string[] {
         [...other.used.keys()].some((gpu) => live.used.has(gpu)),
     );
   return [
-    ...cards.map(
+    ...gpus.map(
       ({ index, name, memory = 0, free = 0 }) =>
         `GPU ${index}: ${name}, ${inMib(free)} free of ${inMib(memory)}`,
     ),
@@ -57,7 +57,7 @@ function tenantLines(live: LiveTenant, isAlone: boolean): string[] {
   ];
 }
 
-/** vLLM sizes its graphs by the whole card's free memory, which a neighbour moves. */
+/** vLLM sizes its graphs by the whole GPU's free memory, which a neighbour moves. */
 function loggedParts(log: BootLog, isAlone: boolean): string {
   const { weights, activations, graphs, suggestedKvBytes } = log;
   return Object.entries({

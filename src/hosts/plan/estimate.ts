@@ -7,12 +7,12 @@ import {
 import { gpuOfSize, type Gpu } from "../../models/gpus.js";
 import { MIB, type Refusal } from "../../recipe/scalars.js";
 import { mibUp } from "../memory.js";
-import type { Card, Seat } from "../model.js";
+import type { HostGpu, Seat } from "../model.js";
 import { KV_FLAG, UTILIZATION_FLAG } from "../sizing-flags.js";
 
-/** The smallest of a seat's cards, as large as the ledger takes it to be. */
-export function gpuOf(cards: readonly Card[], seat: Seat): Gpu | undefined {
-  const [capacity] = cards
+/** The smallest of a seat's GPUs, as large as the ledger takes it to be. */
+export function gpuOf(gpus: readonly HostGpu[], seat: Seat): Gpu | undefined {
+  const [capacity] = gpus
     .flatMap(({ index, memory, reserved }) =>
       memory && seat.gpus.includes(index) ? memory - reserved : [],
     )
@@ -22,7 +22,7 @@ export function gpuOf(cards: readonly Card[], seat: Seat): Gpu | undefined {
     : undefined;
 }
 
-/** Undefined without the model's configuration or the card's size. A pinned seat has no `utilization`. */
+/** Undefined without the model's configuration or the GPU's size. A pinned seat has no `utilization`. */
 export function estimateSeat(
   engine: EngineSettings,
   utilization?: number,

@@ -10,16 +10,16 @@ interface Filler {
 }
 
 /**
- * Shares what each card has above its `keep-free` among the seats that ask, by weight. `ledger`
- * books their overheads only. A seat's cache is the same on all its cards, so the tightest card is
+ * Shares what each GPU has above its `keep-free` among the seats that ask, by weight. `ledger`
+ * books their overheads only. A seat's cache is the same on all its GPUs, so the tightest GPU is
  * settled first, and what its seats cannot use elsewhere goes to the others.
  */
-export function fillCards(
+export function fillGpus(
   ledger: Ledger,
   fillers: readonly Filler[],
 ): Map<Tenant, number> {
   const left = new Map(
-    [...ledger].map(([gpu, { free, card }]) => [gpu, free - card.keepFree]),
+    [...ledger].map(([index, { free, gpu }]) => [index, free - gpu.keepFree]),
   );
   const pins = new Map<Tenant, number>();
   for (;;) {

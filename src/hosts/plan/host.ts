@@ -20,7 +20,7 @@ import { rollbackOf, rolloutOf, type Procedure } from "./steps.js";
 const DEFAULT_DRAIN_SECONDS = 60;
 
 export interface SeatPlan extends SizedSeat {
-  /** On each GPU; the largest, where its cards differ. */
+  /** On each GPU; the largest, where its GPUs differ. */
   readonly footprint: number;
   readonly dotenv: Readonly<Record<string, string>>;
   /** Undefined in a stack with the user's own compose file. */

@@ -1,9 +1,9 @@
-// The ledger: what each seat takes of each card. All sizes are bytes.
+// The ledger: what each seat takes of each GPU. All sizes are bytes.
 import { sum } from "../../formats/stored/lists.js";
-import type { Card, Neighbour, Tenant } from "../model.js";
+import type { HostGpu, Neighbour, Tenant } from "../model.js";
 import { CONTEXT_BYTES, shareOf } from "../memory.js";
 
-/** How much of a card a vLLM seat takes: a pin and its overhead, or else a utilization and what it takes beyond that. */
+/** How much of a GPU a vLLM seat takes: a pin and its overhead, or else a utilization and what it takes beyond that. */
 export type Demand =
   | { readonly kvBytes: number; readonly overhead: number }
   | { readonly utilization: number; readonly excess: number };
@@ -14,14 +14,14 @@ export interface Booking {
 }
 
 export interface Account {
-  readonly card: Card;
-  /** The total that CUDA reports: the card's memory less the driver's share. */
+  readonly gpu: HostGpu;
+  /** The total that CUDA reports: the GPU's memory less the driver's share. */
   readonly capacity: number;
   readonly bookings: readonly Booking[];
   readonly free: number;
 }
 
-/** By card index. Cards of unknown size have no account. */
+/** By GPU index. GPUs of unknown size have no account. */
 export type Ledger = ReadonlyMap<number, Account>;
 
 export function footprintOn(capacity: number, demand: Demand): number {
@@ -31,14 +31,14 @@ export function footprintOn(capacity: number, demand: Demand): number {
 }
 
 export function buildLedger(
-  cards: readonly Card[],
+  gpus: readonly HostGpu[],
   seats: ReadonlyMap<Tenant, Demand>,
   neighbours: readonly Neighbour[],
 ): Ledger {
   const ledger = new Map<number, Account>();
-  for (const card of cards) {
-    if (card.memory === undefined || ledger.has(card.index)) continue;
-    const capacity = card.memory - card.reserved;
+  for (const gpu of gpus) {
+    if (gpu.memory === undefined || ledger.has(gpu.index)) continue;
+    const capacity = gpu.memory - gpu.reserved;
     const bookings = [
       ...[...seats].map(([tenant, demand]) => ({
         tenant,
@@ -48,9 +48,9 @@ export function buildLedger(
         tenant,
         bytes: tenant.settings.memory ?? 0,
       })),
-    ].filter(({ tenant }) => tenant.gpus.includes(card.index));
+    ].filter(({ tenant }) => tenant.gpus.includes(gpu.index));
     const free = capacity - sum(bookings.map(({ bytes }) => bytes));
-    ledger.set(card.index, { card, capacity, bookings, free });
+    ledger.set(gpu.index, { gpu, capacity, bookings, free });
   }
   return ledger;
 }
@@ -68,8 +68,8 @@ export function freeAtBoot(account: Account, tenant: Tenant): number {
   return account.free + bookedBy(account, tenant) - CONTEXT_BYTES;
 }
 
-/** A card on which vLLM's boot check would fail. An overbooked one fails every check, and is left out. */
-export function cardThatFailsBoot(
+/** A GPU on which vLLM's boot check would fail. An overbooked one fails every check, and is left out. */
+export function gpuThatFailsBoot(
   ledger: Ledger,
   tenant: Tenant,
   utilization: number,
@@ -80,11 +80,11 @@ export function cardThatFailsBoot(
   );
 }
 
-export function keepsEnoughFree({ free, card }: Account): boolean {
-  return free >= card.keepFree;
+export function keepsEnoughFree({ free, gpu }: Account): boolean {
+  return free >= gpu.keepFree;
 }
 
-/** The highest utilization, in hundredths, whose boot check passes on all of a seat's cards. */
+/** The highest utilization, in hundredths, whose boot check passes on all of a seat's GPUs. */
 export function highestUtilization(ledger: Ledger, tenant: Tenant): number {
   const hundredths = accountsOf(ledger, tenant).map((account) =>
     Math.floor((freeAtBoot(account, tenant) * 100) / account.capacity),
@@ -92,7 +92,7 @@ export function highestUtilization(ledger: Ledger, tenant: Tenant): number {
   return Math.min(100, ...hundredths) / 100;
 }
 
-/** The next hundredth above the seat's footprint, on its smallest card. */
+/** The next hundredth above the seat's footprint, on its smallest GPU. */
 export function coveringUtilization(ledger: Ledger, tenant: Tenant): number {
   const hundredths = accountsOf(ledger, tenant).map((account) =>
     Math.ceil((bookedBy(account, tenant) * 100) / account.capacity),

@@ -1,4 +1,4 @@
-// What the observed file says each card holds now, and what the rollout will do to each seat.
+// What the observed file says each GPU holds now, and what the rollout will do to each seat.
 import { MIB } from "../../recipe/scalars.js";
 import type { Host, Observed, Tenant } from "../model.js";
 import type { ObservedSeat } from "../observed-schema.js";
@@ -6,7 +6,7 @@ import { accountsOf, bookedBy, footprintOn, type Ledger } from "./ledger.js";
 import type { SizedSeat } from "./sizes.js";
 import type { SeatChange } from "./types.js";
 
-/** Bytes by card index. */
+/** Bytes by GPU index. */
 export type Holdings = ReadonlyMap<number, number>;
 
 export interface Transition {
@@ -18,7 +18,7 @@ export interface Transition {
 }
 
 export interface StartingPoint {
-  /** Each card's free bytes, which may be negative in a hand-written file. */
+  /** Each GPU's free bytes, which may be negative in a hand-written file. */
   readonly free: Holdings;
   readonly transitions: readonly Transition[];
 }
@@ -60,7 +60,7 @@ export function isDown(seen: ObservedSeat | undefined): boolean {
   return seen?.health === "stopped" || seen?.health === "absent";
 }
 
-/** `estimate` gives what a card is taken to hold where the file does not say. */
+/** `estimate` gives what a GPU is taken to hold where the file does not say. */
 export function held(
   seen: ObservedSeat | undefined,
   plannedGpus: readonly number[],
@@ -84,7 +84,7 @@ function transitionOf(
   const seen = seenAs(observed, seat);
   const after = new Map(
     (seat.runs ? accountsOf(ledger, seat) : []).map((a) => [
-      a.card.index,
+      a.gpu.index,
       bookedBy(a, seat),
     ]),
   );
@@ -168,7 +168,7 @@ export function strangers(
     .map(([name, seen]) => [name, held(seen, [], () => 0)]);
 }
 
-/** A card's free memory before the rollout: as measured, else as the seats' figures add up. */
+/** A GPU's free memory before the rollout: as measured, else as the seats' figures add up. */
 export function observedFreeOn(
   observed: Observed | undefined,
   computed: Holdings | undefined,

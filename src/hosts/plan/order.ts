@@ -3,7 +3,7 @@ import { CONTEXT_BYTES, shareOf } from "../memory.js";
 import type { Ledger } from "./ledger.js";
 import type { Holdings, StartingPoint, Transition } from "./observed.js";
 
-/** Seats that trade cards may need a search. Real hosts take a few tries; this bounds the others. */
+/** Seats that trade GPUs may need a search. Real hosts take a few tries; this bounds the others. */
 const MOST_TRIES = 500;
 
 export interface Shortfall {
@@ -15,7 +15,7 @@ export interface Shortfall {
 
 export interface Restarts {
   readonly steps: readonly Transition[];
-  /** Where the only order that fits takes a card under its `keep-free`. */
+  /** Where the only order that fits takes a GPU under its `keep-free`. */
   readonly tight?: Shortfall | undefined;
   /** Where no order fits. The steps are then in file order. */
   readonly stuck?: Shortfall | undefined;
@@ -23,7 +23,7 @@ export interface Restarts {
 
 interface Search {
   readonly ledger: Ledger;
-  /** Whether a step may not take a card under its `keep-free`. */
+  /** Whether a step may not take a GPU under its `keep-free`. */
   readonly keepsFree: boolean;
   readonly tried: Set<string>;
   /** Why the first path that was tried went no further. */
@@ -58,7 +58,7 @@ function findOrder(
     return rest && [step, ...rest];
   };
 
-  // A step that takes no more of any card can only help the others.
+  // A step that takes no more of any GPU can only help the others.
   const harmless = waiting.filter((step) => !grows(step) && fits(step));
   const first = harmless.find(shrinks) ?? harmless[0];
   if (first) return take(first);
@@ -117,9 +117,9 @@ function shortfall(
   step: Transition,
 ): Shortfall | undefined {
   for (const [gpu, footprint] of step.after) {
-    const { capacity = 0, card } = ledger.get(gpu) ?? {};
+    const { capacity = 0, gpu: limits } = ledger.get(gpu) ?? {};
     const own = step.before.get(gpu) ?? 0;
-    const floor = keepsFree && footprint > own ? (card?.keepFree ?? 0) : 0;
+    const floor = keepsFree && footprint > own ? (limits?.keepFree ?? 0) : 0;
     const available = (free.get(gpu) ?? 0) + own;
     const { utilization, makesBootCheck } = step.sized;
     const needed = Math.max(

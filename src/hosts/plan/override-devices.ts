@@ -1,4 +1,4 @@
-// The keys that move a service of the user's own to other cards or another port, in the way that its file chose.
+// The keys that move a service of the user's own to other GPUs or another port, in the way that its file chose.
 import { composeText } from "../../formats/compose.js";
 import type { Json } from "../../formats/json.js";
 import { toJson } from "../../recipe/fields.js";
@@ -7,7 +7,7 @@ import {
   CDI_PREFIX,
   gpuRequests,
   portOfItem,
-  seesAllCards,
+  seesAllGpus,
 } from "../compose/devices.js";
 import type { OwnService } from "../compose/own-service.js";
 import type { Seat } from "../model.js";
@@ -28,10 +28,7 @@ interface GpuKeys {
 
 const RESERVED = ["deploy", "resources", "reservations", "devices"];
 
-export function isOnItsCards(
-  gpus: readonly number[],
-  own: OwnService,
-): boolean {
+export function isOnItsGpus(gpus: readonly number[], own: OwnService): boolean {
   return (
     own.gpus?.length === gpus.length &&
     own.gpus.every((gpu) => gpus.includes(gpu))
@@ -39,7 +36,7 @@ export function isOnItsCards(
 }
 
 /** No key of the service can change such a choice. */
-export function choosesCardsInScript({ service, vllm }: OwnService): boolean {
+export function choosesGpusInScript({ service, vllm }: OwnService): boolean {
   const name = "CUDA_VISIBLE_DEVICES";
   return (
     !!vllm && vllm.environment.get(name) !== service.environment().get(name)
@@ -48,7 +45,7 @@ export function choosesCardsInScript({ service, vllm }: OwnService): boolean {
 
 export function gpuKeys({ gpus }: Seat, own: OwnService): GpuKeys {
   const { service } = own;
-  if (isOnItsCards(gpus, own) || choosesCardsInScript(own))
+  if (isOnItsGpus(gpus, own) || choosesGpusInScript(own))
     return { keys: {}, environment: {} };
 
   const ids = gpus.map(String);
@@ -79,14 +76,14 @@ export function gpuKeys({ gpus }: Seat, own: OwnService): GpuKeys {
     (requests.length === 0 &&
       !variables.has("CUDA_VISIBLE_DEVICES") &&
       service.text("runtime") === "nvidia");
-  // An `env_file` on the host may choose among the cards too.
+  // An `env_file` on the host may choose among the GPUs too.
   const narrows =
-    seesAllCards(service) ||
+    seesAllGpus(service) ||
     variables.has("CUDA_VISIBLE_DEVICES") ||
     (requests.length > 0 && !!service.tree("env_file"));
-  // A container that is given some of the cards counts them from 0.
+  // A container that is given some of the GPUs counts them from 0.
   const isGivenSome =
-    (requests.length > 0 || byVariable) && !seesAllCards(service);
+    (requests.length > 0 || byVariable) && !seesAllGpus(service);
   const inside = isGivenSome ? [...ids.keys()] : ids;
   return {
     keys: {

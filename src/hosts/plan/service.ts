@@ -52,12 +52,12 @@ export function serviceOf(sized: SizedSeat): ServiceDefinition {
   const { image, port, bind, "service-options": options = {} } = seat.settings;
   const access = seat.stack.settings["gpu-access"];
   const ids = seat.gpus.map(String);
-  // The two variables together would count the cards twice over.
+  // The two variables together would count the GPUs twice over.
   const needsVariable =
     access === "none" && !seat.settings.env?.CUDA_VISIBLE_DEVICES;
   const environment = {
     ...(needsVariable && { NVIDIA_VISIBLE_DEVICES: ids.join(",") }),
-    // A privileged container sees all cards, whichever it is given.
+    // A privileged container sees all GPUs, whichever it is given.
     ...(options.privileged === true && { CUDA_VISIBLE_DEVICES: ids.join(",") }),
     ...environmentOf(seat),
   };

@@ -25,11 +25,11 @@ import type { Host, Seat, Tenant } from "../model.js";
 import { KV_FLAG, UTILIZATION_FLAG } from "../sizing-flags.js";
 import type { SeatCommand } from "./command.js";
 import { estimateSeat, gpuOf, overheadOf } from "./estimate.js";
-import { fillCards } from "./fill.js";
+import { fillGpus } from "./fill.js";
 import {
   accountsOf,
   buildLedger,
-  cardThatFailsBoot,
+  gpuThatFailsBoot,
   coveringUtilization,
   highestUtilization,
   keepsEnoughFree,
@@ -46,8 +46,8 @@ export interface SizedSeat {
   readonly kvTokens: number | undefined;
   /** A refusal says why it is not known. */
   readonly tokenSize: TokenSize | Refusal;
-  /** For `kv-cache: fill`, its tightest card before the filling. */
-  readonly cardToFill: Account | undefined;
+  /** For `kv-cache: fill`, its tightest GPU before the filling. */
+  readonly gpuToFill: Account | undefined;
   /** Undefined without the model's configuration. A refusal says why there is none with it. */
   readonly estimate: Estimate | Refusal | undefined;
   /** As the host file gives it, else the estimate. */
@@ -66,7 +66,7 @@ interface Draft extends Pick<
   "command" | "estimate" | "overhead" | "excess" | "tokenSize"
 > {
   kvBytes: number | undefined;
-  cardToFill?: Account | undefined;
+  gpuToFill?: Account | undefined;
 }
 
 interface Sizes {
@@ -96,13 +96,13 @@ function addsUp({ seats, ledger }: Sizes): boolean {
   );
 }
 
-/** The card on which a seat's boot check would fail. */
+/** The GPU on which a seat's boot check would fail. */
 export function failsBoot(
   ledger: Ledger,
   { seat, utilization, makesBootCheck }: SizedSeat,
 ): Account | undefined {
   return makesBootCheck
-    ? cardThatFailsBoot(ledger, seat, utilization)
+    ? gpuThatFailsBoot(ledger, seat, utilization)
     : undefined;
 }
 
@@ -110,7 +110,7 @@ function settle(host: Host, drafts: readonly Draft[]): Sizes {
   fill(host, drafts);
   const ledger = ledgerOf(host, drafts);
   const seats = drafts.map((draft): SizedSeat => {
-    const { command, tokenSize, kvBytes, cardToFill } = draft;
+    const { command, tokenSize, kvBytes, gpuToFill } = draft;
     const { seat } = command;
     const given = givenUtilization(command);
     return {
@@ -121,7 +121,7 @@ function settle(host: Host, drafts: readonly Draft[]): Sizes {
         (tokenSize instanceof Refusal
           ? undefined
           : tokensIn(kvBytes, tokenSize)),
-      cardToFill,
+      gpuToFill,
       utilization: given ?? derivedUtilization(ledger, seat),
       makesBootCheck:
         kvBytes !== undefined ||
@@ -135,9 +135,9 @@ function settle(host: Host, drafts: readonly Draft[]): Sizes {
   return { seats, ledger };
 }
 
-function draftOf({ recipe, cards }: Host, command: SeatCommand): Draft {
+function draftOf({ recipe, gpus }: Host, command: SeatCommand): Draft {
   const { seat } = command;
-  const engine = { ...command.engine, gpu: gpuOf(cards, seat) };
+  const engine = { ...command.engine, gpu: gpuOf(gpus, seat) };
   const tokenSize = tokenSizeOf(engine, seat.settings["kv-bytes-per-token"]);
   const isPinned =
     seat.settings["kv-cache"] || !recipe.isValid([...seat.path, "kv-cache"]);
@@ -194,7 +194,7 @@ function ledgerOf(host: Host, drafts: readonly Draft[]): Ledger {
       ];
     },
   );
-  return buildLedger(host.cards, new Map(demands), host.neighbours);
+  return buildLedger(host.gpus, new Map(demands), host.neighbours);
 }
 
 function fills({ settings }: Tenant): boolean {
@@ -205,7 +205,7 @@ function fill(host: Host, drafts: readonly Draft[]): void {
   const fillers = drafts.filter(({ command }) => fills(command.seat));
   if (fillers.length === 0) return;
   const ledger = ledgerOf(host, drafts);
-  const pins = fillCards(
+  const pins = fillGpus(
     ledger,
     fillers.map(({ command: { seat }, tokenSize: size }) => ({
       tenant: seat,
@@ -217,8 +217,8 @@ function fill(host: Host, drafts: readonly Draft[]): void {
   for (const draft of fillers) {
     const { seat } = draft.command;
     draft.kvBytes = pins.get(seat) ?? 0;
-    [draft.cardToFill] = accountsOf(ledger, seat).sort(
-      (a, b) => a.free - a.card.keepFree - (b.free - b.card.keepFree),
+    [draft.gpuToFill] = accountsOf(ledger, seat).sort(
+      (a, b) => a.free - a.gpu.keepFree - (b.free - b.gpu.keepFree),
     );
   }
 }
@@ -244,7 +244,7 @@ function givenUtilization({ seat, engine }: SeatCommand): number | undefined {
   return Number(text) || (isPinned && variable ? undefined : byDefault);
 }
 
-// A card that is filled to the brim has no room for the next hundredth.
+// A GPU that is filled to the brim has no room for the next hundredth.
 function derivedUtilization(ledger: Ledger, seat: Seat): number {
   const covering = coveringUtilization(ledger, seat);
   const isFilled = accountsOf(ledger, seat).some(({ bookings }) =>

@@ -40,7 +40,7 @@ export interface PlannedSeat {
   readonly overheadMiB: number | null;
   /** True where the host file gives none, and the model's configuration does. */
   readonly overheadEstimated: boolean;
-  /** On each GPU; the largest, where its cards differ. */
+  /** On each GPU; the largest, where its GPUs differ. */
   readonly footprintMiB: number;
   /** The container's command, with the pin and the utilization filled in. Secrets in the user's own compose file are hidden. */
   readonly argv: readonly string[];

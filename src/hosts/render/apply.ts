@@ -31,7 +31,7 @@ function functionBody(groups: readonly (readonly string[])[]): string {
 function factGroups({ id, host, stacks, order }: HostPlan): string[][] {
   return [
     [call(["host"], { id, sudo: host.sudo })],
-    host.cards.map(({ index, keepFree, keepClear }) =>
+    host.gpus.map(({ index, keepFree, keepClear }) =>
       call(["gpu", `${index}`], {
         "keep-free-mib": keepClear ? undefined : mibUp(keepFree),
         "keep-clear": keepClear || undefined,

@@ -25,18 +25,18 @@ export function planFile(plan: HostPlan): HostPlanFile {
       gpus,
       memoryMiB: mibUp(settings.memory ?? 0),
     })),
-    gpus: [...ledger.values()].map(({ card, free }) => {
+    gpus: [...ledger.values()].map(({ gpu, free }) => {
       const before = observedFreeOn(
         host.observed,
         plan.observedFree,
-        card.index,
+        gpu.index,
       );
       return {
-        index: card.index,
-        memoryMiB: (card.memory ?? 0) / MIB,
-        reservedMiB: card.reserved / MIB,
-        keepFreeMiB: card.keepFree / MIB,
-        keepClear: card.keepClear,
+        index: gpu.index,
+        memoryMiB: (gpu.memory ?? 0) / MIB,
+        reservedMiB: gpu.reserved / MIB,
+        keepFreeMiB: gpu.keepFree / MIB,
+        keepClear: gpu.keepClear,
         freeMiB: mibDown(free),
         observedFreeMiB: before === undefined ? null : mibDown(before),
       };

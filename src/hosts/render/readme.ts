@@ -55,7 +55,7 @@ export function hostReadme(plan: HostPlan, notice: string): string {
     leftRunning: listed(
       strangers(host, host.observed).map(([name]) => markdownCode(name)),
     ),
-    cards: [...plan.ledger.values()].map((account) => cardView(plan, account)),
+    gpus: [...plan.ledger.values()].map((account) => gpuView(plan, account)),
     forms: markdownTable(
       ["Form", "Look first", "Roll out", "Undo"],
       forms.map(([form = "", ...commands]) => [
@@ -143,12 +143,12 @@ function fromTo(
   return before && before !== after ? `${before} → ${after}` : String(after);
 }
 
-function cardView(plan: HostPlan, account: Account): object {
-  const { card, capacity, bookings, free } = account;
+function gpuView(plan: HostPlan, account: Account): object {
+  const { gpu, capacity, bookings, free } = account;
   const before = observedFreeOn(
     plan.host.observed,
     plan.observedFree,
-    card.index,
+    gpu.index,
   );
   const rows = [
     ...bookings.map((booking, position) => ({
@@ -156,14 +156,14 @@ function cardView(plan: HostPlan, account: Account): object {
       cells: bookingCells(plan, booking),
       bytes: booking.bytes,
     })),
-    { mark: ".", cells: ["free to give", "", ""], bytes: free - card.keepFree },
-    { mark: "-", cells: ["kept free", "", ""], bytes: card.keepFree },
+    { mark: ".", cells: ["free to give", "", ""], bytes: free - gpu.keepFree },
+    { mark: "-", cells: ["kept free", "", ""], bytes: gpu.keepFree },
   ].filter(({ mark, bytes }) => bytes > 0 || mark !== "-");
   return {
-    index: card.index,
+    index: gpu.index,
     capacity: inMib(capacity),
-    reserved: card.reserved > 0 && inMib(card.reserved),
-    keepClear: card.keepClear,
+    reserved: gpu.reserved > 0 && inMib(gpu.reserved),
+    keepClear: gpu.keepClear,
     free: fromTo(before === undefined ? before : amount(before), amount(free)),
     bar: markdownBlock("text", bar(rows, capacity)),
     table: markdownTable(

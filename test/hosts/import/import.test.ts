@@ -176,7 +176,7 @@ test.each([
     { gpus: "all", environment: { NVIDIA_VISIBLE_DEVICES: "1" } },
     "which of the host's GPUs",
   ],
-  [{ ...reserving({ device_ids: ["1"] }), privileged: true }, "sees all cards"],
+  [{ ...reserving({ device_ids: ["1"] }), privileged: true }, "sees all GPUs"],
   [reserving({ device_ids: ["GPU-12ab"] }), "not named by index"],
   [{ command: "m --max-model-len ${LEN}" }, "reads LEN"],
   [{ command: "--config /c.yaml" }, "--config"],

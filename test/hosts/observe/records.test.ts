@@ -15,7 +15,7 @@ test.each(["\n", "\r\n"])(
   "reads a real card's records, ending in %j",
   (end) => {
     expect(parseRecords(REAL.replaceAll("\n", end))).toEqual({
-      cards: [
+      gpus: [
         {
           index: 0,
           name: "NVIDIA H100 80GB HBM3",
