@@ -1,11 +1,11 @@
-// `import files from "./path?folder"` gives a folder's bash and Python files, as texts by name. The build and the tests share it.
+// `import files from "./path/*?folder"` gives a folder's bash and Python files, as texts by name. The build and the tests share it.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 
 export const FOLDER_IMPORT = /\?folder$/;
 
 export function resolveFolder(specifier, importer) {
-  return resolve(dirname(importer), specifier.replace(FOLDER_IMPORT, ""));
+  return resolve(dirname(importer), specifier.replace(/\*?\?folder$/, ""));
 }
 
 export function folderModule(folder) {

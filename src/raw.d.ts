@@ -4,7 +4,7 @@ declare module "*?raw" {
   export default text;
 }
 
-/** `import files from "./path?folder"` does so for a folder's bash and Python files, by name. */
+/** `import files from "./path/*?folder"` does so for a folder's bash and Python files, by name. */
 declare module "*?folder" {
   const files: Readonly<Record<string, string>>;
   export default files;

@@ -1,4 +1,4 @@
-import lib from ".?folder";
+import lib from "./*?folder";
 import type { Call, Library } from "./service.js";
 
 /** For the `lib` of a part whose programs are Python modules. */

@@ -9,8 +9,8 @@ import { planProcesses } from "./plan/processes.js";
 import { rehearsing } from "./rehearsal.js";
 import { keys, type SglangSettings } from "./schema.js";
 import { countOf } from "./tokens.js";
-import shared from "..?folder";
-import lib from ".?folder";
+import shared from "../*?folder";
+import lib from "./*?folder";
 
 export const sglang = {
   name: "sglang" as const,

@@ -14,8 +14,8 @@ import { rehearsing } from "./rehearsal.js";
 import { ruleCodes } from "./rules/index.js";
 import { NEWEST } from "./rules/releases.js";
 import { keys, type VllmSettings } from "./schema.js";
-import shared from "..?folder";
-import lib from ".?folder";
+import shared from "../*?folder";
+import lib from "./*?folder";
 
 export const vllm = {
   name: "vllm" as const,

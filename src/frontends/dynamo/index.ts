@@ -6,9 +6,9 @@ import { checkDynamo } from "./check.js";
 import { frontendFlags, workerOf } from "./flags.js";
 import { planDynamo } from "./plan/index.js";
 import { keys, type DynamoSettings } from "./schema.js";
-import envoy from "..?folder";
-import replicas from "../replicas?folder";
-import lib from ".?folder";
+import envoy from "../*?folder";
+import replicas from "../replicas/*?folder";
+import lib from "./*?folder";
 
 export const dynamo = {
   kind: "dynamo" as const,

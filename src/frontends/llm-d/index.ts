@@ -5,8 +5,8 @@ import { checkRouter } from "./check/index.js";
 import { eppCodes } from "./codes.js";
 import { planRouter } from "./plan.js";
 import { keys, type LlmDSettings } from "./schema.js";
-import envoy from "..?folder";
-import lib from ".?folder";
+import envoy from "../*?folder";
+import lib from "./*?folder";
 
 export const llmD = {
   kind: "llm-d" as const,

@@ -15,9 +15,9 @@ import type { Backends, FrontEndPlan, RoutedJob } from "../frontend.js";
 import { addressWord, listeningOn } from "../listening.js";
 import { pictureOf, planReplicas } from "../replicas/plan.js";
 import { replicaKeys, type ReplicaSettings } from "../replicas/schema.js";
-import envoy from "..?folder";
-import replicas from "../replicas?folder";
-import lib from ".?folder";
+import envoy from "../*?folder";
+import replicas from "../replicas/*?folder";
+import lib from "./*?folder";
 
 const ports = {
   "router-metrics": basePort(

@@ -16,7 +16,7 @@ import neighbours from "../../../templates/hosts/lib/neighbours.sh?raw";
 import rollback from "../../../templates/hosts/lib/rollback.sh?raw";
 import rollout from "../../../templates/hosts/lib/rollout.sh?raw";
 import service from "../../../templates/hosts/lib/service.py?raw";
-import runner from "../../../templates/runner?folder";
+import runner from "../../../templates/runner/*?folder";
 import vllmLogs from "../../engines/vllm/logs_vllm.py?raw";
 import { LOG_LINES } from "../../engines/vllm/log.js";
 import { bashString } from "../../formats/bash.js";

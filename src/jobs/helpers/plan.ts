@@ -15,7 +15,7 @@ import { OWN_ADDRESS, nodeAddress, type Word } from "../../services/word.js";
 import type { Job } from "../load.js";
 import type { Layout } from "../plan/placement.js";
 import type { Library } from "../../services/service.js";
-import lib from ".?folder";
+import lib from "./*?folder";
 import { ADDRESS, portsOf, type Helper } from "./schema.js";
 
 export interface HelperPlan {

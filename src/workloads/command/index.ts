@@ -2,8 +2,8 @@
 import { checkClosed } from "../../engines/flags/index.js";
 import { fixed } from "../../services/variable.js";
 import { OPTIONAL_KEYS, type Client } from "../client.js";
-import reader from "../vllm-bench?folder";
-import lib from ".?folder";
+import reader from "../vllm-bench/*?folder";
+import lib from "./*?folder";
 
 export const command: Client = {
   lib: { ...reader, ...lib },

@@ -4,8 +4,8 @@ import { RUN_DIR, scriptVariable } from "../../services/word.js";
 import { checkLoadFlags } from "../check/load-flags.js";
 import { tokenizerFlags } from "../client-flags.js";
 import type { Client } from "../client.js";
-import reader from "../vllm-bench?folder";
-import lib from ".?folder";
+import reader from "../vllm-bench/*?folder";
+import lib from "./*?folder";
 
 const IN_LIBRARY = { via: "inferencex", checks: [["inferencex_is_readable"]] };
 

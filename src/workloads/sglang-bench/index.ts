@@ -11,8 +11,8 @@ import { asksChat, cacheFlags, flagsToCheck } from "../client-flags.js";
 import { OPTIONAL_KEYS, type Client } from "../client.js";
 import type { BenchmarkSettings } from "../schema.js";
 import v0516 from "./0.5.16.json?raw";
-import reader from "../vllm-bench?folder";
-import lib from ".?folder";
+import reader from "../vllm-bench/*?folder";
+import lib from "./*?folder";
 
 const releases = new Releases("SGLang's client", [
   ["0.5.16", () => specsIn(v0516)],

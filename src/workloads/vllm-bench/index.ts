@@ -12,7 +12,7 @@ import {
   tokenizerFlags,
 } from "../client-flags.js";
 import { OPTIONAL_KEYS, type Client } from "../client.js";
-import lib from ".?folder";
+import lib from "./*?folder";
 import { promptFlags } from "./prompts.js";
 
 export const vllmBench: Client = {

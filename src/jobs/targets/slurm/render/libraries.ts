@@ -1,9 +1,9 @@
 // The run-time code of a job. None of it holds anything of a recipe.
-import hook from "../../../../../templates/hook?folder";
-import shared from "../../../../../templates/jobs?folder";
-import launcher from "../../../../../templates/jobs/launcher?folder";
-import node from "../../../../../templates/jobs/node?folder";
-import runner from "../../../../../templates/runner?folder";
+import hook from "../../../../../templates/hook/*?folder";
+import shared from "../../../../../templates/jobs/*?folder";
+import launcher from "../../../../../templates/jobs/launcher/*?folder";
+import node from "../../../../../templates/jobs/node/*?folder";
+import runner from "../../../../../templates/runner/*?folder";
 import { remembered } from "../../../../formats/remembered.js";
 import { plainFile, type FileMap } from "../../../../output/files.js";
 import type { Library } from "../../../../services/service.js";
