@@ -25,7 +25,7 @@ export const FOR_THE_RUNNER = ["command", "minCompletedShare", "metadata"];
 /** A section that came or went, without its command lines. */
 export function outline(section: unknown): unknown {
   if (!isFields(section)) return section;
-  const { points, profile } = section;
+  const { points, profile, search } = section;
   const [rest] = without(
     [section, {}],
     ...FOR_THE_RUNNER,
@@ -37,8 +37,10 @@ export function outline(section: unknown): unknown {
   if (!points) return rest;
   return {
     ...rest,
+    search: boundsOf(search),
+    "request-rate": loadsOf(points, "requestRate"),
     concurrency: loadsOf(points),
-    profile: loadsOf([profile])[0],
+    profile: loadsOf([profile])?.[0],
   };
 }
 
@@ -75,18 +77,30 @@ export function compareBenchmark(
       recordsOf(pair[side].points).map((point) =>
         withGeneralNames(point, jobs[side]),
       ),
-      ({ concurrency, repeat }) =>
-        `concurrency ${Number(concurrency)}${repeat ? `, repeat ${Number(repeat)}` : ""}`,
+      ({ requestRate: rate, concurrency, repeat }) =>
+        Object.entries({ rate, concurrency, repeat })
+          .flatMap(([key, value]) => (value ? `${key} ${Number(value)}` : []))
+          .join(", "),
     ),
   );
-  const profiled = both(at(pair, "profile"), (point) => loadsOf([point])[0]);
+  const profiled = both(at(pair, "profile"), (point) => loadsOf([point])?.[0]);
   const areUnlike = pair[0].client !== pair[1].client;
   return [
-    ...compareValues(scope, "concurrency", both(at(pair, "points"), loadsOf)),
+    ...compareValues(
+      scope,
+      "concurrency",
+      both(at(pair, "points"), (points) => loadsOf(points)),
+    ),
+    ...compareValues(
+      scope,
+      "request-rate",
+      both(at(pair, "points"), (points) => loadsOf(points, "requestRate")),
+    ),
+    ...compareValues(scope, "search", both(at(pair, "search"), boundsOf)),
     ...compareValues(scope, "profile", profiled),
     ...compareProgram(
       scope,
-      without(pair, ...FOR_THE_RUNNER, "points", "profile"),
+      without(pair, ...FOR_THE_RUNNER, "points", "search", "profile"),
       areUnlike,
     ),
     // A point's flags only spell its other keys out for its client.
@@ -99,8 +113,18 @@ export function compareBenchmark(
   ];
 }
 
-function loadsOf(points: unknown): unknown[] {
-  return distinct(recordsOf(points).map(({ concurrency }) => concurrency));
+function loadsOf(points: unknown, key = "concurrency"): unknown[] | undefined {
+  const loads = distinct(
+    recordsOf(points).flatMap((point) => point[key] ?? []),
+  );
+  return loads.length > 0 ? loads : undefined;
+}
+
+/** A search, with the cap of its points and without their words. */
+function boundsOf(search: unknown): Fields | undefined {
+  if (!isFields(search)) return undefined;
+  const { point, ...bounds } = search;
+  return { ...bounds, concurrency: loadsOf([point])?.[0] };
 }
 
 /** A result's name holds its job's, its concurrency and its GPUs, which would make one change look like many. */
@@ -111,7 +135,7 @@ function withGeneralNames(point: Fields, job: string): Fields {
       ? `<job>${word.slice(job.length)}`
       : word;
     return named.replace(
-      /_c\d+(?:_r\d+)?_gpus_\d+(?:_ctx_\d+_gen_\d+)?/,
+      /(?:_rate[\d.]+|_c\d+)+(?:_r\d+)?_gpus_\d+(?:_ctx_\d+_gen_\d+)?/,
       "_c<N>_gpus_<N>",
     );
   };

@@ -153,6 +153,8 @@ export interface StoredBenchmark {
   prefixes?: number;
   durationSeconds?: number;
   precision?: number;
+  /** Limits in seconds, and the share of requests that must meet them all. */
+  slo?: { ttft?: number; tpot?: number; e2e?: number; attainment: number };
   minCompletedShare: number;
   /** Its name in server.sh. */
   command: string;
@@ -161,20 +163,42 @@ export interface StoredBenchmark {
   env?: Record<string, string>;
   /** Set where each point replays every line of the trace, of which this share must complete. Its own counts are then only the least. */
   wholeTrace?: true;
-  /** One for each repeat. */
+  /** One for each repeat, and none under a search. */
   points: StoredPoint[];
+  search?: StoredSearch;
   profile?: StoredPoint;
 }
 
-export interface StoredPoint {
+export interface StoredWords {
   /** Also names its log and its record. */
   name: string;
-  concurrency: number;
-  repeat?: number;
-  prompts: number;
-  minCompleted: number;
   result: string;
   /** Follows the benchmark's. */
   argv: readonly string[];
   env?: Record<string, string>;
+}
+
+export interface StoredPoint extends StoredWords {
+  /** Absent for a rate with no cap. */
+  concurrency?: number;
+  /** In place of the benchmark's. */
+  requestRate?: number;
+  repeat?: number;
+  prompts: number;
+  minCompleted: number;
+}
+
+export interface StoredSearch {
+  over: "concurrency" | "request-rate";
+  min: number;
+  max: number;
+  within: number;
+  /** The first load. */
+  start: number;
+  leastPrompts: number;
+  promptsPerConcurrency: number;
+  warmupsPerConcurrency: number;
+  mostWarmups?: number;
+  /** Its words hold `<point.NAME>`, which the runner fills in. `concurrency` caps a rate. */
+  point: StoredWords & { concurrency?: number };
 }

@@ -107,10 +107,14 @@ function rangeHints(type: string, { min, max, aboveMin }: Range): EditorHints {
   return { type, ...lower, ...(max === undefined ? {} : { maximum: max }) };
 }
 
+export function readInRange(typed: string, range: Range): number | Refusal {
+  return inRange(readNumber(typed), range);
+}
+
 export function number(range: Range): z.ZodType<number, number> {
   return scalar(
     "a number",
-    (typed) => inRange(readNumber(typed), range),
+    (typed) => readInRange(typed, range),
     rangeHints("number", range),
   );
 }
@@ -146,7 +150,7 @@ export function share({
 }
 
 export function readInteger(typed: string, range: Range): number | Refusal {
-  const value = inRange(readNumber(typed), range);
+  const value = readInRange(typed, range);
   return value instanceof Refusal || Number.isInteger(value)
     ? value
     : badValue(`must be a whole number, but is ${typed}`);

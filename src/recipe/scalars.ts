@@ -83,35 +83,54 @@ export function readSize(typed: string): number | Refusal {
     : badValue(`is too large: \`${typed}\``);
 }
 
-const SECONDS_IN = { s: 1, m: 60, h: 3600, d: 86_400 };
+const SECONDS_IN = { ms: 0.001, s: 1, m: 60, h: 3600, d: 86_400 };
 const DURATION_PART =
-  /(\d+(?:\.\d+)?)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?)(?![a-z])\s*/gy;
+  /(\d+(?:\.\d+)?|\.\d+)\s*(?:(ms(?:ecs?)?|milliseconds?)|(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?))(?![a-z])\s*/gy;
 
 /** Whole seconds, from `90s`, `30m`, `1h30m`, `2 hours` or `1:30:00`. */
 export function readDuration(typed: string): number | Refusal {
+  const seconds = readSeconds(typed, "`90s`, `30m` or `2h`", "minutes", "m");
+  if (seconds instanceof Refusal) return seconds;
+  return seconds >= 1 && seconds <= 3650 * SECONDS_IN.d
+    ? Math.round(seconds)
+    : badValue(`must be between a second and ten years, but is \`${typed}\``);
+}
+
+/** Seconds, from `30ms` or `1.5s`. */
+export function readLatency(typed: string): number | Refusal {
+  const seconds = readSeconds(typed, "`30ms` or `1.5s`", "milliseconds", "ms");
+  if (seconds instanceof Refusal) return seconds;
+  return seconds > 0 && seconds <= SECONDS_IN.d
+    ? Number(seconds.toPrecision(12))
+    : badValue(`must be above 0 and at most a day, but is \`${typed}\``);
+}
+
+/** A bare number could be seconds or `otherUnit`. */
+function readSeconds(
+  typed: string,
+  examples: string,
+  otherUnit: string,
+  otherSymbol: string,
+): number | Refusal {
   const text = typed
     .trim()
     .toLowerCase()
     .replace(/^(\d+):([0-5]\d):([0-5]\d)$/, "$1h$2m$3s");
   if (/^\d+(?:\.\d+)?$/.test(text) && Number(text) > 0) {
     return ambiguous(
-      `is \`${text}\`, which could be seconds or minutes`,
-      `add a unit: \`${text}s\` or \`${text}m\``,
+      `is \`${text}\`, which could be seconds or ${otherUnit}`,
+      `add a unit: \`${text}s\` or \`${text}${otherSymbol}\``,
     );
   }
   let [seconds, read] = [0, 0];
-  for (const [part, amount, unit = ""] of text.matchAll(DURATION_PART)) {
-    seconds += Number(amount) * SECONDS_IN[unit[0] as keyof typeof SECONDS_IN];
+  for (const [part, amount, milli, unit = ""] of text.matchAll(DURATION_PART)) {
+    const symbol = (milli ? "ms" : unit[0]) as keyof typeof SECONDS_IN;
+    seconds += Number(amount) * SECONDS_IN[symbol];
     read += part.length;
   }
-  if (read !== text.length || text === "") {
-    return badValue(
-      `must be a duration such as \`90s\`, \`30m\` or \`2h\`, but is \`${typed}\``,
-    );
-  }
-  return seconds >= 1 && seconds <= 3650 * SECONDS_IN.d
-    ? Math.round(seconds)
-    : badValue(`must be between a second and ten years, but is \`${typed}\``);
+  return read === text.length && text !== ""
+    ? seconds
+    : badValue(`must be a duration such as ${examples}, but is \`${typed}\``);
 }
 
 export function badValue(reason: string, hint?: string): Refusal {

@@ -5,6 +5,7 @@ import { treeAt, type Path } from "../recipe/tree.js";
 /** What an engine or a front end may read of a workload. */
 export interface Requests {
   readonly client: string;
+  /** Those listed: none under a search of it, or where rates have no cap. */
   readonly concurrency: readonly number[];
   readonly args?: unknown;
   readonly "extra-args"?: unknown;

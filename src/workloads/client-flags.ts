@@ -8,6 +8,7 @@ import {
   type FlagWords,
 } from "../services/word.js";
 import type { Load, Endpoint } from "./client.js";
+import { variesRate } from "./load-schema.js";
 import type { BenchmarkSettings } from "./schema.js";
 
 /** A client's default flags with the user's after them. A flag of the user's replaces the default of its name. */
@@ -77,6 +78,22 @@ export function cacheFlags(
   const given = givenFlag(settings, bodyFlag)?.replace(/^[\w-]+[ =]/, "");
   const body = { cache_salt: `${seed}`, ...fieldsOf(parseJson(given ?? "")) };
   return [...seeded, `--${bodyFlag}`, JSON.stringify(body)];
+}
+
+/** The rate of all of a workload's points, unless each has its own. */
+export function rateFlags(settings: BenchmarkSettings): FlagWords[] {
+  return variesRate(settings)
+    ? []
+    : [["--request-rate", `${settings["request-rate"] ?? "inf"}`]];
+}
+
+export function loadFlags({ concurrency, rate }: Load): string[] {
+  return [
+    ...(rate === undefined ? [] : ["--request-rate", `${rate}`]),
+    ...(concurrency === undefined
+      ? []
+      : ["--max-concurrency", `${concurrency}`]),
+  ];
 }
 
 /** The client must count tokens as the engine does. */

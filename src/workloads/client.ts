@@ -5,6 +5,7 @@ import type { Path } from "../recipe/tree.js";
 import type { Command, Library } from "../services/service.js";
 import type { Variable } from "../services/variable.js";
 import type { FlagWords, Word } from "../services/word.js";
+import { variesRate } from "./load-schema.js";
 import type { BenchmarkSettings, EvalSettings } from "./schema.js";
 
 /** The deployment as its clients see it. */
@@ -27,17 +28,24 @@ export interface Program extends Pick<Command, "via" | "checks"> {
   readonly defaults: readonly FlagWords[];
 }
 
+/** A number, or in a search's point the placeholder that the runner fills. */
+type Count = number | string;
+
 export interface Load {
-  readonly concurrency: number;
-  readonly prompts: number;
+  /** Undefined for a rate with no cap. */
+  readonly concurrency: Count | undefined;
+  /** Undefined unless the point has a rate of its own. */
+  readonly rate: Count | undefined;
+  readonly prompts: Count;
+  readonly promptsPerPrefix: Count;
   /** Whether the node counts the prompts, as the lines of the trace. */
   readonly isWholeTrace: boolean;
   /** Of the result's file, without `.json`. */
   readonly stem: string;
   /** No other point of the job has it, and other points do not change it. */
-  readonly seed: number;
+  readonly seed: Count;
   /** Unmeasured requests before it. */
-  readonly warmups: number;
+  readonly warmups: Count;
 }
 
 /** The keys of a workload that not every client can follow. */
@@ -50,6 +58,13 @@ export const OPTIONAL_KEYS = [
   "duration",
   "precision",
 ] as const;
+
+export function usesKey(
+  settings: BenchmarkSettings,
+  key: (typeof OPTIONAL_KEYS)[number],
+): boolean {
+  return !!settings[key] || (key === "request-rate" && variesRate(settings));
+}
 
 export type Evaluator = (
   settings: EvalSettings,

@@ -1,42 +1,16 @@
 import * as z from "zod";
 import { environment } from "../recipe/environment.js";
 import * as field from "../recipe/fields.js";
-import { Refusal, ambiguous, badValue } from "../recipe/scalars.js";
 import { flagKeys } from "../engines/flags/index.js";
 import { nodePath } from "../services/fields.js";
 import { CLIENTS } from "./index.js";
-
-const CONCURRENCY = { min: 1, max: 1_000_000 };
-
-const sweepText = field.scalar<number[], string | number>(
-  "text such as `256x512`",
-  (typed) => {
-    if (/,0\d\d(?!\d)|^\d,\d{3}$/.test(typed.trim())) {
-      return ambiguous(
-        `is \`${typed}\`, which could be one number or two`,
-        "write one number without a comma, or a list in brackets",
-      );
-    }
-    const points = typed
-      .trim()
-      .split(/\s*[x×,\s]\s*/i)
-      .map((part) => field.readInteger(part, CONCURRENCY));
-    return points.find((p) => p instanceof Refusal) ?? (points as number[]);
-  },
-  { type: ["string", "integer"] },
-);
-
-const sweep = z
-  .union([z.array(field.integer(CONCURRENCY)).min(1).max(1000), sweepText])
-  .superRefine((points, context) => {
-    const twice = points.find((point, at) => points.indexOf(point) !== at);
-    if (twice === undefined) return;
-    const refusal = badValue(
-      `has ${twice} twice, and the second result would overwrite the first`,
-      "list each concurrency once",
-    );
-    context.addIssue({ code: "custom", params: { refusal } });
-  });
+import {
+  CONCURRENCY,
+  concurrencies,
+  loadsOf,
+  rates,
+  sloSchema,
+} from "./load-schema.js";
 
 const dataset = z.strictObject({
   path: nodePath.describe("The file, as the job sees it."),
@@ -48,16 +22,18 @@ const dataset = z.strictObject({
     ),
 });
 
-export const benchmarkSchema = z.strictObject({
+export const benchmarkKeys = z.strictObject({
   isl: field.count
     .optional()
     .describe("The longest prompt, in tokens. Random prompts need it."),
   osl: field.count
     .optional()
     .describe("The longest answer, in tokens. Random prompts need it."),
-  concurrency: sweep.describe(
-    "The points of the sweep: a list, `256x512` or `256,512`.",
-  ),
+  concurrency: concurrencies
+    .optional()
+    .describe(
+      "The points of the sweep: a list, `256x512`, `256,512` or `search`. With `request-rate`, an optional cap.",
+    ),
   repeats: field
     .integer({ min: 1, max: 100 })
     .default(1)
@@ -68,12 +44,14 @@ export const benchmarkSchema = z.strictObject({
   dataset: dataset
     .optional()
     .describe("A file of prompts or a trace, in place of random prompts."),
-  "request-rate": field
-    .number({ min: 0, aboveMin: true })
+  "request-rate": rates
     .optional()
     .describe(
-      "Requests a second, at random intervals. Default: as fast as `concurrency` allows.",
+      "Requests a second, at random intervals: a number, a list with a point for each, or `search`. Default: as fast as `concurrency` allows.",
     ),
+  slo: sloSchema
+    .optional()
+    .describe("The latency target that each point is held to."),
   "shared-prefix": field.count
     .optional()
     .describe("How many of a prompt's `isl` tokens it shares with others."),
@@ -90,8 +68,10 @@ export const benchmarkSchema = z.strictObject({
     ),
   "random-range-ratio": field
     .number({ min: 0, max: 1 })
-    .default(0.8)
-    .describe("Prompt lengths lie between this share of `isl` and `isl`."),
+    .optional()
+    .describe(
+      "Prompt lengths lie between this share of `isl` and `isl`. Default: 0.8, and 1 under `slo`.",
+    ),
   "result-name": field
     .matching(field.NAME_RULE.pattern, field.NAME_RULE.form)
     .optional()
@@ -107,7 +87,7 @@ export const benchmarkSchema = z.strictObject({
   duration: field.duration
     .optional()
     .describe(
-      "How long a point sends requests, in place of a count of prompts. With `precision`, the most.",
+      "How long a point sends requests, in place of a count of prompts. With `precision` or a search, the most.",
     ),
   precision: field
     .share({ min: 0.001, max: 0.5 })
@@ -148,6 +128,15 @@ export const benchmarkSchema = z.strictObject({
     "More flags for the client, as on a command line.",
   ),
 });
+
+export const benchmarkSchema = benchmarkKeys.transform(
+  ({ concurrency, "request-rate": rate, ...rest }) => ({
+    ...rest,
+    ...loadsOf(concurrency, rate),
+    // In a capacity plan, 4,000 tokens must not mean 3,600.
+    "random-range-ratio": rest["random-range-ratio"] ?? (rest.slo ? 1 : 0.8),
+  }),
+);
 
 export const benchmarksSchema = field.mapOf(benchmarkSchema, {
   pattern: /^[A-Za-z0-9][\w.+-]{0,39}$/,

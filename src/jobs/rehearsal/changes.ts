@@ -228,6 +228,16 @@ function work(
     const short = {
       concurrency: [concurrency],
       ...point,
+      // Each of these would make the point longer, or make more of them.
+      ...Object.fromEntries(
+        ["slo", "request-rate", "duration", "precision"]
+          .filter((key) => recipe.has([...kept.path, key]))
+          .map((key) => [key, null]),
+      ),
+      ...(kept.settings.slo &&
+        !kept.settings.dataset && {
+          "random-range-ratio": kept.settings["random-range-ratio"],
+        }),
       ...(osl !== undefined && { osl: Math.min(osl, LONGEST_ANSWER) }),
       ...(repeats > 1 && { repeats: 1 }),
       ...(profile !== undefined && { profile: concurrency }),

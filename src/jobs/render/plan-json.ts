@@ -12,6 +12,7 @@ import type {
   StoredBenchmark,
   StoredJobPlan,
   StoredPoint,
+  StoredWords,
 } from "../stored-plan.js";
 
 type Program = Pick<StoredJobPlan["services"][number], "argv" | "env">;
@@ -121,18 +122,36 @@ function storedEntry({ router, coordinator }: JobPlan): StoredJobPlan["entry"] {
 
 function storedBenchmark(
   node: number,
-  { name, settings, command, points, profile, wholeTrace }: BenchmarkPlan,
+  {
+    name,
+    settings,
+    command,
+    points,
+    search,
+    profile,
+    wholeTrace,
+  }: BenchmarkPlan,
 ): StoredBenchmark {
-  const stored = (point: Point): StoredPoint => ({
+  const words = (point: Point<unknown>): StoredWords => ({
     name: point.name,
-    concurrency: point.concurrency,
-    repeat: point.repeat,
-    prompts: point.prompts,
-    minCompleted: point.minCompleted,
     result: point.result,
     argv: argvOf(node, point.flags),
     env: point.env.length > 0 ? envOf(node, point.env) : undefined,
   });
+  const stored = (point: Point): StoredPoint => {
+    const { name: own, ...rest } = words(point);
+    // The small step keeps 0.95 × 20 from rounding up to 20.
+    const least = Math.ceil(point.prompts * settings["min-completed"] - 1e-9);
+    return {
+      name: own,
+      concurrency: point.concurrency,
+      requestRate: point.rate,
+      repeat: point.repeat,
+      prompts: point.prompts,
+      minCompleted: Math.max(0, least),
+      ...rest,
+    };
+  };
   return {
     name,
     client: settings.client,
@@ -148,11 +167,16 @@ function storedBenchmark(
     prefixes: settings.prefixes,
     durationSeconds: settings.duration,
     precision: settings.precision,
+    slo: settings.slo,
     minCompletedShare: settings["min-completed"],
     command: command.name,
     argv: argvOf(node, command.argv),
     env: settings.env && envOf(node, variablesOf(settings.env)),
     points: points.map(stored),
+    search: search && {
+      ...search,
+      point: { ...words(search.point), concurrency: settings.concurrency[0] },
+    },
     profile: profile && stored(profile),
   };
 }

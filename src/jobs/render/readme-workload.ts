@@ -2,6 +2,7 @@ import { markdownCode } from "../../formats/markdown.js";
 import { grouped, listed, plural } from "../../formats/plain.js";
 import { distinct } from "../../formats/stored/lists.js";
 import { isTrace } from "../../services/workload.js";
+import { LIMITS, type Slo } from "../../workloads/load-schema.js";
 import type { BenchmarkPlan } from "../../workloads/plan/benchmark.js";
 
 /** A workload's label and its line in the job's README. */
@@ -9,14 +10,16 @@ export function workloadItem({
   name,
   settings,
   points,
+  search,
   wholeTrace,
 }: BenchmarkPlan): [string, string] {
   const { isl, osl, dataset, repeats, profile, prefixes = 1 } = settings;
   const { "shared-prefix": shared, "request-rate": rate } = settings;
+  const { concurrency, rates, slo } = settings;
   const counts = distinct(points.map(({ prompts }) => grouped(prompts)));
   const requests = wholeTrace
     ? "all requests"
-    : `${isTrace(settings) ? "the first " : ""}${listed(counts, "or")} requests`;
+    : `${isTrace(settings) ? "the first " : ""}${listed(counts, "or")} requests`.trim();
   const parts = [
     dataset && `${requests} of ${markdownCode(dataset.path)}`,
     isl && osl && `up to ${grouped(isl)} tokens in and ${grouped(osl)} out`,
@@ -24,7 +27,12 @@ export function workloadItem({
       `with ${plural(prefixes, "shared prefix", "shared prefixes")} of ${grouped(shared)} tokens`,
     settings["chat-template"] && "in the chat template",
     rate && `${plural(rate, "request")} a second`,
-    `at concurrency ${listed(settings.concurrency.map(String))}`,
+    rates && `at ${listed(rates.map(String))} requests a second`,
+    concurrency.length > 0 &&
+      `at concurrency ${listed(concurrency.map(String))}`,
+    search &&
+      `searching ${markdownCode(search.over)} from ${search.min} to ${grouped(search.max)} to within ${percent(search.within)}`,
+    slo && targetText(slo),
     repeats > 1 && `${repeats} times`,
     `with the ${markdownCode(settings.client)} client`,
     profile && `and a profile at concurrency ${profile}`,
@@ -34,3 +42,15 @@ export function workloadItem({
     parts.filter(Boolean).join(", "),
   ];
 }
+
+function targetText(slo: Slo): string {
+  const limits = LIMITS.flatMap((key) => {
+    const seconds = slo[key];
+    if (!seconds) return [];
+    return `${key.toUpperCase()} ${seconds < 1 ? `${exact(seconds * 1000)} ms` : `${seconds} s`}`;
+  });
+  return `for ${percent(slo.attainment)} of requests within ${listed(limits)}`;
+}
+
+const exact = (value: number): number => Number(value.toPrecision(12));
+const percent = (share: number): string => `${exact(share * 100)}%`;

@@ -107,7 +107,9 @@ export const jobSchema = z
     "share-nodes": field.boolean
       .default(false)
       .describe("Lets decode use the GPUs that prefill leaves free."),
-    benchmark: benchmarkSchema.optional().describe("A concurrency sweep."),
+    benchmark: benchmarkSchema
+      .optional()
+      .describe("A sweep or a search of concurrencies or request rates."),
     benchmarks: benchmarksSchema
       .optional()
       .describe(

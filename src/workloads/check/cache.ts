@@ -5,6 +5,7 @@ import { isTrace, type Workload } from "../../services/workload.js";
 import { dropsSalt, flushesCache } from "../cache-salt.js";
 import { givenFlag } from "../client-flags.js";
 import { workloadCodes } from "../codes.js";
+import { hasSeveralLoads } from "../load-schema.js";
 import type { BenchmarkSettings } from "../schema.js";
 
 export function checkSharedCache(
@@ -22,7 +23,7 @@ export function checkSharedCache(
     const source = promptSource(settings);
     if (source === undefined) continue;
     // One seed over one sweep has a warning of its own.
-    const isSweep = settings.dataset && settings.concurrency.length > 1;
+    const isSweep = settings.dataset && hasSeveralLoads(settings);
     const isRepeated = sent.has(source) || settings.repeats > 1 || isSweep;
     sent.add(source);
     if (!isRepeated || !dropsSalt(endpoint, settings)) continue;

@@ -14,6 +14,7 @@ import type {
   WorkSettings,
 } from "../schema.js";
 import { checkSharedCache } from "./cache.js";
+import { checkLoads } from "./loads.js";
 import { checkPrompts } from "./prompts.js";
 
 type Sweep = Workload<BenchmarkSettings>;
@@ -80,7 +81,7 @@ function checkBenchmark(recipe: Recipe, workload: Sweep): void {
       command ? "add `client: command`" : "add `command`",
     );
   }
-  if (profile !== undefined && !concurrency.includes(profile)) {
+  if (profile && concurrency.length > 0 && !concurrency.includes(profile)) {
     recipe.report(
       recipeCodes["bad-value"],
       [...path, "profile"],
@@ -88,6 +89,7 @@ function checkBenchmark(recipe: Recipe, workload: Sweep): void {
       `choose ${listed(concurrency.map(String), "or")}`,
     );
   }
+  checkLoads(recipe, workload);
   checkPrompts(recipe, workload);
   CLIENTS[client].check(recipe, settings, path);
 }

@@ -4,8 +4,9 @@ import { pathText, type Path } from "../../recipe/tree.js";
 import { serviceCodes } from "../../services/codes.js";
 import { flagName } from "../../services/word.js";
 import { givenFlag, withUserFlags } from "../client-flags.js";
-import { OPTIONAL_KEYS } from "../client.js";
+import { OPTIONAL_KEYS, usesKey } from "../client.js";
 import { workloadCodes } from "../codes.js";
+import { hasSeveralLoads } from "../load-schema.js";
 import type { BenchmarkSettings } from "../schema.js";
 import { checkTarget } from "./target.js";
 
@@ -29,7 +30,7 @@ export function checkLoadFlags(
   path: Path,
 ): void {
   checkTarget(recipe, benchmark, path);
-  if (givenFlag(benchmark, "seed") && benchmark.concurrency.length > 1) {
+  if (givenFlag(benchmark, "seed") && hasSeveralLoads(benchmark)) {
     const inArgs = recipe.has([...path, "args", "seed"]);
     recipe.report(
       workloadCodes["repeated-prompts"],
@@ -61,7 +62,8 @@ export function checkRivals(
 ): void {
   for (const key of OPTIONAL_KEYS) {
     const flag =
-      benchmark[key] && rivals[key]?.find((name) => givenFlag(benchmark, name));
+      usesKey(benchmark, key) &&
+      rivals[key]?.find((name) => givenFlag(benchmark, name));
     if (!flag) continue;
     recipe.report(
       recipeCodes["conflicting-keys"],

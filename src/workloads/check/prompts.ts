@@ -3,9 +3,9 @@ import { recipeCodes } from "../../recipe/codes.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import { pathText } from "../../recipe/tree.js";
 import { isTrace, type Workload } from "../../services/workload.js";
-import { OPTIONAL_KEYS } from "../client.js";
+import { OPTIONAL_KEYS, usesKey } from "../client.js";
 import { CLIENTS } from "../index.js";
-import { benchmarkSchema, type BenchmarkSettings } from "../schema.js";
+import { benchmarkKeys, type BenchmarkSettings } from "../schema.js";
 
 export function checkPrompts(
   recipe: Recipe,
@@ -25,7 +25,8 @@ export function checkPrompts(
     recipe.isValid(...keys.map((key) => [...path, key]));
 
   for (const key of OPTIONAL_KEYS) {
-    if (!settings[key] || CLIENTS[client].takes?.includes(key)) continue;
+    if (!usesKey(settings, key) || CLIENTS[client].takes?.includes(key))
+      continue;
     conflict(
       key,
       `the \`${client}\` client cannot follow \`${key}\``,
@@ -70,7 +71,7 @@ export function checkPrompts(
       recipeCodes["missing-key"],
       [...path, key],
       `\`${pathText([...path, key])}\` is missing`,
-      `add it. \`${key}\`: ${benchmarkSchema.shape[key].description}`,
+      `add it. \`${key}\`: ${benchmarkKeys.shape[key].description}`,
     );
   }
   if (prefixes && !shared && isValid("shared-prefix")) {

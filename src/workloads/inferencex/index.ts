@@ -2,7 +2,7 @@
 import { checkClosed } from "../../engines/flags/index.js";
 import { RUN_DIR, scriptVariable } from "../../services/word.js";
 import { checkLoadFlags } from "../check/load-flags.js";
-import { tokenizerFlags } from "../client-flags.js";
+import { loadFlags, tokenizerFlags } from "../client-flags.js";
 import type { Client } from "../client.js";
 import reader from "../vllm-bench/*?folder";
 import lib from "./*?folder";
@@ -33,11 +33,11 @@ export const inferencex: Client = {
     ],
   }),
 
-  pointFlags: (_, { concurrency, prompts, stem }) =>
+  pointFlags: (_, load) =>
     [
-      ["--max-concurrency", `${concurrency}`],
-      ["--num-prompts", `${prompts}`],
-      ["--result-filename", stem],
+      loadFlags(load),
+      ["--num-prompts", `${load.prompts}`],
+      ["--result-filename", load.stem],
     ].flat(),
 
   evaluator: ({ tasks }, _, endpoint) => ({

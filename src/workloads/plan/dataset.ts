@@ -4,7 +4,7 @@ import type { Call } from "../../services/service.js";
 import { isTrace, type Workload } from "../../services/workload.js";
 import { givenFlag } from "../client-flags.js";
 import type { BenchmarkSettings } from "../schema.js";
-import { promptsAt } from "./benchmark.js";
+import { promptsAt } from "./lengths.js";
 
 /** With one of these, a trace has keys or times of its own. */
 const TRACE_FLAGS = [
@@ -55,7 +55,7 @@ export function datasetChecks(
   }
   const requests = isWholeTrace
     ? "all"
-    : promptsAt(settings, Math.max(...concurrency));
+    : promptsAt(settings, Math.max(1, ...concurrency));
   const isOwn = [...TRACE_FLAGS, "self-timed", "no-self-timed"].some((flag) =>
     givenFlag(settings, flag),
   );

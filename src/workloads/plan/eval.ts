@@ -10,7 +10,7 @@ export function evalConcurrency(settings: WorkSettings): number | undefined {
 }
 
 /** Of every workload. */
-export function concurrenciesOf({
+function concurrenciesOf({
   benchmark,
   benchmarks = {},
 }: WorkSettings): number[] {

@@ -16,9 +16,12 @@ import datasets from "../*?folder";
 import scores from "../lm-eval/*?folder";
 import { lmEval } from "../lm-eval/index.js";
 import type { BenchmarkSettings, WorkSettings } from "../schema.js";
-import { planBenchmark, type BenchmarkPlan } from "./benchmark.js";
+import { planBenchmark, pointsOf, type BenchmarkPlan } from "./benchmark.js";
 import { datasetChecks, wholeTraceOf } from "./dataset.js";
-import { concurrenciesOf, evalConcurrency, evalMetadata } from "./eval.js";
+import { evalConcurrency, evalMetadata } from "./eval.js";
+
+/** What fits the usual limit of 1,024 open files. */
+const UNBOUNDED_PEAK = 384;
 
 export interface EvalStep extends Step {
   readonly tasks: readonly string[];
@@ -40,14 +43,24 @@ export interface WorkPlan {
 
 export function stepsOf(work: WorkPlan): Step[] {
   return [
-    ...work.benchmarks.flatMap(({ points }) => points),
+    ...work.benchmarks.flatMap(pointsOf),
     ...(work.eval ? [work.eval] : []),
   ];
 }
 
 /** The most requests that the job's own clients keep in flight. */
 export function peakConcurrency(settings: WorkSettings): number {
-  return Math.max(evalConcurrency(settings) ?? 1, ...concurrenciesOf(settings));
+  const { benchmark, benchmarks = {} } = settings;
+  const peaks = [benchmark, ...Object.values(benchmarks)].flatMap((own) =>
+    own ? peakOf(own) : [],
+  );
+  return Math.max(evalConcurrency(settings) ?? 1, ...peaks);
+}
+
+/** Without a bound in the recipe, the runner keeps a load within the node's limit on open files. */
+function peakOf({ concurrency, search }: BenchmarkSettings): number {
+  if (concurrency.length > 0) return Math.max(...concurrency);
+  return (search?.over === "concurrency" && search.max) || UNBOUNDED_PEAK;
 }
 
 export function planWork(

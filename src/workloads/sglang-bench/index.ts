@@ -7,7 +7,13 @@ import { fixed } from "../../services/variable.js";
 import { modelDir, type FlagWords } from "../../services/word.js";
 import { flushesCache } from "../cache-salt.js";
 import { checkLoadFlags, checkRivals } from "../check/load-flags.js";
-import { asksChat, cacheFlags, flagsToCheck } from "../client-flags.js";
+import {
+  asksChat,
+  cacheFlags,
+  flagsToCheck,
+  loadFlags,
+  rateFlags,
+} from "../client-flags.js";
 import { OPTIONAL_KEYS, type Client } from "../client.js";
 import type { BenchmarkSettings } from "../schema.js";
 import v0516 from "./0.5.16.json?raw";
@@ -50,7 +56,7 @@ export const sglangBench: Client = {
         ["--served-model-name", endpoint.modelName],
         ["--tokenizer", weights],
         ...promptFlags(settings),
-        ["--request-rate", `${settings["request-rate"] ?? "inf"}`],
+        ...rateFlags(settings),
         ...(flushesCache(endpoint, settings) ? [["--flush-cache"]] : []),
         // It prepares while the engines load, and the runner starts its load.
         ...(words.includes("sglang.bench_serving")
@@ -63,13 +69,10 @@ export const sglangBench: Client = {
 
   pointFlags: (settings, load) =>
     [
-      ["--max-concurrency", `${load.concurrency}`],
+      loadFlags(load),
       ["--num-prompts", `${load.prompts}`],
       settings["shared-prefix"]
-        ? [
-            "--gsp-prompts-per-group",
-            `${load.prompts / (settings.prefixes ?? 1)}`,
-          ]
+        ? ["--gsp-prompts-per-group", `${load.promptsPerPrefix}`]
         : [],
       ["--warmup-requests", `${load.warmups}`],
       cacheFlags(settings, load, "extra-request-body"),

@@ -9,6 +9,8 @@ import {
   asksChat,
   cacheFlags,
   flagsToCheck,
+  loadFlags,
+  rateFlags,
   tokenizerFlags,
 } from "../client-flags.js";
 import { OPTIONAL_KEYS, type Client } from "../client.js";
@@ -31,7 +33,7 @@ export const vllmBench: Client = {
       ["--model", endpoint.modelName],
       ...tokenizerFlags(endpoint),
       ...promptFlags(settings),
-      ["--request-rate", `${settings["request-rate"] ?? "inf"}`],
+      ...rateFlags(settings),
       ["--ignore-eos"],
       ["--temperature", "0"],
       ["--percentile-metrics", "ttft,tpot,itl,e2el"],
@@ -44,7 +46,7 @@ export const vllmBench: Client = {
 
   pointFlags: (settings, load) =>
     [
-      ["--max-concurrency", `${load.concurrency}`],
+      loadFlags(load),
       load.isWholeTrace ? [] : ["--num-prompts", `${load.prompts}`],
       ["--num-warmups", `${load.warmups}`],
       cacheFlags(settings, load, "extra-body"),

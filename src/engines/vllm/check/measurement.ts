@@ -122,7 +122,7 @@ function checkGraphs(engine: RoleEngine, { settings }: Workload): void {
   const graphs = statedGraphs(vllm);
   if (!graphs || !dp || vllm.graphMode === "NONE") return;
   const each = 1 + vllm.draftedTokens;
-  const highest = Math.max(...settings.concurrency);
+  const highest = Math.max(0, ...settings.concurrency);
   const requests = Math.min(
     Math.floor(highest / (dp * workers)),
     vllm.likelyBatch.sequences,

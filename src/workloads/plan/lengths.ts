@@ -1,0 +1,39 @@
+// How many requests a point has. templates/runner/search.py follows the same rules for the loads that it picks.
+import { isTrace } from "../../services/workload.js";
+import { CLIENTS } from "../index.js";
+import type { BenchmarkSettings } from "../schema.js";
+
+const SECONDS_AT_A_RATE = 60;
+/** The runner makes more prompts from these, for a load that it ends itself. */
+const POOL = 500;
+
+export function promptsAt(
+  settings: BenchmarkSettings,
+  concurrency: number,
+): number {
+  return Math.max(
+    leastPrompts(settings),
+    concurrency * settings["prompts-per-concurrency"],
+  );
+}
+
+export function promptsAtRate(
+  settings: BenchmarkSettings,
+  rate: number,
+): number {
+  const { duration, client } = settings;
+  const count = Math.ceil(rate * (duration ?? SECONDS_AT_A_RATE));
+  const isPool = duration && CLIENTS[client].takes?.includes("precision");
+  return Math.max(
+    leastPrompts(settings),
+    isPool ? Math.min(POOL, count) : count,
+  );
+}
+
+/** Under a target, twice the count at which Wilson's interval clears it with no miss. */
+export function leastPrompts(settings: BenchmarkSettings): number {
+  // A trace has only its own lines.
+  const attainment = isTrace(settings) ? 0 : (settings.slo?.attainment ?? 0);
+  const toProve = Math.ceil((1.96 ** 2 * attainment) / (1 - attainment));
+  return Math.max(settings["min-prompts"], 2 * toProve);
+}
