@@ -22,7 +22,14 @@ export interface Search extends SearchRange {
   readonly over: "concurrency" | "request-rate";
 }
 
-function searchOf(load: z.ZodType<number, number>, min: string, max: string) {
+function searchOf(
+  load: z.ZodType<number, number>,
+  min: string,
+  max: string,
+): z.ZodType<
+  SearchRange,
+  { search: { min?: number; max?: number; within?: number | string } }
+> {
   const range = z.strictObject({
     min: load.optional().describe(`The lowest load to try. Default: ${min}.`),
     max: load.optional().describe(`The highest load to try. Default: ${max}.`),

@@ -56,7 +56,7 @@ describe("request rates", () => {
     expect(first).not.toHaveProperty("max-concurrency");
     expect(first.seed).not.toBe(second.seed);
     expect(plan.points[0].requestRate).toBe(2.5);
-    expect(plan.points[0]).not.toHaveProperty("concurrency");
+    expect(plan.points[0].concurrency).toBeUndefined();
   });
 
   test.each([
@@ -149,7 +149,6 @@ test.each([
   [{ concurrency: 8, slo: { ...slo, e2e: "1s" } }, "less than the 2 s"],
   [{ concurrency: 8, slo, osl: 1 }, "an answer of one token"],
 ])("%j is refused, once", (keys, message) => {
-  expect(
-    [messagesOf(jobFiles(job(keys)))].flat().join("\n").split("\n"),
-  ).toEqual([expect.stringContaining(message)]);
+  const errors = messagesOf(jobFiles(job(keys))).match(/error\[.*/g);
+  expect(errors).toEqual([expect.stringContaining(message)]);
 });

@@ -51,6 +51,8 @@ class Point:
     def __str__(self) -> str:
         is_swept = "requestRate" in self.planned
         load = f"{self.rate:g} requests/s" if is_swept else f"concurrency {self.concurrency}"
+        if is_swept and self.concurrency:
+            load += f" at concurrency {self.concurrency}"
         of = f" of {self.workload['name']}" if "name" in self.workload else ""
         return load + of + (f" (repeat {self.planned['repeat']})" if "repeat" in self.planned else "")
 

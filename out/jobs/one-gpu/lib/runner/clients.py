@@ -37,6 +37,7 @@ def _assignments(point: Point) -> list[str]:
 
 def _variables(point: Point) -> dict[str, str]:
     told = {"CONCURRENCY": point.concurrency, "NUM_PROMPTS": point.prompts, "RESULT_FILE": point.result.absolute()}
+    told["REQUEST_RATE"] = point.planned.get("requestRate")
     return {name: str(value) for name, value in told.items() if value is not None}
 
 
