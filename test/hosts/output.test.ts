@@ -66,6 +66,17 @@ describe("the example host", () => {
     );
   });
 
+  test("has a library that assigns every variable that it reads", () => {
+    const parts = Object.entries(readTree(`${EXAMPLE}/lib`)).flatMap(
+      ([name, text]) => (name.endsWith(".sh") ? text : []),
+    );
+    const text = [readFileSync(`${EXAMPLE}/apply.sh`, "utf8"), ...parts].join(
+      "\n",
+    );
+    const flags = ["--enable=check-unassigned-uppercase", "--include=SC2154"];
+    expect(shellcheck([{ name: "lib", text }], flags)).toEqual([]);
+  });
+
   test("has the same steps in all three forms", () => {
     const read = (file: string) => readFileSync(`${EXAMPLE}/${file}`, "utf8");
     const steps = (text: string) =>
