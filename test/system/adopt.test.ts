@@ -184,6 +184,7 @@ test.concurrent(
             image: VLLM_IMAGE,
             model: "org/chat",
             port: 8011,
+            bind: "0.0.0.0",
             "kv-cache": "fill",
             overhead: "3 GiB",
             args: { "max-model-len": "8k" },
