@@ -16,7 +16,9 @@ from release_source import Release, target_of
 
 INTERFACES = {"pp": "SupportsPP", "lora": "SupportsLoRA", "eagle3": "SupportsEagle3"}
 PLAIN_BASES = {"Module", "Protocol", "ABC", "Generic", "object", ""}
-WHOLE_NUMBER = re.compile(r"lambda: ((bool\()?int|maybe_convert_(bool|int))\(os\.(getenv|environ\.get)\('\w+', [^()]+\)\)\)?")
+WHOLE_NUMBER = re.compile(
+    r"lambda: ((bool\()?int|maybe_convert_(bool|int))\(os\.(getenv|environ\.get)\('\w+', [^()]+\)\)\)?"
+)
 
 
 def variables(release):

@@ -3,7 +3,6 @@ import { environment } from "../recipe/environment.js";
 import * as field from "../recipe/fields.js";
 import { flagKeys } from "../engines/flags/index.js";
 import { nodePath } from "../services/fields.js";
-import { CLIENTS } from "./index.js";
 import {
   CONCURRENCY,
   concurrencies,
@@ -106,7 +105,7 @@ export const benchmarkKeys = z.strictObject({
     .default(0.95)
     .describe("The share of its requests that a point must complete to pass."),
   client: field
-    .oneOf(Object.keys(CLIENTS) as (keyof typeof CLIENTS)[])
+    .oneOf(["vllm", "sglang", "inferencex", "command"])
     .default("vllm")
     .describe(
       "`vllm bench serve`, SGLang's own (the default under SGLang), InferenceX's `benchmark_lib.sh`, or your own `command`.",

@@ -26,7 +26,20 @@ const COUNT = `
 import json, tokenizers
 encode = tokenizers.Tokenizer.from_file("tokenizer.json").encode
 print([len(encode(prompt).ids) for prompt in json.load(open("prompts.json"))])`;
-const CALL = `source "$0"; exec_in_env() { exec "$@"; }; "$@"`;
+/** Takes a client through one point as the runner does, with no job around it. */
+const HOOKED = `
+import os, subprocess, sys, support
+from runner import clients, programs
+name, folders, *argv = sys.argv[1:]
+os.environ.update(PYTHONPATH=folders, RIGSMITH_COMMAND_LINE="")
+programs.start = lambda _, log, words, env, keep: subprocess.Popen(argv + words, env=os.environ | env, pass_fds=keep)
+os.mkdir("logs")
+point = support.point(client=name, command="benchmark")
+client = clients.Client(point, clients.Parent(point, f"rigsmith_{name}"))
+while (event := client.next_event(1) or [""])[0] != "exited":
+    if event[0] in ("ready", "warm", "unhooked"):
+        client.go_on({"most": None, "timed": False})
+sys.exit(event[1] and open("logs/p.log").read())`;
 
 async function sentBy(engine: string, load: object) {
   const dir = tempProject({
@@ -64,20 +77,21 @@ async function sentBy(engine: string, load: object) {
   argv[argv.indexOf("--base-url") + 1] = `http://127.0.0.1:${port}`;
   if (engine === "vllm") argv[argv.indexOf("--result-dir") + 1] = dir;
   const bin = engine === "vllm" ? VLLM_BIN : join(INSTALLED, "sglang/bin");
-  const via = engine === "vllm" ? "exec_in_env" : "with_exact_prompts";
+  const folders = ["templates/hook", `src/workloads/${engine}-bench`];
   await run(
-    "bash",
+    "python3",
     [
-      "-c",
-      CALL,
-      join(ROOT, "src/workloads/sglang-bench/node.sh"),
-      via,
+      "-Bc",
+      HOOKED,
+      engine,
+      folders.map((f) => join(ROOT, f)).join(":"),
       ...argv,
     ],
     {
       cwd: dir,
       env: {
         PATH: `${bin}:${process.env.PATH}`,
+        PYTHONPATH: join(ROOT, "test/runner"),
         HOME: dir,
         HF_HUB_OFFLINE: "1",
       },

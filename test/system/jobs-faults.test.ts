@@ -18,7 +18,8 @@ const HELD = {
   ...SWEEP,
   concurrency: [1],
   client: "command",
-  command: ": >held; until [[ -e go ]]; do sleep 0.2; done",
+  command: `: >held; until [[ -e go ]]; do sleep 0.2; done
+    curl -s "$BASE_URL/v1/completions" -H 'Content-Type: application/json' -d '{"prompt": "a"}'`,
 };
 
 async function heldJob(context: TestContext, { job, cluster }: Scenario) {

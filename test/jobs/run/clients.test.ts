@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { SWEEP } from "../../support/job-site.js";
 import { tempProject } from "../../support/project.js";
-import { LoopbackJob, valueOf } from "./loopback.js";
+import { LoopbackJob, REQUEST, valueOf } from "./loopback.js";
 
 const valuesOf = (job: LoopbackJob, flag: string) =>
   job.standIns.starts("client").map(({ argv }) => valueOf(argv, flag));
@@ -70,23 +70,45 @@ test("InferenceX's library runs the sweep and the evaluation", async () => {
 });
 
 test("a command of the user's learns each point from its environment", async () => {
-  const command =
-    'echo "$BASE_URL $MODEL_NAME $ISL $OSL $CONCURRENCY $NUM_PROMPTS" >>seen';
+  const command = `echo "$BASE_URL $MODEL_NAME $ISL $OSL $CONCURRENCY $NUM_PROMPTS" >>seen; ${REQUEST}`;
   const job = await LoopbackJob.create({
     job: { benchmark: { ...SWEEP, client: "command", command } },
   });
   await job.expectEnd("COMPLETED");
   const shared = `http://127.0.0.1:${job.ports.envoy} org/model 100 20`;
   expect(job.read("seen")).toBe(`${shared} 1 16\n${shared} 4 40\n`);
+  expect(
+    JSON.parse(await job.rigsmith("report", "--json", job.logs)),
+  ).toMatchObject(
+    Array(2).fill({
+      status: "unmeasured",
+      reason: expect.stringContaining("answered 16 requests with 256 tokens"),
+    }),
+  );
 });
 
-test("a result that such a command writes is judged", async () => {
-  const command = ["bash", "-c", `echo '{"completed": 16}' >"$RESULT_FILE"`];
+test("a result that such a command writes is judged, and so is one that does nothing", async () => {
+  const command = `case $CONCURRENCY in
+    1 | 4) ${REQUEST}; echo '{"completed": 16}' >"$RESULT_FILE" ;;
+    5) echo '{"error": "refused"}' >"$RESULT_FILE" ;;
+  esac`;
   const job = await LoopbackJob.create({
-    job: { benchmark: { ...SWEEP, client: "command", command } },
+    job: {
+      benchmark: {
+        ...SWEEP,
+        concurrency: [1, 4, 5, 6],
+        client: "command",
+        command,
+      },
+    },
   });
   await job.expectEnd("FAILED");
-  expect(job.points).toEqual({ 1: "passed", 4: "failed" });
+  expect(job.status.points.map(({ reason }: any) => reason)).toEqual([
+    undefined,
+    "only 16 of 40 requests completed, and 38 must",
+    "the result has no `completed` count, and it says: refused",
+    "the engines generated no token during the point",
+  ]);
 });
 
 test.each([
@@ -128,7 +150,7 @@ test("the sweep stops when a point times out and the engines still do not answer
   });
   job.standIns.script(
     "vllm",
-    `[[ $1 == bench ]] && : >${job.standIns.dir}/mid-sweep && exec sleep 500\n${job.standIns.command("vllm")}`,
+    `[[ $1 == bench && $* != *--help ]] && : >${job.standIns.dir}/mid-sweep && exec sleep 500\n${job.standIns.command("vllm")}`,
   );
   await job.expectEnd("FAILED");
   expect(job.points).toEqual({ 1: "failed" });

@@ -5,28 +5,19 @@ import { expect, test } from "vitest";
 import { datasetChecks } from "../../../src/workloads/plan/dataset.js";
 import type { BenchmarkSettings } from "../../../src/workloads/schema.js";
 import { ROOT, tempProject } from "../../support/project.js";
+import { PYTHON } from "./loopback.js";
 
-const SCRIPT = `set -uo pipefail; source "$0"
-fail() { echo "$2" && exit; }; say() { :; }; point() { echo "$*"; }; loose_point() { echo "$*"; }
-exec_in_env() { exec "$@"; }; "$@"`;
+const CALL = `import sys, support, runner.datasets, runner.failure
+try: getattr(runner.datasets, sys.argv[2].split(".")[1])(None, *sys.argv[3:])
+except runner.failure.Failure as failure: sys.exit(failure.reason)`;
 
 function refusal(dir: string, call: readonly unknown[]) {
-  const { stdout, stderr } = spawnSync(
-    "bash",
-    [
-      "--norc",
-      "-c",
-      SCRIPT,
-      join(ROOT, "src/workloads/dataset.sh"),
-      ...call.map(String),
-    ],
-    {
-      cwd: dir,
-      encoding: "utf8",
-      env: { ...process.env, PATH: `${dir}:${process.env.PATH}` },
-    },
-  );
-  return stdout + stderr;
+  const env = { ...process.env, PYTHONPATH: join(ROOT, "test/runner") };
+  return spawnSync(PYTHON, ["-Bc", CALL, ...call.map(String)], {
+    cwd: dir,
+    encoding: "utf8",
+    env,
+  }).stderr;
 }
 
 /** For a point of two requests, with a minute to run. */
@@ -70,6 +61,11 @@ test.each([
 test.each([
   ["jsonl", PROMPT, 'line 1 of the data set data has no "output_tokens"'],
   ["jsonl", `\ufeff${PROMPT}`, "no byte order mark"],
+  [
+    "jsonl",
+    '{"prompt": "a", "output_tokens": 1}\n{"prompt": \n',
+    "line 2 of the data set data is not JSON",
+  ],
   ["sharegpt", PROMPT, "does not start as JSON with ["],
   ["trace", at(0), "has 1 requests, but a point replays 2"],
   ["trace", `${at(0)}\n${at(1)}`, "has an empty line"],
@@ -81,20 +77,9 @@ test.each([
 test("a whole trace must end in time", () => {
   const dir = tempProject({ data: `${at(0).repeat(299)}${at(61)}\n` });
   const check = (requests: unknown) =>
-    refusal(dir, ["trace_suffices", "data", requests, 1, 60]);
+    refusal(dir, ["check", "datasets.trace_suffices", "data", requests, 1, 60]);
   expect(check(40)).toBe("");
   expect(check("all")).toContain("request 300 of the trace data is due after");
-});
-
-test.each([
-  ["point", " --num-prompts 300"],
-  ["loose_point", ""],
-])("a %s replays each line of a whole trace", (kind, flag) => {
-  const dir = tempProject({ data: `${at(0).repeat(300)}\r\n` });
-  const point = [kind, "c4", "benchmark", 60, 4, "r.json", "--seed", 4];
-  expect(refusal(dir, ["whole_trace", "data", 950_000, ...point])).toBe(
-    `c4 benchmark 60 4 300 285 r.json --seed 4${flag}\n`,
-  );
 });
 
 test.each([
@@ -106,6 +91,12 @@ test.each([
     const dir = tempProject({ "python3.12": `#!/bin/sh\nexit ${status}\n` });
     writeFileSync(join(dir, "vllm"), `#!${dir}/python3.12\n`, { mode: 0o755 });
     chmodSync(join(dir, "python3.12"), 0o755);
-    expect(refusal(dir, ["vllm_reads_jsonl"])).toMatch(said);
+    const script = `source "$0"; fail() { echo "$2"; }; exec_in_env() { exec "$@"; }; vllm_reads_jsonl`;
+    const library = join(ROOT, "src/workloads/vllm-bench/vllm-bench.sh");
+    const env = { PATH: `${dir}:${process.env.PATH}` };
+    const { stdout } = spawnSync("bash", ["--norc", "-c", script, library], {
+      env,
+    });
+    expect(String(stdout)).toMatch(said);
   },
 );

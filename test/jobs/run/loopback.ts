@@ -24,7 +24,7 @@ const toolPaths = execFileSync("bash", ["-c", `type -P ${BASIC_TOOLS}`], {
   .split("\n");
 
 /** The interpreter itself, since a version manager's shim needs its own PATH. */
-const PYTHON = join(
+export const PYTHON = join(
   dirname(
     execFileSync("python3", ["-c", "import sys; print(sys.executable)"], {
       encoding: "utf8",
@@ -32,6 +32,9 @@ const PYTHON = join(
   ),
   "python3",
 );
+
+/** For a `command` client: one request, which the stand-in engine counts as 16. */
+export const REQUEST = `node -e 'fetch(process.env.BASE_URL + "/v1/completions", {method: "POST", headers: {"content-type": "application/json"}, body: JSON.stringify({prompt: "a", stands_for: {requests: 16}})}).then((answer) => answer.text())'`;
 
 type Env = NodeJS.ProcessEnv;
 

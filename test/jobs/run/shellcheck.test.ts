@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { JobSite, SWEEP, type Scenario } from "../../support/job-site.js";
@@ -11,12 +11,24 @@ function scriptsIn(folder: string): string[] {
     .map((name) => join(folder, name));
 }
 
-test.each(["templates/jobs", "src", "out/jobs", "test"])(
-  "the scripts in %s",
-  (folder) => {
-    expect(shellcheck(scriptsIn(join(ROOT, folder)))).toEqual([]);
-  },
-);
+// The parts in templates/jobs are checked as they are joined, in a job's lib/.
+test.each(["src", "scripts", "test"])("the scripts in %s", (folder) => {
+  expect(shellcheck(scriptsIn(join(ROOT, folder)))).toEqual([]);
+});
+
+test("the examples' scripts, of which none turns off the check for unassigned variables", () => {
+  const texts = scriptsIn(join(ROOT, "out/jobs")).map((path) => [
+    readFileSync(path, "utf8"),
+    path,
+  ]);
+  const paths = [...new Map(texts as [string, string][]).values()];
+  expect(shellcheck(paths)).toEqual([]);
+  expect(
+    texts
+      .filter(([text]) => /^# shellcheck.*SC2154/m.test(text!))
+      .map(([, path]) => path),
+  ).toEqual([]);
+});
 
 const ODD = 'it\'s "$odd" `text` #1';
 const container = (runtime: string) => ({
@@ -104,5 +116,9 @@ test.each<[string, Scenario]>([
   const site = new JobSite();
   onTestFinished(() => site.remove());
   await site.generate(scenario);
-  expect(shellcheck(scriptsIn(site.folder))).toEqual([]);
+  expect(
+    shellcheck(
+      scriptsIn(site.folder).filter((path) => !/lib\/\w+\.sh$/.test(path)),
+    ),
+  ).toEqual([]);
 });

@@ -5,7 +5,7 @@ import { SWEEP } from "../../support/job-site.js";
 import { until } from "../../support/processes.js";
 import { ROOT } from "../../support/project.js";
 import type { Faults } from "../../support/stand-ins/index.js";
-import { LoopbackJob } from "./loopback.js";
+import { LoopbackJob, REQUEST } from "./loopback.js";
 
 const STALL = { timeouts: { ready: "90s", benchmark: "90s", stall: "4s" } };
 const ONE_POINT = { benchmark: { ...SWEEP, concurrency: [1] } };
@@ -98,7 +98,7 @@ describe("the hand-over", () => {
 });
 
 describe("a point's result", () => {
-  test("no tokens and a cut file fail; short answers, cache hits and preemptions are flagged", async () => {
+  test("no tokens and a cut file fail; short answers are distorted, and preemptions get a warning", async () => {
     const job = await LoopbackJob.create({
       job: { benchmark: { ...SWEEP, concurrency: [1, 2, 3] } },
       faults: {
@@ -112,15 +112,30 @@ describe("a point's result", () => {
     expect(job.status.points).toMatchObject([
       {
         state: "passed",
-        flags: [
-          expect.stringContaining("preempted 4 times"),
-          "the answers had 2 tokens on average, and 16 to 20 were asked for",
-          "at least 50% of the prompts' tokens came from the prefix cache",
-        ],
+        status: "distorted",
+        flags: [expect.stringContaining("preempted 4 times")],
       },
       { reason: "20 requests completed, and they produced no output tokens" },
-      { reason: "the result's file is cut short", completed: null },
+      {
+        reason: "the result's file is cut short, or is not JSON",
+        completed: null,
+      },
     ]);
+  });
+
+  test("a client that counts more than the engines made fails, with that reason in the report", async () => {
+    const job = await LoopbackJob.create({
+      job: ONE_POINT,
+      faults: { vllm: "cut-answers" },
+    });
+    await job.expectEnd("FAILED");
+    const [row] = JSON.parse(await job.rigsmith("report", "--json", job.logs));
+    expect(row).toMatchObject({
+      status: "failed",
+      reason: expect.stringContaining(
+        "320 output tokens, and the engines generated 160",
+      ),
+    });
   });
 
   test("a refused client shows the server's reason", async () => {
@@ -159,14 +174,14 @@ describe("a stall", () => {
         benchmark: {
           ...ONE_POINT.benchmark,
           client: "command",
-          command: "sleep 12",
+          command: `sleep 12; ${REQUEST}`,
         },
       },
       faults: { "vllm@0": "long-prefill" },
     });
     await job.expectEnd("COMPLETED");
     // While an engine moves, the watch sends nothing.
-    expect(job.standIns.requests()).toHaveLength(2);
+    expect(job.standIns.requests()).toHaveLength(4);
   });
 
   test.each([

@@ -93,7 +93,11 @@ export async function client(): Promise<void> {
   const result = resultOf(prompts, Math.floor(prompts * share), concurrency);
   if (fault === "no-tokens")
     result.total_output_tokens = result.output_throughput = 0;
-  if (fault === "short-answers") result.total_output_tokens = 2 * prompts;
+  if (fault === "short-answers")
+    Object.assign(result, {
+      total_output_tokens: 2 * prompts,
+      output_throughput: prompts,
+    });
   const text = JSON.stringify({ ...result, generated_texts: ['\\"}', "{"] });
   const name = flag("--result-filename") + (flag("--base-url") ? "" : ".json");
   writeFileSync(

@@ -52,9 +52,9 @@ def record_service(plan: Json, name: str, interface: str, argv: list[str], envir
     defaults: list[str] = next(
         (role["defaults"] for role in plan["roles"] if process and role["role"] == process["role"]), []
     )
-    inherited = [
-        key for key in environ if key not in planned and TUNING.fullmatch(key) and not DESCRIBING.fullmatch(key)
-    ]
+    # What the scripts add as a service starts is not the node's own.
+    tuning = [key for key in environ if TUNING.fullmatch(key) and not DESCRIBING.fullmatch(key)]
+    inherited = [key for key in tuning if key not in planned and key in os.environ]
     overridden = [key for key in defaults if key in environ and not _fits(planned[key], environ[key])]
     differences = [
         {"name": key, "planned": planned.get(key), "actual": hide(environ[key])}
@@ -65,7 +65,7 @@ def record_service(plan: Json, name: str, interface: str, argv: list[str], envir
         say(f"differs from the plan: {name} has {'; '.join(told)}")
     facts = {
         "argv": [hide(word) for word in argv],
-        "env": {key: hide(environ[key]) for key in sorted({*planned, *inherited}) if key in environ},
+        "env": {key: hide(environ[key]) for key in sorted({*planned, *tuning}) if key in environ},
         "gpus": environ["CUDA_VISIBLE_DEVICES"].split(",") if service["gpus"] else [],
         "differences": differences,
     }

@@ -1,0 +1,1 @@
+gpus-per-node: 1
