@@ -85,7 +85,7 @@ test("a check reads neither a renderer nor a template", () => {
 
 test("jobs know engines, front ends and clients only through their seams", () => {
   const implementation =
-    /^(engines|frontends|workloads)\/(?!plan\/|check\/|flags\/)[^/]+\//;
+    /^(engines|frontends|workloads)\/(?!plan\/|check\/|flags\/|shared-rules\/)[^/]+\//;
   expect(
     imports.filter(
       (i) => /^jobs\/(?!import)/.test(i.file) && implementation.test(i.target),

@@ -11,6 +11,7 @@ import type { Library, Service } from "../services/service.js";
 import type { EnvironmentSettings } from "../services/variable.js";
 import type { WorkloadKeys } from "../services/workload.js";
 import type { Role, RoleSettings } from "./role.js";
+import type { ResolvedRole } from "./shared-rules/resolved.js";
 import type { Flag, FlagSpecs } from "./flags/index.js";
 
 /** The keys of a job that every engine and front end may read. */
@@ -185,6 +186,12 @@ export interface Engine<Own> {
   ) => Budget | undefined;
   readonly rehearsing: Rehearsing;
   readonly servedModel: (role: RoleInput) => ServedModel;
+  /** What the shared rules ask of a role, as far as the recipe shows it. */
+  readonly resolve: (
+    job: Deployment<Own>,
+    role: RoleInput,
+    shape: EngineShape,
+  ) => ResolvedRole;
   /** A role that does not fit its nodes has no shape, and then no role has placements. */
   readonly check: (
     job: Deployment<Own>,

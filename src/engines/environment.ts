@@ -1,4 +1,5 @@
 // What every engine's environment is made of.
+import type { Recipe } from "../recipe/recipe.js";
 import { isNull, treeAt, type Path } from "../recipe/tree.js";
 import {
   variablesOf,
@@ -52,4 +53,27 @@ export function layeredEnvironment(
     for (const variable of variablesOf(layer)) env.set(variable.name, variable);
   }
   return env;
+}
+
+/** The recipe's variables. One that is filled in at run time has no value. */
+export type Environment = ReadonlyMap<
+  string,
+  { readonly value: string | undefined; readonly path: Path }
+>;
+
+/** From the `env` of each section, weakest first. */
+export function environmentOf(
+  recipe: Recipe,
+  ...sections: Path[]
+): Environment {
+  const found = new Map<string, { value: string | undefined; path: Path }>();
+  for (const section of sections) {
+    const tree = treeAt(recipe.tree, [...section, "env"]);
+    for (const [name, { value }] of tree?.kind === "map" ? tree.entries : []) {
+      const text = value.kind === "scalar" ? value.text : undefined;
+      if (isNull(value)) found.delete(name);
+      else found.set(name, { value: text, path: [...section, "env", name] });
+    }
+  }
+  return found;
 }

@@ -28,7 +28,7 @@ export const roleCodes = defineCodes({
   ],
   "queued-benchmark": [
     "warning",
-    "A point sends at least twice the requests that the engines run at once.",
+    "A point sends more requests than the engines run at once.",
   ],
   "uncaptured-batch": [
     "warning",

@@ -21,6 +21,10 @@ export const flagCodes = defineCodes({
     "error",
     "A flag's value is missing, of the wrong kind, out of range, or a size that vLLM cannot read.",
   ],
+  "false-as-text": [
+    "warning",
+    'A flag\'s JSON has the text "false" where a boolean is meant, which Python takes as true.',
+  ],
   "bad-json": ["error", "A flag's value is not valid JSON."],
   "bad-extra-args": [
     "error",

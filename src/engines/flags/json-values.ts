@@ -49,7 +49,7 @@ function jsonHint(text: string): string {
 
 function checkKeys(value: Json, slot: Slot): Fault[] {
   const { keys } = slot.spec;
-  if (!keys || value === null) return [];
+  if (!keys || value === null) return falseAsText(value, slot.label);
   if (!isJsonMap(value)) {
     const message = `\`${slot.label}\` must be a JSON object, but is \`${JSON.stringify(value)}\``;
     return [badValue(message, "write it as a map of keys and values")];
@@ -66,6 +66,28 @@ function checkKeys(value: Json, slot: Slot): Fault[] {
       inAnyRelease: () => own(slot.inAnyRelease()?.keys, key),
     });
   });
+}
+
+// vLLM's connectors compare this one as text.
+const READ_AS_TEXT = ".enable_cross_layers_blocks";
+
+/** Nothing converts the values of free-form JSON, and Python takes any text but the empty one as true. */
+export function falseAsText(value: Json, label: string): Fault[] {
+  if (typeof value === "object" && value !== null) {
+    return Object.entries(value).flatMap(([key, item]) =>
+      falseAsText(item, `${label}.${key}`),
+    );
+  }
+  if (typeof value !== "string" || !/^false$/i.test(value.trim())) return [];
+  if (label.endsWith(READ_AS_TEXT)) return [];
+  return [
+    {
+      code: flagCodes["false-as-text"],
+      message: `\`${label}\` is the text "${value}", which Python takes as true`,
+      hint: "write the boolean `false`, in lower case and without quotes",
+      word: label.split(".").at(-1),
+    },
+  ];
 }
 
 function checkItem(item: Json, slot: Slot): Fault[] {

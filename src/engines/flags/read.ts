@@ -10,7 +10,7 @@ import type { Flag } from "./flag.js";
 import { mentionsInArgs } from "./from-args.js";
 import { mentionsInExtraArgs, neverClosed } from "./from-extra-args.js";
 import { gatherJson, prevailing } from "./gather.js";
-import { checkJson } from "./json-values.js";
+import { checkJson, falseAsText, parseJson } from "./json-values.js";
 import type { Mention } from "./mention.js";
 import type { FlagSettings } from "./settings.js";
 import { own } from "./spec.js";
@@ -171,7 +171,10 @@ function checkText(text: string, slot: Slot): Fault[] {
       : kind === "json-or-text" && /^\s*\{/.test(text);
   if (isJson) return checkJson(text, slot);
   const fault = checkScalar(text, slot);
-  return fault ? [fault] : [];
+  if (fault) return [fault];
+  // A parser may take as text what its program later reads as JSON.
+  const json = /^\s*\{/.test(text) ? parseJson(text) : null;
+  return json instanceof SyntaxError ? [] : falseAsText(json, slot.label);
 }
 
 function joined(mentions: Mention[]): Omit<Flag, "name"> {

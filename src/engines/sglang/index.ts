@@ -7,6 +7,7 @@ import { checkEngines } from "./check/index.js";
 import { OWNED_FLAGS } from "./plan/command-line.js";
 import { planProcesses } from "./plan/processes.js";
 import { rehearsing } from "./rehearsal.js";
+import { resolveRole } from "./resolve.js";
 import { keys, type SglangSettings } from "./schema.js";
 import { countOf } from "./tokens.js";
 import shared from "../*?folder";
@@ -37,6 +38,7 @@ export const sglang = {
   profiler: { start: "/start_profile", stop: "/stop_profile" },
   rehearsing,
   servedModel,
+  resolve: resolveRole,
   check: checkEngines,
 } satisfies Engine<SglangSettings>;
 

@@ -2,6 +2,7 @@ import type { RecipeReader } from "../../recipe/reader.js";
 import type { Engine, RoleInput, ServedModel } from "../engine.js";
 import { imageVersion } from "../image.js";
 import { roleCodes } from "../role-codes.js";
+import { sharedCodes } from "../shared-rules/codes.js";
 import { checkEngines } from "./check/index.js";
 import { flagCodes } from "../flags/codes.js";
 import { engineCodes, memoryCodes } from "../codes.js";
@@ -11,6 +12,7 @@ import { roleBudget } from "./memory/role.js";
 import { OWNED_FLAGS } from "./plan/command-line.js";
 import { planProcesses } from "./plan/processes.js";
 import { rehearsing } from "./rehearsal.js";
+import { resolveRole } from "./resolve.js";
 import { ruleCodes } from "./rules/index.js";
 import { NEWEST } from "./rules/releases.js";
 import { keys, type VllmSettings } from "./schema.js";
@@ -27,6 +29,7 @@ export const vllm = {
     "vLLM engines": engineCodes,
     Memory: memoryCodes,
     "Workload, prefill and decode": roleCodes,
+    "Rules of both engines": sharedCodes,
     ...ruleCodes,
   },
   lib: { ...shared, ...lib },
@@ -50,6 +53,7 @@ export const vllm = {
   budget: roleBudget,
   rehearsing,
   servedModel,
+  resolve: resolveRole,
   check: checkEngines,
 } satisfies Engine<VllmSettings>;
 

@@ -1,6 +1,6 @@
 import type { Code } from "../../diagnostics/diagnostic.js";
 import type { Recipe } from "../../recipe/recipe.js";
-import { isNull, treeAt, type Path } from "../../recipe/tree.js";
+import type { Path } from "../../recipe/tree.js";
 import type { JsonMap } from "../../formats/json.js";
 import {
   flagOf,
@@ -12,6 +12,7 @@ import { jsonFlag } from "../flags/json-flag.js";
 import type { ModelConfig } from "../../models/config.js";
 import type { Gpu } from "../../models/gpus.js";
 import { engineCodes } from "../codes.js";
+import type { Environment } from "../environment.js";
 import { isNewerThan } from "../version.js";
 import { NEWEST } from "./rules/releases.js";
 
@@ -52,29 +53,6 @@ export interface Instance extends EngineSettings {
   readonly paths: Readonly<Record<"tp" | "pp" | "expertParallel", Path>>;
   readonly environment: Environment;
   readonly modelName: string | undefined;
-}
-
-/** The recipe's variables. One that is filled in at run time has no value. */
-export type Environment = ReadonlyMap<
-  string,
-  { readonly value: string | undefined; readonly path: Path }
->;
-
-/** From the `env` of each section, weakest first. */
-export function environmentOf(
-  recipe: Recipe,
-  ...sections: Path[]
-): Environment {
-  const found = new Map<string, { value: string | undefined; path: Path }>();
-  for (const section of sections) {
-    const tree = treeAt(recipe.tree, [...section, "env"]);
-    for (const [name, { value }] of tree?.kind === "map" ? tree.entries : []) {
-      const text = value.kind === "scalar" ? value.text : undefined;
-      if (isNull(value)) found.delete(name);
-      else found.set(name, { value: text, path: [...section, "env", name] });
-    }
-  }
-  return found;
 }
 
 /** A flag that is set, with a value that can be trusted. */

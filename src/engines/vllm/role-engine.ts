@@ -3,7 +3,8 @@ import { flagName } from "../../services/word.js";
 import type { Deployment, EngineShape, RoleInput } from "../engine.js";
 import type { Setting } from "../flags/flag.js";
 import type { Role } from "../role.js";
-import { environmentOf, type Instance } from "./instance.js";
+import { environmentOf } from "../environment.js";
+import type { Instance } from "./instance.js";
 import { roleFlags } from "./plan/command-line.js";
 
 export interface RoleEngine extends Instance {

@@ -10,7 +10,7 @@ import { connectorsIn } from "./connectors.js";
 import { maxLengthOf, type EngineSettings } from "./instance.js";
 import { defaultBatches, releaseOf, type Batch } from "./memory/defaults.js";
 import { speculationKeys } from "./speculation.js";
-import { Model } from "./rules/model.js";
+import { Model } from "../../models/model.js";
 
 const SPECULATION = "speculative-config";
 const GRAPH_MODES = ["NONE", "PIECEWISE", "FULL"];

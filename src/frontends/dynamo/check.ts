@@ -4,6 +4,9 @@ import { flagCodes } from "../../engines/flags/codes.js";
 import { engineCodes } from "../../engines/codes.js";
 import { flagOf, isRelease } from "../../engines/flags/index.js";
 import { KV_EVENTS } from "../../engines/kv-events.js";
+import { environmentOf } from "../../engines/environment.js";
+import { blindness } from "../../engines/shared-rules/cache-routing.js";
+import { sharedCodes } from "../../engines/shared-rules/codes.js";
 import type { RoleInput } from "../../engines/engine.js";
 import { serviceCodes } from "../../services/codes.js";
 import { OWNED_VARIABLES, RELEASE, workerOf } from "./flags.js";
@@ -17,6 +20,7 @@ export function checkDynamo(job: DynamoJob): void {
   checkVariables(job);
   checkSystemPort(job);
   checkKvEvents(job);
+  checkCacheRouting(job);
   for (const role of job.roles) checkWorkerFlags(job, role);
 }
 
@@ -57,6 +61,28 @@ function checkKvEvents({ recipe, settings, roles }: DynamoJob): void {
       own.focus,
     );
   }
+}
+
+/** Without `router-kv-events`, the router predicts the caches from its own choices. */
+function checkCacheRouting(job: DynamoJob): void {
+  const { recipe, routerFlags, settings } = job;
+  const variables = environmentOf(recipe, [], ["router"]);
+  const mode =
+    flagOf(routerFlags, "router-mode") ?? variables.get("DYN_ROUTER_MODE");
+  const events =
+    flagOf(routerFlags, "router-kv-events") ??
+    variables.get("DYN_ROUTER_USE_KV_EVENTS");
+  if (mode?.value !== "kv" || !recipe.isValid(["router", "kv-events"])) return;
+  if (/^(?:false|0|no|off)$/i.test(String(events?.value))) return;
+  const blind = blindness(job, settings.router["kv-events"]);
+  if (!blind) return;
+  recipe.report(
+    sharedCodes["blind-cache-routing"],
+    mode.path,
+    `\`router-mode\` kv routes by what the caches hold, but ${blind.reason}`,
+    blind.fix ??
+      `set \`router.kv-events: ${blind.role}\`, or \`router-kv-events: false\` in \`router.args\` to have the router predict them`,
+  );
 }
 
 function checkWorkerFlags(

@@ -1,9 +1,7 @@
 // What a seat asks of vLLM, apart from memory.
+import { environmentOf } from "../../engines/environment.js";
 import type { Recipe } from "../../recipe/recipe.js";
-import {
-  environmentOf,
-  type EngineSettings,
-} from "../../engines/vllm/instance.js";
+import { type EngineSettings } from "../../engines/vllm/instance.js";
 import {
   flagOf,
   readTokenCount,

@@ -3,6 +3,7 @@ import { checkHelpers } from "../helpers/check.js";
 import type { Draft } from "../plan/types.js";
 import { TARGETS } from "../targets/index.js";
 import { checkContainer } from "./container.js";
+import { checkResolvedRoles } from "./resolved-roles.js";
 import { checkPorts } from "./ports.js";
 import { checkProfiles } from "./profile.js";
 import { checkSizes } from "./sizes.js";
@@ -23,6 +24,7 @@ export function checkJob(draft: Draft): void {
   checkContainer(job);
   checkVariables(recipe);
   job.engine.check(job, shapes, placements);
+  checkResolvedRoles(job, shapes);
   checkEngineAndRouter(job);
   checkHelpers(draft);
   if (!plan) return;

@@ -222,6 +222,21 @@ raw-speculation:
   given: "aggregated: { args: { speculative-config: { method: mtp, num_speculative_tokens: 1 } } }"
   bad: "benchmark: { chat-template: false }"
   good: "benchmark: { chat-template: true }"
+no-request-slots:
+  given: "engine: sglang\nvllm-version: null"
+  bad: "aggregated: { dp: 8, args: { max-running-requests: 4 } }"
+  good: "aggregated: { dp: 8, args: { max-running-requests: 32 } }"
+dispatch-limit:
+  given: "engine: sglang\nvllm-version: null\naggregated: { dp: 8, args: { moe-a2a-backend: deepep } }"
+  bad: "aggregated: { args: { cuda-graph-max-bs: 256 } }"
+  good: "aggregated: { args: { cuda-graph-max-bs: 128 } }"
+blind-cache-routing:
+  given: "router: { kind: dynamo, args: { router-mode: kv } }"
+  bad: "router: { kv-events: null }"
+  good: "router: { kv-events: aggregated }"
+false-as-text:
+  bad: 'aggregated: { args: { additional-config: { fused: "false" } } }'
+  good: "aggregated: { args: { additional-config: { fused: false } } }"
 queued-benchmark:
   given: "benchmark: { concurrency: [64] }"
   bad: "aggregated: { tp: 8, args: { max-num-seqs: 16 } }"

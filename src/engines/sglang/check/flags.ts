@@ -3,52 +3,38 @@ import type { Recipe } from "../../../recipe/recipe.js";
 import { engineCodes } from "../../codes.js";
 import type { Deployment, RoleInput } from "../../engine.js";
 import type { Role } from "../../role.js";
-import { flagOf, isRelease, type Flag } from "../../flags/index.js";
+import { environmentOf, type Environment } from "../../environment.js";
+import { flagOf, isRelease } from "../../flags/index.js";
 import { RELEASE } from "../catalogues.js";
-import { countOf } from "../tokens.js";
+import { Settings } from "../settings.js";
 
-/** A role's own flags, as the checks read them. One that was refused reads as unset. */
-export class RoleFlags {
+/** A role's own flags and variables, with the recipe to report to. */
+export class RoleFlags extends Settings {
   readonly role: Role;
+  readonly isOtherRelease: boolean;
   readonly #recipe: Recipe;
-  readonly #flags: readonly Flag[];
-  readonly #isOtherRelease: boolean;
+  #environment: Environment | undefined;
 
   constructor(
     { recipe, engineVersion = RELEASE }: Deployment,
     { role, flags }: RoleInput,
   ) {
-    this.#isOtherRelease = !isRelease(engineVersion, RELEASE);
+    super(flags, recipe.isValid([role, "args"], [role, "extra-args"]));
+    this.isOtherRelease = !isRelease(engineVersion, RELEASE);
     this.role = role;
     this.#recipe = recipe;
-    this.#flags = flags;
   }
 
-  text(name: string): string | undefined {
-    const flag = flagOf(this.#flags, name);
-    return flag && !flag.refused ? String(flag.value) : undefined;
-  }
-
-  count(name: string): number | undefined {
-    return countOf(this.#flags, name);
-  }
-
-  isOn(name: string): boolean {
-    return (this.text(name) ?? "false") !== "false";
-  }
-
-  /** Whether a flag is certainly left to its default. */
-  lacks(name: string): boolean {
-    return (
-      this.#recipe.isValid([this.role, "args"], [this.role, "extra-args"]) &&
-      !flagOf(this.#flags, name) &&
-      !flagOf(this.#flags, "config")
-    );
+  /** Empty for one that is filled in at run time. */
+  variable(name: string): string | undefined {
+    this.#environment ??= environmentOf(this.#recipe, [], [this.role]);
+    const found = this.#environment.get(name);
+    return found && (found.value ?? "");
   }
 
   /** Reports at a flag, or at the role where it is not set. */
   report(name: string, code: Code, message: string, hint: string): void {
-    const { path = [this.role], focus } = flagOf(this.#flags, name) ?? {};
+    const { path = [this.role], focus } = flagOf(this.flags, name) ?? {};
     this.#recipe.report(code, path, message, hint, focus);
   }
 
@@ -59,7 +45,7 @@ export class RoleFlags {
     hint: string,
     code = engineCodes["flag-conflict"],
   ): void {
-    if (!this.#isOtherRelease) return this.report(name, code, message, hint);
+    if (!this.isOtherRelease) return this.report(name, code, message, hint);
     const doubt = `${message} (so in SGLang ${RELEASE})`;
     this.report(name, { ...code, severity: "warning" }, doubt, hint);
   }

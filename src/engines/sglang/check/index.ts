@@ -1,7 +1,9 @@
 import { recipeCodes } from "../../../recipe/codes.js";
 import type { Deployment, EngineShape } from "../../engine.js";
+import { checkExperts } from "./experts.js";
 import { RoleFlags } from "./flags.js";
 import { checkLayout } from "./layout.js";
+import { checkModel } from "./model.js";
 import { checkPairing } from "./pairing.js";
 import { checkRole } from "./role.js";
 import { checkWeights } from "./weights.js";
@@ -15,9 +17,11 @@ export function checkEngines(
   for (const input of roles) {
     const flags = new RoleFlags(job, input);
     checkRole(job, flags);
+    checkModel(job, flags);
     const shape = shapes.find(({ role }) => role === input.role);
     if (!shape) continue;
     checkLayout(job, flags, shape);
+    checkExperts(job, flags, shape);
     checkWeights(job, flags, shape);
   }
   const [prefill, decode] = roles;

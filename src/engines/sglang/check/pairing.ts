@@ -6,6 +6,9 @@ import { RoleFlags } from "./flags.js";
 const MISMATCH = roleCodes["prefill-decode-mismatch"];
 const RISK = roleCodes["prefill-decode-risk"];
 const BACKEND = "disaggregation-transfer-backend";
+const PAGE = "page-size";
+/** The attention back ends that move a page size which they do not take (arg_groups/overrides.py). */
+const PAGED = /mla$|^(?:trtllm_mha|fa4)$/;
 const SYNONYMS = new Map([
   ["bf16", "bfloat16"],
   ["half", "float16"],
@@ -21,7 +24,9 @@ export function checkPairing(
   const prefill = new RoleFlags(job, prefillInput);
   const decode = new RoleFlags(job, decodeInput);
   // The defaults of these follow from the model and the GPU, so they may still agree.
-  checkAgree(prefill, decode, "page-size");
+  if (prefill.lacks(PAGE) || decode.lacks(PAGE))
+    checkAgree(prefill, decode, PAGE);
+  checkImpliedPages(prefill, decode);
   checkAgree(prefill, decode, "kv-cache-dtype");
   // The weights' type matters only where the cache takes it.
   if ((decode.text("kv-cache-dtype") ?? "auto") === "auto")
@@ -41,6 +46,22 @@ export function checkPairing(
     ["decode", "pp"],
     `decode has ${received} pipeline stages and prefill ${sent}, between which SGLang cannot move KV`,
     "give decode `pp: 1`, or the same as prefill",
+  );
+}
+
+function checkImpliedPages(prefill: RoleFlags, decode: RoleFlags): void {
+  const name = "attention-backend";
+  const [sent, received] = [prefill, decode].map(
+    (flags) => flags.text(`decode-${name}`) ?? flags.text(name) ?? "default",
+  );
+  const mover = PAGED.test(received ?? "") ? decode : prefill;
+  if (sent === received || !prefill.lacks(PAGE) || !decode.lacks(PAGE)) return;
+  if (mover === prefill && !PAGED.test(sent ?? "")) return;
+  mover.report(
+    name,
+    RISK,
+    `SGLang takes an unset page size from the attention back end, which is ${sent} on prefill and ${received} on decode, and KV moves only where the page sizes agree`,
+    `give both roles a \`${PAGE}\` that both back ends take`,
   );
 }
 

@@ -11,7 +11,6 @@ const RISK = roleCodes["prefill-decode-risk"];
 
 /** How KV moves, where both roles use NIXL. */
 export interface Transfer {
-  readonly isPush: boolean;
   /** Whether the handshake compares the hash of the two engines' settings. */
   readonly comparesHash: boolean;
 }
@@ -45,7 +44,7 @@ export function checkConnectors(
   const comparesHash = [sender, receiver].every(
     (side) => extraOf(side).enforce_handshake_compat !== false,
   );
-  return { isPush: isPush(sender), comparesHash };
+  return { comparesHash };
 }
 
 /** A role's connector, and those that it wraps. Undefined where the flag is faulty or unseen. */
@@ -57,6 +56,10 @@ function connectorsOf(engine: RoleEngine): JsonMap[] | undefined {
   return [config, ...wrappedBy(config)];
 }
 
+export function nixlOf(engine: RoleEngine): JsonMap | undefined {
+  return connectorsOf(engine)?.find(isNixl);
+}
+
 function nameOf(connector: JsonMap | undefined): string {
   const name = connector?.kv_connector;
   return typeof name === "string" ? name : "no connector";
@@ -66,7 +69,7 @@ function isNixl(connector: JsonMap): boolean {
   return nameOf(connector).startsWith("Nixl");
 }
 
-function isPush(connector: JsonMap): boolean {
+export function isPush(connector: JsonMap): boolean {
   return nameOf(connector) === "NixlPushConnector";
 }
 

@@ -1,7 +1,7 @@
 // Settings of an engine with which the job's figures would not mean what they seem to.
 import { grouped, plural } from "../../../formats/plain.js";
 import type { Workload } from "../../../services/workload.js";
-import { countOf, isOn, jsonOf, reportAt, textOf } from "../instance.js";
+import { isOn, jsonOf, reportAt, textOf } from "../instance.js";
 import { statedGraphs } from "../graphs.js";
 import { ResolvedSettings } from "../settings.js";
 import { speculationKeys } from "../speculation.js";
@@ -24,7 +24,6 @@ export function checkMeasurement(
     if (speculationKeys(engine.flags) && !isSynthetic(engine))
       checkRawSpeculation(engine.recipe, workload);
     checkAnswerLength(engine, workload);
-    checkQueue(engine, workload);
     checkGraphs(engine, workload);
   }
 }
@@ -96,23 +95,6 @@ function checkAnswerLength(engine: RoleEngine, { settings }: Workload): void {
     roleCodes["capped-answers"],
     `\`max_new_tokens\` cuts every answer at ${grouped(most)} tokens, below the benchmark's osl of ${grouped(osl)}`,
     `raise it to ${osl}, or remove it`,
-  );
-}
-
-function checkQueue(engine: RoleEngine, { settings }: Workload): void {
-  const name = "max-num-seqs";
-  const [sequences, { dp, workers }] = [countOf(engine, name), engine];
-  // In a split job, the requests that decode cannot hold may be in prefill.
-  if (!sequences || !dp || engine.role !== "aggregated") return;
-  const room = sequences * dp * workers;
-  const queued = settings.concurrency.filter((point) => point >= 2 * room);
-  if (queued.length === 0) return;
-  reportAt(
-    engine,
-    name,
-    roleCodes["queued-benchmark"],
-    `the engines run at most ${grouped(room)} requests at once (\`--${name}\` ${sequences} × dp ${dp} × ${workers}), so concurrency ${grouped(Math.min(...queued))} mostly measures their queue`,
-    "raise it, or end the sweep earlier",
   );
 }
 

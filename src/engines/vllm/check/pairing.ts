@@ -10,6 +10,7 @@ import {
 import { speculationKeys } from "../speculation.js";
 import { versionRank } from "../../version.js";
 import { roleCodes } from "../../role-codes.js";
+import { dividesEitherWay } from "../../shared-rules/hand-over.js";
 import { checkConnectors, type Transfer } from "./connector.js";
 import type { RoleEngine } from "../role-engine.js";
 
@@ -160,54 +161,24 @@ function reportDifference(
   );
 }
 
+/** The shared rules compare two that are set. */
 function checkBlockSizes(pair: Pair): void {
-  const { prefill, decode } = pair;
-  const sizes = [prefill, decode].map((engine) =>
+  const sizes = [pair.prefill, pair.decode].map((engine) =>
     countOf(engine, "block-size"),
   );
-  const [sent, received] = sizes;
-  if (sent === received || !isKnown(pair, "block-size")) return;
-  const report = (isCertain: boolean, rule?: string): void =>
-    reportDifference(pair, "block-size", sizes, isCertain, rule);
-
-  if (!sent || !received) report(false);
-  else if (received % sent !== 0) {
-    report(true, "NIXL needs decode's to be a multiple of prefill's");
-  } else if (pair.isPush) report(true, "NIXL's push mode needs that");
-  else if (
-    !decode.config ||
-    decode.config.notUniform ||
-    prefill.tp > decode.tp
-  ) {
-    report(
-      false,
-      "NIXL needs that for hybrid models, or where prefill has the larger tp",
-    );
-  }
+  if (sizes.filter(Boolean).length === 1 && isKnown(pair, "block-size"))
+    reportDifference(pair, "block-size", sizes, false);
 }
 
 function checkTensorParallel({ prefill, decode, release }: Pair): void {
-  const report = (rule: string, hint: string): void =>
-    decode.recipe.report(
-      MISMATCH,
-      (decode.recipe.has(decode.paths.tp) ? decode : prefill).paths.tp,
-      `tp is ${prefill.tp} on prefill and ${decode.tp} on decode, but ${rule}`,
-      hint,
-    );
-  if (!dividesEitherWay(prefill.tp, decode.tp)) {
-    report(
-      "NIXL needs one to divide the other",
-      "make one a multiple of the other",
-    );
-  } else if (
-    prefill.tp > decode.tp &&
-    (release ?? Infinity) <= LAST_WITH_TP_ORDER
-  ) {
-    report(
-      "this vLLM release needs decode's to be at least as large",
-      "raise decode's `tp`, or use vLLM 0.14 or later",
-    );
-  }
+  if (prefill.tp <= decode.tp || (release ?? Infinity) > LAST_WITH_TP_ORDER)
+    return;
+  decode.recipe.report(
+    MISMATCH,
+    (decode.recipe.has(decode.paths.tp) ? decode : prefill).paths.tp,
+    `tp is ${prefill.tp} on prefill and ${decode.tp} on decode, but this vLLM release needs decode's to be at least as large`,
+    "raise decode's `tp`, or use vLLM 0.14 or later",
+  );
 }
 
 function checkPipeline({ prefill, decode }: Pair): void {
@@ -244,8 +215,4 @@ function checkContextParallel(pair: Pair): void {
     true,
     "NIXL needs one to divide the other",
   );
-}
-
-function dividesEitherWay(a: number, b: number): boolean {
-  return a % b === 0 || b % a === 0;
 }

@@ -1,7 +1,7 @@
 // The blocks of the KV cache: how many there are, and which of them are kept.
 import { grouped } from "../../../formats/plain.js";
 import { defaultBlockSize } from "../memory/defaults.js";
-import type { Model } from "./model.js";
+import type { Model } from "../../../models/model.js";
 import { clash, type Rules } from "./rule.js";
 
 const BLOCKS = "num-gpu-blocks-override";

@@ -1,7 +1,7 @@
 // Quantised checkpoints that vLLM cannot read, and quantising while it loads.
 import { Keys } from "../../../models/shape/keys.js";
 import { kernelOf } from "./experts.js";
-import type { Model } from "./model.js";
+import type { Model } from "../../../models/model.js";
 import { clash, feature, type Rules, type Words } from "./rule.js";
 import type { ResolvedSettings } from "../settings.js";
 import { gpuIfBelow, gpuUnlessBlackwell } from "./words.js";

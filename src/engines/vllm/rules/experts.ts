@@ -1,6 +1,6 @@
 // Mixtures of experts: their kernels, and the balancing of their load.
 import { listed } from "../../../formats/plain.js";
-import type { Model } from "./model.js";
+import type { Model } from "../../../models/model.js";
 import { Table } from "./releases.js";
 import { clash, feature, needs, type Rules } from "./rule.js";
 import {

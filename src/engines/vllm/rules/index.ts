@@ -28,6 +28,7 @@ import { quantizationRules } from "./quantization.js";
 import { NEWEST, releasesFor } from "./releases.js";
 import type { Finding, Found, Rule, Rules } from "./rule.js";
 import { samplingRules } from "./sampling.js";
+import { sharedRules } from "./shared.js";
 import { ResolvedSettings, rememberedBySettings } from "../settings.js";
 import { speculationRules } from "./speculation.js";
 import { speculationOptionRules } from "./speculation-options.js";
@@ -62,7 +63,9 @@ const GROUPS: Record<string, Rules> = {
   "vLLM rules: variables": { ...variableRules, ...environmentRules },
 };
 
-const RULES = Object.values(GROUPS).flatMap((rules) => Object.entries(rules));
+const RULES = [...Object.values(GROUPS), sharedRules].flatMap((rules) =>
+  Object.entries(rules),
+);
 
 function codeOf(id: string, { severity = "error", summary }: Rule): Code {
   return { id, severity, summary, isWaivable: true };

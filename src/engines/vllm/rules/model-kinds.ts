@@ -2,7 +2,7 @@
 import { grouped } from "../../../formats/plain.js";
 import { REMOTE_CODE, remoteCodeNeed } from "../../remote-code.js";
 import { allowsLongLength } from "../instance.js";
-import type { Model } from "./model.js";
+import type { Model } from "../../../models/model.js";
 import { Table } from "./releases.js";
 import { clash, needs, type Rules } from "./rule.js";
 import type { ResolvedSettings } from "../settings.js";

@@ -1,8 +1,8 @@
 // Number formats against the checkpoint, the GPU and the parallel sizes.
-import { Keys } from "../../../models/shape/keys.js";
-import type { Model } from "./model.js";
-import { betterTp, clash, type Rules } from "./rule.js";
-import { textIn, type ResolvedSettings } from "../settings.js";
+import type { Model } from "../../../models/model.js";
+import { schemeOf } from "../../shared-rules/quantized-blocks.js";
+import { clash, type Rules } from "./rule.js";
+import type { ResolvedSettings } from "../settings.js";
 
 const FLAG = "quantization";
 const NO_FLOAT16 = /^(?:gemma2|gemma3|gemma3_text|glm4)$/;
@@ -23,45 +23,9 @@ const OLDEST_GPU = new Map([
   ["fp_quant", 100],
 ]);
 
-/** For ModelOpt's `quant_algo`, the columns that share a scale. */
-const MODELOPT_GROUPS = new Map([
-  ["NVFP4", 16],
-  ["W4A16_NVFP4", 16],
-  ["MXFP8", 32],
-  ["FP8_PB_WO", 128],
-]);
-
 function dtypeOf(e: ResolvedSettings): string | undefined {
   const given = e.text("dtype");
   return given === "half" ? "float16" : given === "float" ? "float32" : given;
-}
-
-/** A checkpoint in compressed-tensors whose layers all have one scheme. */
-function schemeOf({ method, quantization }: Model): Keys | undefined {
-  if (method !== "compressed-tensors") return undefined;
-  const groups = Object.values(Object(quantization.config_groups) as object);
-  return groups.length === 1 ? new Keys(groups[0]) : undefined;
-}
-
-interface Grain {
-  readonly size: number;
-  /** An FP8 square, and not a group of integers. */
-  readonly isBlock: boolean;
-}
-
-/** The width that must stay whole on each GPU. */
-function grainOf(model: Model): Grain | undefined {
-  const group = MODELOPT_GROUPS.get(textIn(model.quantization.quant_algo));
-  if (group) return { size: group, isBlock: false };
-  const weights = /^(?:fp8|awq|gptq)$/.test(model.method ?? "")
-    ? new Keys(model.quantization)
-    : schemeOf(model)?.section("weights");
-  // Where columns are reordered, each GPU keeps all the scales.
-  const order = String(weights?.value("desc_act", "actorder"));
-  if (!weights || /^(?:true|group|dynamic)$/.test(order)) return undefined;
-  const [block] = weights.list("weight_block_size", "block_structure") ?? [];
-  const size = Number(block ?? weights.value("group_size"));
-  return size > 1 ? { size, isBlock: block !== undefined } : undefined;
 }
 
 function hasInt8Activations(model: Model): boolean {
@@ -188,40 +152,6 @@ export const quantizationRules: Rules = {
         ),
         hint: "use `fp8`",
       },
-  },
-  "split-quantized-block": {
-    summary: "tp cuts through the blocks in which the weights are quantised.",
-    find(e) {
-      const { model, tp, dp, expertParallel, release } = e;
-      const grain = model && grainOf(model);
-      if (!grain || model.value("expert_dtype") || model.isDeepSeekV4)
-        return undefined;
-      const isDense = !model.config.isMixtureOfExperts;
-      // Later releases pad an expert, or split its blocks. AWQ's experts get smaller groups.
-      const keepsGrain = grain.isBlock
-        ? release <= 26
-        : release >= 26 &&
-          schemeOf(model)?.section("weights")?.value("type") === "int";
-      if (!isDense && (expertParallel || !keepsGrain)) return undefined;
-      const width = model.size(
-        ...(isDense ? [] : ["moe_intermediate_size"]),
-        "intermediate_size",
-      );
-      // Without expert parallel, the replicas share each expert too.
-      const parts = isDense ? tp : tp * dp;
-      if (!width || parts === 1 || (width / parts) % grain.size === 0)
-        return undefined;
-      const smaller = betterTp(tp, (size) => (width / size) % grain.size === 0);
-      return {
-        at: "tp",
-        message: `${isDense ? "the MLP's" : "without expert parallel, an expert's"} ${width} columns over ${parts === tp ? "tp" : "tp × dp ="} ${parts} are ${Math.floor(width / parts)} each, no multiple of the ${model.method} block of ${grain.size}`,
-        // GPTQ has kernels that only answer wrongly, and other formats may leave these layers whole.
-        isDoubtful: !/^(?:fp8|awq)$/.test(model.method ?? ""),
-        hint: isDense
-          ? smaller
-          : `turn \`enable-expert-parallel\` on, or ${smaller}`,
-      };
-    },
   },
   "bitsandbytes-parallel": {
     summary:

@@ -1,6 +1,6 @@
-// What the rules ask of a `config.json`, as `--hf-overrides` leaves it.
-import { isJsonMap, type JsonMap } from "../../../formats/json.js";
-import type { ModelConfig } from "../../../models/config.js";
+// What rules ask of a `config.json`, as an engine's flag of overrides leaves it.
+import { isJsonMap, type JsonMap } from "../formats/json.js";
+import type { ModelConfig } from "./config.js";
 
 const STATE_LAYERS = /linear_attention|mamba/;
 
