@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { compareJob } from "../diff/job.js";
 import { both, compareFields, compareValues, without } from "../diff/values.js";
 import type { Differ } from "../runs/compare/comparison.js";
-import { versionsOf } from "../runs/versions.js";
+import { expandedOf, placesOf, versionsOf } from "../runs/versions.js";
 
 export const runDifferences: Differ = (job, runs) => {
   const plans = without(
@@ -18,7 +18,11 @@ export const runDifferences: Differ = (job, runs) => {
   );
   return [
     ...(old && fresh
-      ? compareFields("version", [old, fresh])
+      ? [
+          ...compareFields("version", [old, fresh]),
+          ...compareFields("machine", both(runs, placesOf)),
+          ...compareFields("variable", both(runs, expandedOf)),
+        ]
       : compareValues("version", "of each program", recorded)),
     ...(arePlansAlike ? [] : compareJob(job, plans)),
   ];

@@ -66,6 +66,7 @@ export function compareJob(name: string, stored: Pair): Change[] {
   const worded = [
     ...Object.keys(SECTIONS),
     "name",
+    "matrix",
     "engine",
     "benchmarks",
     "nodes",

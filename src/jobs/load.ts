@@ -51,6 +51,7 @@ export function loadJobs(reader: RecipeReader, recipes?: Recipe[]): Job[] {
     const cluster = clusterOf(own, clusters);
     const layers = cluster ? [cluster.inherited, ...own.layers] : own.layers;
     const recipe = new Recipe(own.name, own.file, layers, own.log, own.note);
+    recipe.matrix = own.matrix;
     const read = readRecipe(recipe, jobSchema, STAND_INS);
     if (!read) return [];
     const { engine, frontEnd, settings } = engineAndRouterOf(recipe, read);

@@ -53,13 +53,19 @@ export function expandMatrix(recipe: Recipe): Recipe[] {
   return points.map((point) => {
     const values = point.map(({ axis, value }) => `${axis}=${value}`);
     const pointName = nameOf(name, point);
-    return new Recipe(
+    const job = new Recipe(
       pointName,
       file,
       [...base, ...point.map((choice) => choice.settings)],
       log,
       `at the point ${pointName} (${values.join(", ")})`,
     );
+    const names = point.map(({ axis }) => axis);
+    const axes = point.map(
+      ({ axis, value }) => [shortName(axis, names), value] as const,
+    );
+    job.matrix = { name, axes: Object.fromEntries(axes) };
+    return job;
   });
 }
 

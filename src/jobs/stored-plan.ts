@@ -8,6 +8,8 @@ export interface StoredJobPlan {
   format: 1;
   name: string;
   source: string;
+  /** For a job of a matrix: the matrix, and this job's value on each axis. */
+  matrix?: { name: string; axes: Record<string, string> };
   cluster: string;
   model: { name: string; path: string };
   nodes: number;

@@ -22,6 +22,11 @@ export interface Focus {
   readonly word?: string;
 }
 
+export interface MatrixPoint {
+  readonly name: string;
+  readonly axes: Readonly<Record<string, string>>;
+}
+
 /** One recipe, merged from its layers, which knows where each value was written. */
 export class Recipe {
   readonly name: string;
@@ -32,6 +37,8 @@ export class Recipe {
   readonly log: DiagnosticLog;
   /** Tells this recipe from others of the same file, such as the points of a matrix. */
   readonly note: string | undefined;
+  /** For a job of a matrix: the matrix, and this job's value on each axis. */
+  matrix?: MatrixPoint;
   readonly #discarded: Path[] = [];
 
   constructor(

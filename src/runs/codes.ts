@@ -9,6 +9,10 @@ export const reportCodes = defineCodes({
     "warning",
     "A JSON file among the results is cut short, unreadable, another program's, or a rehearsal's.",
   ],
+  "missing-run": [
+    "warning",
+    "A run resumes another whose folder is gone, so the points that it kept are missing.",
+  ],
   "no-common-points": [
     "error",
     "The two sides of `compare` have no point in common.",

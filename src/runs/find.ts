@@ -7,7 +7,7 @@ import {
   type Diagnostic,
 } from "../diagnostics/diagnostic.js";
 import { byName } from "../formats/stored/lists.js";
-import { textOf } from "../formats/stored/values.js";
+import { textOf, type Fields } from "../formats/stored/values.js";
 import { encodingOf } from "../recipe/decode.js";
 import { reportCodes } from "./codes.js";
 import { SIDE_FILES, readContent, type Content } from "./content.js";
@@ -27,6 +27,8 @@ export interface Folder {
   readonly files: FoundFile[];
   /** Whether it has the mark that a submitted job removes as it starts. */
   isUnclaimed?: boolean;
+  /** False where only some of its files were named. */
+  isSearched?: boolean;
 }
 
 export interface Found {
@@ -83,6 +85,7 @@ class Search {
   addFolder(path: string, parent: Folder | undefined): void {
     if (!this.#isNew(path)) return;
     const folder = this.#folderAt(path, parent);
+    folder.isSearched = true;
     const entries = readdirSync(path, { withFileTypes: true });
     for (const entry of entries.sort((a, b) => byName(a.name, b.name))) {
       const inner = join(path, entry.name);
@@ -109,7 +112,7 @@ class Search {
         const file = join(records, name);
         const found = {
           path: file,
-          content: readContent(name, readText(file)),
+          content: contentOf(file),
         };
         if (resultOfRecord(found) === resolve(path) && this.#isNew(file))
           folder.files.push(found);
@@ -161,7 +164,7 @@ class Search {
       ? folder.files.some((file) => basename(file.path) === name)
       : !this.#isNew(path);
     if (isKnown) return;
-    const content = readContent(name, readText(path));
+    const content = contentOf(path);
     folder.files.push({ path, content });
     if (content.kind === "unusable") this.#skip(path, content.reason);
   }
@@ -206,7 +209,23 @@ export function resultOfRecord({
     : undefined;
 }
 
-export function readText(path: string): string {
+function contentOf(path: string): Content {
+  try {
+    return readContent(basename(path), readText(path));
+  } catch (error) {
+    return { kind: "unusable", reason: (error as Error).message };
+  }
+}
+
+/** A run may have ended between the reading of its files and the question whether it lives. */
+export function endedMeanwhile({ path }: Folder): Fields | undefined {
+  const content = contentOf(join(path, "status.json"));
+  return content.kind === "status" && content.fields.state !== "RUNNING"
+    ? content.fields
+    : undefined;
+}
+
+function readText(path: string): string {
   const bytes = readFileSync(path);
   return new TextDecoder(encodingOf(bytes)).decode(bytes);
 }

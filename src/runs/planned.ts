@@ -16,7 +16,12 @@ export interface Workload {
   readonly osl: number | undefined;
   /** What else shapes its requests, in words. */
   readonly traits: readonly string[];
+  /** Its mean lengths, where they alone tell it from another. */
+  readonly measured?: string;
 }
+
+/** The default `random-range-ratio`, which goes without saying. */
+const USUAL_RATIO = 0.8;
 
 export function benchmarksOf({ plan }: Run): Fields[] {
   return recordsOf([plan.benchmark, plan.benchmarks].flat());
@@ -50,6 +55,7 @@ export function workloadOf(
     numberOf(benchmark[key]) ?? (Number(metadata[key]) || undefined);
   const rate = numberOf(benchmark.requestRate);
   const shared = numberOf(benchmark.sharedPrefix);
+  const ratio = numberOf(benchmark.randomRangeRatio) ?? USUAL_RATIO;
   return {
     name: textOf(benchmark.name),
     model:
@@ -60,6 +66,7 @@ export function workloadOf(
     osl: length("osl"),
     traits: [
       fieldsOf(benchmark.dataset).path,
+      ratio !== USUAL_RATIO && `range ratio ${ratio}`,
       benchmark.chatTemplate && "chat template",
       rate && `${rate} requests/s`,
       shared && `${numberOf(benchmark.prefixes) ?? 1} × ${shared} shared`,
@@ -73,11 +80,14 @@ export function workloadText({
   isl,
   osl,
   traits,
+  measured,
 }: Workload): string {
   const lengths = isl && osl ? [`${isl} in`, `${osl} out`] : [];
   return (
     (name ? `${name}: ` : "") +
-    [model ?? "unnamed model", ...lengths, ...traits].join(", ")
+    [model ?? "unnamed model", ...lengths, ...traits, measured ?? []]
+      .flat()
+      .join(", ")
   );
 }
 
@@ -86,12 +96,14 @@ export function shortNames(
   all: readonly Workload[],
 ): (workload: Workload) => string {
   const hasOneModel = new Set(all.map(({ model }) => model)).size < 2;
-  return ({ name, model, isl, osl, traits }) => {
+  return ({ name, model, isl, osl, traits, measured }) => {
     const own = name
       ? [name]
       : [...(isl && osl ? [`${isl}/${osl}`] : []), ...traits];
     return (
-      [...(hasOneModel || !model ? [] : [model]), ...own].join(", ") || "-"
+      [...(hasOneModel || !model ? [] : [model]), ...own, measured ?? []]
+        .flat()
+        .join(", ") || "-"
     );
   };
 }

@@ -17,14 +17,10 @@ import {
   workloadOf,
   type Workload,
 } from "./planned.js";
+import { missingPartOf } from "./resumed.js";
 import type { Result, Run } from "./runs.js";
 import { RESULT_NAME, hasEndedEarly, jobOf } from "./state.js";
-import {
-  failed,
-  recordedVerdict,
-  summaryVerdict,
-  type Verdict,
-} from "./verdict.js";
+import { verdictOf, type Verdict } from "./verdict.js";
 
 /** With its workload, this tells a point from the others of its job. */
 export interface Load {
@@ -50,7 +46,12 @@ export interface Point extends Verdict, Load, Measures {
   readonly repeat?: number;
   /** The repeats whose medians its figures are. */
   readonly samples?: readonly Point[];
+  readonly failedRepeats?: number;
+  /** Where the number of GPUs is unknown: its figures as if there were one. */
+  readonly totals?: Measures;
 }
+
+const AS_ONE: Gpus = { all: 1, prefill: 0, decode: 1 };
 
 export function pointsOf(run: Run): Point[] {
   const planned = new Map(
@@ -61,11 +62,6 @@ export function pointsOf(run: Run): Point[] {
   );
   const benchmarks = benchmarksOf(run);
   const plannedGpus = gpusInPlan(run.plan);
-  const evaluation = fieldsOf(run.status.eval);
-  const lowScore =
-    evaluation.state === "below-minimum"
-      ? textOf(evaluation.reason)
-      : undefined;
 
   const pointOf = (found: Result): Point => {
     const { name, path, result, record } = found;
@@ -85,13 +81,7 @@ export function pointsOf(run: Run): Point[] {
       (benchmark.client === "sglang" || !path
         ? numberOf(told.requested ?? told.prompts)
         : undefined);
-    const verdict =
-      recordedVerdict(record, entry) ??
-      (path
-        ? summaryVerdict(result, requested, entry)
-        : failed(
-            textOf(entry?.reason) ?? "the run ended before it had a result",
-          ));
+    const writtenAt = numberOf(entry?.endedAt);
     return {
       run,
       job: jobOf(run, name),
@@ -114,22 +104,19 @@ export function pointsOf(run: Run): Point[] {
       requested,
       completed: numberOf(record?.completed) ?? numberOf(result.completed),
       slo: fieldsOf(record?.slo),
-      ...measuresOf(found, gpus, numberOf(entry?.endedAt)),
-      ...(lowScore && (path || record) ? failed(lowScore) : verdict),
+      ...measuresOf(found, gpus, writtenAt),
+      totals: gpus ? undefined : measuresOf(found, AS_ONE, writtenAt),
+      ...verdictOf(run, found, requested, entry, planned.has(name)),
     };
   };
 
   const present = new Set(run.results.map(({ name }) => name));
-  const unfinished = hasEndedEarly(run)
-    ? [...planned.keys()].filter((name) => !entries.has(name))
+  const owesAll = run.mustBeWhole || hasEndedEarly(run) || missingPartOf(run);
+  // Where only some files were named, the others are not missing.
+  const owed = run.folder.isSearched
+    ? [...entries.keys(), ...(owesAll ? planned.keys() : [])]
     : [];
-  const missing = [...entries.values()]
-    .filter(
-      ({ state, status }) => state === "failed" || status === "unmeasured",
-    )
-    .map(({ result }) => result)
-    .concat(unfinished)
-    .map(String)
+  const missing = distinct(owed.flatMap((name) => textOf(name) ?? []))
     .filter((name) => !present.has(name))
     .map((name): Result => ({ name, path: undefined, result: {}, power: [] }));
   return [...run.results, ...missing].map(pointOf);

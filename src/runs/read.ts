@@ -3,6 +3,7 @@ import { join, relative } from "node:path";
 import { diagnose, type Diagnostic } from "../diagnostics/diagnostic.js";
 import { reportCodes } from "./codes.js";
 import { findFiles, type Depth } from "./find.js";
+import { withSignsOfLife } from "./local.js";
 import { gatherRuns, type Run } from "./runs.js";
 import { withSlurmsWord } from "./slurm.js";
 
@@ -13,7 +14,9 @@ export interface Read {
 
 export function readRuns(paths: readonly string[], depth: Depth): Read {
   const { folders, skipped } = findFiles(paths, depth);
-  const { runs, warnings } = withSlurmsWord(gatherRuns(folders));
+  const { runs, warnings } = withSlurmsWord(
+    gatherRuns(folders).map(withSignsOfLife),
+  );
   // `status` shows no figures, and says how a rehearsal ended.
   const leftOut = runs.filter(
     ({ plan }) => depth === "results" && plan.rehearsal,

@@ -36,6 +36,10 @@ function joined(repeats: [Point, ...Point[]]): Point {
         ? {}
         : { met: inAll("met"), sure: inAll("sure") },
     samples: valid,
+    failedRepeats: repeats.length - valid.length,
+    totals: first.totals && {
+      figures: medians(valid.map(({ totals }) => totals?.figures)) ?? {},
+    },
     flags: distinct(valid.flatMap(({ flags = [] }) => flags)),
     status: flawed?.status === "failed" ? "partial" : (flawed?.status ?? "ok"),
     reason: flawed && `repeat ${flawed.repeat}: ${flawed.reason}`,
@@ -54,20 +58,40 @@ function medians(sets: readonly (Figures | undefined)[]): Figures | undefined {
   );
 }
 
-/** That of the repeats pooled, or half their range if they lie further apart than that. */
+/** That of the repeats pooled, unless they lie further apart than it allows. */
 function uncertaintyOf(steady: Figures, repeats: readonly Point[]): Figures {
   return Object.fromEntries(
-    Object.entries(steady).map(([name, middle]) => {
+    Object.keys(steady).map((name) => {
       const own = ordered(repeats.map((point) => point.uncertainty?.[name]));
-      if (!middle || own.length < repeats.length) return [name, null];
-      const values = ordered(repeats.map((point) => point.steady?.[name]));
-      const range = Number(values.at(-1)) - Number(values[0]);
+      const pooled = Math.hypot(...own) / own.length;
       return [
         name,
-        Math.max(Math.hypot(...own) / own.length, (50 * range) / middle),
+        own.length < repeats.length
+          ? null
+          : Math.max(pooled, scatterOf(repeats, name, "steady")),
       ];
     }),
   );
+}
+
+/** Half of a median's 95% interval in median deviations of one sample: 1.96 × 1.25 × 1.48. */
+const REACH = 3.63;
+
+/** Half of the 95% interval of the repeats' median, in per cent. One stray repeat moves neither. */
+export function scatterOf(
+  repeats: readonly Point[],
+  name: string,
+  basis: Basis,
+): number {
+  const values = ordered(
+    repeats.map((point) => shownFigure(point, name, basis)),
+  );
+  const middle = median(values);
+  if (!middle) return 0;
+  const deviation = median(
+    ordered(values.map((value) => Math.abs(value - middle))),
+  );
+  return (100 * REACH * Number(deviation)) / middle / Math.sqrt(values.length);
 }
 
 function ordered(values: readonly (number | null | undefined)[]): number[] {

@@ -1,17 +1,18 @@
 // From the files that were found to the curves that every form of the report shows.
-import { sep } from "node:path";
+import { join, sep } from "node:path";
 import { diagnose, type Diagnostic } from "../diagnostics/diagnostic.js";
 import { byName, distinct, groupsOf } from "../formats/stored/lists.js";
 import { reportCodes } from "./codes.js";
 import { paretoFrontier } from "./frontier.js";
 import { gpusText } from "./gpus.js";
+import { withMeasuredLengths } from "./lengths.js";
 import { benchmarksOf } from "./planned.js";
 import { pointsOf, type Point } from "./points.js";
 import type { Read } from "./read.js";
 import { joinRepeats } from "./repeats.js";
-import { joinResumed } from "./resumed.js";
+import { joinResumed, missingPartOf } from "./resumed.js";
 import type { Run } from "./runs.js";
-import { hasEndedEarly, isActive, jobOf } from "./state.js";
+import { hasEndedEarly, isActive, jobOf, typedPath } from "./state.js";
 
 /** One workload of a job in one run. A run that has measured none has a curve with no points. */
 export interface Curve {
@@ -35,9 +36,13 @@ type Unlabelled = Omit<Curve, "label" | "runLabel">;
 
 /** Each of `sides` is joined by itself, so that a run can be compared with the one that resumed it. */
 export function buildReport(...sides: readonly Read[]): Report {
-  const unlabelled = sides
-    .flatMap(({ runs }) => joinResumed(runs))
-    .flatMap(curvesOf);
+  const joined = sides.flatMap(({ runs }) => joinResumed(runs));
+  const byRun = new Map(joined.map((run): [Run, Point[]] => [run, []]));
+  for (const point of withMeasuredLengths(
+    joined.flatMap((run) => joinRepeats(pointsOf(run))),
+  ))
+    byRun.get(point.run)?.push(point);
+  const unlabelled = [...byRun].flatMap(([run, own]) => curvesOf(run, own));
   const curves = groupsOf(unlabelled, ({ job }) => job)
     .flatMap(labelled)
     .sort((a, b) => byName(a.runLabel, b.runLabel));
@@ -47,18 +52,19 @@ export function buildReport(...sides: readonly Read[]): Report {
     front: paretoFrontier(points),
     warnings: [
       ...sides.flatMap(({ warnings }) => warnings),
+      ...joined.flatMap(warnOfMissingPart),
       ...points.flatMap(warnOfUnknownGpus),
     ],
   };
 }
 
-function curvesOf(run: Run): Unlabelled[] {
+function curvesOf(run: Run, unsorted: readonly Point[]): Unlabelled[] {
   // A point with no limit on its concurrency comes last.
   const load = (point: Point): number => point.concurrency ?? Number.MAX_VALUE;
   const rate = (point: Point): number => point.rate ?? Number.MAX_VALUE;
   const names = benchmarksOf(run).map(({ name }) => name);
   const turn = (point: Point): number => names.indexOf(point.workload.name);
-  const points = joinRepeats(pointsOf(run)).sort(
+  const points = unsorted.toSorted(
     (a, b) => turn(a) - turn(b) || load(a) - load(b) || rate(a) - rate(b),
   );
   if (points.length === 0) {
@@ -105,6 +111,19 @@ function shortestEnds(paths: readonly string[]): (path: string) => string {
       parts === 0 ? "" : path.split(sep).slice(-parts).join("/");
     if (distinct(all.map(end)).length === all.length) return end;
   }
+}
+
+function warnOfMissingPart(run: Run): Diagnostic[] {
+  const earlier = missingPartOf(run);
+  if (!earlier) return [];
+  return [
+    diagnose(
+      reportCodes["missing-run"],
+      typedPath(join(run.folder.path, "status.json")),
+      `this run resumes ${earlier}, which is gone, so the points that it kept are missing`,
+      "put that folder back, or beside this one",
+    ),
+  ];
 }
 
 function warnOfUnknownGpus({ gpus, file }: Point): Diagnostic[] {

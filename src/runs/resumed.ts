@@ -1,7 +1,8 @@
 // A run that resumes another is read as one with it.
-import { fieldsOf, recordsOf } from "../formats/stored/values.js";
+import { fieldsOf, recordsOf, textOf } from "../formats/stored/values.js";
 import { placesOfResumed } from "./find.js";
 import type { Run } from "./runs.js";
+import { causeOf, lowScoreOf } from "./state.js";
 
 /** The run that each resumed run came from, where that was found. */
 export function predecessorsOf(runs: readonly Run[]): Map<Run, Run> {
@@ -29,34 +30,53 @@ export function whole(run: Run, predecessors: ReadonlyMap<Run, Run>): Run {
   // A set's loop also visits what is added to it, and so ends even if folders were renamed into a circle.
   const chain = new Set([run]);
   for (const link of chain) chain.add(predecessors.get(link) ?? link);
-  return [...chain].reduce(joined);
+  const parts = [...chain].reverse();
+  return { ...parts.reduce(joined), parts };
 }
 
-function joined(later: Run, earlier: Run): Run {
+/** The folder of an earlier run that this one needs, and that was not found. */
+export function missingPartOf(run: Run): string | undefined {
+  return textOf((run.parts?.[0] ?? run).status.resumes);
+}
+
+function joined(earlier: Run, later: Run): Run {
   const entries = recordsOf(later.status.points);
   const redone = new Set([
     ...entries.map(({ result }) => result),
     ...later.results.map(({ name }) => name),
   ]);
-  const kept = recordsOf(earlier.status.points).filter(
-    ({ result }) => !redone.has(result),
+  const results = earlier.results.filter(({ name }) => !redone.has(name));
+  // A later score says nothing of the engine that gave these points.
+  const reason =
+    lowScoreOf(earlier) ??
+    (earlier.status.isUnreadable ? causeOf(earlier) : undefined);
+  const kept = new Map(
+    recordsOf(earlier.status.points).map((entry) => [entry.result, entry]),
   );
+  for (const { name } of reason ? results : []) {
+    kept.set(name, {
+      ...kept.get(name),
+      result: name,
+      state: "failed",
+      reason,
+    });
+  }
   const isOverruled =
     fieldsOf(later.status.eval).state === "passed" ||
-    later.scores.size > 0 ||
+    lowScoreOf(later) !== undefined ||
     !earlier.status.eval;
   return {
     ...later,
     status: {
       ...later.status,
-      points: [...kept, ...entries],
+      points: [
+        ...[...kept.values()].filter(({ result }) => !redone.has(result)),
+        ...entries,
+      ],
       // A score that was too low stands until one is high enough.
       eval: isOverruled ? later.status.eval : earlier.status.eval,
     },
-    results: [
-      ...earlier.results.filter(({ name }) => !redone.has(name)),
-      ...later.results,
-    ],
+    results: [...results, ...later.results],
     scores: new Map([...earlier.scores, ...later.scores]),
   };
 }

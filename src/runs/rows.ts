@@ -5,6 +5,7 @@ import { fieldsOf, textOf } from "../formats/stored/values.js";
 import { csvText, type Cell } from "../formats/csv.js";
 import { jsonText } from "../formats/json.js";
 import type { Score } from "./content.js";
+import { costOf } from "./cost.js";
 import { CORE_FIGURES, MAIN_FIGURES } from "./figures.js";
 import { gpusInPlan } from "./gpus.js";
 import { stackOf, workloadOf } from "./planned.js";
@@ -60,20 +61,37 @@ export function reportCsv(report: Report): string {
   return rows.length > 0 ? csvText([columns, ...body]) : "";
 }
 
+/** The keys of a row that hold a figure. */
+export function figureNames(points: readonly Point[]): string[] {
+  return distinct([
+    ...namesIn(points, "figures", [...CORE_FIGURES, ...LOAD_FIGURES]),
+    ...namesIn(points, "steady", STEADY_FIGURES).flatMap((name) => [
+      name,
+      `steady_${name}`,
+    ]),
+  ]);
+}
+
+function namesIn(
+  points: readonly Point[],
+  set: "figures" | "steady",
+  core: string[],
+): string[] {
+  const measured = distinct(points.flatMap((p) => Object.keys(p[set] ?? {})));
+  return distinct([...core, ...measured.sort(byName)]);
+}
+
 function rowsOf({ curves, front }: Report): Row[] {
   const points = curves.flatMap((curve) => curve.points);
-  const namesIn = (set: "figures" | "steady", core: string[]): string[] => {
-    const measured = distinct(points.flatMap((p) => Object.keys(p[set] ?? {})));
-    return distinct([...core, ...measured.sort(byName)]);
-  };
-  const names = namesIn("figures", CORE_FIGURES).filter(
+  const names = namesIn(points, "figures", CORE_FIGURES).filter(
     (name) => !LOAD_FIGURES.includes(name),
   );
-  const steadyNames = namesIn("steady", STEADY_FIGURES);
+  const steadyNames = namesIn(points, "steady", STEADY_FIGURES);
   const listed = curves.flatMap((curve) =>
     curve.points.length > 0 ? curve.points : scoresOnly(curve),
   );
   const versions = new Map(curves.map(({ run }) => [run, versionsOf(run)]));
+  const costs = new Map(curves.map(({ run }) => [run, costOf(run)]));
   const here = process.cwd();
   return listed.map((point) => ({
     cells: {
@@ -101,6 +119,8 @@ function rowsOf({ curves, front }: Report): Row[] {
         MAIN_FIGURES.map((n) => [`${n}_spread`, spreadOf(point, n, "summary")]),
       ),
       ...stackOf(point.run),
+      run_gpu_hours: costs.get(point.run)?.gpuHours ?? null,
+      run_measured_share: costs.get(point.run)?.measuredShare ?? null,
       request_rate: point.rate ?? null,
       ...Object.fromEntries(
         LOAD_FIGURES.map((n) => [n, point.figures[n] ?? null]),

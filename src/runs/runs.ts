@@ -31,6 +31,10 @@ export interface Run {
   readonly power: PowerLog[number][];
   /** By task and metric. Files are read in the order of their time stamps, so the latest stays. */
   readonly scores: Map<string, Score>;
+  /** Once it is joined with the runs that it resumes: each of them as it was, the oldest first. */
+  readonly parts?: readonly Run[];
+  /** Set in the runs that a gate judges, where a planned point with no result has failed. */
+  readonly mustBeWhole?: boolean;
 }
 
 /** lm-eval writes to `eval/<model>/`. */
@@ -96,13 +100,25 @@ function emptyRun(folder: Folder): Run {
   return {
     folder,
     plan: side("plan"),
-    status: isQueued ? { ...submission, state: "QUEUED" } : status,
+    status:
+      brokenStatus(folder) ??
+      (isQueued ? { ...submission, state: "QUEUED" } : status),
     power: [],
     record: side("record"),
     metadata: side("metadata"),
     results: [],
     scores: new Map(),
   };
+}
+
+/** Without its verdicts, nothing that a job rejected could be told from what it passed. */
+function brokenStatus({ files }: Folder): Fields | undefined {
+  const { kind } =
+    files.find(({ path }) => basename(path) === "status.json")?.content ?? {};
+  const isOurs = files.some(({ content }) => content.kind === "plan");
+  if (kind !== "unusable" && !(kind === "foreign" && isOurs)) return undefined;
+  const reason = "status.json cannot be read, so the job's verdict is unknown";
+  return { state: "LOST", isUnreadable: true, cause: { reason } };
 }
 
 function holds({ folder }: Run, ...kinds: string[]): boolean {

@@ -1,16 +1,10 @@
 // Asks Slurm about the runs whose own files say that they have not ended.
 import { spawnSync } from "node:child_process";
 import { realpathSync } from "node:fs";
-import { join } from "node:path";
 import { diagnose, type Diagnostic } from "../diagnostics/diagnostic.js";
-import {
-  fieldsOf,
-  parseJson,
-  textOf,
-  type Fields,
-} from "../formats/stored/values.js";
+import { textOf, type Fields } from "../formats/stored/values.js";
 import { reportCodes } from "./codes.js";
-import { readText } from "./find.js";
+import { endedMeanwhile } from "./find.js";
 import type { Run } from "./runs.js";
 import { isActive } from "./state.js";
 
@@ -95,8 +89,8 @@ function statusOf(run: Run, entry: Entry | undefined): Fields {
   }
   if (entry && !isWaiting && !ENDED.test(state))
     return { ...known, state: "RUNNING" };
-  const latest = latestStatus(run);
-  if (latest.state && latest.state !== "RUNNING") return latest;
+  const latest = endedMeanwhile(run.folder);
+  if (latest) return latest;
   const word = isWaiting
     ? "Slurm put the job back in the queue, and it will get a new folder"
     : entry
@@ -107,13 +101,4 @@ function statusOf(run: Run, entry: Entry | undefined): Fields {
     state: /^(?:CANCELLED|TIMEOUT|FAILED)/.exec(state)?.[0] ?? "LOST",
     cause: { program: "slurm", reason: word },
   };
-}
-
-/** A run may have ended between the reading of its files and Slurm's answer. */
-function latestStatus({ folder }: Run): Fields {
-  try {
-    return fieldsOf(parseJson(readText(join(folder.path, "status.json"))));
-  } catch {
-    return {};
-  }
 }

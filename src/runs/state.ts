@@ -1,6 +1,12 @@
 // Where a run stands.
 import { basename, dirname, join, relative } from "node:path";
-import { fieldsOf, recordsOf, textOf } from "../formats/stored/values.js";
+import { sum } from "../formats/stored/lists.js";
+import {
+  fieldsOf,
+  numberOf,
+  recordsOf,
+  textOf,
+} from "../formats/stored/values.js";
 import { plannedPoints } from "./planned.js";
 import type { Run } from "./runs.js";
 
@@ -83,8 +89,24 @@ export function progressOf(run: Run): Progress {
   return { passed, failed: records.length - passed, planned };
 }
 
-/** `5/6, 1 failed`: the points that have ended, of all. */
+/** `4/7 passed, 2 failed`. */
 export function progressText({ passed, failed, planned }: Progress): string {
   if (planned === 0) return "-";
-  return `${passed + failed}/${planned}${failed > 0 ? `, ${failed} failed` : ""}`;
+  return `${passed}/${planned} passed${failed > 0 ? `, ${failed} failed` : ""}`;
+}
+
+/** The time of the phases that have ended. */
+export function phaseSecondsOf({ status }: Run): number | undefined {
+  const phases = Object.values(fieldsOf(status.phaseSeconds)).flatMap(
+    (spent) => numberOf(spent) ?? [],
+  );
+  return phases.length > 0 ? sum(phases) : undefined;
+}
+
+/** Why its evaluation failed `min-score`, if it did. */
+export function lowScoreOf({ status }: Run): string | undefined {
+  const { state, reason } = fieldsOf(status.eval);
+  return state === "below-minimum"
+    ? (textOf(reason) ?? "the score was too low")
+    : undefined;
 }

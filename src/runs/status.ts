@@ -1,28 +1,32 @@
 // The rows of `rigsmith status`. Their keys in JSON are public.
 import { basename } from "node:path";
+import { bashWord } from "../formats/bash.js";
 import { plural } from "../formats/plain.js";
-import { byName, groupsOf, sum } from "../formats/stored/lists.js";
+import { byName, groupsOf } from "../formats/stored/lists.js";
 import {
-  fieldsOf,
   itemsOf,
   numberOf,
   recordsOf,
   textOf,
 } from "../formats/stored/values.js";
+import { JOB } from "./columns.js";
+import { benchmarksOf } from "./planned.js";
 import { loadText } from "./points.js";
-import { predecessorsOf, whole } from "./resumed.js";
+import { missingPartOf, predecessorsOf, whole } from "./resumed.js";
 import type { Run } from "./runs.js";
 import {
   causeOf,
+  hasEndedEarly,
   jobOf,
   logOf,
   phaseOf,
+  phaseSecondsOf,
   progressOf,
   progressText,
   typedPath,
   type Progress,
 } from "./state.js";
-import { textColumn, type Table } from "./table.js";
+import { longColumns, textColumn, type Table } from "./table.js";
 import { versionsOf, type Versions } from "./versions.js";
 
 export interface StatusRow {
@@ -42,6 +46,7 @@ export interface StatusRow {
   readonly url: string | null;
   readonly resumes: string | null;
   readonly resumedBy: string | null;
+  readonly resumeCommand: string | null;
 }
 
 /** `now` is in seconds. */
@@ -56,7 +61,9 @@ export function statusRows(all: readonly Run[], now: number): StatusRow[] {
   return runs
     .map((run): StatusRow => {
       const log = logOf(run);
-      const { passed, planned } = progressOf(whole(run, predecessors));
+      const joined = whole(run, predecessors);
+      const { passed, planned } = progressOf(joined);
+      const earlier = missingPartOf(joined);
       return {
         job: jobOf(run),
         run: typedPath(run.folder.path),
@@ -67,11 +74,17 @@ export function statusRows(all: readonly Run[], now: number): StatusRow[] {
         seconds: secondsOf(run, now),
         cause: causeOf(run) ?? null,
         log: log ? typedPath(log) : null,
-        warnings: warningsOf(run),
+        warnings: [
+          ...(earlier
+            ? [`the run that it resumes is gone, with its points: ${earlier}`]
+            : []),
+          ...warningsOf(run),
+        ],
         versions: versionsOf(run) ?? null,
         url: textOf(run.status.url) ?? null,
         resumes: pathOf(predecessors.get(run)),
         resumedBy: pathOf(successors.get(run)),
+        resumeCommand: successors.has(run) ? null : resumeCommandOf(run),
       };
     })
     .sort((a, b) => byName(a.job, b.job) || byName(a.run, b.run));
@@ -92,14 +105,30 @@ function warningsOf({ status }: Run): string[] {
   );
 }
 
-function secondsOf({ status }: Run, now: number): number | null {
-  const started = Date.parse(String(status.startedAt)) / 1000;
-  if (status.state === "RUNNING" && started)
-    return Math.max(0, Math.round(now - started));
-  const phases = Object.values(fieldsOf(status.phaseSeconds)).flatMap(
-    (spent) => numberOf(spent) ?? [],
-  );
-  return phases.length > 0 ? Math.round(sum(phases)) : null;
+function resumeCommandOf(run: Run): string | null {
+  const { plan, status, folder } = run;
+  const hasSteps = benchmarksOf(run).length > 0 || plan.eval;
+  if (
+    !hasSteps ||
+    !hasEndedEarly(run) ||
+    folder.isUnclaimed ||
+    status.isUnreadable ||
+    plan.rehearsal
+  )
+    return null;
+  const program = status.jobId
+    ? "rigsmith submit"
+    : bashWord(`out/jobs/${jobOf(run)}/run.sh`);
+  return `${program} --resume ${bashWord(typedPath(folder.path))}`;
+}
+
+function secondsOf(run: Run, now: number): number | null {
+  const started = Date.parse(String(run.status.startedAt)) / 1000;
+  const seconds =
+    run.status.state === "RUNNING" && started
+      ? Math.max(0, now - started)
+      : phaseSecondsOf(run);
+  return seconds === undefined ? null : Math.round(seconds);
 }
 
 export function statusTable(rows: readonly StatusRow[]): Table {
@@ -109,9 +138,12 @@ export function statusTable(rows: readonly StatusRow[]): Table {
   return {
     title: "Runs",
     columns: [
-      ...["job", "id", "state", "phase", "points"].map(textColumn),
+      JOB,
+      ...["id", "state"].map(textColumn),
+      { ...textColumn("phase"), ifNarrow: ["below", 6] },
+      textColumn("points"),
       { name: "time" },
-      textColumn("run"),
+      ...longColumns("run"),
     ],
     rows: rows.map((row) => ({
       cells: [
@@ -132,6 +164,7 @@ export function statusTable(rows: readonly StatusRow[]): Table {
         row.state === "RUNNING" && row.url && `serves at ${row.url}`,
         row.resumedBy && `resumed by ${basename(row.resumedBy)}`,
       ].flatMap((line) => line || []),
+      command: row.resumeCommand ? `resume: ${row.resumeCommand}` : undefined,
     })),
     note: `${plural(rows.length, "run")}: ${counts.join(", ")}.`,
   };

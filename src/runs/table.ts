@@ -6,6 +6,16 @@ export interface Column {
   readonly unit?: string;
   /** Text is set to the left, numbers to the right. */
   readonly isText?: boolean;
+  // The rest is for the terminal.
+  /** Two lines of plain words, in place of the name and the unit. */
+  readonly heading?: readonly [string, string];
+  /** Where its cells go if the table is too wide: to a line above the rows that share them, below their row, or away. */
+  readonly ifNarrow?: readonly [
+    place: "above" | "below" | "away",
+    turn: number,
+  ];
+  /** A cell is `word: reason`, and a long reason goes below its row. */
+  readonly hasReason?: boolean;
 }
 
 export interface Table {
@@ -20,6 +30,8 @@ export interface Row {
   readonly cells: readonly string[];
   /** Lines that are too long for a cell. */
   readonly details?: readonly string[];
+  /** A last line that is never wrapped, so that it can be copied. */
+  readonly command?: string;
   // The rest is for the page.
   /** It is shown while one of these is. */
   readonly curves?: readonly Curve[];
@@ -32,6 +44,18 @@ export interface Row {
 
 export function textColumn(name: string): Column {
   return { name, isText: true };
+}
+
+/** For text that may be long. The last of a table's gives way first. */
+export function longColumns(...names: string[]): Column[] {
+  return names.map((name, index) => ({
+    ...textColumn(name),
+    ifNarrow: ["below", 4 - index / names.length],
+  }));
+}
+
+export function reasonColumn(name: string): Column {
+  return { ...textColumn(name), hasReason: true };
 }
 
 /** A cell for the jobs that share a row, out of `all`. */

@@ -1,9 +1,19 @@
 // The tables of a report.
-import { distinct, groupsOf } from "../formats/stored/lists.js";
+import { distinct, groupsOf, sum } from "../formats/stored/lists.js";
 import { fieldsOf, textOf } from "../formats/stored/values.js";
+import {
+  JOB,
+  headingOf,
+  jobColumns,
+  loadColumns,
+  workloadColumn,
+  type ColumnOf,
+} from "./columns.js";
+import { costOf } from "./cost.js";
+import { lengthsText } from "./lengths.js";
 import { gpusText } from "./gpus.js";
 import { basisNote, basisOf, shownFigure, type Basis } from "./measures.js";
-import { shortNames, stackOf } from "./planned.js";
+import { stackOf } from "./planned.js";
 import type { Point } from "./points.js";
 import { spreadOf } from "./repeats.js";
 import type { Curve, Report } from "./report.js";
@@ -20,7 +30,9 @@ import {
 import {
   figureText,
   jobsText,
+  longColumns,
   percentText,
+  reasonColumn,
   textColumn,
   type Column,
   type Table,
@@ -29,30 +41,35 @@ import { machinesOf, programsOf, unplannedOf } from "./versions.js";
 
 const FIGURE_COLUMNS: readonly Column[] = [
   { name: "tput_per_gpu", unit: "tok/s" },
-  { name: "output_tput_per_gpu", unit: "tok/s" },
-  { name: "input_tput_per_gpu", unit: "tok/s" },
+  { name: "output_tput_per_gpu", unit: "tok/s", ifNarrow: ["away", 3] },
+  { name: "input_tput_per_gpu", unit: "tok/s", ifNarrow: ["away", 0] },
   { name: "median_intvty", unit: "tok/s/user" },
   { name: "median_ttft", unit: "s" },
   { name: "p99_ttft", unit: "s" },
-  { name: "median_e2el", unit: "s" },
+  { name: "p99_tpot", unit: "ms" },
+  { name: "median_e2el", unit: "s", ifNarrow: ["away", 1] },
 ];
+const ENERGY: Column = {
+  name: "tokens_per_joule",
+  unit: "tok/J",
+  ifNarrow: ["below", 7],
+};
 
 export const UNFINISHED = "Runs that did not complete";
 
-interface PointColumn extends Column {
-  readonly cellOf: (point: Point) => string;
-}
+type PointColumn = ColumnOf<Point>;
 
-/** `namesWorkload` gives the points a column for their workload even where all have the same. */
-export function tablesOf(report: Report, namesWorkload = false): Table[] {
+/** The page names each job in full, and always has a column for the workload. */
+export function tablesOf(report: Report, isForPage = false): Table[] {
   const runs = groupsOf(report.curves, ({ run, job }) => [
     run.folder.path,
     job,
   ]);
   return [
-    pointsTable(report, namesWorkload),
+    pointsTable(report, isForPage),
     scoresTable(runs),
     stacksTable(runs),
+    costsTable(runs),
     endsTable(runs),
   ].filter(({ rows }) => rows.length > 0);
 }
@@ -62,34 +79,39 @@ export function statusText(point: Point, { front }: Report): string {
   return front.has(point) ? "ok, Pareto" : "ok";
 }
 
-/** Energy and spread have a column only where some point has them. */
+/** Energy, spread and the measured lengths have a column only where some point has them. */
 export function figureColumns(points: readonly Point[]): PointColumn[] {
   const hasEnergy = points.some(({ figures }) => figures.tokens_per_joule);
-  const energy = hasEnergy ? [{ name: "tokens_per_joule", unit: "tok/J" }] : [];
   const spread: PointColumn = {
     name: "spread",
     unit: "of tput",
+    heading: ["spread", ""],
+    ifNarrow: ["below", 8],
     cellOf: (point) =>
       percentText(spreadOf(point, "tput_per_gpu", basisOf(point))),
   };
+  const lengths = { name: "tokens", unit: "in/out", cellOf: lengthsText };
   return [
-    { name: "conc", cellOf: (point) => String(point.concurrency ?? "-") },
-    ...(points.some(({ rate }) => rate) ? [RATE] : []),
-    { name: "gpus", cellOf: (point) => gpusText(point.gpus) },
-    ...[...FIGURE_COLUMNS, ...energy].map((column) => ({
+    ...loadColumns(points),
+    {
+      name: "gpus",
+      heading: ["GPUs", ""],
+      cellOf: (point) => gpusText(point.gpus),
+    },
+    ...(points.some((point) => lengthsText(point) !== "-") ? [lengths] : []),
+    ...[...FIGURE_COLUMNS, ...(hasEnergy ? [ENERGY] : [])].map((column) => ({
       ...column,
-      cellOf: (point: Point) => figureText(shownFigure(point, column.name)),
+      heading: headingOf(column.name, column.unit),
+      cellOf: (point: Point) => {
+        const figure = shownFigure(point, column.name);
+        return figureText(figure && figure * (column.unit === "ms" ? 1000 : 1));
+      },
     })),
     ...(points.some(({ samples }) => samples) ? [spread] : []),
     ...(basesOf(points).length > 1 ? [BASIS] : []),
   ];
 }
 
-const RATE: PointColumn = {
-  name: "rate",
-  unit: "req/s",
-  cellOf: ({ rate }) => String(rate ?? "-"),
-};
 const BASIS: PointColumn = {
   ...textColumn("figures"),
   cellOf: (point) => basesOf([point])[0] ?? "-",
@@ -107,30 +129,31 @@ export function figuresNote(points: readonly Point[]): string {
   return basisNote(basesOf(points));
 }
 
-function pointsTable(report: Report, namesWorkload: boolean): Table {
-  const points = report.curves.flatMap((curve) => curve.points);
-  const nameOf = shortNames(points.map(({ workload }) => workload));
-  const workload = {
-    ...textColumn("workload"),
-    cellOf: (point: Point) => nameOf(point.workload),
-  };
+function pointsTable(report: Report, isForPage: boolean): Table {
+  const measured = report.curves.filter((curve) => curve.points.length > 0);
+  const points = measured.flatMap((curve) => curve.points);
+  const labelOf = ({ runLabel }: Curve): string => runLabel;
+  const jobs = isForPage
+    ? [{ ...JOB, cellOf: labelOf }]
+    : jobColumns(measured, labelOf);
+  const workload = workloadColumn(points);
   const isTelling =
     new Set(points.map(workload.cellOf)).size > 1 || points[0]?.workload.name;
   const columns = [
-    ...(namesWorkload || isTelling ? [workload] : []),
+    ...(isForPage || isTelling ? [workload] : []),
     ...figureColumns(points),
   ];
   return {
     title: "Points",
     note: figuresNote(points),
-    columns: [textColumn("job"), ...columns, textColumn("status")],
+    columns: [...jobs, ...columns, reasonColumn("status")],
     rows: report.curves.flatMap((curve) =>
       curve.points.map((point) => ({
         curves: [curve],
         look: report.front.has(point) ? "front" : point.status,
         details: point.flags?.map((flag) => `warning: ${flag}`),
         cells: [
-          curve.runLabel,
+          ...jobs.map(({ cellOf }) => cellOf(curve)),
           ...columns.map(({ cellOf }) => cellOf(point)),
           statusText(point, report),
         ],
@@ -143,7 +166,8 @@ function scoresTable(runs: readonly [Curve, ...Curve[]][]): Table {
   return {
     title: "lm-eval scores",
     columns: [
-      ...["job", "task", "metric"].map(textColumn),
+      JOB,
+      ...["task", "metric"].map(textColumn),
       { name: "score" },
       { name: "stderr" },
     ],
@@ -195,9 +219,12 @@ function stacksTable(runs: readonly [Curve, ...Curve[]][]): Table {
   };
   return {
     title: "What ran",
-    columns: ["job", "engine", "router", "versions", "gpu", "driver"].map(
-      textColumn,
-    ),
+    columns: [
+      JOB,
+      ...["engine", "router"].map(textColumn),
+      { ...textColumn("versions"), ifNarrow: ["below", 0] },
+      ...longColumns("gpu", "driver"),
+    ],
     rows: groupsOf(measured, (of) => [factsOf(of), detailsOf(of)]).map(
       (alike) => ({
         curves: alike.flat(),
@@ -214,10 +241,38 @@ function stacksTable(runs: readonly [Curve, ...Curve[]][]): Table {
   };
 }
 
+function costsTable(runs: readonly [Curve, ...Curve[]][]): Table {
+  const costs = runs.flatMap((curves) => {
+    const cost = costOf(curves[0].run);
+    return cost ? { curves, ...cost } : [];
+  });
+  const hours = sum(costs.map(({ gpuHours }) => gpuHours));
+  const measuring = sum(
+    costs.map((cost) => cost.gpuHours * cost.measuredShare),
+  );
+  const shareText = (share: number): string => `${(100 * share).toFixed(0)}%`;
+  return {
+    title: "GPU time",
+    columns: [JOB, { name: "GPU-hours" }, { name: "measuring" }],
+    rows: costs.map(({ curves, gpuHours, measuredShare }) => ({
+      curves,
+      cells: [
+        curves[0].runLabel,
+        figureText(gpuHours),
+        shareText(measuredShare),
+      ],
+    })),
+    note:
+      costs.length > 1
+        ? `In all ${figureText(hours)} GPU-hours, of which ${shareText(measuring / hours)} measured.`
+        : undefined,
+  };
+}
+
 function endsTable(runs: readonly [Curve, ...Curve[]][]): Table {
   return {
     title: UNFINISHED,
-    columns: ["job", "points", "cause"].map(textColumn),
+    columns: [JOB, textColumn("points"), reasonColumn("cause")],
     rows: runs.flatMap((curves) => {
       const [{ run, runLabel }] = curves;
       if (!hasEndedEarly(run) && !isActive(run)) return [];

@@ -4,7 +4,9 @@ import {
   fieldsOf,
   itemsOf,
   recordsOf,
+  numberOf,
   textOf,
+  type Fields,
 } from "../formats/stored/values.js";
 import type { Run } from "./runs.js";
 
@@ -45,15 +47,10 @@ export function programsOf({ record }: Run): Versions {
 }
 
 export function machinesOf({ record }: Run): Versions {
-  const services = recordsOf(Object.values(fieldsOf(record.services)));
   return inWords(
-    recordsOf(record.nodes).flatMap(({ node, gpus, driver, cpu, rdma }) => {
-      const given = services
-        .filter((service) => service.node === node)
-        .flatMap((service) => itemsOf(service.gpus));
-      const used = recordsOf(gpus).filter(({ index, uuid }) =>
-        given.some((id) => id === String(index) || id === uuid),
-      );
+    recordsOf(record.nodes).flatMap((node) => {
+      const { gpus, driver, cpu, rdma } = node;
+      const used = usedGpus(record, node);
       return [
         // Older records, and the ids of MIG slices, do not tell which were used.
         ...(used.length > 0 ? used : recordsOf(gpus)).map(
@@ -63,6 +60,49 @@ export function machinesOf({ record }: Run): Versions {
         ["CPU", cpu],
         ["RDMA", rdma && (itemsOf(rdma).length > 0 ? "yes" : "no")],
       ];
+    }),
+  );
+}
+
+/** Which machines these were, and which of their GPUs. Two of one kind can differ by a third. */
+export function placesOf({ record }: Run): Versions {
+  return inWords(
+    recordsOf(record.nodes).flatMap((node) => [
+      ["host", node.host] as const,
+      ["CPU cores", numberOf(node.cpus)?.toString()] as const,
+      ...usedGpus(record, node).map(
+        ({ index, uuid }) =>
+          [
+            "GPUs used",
+            [Number(index), textOf(uuid)?.slice(0, 12)].join(" ").trim(),
+          ] as const,
+      ),
+    ]),
+  );
+}
+
+function usedGpus(record: Fields, { node, gpus }: Fields): Fields[] {
+  const given = recordsOf(Object.values(fieldsOf(record.services)))
+    .filter((service) => service.node === node)
+    .flatMap((service) => itemsOf(service.gpus));
+  return recordsOf(gpus).filter(({ index, uuid }) =>
+    given.some((id) => id === String(index) || id === uuid),
+  );
+}
+
+/** What the variables that a recipe expands from the user's environment came to. */
+export function expandedOf({ plan, record }: Run): Versions {
+  const marks = itemsOf(plan.expanded).map((name) => `\${${String(name)}`);
+  return inWords(
+    recordsOf(plan.services).flatMap(({ name, env }) => {
+      const actual = fieldsOf(
+        fieldsOf(fieldsOf(record.services)[String(name)]).env,
+      );
+      return Object.entries(fieldsOf(env))
+        .filter(([, planned]) =>
+          marks.some((mark) => String(planned).includes(mark)),
+        )
+        .map(([key]) => [key, actual[key]] as const);
     }),
   );
 }

@@ -34,10 +34,11 @@ test("shows a planted loss, what one side lacks and what differed", () => {
       "status": 1,
       "stderr": "",
       "stdout": "Old against new:
-    job  workload  conc        old        new  tput_per_gpu  median_intvty  median_ttft  p99_ttft   spread  verdict
-                         tok/s/GPU  tok/s/GPU        change         change       change    change  of tput
-    job  short        8     3000.0     2700.0        -10.0%           0.0%         0.0%      0.0%     2.2%  worse, past the limit
-    A change marked ~ is within the spread of the repeats, and does not count.
+    job  workload  conc        old    tok/s     tok/s  TTFT  TTFT     noise  verdict
+                         tok/s/GPU  per GPU  per user   p50   p99  of tok/s
+    job  short        8     3000.0   -10.0%      0.0%  0.0%  0.0%      3.1%  worse, past the limit
+    A change marked ~ is noise, and does not count.
+    The figures are from the client's summary, ramps included.
 
     Points that one side lacks:
     job  workload  conc  only in

@@ -56,7 +56,7 @@ test("a table says which figures each point shows", () => {
     "b/b_c8_gpus_1.json": result(),
   });
   expect(rigsmith(dir, ["report", "."]).stdout).toMatch(
-    / 0\.250 .*summary.*\n.* 0\.100 .*steady.*\n.* 0\.500 .*whole/,
+    / 0\.250 .*summary[^]* 0\.100 .*steady.*\n.* 0\.500 .*whole/,
   );
 });
 

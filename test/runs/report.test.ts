@@ -434,9 +434,9 @@ describe("output", () => {
     });
     expect(rigsmith(dir, ["report", "."]).stdout).toMatchInlineSnapshot(`
       "Points:
-      job  conc   gpus  tput_per_gpu  output_tput_per_gpu  input_tput_per_gpu  median_intvty  median_ttft  p99_ttft  median_e2el  status
-                               tok/s                tok/s               tok/s     tok/s/user            s         s            s
-      job     8  4P+8D         500.0                150.0              1200.0          50.00        0.250     0.900        4.000  ok, Pareto
+      job  conc   GPUs    tok/s   output    input     tok/s   TTFT   TTFT    TPOT    E2E  status
+                        per GPU  per GPU  per GPU  per user  p50 s  p99 s  p99 ms  p50 s
+      job     8  4P+8D    500.0    150.0   1200.0     50.00  0.250  0.900       -  4.000  ok, Pareto
       The figures are from the client's summary, ramps included.
 
       lm-eval scores:

@@ -69,13 +69,14 @@ test("shows each run's state, points and time, and a failure's cause and log", (
       "status": 0,
       "stderr": "",
       "stdout": "Runs:
-    job  id  state      phase               points            time  run
-    a    1   COMPLETED  -                   2/2            1:01:05  a
-    b    2   FAILED     -                   1/2, 1 failed        -  b
+    job  id  state      phase               points                   time  run
+    a    1   COMPLETED  -                   2/2 passed            1:01:05  a
+    b    2   FAILED     -                   0/2 passed, 1 failed        -  b
       cause: vllm: out of memory
       log: b/logs/vllm.log
-    c    3   RUNNING    boot                0/2                  -  c
-    d    4   QUEUED     waits for Priority  0/2                  -  d
+      resume: rigsmith submit --resume b
+    c    3   RUNNING    boot                0/2 passed                  -  c
+    d    4   QUEUED     waits for Priority  0/2 passed                  -  d
     4 runs: 1 completed, 1 failed, 1 running, 1 queued.
     ",
     }

@@ -198,3 +198,16 @@ export function recordedRun(
     ),
   };
 }
+
+/** What a gate of 5% says of the folders `old` and `new`. */
+export function gate(files: Files, ...args: string[]) {
+  const ran = rigsmith(tempProject(files), [
+    "compare",
+    "old",
+    "new",
+    "--max-regression=5",
+    "--json",
+    ...args,
+  ]);
+  return { status: ran.status, ...JSON.parse(ran.stdout) };
+}

@@ -3,7 +3,8 @@ import { refuse } from "../../diagnostics/diagnostic.js";
 import { didYouMean } from "../../diagnostics/suggest.js";
 import { visible } from "../../formats/plain.js";
 import { reportCodes } from "../../runs/codes.js";
-import { COMPARED, compareCurves } from "../../runs/compare/comparison.js";
+import { compareCurves } from "../../runs/compare/comparison.js";
+import { passes } from "../../runs/compare/gate.js";
 import type { Sides } from "../../runs/compare/match.js";
 import {
   comparisonJson,
@@ -13,6 +14,7 @@ import {
 import { MAIN_FIGURES } from "../../runs/figures.js";
 import { readRuns, type Read } from "../../runs/read.js";
 import { buildReport, type Curve } from "../../runs/report.js";
+import { figureNames } from "../../runs/rows.js";
 import { writePage } from "../../runs/write-page.js";
 import { runDifferences } from "../run-differences.js";
 import { EXIT, printDiagnostics } from "../terminal.js";
@@ -30,15 +32,19 @@ export function compare(
   options: CompareOptions,
   command: Command,
 ): number {
+  const old = readRuns([dirs[0]], "results");
+  const read = readRuns([dirs[1]], "results");
+  // A job's folder in out/ has a plan too, and is no run.
+  const runs = read.runs.map((run) => ({
+    ...run,
+    mustBeWhole: Boolean(run.status.state) || run.results.length > 0,
+  }));
+  const fresh = { ...read, runs };
+  const report = buildReport(old, fresh);
   const rules = {
-    judged: judgedOf(options, command),
+    judged: judgedOf(options, report.curves, command),
     limit: options.maxRegression,
   };
-  const [old, fresh] = [
-    readRuns([dirs[0]], "results"),
-    readRuns([dirs[1]], "results"),
-  ];
-  const report = buildReport(old, fresh);
   printDiagnostics(report.warnings);
   const newCurves = curvesOf(dirs[1], fresh, report.curves);
   // OLD may be a folder that holds the new runs too.
@@ -64,20 +70,24 @@ export function compare(
       reportCodes["no-common-points"],
       dirs[1],
       `no point of ${dirs[1]} is also in ${dirs[0]}`,
-      "points match by job, lengths and concurrency. To compare two jobs, name a folder of each",
+      "points match by job, lengths and load. To compare two jobs, name a folder of each",
     );
   }
-  return comparison.points.some(({ isPastLimit }) => isPastLimit)
-    ? EXIT.errors
-    : EXIT.fine;
+  return passes(comparison) ? EXIT.fine : EXIT.errors;
 }
 
-function judgedOf({ judge }: CompareOptions, command: Command): string[] {
-  const names = judge?.trim().split(/[\s,]+/) ?? MAIN_FIGURES;
-  const unknown = names.find((name) => !Object.hasOwn(COMPARED, name));
+function judgedOf(
+  { judge }: CompareOptions,
+  curves: readonly Curve[],
+  command: Command,
+): string[] {
+  if (judge === undefined) return MAIN_FIGURES;
+  const names = judge.trim().split(/[\s,]+/);
+  const known = figureNames(curves.flatMap(({ points }) => points));
+  const unknown = names.find((name) => !known.includes(name));
   if (unknown === undefined) return names;
   command.error(
-    `error: --judge has no figure \`${visible(unknown)}\`; ${didYouMean(unknown, Object.keys(COMPARED))}`,
+    `error: these runs have no figure \`${visible(unknown)}\` to judge; ${didYouMean(unknown, known)}`,
   );
 }
 

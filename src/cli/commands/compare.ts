@@ -20,7 +20,7 @@ export function addCompare(program: Command): void {
     .argument("<NEW>", "the same, for the runs to judge")
     .option(
       "--max-regression <PERCENT>",
-      "exit 1 if a point is worse by more, or now fails",
+      "exit 1 if a point or a score is worse by more, beyond its noise, or now fails",
       percent,
     )
     .option(

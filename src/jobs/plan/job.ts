@@ -98,6 +98,7 @@ function planJob(
   return {
     name: recipe.name,
     source: recipe.file.path,
+    matrix: recipe.matrix,
     cluster: settings.cluster,
     target: job.target,
     gpusPerNode,

@@ -1,3 +1,4 @@
+import type { MatrixPoint } from "../../recipe/recipe.js";
 import type { EngineShape } from "../../engines/engine.js";
 import type { FrontEndPlan, ListenAddress } from "../../frontends/frontend.js";
 import type { Budget } from "../../models/budget.js";
@@ -27,6 +28,7 @@ export interface JobPlan {
   readonly name: string;
   /** The recipe's path in the project. */
   readonly source: string;
+  readonly matrix?: MatrixPoint;
   readonly cluster: string;
   readonly target: Job["target"];
   readonly gpusPerNode: number;

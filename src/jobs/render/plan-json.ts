@@ -30,6 +30,7 @@ export function storedPlan(plan: JobPlan): StoredJobPlan {
     format: 1,
     name: plan.name,
     source: plan.source,
+    matrix: plan.matrix,
     cluster: plan.cluster,
     model: plan.model,
     nodes: plan.nodes,

@@ -26,10 +26,12 @@ export function byAge(a: Curve, b: Curve): number {
 }
 
 function keyOf({
-  point: { job, workload, concurrency, rate },
+  point: { job, workload, concurrency, rate, run },
 }: Placed): Record<string, unknown> {
   const { name, model, isl, osl } = workload;
-  return { job, name, model, isl, osl, concurrency, rate };
+  // Without a plan, nothing else tells two workloads in one folder apart.
+  const measured = (!run.plan.processes && workload.measured) || null;
+  return { job, name, model, isl, osl, measured, concurrency, rate };
 }
 
 export function matchPoints([old, fresh]: Sides<readonly Curve[]>): Matches {
@@ -41,7 +43,7 @@ export function matchPoints([old, fresh]: Sides<readonly Curve[]>): Matches {
   const pairs: Sides<Placed>[] = [];
   // Each round lets one more thing differ, and matches only what then has a single counterpart.
   const ignored: Record<string, null> = {};
-  for (const key of [isOneJobEach ? "job" : "", "model", "name"]) {
+  for (const key of [isOneJobEach ? "job" : "", "model", "name", "measured"]) {
     ignored[key] = null;
     const found = soleMatches(rest, (placed) =>
       JSON.stringify({ ...keyOf(placed), ...ignored }),

@@ -5,8 +5,9 @@ import { markdownCode, markdownTable } from "../../formats/markdown.js";
 import { visible } from "../../formats/plain.js";
 import { distinct } from "../../formats/stored/lists.js";
 import type { Table } from "../table.js";
-import { tablesText } from "../terminal.js";
-import { LEAST_CHANGE, type Comparison } from "./comparison.js";
+import { tablesText, wrapped } from "../terminal.js";
+import type { Comparison } from "./comparison.js";
+import { passes } from "./gate.js";
 import type { Placed } from "./match.js";
 import { comparisonSummary, comparisonTables, greatestLoss } from "./tables.js";
 
@@ -15,12 +16,12 @@ export function comparisonText(comparison: Comparison): string {
     comparisonSummary(comparison),
     greatestLoss(comparison) ?? [],
   ].flat();
-  return `${tablesText(comparisonTables(comparison))}\n${lines.map(visible).join("\n")}\n`;
+  return `${tablesText(comparisonTables(comparison, true))}\n${lines.flatMap((line) => wrapped(visible(line))).join("\n")}\n`;
 }
 
 export function comparisonMarkdown(comparison: Comparison): string {
   const blocks = comparisonTables(comparison).flatMap(tableMarkdown);
-  return `${[comparisonSummary(comparison), ...blocks].join("\n\n")}\n`;
+  return `${[comparisonSummary({ ...comparison, gaps: comparison.gaps.map(markdownCode) }), ...blocks].join("\n\n")}\n`;
 }
 
 function tableMarkdown({ title, columns, rows, note }: Table): string[] {
@@ -33,21 +34,15 @@ function tableMarkdown({ title, columns, rows, note }: Table): string[] {
         const more = index === cells.length - 1 ? details : [];
         return markdownCode([cell, ...more].join("; "));
       }
-      const isLoss =
-        look === "worse" && Number(gains?.[index]) <= -LEAST_CHANGE;
+      const isLoss = look === "worse" && Number(gains?.[index]) < 0;
       return isLoss ? `**${cell}**` : cell.replace("~", "\\~");
     }),
   );
   return [`### ${title}`, markdownTable(header, body), ...(note ? [note] : [])];
 }
 
-export function comparisonJson({
-  rules,
-  points,
-  alone,
-  scores,
-  differences,
-}: Comparison): string {
+export function comparisonJson(comparison: Comparison): string {
+  const { rules, points, alone, scores, gaps, differences } = comparison;
   const here = process.cwd();
   const which = ({
     point: { job, workload, concurrency, rate },
@@ -69,23 +64,32 @@ export function comparisonJson({
   return jsonText({
     maxRegression: rules.limit ?? null,
     judged: rules.judged,
+    passed: rules.limit === undefined ? null : passes(comparison),
+    gaps,
     pastLimit: points.filter(({ isPastLimit }) => isPastLimit).length,
-    points: points.map(({ sides, verdict, isPastLimit, figures }) => ({
-      ...which(sides[1]),
-      verdict,
-      pastLimit: isPastLimit,
-      old: side(sides[0]),
-      new: side(sides[1]),
-      figures,
-    })),
+    points: points.map(
+      ({ sides, verdict, reason, isPastLimit, unclear, basis, figures }) => ({
+        ...which(sides[1]),
+        verdict,
+        reason: reason ?? null,
+        pastLimit: isPastLimit,
+        unclear,
+        basis,
+        old: side(sides[0]),
+        new: side(sides[1]),
+        figures,
+      }),
+    ),
     onlyInOld: alone[0].map(which),
     onlyInNew: alone[1].map(which),
-    scores: scores.map(({ curve, sides: [old, fresh] }) => ({
+    scores: scores.map(({ curve, old, fresh, verdict, isPastLimit }) => ({
       job: curve.job,
-      task: fresh.task,
-      metric: fresh.metric,
+      task: old.task,
+      metric: old.metric,
       old: old.score,
-      new: fresh.score,
+      new: fresh?.score ?? null,
+      verdict,
+      pastLimit: isPastLimit,
     })),
     differences: differences.map(
       ({ difference: { scope, subject, before, after }, curves }) => ({

@@ -2,45 +2,55 @@
 import { clipped, differingParts } from "../../formats/contrast.js";
 import { plural } from "../../formats/plain.js";
 import { distinct, groupsOf } from "../../formats/stored/lists.js";
-import { basisOf, shownFigure } from "../measures.js";
-import { loadText } from "../points.js";
-import { shortNames, type Workload } from "../planned.js";
+import {
+  JOB,
+  headingOf,
+  jobColumns,
+  loadColumns,
+  workloadColumn,
+  type ColumnOf,
+} from "../columns.js";
+import { basisNote, shownFigure } from "../measures.js";
+import { loadText, type Point } from "../points.js";
 import { typedPath } from "../state.js";
 import {
   figureText,
   jobsText,
+  longColumns,
   percentText,
+  reasonColumn,
   textColumn,
+  type Column,
   type Table,
 } from "../table.js";
-import {
-  COMPARED,
-  LEAST_CHANGE,
-  gainOf,
-  type ComparedPoint,
-  type Comparison,
-  type Difference,
-  type FigureChange,
-} from "./comparison.js";
-
-type Namer = (workload: Workload) => string;
+import { machinesOf } from "../versions.js";
+import type { Comparison, Difference } from "./comparison.js";
+import { gainOf, type ComparedPoint, type FigureChange } from "./judge.js";
 
 const SIDE_NAMES = ["old", "new"];
-const SHOWN = [
-  "tput_per_gpu",
-  "median_intvty",
-  "median_ttft",
-  "p99_ttft",
-  "tokens_per_joule",
-];
+/** Each with its turn to leave a terminal's table, unless it is judged. */
+const SHOWN = new Map([
+  ["tput_per_gpu", 9],
+  ["median_intvty", 9],
+  ["median_ttft", 9],
+  ["p99_ttft", 3],
+  ["p99_tpot", 8],
+  ["tokens_per_joule", 1],
+]);
 
-export function comparisonTables(comparison: Comparison): Table[] {
+/** `byAxes` tells the jobs of a matrix apart by a column for each axis. */
+export function comparisonTables(
+  comparison: Comparison,
+  byAxes = false,
+): Table[] {
   const { points, alone } = comparison;
-  const all = [...points.flatMap(({ sides }) => sides), ...alone.flat()];
-  const nameOf = shortNames(all.map(({ point }) => point.workload));
+  const all = [...points.flatMap(({ sides }) => sides), ...alone.flat()].map(
+    ({ point }) => point,
+  );
+  const which = [workloadColumn(all), ...loadColumns(all)];
   return [
-    changesTable(comparison, nameOf),
-    aloneTable(comparison, nameOf),
+    changesTable(comparison, which, byAxes),
+    aloneTable(comparison, which),
     scoresTable(comparison),
     differencesTable(comparison),
     runsTable(comparison),
@@ -49,20 +59,30 @@ export function comparisonTables(comparison: Comparison): Table[] {
 
 export function comparisonSummary({
   points,
+  scores,
   alone,
+  gaps,
   rules,
 }: Comparison): string {
   const counts = groupsOf(points, ({ verdict }) => verdict).map(
     (alike) => `${alike.length} ${alike[0].verdict}`,
   );
+  const are = (count: number): string =>
+    count > 1 ? `${count} are` : count ? "1 is" : "None is";
   const unmatched = alone.flat().length;
   const past = points.filter(({ isPastLimit }) => isPastLimit).length;
+  const unclear = points.filter((point) => point.unclear.length > 0).length;
+  const lowScores = scores.filter(({ isPastLimit }) => isPastLimit).length;
   return [
     `Compared ${plural(points.length, "point")}${points.length > 0 ? ": " : ""}${counts.join(", ")}.`,
     unmatched > 0 &&
       `${plural(unmatched, "more is", "more are")} on one side only.`,
     rules.limit !== undefined &&
-      `${past > 1 ? `${past} are` : past ? "1 is" : "None is"} past the limit of ${rules.limit}%.`,
+      `${are(past)} past the limit of ${rules.limit}%.`,
+    unclear > 0 && `${are(unclear)} too short to tell.`,
+    lowScores > 0 &&
+      `${plural(lowScores, "score is", "scores are")} past the limit.`,
+    ...gaps.map((gap) => `The gate fails: ${gap}`),
   ]
     .filter(Boolean)
     .join(" ");
@@ -82,7 +102,7 @@ export function greatestLoss({
       })),
     )
     .sort((a, b) => b.loss - a.loss);
-  if (!worst || worst.loss < LEAST_CHANGE) return undefined;
+  if (!worst || worst.loss <= 0) return undefined;
   const { job, workload } = worst.point;
   const place = [
     job,
@@ -92,89 +112,128 @@ export function greatestLoss({
   return `The greatest loss is ${percentText(worst.loss)} in ${worst.name}, for ${place.filter(Boolean).join(" ")}.`;
 }
 
-/** What the jobs saw that distorts a point's figures, on either side. */
-function warningsOf({ sides }: ComparedPoint): string[] {
-  return sides.flatMap(({ point }, index) =>
-    (point.flags ?? []).map((flag) => `warning, ${SIDE_NAMES[index]}: ${flag}`),
-  );
+function detailsOf({ sides, figures, unclear }: ComparedPoint): string[] {
+  const doubts = unclear.map((name) => {
+    const change = figures[name];
+    return `${name} ${changeText(change).replace("~", "")} ± ${percentText(change?.uncertainty ?? null)}`;
+  });
+  return [
+    ...(doubts.length > 0 ? [`too short to tell: ${doubts.join(", ")}`] : []),
+    ...sides.flatMap(({ point }, index) =>
+      (point.flags ?? []).map(
+        (flag) => `warning, ${SIDE_NAMES[index]}: ${flag}`,
+      ),
+    ),
+  ];
 }
 
-function changesTable({ points, rules }: Comparison, nameOf: Namer): Table {
-  const names = Object.keys(COMPARED).filter(
-    (name) =>
-      [...SHOWN, ...rules.judged].includes(name) &&
-      points.some(({ figures }) => figures[name]),
+function changesTable(
+  { points, rules }: Comparison,
+  which: readonly ColumnOf<Point>[],
+  byAxes: boolean,
+): Table {
+  const names = distinct([...SHOWN.keys(), ...rules.judged]).filter((name) =>
+    points.some(({ figures }) => figures[name]),
   );
-  const lead = [
-    textColumn("job"),
-    textColumn("workload"),
-    { name: "conc" },
-    { name: "old", unit: "tok/s/GPU" },
-    { name: "new", unit: "tok/s/GPU" },
+  const isRenamed = points.some(
+    ({ sides: [old, fresh] }) => old.curve.job !== fresh.curve.job,
+  );
+  const axes =
+    byAxes && !isRenamed
+      ? jobColumns(
+          points.map(({ sides }) => sides[1].curve),
+          ({ job }) => job,
+        )
+      : undefined;
+  const lead: Column[] = [
+    ...(axes ?? [JOB]),
+    ...which,
+    ...SIDE_NAMES.map((name): Column => ({
+      name,
+      unit: "tok/s/GPU",
+      ifNarrow: ["away", name === "new" ? 0 : 4],
+    })),
   ];
-  const hasRepeats = points.some(({ sides }) =>
-    sides.some(({ point }) => point.samples),
+  const measured = points.filter(
+    ({ figures }) => Object.keys(figures).length > 0,
   );
   return {
     title: "Old against new",
     columns: [
       ...lead,
-      ...names.map((name) => ({ name, unit: "change" })),
-      ...(hasRepeats ? [{ name: "spread", unit: "of tput" }] : []),
-      textColumn("verdict"),
+      ...names.map((name): Column => ({
+        name,
+        unit: "change",
+        heading: headingOf(name),
+        ifNarrow: [
+          rules.judged.includes(name) ? "below" : "away",
+          rules.judged.includes(name) ? 10 : Number(SHOWN.get(name)),
+        ],
+      })),
+      {
+        name: "noise",
+        unit: "of tput",
+        heading: ["noise", "of tok/s"],
+        ifNarrow: ["away", 4],
+      },
+      reasonColumn("verdict"),
     ],
     rows: points.map((compared) => {
-      const { sides, figures } = compared;
-      const { point } = sides[1];
+      const { sides, figures, basis } = compared;
+      const [, { point, curve }] = sides;
+      const noise = figures.tput_per_gpu?.uncertainty;
       return {
-        curves: [sides[1].curve, sides[0].curve],
+        curves: [curve, sides[0].curve],
         look: compared.verdict,
-        details: warningsOf(compared),
+        details: detailsOf(compared),
         gains: [
           ...lead.map(() => undefined),
           ...names.map((name) => gainOf(name, figures[name])),
         ],
         cells: [
-          distinct(sides.map(({ curve }) => curve.job)).join(" → "),
-          nameOf(point.workload),
-          String(point.concurrency ?? "-"),
+          ...(axes?.map(({ cellOf }) => cellOf(curve)) ?? [
+            distinct(sides.map((side) => side.curve.job)).join(" → "),
+          ]),
+          ...which.map(({ cellOf }) => cellOf(point)),
           ...sides.map((side) =>
-            figureText(
-              shownFigure(
-                side.point,
-                "tput_per_gpu",
-                basisOf(sides[0].point, point),
-              ),
-            ),
+            figureText(shownFigure(side.point, "tput_per_gpu", basis)),
           ),
           ...names.map((name) => changeText(figures[name])),
-          ...(hasRepeats
-            ? [percentText(figures.tput_per_gpu?.spread ?? null)]
-            : []),
+          percentText(noise ?? null),
           verdictText(compared),
         ],
       };
     }),
-    note: [
-      hasRepeats &&
-        "A change marked ~ is within the spread of the repeats, and does not count.",
-      points.some(({ figures }) => figures.tput_per_gpu?.spread === null) &&
-        "Where a point has no repeats, a small change may be chance.",
-    ]
-      .filter(Boolean)
-      .join(" "),
+    note:
+      measured.length > 0
+        ? `A change marked ~ is noise, and does not count.\n${basesText(measured)}`
+        : undefined,
   };
+}
+
+function basesText(points: readonly ComparedPoint[]): string {
+  const bases = distinct(points.map(({ basis }) => basis));
+  return bases.length > 1
+    ? "Steady figures are compared where both sides have them."
+    : basisNote(bases);
 }
 
 function changeText(change: FigureChange | undefined): string {
   if (!change) return "-";
   const size = percentText(Math.abs(change.percent));
   const sign = size === "0.0%" ? "" : change.percent > 0 ? "+" : "-";
-  return (change.withinSpread && sign ? "~" : "") + sign + size;
+  return (change.verdict === "same" && sign ? "~" : "") + sign + size;
 }
 
-function verdictText({ verdict, isPastLimit, sides }: ComparedPoint): string {
-  const { reason } = sides[1].point;
+function verdictText({
+  verdict,
+  isPastLimit,
+  reason,
+}: {
+  verdict: string;
+  isPastLimit: boolean;
+  reason?: string;
+}): string {
   return (
     verdict +
     (isPastLimit ? ", past the limit" : "") +
@@ -182,22 +241,19 @@ function verdictText({ verdict, isPastLimit, sides }: ComparedPoint): string {
   );
 }
 
-function aloneTable({ alone }: Comparison, nameOf: Namer): Table {
+function aloneTable(
+  { alone }: Comparison,
+  which: readonly ColumnOf<Point>[],
+): Table {
   return {
     title: "Points that one side lacks",
-    columns: [
-      textColumn("job"),
-      textColumn("workload"),
-      { name: "conc" },
-      textColumn("only in"),
-    ],
+    columns: [JOB, ...which, textColumn("only in")],
     rows: alone.flatMap((side, index) =>
       side.map(({ curve, point }) => ({
         curves: [curve],
         cells: [
           curve.job,
-          nameOf(point.workload),
-          String(point.concurrency ?? "-"),
+          ...which.map(({ cellOf }) => cellOf(point)),
           String(SIDE_NAMES[index]),
         ],
       })),
@@ -209,17 +265,24 @@ function scoresTable({ scores }: Comparison): Table {
   return {
     title: "Scores, old against new",
     columns: [
-      ...["job", "task", "metric"].map(textColumn),
+      JOB,
+      { ...textColumn("task"), ifNarrow: ["above", 6] },
+      textColumn("metric"),
       { name: "old" },
       { name: "new" },
+      textColumn("verdict"),
     ],
-    rows: scores.map(({ curve, sides }) => ({
-      curves: [curve],
+    rows: scores.map((score) => ({
+      curves: [score.curve],
+      look: score.verdict,
       cells: [
-        curve.job,
-        sides[1].task,
-        sides[1].metric,
-        ...sides.map(({ score }) => score.toFixed(4)),
+        score.curve.job,
+        score.old.task,
+        score.old.metric,
+        ...[score.old, score.fresh].map(
+          (side) => side?.score.toFixed(4) ?? "-",
+        ),
+        verdictText(score),
       ],
     })),
   };
@@ -231,7 +294,11 @@ function differencesTable({ differences, points }: Comparison): Table {
   );
   return {
     title: "What differed",
-    columns: ["job", "setting", "old", "new"].map(textColumn),
+    columns: [
+      { ...JOB, ifNarrow: ["above", 0] },
+      textColumn("setting"),
+      ...longColumns("old", "new"),
+    ],
     rows: differences.map(({ difference, curves }) => ({
       curves,
       cells: [
@@ -243,13 +310,20 @@ function differencesTable({ differences, points }: Comparison): Table {
   };
 }
 
-function runsTable({ points }: Comparison): Table {
+function runsTable({ points, differences }: Comparison): Table {
+  const lacksCpu = points.some(({ sides }) =>
+    sides.some(({ curve }) => !machinesOf(curve.run).CPU),
+  );
   const pairs = groupsOf(points, ({ sides }) =>
     sides.map(({ curve }) => curve.run.folder.path),
   );
   return {
     title: "Runs compared",
-    columns: ["job", "old", "new"].map(textColumn),
+    note:
+      differences.length === 0 && lacksCpu
+        ? "Nothing that they recorded differs, but not all of them recorded their CPU."
+        : undefined,
+    columns: [JOB, ...longColumns("old", "new")],
     rows: pairs.map((alike) => {
       const [{ sides }] = alike;
       return {

@@ -1,0 +1,66 @@
+// The gate passes only what it has seen pass.
+import { plural } from "../../formats/plain.js";
+import { groupsOf } from "../../formats/stored/lists.js";
+import { textOf } from "../../formats/stored/values.js";
+import type { Curve } from "../report.js";
+import { causeOf, typedPath } from "../state.js";
+import type { Comparison } from "./comparison.js";
+import { byAge, type Sides } from "./match.js";
+
+/** What fails the gate beside the points and scores that are past its limit, as sentences. */
+export function gapsOf(
+  [old, fresh]: Sides<readonly Curve[]>,
+  { points, scores, alone, rules }: Omit<Comparison, "gaps">,
+): string[] {
+  if (rules.limit === undefined) return [];
+  // A failure that both sides have is no regression.
+  const failedBefore = new Set(
+    latestOfJobs(old)
+      .filter(({ run }) => run.status.state === "FAILED")
+      .map(({ job }) => job),
+  );
+  const unfinished = latestOfJobs(fresh).filter(({ job, run: { status } }) => {
+    const isKnown = status.state === "FAILED" && failedBefore.has(job);
+    return textOf(status.state) && status.state !== "COMPLETED" && !isKnown;
+  });
+  const unplanned = alone[0].filter(({ point }) => {
+    const own = fresh.filter(({ job }) => job === point.job);
+    return (
+      point.isValid &&
+      (own.length > 0 ? own : fresh).some(({ run }) => !run.plan.processes)
+    );
+  });
+  const isAnyJudged =
+    scores.length > 0 ||
+    points.some(
+      ({ figures, verdict, isPastLimit }) =>
+        isPastLimit ||
+        verdict === "mended" ||
+        rules.judged.some((name) => figures[name]),
+    );
+  return [
+    ...unfinished.map(({ run }) => {
+      const cause = causeOf(run);
+      return `${typedPath(run.folder.path)} is ${String(run.status.state)}${cause ? `: ${cause}` : ""}.`;
+    }),
+    ...(unplanned.length > 0
+      ? [
+          `NEW lacks ${plural(unplanned.length, "point")} of OLD, and has no plan that leaves them out.`,
+        ]
+      : []),
+    ...(isAnyJudged ? [] : ["No point has a judged figure on both sides."]),
+  ];
+}
+
+export function passes({ points, scores, gaps }: Comparison): boolean {
+  return (
+    gaps.length === 0 &&
+    ![...points, ...scores].some(({ isPastLimit }) => isPastLimit)
+  );
+}
+
+function latestOfJobs(curves: readonly Curve[]): Curve[] {
+  return groupsOf(curves, ({ job }) => job).flatMap((own) =>
+    own.toSorted(byAge).slice(-1),
+  );
+}
