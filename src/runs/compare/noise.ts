@@ -18,6 +18,9 @@ const FLOORS: readonly (readonly [RegExp, light: number, heavy: number])[] = [
 ];
 const THROUGHPUT_FLOOR = [2.5, 7] as const;
 
+/** In floors. */
+const MOST_BUNCHING = 1.3;
+
 const Z_95 = 1.96;
 /** A median's standard error, in those of the mean. */
 const MEDIAN_ERROR = 1.25;
@@ -70,8 +73,14 @@ function errorOf(name: string, point: Point, basis: Basis): number {
   if (!deviation || !mean || !point.completed) return 0;
   const variation = (100 * deviation) / mean;
   // Throughput swings where requests run in bunches, which unlike TPOTs show. Only whole waves of them vary freely.
-  if (!statistic)
-    return variation / Math.sqrt(point.completed / (point.concurrency ?? 1));
+  if (!statistic) {
+    const waves = point.completed / (point.concurrency ?? 1);
+    // Unlike lengths give unlike TPOTs too, so this goes no further than the most that was measured.
+    return Math.min(
+      variation / Math.sqrt(waves),
+      MOST_BUNCHING * floorOf(name, point),
+    );
+  }
   const error = (Z_95 * variation) / Math.sqrt(point.completed);
   if (statistic === "mean" || statistic === "std") return error;
   // A percentile is the less sure, the fewer requests lie beyond it.
