@@ -46,7 +46,8 @@ read_arguments() {
       ;;
     --resume)
       [[ -f ${2-}/plan.json ]] || die "--resume needs a run's folder, and '${2-}' has no plan.json" 2
-      read_plan "$2"
+      read_plans "$2/plan.json"
+      job=${plans%%/*}
       [[ -f $jobs_dir/$job/plan.json ]] || die "$2 is a run of '$job', which is not in $jobs_dir"
       add_job "$job" "$2" && shift
       ;;
@@ -66,15 +67,19 @@ show_help() {
   exit 0
 }
 
-# Sets job, source, gpus and seconds. Keys at the top of a plan are indented by two spaces.
-read_plan() { # FOLDER
-  local plan
-  plan=$(<"$1/plan.json")
-  job='' source='' gpus=0 seconds=0
-  [[ ! $plan =~ $'\n  "name": "'([^\"]*) ]] || job=${BASH_REMATCH[1]}
-  [[ ! $plan =~ $'\n  "source": "'[^\"]*/([^\"]*)\. ]] || source=${BASH_REMATCH[1]}
-  [[ ! $plan =~ $'\n  "nodes": '([0-9]+),[[:space:]]*'"gpusPerNode": '([0-9]+) ]] || gpus=$((BASH_REMATCH[1] * BASH_REMATCH[2]))
-  [[ ! $plan =~ $'\n    "timeLimitSeconds": '([0-9]+) ]] || seconds=${BASH_REMATCH[1]}
+# Sets `plans` to a line for each: its job, its recipe's name, its GPUs and its time limit in seconds.
+read_plans() { # PLAN...
+  command -v python3 >/dev/null || die "reading a plan.json needs python3 on PATH"
+  plans=$(python3 -IS -X utf8 -c '
+import json, pathlib, sys
+for path in sys.argv[1:]:
+    try:
+        plan = json.loads(pathlib.Path(path).read_bytes())
+        seconds = plan.get("slurm", {}).get("timeLimitSeconds", 0)
+        print(plan["name"], pathlib.Path(plan["source"]).stem, plan["nodes"] * plan["gpusPerNode"], seconds, sep="/")
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        sys.exit("submit.sh: " + path + " is cut short, or is not the plan of a job")
+' "$@") || exit 1
 }
 
 declare -A added=()
@@ -86,14 +91,14 @@ add_job() { # NAME_OR_FOLDER [RUN]
 }
 
 add_named() { # NAME
-  local name=${1%/} plan found=0
+  local name=${1%/} plans='' job source found=0
   name=${name##*/}
   [[ ! -f $jobs_dir/$name/plan.json ]] || { add_job "$name" && return; }
-  for plan in "$jobs_dir/$name"-*/plan.json; do
-    [[ -f $plan ]] || continue
-    read_plan "${plan%/*}"
-    [[ $source != "$name" ]] || { add_job "$job" && found=1; }
-  done
+  local points=("$jobs_dir/$name"-*/plan.json)
+  [[ ! -f ${points[0]} ]] || read_plans "${points[@]}"
+  while IFS=/ read -r job source _; do
+    [[ -z $job || $source != "$name" ]] || { add_job "$job" && found=1; }
+  done <<<"$plans"
   ((found)) || die "there is no job or matrix '$1' in $jobs_dir; nothing was submitted"
 }
 
@@ -110,15 +115,16 @@ refuse_other_dependencies() {
 
 # A job holds whole nodes, so all of their GPUs count.
 list_jobs() {
-  local name total=0 unlimited=0 width=0 cost unit
+  local name total=0 unlimited=0 width=0 cost unit files=() gpus seconds
   for name in "${jobs[@]}"; do ((${#name} <= width)) || width=${#name}; done
-  for name in "${jobs[@]}"; do
-    read_plan "$jobs_dir/$name"
+  for name in "${jobs[@]}"; do files+=("$jobs_dir/$name/plan.json"); done
+  read_plans "${files[@]}"
+  while IFS=/ read -r name _ gpus seconds; do
     total=$((total + gpus * seconds)) cost="$(hours $((gpus * seconds))) GPU-hours"
     ((seconds > 0)) || unlimited=$((unlimited + 1)) cost='no time limit'
     ((gpus == 1)) && unit=GPU || unit=GPUs
     printf '%-*s  %4d %-4s  %s\n' "$width" "$name" "$gpus" "$unit" "$cost"
-  done
+  done <<<"$plans"
   echo "Nothing was submitted. At the recipes' time limits, these take $(hours "$total") GPU-hours."
   ((unlimited == 0)) || echo "That leaves out $unlimited with no time limit."
 }

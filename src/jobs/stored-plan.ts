@@ -120,6 +120,7 @@ export interface StoredJobPlan {
     stall?: number;
   };
   logsDir: string;
+  cacheDir?: string;
   networkInterface?: string;
   /** The recipe's file. Its text is in `setup.sh`. */
   setupScript?: string;

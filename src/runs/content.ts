@@ -20,7 +20,8 @@ export interface Score {
   readonly stderr: number | null;
 }
 
-export type SideKind = "plan" | "status" | "submission" | "record" | "metadata";
+export type SideKind =
+  "plan" | "status" | "submission" | "record" | "metadata" | "resume";
 
 export type Content =
   | { readonly kind: SideKind; readonly fields: Fields }
@@ -37,6 +38,7 @@ export const SIDE_FILES = [
   "submission.json",
   "record.json",
   "meta_env.json",
+  "resume.json",
 ];
 
 export function readContent(name: string, text: string): Content {
@@ -59,6 +61,7 @@ export function readContent(name: string, text: string): Content {
     return { kind: "status", fields };
   }
   if (name === "submission.json") return { kind: "submission", fields };
+  if (name === "resume.json") return { kind: "resume", fields };
   if (name === "record.json") return { kind: "record", fields };
   if (name === "meta_env.json") return { kind: "metadata", fields };
   if (textOf(fields.status) && textOf(fields.result) && "figures" in fields)

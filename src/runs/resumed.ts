@@ -1,6 +1,7 @@
 // A run that resumes another is read as one with it.
 import { fieldsOf, recordsOf, textOf } from "../formats/stored/values.js";
 import { placesOfResumed } from "./find.js";
+import { narrowed } from "./kept.js";
 import type { Run } from "./runs.js";
 import { causeOf, lowScoreOf } from "./state.js";
 
@@ -31,7 +32,8 @@ export function whole(run: Run, predecessors: ReadonlyMap<Run, Run>): Run {
   const chain = new Set([run]);
   for (const link of chain) chain.add(predecessors.get(link) ?? link);
   const parts = [...chain].reverse();
-  return { ...parts.reduce(joined), parts };
+  const all = parts.reduce((sum, next) => joined(...narrowed(sum, next)));
+  return { ...all, parts };
 }
 
 /** The folder of an earlier run that this one needs, and that was not found. */

@@ -53,7 +53,7 @@ enter_new_run_dir() { # JOB_FOLDER
   [[ $model == /* || ! -e $model ]] || { MODEL_DIR=$(realpath -ms -- "$model") && export MODEL_DIR; }
   export RIGSMITH_START_DIR=${RIGSMITH_START_DIR:-$PWD}
   # A resumed run that Slurm requeues still leaves out what had passed.
-  [[ ! -f $1/resume.txt ]] || cp -- "$1/resume.txt" "$RUN_DIR" || return
+  [[ ! -f $1/resume.txt ]] || cp -- "$1"/resume.{txt,json} "$RUN_DIR" || return
   (cd -- "$1" && cp -R -- "${job_files[@]}" "$RUN_DIR") && cd -- "$RUN_DIR" && mkdir logs
 }
 

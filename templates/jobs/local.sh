@@ -2,6 +2,10 @@ starter=${runtime/#none/server.sh}
 
 start_nodes() { exec "${launch[@]}"; }
 
+on_each_node() { timeout 60 "$@" </dev/null; }
+
+resume_command() { printf %q "$job_folder/run.sh"; }
+
 enter_run_dir() {
   if [[ $runtime == pyxis ]]; then
     echo "FAILED: Pyxis runs only under Slurm; use submit.sh, or set container.runtime to docker, apptainer or none"

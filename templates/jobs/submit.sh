@@ -22,7 +22,7 @@ main() {
   # Inside an allocation, its sizes would reach the new job's srun.
   [[ -z ${SLURM_JOB_ID-} ]] ||
     unset "${!SLURM_MEM_PER_@}" "${!SLURM_CPUS_PER_@}" "${!SLURM_GPUS@}" "${!SLURM_NTASKS@}" "${!SLURM_STEP@}" SLURM_{NPROCS,TRES_PER_TASK}
-  answer=$(sbatch --parsable "${arguments[@]}" "$RUN_DIR/job.slurm")
+  answer=$(RIGSMITH_SUBMIT=$folder/submit.sh sbatch --parsable "${arguments[@]}" "$RUN_DIR/job.slurm")
   status=$?
   if [[ ${answer##*$'\n'} =~ ^(Submitted batch job )?([0-9]+) ]]; then
     id=${BASH_REMATCH[2]}
@@ -32,7 +32,7 @@ main() {
     echo "$id"
   else
     [[ -z $answer ]] || echo "$answer" >&2
-    rmdir .unclaimed logs 2>/dev/null && rm -rf -- "${job_files[@]}" resume.txt && rmdir -- "$RUN_DIR"
+    rmdir .unclaimed logs 2>/dev/null && rm -rf -- "${job_files[@]}" resume.{txt,json} && rmdir -- "$RUN_DIR"
   fi
   return "$status"
 }

@@ -1,4 +1,4 @@
-import { chownSync, statSync } from "node:fs";
+import { chownSync, globSync, readFileSync, statSync } from "node:fs";
 import { expect, test, type TestContext } from "vitest";
 import type { Scenario } from "../support/job-site.js";
 import { until } from "../support/processes.js";
@@ -9,7 +9,7 @@ import { tool } from "./rig/tools.js";
 import { REAL, SlurmJob } from "./slurm-job.js";
 
 const PROGRAMS =
-  "bash curl cat chown cut dirname env mkdir python3 realpath rm sleep tail timeout tr wc".split(
+  "bash curl cat chmod chown cut dirname env mkdir python3 realpath rm sleep tail timeout tr wc".split(
     " ",
   );
 
@@ -168,4 +168,66 @@ test("two of run.sh run side by side under Docker, with no Slurm, and kill -9 of
     async () => (await containersOf(job))[0] === "",
     30,
   );
+});
+
+test("compile caches outlive a container, and another image gets neither them nor the points", async (context) => {
+  const job = await dockerSite(context, {
+    job: {
+      prefill: undefined,
+      decode: undefined,
+      aggregated: {},
+      router: { kind: "none" },
+      "cache-dir": { expand: "${CACHES}" },
+      "setup-script": "compile.sh",
+    },
+    // An engine that compiles once, and tells how it booted.
+    files: {
+      "compile.sh": `mkdir -p /usr/local/sbin
+cat >/usr/local/sbin/vllm <<'END'
+#!/usr/bin/env bash
+if [[ $1 == serve && -f $TRITON_CACHE_DIR/kernel ]]; then echo warm >boot; fi
+if [[ $1 == serve && ! -f boot ]]; then echo cold >boot; mkdir -p "$TRITON_CACHE_DIR"; echo >"$TRITON_CACHE_DIR/kernel"; fi
+exec /usr/local/bin/vllm "$@"
+END
+chmod +x /usr/local/sbin/vllm
+# In the last run, the folder is as a user's other than root.
+[[ ! -v REBUILT || -f resume.json ]] || chown 4242:4243 "$RIGSMITH_CACHE_DIR"`,
+    },
+    faults: { "client@4": "crash" },
+  });
+  const [node] = job.slurm.nodes;
+  const caches = `${job.dir}/caches`;
+  const last = () => job.runDirs().sort().at(-1)!;
+  const run = async (...words: string[]) =>
+    (
+      await node!.spawn([
+        "env",
+        `CACHES=${caches}`,
+        `${job.folder}/run.sh`,
+        ...words,
+      ]).done
+    ).output;
+  const boot = () => readFileSync(`${last()}/boot`, "utf8").trim();
+
+  const first = await run();
+  expect(boot(), first).toBe("cold");
+  expect(first).not.toContain("TRITON_CACHE_DIR");
+  expect(statSync(`${caches}/user-0`).mode & 0o777).toBe(0o700);
+  expect(await run("--resume", last())).toContain(
+    "concurrency 1: passed before",
+  );
+  expect(boot()).toBe("warm");
+
+  await buildImage(node!, "rig/vllm", {
+    programs: PROGRAMS,
+    librariesFor: ["node", ...REAL],
+    changes: ["ENV REBUILT=1", "ENV UCX_TLS=from-the-image"],
+  });
+  expect(await run("--resume", last())).toMatch(
+    /^FAILED .* the image's id was sha256:/m,
+  );
+  await run();
+  expect(boot()).toBe("cold");
+  const owners = globSync(`${caches}/*/*/*`).map((path) => statSync(path).uid);
+  expect(new Set(owners)).toEqual(new Set([0, 4242]));
 });

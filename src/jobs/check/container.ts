@@ -66,13 +66,14 @@ function checkImage({ recipe }: Job, runtime: string, image: string): void {
 
 // No runtime has a way to escape these in a mount.
 function checkOwnMounts({ recipe, settings }: Job): void {
-  const { model, container, "logs-dir": logs } = settings;
+  const { model, container, "logs-dir": logs, "cache-dir": caches } = settings;
   const mountsModel =
     model.path?.startsWith("/") &&
     !isMounted(model.path, container?.mounts ?? []);
   const folders: [Path, string | undefined][] = [
     [["model", "path"], mountsModel ? model.path : undefined],
     [["logs-dir"], typeof logs === "object" ? logs.expand : logs],
+    [["cache-dir"], typeof caches === "object" ? caches.expand : caches],
   ];
   for (const [path, folder] of folders) {
     const mark = /[:,]/.exec(folder ?? "")?.[0];

@@ -20,6 +20,7 @@ const LITERAL_PATHS: [Path, string][] = [
 export function checkVariables(recipe: Recipe): void {
   for (const [path, hint] of LITERAL_PATHS) checkLiteral(recipe, path, hint);
   checkExpandable(recipe, ["logs-dir"]);
+  checkExpandable(recipe, ["cache-dir"]);
   const membersOf = (key: string): Path[] => {
     const named = treeAt(recipe.tree, [key]);
     const names = named?.kind === "map" ? [...named.entries.keys()] : [];

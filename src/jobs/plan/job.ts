@@ -6,6 +6,7 @@ import {
   expanded,
   portWord,
   scriptVariable,
+  type Word,
 } from "../../services/word.js";
 import { LIMITS } from "../../recipe/limits.js";
 import {
@@ -130,7 +131,8 @@ function planJob(
     openFiles: 2 * peak + 256,
     timeouts: { ...timeouts, eval: timeouts.eval ?? timeouts.benchmark },
     networkInterface: settings.network?.interface,
-    logsDir: typeof logsDir === "string" ? logsDir : expanded(logsDir.expand),
+    logsDir: folderWord(logsDir),
+    cacheDir: settings["cache-dir"] && folderWord(settings["cache-dir"]),
     setup: job.setupScript && {
       ...job.setupScript,
       command: {
@@ -144,6 +146,10 @@ function planJob(
     slurm: planSlurm(job, nodes, gpusPerNode, placements),
     container: planContainer(job, read.all, commandsOf(services)),
   };
+}
+
+function folderWord(folder: string | { expand: string }): Word {
+  return typeof folder === "string" ? folder : expanded(folder.expand);
 }
 
 /** Those that a recipe's own text names, and the one that a server's callers were told. */

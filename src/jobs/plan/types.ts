@@ -63,6 +63,8 @@ export interface JobPlan {
   readonly timeouts: Record<"ready" | "benchmark" | "eval" | "stall", number>;
   readonly networkInterface: string | undefined;
   readonly logsDir: Word;
+  /** Undefined where the recipe names none. */
+  readonly cacheDir: Word | undefined;
   readonly setup: { path: string; text: string; command: Command } | undefined;
   readonly expanded: VariablesRead;
   /** The codes that the recipe allows, each with its reason. */

@@ -87,6 +87,7 @@ export function storedPlan(plan: JobPlan): StoredJobPlan {
     serve: plan.work.serve,
     timeoutSeconds: plan.timeouts,
     logsDir: wordTextOn(coordinator, plan.logsDir),
+    cacheDir: plan.cacheDir && wordTextOn(coordinator, plan.cacheDir),
     networkInterface: plan.networkInterface,
     setupScript: plan.setup?.path,
     allowed: plan.allowed,

@@ -122,6 +122,12 @@ export const siteKeys = {
     .describe(
       "A folder that all nodes see. Each run gets a folder of its own in it. Default: `benchmark-logs` in the user's home.",
     ),
+  "cache-dir": z
+    .union([nodePath, expandable])
+    .optional()
+    .describe(
+      "Where the engines' compile caches are kept between runs, in a folder for each user. Default: `~/.cache/rigsmith` under a container, and else the engines' own places.",
+    ),
   env: environment
     .optional()
     .describe("Environment of every program. Values are literal."),

@@ -7,8 +7,10 @@ launch_in_docker() {
     "--label=rigsmith.job=${SLURM_JOB_ID-}" "${container_options[@]}" "${mounts[@]/#/--volume=}")
   # These differ between nodes, and each node's docker client fills in its own.
   launch+=(--env=SLURM_PROCID --env=SLURMD_NODENAME --env=CUDA_VISIBLE_DEVICES)
+  launch+=(--env=RIGSMITH_IMAGE)
   for name in $(compgen -e); do
-    for pattern in ALL_IPS MODEL_DIR INFERENCEX_DIR RIGSMITH_{SUPERVISED,TRACE} SLURM_JOB_ID HF_TOKEN NVIDIA_GDRCOPY \
+    for pattern in ALL_IPS MODEL_DIR INFERENCEX_DIR RIGSMITH_{SUPERVISED,TRACE,CACHE_DIR} SLURM_JOB_ID HF_TOKEN NVIDIA_GDRCOPY \
+      {TRITON,TORCHINDUCTOR,DG_JIT,TVM_FFI}_CACHE_DIR FLASHINFER_WORKSPACE_BASE CUDA_CACHE_PATH \
       {NCCL,GLOO,UCX,NVSHMEM}_\* "${passed_variables[@]}"; do
       # shellcheck disable=SC2053
       [[ $name != $pattern ]] || { launch+=("--env=$name") && break; }
@@ -40,6 +42,7 @@ run_docker() { # SHARES_NODES OPTION...
     until [[ -s $id_file ]] || ! kill -0 $$; do sleep 0.2; done
     [[ -s $id_file ]] && id=$(docker inspect --format '{{.Image}}' "$(<"$id_file")") &&
       printf '@rigsmith\x1f0\x1frecord\x1f%s\x1fimageId\x1f"%s"\n' "${SLURM_PROCID:-0}" "$id"
+    echo "${id-}" >"$RUN_DIR/logs/image-${SLURM_PROCID:-0}.id"
     rm -f "$id_file"
   } </dev/null 2>/dev/null &
   exec docker run "--cidfile=$id_file" "${options[@]}"

@@ -3,5 +3,11 @@
 # What job.slurm sets.
 declare job_folder job_name job_files logs_dir logs_variables model_path node_count node_interface coordinator
 declare ready_seconds stall_seconds srun_options runtime image container_options mounts mounted_model passed_variables
+declare cache_dir cache_variables
 
-prepare_launch() { "launch_in_$runtime"; }
+prepare_launch() {
+  prepare_cache
+  "launch_in_$runtime" || return
+  RIGSMITH_IMAGE=$(image_json)
+  export RIGSMITH_IMAGE
+}

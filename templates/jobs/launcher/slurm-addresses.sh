@@ -45,7 +45,7 @@ ask_nodes() {
   addresses=()
   while read -r rank address; do
     [[ $rank =~ ^[0-9]+$ && -n $address ]] && addresses[rank]=$address
-  done < <(timeout 60 srun "--nodes=$node_count" --ntasks-per-node=1 --distribution=cyclic "${chosen_nodes[@]}" bash "$RUN_DIR/server.sh" address </dev/null)
+  done < <(on_each_node bash "$RUN_DIR/server.sh" address)
   [[ $node_count != 1 || -n $node_interface ]] || : "${addresses[0]:=127.0.0.1}"
   for ((rank = 0; rank < node_count; rank++)); do
     [[ -n ${addresses[rank]-} ]] ||

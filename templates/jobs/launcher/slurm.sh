@@ -4,6 +4,11 @@ starter=srun
 
 start_nodes() { exec srun "${srun_options[@]}" "${launch[@]}"; }
 
+on_each_node() { timeout 60 srun "--nodes=$node_count" --ntasks-per-node=1 --distribution=cyclic "${chosen_nodes[@]}" "$@" </dev/null; }
+
+# submit.sh names itself, since the run's folder has no copy of it.
+resume_command() { if [[ -n ${RIGSMITH_SUBMIT-} ]]; then printf %q "$RIGSMITH_SUBMIT"; else echo rigsmith submit; fi; }
+
 enter_run_dir() {
   rmdir -- "$job_folder/.unclaimed" 2>/dev/null && cd -- "$job_folder" && RUN_DIR=$PWD && return
   # Requeued, given to sbatch without submit.sh, or run inside an allocation. Slurm's own output is then elsewhere.

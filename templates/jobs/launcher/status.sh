@@ -75,12 +75,15 @@ json_list() { # ITEM...
 }
 
 print_verdict() {
-  local host
+  local host advice=''
   if ((${#cause[@]} == 0)); then
     show "$state: results are in $RUN_DIR"
     return
   fi
   host=$(cause_host)
-  show "$state${cause[0]:+ on node ${cause[0]}}${host:+ ($host)}: ${cause[1]}: ${cause[2]}"
+  [[ ! -f resume.json || ${cause[1]} == resume ]] || : "${is_resumable:=1}"
+  # A job that serves has no step left.
+  [[ ${is_resumable-} != 1 || -n $url ]] || printf -v advice '. To keep what passed: %s --resume %q' "$(resume_command)" "$RUN_DIR"
+  show "$state${cause[0]:+ on node ${cause[0]}}${host:+ ($host)}: ${cause[1]}: ${cause[2]%"${advice:+.}"}$advice"
   ((${#cause[@]} <= 4)) || show "The end of ${cause[3]:-its output}:" "${cause[@]:4}"
 }

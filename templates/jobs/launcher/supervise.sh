@@ -108,6 +108,7 @@ on_line() {
   point) points+=("${fields[0]}") && write_status ;;
   evaluated) evaluation=${fields[0]} && write_status ;;
   profiled) profiles+=("${fields[0]}") && write_status ;;
+  resumable) is_resumable=${fields[0]} ;;
   transfers) kv_transfers=${fields[0]} ;;
   url) url=${fields[0]} && write_status ;;
   record) add_to_record "${fields[@]}" ;;

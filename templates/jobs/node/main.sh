@@ -23,6 +23,8 @@ main() {
   claim_ports
   ! declare -F setup::command >/dev/null || run_setup
   check_node
+  check_resumed
+  keep_caches
   wait_for_all_nodes
 
   ready_deadline=$((SECONDS + ready_seconds))

@@ -10,8 +10,20 @@ without_secrets() { if [[ -n $python ]]; then runner hide; else cat; fi; }
 check() { runner call "$@" || await_verdict 1; } # MODULE.FUNCTION ARGUMENT...
 
 # With its command loaded.
-record_service() { # NAME
-  (set +x && exec_in_env "$(type -P cat)" /proc/self/environ | runner record-service "$1" "$node_interface" "${argv[@]}")
+describe_service() { # RUNNER_COMMAND NAME
+  (set +x && exec_in_env "$(type -P cat)" /proc/self/environ | runner "$1" "$2" "$node_interface" "${argv[@]}")
+}
+
+# What a resumed run keeps must have been measured on the like of this node.
+check_resumed() {
+  [[ -f resume.json ]] || return 0
+  runner check-resumed-node "${granted_gpus[@]}" </dev/null || await_verdict 1
+  for_my_services check_resumed_service
+}
+
+check_resumed_service() { # [NAME=VALUE...] [FLAG...]
+  load_command "$command" "$@"
+  describe_service check-resumed-service "$name" || await_verdict 1
 }
 
 # All that follows the start of this node's services. On the coordinator, that is the job's steps.

@@ -40,6 +40,6 @@ start_service() { # [NAME=VALUE...] [FLAG...]
   fi
   call_hook "$command" prepare
   say "starting $name${devices:+ on GPUs ${devices#,}}"
-  record_service "$name"
+  describe_service record-service "$name"
   start_child "$name" exec_logged "$name"
 }

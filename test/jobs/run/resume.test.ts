@@ -1,4 +1,4 @@
-import { rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import { SWEEP, type Scenario } from "../../support/job-site.js";
@@ -43,6 +43,10 @@ test("workloads go on after a failed point, and each resumed run does only what 
     { workload: "b", repeat: 1, state: "passed" },
     { workload: "b", repeat: 2, state: "passed" },
   ]);
+
+  expect(first.stdout).toContain(
+    `. To keep what passed: ${job.folder}/run.sh --resume ${lastRun(job)}\n`,
+  );
 
   setFaults(job, { "client@4": "crash" });
   const second = await script(job, "run.sh", ["--resume", lastRun(job)]);
@@ -95,10 +99,43 @@ test("workloads go on after a failed point, and each resumed run does only what 
     resumes: expect.stringContaining(basename(latest)),
   });
   await job.generate({
-    job: { ...ALONE, ports: job.ports, benchmarks: { a: SWEEP } },
+    job: {
+      ...ALONE,
+      ports: job.ports,
+      benchmarks: { a: SWEEP },
+      env: { A: "1" },
+    },
   });
-  expect(await refusal(earliest)).toContain("a different plan");
+  expect(await refusal(earliest)).toContain("env.A was not set and is 1");
   expect(job.runDirs()).toHaveLength(4);
+}, 600_000);
+
+test("a resume is refused before the boot for what a node shows, and keeps nothing of another version", async () => {
+  const job = await create({
+    job: { benchmark: SWEEP, "cache-dir": { expand: "${HOME}/caches" } },
+    faults: { "client@4": "crash" },
+  });
+  const resume = (env = {}) =>
+    script(job, "run.sh", ["--resume", lastRun(job)], env);
+  const statuses = async () =>
+    JSON.parse(await job.rigsmith("report", "--json", job.logs)).map(
+      (row: any) => row.status,
+    );
+  await script(job, "run.sh");
+  expect(job.standIns.starts("vllm")[0]!.env.VLLM_CACHE_ROOT).toMatch(/vllm$/);
+  const path = join(lastRun(job), "record.json");
+
+  const refused = await resume({ NCCL_ALGO: "Tree", TRITON_CACHE_DIR: "/t" });
+  expect(refused.stdout).toMatch(
+    /^FAILED .*: resume: \S+ NCCL_ALGO was not set and is Tree\. Undo/m,
+  );
+  expect(job.standIns.starts("vllm")).toHaveLength(1);
+  expect(await statuses()).toEqual(["ok", "failed"]);
+
+  writeFileSync(path, readFileSync(path, "utf8").replace('"0.0.1"', '"0.0.0"'));
+  setFaults(job, { vllm: "die-in-sweep", client: "hang" });
+  expect((await resume()).stdout).toContain("was 0.0.0 and is 0.0.1");
+  expect(await statuses()).toEqual(["failed", "failed"]);
 }, 600_000);
 
 test("a score below the minimum fails the job, and its points are no result", async () => {

@@ -91,9 +91,11 @@ async function runIn(container: object, env: NodeJS.ProcessEnv = {}) {
   });
   await job.expectEnd("COMPLETED", { TOKEN: "t", ...env });
   const [run] = job.runDirs();
+  const cache = `${job.dir}/.cache/rigsmith/user-${process.getuid!()}`;
   const mounts = [
     "/scratch:/scratch",
     "/opt/epp:/usr/local/bin/epp:ro",
+    `${cache}:${cache}`,
     `${run}:${run}`,
     `${job.model}:${job.model}:ro`,
   ];
@@ -102,7 +104,7 @@ async function runIn(container: object, env: NodeJS.ProcessEnv = {}) {
 
 test("Pyxis gets the image and the mounts through srun", async () => {
   const { job, mounts, script } = await runIn({ runtime: "pyxis" });
-  expect(job.standIns.starts("srun")[0]!.argv).toEqual([
+  expect(job.standIns.starts("srun").at(-1)!.argv).toEqual([
     "--nodes=2",
     "--ntasks-per-node=1",
     "--distribution=cyclic",
@@ -161,6 +163,20 @@ test("Docker gets the host's network, InfiniBand and memlock, and secrets only b
     "WARN",
     undefined,
   ]);
+});
+
+test("a cache folder that cannot be made fails no job", async () => {
+  const job = await LoopbackJob.create({
+    cluster: {
+      container: { runtime: "docker", image: "vllm:1" },
+      "cache-dir": { expand: "${HOME}/a-file/caches" },
+    },
+  });
+  job.write("a-file", "");
+  const { status, stdout } = await job.run();
+  expect(status, stdout).toBe(0);
+  expect(stdout).toContain("warning: compile caches are not kept");
+  expect(job.standIns.starts("docker")[0]!.argv.join()).not.toContain("a-file");
 });
 
 test("`container.options` replaces the default device and limit options", async () => {

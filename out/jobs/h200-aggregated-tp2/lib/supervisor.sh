@@ -12,6 +12,21 @@ for part in "$job_folder"/lib/parts/*.sh; do
   [[ ! -f $part ]] || source "$part"
 done
 
+# --- Compile caches ---
+
+# The runner restores them, names their variables, and stays to save them.
+keep_caches() {
+  local told=logs/caches-$NODE_RANK.env variable
+  [[ -n ${RIGSMITH_CACHE_DIR-} ]] || return 0
+  start_child .caches exec "$python" -BS -X utf8 "$RUN_DIR/lib/runner" keep-caches "$told"
+  until [[ -e $told ]]; do
+    kill -0 "${children[.caches]}" 2>/dev/null || { unset 'children[.caches]' && return; }
+    pause 0.05
+    show_life
+  done
+  while IFS= read -r variable; do export "${variable?}"; done <"$told"
+}
+
 # --- Starting, watching and stopping programs ---
 
 declare -A children=() # the pid of each program that must stay alive
@@ -261,6 +276,8 @@ main() {
   claim_ports
   ! declare -F setup::command >/dev/null || run_setup
   check_node
+  check_resumed
+  keep_caches
   wait_for_all_nodes
 
   ready_deadline=$((SECONDS + ready_seconds))
@@ -526,8 +543,20 @@ without_secrets() { if [[ -n $python ]]; then runner hide; else cat; fi; }
 check() { runner call "$@" || await_verdict 1; } # MODULE.FUNCTION ARGUMENT...
 
 # With its command loaded.
-record_service() { # NAME
-  (set +x && exec_in_env "$(type -P cat)" /proc/self/environ | runner record-service "$1" "$node_interface" "${argv[@]}")
+describe_service() { # RUNNER_COMMAND NAME
+  (set +x && exec_in_env "$(type -P cat)" /proc/self/environ | runner "$1" "$2" "$node_interface" "${argv[@]}")
+}
+
+# What a resumed run keeps must have been measured on the like of this node.
+check_resumed() {
+  [[ -f resume.json ]] || return 0
+  runner check-resumed-node "${granted_gpus[@]}" </dev/null || await_verdict 1
+  for_my_services check_resumed_service
+}
+
+check_resumed_service() { # [NAME=VALUE...] [FLAG...]
+  load_command "$command" "$@"
+  describe_service check-resumed-service "$name" || await_verdict 1
 }
 
 # All that follows the start of this node's services. On the coordinator, that is the job's steps.
@@ -600,7 +629,7 @@ start_service() { # [NAME=VALUE...] [FLAG...]
   fi
   call_hook "$command" prepare
   say "starting $name${devices:+ on GPUs ${devices#,}}"
-  record_service "$name"
+  describe_service record-service "$name"
   start_child "$name" exec_logged "$name"
 }
 
@@ -659,7 +688,7 @@ enter_new_run_dir() { # JOB_FOLDER
   [[ $model == /* || ! -e $model ]] || { MODEL_DIR=$(realpath -ms -- "$model") && export MODEL_DIR; }
   export RIGSMITH_START_DIR=${RIGSMITH_START_DIR:-$PWD}
   # A resumed run that Slurm requeues still leaves out what had passed.
-  [[ ! -f $1/resume.txt ]] || cp -- "$1/resume.txt" "$RUN_DIR" || return
+  [[ ! -f $1/resume.txt ]] || cp -- "$1"/resume.{txt,json} "$RUN_DIR" || return
   (cd -- "$1" && cp -R -- "${job_files[@]}" "$RUN_DIR") && cd -- "$RUN_DIR" && mkdir logs
 }
 

@@ -5,8 +5,14 @@
 # What job.slurm sets.
 declare job_folder job_name job_files logs_dir logs_variables model_path node_count node_interface coordinator
 declare ready_seconds stall_seconds srun_options runtime image container_options mounts mounted_model passed_variables
+declare cache_dir cache_variables
 
-prepare_launch() { "launch_in_$runtime"; }
+prepare_launch() {
+  prepare_cache
+  "launch_in_$runtime" || return
+  RIGSMITH_IMAGE=$(image_json)
+  export RIGSMITH_IMAGE
+}
 
 launch_in_apptainer() {
   add_own_mounts || return
@@ -68,6 +74,39 @@ watch_nodes() {
   done
 }
 
+# --- The folder that keeps compile caches ---
+
+# Exports RIGSMITH_CACHE_DIR, and mounts it, if every node can use it. A job never fails for it.
+prepare_cache() {
+  local folder
+  unset RIGSMITH_CACHE_DIR
+  [[ -v cache_dir || $runtime != none ]] || return 0
+  folder=${cache_dir-${XDG_CACHE_HOME:-${HOME-}/.cache}/rigsmith}
+  folder=${folder%/}/user-$UID
+  if [[ -v cache_dir ]] && find_unset "${cache_variables[@]}"; then
+    show "warning: compile caches are not kept: cache-dir expands $unset_names"
+  elif [[ $folder != /*/* || $folder == *[:,]* ]]; then
+    show "warning: compile caches are not kept: $folder is no absolute path, or holds ':' or ','"
+  elif on_each_node bash -c "$(declare -f make_cache_dir); make_cache_dir \"\$@\"" cache "$folder" "$runtime" "${image-}" &>/dev/null; then
+    export RIGSMITH_CACHE_DIR=$folder
+    mounts+=("$folder:$folder")
+  else
+    show "warning: compile caches are not kept: a node cannot write to $folder, or it is another user's; set cache-dir"
+  fi
+}
+
+# Runs on each node, since the folder may be on its own disk. Caches hold code, so they are one user's alone.
+make_cache_dir() { # FOLDER RUNTIME IMAGE
+  umask o-w
+  mkdir -p -- "${1%/*}" && mkdir -m 700 -- "$1"
+  [[ -d $1 && ! -L $1 && -O $1 && -w $1 ]] || return
+  [[ $2 == docker ]] || return 0
+  # A file server may shut root out, and Docker would then fail to mount the folder.
+  [[ $(stat -fc %T -- "$1") =~ ^(nfs|lustre|gpfs|cifs|smb|fuse|ceph|wekafs|UNKNOWN) ]] || return 0
+  [[ $(stat -c %d -- "$1") == "$(stat -c %d -- "$RUN_DIR")" ]] ||
+    docker run --rm --pull=never --network=none "--volume=$1:$1" --entrypoint=bash "$3" -c :
+}
+
 launch_in_docker() {
   local name pattern
   add_own_mounts || return
@@ -77,8 +116,10 @@ launch_in_docker() {
     "--label=rigsmith.job=${SLURM_JOB_ID-}" "${container_options[@]}" "${mounts[@]/#/--volume=}")
   # These differ between nodes, and each node's docker client fills in its own.
   launch+=(--env=SLURM_PROCID --env=SLURMD_NODENAME --env=CUDA_VISIBLE_DEVICES)
+  launch+=(--env=RIGSMITH_IMAGE)
   for name in $(compgen -e); do
-    for pattern in ALL_IPS MODEL_DIR INFERENCEX_DIR RIGSMITH_{SUPERVISED,TRACE} SLURM_JOB_ID HF_TOKEN NVIDIA_GDRCOPY \
+    for pattern in ALL_IPS MODEL_DIR INFERENCEX_DIR RIGSMITH_{SUPERVISED,TRACE,CACHE_DIR} SLURM_JOB_ID HF_TOKEN NVIDIA_GDRCOPY \
+      {TRITON,TORCHINDUCTOR,DG_JIT,TVM_FFI}_CACHE_DIR FLASHINFER_WORKSPACE_BASE CUDA_CACHE_PATH \
       {NCCL,GLOO,UCX,NVSHMEM}_\* "${passed_variables[@]}"; do
       # shellcheck disable=SC2053
       [[ $name != $pattern ]] || { launch+=("--env=$name") && break; }
@@ -110,6 +151,7 @@ run_docker() { # SHARES_NODES OPTION...
     until [[ -s $id_file ]] || ! kill -0 $$; do sleep 0.2; done
     [[ -s $id_file ]] && id=$(docker inspect --format '{{.Image}}' "$(<"$id_file")") &&
       printf '@rigsmith\x1f0\x1frecord\x1f%s\x1fimageId\x1f"%s"\n' "${SLURM_PROCID:-0}" "$id"
+    echo "${id-}" >"$RUN_DIR/logs/image-${SLURM_PROCID:-0}.id"
     rm -f "$id_file"
   } </dev/null 2>/dev/null &
   exec docker run "--cidfile=$id_file" "${options[@]}"
@@ -228,7 +270,7 @@ ask_nodes() {
   addresses=()
   while read -r rank address; do
     [[ $rank =~ ^[0-9]+$ && -n $address ]] && addresses[rank]=$address
-  done < <(timeout 60 srun "--nodes=$node_count" --ntasks-per-node=1 --distribution=cyclic "${chosen_nodes[@]}" bash "$RUN_DIR/server.sh" address </dev/null)
+  done < <(on_each_node bash "$RUN_DIR/server.sh" address)
   [[ $node_count != 1 || -n $node_interface ]] || : "${addresses[0]:=127.0.0.1}"
   for ((rank = 0; rank < node_count; rank++)); do
     [[ -n ${addresses[rank]-} ]] ||
@@ -241,6 +283,11 @@ ask_nodes() {
 starter=srun
 
 start_nodes() { exec srun "${srun_options[@]}" "${launch[@]}"; }
+
+on_each_node() { timeout 60 srun "--nodes=$node_count" --ntasks-per-node=1 --distribution=cyclic "${chosen_nodes[@]}" "$@" </dev/null; }
+
+# submit.sh names itself, since the run's folder has no copy of it.
+resume_command() { if [[ -n ${RIGSMITH_SUBMIT-} ]]; then printf %q "$RIGSMITH_SUBMIT"; else echo rigsmith submit; fi; }
 
 enter_run_dir() {
   rmdir -- "$job_folder/.unclaimed" 2>/dev/null && cd -- "$job_folder" && RUN_DIR=$PWD && return
@@ -349,13 +396,16 @@ json_list() { # ITEM...
 }
 
 print_verdict() {
-  local host
+  local host advice=''
   if ((${#cause[@]} == 0)); then
     show "$state: results are in $RUN_DIR"
     return
   fi
   host=$(cause_host)
-  show "$state${cause[0]:+ on node ${cause[0]}}${host:+ ($host)}: ${cause[1]}: ${cause[2]}"
+  [[ ! -f resume.json || ${cause[1]} == resume ]] || : "${is_resumable:=1}"
+  # A job that serves has no step left.
+  [[ ${is_resumable-} != 1 || -n $url ]] || printf -v advice '. To keep what passed: %s --resume %q' "$(resume_command)" "$RUN_DIR"
+  show "$state${cause[0]:+ on node ${cause[0]}}${host:+ ($host)}: ${cause[1]}: ${cause[2]%"${advice:+.}"}$advice"
   ((${#cause[@]} <= 4)) || show "The end of ${cause[3]:-its output}:" "${cause[@]:4}"
 }
 
@@ -469,6 +519,7 @@ on_line() {
   point) points+=("${fields[0]}") && write_status ;;
   evaluated) evaluation=${fields[0]} && write_status ;;
   profiled) profiles+=("${fields[0]}") && write_status ;;
+  resumable) is_resumable=${fields[0]} ;;
   transfers) kv_transfers=${fields[0]} ;;
   url) url=${fields[0]} && write_status ;;
   record) add_to_record "${fields[@]}" ;;
@@ -600,7 +651,7 @@ enter_new_run_dir() { # JOB_FOLDER
   [[ $model == /* || ! -e $model ]] || { MODEL_DIR=$(realpath -ms -- "$model") && export MODEL_DIR; }
   export RIGSMITH_START_DIR=${RIGSMITH_START_DIR:-$PWD}
   # A resumed run that Slurm requeues still leaves out what had passed.
-  [[ ! -f $1/resume.txt ]] || cp -- "$1/resume.txt" "$RUN_DIR" || return
+  [[ ! -f $1/resume.txt ]] || cp -- "$1"/resume.{txt,json} "$RUN_DIR" || return
   (cd -- "$1" && cp -R -- "${job_files[@]}" "$RUN_DIR") && cd -- "$RUN_DIR" && mkdir logs
 }
 

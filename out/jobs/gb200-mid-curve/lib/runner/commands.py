@@ -3,9 +3,11 @@
 Each command imports its own work, since the scripts call the small ones often.
 """
 
+import json
 import sys
 import time
 import traceback
+from pathlib import Path
 from typing import Callable
 
 from runner.plan import Json, read_plan, secrets_of
@@ -28,13 +30,56 @@ def record_node(plan: Json) -> None:
     record.record_node(plan)
 
 
-def record_service(plan: Json, name: str, interface: str, *argv: str) -> None:
+def _service_facts(plan: Json, name: str, interface: str, *argv: str) -> Json:
     """The input has the service's variables, each ended by a NUL."""
     from runner import record
 
     entries = sys.stdin.buffer.read().decode(errors="replace").split("\0")[:-1]
     environ = {key: value for key, _, value in (entry.partition("=") for entry in entries)}
-    record.record_service(plan, name, interface, list(argv), environ)
+    return record.service_facts(plan, name, interface, list(argv), environ)
+
+
+def record_service(plan: Json, name: str, *words: str) -> None:
+    from runner import record
+
+    record.record_service(plan, name, _service_facts(plan, name, *words))
+
+
+def plan_resume(plan: Json, run: str, model_dir: str) -> None:
+    """In the job's folder, at submission. Prints resume.json, or the reason for a refusal."""
+    from runner import resume_plan
+
+    notes: list[str] = []
+    try:
+        stored = resume_plan.plan_resume(plan, Path(), Path(run), model_dir, notes)
+    except resume_plan.CannotResume as refusal:
+        print(secrets_of(plan).hide(str(refusal)))
+        sys.exit(1)
+    except (OSError, LookupError, TypeError, AttributeError) as error:
+        print(f"its files are not as a run leaves them ({type(error).__name__}: {error})")
+        sys.exit(1)
+    for note in (*notes, f"keeping {len(stored['kept'])} of the steps of {run}"):
+        print(secrets_of(plan).hide(note), file=sys.stderr)
+    print(json.dumps(stored, indent=2))
+
+
+def check_resumed_node(plan: Json, *granted_gpus: str) -> None:
+    from runner import machine, record, resume
+
+    facts = {**record.node_facts(plan), "imageId": machine.image_id(plan, 15)}
+    resume.check_node(plan, facts, machine.image(), list(granted_gpus))
+
+
+def check_resumed_service(plan: Json, name: str, *words: str) -> None:
+    from runner import resume
+
+    resume.check_service(name, _service_facts(plan, name, *words)["differences"])
+
+
+def keep_caches(plan: Json, told: str) -> None:
+    from runner import caches
+
+    caches.keep(plan, Path(told))
 
 
 def call(plan: Json, *words: str) -> None:
@@ -100,9 +145,13 @@ def launch_error(plan: Json) -> None:
 COMMANDS: dict[str, Callable[..., None]] = {
     "await-before": await_before,
     "call": call,
+    "check-resumed-node": check_resumed_node,
+    "check-resumed-service": check_resumed_service,
     "guard": guard,
     "hide": hide,
+    "keep-caches": keep_caches,
     "launch-error": launch_error,
+    "plan-resume": plan_resume,
     "record-node": record_node,
     "record-service": record_service,
     "report": report_failure,

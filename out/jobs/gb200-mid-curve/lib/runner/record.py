@@ -4,13 +4,14 @@ import json
 import os
 import platform
 import re
-import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Optional
 
+from runner import machine
 from runner.launcher import rank, say, tell
-from runner.plan import Json, secrets_of
+from runner.plan import KEPT, Json, secrets_of, workloads_of
+from runner.versions import python_version
 
 # The variables that change how an engine, or a library under it, runs.
 TUNING = re.compile(
@@ -21,18 +22,48 @@ TUNING = re.compile(
 DESCRIBING = re.compile(r"\w+_VERSION|\w+_(?:VISIBLE_DEVICES|HOME|PATH|USAGE_SOURCE|ARCH_LIST|IMAGE_TAG)|\w+_BUILD_\w+")
 
 
-def record_node(plan: Json) -> None:
-    gpus = _gpus()
-    facts = {
+# What is another in each run.
+OF_ONE_RUN = re.compile(
+    r"SLURMD?_\w+|\w*TMP(?:DIR)?|RUN_DIR|NODE_\w+|ALL_IPS|PORT_OFFSET|HOSTNAME|PWD|CUDA_VISIBLE_DEVICES"
+)
+
+
+def node_facts(plan: Json) -> Json:
+    gpus, model = machine.gpus(), os.environ["MODEL_DIR"]
+    datasets = [w["dataset"]["path"] for w in workloads_of(plan) if "path" in w.get("dataset", {})]
+    return {
         "host": os.environ.get("SLURMD_NODENAME") or platform.node(),
         "kernel": platform.release(),
-        "cpu": _cpu(),
+        "cpu": machine.cpu(),
         "cpus": len(os.sched_getaffinity(0)),
-        "rdma": _rdma_devices(),
+        "rdma": machine.rdma_devices(),
         "driver": next((gpu.pop("driver") for gpu in gpus), None),
         "gpus": [{key: value for key, value in gpu.items() if key != "driver"} for gpu in gpus],
+        "engine": python_version(plan["engine"]),
+        "weights": machine.fingerprint(Path(model)) if model.startswith("/") else None,
+        "datasets": {path: machine.fingerprint(Path(path)) for path in datasets if rank() == plan["coordinator"]},
+        "expanded": _expanded(plan),
     }
-    for key, value in facts.items():
+
+
+def _expanded(plan: Json) -> Json:
+    """The shell's variables that the recipe puts into the services' commands."""
+    commands = json.dumps(
+        [
+            [s["argv"], [v for name, v in s["env"].items() if name not in machine.CACHE_FOLDERS]]
+            for s in plan["services"]
+        ]
+    )
+    hide = secrets_of(plan).hide
+    return {
+        name: hide(os.environ.get(KEPT + name, os.environ.get(name, "")))
+        for name in plan["expanded"]
+        if re.search(rf"\$\{{{name}\b", commands) and name not in plan["secrets"] and not OF_ONE_RUN.fullmatch(name)
+    }
+
+
+def record_node(plan: Json) -> None:
+    for key, value in node_facts(plan).items():
         tell("record", rank(), key, json.dumps(value))
     planned, actual = plan["model"]["path"], os.environ["MODEL_DIR"]
     is_relative = not planned.startswith("/") and actual == os.path.normpath(
@@ -43,12 +74,12 @@ def record_node(plan: Json) -> None:
         tell("record", rank(), "differences", json.dumps([{"name": "MODEL_DIR", "planned": planned, "actual": actual}]))
 
 
-def record_service(plan: Json, name: str, interface: str, argv: list[str], environ: Mapping[str, str]) -> None:
+def service_facts(plan: Json, name: str, interface: str, argv: list[str], environ: Mapping[str, str]) -> Json:
     """`environ` is all that the service starts with."""
     hide = secrets_of(plan).hide
     service = next(service for service in plan["services"] if service["name"] == name)
     planned = {key: value.replace("<interface>", interface) for key, value in service["env"].items()}
-    process = next((p for p in plan["processes"] if (p["node"], p["gpus"]) == (rank(), service["gpus"])), None)
+    process = _process_of(plan, name)
     defaults: list[str] = next(
         (role["defaults"] for role in plan["roles"] if process and role["role"] == process["role"]), []
     )
@@ -59,17 +90,29 @@ def record_service(plan: Json, name: str, interface: str, argv: list[str], envir
     differences = [
         {"name": key, "planned": planned.get(key), "actual": hide(environ[key])}
         for key in sorted(inherited + overridden if process else [])
+        # Where a cache lies changes no figure.
+        if key not in machine.CACHE_FOLDERS and key != "FLASHINFER_CUBIN_DIR"
     ]
-    if differences and _is_first_of_role(plan, process):
-        told = (f"{d['name']}={d['actual']}" + (f", not {d['planned']}" if d["planned"] else "") for d in differences)
-        say(f"differs from the plan: {name} has {'; '.join(told)}")
-    facts = {
+    return {
+        "node": rank(),
         "argv": [hide(word) for word in argv],
         "env": {key: hide(environ[key]) for key in sorted({*planned, *tuning}) if key in environ},
-        "gpus": environ["CUDA_VISIBLE_DEVICES"].split(",") if service["gpus"] else [],
+        "gpus": environ.get("CUDA_VISIBLE_DEVICES", "").split(",") if service["gpus"] else [],
         "differences": differences,
     }
-    tell("service", name, json.dumps({"node": rank(), **facts}))
+
+
+def record_service(plan: Json, name: str, facts: Json) -> None:
+    differences = facts["differences"]
+    if differences and _is_first_of_role(plan, _process_of(plan, name)):
+        told = (f"{d['name']}={d['actual']}" + (f", not {d['planned']}" if d["planned"] else "") for d in differences)
+        say(f"differs from the plan: {name} has {'; '.join(told)}")
+    tell("service", name, json.dumps(facts))
+
+
+def _process_of(plan: Json, name: str) -> Optional[Json]:
+    gpus = next(service["gpus"] for service in plan["services"] if service["name"] == name)
+    return next((p for p in plan["processes"] if (p["node"], p["gpus"]) == (rank(), gpus)), None)
 
 
 def _fits(planned: str, actual: str) -> bool:
@@ -80,34 +123,3 @@ def _fits(planned: str, actual: str) -> bool:
 def _is_first_of_role(plan: Json, process: Optional[Json]) -> bool:
     """One word for each role is enough in the output, and record.json has every engine's."""
     return process is not None and process is next(p for p in plan["processes"] if p["role"] == process["role"])
-
-
-def _gpus() -> list[Json]:
-    query = ["nvidia-smi", "--query-gpu=index,name,memory.total,driver_version,uuid", "--format=csv,noheader"]
-    try:
-        listing = subprocess.run(query, capture_output=True, text=True, timeout=30, check=True).stdout
-    except (OSError, subprocess.SubprocessError):
-        return []
-    rows = [[*(cell.strip() for cell in line.split(",")), ""] for line in listing.splitlines()]
-    return [
-        {"index": int(row[0]), "name": row[1], "memoryMiB": _number(row[2]), "driver": row[3], "uuid": row[4] or None}
-        for row in rows
-        if len(row) > 4 and row[0].isdigit()
-    ]
-
-
-def _number(text: str) -> Optional[int]:
-    digits = re.match(r"\d+", text)
-    return int(digits[0]) if digits else None
-
-
-def _cpu() -> str:
-    """Arm's kernel gives no model name."""
-    model = re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return model[1] if model else platform.machine()
-
-
-def _rdma_devices() -> list[str]:
-    """Those that a program here can open: a container may see a device in /sys and lack its file."""
-    verbs = Path("/sys/class/infiniband_verbs").glob("uverbs*/ibdev")
-    return sorted(path.read_text().strip() for path in verbs if Path("/dev/infiniband", path.parent.name).exists())

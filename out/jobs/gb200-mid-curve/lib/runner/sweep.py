@@ -14,15 +14,11 @@ from runner.judge import disagreement, judge, with_waits
 from runner.launcher import say, tell
 from runner.metrics import Counters
 from runner.observe import Observer
-from runner.plan import Json
+from runner.plan import Json, workloads_of
 from runner.points import Observation, Point
 from runner.readiness import await_services, check_requests_pass
 from runner.refusals import why_refused
 from runner.resume import passed_before
-
-
-def workloads_of(plan: Json) -> list[Json]:
-    return [plan["benchmark"]] if "benchmark" in plan else list(plan.get("benchmarks", ()))
 
 
 def listed_points(workload: Json) -> list[Point]:
@@ -108,6 +104,8 @@ class Sweep:
             "kvTransfers": transfers_in(self._job, seen.gained),
         }
         tell("point", json.dumps({**entry, **{key: value for key, value in optional.items() if value}}))
+        if not is_failed:
+            tell("resumable", 1)
         for warning in warnings:
             say(f"warning: at {point}, {warning}")
         say(f"{point}: {reason if is_failed else 'passed' if not reason else record['status'] + ': ' + reason}")

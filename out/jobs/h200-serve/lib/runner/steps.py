@@ -14,13 +14,13 @@ from runner.hand_over import prove
 from runner.job import Job, plugin
 from runner.launcher import say, tell
 from runner.metrics import Counters
-from runner.plan import Json
+from runner.plan import Json, workloads_of
 from runner.points import Point
 from runner.readiness import await_router, await_services, await_worse_news, pass_first_request
 from runner.results import BadResult
-from runner.resume import passed_before
+from runner.resume import check_versions, passed_before
 from runner.stalls import Watch
-from runner.sweep import Sweep, workloads_of
+from runner.sweep import Sweep
 from runner.web import fetch
 
 
@@ -55,12 +55,15 @@ def _watch_for_stalls(job: Job) -> None:
 
 
 def _record_versions(job: Job) -> None:
+    versions = {}
     for service in job.services:
         if service.role:
             version = job.engine.version(service)
         else:
             version = job.call([job.entry["versions"]], service) if "versions" in job.entry else None
-        tell("record", "-", service.name, json.dumps(version[:200] if isinstance(version, str) and version else None))
+        versions[service.name] = version[:200] if isinstance(version, str) and version else None
+        tell("record", "-", service.name, json.dumps(versions[service.name]))
+    check_versions(versions)
     tell("recorded")
 
 
@@ -80,6 +83,8 @@ def _evaluate(job: Job, counters: Counters, step: Json) -> None:
         prove(job, counters, "eval", before)
         state, problem = scores.judge(step)
     tell("evaluated", json.dumps({"state": state, "reason": problem[:700] or None}))
+    if state != "failed":
+        tell("resumable", int(state == "passed"))
     if problem:
         raise Failure("lm_eval", problem, "eval")
 

@@ -18,6 +18,10 @@ def read_plan(folder: Path = Path()) -> Json:
     return plan
 
 
+def workloads_of(plan: Json) -> list[Json]:
+    return [plan["benchmark"]] if "benchmark" in plan else list(plan.get("benchmarks", ()))
+
+
 def port_of(plan: Json, planned: int, offset: int) -> int:
     """Where a planned port is in a run with this `PORT_OFFSET`."""
     return planned if planned in plan.get("fixedPorts", ()) else planned + offset

@@ -53,7 +53,11 @@ export function jobScripts(
     notice,
     variables: VARIABLES,
     keep: keepBash([
-      ...new Set([...plan.expanded.all, ...variablesIn(plan.logsDir)]),
+      ...new Set([
+        ...plan.expanded.all,
+        ...variablesIn(plan.logsDir),
+        ...variablesIn(plan.cacheDir ?? ""),
+      ]),
     ]),
     name: bashString(plan.name),
     files: bashCommand(files),
@@ -100,6 +104,10 @@ function batchView(plan: JobPlan): object {
           `#SBATCH --${name}${value === true ? "" : `=${sbatchValue(value)}`}`,
       )
       .join("\n"),
+    cacheDir: plan.cacheDir && valueBash(plan.cacheDir),
+    cacheVariables: bashCommand(
+      variablesIn(plan.cacheDir ?? "", "needed").map(keptName),
+    ),
     runtime: container?.runtime ?? "none",
     warningSignal: slurm.warningSignal && bashWord(slurm.warningSignal),
     srunOptions: arrayBash(
