@@ -21,8 +21,8 @@ main() {
   local name
   read_arguments "$@"
   if ((${#names[@]} + ${#jobs[@]} == 0)); then
-    for name in "$jobs_dir"/*/plan.json; do [[ ! -f $name ]] || add_job "${name%/*}"; done
-    ((${#jobs[@]} > 0)) || die "there are no jobs in $jobs_dir"
+    for name in "$jobs_dir"/*/job.slurm; do [[ ! -f $name ]] || add_job "${name%/*}"; done
+    ((${#jobs[@]} > 0)) || die "there are no jobs in $jobs_dir to submit to Slurm"
   fi
   for name in "${names[@]}"; do add_named "$name"; done
   ((lanes == 0)) || refuse_other_dependencies
@@ -86,6 +86,8 @@ declare -A added=()
 
 add_job() { # NAME_OR_FOLDER [RUN]
   local name=${1##*/} run=${2:+$(realpath -- "$2")}
+  [[ ! -f $jobs_dir/$name/kubernetes.yaml ]] ||
+    die "$name runs on Kubernetes, so nothing was submitted; deploy it with: kubectl apply -f $jobs_dir/$name/kubernetes.yaml"
   [[ -n ${added[$name $run]-} ]] || jobs+=("$name") resumed+=("$run")
   added[$name $run]=1
 }

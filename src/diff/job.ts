@@ -63,6 +63,7 @@ export function compareJob(name: string, stored: Pair): Change[] {
       ? compare([before, after], jobs)
       : compareValues("job", key, [outline(before), outline(after)]);
   });
+  const clusters = both(at(plans, "kubernetes"), fieldsOf);
   const worded = [
     ...Object.keys(SECTIONS),
     "name",
@@ -77,6 +78,7 @@ export function compareJob(name: string, stored: Pair): Change[] {
     "secrets",
     "entry",
     "profiler",
+    "kubernetes",
   ];
   const changes = [
     // These two explain most of what follows them.
@@ -89,6 +91,7 @@ export function compareJob(name: string, stored: Pair): Change[] {
     ...compareFields(SIZE, both(plans, sizeOf)),
     ...compareRoles(plans),
     ...sections,
+    ...compareValues("kubernetes", "", at(clusters, "settings")),
     ...compareBenchmarks(at(plans, "benchmarks"), jobs),
     ...compareServices(plans),
     ...compareFields("job", without(plans, ...worded)),
@@ -98,7 +101,10 @@ export function compareJob(name: string, stored: Pair): Change[] {
     const services = both(at(plans, "services"), (list) =>
       keyed(recordsOf(list), (service) => service.name),
     );
-    return compareMembers(services, (pair) => compareProgram("services", pair));
+    return [
+      ...compareMembers(services, (pair) => compareProgram("services", pair)),
+      ...compareValues("kubernetes", "objects", at(clusters, "objects")),
+    ];
   }
   return withoutEchoes(changes, (a, b) => ECHOES.get(a.subject) === b.subject);
 }

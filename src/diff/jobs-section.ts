@@ -6,6 +6,7 @@ import { grouped, plural } from "../formats/plain.js";
 import { addedBlocks } from "./added.js";
 import { changeMarkdown, condense, firstFew } from "./change.js";
 import { SIZE, compareJob } from "./job.js";
+import { kubernetesBlocks } from "./kubernetes.js";
 import { GPU_HOURS, MEASURES, sizeOf, totalOf, type Size } from "./size.js";
 import { bullets, orNoDetail, type Unit } from "./unit.js";
 
@@ -17,6 +18,7 @@ export function jobBlocks(jobs: readonly Unit[]): string[] {
     ...addedBlocks(jobs),
     ...cameOrWent("Removed", jobs),
     ...changed(jobs),
+    ...kubernetesBlocks(jobs),
   ];
 }
 

@@ -14,6 +14,11 @@ export const MEASURES = ["nodes", "GPUs", "idle GPUs", GPU_HOURS] as const;
 /** A job holds whole nodes, so its GPU-hours count the GPUs that no engine uses too. */
 export function sizeOf(plan: Fields): Size {
   const used = plannedGpus(plan);
+  if (plan.kubernetes) {
+    // Pods hold only their own GPUs, and the scheduler packs them.
+    const nodes = numberOf(Math.ceil(used / Number(plan.gpusPerNode)));
+    return { nodes, GPUs: used, "idle GPUs": 0, [GPU_HOURS]: undefined };
+  }
   const held = numberOf(Number(plan.nodes) * Number(plan.gpusPerNode)) ?? used;
   const seconds = numberOf(fieldsOf(plan.slurm).timeLimitSeconds);
   return {

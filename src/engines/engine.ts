@@ -20,6 +20,7 @@ export interface SharedSettings extends WorkloadKeys {
   readonly router: { readonly kind: string };
   readonly model: { readonly name: string; readonly path?: string };
   readonly env?: EnvironmentSettings;
+  readonly serve?: { readonly replicas: number };
   readonly network?: { readonly interface?: string };
   readonly timeouts: {
     readonly ready: number;
@@ -47,6 +48,8 @@ export interface Deployment<Own = unknown> {
   readonly gpu: Gpu | undefined;
   /** Known once the job is placed. Its programs then talk over loopback. */
   readonly isOnOneNode?: boolean;
+  /** Set on Kubernetes, where each process has a pod, which is its node in the plan. */
+  readonly pods?: { readonly drainSeconds: number };
 }
 
 export interface EngineShape {

@@ -29,10 +29,28 @@ const stringTag: ScalarTag = {
   stringify: ({ value }) => yamlString(String(value)),
 };
 
+/** Our own printable lines, the first not indented, which are written as they are under a `|`. */
+export class YamlBlock {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+}
+
+const blockTag: ScalarTag = {
+  ...stringTag,
+  identify: (value) => value instanceof YamlBlock,
+  stringify: ({ value }, { indent }) =>
+    ["|", ...(value as YamlBlock).text.trimEnd().split("\n")].join(
+      `\n${indent}`,
+    ),
+};
+
 /** Block-style YAML. Keys whose value is undefined are left out. */
 export function yamlText(value: unknown, extraTags: Tags = []): string {
   return stringify(value, {
     aliasDuplicateObjects: false,
-    customTags: (tags) => [...extraTags, stringTag, ...tags],
+    customTags: (tags) => [...extraTags, blockTag, stringTag, ...tags],
   });
 }

@@ -4,13 +4,14 @@ import type {
   Deployment,
   EngineProcess,
   Placement,
-  RoleInput,
   Wrapper,
 } from "../engines/engine.js";
 import type { Flag, Releases } from "../engines/flags/index.js";
+import type { Role } from "../engines/role.js";
 import type { Json } from "../formats/json.js";
 import type { Keys } from "../services/fields.js";
 import type { Call, Library, Service } from "../services/service.js";
+import type { Word } from "../services/word.js";
 
 export type ListenAddress = "127.0.0.1" | "0.0.0.0";
 
@@ -28,6 +29,29 @@ export interface RoutedJob<Own = unknown> extends Deployment<
   readonly routerFlags: readonly Flag[];
 }
 
+/** How a router finds the engines' pods through the API server. */
+export interface Discovery {
+  /** The node of the plan that stands for the router's own pod. */
+  readonly node: number;
+  readonly namespace: Word;
+  readonly podName: Word;
+  /** As `key=value`, the labels of the pods that take requests: of one role, or of all. */
+  readonly selector: (role?: Role) => string[];
+}
+
+export interface PodMarks {
+  readonly labels?: Readonly<Record<string, string>>;
+  readonly annotations?: Readonly<Record<string, string>>;
+}
+
+/** A program's image, as its makers publish it. */
+export interface Image {
+  /** Undefined for a `router-version` that is no release. */
+  readonly nameFor: (version: string | undefined) => string | undefined;
+  /** Whether the program is its entry point, and not on its `PATH`. */
+  readonly isEntryPoint?: boolean;
+}
+
 export interface Backends {
   /** Of the whole job. */
   readonly nodes: number;
@@ -38,6 +62,8 @@ export interface Backends {
   readonly coordinator: number;
   /** The most requests that the job's own clients keep in flight. */
   readonly peak: number;
+  /** Set on Kubernetes. */
+  readonly discovery?: Discovery;
 }
 
 export interface FrontEndPlan {
@@ -57,6 +83,11 @@ export interface FrontEndPlan {
   readonly prefillsSome?: boolean;
   /** Set where an engine's probed port has its metrics, but takes no completions. */
   readonly hidesEngines?: boolean;
+  /** On Kubernetes: how many pods it has, and what it reads on that of an engine. */
+  readonly pods?: {
+    readonly replicas: number;
+    readonly marks: (process: EngineProcess) => PodMarks;
+  };
   /** Lines of a Mermaid flowchart that join `client` to the roles. */
   readonly picture: readonly string[];
   /** For `router` in `plan.json`. */
@@ -85,10 +116,12 @@ export interface FrontEnd<Own> {
   readonly versions?: string;
   /** Those that `container.programs` can mount, each with its description. */
   readonly programs: Readonly<Record<string, string>>;
+  /** For Kubernetes, by the names of its commands. */
+  readonly images?: Readonly<Record<string, Image>>;
   /** Whether it deals requests over several endpoints. */
   readonly balances: boolean;
-  /** Why it cannot serve these roles, as a clause. */
-  readonly refusal?: (roles: readonly RoleInput[]) => string | undefined;
+  /** Why it cannot serve this job, as a clause. */
+  readonly refusal?: (job: Deployment) => string | undefined;
   readonly plan: (job: RoutedJob<Own>, backends: Backends) => FrontEndPlan;
   readonly check?: (job: RoutedJob<Own>) => void;
 }

@@ -1,10 +1,15 @@
 // Where an engine's servers listen. Its front end decides, since that knows who calls them.
-import type { EngineProcess } from "../engines/engine.js";
+import type { Deployment, EngineProcess } from "../engines/engine.js";
 import type { Address } from "../services/service.js";
 import { OWN_ADDRESS, type Word } from "../services/word.js";
 
 export function addressWord(address: Address): Word {
   return address === "node" ? OWN_ADDRESS : address;
+}
+
+/** Where other nodes reach a server. A pod has no other network to keep it from. */
+export function sharedAddress({ pods }: Deployment): Address {
+  return pods ? "0.0.0.0" : "node";
 }
 
 export function listeningOn(

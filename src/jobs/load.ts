@@ -15,6 +15,7 @@ import { isDense, loadModelConfig } from "../models/config.js";
 import { expandMatrix } from "./matrix.js";
 import { clusterSchema, siteKeys } from "./schema/cluster.js";
 import { jobSchema, type JobSettings } from "./schema/job.js";
+import { podSettings } from "./targets/kubernetes/keys.js";
 import {
   engineAndRouterOf,
   type EngineAndRouter,
@@ -24,13 +25,14 @@ import {
 export interface Job extends RoutedJob<JobSettings>, EngineAndRouter {
   readonly settings: JobSettings;
   /** What runs it. */
-  readonly target: "slurm";
+  readonly target: "slurm" | "kubernetes";
   /** Undefined after a reported fault in the cluster. */
   readonly gpusPerNode: number | undefined;
   readonly setupScript: { path: string; text: string } | undefined;
 }
 
 interface Cluster {
+  readonly target: Job["target"];
   readonly gpusPerNode: number | undefined;
   readonly inherited: MapTree;
 }
@@ -54,7 +56,12 @@ export function loadJobs(reader: RecipeReader, recipes?: Recipe[]): Job[] {
     recipe.matrix = own.matrix;
     const read = readRecipe(recipe, jobSchema, STAND_INS);
     if (!read) return [];
-    const { engine, frontEnd, settings } = engineAndRouterOf(recipe, read);
+    const target = cluster?.target ?? "slurm";
+    const inPods = target === "kubernetes" ? podSettings(read) : undefined;
+    const { engine, frontEnd, settings } = engineAndRouterOf(
+      recipe,
+      inPods ?? read,
+    );
     const { runtime, image } = settings.container ?? {};
     const engineVersion =
       settings["engine-version"] ??
@@ -94,7 +101,10 @@ export function loadJobs(reader: RecipeReader, recipes?: Recipe[]): Job[] {
       engineVersion,
       roles,
       frontEnd,
-      target: "slurm",
+      target,
+      pods: inPods && {
+        drainSeconds: Math.ceil(inPods.kubernetes["drain-timeout"]),
+      },
       routerFlags: routerFlagsOf(recipe, frontEnd, settings),
       gpusPerNode: cluster?.gpusPerNode,
       gpu: settings.gpu,
@@ -140,6 +150,7 @@ function loadCluster(reader: RecipeReader, path: string): Cluster | undefined {
   const settings = readRecipe(recipe, clusterSchema, { "gpus-per-node": 1 });
   const isSized = recipe.isValid(["gpus-per-node"]);
   return {
+    target: recipe.has(["kubernetes"]) ? "kubernetes" : "slurm",
     gpusPerNode: isSized ? settings?.["gpus-per-node"] : undefined,
     inherited: filterKeys(recipe.tree, (k) => k in siteKeys || k === "allow"),
   };

@@ -119,6 +119,7 @@ export interface StoredJobPlan {
   timeoutSeconds: Record<"ready" | "benchmark" | "eval", number> & {
     stall?: number;
   };
+  /** Empty on Kubernetes, as is `slurm`. */
   logsDir: string;
   cacheDir?: string;
   networkInterface?: string;
@@ -132,6 +133,18 @@ export interface StoredJobPlan {
     timeLimitSeconds?: number;
     sbatch: Record<string, string | true>;
     srun: Record<string, string | true>;
+  };
+  /** On that target, each node of the plan is a pod, and `<node-N>` its address. */
+  kubernetes?: {
+    /** The recipe's, with their defaults. */
+    settings: Readonly<Record<string, unknown>>;
+    /** `pods` is a digest of the pod templates. A change in it restarts them. */
+    objects: readonly {
+      kind: string;
+      name: string;
+      replicas?: number;
+      pods?: string;
+    }[];
   };
   container?: {
     runtime: string;

@@ -8,6 +8,7 @@ import { adoptionCodes } from "../hosts/adoption-codes.js";
 import { hostCodes } from "../hosts/codes.js";
 import { jobCodes } from "../jobs/codes.js";
 import { importCodes } from "../jobs/import/codes.js";
+import { kubernetesCodes } from "../jobs/targets/kubernetes/codes.js";
 import { outputCodes } from "../output/codes.js";
 import { recipeCodes } from "../recipe/codes.js";
 import { reportCodes } from "../runs/codes.js";
@@ -18,6 +19,8 @@ export const CODE_GROUPS: Record<string, Record<string, Code>> = {
   "Reading recipes": recipeCodes,
 
   Jobs: { ...jobCodes, ...serviceCodes, ...workloadCodes },
+
+  Kubernetes: kubernetesCodes,
 
   ...Object.fromEntries(
     [...ENGINES, ...FRONT_ENDS].flatMap(({ codes }) =>

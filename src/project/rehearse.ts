@@ -15,6 +15,7 @@ import { planJobs } from "../jobs/pipeline.js";
 import type { JobPlan } from "../jobs/plan/types.js";
 import { rehearsalOf, type Change } from "../jobs/rehearsal/changes.js";
 import { TARGETS } from "../jobs/targets/index.js";
+import { kubernetesCodes } from "../jobs/targets/kubernetes/codes.js";
 import { storedPlan } from "../jobs/render/plan-json.js";
 import { plainFile, type FileMap } from "../output/files.js";
 import { recipeCodes } from "../recipe/codes.js";
@@ -50,6 +51,14 @@ export function renderRehearsal(
   const { diagnostics, jobs } = planProject(project);
   if (hasErrors(diagnostics)) throw new DiagnosticError(...diagnostics);
   const plan = choose(name, jobs);
+  if (plan.kubernetes) {
+    refuse(
+      kubernetesCodes["not-on-kubernetes"],
+      plan.source,
+      `\`${plan.name}\` serves on Kubernetes, and a rehearsal is a short benchmark`,
+      "rehearse a job that extends it, with a Slurm or a local `cluster`",
+    );
+  }
   const job = project.jobs.find(
     ({ recipe }) => recipe.name === plan.name,
   ) as Job;

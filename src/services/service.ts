@@ -58,6 +58,9 @@ export interface Probe {
   readonly address: Exclude<Address, "0.0.0.0">;
   readonly port: number;
   readonly path?: string;
+  /** Where `path` fails at times that a restart would not fix. */
+  readonly livePath?: string;
+  readonly isGrpc?: boolean;
 }
 
 /** A program that stays up for the whole run. Its end fails the job. */

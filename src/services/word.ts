@@ -1,9 +1,10 @@
 import { REFERENCE } from "../recipe/environment.js";
 
-/** Something known only at run time: a node's address, a port, or a variable on the node. */
+/** Something known only at run time: a node's address, a port, a rank, or a variable on the node. */
 export type Blank =
   | { readonly node: number | "own" }
   | { readonly port: number }
+  | { readonly part: number; readonly times: number }
   | {
       readonly variable: string;
       readonly shown?: string;
@@ -27,6 +28,11 @@ export const OWN_ADDRESS: readonly Blank[] = [{ node: "own" }];
 /** A planned port, which a run moves if another job has it. People read the planned number. */
 export function portWord(port: number): readonly Blank[] {
   return [{ port }];
+}
+
+/** A process's place in its engine, or a multiple of it. Where followers share one command, each is told its own. */
+export function rankWord(part: number, times = 1): readonly Blank[] {
+  return [{ part, times }];
 }
 
 /** One word of all these. */
@@ -76,6 +82,7 @@ export function wordTextOn(node: number | "N", word: Word): string {
     .map((part) => {
       if (typeof part === "string") return part;
       if ("port" in part) return `${part.port}`;
+      if ("part" in part) return `${part.part * part.times}`;
       if ("node" in part) {
         return `<node-${part.node === "own" ? node : part.node}>`;
       }

@@ -22,6 +22,7 @@ const BLOCKS: Record<string, () => string> = {
       aggregated: AS_PREFILL,
       benchmarks: "",
       slurm: AS_IN_CLUSTER,
+      kubernetes: AS_IN_CLUSTER,
       container: AS_IN_CLUSTER,
       network: AS_IN_CLUSTER,
       "logs-dir": "",

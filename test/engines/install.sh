@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs vLLM, SGLang and their routers for the CPU, and makes two tiny models. All of it goes into
-# a cache outside the checkout, which takes 8 GB. A part is made again when one of its inputs changes.
+# Installs vLLM, SGLang and their routers for the CPU, a Kubernetes control plane, and two tiny models. All of
+# it goes into a cache outside the checkout, which takes 9 GB. A part is made again when one of its inputs changes.
 set -euo pipefail
 
 inputs=$(cd "$(dirname "${BASH_SOURCE[0]}")/install" && pwd)
@@ -75,6 +75,16 @@ unpack_services() {
   LD_LIBRARY_PATH=$PWD/lib sglang/bin/python -c 'import mooncake.engine'
 }
 
+install_kubernetes() {
+  local conda
+  conda=$(type -P micromamba mamba conda | head -n 1) || true
+  [[ -n $conda ]] || { echo "Install micromamba, with which this script gets Kubernetes." >&2 && return 1; }
+  echo "Unpacking Kubernetes"
+  rm -rf kubernetes
+  "$conda" create -y -q -p "$PWD/kubernetes" -c conda-forge \
+    kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16 >/dev/null
+}
+
 make_models() { venv/bin/python "$inputs/tiny_models.py" models; }
 
 mkdir -p "$cache"
@@ -88,4 +98,5 @@ flock 9
   unless_current install_vllm_routers vllm-routers.txt
   unless_current install_sglang sglang.txt sgl_kernel.py
   unless_current unpack_services /dev/null
+  unless_current install_kubernetes /dev/null
 } 9>&-

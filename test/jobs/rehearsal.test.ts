@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -32,9 +32,11 @@ const SWEEP = "benchmark: { isl: 512, osl: 512, concurrency: [64, 128] }";
 const disk = folderDisk(ROOT);
 
 test.each(
-  readdirSync(join(ROOT, "recipes/jobs")).map((file) =>
-    file.replace(".yaml", ""),
-  ),
+  readdirSync(join(ROOT, "recipes/jobs"))
+    .map((file) => file.replace(".yaml", ""))
+    .filter(
+      (name) => !existsSync(join(ROOT, "out/jobs", name, "kubernetes.yaml")),
+    ),
 )(
   "the rehearsal of %s has its image, router and variables on one node",
   (name) => {

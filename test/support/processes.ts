@@ -20,7 +20,7 @@ export interface Started {
   pid: number;
   done: Promise<Outcome>;
   /** What it has printed so far. */
-  output(): string;
+  output: () => string;
   /** Signals the program's whole process group. */
   kill(signal?: NodeJS.Signals): void;
 }

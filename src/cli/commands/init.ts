@@ -2,7 +2,7 @@ import { fileURLToPath } from "node:url";
 import { Argument, type Command } from "commander";
 import { examples, projectDir } from "../terminal.js";
 
-const KINDS = ["local", "slurm", "host"] as const;
+const KINDS = ["local", "slurm", "kubernetes", "host"] as const;
 
 export function addInit(program: Command): void {
   program
@@ -11,7 +11,7 @@ export function addInit(program: Command): void {
     .addArgument(
       new Argument(
         "[WHAT...]",
-        "a job for this machine, a job for Slurm, or a host of seats",
+        "a job for this machine, Slurm or Kubernetes, or a host of seats",
       )
         .choices(KINDS)
         .default(["slurm"], "slurm"),

@@ -90,7 +90,12 @@ function currentJobs(dir: string, names: string[]): string[] | undefined {
     (path) => names.length === 0 || chosen.has(folderOf(path)),
   ).filter(({ path }) => path.startsWith("jobs/"));
   const [first] = stale;
-  if (!first) return plan.jobs.map(({ name }) => name);
+  if (!first) {
+    // The script refuses a job of Kubernetes, and says what to do with it.
+    const forSlurm = plan.jobs.filter(({ kubernetes }) => !kubernetes);
+    const isMeant = names.length > 0 || forSlurm.length === 0;
+    return (isMeant ? plan.jobs : forSlurm).map(({ name }) => name);
+  }
   const { length } = distinct(stale.map(({ path }) => folderOf(path)));
   return refuse(
     reportCodes["stale-out"],

@@ -26,6 +26,9 @@ export const dynamo = {
     "nats-server": "NATS, where Dynamo needs it.",
   },
   balances: true,
+  refusal: ({ pods }) =>
+    pods &&
+    "Kubernetes would need Dynamo's operator, whose objects rigsmith does not write",
   plan: planDynamo,
   check: checkDynamo,
 } satisfies FrontEnd<DynamoSettings>;

@@ -85,6 +85,16 @@ export function planEppConfig(job: LlmDJob): EppConfig {
   return { ...config, plugins, dataLayer };
 }
 
+/** With no discovery plugin, EPP asks the API server. */
+export function withoutDiscovery(config: EppConfig): EppConfig {
+  const { discovery: _, ...rest } = config.dataLayer ?? {};
+  return {
+    ...config,
+    plugins: config.plugins?.filter((plugin) => !isFileDiscovery(plugin)),
+    dataLayer: Object.keys(rest).length > 0 ? rest : undefined,
+  };
+}
+
 function defaultApiVersion(
   { dataLayer = {} }: EppConfig,
   { apiVersions }: RouterRelease,

@@ -4,6 +4,7 @@ import type { FrontEnd } from "../frontend.js";
 import { checkRouter } from "./check/index.js";
 import { eppCodes } from "./codes.js";
 import { planRouter } from "./plan.js";
+import { IMAGES, planPods } from "./pods.js";
 import { keys, type LlmDSettings } from "./schema.js";
 import envoy from "../*?folder";
 import lib from "./*?folder";
@@ -21,6 +22,10 @@ export const llmD = {
     envoy: ENVOY_PROGRAM,
   },
   balances: true,
-  plan: planRouter,
+  images: IMAGES,
+  plan: (job, backends) =>
+    backends.discovery
+      ? planPods(job, backends, backends.discovery)
+      : planRouter(job, backends),
   check: checkRouter,
 } satisfies FrontEnd<LlmDSettings>;

@@ -5,6 +5,7 @@ import {
   onePort,
   soleService,
   type Command,
+  type Port,
   type Service,
 } from "../../services/service.js";
 import { variablesOf } from "../../services/variable.js";
@@ -13,10 +14,11 @@ import {
   nodeAddress,
   portWord,
   wordText,
+  type FlagWords,
 } from "../../services/word.js";
 import { ENVOY_WORDS, circuitBreakerFor } from "../envoy.js";
 import type { Backends, FrontEndPlan } from "../frontend.js";
-import { listeningOn } from "../listening.js";
+import { listeningOn, sharedAddress } from "../listening.js";
 import { envoyConfig } from "./envoy-config.js";
 import { planEppConfig } from "./epp-config.js";
 import { routerRelease } from "./release.js";
@@ -66,16 +68,7 @@ export function planRouter(job: LlmDJob, backends: Backends): FrontEndPlan {
         ]
       : [],
     prefillsSome: isSplit && disaggregation(eppConfig) === "some",
-    picture: [
-      `client --> envoy["Envoy + EPP<br/>node ${coordinator}"]`,
-      ...(isSplit
-        ? [
-            "envoy -->|sidecar| decode",
-            "decode -->|prompt| prefill",
-            "prefill -.->|KV cache| decode",
-          ]
-        : ["envoy --> aggregated"]),
-    ],
+    picture: pictureOf(job, `Envoy + EPP<br/>node ${coordinator}`),
     record: {
       adminListen: router["admin-listen"],
       ports: {
@@ -98,7 +91,7 @@ export function planRouter(job: LlmDJob, backends: Backends): FrontEndPlan {
 }
 
 /** Each of decode's API servers gets one. */
-function withSidecars(
+export function withSidecars(
   job: LlmDJob,
   engines: readonly EngineProcess[],
 ): { processes: EngineProcess[]; sidecars: Service[] } {
@@ -114,7 +107,7 @@ function withSidecars(
   const counts = new Map<number, number>();
   const processes = engines.map((process) => {
     if (process.role !== "decode" || process.headless)
-      return listeningOn("node", process);
+      return listeningOn(sharedAddress(job), process);
     const { node } = process.service;
     const port = ports.sidecar + (counts.get(node) ?? 0);
     counts.set(node, port - ports.sidecar + 1);
@@ -147,7 +140,7 @@ function sidecarFlags({ settings }: LlmDJob): string[] {
   ];
 }
 
-function planEnvoy({ settings }: LlmDJob, node: number): Service {
+export function planEnvoy({ settings }: LlmDJob, node: number): Service {
   const { ports, router } = settings;
   const command: Command = {
     name: "envoy",
@@ -171,7 +164,7 @@ function planEpp(
     Record<"node" | "port", number>)[],
   after: readonly Command[],
 ): Service {
-  const { ports, router } = settings;
+  const { ports } = settings;
   const command: Command = {
     name: "epp",
     argv: [
@@ -181,13 +174,7 @@ function planEpp(
         "--pool-name=epp",
         `--pool-namespace=${NAMESPACE}`,
       ],
-      [
-        concat("--grpc-port=", portWord(ports.epp)),
-        concat("--grpc-health-port=", portWord(ports["epp-health"])),
-        concat("--metrics-port=", portWord(ports["epp-metrics"])),
-      ],
-      ["--secure-serving=false", "--tracing=false", "--enable-pprof=false"],
-      ...router["epp-args"].map((word) => [word]),
+      ...eppFlags(settings),
     ],
     env: variablesOf(settings.env),
     preparations: endpoints.map((to) => [
@@ -200,12 +187,42 @@ function planEpp(
     ]),
   };
   return soleService(node, command, {
-    ports: (["epp", "epp-health", "epp-metrics"] as const).map((key) =>
-      onePort(key, "0.0.0.0", ports[key]),
-    ),
+    ports: eppPorts(settings),
     ready: { address: "127.0.0.1", port: ports.epp },
     after: after.map(({ name }) => name),
   });
+}
+
+/** Those that do not depend on how it finds the engines. */
+export function eppFlags({ ports, router }: LlmDJob["settings"]): FlagWords[] {
+  return [
+    [
+      concat("--grpc-port=", portWord(ports.epp)),
+      concat("--grpc-health-port=", portWord(ports["epp-health"])),
+      concat("--metrics-port=", portWord(ports["epp-metrics"])),
+    ],
+    ["--secure-serving=false", "--tracing=false", "--enable-pprof=false"],
+    ...router["epp-args"].map((word) => [word]),
+  ];
+}
+
+export function eppPorts({ ports }: LlmDJob["settings"]): Port[] {
+  return (["epp", "epp-health", "epp-metrics"] as const).map((key) =>
+    onePort(key, "0.0.0.0", ports[key]),
+  );
+}
+
+export function pictureOf(job: LlmDJob, label: string): string[] {
+  return [
+    `client --> envoy["${label}"]`,
+    ...(isAggregated(job)
+      ? ["envoy --> aggregated"]
+      : [
+          "envoy -->|sidecar| decode",
+          "decode -->|prompt| prefill",
+          "prefill -.->|KV cache| decode",
+        ]),
+  ];
 }
 
 // A prefix-based decider rightly leaves short or cached prompts to decode.

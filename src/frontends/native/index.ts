@@ -1,4 +1,4 @@
-// What vllm-router and sglang-router share: each is told every engine's URL, and calls prefill and decode itself.
+// What vllm-router and sglang-router share: each is told every engine's URL or finds their pods, and calls prefill and decode itself.
 import type { EngineProcess } from "../../engines/engine.js";
 import { basePort, type SettingsOf } from "../../services/fields.js";
 import { PYTHON_LIB } from "../../services/python.js";
@@ -12,9 +12,14 @@ import {
 } from "../../services/word.js";
 import { ENVOY_PROGRAM } from "../envoy.js";
 import type { Backends, FrontEndPlan, RoutedJob } from "../frontend.js";
-import { addressWord, listeningOn } from "../listening.js";
-import { pictureOf, planReplicas } from "../replicas/plan.js";
+import { addressWord, listeningOn, sharedAddress } from "../listening.js";
+import {
+  pictureOf,
+  planReplicas,
+  type RouterProgram,
+} from "../replicas/plan.js";
 import { replicaKeys, type ReplicaSettings } from "../replicas/schema.js";
+import { discoveryFlags, planPod } from "./pods.js";
 import envoy from "../*?folder";
 import replicas from "../replicas/*?folder";
 import lib from "./*?folder";
@@ -43,6 +48,11 @@ export function ownedFlags(splitFlag: string): Record<string, string> {
     prefill: BY_ROLES,
     decode: BY_ROLES,
     "service-discovery": BY_ROLES,
+    "service-discovery-namespace": BY_ROLES,
+    "service-discovery-port": BY_ROLES,
+    selector: BY_ROLES,
+    "prefill-selector": BY_ROLES,
+    "decode-selector": BY_ROLES,
     [splitFlag]: BY_ROLES,
   };
 }
@@ -56,21 +66,37 @@ export const native = {
   balances: true,
 };
 
+export interface NativeProgram {
+  readonly command: Omit<Command, "env">;
+  readonly splitFlag: string;
+  readonly defaults: readonly FlagWords[];
+  /** In which it looks for a prefill pod's bootstrap port. */
+  readonly annotation: string;
+}
+
 export function planNative(
   job: RoutedJob<NativeSettings>,
   backends: Backends,
-  program: Omit<Command, "env">,
-  splitFlag: string,
-  defaults: readonly FlagWords[] = [],
+  { command, splitFlag, defaults, annotation }: NativeProgram,
 ): FrontEndPlan {
-  const processes = backends.processes.map((p) => listeningOn("node", p));
+  const { discovery } = backends;
+  const processes = backends.processes.map((p) =>
+    listeningOn(sharedAddress(job), p),
+  );
   const servers = processes.filter(({ headless }) => !headless);
-  const engines: FlagWords[] =
-    job.roles.length > 1
-      ? [[`--${splitFlag}`], ...servers.map(engineFlag)]
+  const isSplit = job.roles.length > 1;
+  const engines: FlagWords[] = discovery
+    ? discoveryFlags(discovery, servers, isSplit)
+    : isSplit
+      ? servers.map(engineFlag)
       : [["--worker-urls", ...servers.map(urlOf)]];
-  const replicas = planReplicas(job, backends, {
-    command: { ...program, argv: [...program.argv, ...engines], env: [] },
+  const split = isSplit ? [[`--${splitFlag}`]] : [];
+  const program: RouterProgram = {
+    command: {
+      ...command,
+      argv: [...command.argv, ...split, ...engines],
+      env: [],
+    },
     // The engines are up by then, and the default would wait half a minute to see that.
     defaults: [["--worker-startup-check-interval", "1"], ...defaults],
     // Any sooner, it would count an engine that is still loading as healthy, or give up on it.
@@ -87,11 +113,17 @@ export function planNative(
       };
     },
     hasEngines: ["router_native.lacks_engines", `${servers.length}`],
-  });
-  const picture = pictureOf(job, program.name);
-  // An engine with a bootstrap port pairs with another only as its router says.
-  const hidesEngines = servers.some(({ ports }) => ports.bootstrap);
-  return { ...replicas, processes, proofs: [], picture, hidesEngines };
+  };
+  return {
+    ...(discovery
+      ? planPod(job, discovery, program, annotation)
+      : planReplicas(job, backends, program)),
+    processes,
+    proofs: [],
+    picture: pictureOf(job, command.name),
+    // An engine with a bootstrap port pairs with another only as its router says.
+    hidesEngines: servers.some(({ ports }) => ports.bootstrap),
+  };
 }
 
 function engineFlag(process: EngineProcess): FlagWords {

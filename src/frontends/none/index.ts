@@ -1,6 +1,6 @@
 // No router: the clients call the job's one engine.
 import type { FrontEnd } from "../frontend.js";
-import { listeningOn } from "../listening.js";
+import { listeningOn, sharedAddress } from "../listening.js";
 
 export const none = {
   kind: "none" as const,
@@ -11,22 +11,26 @@ export const none = {
   programs: {},
   balances: false,
 
-  refusal(roles) {
+  refusal({ roles, settings, pods }) {
     if (roles.some(({ role }) => role !== "aggregated")) {
       return "nothing would send a request through prefill and then decode";
     }
-    const engines = roles[0]?.settings.workers ?? 1;
-    return engines > 1
+    const engines =
+      (roles[0]?.settings.workers ?? 1) * (settings.serve?.replicas ?? 1);
+    // On Kubernetes, the Service does.
+    return engines > 1 && !pods
       ? `nothing would deal requests over ${engines} engines`
       : undefined;
   },
 
-  plan({ settings }, { processes: [leader, ...followers] }) {
+  plan(job, { processes: [leader, ...followers] }) {
     if (!leader) throw new Error("a job was planned without an engine");
     return {
       processes: [
-        listeningOn(settings.router.listen, leader),
-        ...followers.map((follower) => listeningOn("node", follower)),
+        listeningOn(job.settings.router.listen, leader),
+        ...followers.map((follower) =>
+          listeningOn(sharedAddress(job), follower),
+        ),
       ],
       services: [],
       files: {},

@@ -91,9 +91,9 @@ export function planReplicas(
   };
 }
 
-function commandOf(
+export function commandOf(
   { settings, routerFlags }: Job,
-  { command, defaults }: RouterProgram,
+  { command, defaults }: Pick<RouterProgram, "command" | "defaults">,
 ): Command {
   const given = new Set(routerFlags.map(({ name }) => name));
   return {
@@ -159,9 +159,15 @@ function balancerConfig({ settings }: Job, peak: number): object {
 }
 
 /** Lines of the README's flowchart, for a router that calls each role itself. */
-export function pictureOf({ settings, roles }: Job, title: string): string[] {
+export function pictureOf(
+  { settings, roles, pods }: Job,
+  title: string,
+): string[] {
   const { replicas } = settings.router;
-  const label = replicas > 1 ? `Envoy, then ${replicas} × ${title}` : title;
+  const label =
+    replicas > 1
+      ? `${pods ? "" : "Envoy, then "}${replicas} × ${title}`
+      : title;
   return [
     `client --> router["${label}"]`,
     ...roles.map(({ role }) => `router --> ${role}`),

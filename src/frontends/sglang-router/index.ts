@@ -7,6 +7,7 @@ import {
   planNative,
   type NativeSettings,
 } from "../native/index.js";
+import { releasedImage } from "../version.js";
 import v032 from "./0.3.2.json?raw";
 
 const NAME = "sglang-router";
@@ -20,9 +21,14 @@ export const sglangRouter = {
     releases: new Releases(NAME, [["0.3.2", () => specsIn(v032)]]),
     owned: ownedFlags(SPLIT_FLAG),
   },
+  images: { [NAME]: releasedImage("lmsysorg/sgl-model-gateway", "0.3.2") },
   plan(job, backends) {
     const { words, check } = pythonModule("sglang_router.launch_router");
-    const program = { name: NAME, argv: [words], checks: [check] };
-    return planNative(job, backends, program, SPLIT_FLAG);
+    return planNative(job, backends, {
+      command: { name: NAME, argv: [words], checks: [check] },
+      splitFlag: SPLIT_FLAG,
+      defaults: [],
+      annotation: "sglang.ai/bootstrap-port",
+    });
   },
 } satisfies FrontEnd<NativeSettings>;

@@ -6,6 +6,7 @@ import {
   planNative,
   type NativeSettings,
 } from "../native/index.js";
+import { releasedImage } from "../version.js";
 import v0117 from "./0.1.17.json?raw";
 import { checkConnector, connectorFlags } from "./connector.js";
 
@@ -20,9 +21,14 @@ export const vllmRouter = {
     releases: new Releases(NAME, [["0.1.17", () => specsIn(v0117)]]),
     owned: ownedFlags(SPLIT_FLAG),
   },
+  images: { [NAME]: releasedImage("vllm/vllm-router", "0.1.17") },
   plan(job, backends) {
-    const program = { name: NAME, argv: [[NAME]] };
-    return planNative(job, backends, program, SPLIT_FLAG, connectorFlags(job));
+    return planNative(job, backends, {
+      command: { name: NAME, argv: [[NAME]] },
+      splitFlag: SPLIT_FLAG,
+      defaults: connectorFlags(job),
+      annotation: "vllm.ai/bootstrap-port",
+    });
   },
   check: checkConnector,
 } satisfies FrontEnd<NativeSettings>;

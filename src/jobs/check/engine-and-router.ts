@@ -37,7 +37,7 @@ function refusalOf(
 ): string | undefined {
   if (!frontEnd.engines.includes(job.engine.name))
     return `nothing would speak to the engine \`${job.engine.name}\``;
-  return hasWholeRoleSet(job) ? frontEnd.refusal?.(job.roles) : undefined;
+  return hasWholeRoleSet(job) ? frontEnd.refusal?.(job) : undefined;
 }
 
 function kindsText(kinds: typeof KINDS, joiner: "and" | "or"): string {

@@ -2,7 +2,6 @@ import { checkWork } from "../../workloads/check/index.js";
 import { checkHelpers } from "../helpers/check.js";
 import type { Draft } from "../plan/types.js";
 import { TARGETS } from "../targets/index.js";
-import { checkContainer } from "./container.js";
 import { checkResolvedRoles } from "./resolved-roles.js";
 import { checkPorts } from "./ports.js";
 import { checkProfiles } from "./profile.js";
@@ -21,7 +20,6 @@ export function checkJob(draft: Draft): void {
   checkSizes(draft);
   checkWork(job);
   TARGETS[job.target].check(draft);
-  checkContainer(job);
   checkVariables(recipe);
   job.engine.check(job, shapes, placements);
   checkResolvedRoles(job, shapes);

@@ -118,7 +118,7 @@ function reportRoleSet({ recipe, roles }: Job): void {
 function checkLayout(
   recipe: Recipe,
   demands: readonly RoleDemand[],
-  { nodes, placements }: Layout,
+  { nodes, placements, held }: Layout,
   gpusPerNode: number,
 ): void {
   const unused = ({ shape, nodes: own }: RoleDemand): number =>
@@ -133,7 +133,6 @@ function checkLayout(
     );
     return;
   }
-  const held = nodes * gpusPerNode;
   const idle = placements.reduce((left, { gpus }) => left - gpus.length, held);
   if (idle > 0) {
     recipe.report(

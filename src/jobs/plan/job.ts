@@ -16,9 +16,10 @@ import {
 } from "../../workloads/plan/work.js";
 import { fillAddresses, planHelpers, withHelpers } from "../helpers/plan.js";
 import type { Job } from "../load.js";
+import { TARGETS } from "../targets/index.js";
 import { planContainer } from "./container.js";
 import { expandFlags, variablesRead } from "./expansion.js";
-import { placeEngines, type Layout } from "./placement.js";
+import type { Layout } from "./placement.js";
 import { hasWholeRoleSet } from "./shape.js";
 import { planSlurm } from "./slurm.js";
 import type { Draft, JobPlan, SizedJob } from "./types.js";
@@ -37,13 +38,11 @@ export function draftJob(sized: SizedJob): Draft {
   ) {
     return sized;
   }
-  const layout = placeEngines(
-    demands,
-    gpusPerNode,
-    job.settings["share-nodes"],
-  );
+  const target = TARGETS[job.target];
+  const layout = target.place(job, demands, gpusPerNode);
   if (layout.nodes > LIMITS.nodes) return { ...sized, layout };
-  return { ...sized, layout, plan: planJob(sized, layout, gpusPerNode) };
+  const plan = planJob(sized, layout, gpusPerNode);
+  return { ...sized, layout, plan: target.complete?.(job, plan) ?? plan };
 }
 
 function planJob(
@@ -52,7 +51,7 @@ function planJob(
   gpusPerNode: number,
 ): JobPlan {
   const { nodes, placements } = layout;
-  const job = { ...unplaced, isOnOneNode: nodes === 1 };
+  const job = { ...unplaced, isOnOneNode: nodes === 1 && !unplaced.pods };
   const { recipe, settings, engine, frontEnd } = job;
   const { model, timeouts, "logs-dir": logsDir = DEFAULT_LOGS_DIR } = settings;
   const modelPath = model.path ?? model.name;
@@ -74,6 +73,7 @@ function planJob(
     placements,
     coordinator,
     peak,
+    discovery: TARGETS[job.target].discovery?.(job, layout),
   });
   const router = helpers ? withHelpers(routed, helpers) : routed;
   const services = inStartingOrder(router, helpers?.services ?? []);

@@ -3,6 +3,8 @@ import type { Placement } from "../../engines/engine.js";
 
 export interface Layout {
   readonly nodes: number;
+  /** The GPUs that the job keeps from others. */
+  readonly held: number;
   readonly placements: readonly Placement[];
 }
 
@@ -50,7 +52,8 @@ export function placeEngines(
     ...p,
     isCrowded: crowds[p.node] !== 1,
   }));
-  return { nodes: gpusTaken.length, placements };
+  const nodes = gpusTaken.length;
+  return { nodes, held: nodes * gpusPerNode, placements };
 }
 
 function slotsFor(

@@ -30,7 +30,9 @@ export function sizeJob(job: Job): SizedJob {
     .filter(({ role }) =>
       recipe.isValid(...SIZE_KEYS.map((key) => [role, key])),
     )
-    .map((input) => sizeRole(job, input, gpusPerNode));
+    .map((input) =>
+      withReplicas(job, input, sizeRole(job, input, gpusPerNode), gpusPerNode),
+    );
   return { job, demands };
 }
 
@@ -72,6 +74,27 @@ function sizeRole(
     shape,
     nodes,
     spread,
+    obstacle: obstacleTo(shape, nodes, gpusPerNode),
+  };
+}
+
+/** The role is sized first, so that each copy has the engines of a job with one. */
+function withReplicas(
+  { settings }: Job,
+  input: RoleInput,
+  one: RoleDemand,
+  gpusPerNode: number,
+): RoleDemand {
+  const replicas = settings.serve?.replicas ?? 1;
+  if (replicas === 1 || one.obstacle) return one;
+  const shape = { ...one.shape, workers: one.shape.workers * replicas };
+  const nodes = input.settings.nodes
+    ? one.nodes * replicas
+    : fewestNodes(shape.workers, shape.gpus, gpusPerNode);
+  return {
+    ...one,
+    shape,
+    nodes,
     obstacle: obstacleTo(shape, nodes, gpusPerNode),
   };
 }

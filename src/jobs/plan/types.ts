@@ -7,6 +7,7 @@ import type { Variable } from "../../services/variable.js";
 import type { Word } from "../../services/word.js";
 import type { WorkPlan } from "../../workloads/plan/work.js";
 import type { Job } from "../load.js";
+import type { KubernetesPlan } from "../targets/kubernetes/plan/types.js";
 import type { VariablesRead } from "./expansion.js";
 import type { Layout } from "./placement.js";
 import type { RoleDemand } from "./shape.js";
@@ -71,6 +72,8 @@ export interface JobPlan {
   readonly allowed: Record<string, string> | undefined;
   readonly slurm: SlurmPlan;
   readonly container: ContainerPlan | undefined;
+  /** On that target, in place of the two above. */
+  readonly kubernetes?: KubernetesPlan;
 }
 
 /** An option's long name and its value; `true` for a bare option. */

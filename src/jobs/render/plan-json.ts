@@ -102,6 +102,28 @@ export function storedPlan(plan: JobPlan): StoredJobPlan {
       options: container.options,
       mounts: container.mounts,
     },
+    ...(plan.kubernetes && storedKubernetes(plan.kubernetes)),
+  };
+}
+
+function storedKubernetes({
+  settings,
+  image,
+  objects,
+}: NonNullable<JobPlan["kubernetes"]>): Partial<StoredJobPlan> {
+  return {
+    logsDir: "",
+    slurm: { sbatch: {}, srun: {} },
+    container: { runtime: "kubernetes", image, options: [], mounts: [] },
+    kubernetes: {
+      settings,
+      objects: objects.map(({ kind, name, workload }) => ({
+        kind,
+        name,
+        replicas: workload?.replicas,
+        pods: workload?.digest,
+      })),
+    },
   };
 }
 

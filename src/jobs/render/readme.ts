@@ -149,7 +149,7 @@ function roleSection(plan: JobPlan, role: EngineShape): string[] {
   ];
 }
 
-function budgetSection(budget: Budget | undefined): string[] {
+export function budgetSection(budget: Budget | undefined): string[] {
   if (!budget) return [];
   return [
     ["This is an estimate of its fullest GPU.", ...budget.notes].join(" "),

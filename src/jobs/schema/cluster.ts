@@ -5,6 +5,7 @@ import { FRONT_ENDS } from "../../frontends/index.js";
 import { gpuType } from "../../models/gpu-field.js";
 import { commandWord, nodePath } from "../../services/fields.js";
 import { Literal } from "../../recipe/tree.js";
+import { kubernetesSchema } from "../targets/kubernetes/schema.js";
 import { timeLimit } from "./time-limit.js";
 
 const oneLine = field.matching(/^\P{Cc}+$/u, "one line of text");
@@ -104,6 +105,11 @@ export const siteKeys = {
       "The nodes' card, such as `h200`, or its figures. With `model.config`, it lets rigsmith say what fits.",
     ),
   slurm: slurm.optional().describe("How jobs are submitted."),
+  kubernetes: kubernetesSchema
+    .optional()
+    .describe(
+      "In place of `slurm`: jobs become Kubernetes objects. `{}` takes the defaults.",
+    ),
   container: container.optional().describe("Where the programs come from."),
   network: z
     .strictObject({
@@ -141,4 +147,4 @@ export const clusterSchema = z
       .describe("The GPUs on each node."),
     ...siteKeys,
   })
-  .describe("A Slurm cluster that jobs run on.");
+  .describe("A Slurm or Kubernetes cluster that jobs run on.");

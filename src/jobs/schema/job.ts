@@ -117,7 +117,12 @@ export const jobSchema = z
       ),
     eval: evalSchema.optional().describe("An lm-eval run, after any sweep."),
     serve: z
-      .strictObject({})
+      .strictObject({
+        replicas: field
+          .integer({ min: 1, max: 4096 })
+          .default(1)
+          .describe("Copies of the job's engines, behind one router."),
+      })
       .optional()
       .describe("`{}` keeps the job up until it is cancelled."),
     "setup-script": field.text

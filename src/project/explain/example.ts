@@ -40,6 +40,11 @@ model: { name: org/model, path: /models/model }
 benchmark: { isl: 1024, osl: 128, concurrency: [8], chat-template: true }
 `;
 
+const PODS = `gpus-per-node: 8
+container: { image: vllm/vllm-openai:v0.26.0 }
+kubernetes: { model-volume: { claim: models } }
+`;
+
 const SEAT =
   "stack: main, gpus: [0], bind: 127.0.0.1, image: vllm/vllm-openai:v0.26.0";
 const HOST = `gpus: [{ index: 0, memory: 24 GiB }]
@@ -58,6 +63,7 @@ export function planExample(
   const hasRoles = /^(?:prefill|decode):/m.test(`${given}\n${text}`);
   const files = {
     "recipes/clusters/eight.yaml": "gpus-per-node: 8",
+    "recipes/clusters/pods.yaml": PODS,
     "recipes/base.yaml": of ? HOST : JOB + (hasRoles ? "" : "aggregated: {}"),
     "recipes/model.json": JSON.stringify(config ?? {}),
     "recipes/model.yaml": `extends: base.yaml\n${config ? "model: { config: model.json }" : ""}`,

@@ -145,6 +145,30 @@ repeated-prompts:
   bad: "benchmark: { concurrency: [8, 16], args: { seed: 1 } }"
   good: "benchmark: { concurrency: [8, 16] }"
 
+# Kubernetes
+not-on-kubernetes:
+  given: "cluster: pods"
+  bad: "benchmark: { osl: 256 }"
+  good: |
+    benchmark: null
+    serve: {}
+no-rdma:
+  given: |
+    cluster: pods
+    benchmark: null
+    serve: {}
+  bad: "aggregated: { tp: 16 }"
+  good: |
+    aggregated: { tp: 16 }
+    kubernetes: { rdma-resource: rdma/ib }
+no-model-volume:
+  given: |
+    cluster: pods
+    benchmark: null
+    serve: {}
+  bad: "model: { path: /scratch/model }"
+  good: "model: { path: /models/model }"
+
 # vLLM flags
 misspelt-flag:
   bad: "aggregated: { args: { max-model-lenn: 4096 } }"

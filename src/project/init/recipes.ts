@@ -1,6 +1,8 @@
 import cluster from "../../../templates/init/cluster.yaml.eta?raw";
 import host from "../../../templates/init/host.yaml?raw";
 import job from "../../../templates/init/job.yaml?raw";
+import kubernetesCluster from "../../../templates/init/kubernetes-cluster.yaml?raw";
+import kubernetesJob from "../../../templates/init/kubernetes-job.yaml?raw";
 import localCluster from "../../../templates/init/local-cluster.yaml.eta?raw";
 import localJob from "../../../templates/init/local-job.yaml?raw";
 import { template } from "../../formats/template.js";
@@ -34,6 +36,13 @@ export const FIRST_RECIPES = {
     return [
       { kind: "cluster", name: "example", text: template(cluster)(view) },
       { kind: "job", name: "example", text: job },
+    ];
+  },
+
+  kubernetes(): FirstRecipe[] {
+    return [
+      { kind: "cluster", name: "kubernetes", text: kubernetesCluster },
+      { kind: "job", name: "serve", text: kubernetesJob },
     ];
   },
 

@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
@@ -6,7 +6,9 @@ import { until } from "../../support/processes.js";
 import { ROOT } from "../../support/project.js";
 import { LoopbackJob } from "./loopback.js";
 
-const NAMES = readdirSync(join(ROOT, "out/jobs"));
+const NAMES = readdirSync(join(ROOT, "out/jobs")).filter((name) =>
+  existsSync(join(ROOT, "out/jobs", name, "job.slurm")),
+);
 
 /** An example, with only its ports, paths and load changed to suit a test. */
 async function example(name: string) {

@@ -3,6 +3,7 @@ import {
   concat,
   nodeAddress,
   portWord,
+  rankWord,
   type FlagWords,
 } from "../../../services/word.js";
 import type { EngineShape, Placement } from "../../engine.js";
@@ -88,6 +89,6 @@ export function processFlags(
     const leader = concat(nodeAddress(leaderNode), ":", portWord(distInit));
     flags.push(["--dist-init-addr", leader]);
   } else if (distInit) flags.push(["--nccl-port", portWord(distInit)]);
-  if (shape.span > 1) flags.push(["--node-rank", `${part}`]);
+  if (shape.span > 1) flags.push(["--node-rank", rankWord(part)]);
   return flags;
 }

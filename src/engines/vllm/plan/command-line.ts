@@ -5,6 +5,7 @@ import type { EngineShape, Placement } from "../../engine.js";
 import {
   nodeAddress,
   portWord,
+  rankWord,
   type FlagWords,
 } from "../../../services/word.js";
 
@@ -149,11 +150,11 @@ export function processFlags(
     flags.push(["--data-parallel-address", leader]);
     flags.push([
       "--data-parallel-start-rank",
-      `${(part * shape.dp) / shape.span}`,
+      rankWord(part, shape.dp / shape.span),
     ]);
   }
   if (mode === "joined") {
-    flags.push(["--master-addr", leader], ["--node-rank", `${part}`]);
+    flags.push(["--master-addr", leader], ["--node-rank", rankWord(part)]);
     if (ports.master !== undefined) {
       flags.push(["--master-port", portWord(ports.master)]);
     }

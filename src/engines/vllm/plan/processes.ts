@@ -9,6 +9,8 @@ import type {
   Placement,
   RoleInput,
 } from "../../engine.js";
+import { flagOf } from "../../flags/index.js";
+import { isNewerThan } from "../../version.js";
 import type { VllmSettings } from "../schema.js";
 import { isHeadless, processFlags, roleFlags } from "./command-line.js";
 import { processEnvironment, roleEnvironment } from "./environment.js";
@@ -48,6 +50,7 @@ export function planProcesses(
       ...flags.common,
       ...roleFlags(shape, input.settings, model.name, input.flags),
       ...profilerFlags(job, input),
+      ...drainFlags(job, input),
     ],
     env: [...env, ...variables.common],
     unset,
@@ -82,6 +85,17 @@ export function planProcesses(
       },
     };
   });
+}
+
+/** By default, vLLM aborts its requests on SIGTERM. Releases before 0.20 may lack the flag. */
+function drainFlags(
+  { pods, engineVersion = "latest" }: Deployment,
+  { flags }: RoleInput,
+): string[][] {
+  const name = "shutdown-timeout";
+  return pods && isNewerThan(engineVersion, "0.19") && !flagOf(flags, name)
+    ? [[`--${name}`, `${pods.drainSeconds}`]]
+    : [];
 }
 
 /** The profiler costs nothing until it is started. Stacks and the API server would multiply a trace's size. */

@@ -17,11 +17,16 @@ const OWNED_FLAGS = {
   ]),
 };
 
-export function checkArgs({ recipe, settings }: LlmDJob): void {
+const FINDS_PODS = /^(?:pool-|endpoint-(?:selector|target-ports)$)/;
+
+export function checkArgs({ recipe, settings, pods }: LlmDJob): void {
   for (const key of ["epp-args", "sidecar-args"] as const) {
     for (const [index, word] of settings.router[key].entries()) {
       const name = word.startsWith("--") ? flagName([word]) : "";
-      const hint = OWNED_FLAGS[key].get(name);
+      const hint =
+        pods && key === "epp-args" && FINDS_PODS.test(name)
+          ? "remove it: EPP finds the job's pods by their labels"
+          : OWNED_FLAGS[key].get(name);
       if (hint === undefined) continue;
       const message = `the plan sets the router's \`--${name}\``;
       recipe.report(

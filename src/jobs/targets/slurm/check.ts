@@ -66,6 +66,16 @@ export function checkSlurm(job: Job): void {
 
   checkGres(job);
 
+  const key = ["kubernetes"];
+  if (recipe.has(key) && recipe.layerOf(key) >= recipe.layerOf(["cluster"])) {
+    recipe.report(
+      recipeCodes["conflicting-keys"],
+      key,
+      `\`${settings.cluster}\` is no Kubernetes cluster, so \`kubernetes\` would do nothing`,
+      "move it to the cluster's file, or name another cluster",
+    );
+  }
+
   const path = ["slurm", "time-limit"];
   const seconds = settings.slurm?.["time-limit"]?.seconds;
   const typed = treeAt(recipe.tree, path);

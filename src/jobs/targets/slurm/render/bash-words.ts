@@ -2,7 +2,12 @@
 import { bashString, bashWord } from "../../../../formats/bash.js";
 import { remembered } from "../../../../formats/remembered.js";
 import type { Variable } from "../../../../services/variable.js";
-import type { Blank, FlagWords, Word } from "../../../../services/word.js";
+import {
+  wordText,
+  type Blank,
+  type FlagWords,
+  type Word,
+} from "../../../../services/word.js";
 
 const LINE_WIDTH = 110;
 
@@ -13,6 +18,8 @@ const plainWord = remembered(bashWord, (text) => text);
 
 function wordBash(word: Word): string {
   if (typeof word === "string") return plainWord(word);
+  if (word.every((part) => typeof part === "object" && "part" in part))
+    return plainWord(wordText(word));
   const inQuotes = word.map((part) => {
     if (typeof part !== "string") return blankBash(part);
     return HARMLESS.test(part)
@@ -29,6 +36,7 @@ export function valueBash(word: Word): string {
 
 function blankBash(blank: Blank): string {
   if ("port" in blank) return `\${port[${blank.port}]}`;
+  if ("part" in blank) return wordText([blank]);
   if ("node" in blank) {
     return blank.node === "own" ? "${NODE_IP}" : `\${node_ips[${blank.node}]}`;
   }

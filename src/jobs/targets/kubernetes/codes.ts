@@ -1,0 +1,18 @@
+import { defineCodes } from "../../../diagnostics/diagnostic.js";
+
+export const kubernetesCodes = defineCodes({
+  "not-on-kubernetes": [
+    "error",
+    "A key, or an `expand`, means nothing on a Kubernetes cluster.",
+  ],
+  "no-rdma": [
+    "error",
+    "Pods would exchange the KV cache or a model's tensors, and have no RDMA.",
+    "waivable",
+  ],
+  "no-model-volume": [
+    "error",
+    "The weights are on no volume, so pods would not find them, or would each download them.",
+    "waivable",
+  ],
+});
