@@ -178,7 +178,7 @@ function pathOf(
   pattern: RegExp,
   path: Path = [],
 ): Path | undefined {
-  if (path[0] === "logs-dir") return undefined;
+  if (path[0] === "logs-dir" || path[0] === "cache-dir") return undefined;
   if (tree.kind === "scalar")
     return path.at(-1) === "expand" && pattern.test(tree.text)
       ? path

@@ -23,6 +23,7 @@ const keys = (
 const FOREIGN_KEYS: ForeignKey[] = [
   ...keys(["slurm"], "nothing is submitted to Slurm"),
   ...keys(["logs-dir"], "the cluster keeps a pod's logs"),
+  ...keys(["cache-dir"], "a pod's compile caches end with it"),
   ...keys(["network"], "pods reach each other on `eth0`"),
   ...keys(
     ["container.runtime", "container.options"],
@@ -93,6 +94,7 @@ export function podSettings(
     kubernetes: kubernetesOf(read),
     container: { image: read.container?.image },
     network: undefined,
+    "cache-dir": undefined,
     router: { ...read.router, listen: "0.0.0.0", "admin-listen": "127.0.0.1" },
   };
 }
