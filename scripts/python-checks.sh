@@ -18,7 +18,9 @@ types)
   lib=$(mktemp -d)
   trap 'rm -rf "$lib"' EXIT
   cp -R templates/runner templates/hook/*.py "$lib"
-  find src -name 'rigsmith_*.py' -exec cp {} "$lib" \; -o -name '*.py' -exec cp {} "$lib/runner" \;
+  mkdir "$lib/rigsmith_probe" && touch "$lib/rigsmith_probe/__init__.py"
+  find src -path '*/probe/*.py' -exec cp {} "$lib/rigsmith_probe" \; -o \
+    -name 'rigsmith_*.py' -exec cp {} "$lib" \; -o -name '*.py' -exec cp {} "$lib/runner" \;
   "$tools/bin/mypy" --config-file pyproject.toml --cache-dir "$tools/cache" --no-error-summary "$lib"
   ;;
 esac

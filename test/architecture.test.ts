@@ -6,7 +6,7 @@ import { ROOT, readTree } from "./support/project.js";
 const LAYERS = [
   ["cli", "index.ts", "raw.d.ts"],
   ["project"],
-  ["diff", "runs"],
+  ["diff", "probe", "runs"],
   ["jobs", "hosts"],
   ["frontends", "workloads"],
   ["engines"],

@@ -6,8 +6,10 @@ With BASE.json, an engine's catalogue, it prints what a Dynamo worker adds to th
 import argparse
 import contextlib
 import json
+import pathlib
 import sys
 
+sys.path.append(str(pathlib.Path(__file__).parent.parent))
 from real_parser import actions_of, parser_of
 
 

@@ -1,5 +1,6 @@
 """parse_commands.py OUT_FOLDER MODULE...: gives each planned command of those modules to its real parser.
 
+This is for routers and clients: `rigsmith probe` asks the engines.
 Prints a line of JSON for each that is refused, or has flags that the parser lacks, and then a count.
 """
 
@@ -9,9 +10,10 @@ import json
 import pathlib
 import sys
 
+sys.path.append(str(pathlib.Path(__file__).parent.parent))
 from real_parser import parser_of
 
-PROGRAMS = {"vllm_router.launch_router": ["vllm-router"]}
+PROGRAMS = {"vllm_router.launch_router": ["vllm-router"], "vllm.benchmarks.serve": ["vllm", "bench", "serve"]}
 
 
 def commands_of(plan):
@@ -24,26 +26,9 @@ def refuse(parser, message):
     raise ValueError(message)
 
 
-def parsers_of(module):
-    """A Dynamo worker parses its own flags, and hands the rest to its engine's parser."""
-    parsers = [parser_of(module)]
-    if module == "dynamo.vllm":
-        from vllm.engine.arg_utils import AsyncEngineArgs
-        from vllm.utils.argparse_utils import FlexibleArgumentParser
-
-        parsers.append(AsyncEngineArgs.add_cli_args(FlexibleArgumentParser()))
-    if module == "dynamo.sglang":
-        from sglang.srt.server_args import ServerArgs
-
-        parsers.append(argparse.ArgumentParser())
-        ServerArgs.add_cli_args(parsers[-1])
-    return parsers
-
-
-def fault_of(parsers, words):
+def fault_of(parser, words):
     try:
-        for parser in parsers:
-            _, words = parser.parse_known_args(words)
+        _, words = parser.parse_known_args(words)
     except ValueError as error:
         return str(error)
     return words and f"unknown: {' '.join(words)}"
@@ -51,10 +36,10 @@ def fault_of(parsers, words):
 
 out, *modules = sys.argv[1:]
 plans = [json.loads(path.read_text()) for path in sorted(pathlib.Path(out).glob("jobs/*/plan.json"))]
-parsed = 0
+parsed = refused = 0
 for module in modules:
     with contextlib.redirect_stdout(sys.stderr):
-        parsers = parsers_of(module)
+        parser = parser_of(module)
     argparse.ArgumentParser.error = refuse
     program = PROGRAMS.get(module, ["python3", "-m", module])
     for plan in plans:
@@ -62,6 +47,8 @@ for module in modules:
             if argv[: len(program)] != program:
                 continue
             parsed += 1
-            if fault := fault_of(parsers, argv[len(program) :]):
+            if fault := fault_of(parser, argv[len(program) :]):
+                refused += 1
                 print(json.dumps({"job": plan["name"], "module": module, "fault": fault}))
 print(f"{parsed} commands")
+sys.exit(1 if refused or not parsed else 0)

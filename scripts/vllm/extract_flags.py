@@ -7,11 +7,18 @@ import argparse
 import dataclasses
 import enum
 import json
+import os
+import pathlib
 import sys
 import types
 import typing
 
+sys.path.append(str(pathlib.Path(__file__).parent.parent))
 import real_parser
+
+os.environ["VLLM_LOGGING_LEVEL"] = "ERROR"
+asker = real_parser.prepared("vllm.benchmarks.serve")
+
 import vllm
 from vllm.distributed.kv_transfer.kv_connector.factory import KVConnectorFactory
 from vllm.engine import arg_utils
@@ -154,7 +161,7 @@ def describe_flag(action, name, spellings, fields, registered):
 
 def main(command):
     fields = trace_config_fields()
-    parser = real_parser.bench_parser() if command == "bench" else real_parser.serve_parsers()[1]
+    parser = real_parser.parser_of("vllm.benchmarks.serve") if command == "bench" else asker.parsers()[1]
     registered = registered_names()
     flags = {}
     for action in parser._actions:

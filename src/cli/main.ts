@@ -12,6 +12,7 @@ import { addImportHelp } from "./commands/import-help.js";
 import { addInit } from "./commands/init.js";
 import { addKv } from "./commands/kv.js";
 import { addObserve } from "./commands/observe.js";
+import { addProbe } from "./commands/probe.js";
 import { addRehearse } from "./commands/rehearse.js";
 import { addReport } from "./commands/report.js";
 import { addSchema } from "./commands/schema.js";
@@ -38,6 +39,7 @@ function createProgram(): Command {
   addInit(program);
   addGenerate(program);
   addValidate(program);
+  addProbe(program);
   addExplain(program);
   addRehearse(program);
   addDiff(program);

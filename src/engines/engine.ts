@@ -157,6 +157,8 @@ export interface Engine<Own> {
   readonly codes: Record<string, Record<string, Code>>;
   /** It must have `engine_NAME.py`, with `METRICS` and `version`, and `logs_NAME.py`, with `PATTERNS`. */
   readonly lib: Library;
+  /** The Python that `probe` sends: `ask_PACKAGE.py`, with `prepare` and `resolve`. */
+  readonly probe: Library;
   /** Patterns of the shell's variables that a Docker container gets for it. */
   readonly variables: readonly string[];
   readonly known: KnownReleases;

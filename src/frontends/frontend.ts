@@ -107,6 +107,8 @@ export interface FrontEnd<Own> {
   };
   /** Where a program of its own runs each engine. */
   readonly wrapper?: (engine: string) => Wrapper | undefined;
+  /** The Python with which `probe` asks that program. */
+  readonly probe?: Library;
   /** Patterns of the shell's variables that a Docker container gets for it. */
   readonly variables?: readonly string[];
   /** By their headings in the manual. */

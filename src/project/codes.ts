@@ -10,6 +10,7 @@ import { jobCodes } from "../jobs/codes.js";
 import { importCodes } from "../jobs/import/codes.js";
 import { kubernetesCodes } from "../jobs/targets/kubernetes/codes.js";
 import { outputCodes } from "../output/codes.js";
+import { probeCodes } from "../probe/codes.js";
 import { recipeCodes } from "../recipe/codes.js";
 import { reportCodes } from "../runs/codes.js";
 import { modelCodes } from "../models/codes.js";
@@ -27,6 +28,8 @@ export const CODE_GROUPS: Record<string, Record<string, Code>> = {
       Object.entries<Record<string, Code>>(codes),
     ),
   ),
+
+  "Asking the engine": probeCodes,
 
   "Model configurations": modelCodes,
 

@@ -138,3 +138,8 @@ export function offline(
     },
   });
 }
+
+/** A `--python` command with no network but loopback. */
+export function offlinePython(python: string) {
+  return `unshare --net bash -c 'PATH=$PATH:/usr/sbin ip link set lo up && exec "$@"' - ${python}`;
+}

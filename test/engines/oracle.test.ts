@@ -1,21 +1,18 @@
 // Real vLLM builds its configuration from the commands that rigsmith plans, and the two verdicts are compared.
-import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import fc from "fast-check";
 import { stringify } from "yaml";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { storedPlan } from "../../src/jobs/render/plan-json.js";
+import { beforeAll, expect, test } from "vitest";
+import { compareVersions } from "../../src/engines/version.js";
+import { ask } from "../../src/probe/ask.js";
+import { questionOf, type Answer } from "../../src/probe/question.js";
 import {
   EXAMPLES,
-  MODELS,
-  planExample,
+  loadExample,
   type RecipeExample,
 } from "../../src/project/explain/example.js";
-import { outputOf } from "../support/processes.js";
-import { ROOT, writeFiles } from "../support/project.js";
+import { subjectsOf } from "../../src/project/probe.js";
 import { REFUSAL_CASES } from "../support/refusals.js";
-import { MODELS as TINY, VLLM_BIN, offline } from "./engine-job.js";
+import { VLLM_BIN, offlinePython } from "./engine-job.js";
 
 /** Another release can be the judge: docs/testing.md says how. */
 const { ORACLE_VERSION = "0.26", ORACLE_PYTHON = `${VLLM_BIN}/python` } =
@@ -140,34 +137,24 @@ const randomRecipe = fc.record({
   }),
 });
 
-const dir = mkdtempSync(join(tmpdir(), "rigsmith-"));
-afterAll(() => rmSync(dir, { recursive: true, force: true }));
-
 /** The first process of a recipe, and the errors that rigsmith finds in it. */
 function caseOf(example: Omit<RecipeExample, "bad" | "good">, text: string) {
-  const { jobs, diagnostics } = planExample(example, text);
-  const [first] = storedPlan(jobs[0]!).processes;
-  const local = (word: string) =>
-    word
-      .replace("/models/model", join(dir, example.model!))
-      .replace(/<node-\d+>/, "127.0.0.1");
+  const project = loadExample(example, text);
+  const [first] = subjectsOf(project);
   return {
     text: `${example.model}: ${text}`,
-    errors: diagnostics
+    errors: project.log
+      .list()
       // A key that the release lacks is only warned of, as builds are patched.
       .filter((d) => d.severity === "error" || d.code === "unknown-flag")
       .map((d) => `${d.code}: ${d.message}`),
-    argv: first!.argv.slice(1).map(local),
-    env: Object.fromEntries(
-      Object.entries(first!.env)
-        .filter(([name]) => /^(VLLM|PYTORCH)_/.test(name))
-        .map(([name, value]) => [name, local(value)]),
-    ),
-    refusal: undefined as string | null | undefined,
+    // With no suspects, no time goes on finding the flag at fault.
+    question: { ...questionOf(first!), suspects: [] },
+    answer: {} as Answer,
   };
 }
 
-const pairs = [
+const known = [
   ...Object.entries(REFUSALS).map(([id, says]) => ({
     id,
     says,
@@ -175,8 +162,15 @@ const pairs = [
     example: EXAMPLES.get(id) as RecipeExample,
   })),
   ...REFUSAL_CASES,
-]
-  .filter(({ says, version }) => says && version === ORACLE_VERSION)
+].filter(({ says }) => says);
+// A release with no cases of its own is given those of the last one before it, so that none is lost unseen.
+const release = known
+  .map(({ version }) => version as string)
+  .filter((version) => compareVersions(version, ORACLE_VERSION) <= 0)
+  .sort(compareVersions)
+  .at(-1);
+const pairs = known
+  .filter(({ version }) => version === release)
   .map(({ id, says, example }) => ({
     id,
     words: says,
@@ -197,38 +191,27 @@ const drawn = fc
     ),
   );
 
+const cases = [...pairs.flatMap(({ bad, good }) => [bad, good]), ...drawn];
+
 beforeAll(async () => {
-  for (const [name, { config }] of MODELS) {
-    cpSync(TINY.dense, join(dir, name), {
-      recursive: true,
-      filter: (file) => !file.endsWith(".safetensors"),
-    });
-    writeFiles(dir, { [`${name}/config.json`]: JSON.stringify(config) });
-  }
-  const cases = [...pairs.flatMap(({ bad, good }) => [bad, good]), ...drawn];
-  writeFiles(dir, { "cases.json": JSON.stringify(cases) });
-  await outputOf(
-    offline(
-      [
-        ORACLE_PYTHON,
-        "-B",
-        `${ROOT}/scripts/vllm/judge_commands.py`,
-        "cases.json",
-        "verdicts.json",
-      ],
-      dir,
-    ),
-  );
-  const verdicts = JSON.parse(readFileSync(`${dir}/verdicts.json`, "utf8"));
-  for (const [index, one] of cases.entries()) one.refusal = verdicts[index];
+  const questions = cases.map(({ question }) => question);
+  const answers = await ask(offlinePython(ORACLE_PYTHON), questions);
+  for (const [index, one] of cases.entries()) one.answer = answers[index]!;
+});
+
+test("the judge is the release that was named, and has cases", () => {
+  const { version = "none", said } = drawn[0]!.answer;
+  expect(compareVersions(version, ORACLE_VERSION), said).toBe(0);
+  expect(pairs.length).toBeGreaterThan(0);
 });
 
 test.each(pairs)(
   "$id: vLLM refuses the mistake, and takes the fix",
   ({ words, bad, good }) => {
-    expect([bad.refusal, good.refusal]).toEqual([
-      expect.stringMatching(words),
-      null,
+    expect(bad.answer.said).toMatch(words);
+    expect([bad.answer.verdict, good.answer.said]).toEqual([
+      "refused",
+      undefined,
     ]);
   },
 );
@@ -236,8 +219,9 @@ test.each(pairs)(
 test("on random recipes, rigsmith and vLLM agree", () => {
   // The other rules are about what a worker does on its GPU.
   const isDecidable = (error: string) => error.split(":")[0]! in REFUSALS;
-  const refused = drawn.filter(({ refusal }) => refusal);
-  const taken = drawn.filter(({ refusal }) => !refusal);
+  const [refused, taken, unsure] = ["refused", "taken", "unsure"].map((kind) =>
+    drawn.filter(({ answer }) => answer.verdict === kind),
+  ) as [typeof drawn, typeof drawn, typeof drawn];
   console.log(
     `vLLM refused ${refused.length} recipes, and took ${taken.length}`,
   );
@@ -248,8 +232,9 @@ test("on random recipes, rigsmith and vLLM agree", () => {
     falseAlarms: taken.flatMap(({ text, errors }) =>
       errors.filter(isDecidable).map((error) => `${text} => ${error}`),
     ),
-    missed: refused.flatMap(({ text, errors, refusal }) =>
-      errors.length > 0 ? [] : `${text} => ${refusal?.slice(0, 250)}`,
+    missed: refused.flatMap(({ text, errors, answer }) =>
+      errors.length > 0 ? [] : `${text} => ${answer.said?.slice(0, 250)}`,
     ),
-  }).toEqual({ falseAlarms: [], missed: [] });
+    unsure: unsure.map(({ text, answer }) => `${text} => ${answer.said}`),
+  }).toEqual({ falseAlarms: [], missed: [], unsure: [] });
 });

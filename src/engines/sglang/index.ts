@@ -12,6 +12,7 @@ import { keys, type SglangSettings } from "./schema.js";
 import { countOf } from "./tokens.js";
 import shared from "../*?folder";
 import lib from "./*?folder";
+import probe from "./probe/*?folder";
 
 export const sglang = {
   name: "sglang" as const,
@@ -20,6 +21,7 @@ export const sglang = {
   roleKeys: ["dp-attention"],
   codes: {},
   lib: { ...PYTHON_LIB, ...shared, ...lib },
+  probe,
   variables: ["SGLANG_*", "SGL_*", "MC_*"],
   known: { program: "SGLang", newest: RELEASE },
   versionOf: (_, image) => imageVersion(image, "sglang"),

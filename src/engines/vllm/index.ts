@@ -18,6 +18,7 @@ import { NEWEST } from "./rules/releases.js";
 import { keys, type VllmSettings } from "./schema.js";
 import shared from "../*?folder";
 import lib from "./*?folder";
+import probe from "./probe/*?folder";
 
 export const vllm = {
   name: "vllm" as const,
@@ -33,6 +34,7 @@ export const vllm = {
     ...ruleCodes,
   },
   lib: { ...shared, ...lib },
+  probe,
   variables: ["VLLM_*"],
   known: { program: "vLLM", newest: NEWEST },
   versionOf: (settings, image) =>

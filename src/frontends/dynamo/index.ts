@@ -9,6 +9,7 @@ import { keys, type DynamoSettings } from "./schema.js";
 import envoy from "../*?folder";
 import replicas from "../replicas/*?folder";
 import lib from "./*?folder";
+import probe from "./probe/*?folder";
 
 export const dynamo = {
   kind: "dynamo" as const,
@@ -16,6 +17,7 @@ export const dynamo = {
   keys,
   flags: frontendFlags,
   wrapper: workerOf,
+  probe,
   variables: ["DYN_*"],
   codes: {},
   lib: { ...PYTHON_LIB, ...envoy, ...replicas, ...lib },

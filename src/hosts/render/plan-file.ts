@@ -79,7 +79,7 @@ function plannedSeat(plan: SeatPlan): PlannedSeat {
   };
 }
 
-function argvOf(plan: SeatPlan): string[] {
+export function argvOf(plan: SeatPlan): string[] {
   if (plan.service) {
     const figures = figuresOf(plan).flatMap((f) => [
       `--${f.flag}`,

@@ -2,7 +2,7 @@
 import { parse } from "yaml";
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import { memoryDisk } from "../../recipe/disk.js";
-import { loadFrom } from "../load.js";
+import { loadFrom, type Project } from "../load.js";
 import { planProject, type ProjectPlan } from "../plan.js";
 import examplesText from "./examples.yaml?raw";
 import modelsText from "./models.yaml?raw";
@@ -54,11 +54,17 @@ seats:
   coder: { ${SEAT}, model: org/coder, port: 8002, kv-cache: 2 GiB, overhead: 4 GiB }
 `;
 
-/** Plans `text` over what the example is given. */
 export function planExample(
+  ...given: Parameters<typeof loadExample>
+): ProjectPlan {
+  return planProject(loadExample(...given));
+}
+
+/** Loads `text` over what the example is given. */
+export function loadExample(
   { of, model, given = "" }: Omit<RecipeExample, "bad" | "good">,
   text: string,
-): ProjectPlan {
+): Project {
   const config = model && MODELS.get(model)?.config;
   const hasRoles = /^(?:prefill|decode):/m.test(`${given}\n${text}`);
   const files = {
@@ -70,7 +76,7 @@ export function planExample(
     "recipes/given.yaml": `extends: model.yaml\n${given}`,
     [`recipes/${of ?? "job"}s/example.yaml`]: `extends: ../given.yaml\n${text}`,
   };
-  return planProject(loadFrom(memoryDisk(new Map(Object.entries(files)))));
+  return loadFrom(memoryDisk(new Map(Object.entries(files))));
 }
 
 /** What rigsmith says of the example's mistake. */

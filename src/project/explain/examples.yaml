@@ -961,6 +961,15 @@ cannot-compare:
 bad-plan:
   case: A `plan.json` was cut short, or written by a newer rigsmith.
   fix: Generate it again, or update rigsmith.
+engine-refuses:
+  case: An SGLang role has both `enable-hierarchical-cache` and `disable-radix-cache`, and `rigsmith probe` is run.
+  fix: Change what the engine's message names.
+probe-unsure:
+  case: A role names a draft model that is not on the machine where `probe` starts Python.
+  fix: Give `--python` a command that starts the engine's Python where the files are, or use `rigsmith rehearse`.
+other-build:
+  case: A job is for vLLM 0.26, and the `python3` that `probe` starts has 0.36.
+  fix: Give `--python` the build that will run.
 no-results:
   case: "`rigsmith report` is given `out/jobs/big`, which holds scripts and no results."
   fix: Name the job's `logs-dir`, or the folder of one run.
