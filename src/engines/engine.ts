@@ -197,6 +197,11 @@ export interface Engine<Own> {
     role: RoleInput,
     shape: EngineShape,
   ) => ResolvedRole;
+  /** Lays over that what the engine's own code resolved. `count` reads one of its settings. */
+  readonly amend: (
+    role: ResolvedRole,
+    count: (setting: string) => number | undefined,
+  ) => ResolvedRole;
   /** A role that does not fit its nodes has no shape, and then no role has placements. */
   readonly check: (
     job: Deployment<Own>,

@@ -1,4 +1,5 @@
 // Asks each role's and seat's engine whether it takes its command.
+import { checkResolvedRoles } from "../jobs/check/resolved-roles.js";
 import { ask, pythonOf } from "./ask.js";
 import { questionOf } from "./question.js";
 import { checkBuild, qualified, report, type Finding } from "./report.js";
@@ -31,9 +32,29 @@ export async function probe(
       }
     }
     findings.forEach(report);
+    checkResolved(findings);
     // A second build is another on purpose.
     if (rounds.length === 0) findings.forEach(checkBuild);
     rounds.push(findings);
   }
   return rounds;
+}
+
+/** Holds what the engines chose by themselves to the rules across roles, and against the workloads. */
+function checkResolved(findings: readonly Finding[]): void {
+  const taken = findings.filter(({ verdict }) => verdict === "taken");
+  for (const job of new Set(taken.map(({ subject }) => subject.job))) {
+    if (!job) continue;
+    checkResolvedRoles(job.read, job.plan.shapes, (role) => {
+      const { resolved } =
+        taken.find(
+          ({ subject }) =>
+            subject.job === job && subject.role === role.shape.role,
+        ) ?? {};
+      return job.read.engine.amend(role, (name) => {
+        const value = resolved?.[name];
+        return typeof value === "number" && value > 0 ? value : undefined;
+      });
+    });
+  }
 }

@@ -32,20 +32,19 @@ export function qualified(
 ): Answer {
   const { verdict, said = "" } = answer;
   const isRefused = verdict === "refused";
-  const [unknown] = unknownsOf(subject);
+  // A flag that was left out does not excuse the refusal of another.
+  const [unknown] = isRefused && answer.blamed ? [] : unknownsOf(subject);
   const doubt = [
     unknown && `a flag was left out, since only the run knows \`${unknown}\``,
     !subject.gpu?.computeCapability &&
       (!isRefused || ABOUT_GPU.test(said)) &&
-      `the recipe does not name its GPU, so an ${USUAL_GPU.toUpperCase()} was pretended`,
+      `the recipe does not say which NVIDIA GPU it has, so an ${USUAL_GPU.toUpperCase()} was pretended`,
     isRefused &&
       !isOwnPython &&
       subject.job?.plan.setup &&
       "`setup-script`, which may change the engine, was not run",
-  ].find(Boolean);
-  // A flag that was left out does not excuse the refusal of another.
-  const stands = isRefused && answer.blamed && doubt && doubt.startsWith("a ");
-  if (verdict === "unsure" || !doubt || stands) return answer;
+  ].find((reason) => typeof reason === "string");
+  if (verdict === "unsure" || !doubt) return answer;
   const outcome = isRefused ? `it says "${said}"` : "it takes the command";
   return { ...answer, verdict: "unsure", said: `${outcome}, but ${doubt}` };
 }

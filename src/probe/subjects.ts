@@ -27,6 +27,12 @@ export interface Subject extends Launch {
 }
 
 export function jobSubjects(job: Job, plan: JobPlan): Subject[] {
+  const both = { read: job, plan };
+  const { image } = job.settings.container ?? {};
+  const container =
+    plan.kubernetes && image
+      ? ({ runtime: "docker", image } as const)
+      : plan.container;
   return job.roles.flatMap(({ role, settings, flags }) => {
     const own = plan.router.processes.filter((p) => p.role === role);
     // The others differ from these two only in ranks and ports.
@@ -51,8 +57,8 @@ export function jobSubjects(job: Job, plan: JobPlan): Subject[] {
         name: headless ? `${role} (follower)` : role,
         engine: job.engine.known.program,
         version: job.engineVersion,
-        container: plan.container,
-        job: { read: job, plan },
+        container,
+        job: both,
         ...(!headless && { role }),
       }));
   });

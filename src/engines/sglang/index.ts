@@ -6,6 +6,7 @@ import { RELEASE, sglangReleases } from "./catalogues.js";
 import { checkEngines } from "./check/index.js";
 import { OWNED_FLAGS } from "./plan/command-line.js";
 import { planProcesses } from "./plan/processes.js";
+import { amend } from "./probe/amend.js";
 import { rehearsing } from "./rehearsal.js";
 import { resolveRole } from "./resolve.js";
 import { keys, type SglangSettings } from "./schema.js";
@@ -22,6 +23,7 @@ export const sglang = {
   codes: {},
   lib: { ...PYTHON_LIB, ...shared, ...lib },
   probe,
+  amend,
   variables: ["SGLANG_*", "SGL_*", "MC_*"],
   known: { program: "SGLang", newest: RELEASE },
   versionOf: (_, image) => imageVersion(image, "sglang"),

@@ -11,6 +11,7 @@ import { Catalogues } from "./catalogues.js";
 import { roleBudget } from "./memory/role.js";
 import { OWNED_FLAGS } from "./plan/command-line.js";
 import { planProcesses } from "./plan/processes.js";
+import { amend } from "./probe/amend.js";
 import { rehearsing } from "./rehearsal.js";
 import { resolveRole } from "./resolve.js";
 import { ruleCodes } from "./rules/index.js";
@@ -35,6 +36,7 @@ export const vllm = {
   },
   lib: { ...shared, ...lib },
   probe,
+  amend,
   variables: ["VLLM_*"],
   known: { program: "vLLM", newest: NEWEST },
   versionOf: (settings, image) =>

@@ -66,6 +66,8 @@ def main(questions: list[Question], folder: str) -> None:
     groups: dict[str, list[Question]] = {}
     for question in questions:
         groups.setdefault(json.dumps([question["program"], question["gpu"]]), []).append(question)
+    with contextlib.suppress(Exception):
+        pretend.load_before_gpu()
     for group in groups.values():
         os.waitpid(fork(partial(serve, group, send)), 0)
 

@@ -62,12 +62,16 @@ def refuse_remote_code() -> None:
     dynamic.get_cached_module_file = dynamic.get_class_in_module = refuse
 
 
+def load_before_gpu() -> None:
+    """These look for a device as they load, and would then start its driver."""
+    load("torch._dynamo")
+    load("transformers.modeling_utils")
+
+
 def pretend_gpu(gpu: Gpu) -> None:
     """Answers through PyTorch, whose interface outlasts the engines' own helpers."""
     torch = load("torch")
-    # These two look for a device as they load, and would then start its driver.
-    load("torch._dynamo")
-    load("transformers.modeling_utils")
+    load_before_gpu()
     major, minor = divmod(gpu["capability"], 10)
     properties = SimpleNamespace(
         name=gpu["name"],

@@ -28,13 +28,17 @@ class ParserRefusal(SystemExit):
 def verdict_on(error: BaseException, words: list[str], model: str) -> tuple[str, str]:
     """`refused`, `unsure`, or `crashed` for an error that the engine did not mean to raise; and its words."""
     said = words_of(error)
+    # The parser repeats the values of flags that it does not know.
+    paths = [] if said.startswith("unrecognized") else re.findall(r"(?<![\w:/])/[\w./-]+", " ".join(words))
+    absent = [path for path in paths if not os.path.exists(path)]
+    if lost := next((path for path in absent if path in said), None):
+        return "unsure", f"{lost} is not on this machine ({said})"
     for cause in chain_of(error):
         if isinstance(cause, (CannotTell, ImportError, OSError, MemoryError)):
             return "unsure", words_of(cause)
     if isinstance(error, ParserRefusal):
         return "refused", said
-    absent = [path for path in re.findall(r"(?<![\w:/])/[\w./-]+", " ".join(words)) if not os.path.exists(path)]
-    if LACKS.search(said) or any(path in said for path in (model, *absent)):
+    if LACKS.search(said) or model in said:
         return "unsure", said
     *_, (frame, _) = traceback.walk_tb(error.__traceback__)
     package = frame.f_globals.get("__name__", "").partition(".")[0]
