@@ -211,6 +211,8 @@ export interface StoredSearch {
   within: number;
   /** The first load. */
   start: number;
+  /** The most prompts that a client makes, where the runner can make more from them. */
+  pool: number;
   leastPrompts: number;
   promptsPerConcurrency: number;
   warmupsPerConcurrency: number;

@@ -9,7 +9,7 @@ from support import ROOT, load, point
 from runner import client_command, client_vllm
 from runner.figures import steady_part
 from runner.results import BadResult
-from runner.stopping import is_enough
+from runner.stopping import reason_to_end
 
 
 class Case(unittest.TestCase):
@@ -47,7 +47,7 @@ class SteadyPart(Case):
         def seconds(noise):
             requests, precise = load(count=1000, noise=noise), point(1000, precision=0.02)
             return next(
-                t / 4 for t in range(1, 200) if is_enough(precise, [r for r in requests if r.end <= t / 4], t / 4)
+                t / 4 for t in range(1, 200) if reason_to_end(precise, [r for r in requests if r.end <= t / 4], t / 4)
             )
 
         self.assertLessEqual(seconds(0.01), 1.5)

@@ -6,7 +6,7 @@ import type { Workload } from "../../services/workload.js";
 import type { Load } from "../client.js";
 import { CLIENTS } from "../index.js";
 import type { BenchmarkSettings } from "../schema.js";
-import { leastPrompts, promptsAt, promptsAtRate } from "./lengths.js";
+import { leastPrompts, poolOf, promptsAt, promptsAtRate } from "./lengths.js";
 import { searchBounds, type SearchBounds } from "./search.js";
 
 const WARMUPS_PER_GPU = 16;
@@ -25,6 +25,7 @@ export interface Point<Count = number> extends Step {
 }
 
 export interface SearchPlan extends SearchBounds {
+  readonly pool: number;
   readonly leastPrompts: number;
   readonly promptsPerConcurrency: number;
   readonly warmupsPerConcurrency: number;
@@ -134,6 +135,7 @@ export function planBenchmark(
     ).flat(),
     search: search && {
       ...searchBounds(search, settings, gpus),
+      pool: poolOf(settings),
       leastPrompts: leastPrompts(settings),
       promptsPerConcurrency: settings["prompts-per-concurrency"],
       warmupsPerConcurrency,

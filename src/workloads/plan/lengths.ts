@@ -4,8 +4,11 @@ import { CLIENTS } from "../index.js";
 import type { BenchmarkSettings } from "../schema.js";
 
 const SECONDS_AT_A_RATE = 60;
-/** The runner makes more prompts from these, for a load that it ends itself. */
-const POOL = 500;
+
+/** For a load that the runner ends, which makes more prompts by turning these. A short prompt has few turns. */
+export function poolOf({ isl = 1000 }: BenchmarkSettings): number {
+  return Math.min(5000, Math.max(200, Math.ceil(500_000 / isl)));
+}
 
 export function promptsAt(
   settings: BenchmarkSettings,
@@ -23,11 +26,9 @@ export function promptsAtRate(
 ): number {
   const { duration, client } = settings;
   const count = Math.ceil(rate * (duration ?? SECONDS_AT_A_RATE));
-  const isPool = duration && CLIENTS[client].takes?.includes("precision");
-  return Math.max(
-    leastPrompts(settings),
-    isPool ? Math.min(POOL, count) : count,
-  );
+  if (!duration) return Math.max(leastPrompts(settings), count);
+  const isPool = CLIENTS[client].takes?.includes("precision");
+  return isPool ? Math.min(poolOf(settings), 2 * count) : count;
 }
 
 /** Under a target, twice the count at which Wilson's interval clears it with no miss. */

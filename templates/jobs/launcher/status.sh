@@ -1,6 +1,6 @@
 # --- status.json and the verdict ---
 
-cause=() phases=() points=()
+cause=() phases=() points=() searches=()
 phase='' url='' kv_transfers=null
 evaluation=null profiles=() started_at=$(date -u +%FT%TZ)
 
@@ -51,6 +51,7 @@ status_json() {
   "kvTransfers": $kv_transfers,
   "eval": $evaluation,
   "profiles": [$(json_list "${profiles[@]}")],
+  "searches": [$(json_list "${searches[@]}")],
   "points": [$(json_list "${points[@]}")]
 }
 JSON

@@ -106,6 +106,7 @@ on_line() {
   phase) begin_phase "${fields[0]}" && write_status ;;
   alive) heard_at[rank]=$clock ;;
   point) points+=("${fields[0]}") && write_status ;;
+  search) searches+=("${fields[0]}") && write_status ;;
   evaluated) evaluation=${fields[0]} && write_status ;;
   profiled) profiles+=("${fields[0]}") && write_status ;;
   resumable) is_resumable=${fields[0]} ;;
