@@ -74,7 +74,12 @@ def judge(point: Point, seen: Observation) -> Json:
 
 
 def _against_target(
-    point: Point, seen: Observation, totals: Optional[Totals], requests: list[Request], steady: Optional[Steady], status: str
+    point: Point,
+    seen: Observation,
+    totals: Optional[Totals],
+    requests: list[Request],
+    steady: Optional[Steady],
+    status: str,
 ) -> Optional[slo.Verdict]:
     if "slo" not in point.workload or not totals or not totals.requested or not seen.result:
         return None

@@ -204,7 +204,9 @@ class Search:
         if outcome["answer"] and not outcome["sure"]:
             facts[0] += f", though {slo.DOUBTS['short']}"
         if outcome["missed"]:
-            facts.append(f"{load('missed')} was not shown to" if outcome["answer"] else f"the lowest was {load('missed')}")
+            facts.append(
+                f"{load('missed')} was not shown to" if outcome["answer"] else f"the lowest was {load('missed')}"
+            )
         if outcome["state"] != "finished":
             is_failed = outcome["state"] == "failed"
             facts.append("the search failed" if is_failed else "the job's time ran out, so resume the run to go on")

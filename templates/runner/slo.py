@@ -36,11 +36,12 @@ class Standard(NamedTuple):
     most_growth: float
     # Random arrivals may fall short of their rate, and then prove only a lower one.
     least_offered: float
+    least_window: float
 
 
-FINAL = Standard(1.96, 0.1, 0.95)
+FINAL = Standard(1.96, 0.1, 0.95, 1)
 # A load that goes on is looked at many times, and must still pass once its last requests have ended.
-LIVE = Standard(2.33, 0.05, 0.98)
+LIVE = Standard(2.33, 0.05, 0.98, 1.3)
 
 
 class Verdict(NamedTuple):
@@ -117,7 +118,9 @@ def of_requests(
     attainment = sum(meets) / len(meets)
     low, high = wilson(attainment, _independent(meets), standard.z)
     used = {
-        key: percentile(_times(done, METRICS[key]), 100 * target) / limit for key, limit in limits_of(slo).items() if done
+        key: percentile(_times(done, METRICS[key]), 100 * target) / limit
+        for key, limit in limits_of(slo).items()
+        if done
     }
     window, is_offered = 0.0, True
     if steady and done:
@@ -132,11 +135,13 @@ def of_requests(
         # The first wave of a concurrency meets idle engines all at once, and is slower than the rest.
         is_fair = steady or point.rate or attainment == 0
         doubt = "short" if not is_fair else "edge" if high >= target else None
-    elif window < 1 or not is_offered or len(meets) < requests_to_prove(slo):
+    elif window < standard.least_window or not is_offered or len(meets) < requests_to_prove(slo):
         doubt = "short"
     elif is_growing:
         doubt = "growing"
-    elif low < target or (point.rate and window < NEAR_WINDOWS and max(used.values()) > NEAR):
+    elif low < target or (
+        point.rate and window < NEAR_WINDOWS + standard.least_window - 1 and max(used.values()) > NEAR
+    ):
         doubt = "edge"
     return Verdict(met, doubt, len(meets), attainment, used, window, is_growing)
 
@@ -147,7 +152,9 @@ def of_summary(point: Point, result: Result, requested: int) -> Verdict:
     target, least, most, used = slo["attainment"], 1.0, 1.0, {}
     for key, limit in limits_of(slo).items():
         figures = result.figures or {}
-        known = {percent: figures.get(f"{name}_{METRICS[key]}") for name, percent in PERCENTILES.items()}
+        known: dict[float, Optional[float]] = {
+            percent: figures.get(f"{name}_{METRICS[key]}") for name, percent in PERCENTILES.items()
+        }
         given = {**known, **(result.percentiles or {}).get(METRICS[key], {})}
         times = {percent / 100: time for percent, time in given.items() if time is not None}
         least -= 1 - max((share for share, time in times.items() if time <= limit), default=0)

@@ -39,7 +39,9 @@ def has_own_length(point: Point) -> bool:
     return "durationSeconds" in point.workload or "precision" in point.workload
 
 
-def reason_to_end(point: Point, requests: Sequence[Request], now: float, most_seconds: float = math.inf) -> Optional[str]:
+def reason_to_end(
+    point: Point, requests: Sequence[Request], now: float, most_seconds: float = math.inf
+) -> Optional[str]:
     """`requests` are those that have ended. `most_seconds` is the point's time limit, which its drain must fit too."""
     workload = point.workload
     if now >= workload.get("durationSeconds", math.inf):

@@ -85,10 +85,10 @@ def cases(path, each):
     draw = random.Random(1)
     for curve in map(Curve, json.loads(Path(path).read_bytes())):
         for at in range(each if len(curve.rows) > 1 else 0):
-            load = round(math.exp(draw.uniform(math.log(curve.rows[0][0]), math.log(curve.rows[-1][0]))))
-            times = curve.at(load)
+            load = math.exp(draw.uniform(math.log(curve.rows[0][0]), math.log(curve.rows[-1][0])))
+            times = {key: max(time, curve.at(int(load))[key]) for key, time in curve.at(load).items()}
             room = [(4, 1), (1, 4), (1, 1)][at % 3]
-            yield curve, load, {key: time * more * (1 + 1e-9) for (key, time), more in zip(times.items(), room)}
+            yield curve, int(load), {key: time * more * (1 + 1e-9) for (key, time), more in zip(times.items(), room)}
 
 
 def run(method, path, each):
@@ -99,7 +99,9 @@ def run(method, path, each):
 
         def measure(load, curve=curve, limits=limits):
             counts[-1] += 1
-            return {key: time * draw.lognormvariate(0, NOISE[key]) / limits[key] for key, time in curve.at(load).items()}
+            return {
+                key: time * draw.lognormvariate(0, NOISE[key]) / limits[key] for key, time in curve.at(load).items()
+            }
 
         errors.append(abs(METHODS[method](measure, curve) / curve.highest_within(limits, known) - 1))
     return sorted(counts), sorted(errors)

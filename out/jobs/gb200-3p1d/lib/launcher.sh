@@ -321,7 +321,7 @@ on_signal() { # NAME
 
 # --- status.json and the verdict ---
 
-cause=() phases=() points=()
+cause=() phases=() points=() searches=()
 phase='' url='' kv_transfers=null
 evaluation=null profiles=() started_at=$(date -u +%FT%TZ)
 
@@ -372,6 +372,7 @@ status_json() {
   "kvTransfers": $kv_transfers,
   "eval": $evaluation,
   "profiles": [$(json_list "${profiles[@]}")],
+  "searches": [$(json_list "${searches[@]}")],
   "points": [$(json_list "${points[@]}")]
 }
 JSON
@@ -517,6 +518,7 @@ on_line() {
   phase) begin_phase "${fields[0]}" && write_status ;;
   alive) heard_at[rank]=$clock ;;
   point) points+=("${fields[0]}") && write_status ;;
+  search) searches+=("${fields[0]}") && write_status ;;
   evaluated) evaluation=${fields[0]} && write_status ;;
   profiled) profiles+=("${fields[0]}") && write_status ;;
   resumable) is_resumable=${fields[0]} ;;

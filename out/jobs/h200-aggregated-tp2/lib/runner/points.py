@@ -65,6 +65,8 @@ class Observation:
     requests: Optional[list[Request]] = None
     # Set where the load ended by itself, and not at the point's count of prompts.
     sent: Optional[int] = None
+    # Why the runner ended it, from `stopping.reason_to_end`.
+    ended_by: Optional[str] = None
     # When the requests that were never sent were due, in an overloaded point that was ended early.
     unsent: list[float] = field(default_factory=list)
     # Whether the hook watched it: `gained` is then of the load alone, and the requests have their waits.

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import Optional
 
-from runner import requests
+from runner import requests, slo, stopping
 from runner.clients import Clients
 from runner.failure import Failure
 from runner.hand_over import prove, transfers_in
@@ -18,7 +18,8 @@ from runner.plan import Json, workloads_of
 from runner.points import Observation, Point
 from runner.readiness import await_services, check_requests_pass
 from runner.refusals import why_refused
-from runner.resume import passed_before
+from runner.resume import earlier_records, passed_before
+from runner.search import Search, deadline_of
 
 
 def listed_points(workload: Json) -> list[Point]:
@@ -30,27 +31,50 @@ def listed_points(workload: Json) -> list[Point]:
     return [Point(workload, point) for point in points]
 
 
+def _known_ahead(workload: Json, listed: list[Point]) -> list[Point]:
+    """A search's first point has its client imported, which then serves the others."""
+    first = Search(workload).next_point() if "search" in workload else None
+    return [first] if first else [point for point in listed if not passed_before(str(point.result))]
+
+
 class Sweep:
     def __init__(self, job: Job, counters: Counters) -> None:
         """The clients begin to prepare at once, while the engines load."""
         self._job, self._counters = job, counters
-        self._points = [point for workload in workloads_of(job.plan) for point in listed_points(workload)]
-        self._clients = Clients([point for point in self._points if not passed_before(str(point.result))])
+        self._workloads = [(workload, listed_points(workload)) for workload in workloads_of(job.plan)]
+        self._clients = Clients([point for own in self._workloads for point in _known_ahead(*own)])
+        self._deadline = deadline_of(job.plan)
         # A point that fails does not stop the next.
         self.first_failure: Optional[Failure] = None
 
     def run(self) -> None:
-        for point in self._points:
-            if passed_before(str(point.result)):
-                say(f"{point}: passed before")
-            else:
-                self._measure(point)
+        for workload, points in self._workloads:
+            if "search" in workload:
+                self._search(Search(workload))
+            for point in points:
+                if passed_before(str(point.result)):
+                    say(f"{point}: passed before")
+                elif (record := self._measure(point))["status"] == "failed":
+                    self._fail(f"at {point}, {record['reason']}", point.name)
         self._clients.end()
+
+    def _search(self, search: Search) -> None:
+        search.records += earlier_records(search.workload.get("name"))
+        if search.records:
+            say(f"the search goes on from {len(search.records)} points that passed before")
+        while point := search.next_point(self._deadline - time.time()):
+            search.add(self._measure(point))
+        tell("search", json.dumps(search.outcome()))
+        say(search.in_words())
+        if fault := search.fault():
+            self._fail(f"the search stopped at {fault[0]['name']}: {fault[1]}", fault[0]["name"])
+
+    def _fail(self, problem: str, log: str) -> None:
+        self.first_failure = self.first_failure or Failure("benchmark", problem, log)
 
     def _measure(self, point: Point) -> Json:
         job, began = self._job, time.monotonic()
-        duration = point.workload.get("durationSeconds")
-        job.begin("benchmark", f"{point}: " + (f"{duration} s" if duration else f"{point.prompts} prompts"))
+        job.begin("benchmark", f"{point}: {stopping.planned_length(point)}")
         observer = Observer(job, self._counters, self._clients, point)
         observer.run()
         seen, disproof = observer.seen, None
@@ -73,9 +97,7 @@ class Sweep:
         if disproof:
             raise disproof
         if record["status"] == "failed":
-            problem = f"at {point}, {record['reason']}"
-            self.first_failure = self.first_failure or Failure("benchmark", problem, point.name)
-            check_requests_pass(job, problem)
+            check_requests_pass(job, f"at {point}, {record['reason']}")
         await_services(job, job.services, time.monotonic() + 10, "stopped answering during the sweep")
         return record
 
@@ -97,7 +119,7 @@ class Sweep:
             "record": str(path),
         }
         optional = {
-            **{key: record[key] for key in ("workload", "repeat", "endedAt")},
+            **{key: record[key] for key in ("workload", "repeat", "endedAt", "slo")},
             "requestRate": point.planned.get("requestRate"),
             "reason": reason if is_failed else None,
             "flags": warnings,
@@ -108,4 +130,7 @@ class Sweep:
             tell("resumable", 1)
         for warning in warnings:
             say(f"warning: at {point}, {warning}")
-        say(f"{point}: {reason if is_failed else 'passed' if not reason else record['status'] + ': ' + reason}")
+        news = [reason if is_failed else f"{record['status']}: {reason}"] if reason else []
+        if record["slo"] and record["status"] not in ("failed", "overloaded"):
+            news.append(slo.in_words(record))
+        say(f"{point}: {'; '.join(news) or 'passed'}")

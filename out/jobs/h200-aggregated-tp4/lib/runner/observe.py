@@ -70,13 +70,15 @@ class Observer:
             self._requests.append(Request(*event[1:7], error=error))  # type: ignore[misc]
         elif kind == "sent":
             self._is_sending, seen.unsent = False, event[2]
-            if stopping.may_end_early(point):
+            if seen.ended_by or stopping.has_own_length(point):
                 seen.sent = event[1]
 
     def _look(self, client: Client, now: float) -> None:
         if self._is_sending and now >= self._next_look:
             began = time.monotonic()
-            if stopping.is_enough(self._point, self._requests, now):
+            seconds = self._job.plan["timeoutSeconds"]["benchmark"]
+            self.seen.ended_by = stopping.reason_to_end(self._point, self._requests, now, seconds)
+            if self.seen.ended_by:
                 self._is_sending = False
                 client.go_on("stop")
             # This must stay a small part of one processor, however many requests there are.
@@ -111,7 +113,7 @@ class Observer:
                 for request in seen.result.requests
             ]
             seen.started_at, seen.ended_at = seen.result.span(written_at)
-        if not seen.is_hooked and hasattr(reader, "HOOK") and stopping.may_end_early(point):
+        if not seen.is_hooked and hasattr(reader, "HOOK") and stopping.has_own_length(point):
             seen.warnings.append(
                 "the client could not be ended in time or by precision, so it sent its count of prompts"
             )

@@ -26,6 +26,8 @@ class Result(NamedTuple):
     requests: Optional[list[Request]] = None
     # Of the load, in seconds since 1970.
     started_at: Optional[float] = None
+    # Every one that it gives, in seconds: by `ttft`, `tpot` or `e2el`, then by per cent.
+    percentiles: Optional[dict[str, dict[float, float]]] = None
 
     def span(self, written_at: float) -> tuple[Optional[float], Optional[float]]:
         """When the load began and ended. The file's time is a last resort, as a client first computes its figures."""

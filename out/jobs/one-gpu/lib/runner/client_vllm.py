@@ -1,6 +1,7 @@
 """Reads the result of `vllm bench serve`. SGLang's and InferenceX's clients write the same form."""
 
 import json
+import re
 import time
 from pathlib import Path
 from typing import Optional
@@ -42,7 +43,17 @@ def read(path: Path, sent: Optional[int] = None, keep_lists: bool = False) -> Re
         figures=_figures(fields) if count else {},
         requests=requests,
         started_at=_started_at(fields["start_times"]) if requests else None,
+        percentiles=_percentiles(fields) if count else None,
     )
+
+
+def _percentiles(fields: Json) -> dict[str, dict[float, float]]:
+    found: dict[str, dict[float, float]] = {}
+    for key in fields:
+        named = re.fullmatch(r"p(\d+(?:\.\d+)?)_(ttft|tpot|e2el|e2e_latency)_ms", key)
+        if named and (ms := number(fields, key)) is not None:
+            found.setdefault(named[2].replace("e2e_latency", "e2el"), {})[float(named[1])] = ms / 1000
+    return found
 
 
 def _started_at(start_times: list[float]) -> Optional[float]:

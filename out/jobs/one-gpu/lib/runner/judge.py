@@ -5,7 +5,8 @@ from statistics import median
 from typing import NamedTuple, Optional
 
 from runner import figures as measure
-from runner.figures import Figures
+from runner import slo
+from runner.figures import Figures, Steady
 from runner.metrics import ANSWERING, PREFILLING
 from runner.plan import Json
 from runner.points import Observation, Point
@@ -32,6 +33,9 @@ def judge(point: Point, seen: Observation) -> Json:
     steady = measure.steady_part(requests) if requests else None
     figures = _figures(point, seen, totals, requests)
     status, reason = _verdict(point, seen, totals, requests, figures)
+    target = _against_target(point, seen, totals, requests, steady, status)
+    if target and target.attainment is not None:
+        figures.update(attainment=target.attainment, goodput=slo.goodput(target, requests, steady))
     return {
         "format": 1,
         "name": point.name,
@@ -48,7 +52,9 @@ def judge(point: Point, seen: Observation) -> Json:
         "completed": totals.completed if totals else None,
         "startedAt": seen.started_at,
         "endedAt": seen.ended_at,
+        "endedBy": seen.ended_by,
         "figures": figures,
+        "slo": target and target.stored(),
         "steady": steady
         and {
             "from": steady.start,
@@ -65,6 +71,25 @@ def judge(point: Point, seen: Observation) -> Json:
             "preemptions": seen.gained.total("preemptions"),
         },
     }
+
+
+def _against_target(
+    point: Point,
+    seen: Observation,
+    totals: Optional[Totals],
+    requests: list[Request],
+    steady: Optional[Steady],
+    status: str,
+) -> Optional[slo.Verdict]:
+    if "slo" not in point.workload or not totals or not totals.requested or not seen.result:
+        return None
+    if requests:
+        # A client's lists may leave out those that failed.
+        absent = max(0, totals.requested - len(requests))
+        verdict = slo.of_requests(point, requests, steady, len(seen.unsent) + absent)
+    else:
+        verdict = slo.of_summary(point, seen.result, totals.requested)
+    return verdict._replace(met=False, doubt=None) if status in ("overloaded", "failed") else verdict
 
 
 def _totals(point: Point, seen: Observation) -> Optional[Totals]:
@@ -188,7 +213,7 @@ def _shortfall(point: Point, seen: Observation, totals: Totals, requests: list[R
         first, last = done[:count], done[-count:]
         due = median(r.due for r in last) - median(r.due for r in first)
         took = median(r.first_token for r in last) - median(r.first_token for r in first)
-        is_short = bool(seen.unsent) or _is_late(took, due)
+        is_short = bool(seen.unsent) or seen.ended_by == "overload" or _is_late(took, due)
     elif point.rate and seen.result and seen.result.seconds:
         # The duration also holds the last request's latency.
         sending = seen.result.seconds - figures.get("p99_e2el", figures.get("median_e2el", 0))
