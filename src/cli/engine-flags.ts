@@ -1,8 +1,12 @@
 import * as z from "zod";
 import { DiagnosticError, hasErrors } from "../diagnostics/diagnostic.js";
 import { DiagnosticLog } from "../diagnostics/log.js";
-import { flagKeys, readFlags, type Flag } from "../engines/flags/index.js";
-import { shippedCatalogue } from "../engines/vllm/catalogues.js";
+import {
+  flagKeys,
+  readFlags,
+  type Catalogue,
+  type Flag,
+} from "../engines/flags/index.js";
 import { bashCommand } from "../formats/bash.js";
 import { yamlText } from "../formats/yaml.js";
 import { memoryDisk } from "../recipe/disk.js";
@@ -10,12 +14,12 @@ import { RecipeReader } from "../recipe/reader.js";
 import { readRecipe } from "../recipe/validate.js";
 import { printDiagnostics } from "./terminal.js";
 
-const SOURCE = "VLLM_FLAGS";
+const SOURCE = "ENGINE_FLAGS";
 
-/** vLLM's flags from rigsmith's own command line, read and judged as a recipe's `extra-args` are. */
+/** An engine's flags from rigsmith's own command line, read and judged as a recipe's `extra-args` are. */
 export function readEngineFlags(
   words: readonly string[],
-  version: string | undefined,
+  catalogue: Catalogue,
 ): Flag[] {
   if (words.length === 0) return [];
   const schema = z.strictObject(flagKeys);
@@ -27,9 +31,7 @@ export function readEngineFlags(
   ).open(SOURCE, schema);
   const settings = recipe && readRecipe(recipe, schema);
   const flags =
-    recipe && settings
-      ? readFlags(recipe, [], settings, shippedCatalogue(version), {})
-      : [];
+    recipe && settings ? readFlags(recipe, [], settings, catalogue, {}) : [];
   if (hasErrors(log.list())) throw new DiagnosticError(...log.list());
   printDiagnostics(log.list());
   return flags;

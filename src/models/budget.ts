@@ -1,6 +1,6 @@
 // What an engine is expected to take of one GPU, and a picture of it.
 import { grouped } from "../formats/plain.js";
-import { GIB } from "../recipe/scalars.js";
+import { GIB, MIB } from "../recipe/scalars.js";
 import type { Gpu } from "./gpus.js";
 
 /** Bytes on the fullest GPU of an engine. */
@@ -20,6 +20,11 @@ export interface Budget {
   /** What was assumed or left out, as sentences. */
   readonly notes: readonly string[];
 }
+
+/** The CUDA context, which an engine makes before it looks at free memory. */
+export const CONTEXT = 520 * MIB;
+/** NCCL's buffers, of which half are made before vLLM starts to count. Not measured. */
+export const COMMUNICATION = 1.5 * GIB;
 
 const BAR_WIDTH = 72;
 

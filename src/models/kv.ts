@@ -2,6 +2,7 @@
 import { Refusal, badValue } from "../recipe/scalars.js";
 import { modelCodes } from "./codes.js";
 import { unsplitHeads, type ModelConfig } from "./config.js";
+import type { TokenCache } from "./shape/types.js";
 
 export interface TokenSize {
   readonly bytes: number;
@@ -131,6 +132,14 @@ export function shortfallOf(
     boots: cacheBytes >= requestBytes,
     bytesPerToken: size.request ? Math.ceil(size.bytes) : size.bytes,
   };
+}
+
+/** DeepSeek-V4 keeps an entry in FP8, with its rotary part in 16 bits and its scales. */
+export const COMPRESSED_ENTRY = 584;
+
+/** A sparse indexer keeps one byte for each element, and a 32-bit scale for every 128. */
+export function indexEntry({ elements }: TokenCache): number {
+  return elements + Math.floor(elements / 128) * 4;
 }
 
 function elementsPerLayer(config: ModelConfig, tp: number): number | Refusal {

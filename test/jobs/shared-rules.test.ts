@@ -219,3 +219,20 @@ test.each<[RegExp, object, object]>([
   expect(said(bad)).toMatch(expected);
   expect(said(good)).toBe("");
 });
+
+test.each([
+  ["sglang", { "max-model-len": 4096 }, "use `context-length`"],
+  ["sglang", { "enable-prefix-caching": false }, "`disable-radix-cache`"],
+  ["sglang", { "cudagraph-metrics": true }, "no counterpart"],
+  ["vllm", { "mem-fraction-static": 0.8 }, "use `gpu-memory-utilization`"],
+  ["vllm", { "speculative-num-steps": 3 }, "use `spec"],
+])("under %s, %j is an error that says %s", (engine, args, hint) => {
+  const job = { engine, allow: "idle-gpus", ...role(args) };
+  expect(planFiles(jobFiles(job)).diagnostics).toMatchObject([
+    {
+      code: "flag-of-other-engine",
+      severity: "error",
+      hint: expect.stringContaining(hint),
+    },
+  ]);
+});

@@ -91,13 +91,18 @@ describe("SGLang", () => {
     [
       "Llama-3.1-70B",
       ONE,
-      /error\[out-of-memory\].*at least 131.4 GiB[^]*2 GPUs or more/,
+      /error\[out-of-memory\].*take 131.\d GiB[^]*on 4 GPUs/,
     ],
-    ["Llama-3.1-70B", { ...ONE, tp: 2 }, /^$/],
+    [
+      "Llama-3.1-70B",
+      { ...ONE, tp: 2 },
+      /tight-memory.*own `mem-fraction-static` of 0.828/,
+    ],
+    ["Llama-3.1-70B", { ...ONE, tp: 4 }, /^$/],
     [
       "Llama-3.1-70B",
       { ...ONE, tp: 2, args: { "mem-fraction-static": 0.7 } },
-      /error\[out-of-memory\].*at least 65.7 GiB[^]*raise it/,
+      /error\[out-of-memory\].*take 65.\d GiB[^]*raise `mem-fraction-static`/,
     ],
     ["Llama-3.1-70B", { ...ONE, dp: 4 }, /error\[out-of-memory\]/],
     [
@@ -105,14 +110,18 @@ describe("SGLang", () => {
       { ...ONE, dp: 4, "dp-attention": true },
       /warning\[tight-memory\]/,
     ],
-    ["Llama-3.1-70B", { ...ONE, args: { quantization: "fp8" } }, /^$/],
+    ["Llama-3.1-70B", { ...ONE, tp: 2, args: { quantization: "fp8" } }, /^$/],
     [
       "Llama-3.1-70B",
       { ...ONE, args: { "cpu-offload-gb": 90 } },
       /warning\[fit-unknown\]/,
     ],
     ["DeepSeek-V4-Pro", { dp: 8 }, /error\[out-of-memory\]/],
-    ["DeepSeek-V4-Pro", { dp: 32 }, /^$/],
+    [
+      "DeepSeek-V4-Pro",
+      { dp: 32, args: { "mem-fraction-static": 0.88 } },
+      /^$/,
+    ],
   ])(
     "the weights of %s with %j on H100s give %s",
     (model, aggregated, said) => {

@@ -134,3 +134,21 @@ test.each([
     expect(messages.includes("config-of-another-model")).toBe(isWarned);
   },
 );
+
+test("fit reads SGLang's own sizes as a role's", () => {
+  const dir = tempProject({
+    "config.json": JSON.stringify(MODELS["DeepSeek-R1"]),
+  });
+  const fit = (words: string) =>
+    JSON.parse(
+      rigsmith(
+        dir,
+        `fit config.json --gpu b200 --engine sglang --json ${words}`.split(" "),
+      ).stdout,
+    );
+  const own = fit(
+    "-- --tp-size 8 --dp-size 8 --ep-size 8 --enable-dp-attention",
+  );
+  expect(own).toEqual(fit("--dp 8 --expert-parallel"));
+  expect(own.kvBytes / own.kvTokens).toBe(70_272);
+});

@@ -1,8 +1,8 @@
-import type { Command } from "commander";
+import { Option, type Command } from "commander";
 import { readGpu } from "../../models/gpu-field.js";
 import { countValue, optionValue, versionValue } from "../arguments.js";
 import { examples } from "../terminal.js";
-import type { FitOptions } from "./fit-run.js";
+import type { FitOptions } from "./fit-engines.js";
 
 export function addFit(program: Command): void {
   program
@@ -14,7 +14,12 @@ export function addFit(program: Command): void {
       "<CONFIG.json>",
       "the model's Hugging Face configuration, or its folder",
     )
-    .argument("[VLLM_FLAGS...]", "flags of `vllm serve`, after `--`")
+    .argument("[ENGINE_FLAGS...]", "flags of the engine, after `--`")
+    .addOption(
+      new Option("--engine <NAME>", "the engine")
+        .choices(["vllm", "sglang"])
+        .default("vllm"),
+    )
     .requiredOption(
       "--gpu <NAME>",
       "the GPU, such as h200, or its memory, such as `96 GiB`",
@@ -22,7 +27,7 @@ export function addFit(program: Command): void {
     )
     .option(
       "--vllm-version <V>",
-      "the release, for its defaults (default: 0.26)",
+      "vLLM's release, for its defaults (default: 0.26)",
       versionValue,
     )
     .option("--tp <N>", "the tensor parallel size", countValue)
@@ -30,12 +35,15 @@ export function addFit(program: Command): void {
     .option("--dp <N>", "the data parallel size", countValue)
     .option("--expert-parallel", "give each GPU whole experts")
     .option("--json", "print one JSON object")
-    .showHelpAfterError("(flags of vLLM go after `--`; add --help for usage)")
+    .showHelpAfterError(
+      "(flags of the engine go after `--`; add --help for usage)",
+    )
     .addHelpText(
       "after",
       examples(
         "fit config.json --gpu h200",
         "fit config.json --gpu b200 --dp 8 --expert-parallel",
+        "fit config.json --gpu h200 --engine sglang -- --mem-fraction-static 0.85",
         "fit config.json --gpu h100-80gb --tp 2 --json -- --max-model-len 32768 --kv-cache-dtype fp8",
       ),
     )

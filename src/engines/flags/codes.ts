@@ -9,6 +9,11 @@ export const flagCodes = defineCodes({
     "warning",
     "A flag, or a key of its JSON value, is not in the version's catalogue. A flag that a stock image lacks is a waivable error.",
   ],
+  "flag-of-other-engine": [
+    "error",
+    "A flag of vLLM is given to SGLang, or the reverse. The error names its counterpart.",
+    "waivable",
+  ],
   "misspelt-flag-value": [
     "error",
     "A flag's value is a typo of one of its choices.",

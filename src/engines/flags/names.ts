@@ -1,6 +1,7 @@
 import { listed } from "../../formats/plain.js";
 import { flagCodes } from "./codes.js";
 import type { Catalogue, Meaning } from "./catalogue.js";
+import { otherEnginesFlag } from "./counterparts.js";
 import type { Fault } from "./fault.js";
 import { isInOtherRelease, longhandOf, typoOf } from "./typos.js";
 
@@ -62,6 +63,8 @@ function resolveInexact(spelling: string, catalogue: Catalogue): Resolution {
   const meant = meantSpelling(spelling, everyRelease);
   const meaning = meant === undefined ? undefined : everyRelease.find(meant);
   const stranger = unknownFlag(spelling, catalogue);
+  const foreign = otherEnginesFlag(spelling, catalogue, meaning !== undefined);
+  if (foreign) return { ...stranger, fault: foreign };
   if (meaning) {
     const hint = `did you mean \`${meant}\`?`;
     return isOtherVersion

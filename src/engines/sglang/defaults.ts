@@ -1,10 +1,10 @@
 // What SGLang 0.5.16 takes for the sizes that a role leaves unset.
 import type { Gpu } from "../../models/gpus.js";
 import { GIB } from "../../recipe/scalars.js";
-import { isJsonMap } from "../../formats/json.js";
-import type { EngineShape } from "../engine.js";
+import { isJsonMap, type JsonMap } from "../../formats/json.js";
+import type { Model } from "../../models/model.js";
 import type { Limit } from "../shared-rules/resolved.js";
-import { tpSize } from "./plan/command-line.js";
+import { tpSize, type Widths } from "./plan/command-line.js";
 import type { Settings } from "./settings.js";
 
 /** Below so many GiB: a chunk's tokens, and the largest graph under a `--tp-size` of 4 and from it (`_handle_gpu_memory_settings`). */
@@ -35,16 +35,29 @@ export function chunkOf(
 export function graphOf(
   flags: Settings,
   gpu: Gpu | undefined,
-  shape: EngineShape,
+  shape: Widths,
 ): Limit | undefined {
-  const { decode } = flags.json("cuda-graph-config") ?? {};
-  const own = isJsonMap(decode) ? decode : {};
+  const own = decodeGraphs(flags);
   const isOff =
     flags.isOn("disable-cuda-graph") ||
     flags.isOn("disable-decode-cuda-graph") ||
     (own.backend ?? flags.text("cuda-graph-backend-decode")) === "disabled" ||
     (exchangeOf(flags) === "deepep" && flags.text("deepep-mode") === "normal");
-  if (isOff) return undefined;
+  return isOff ? undefined : graphSizeOf(flags, gpu, shape);
+}
+
+function decodeGraphs(flags: Settings): JsonMap {
+  const { decode } = flags.json("cuda-graph-config") ?? {};
+  return isJsonMap(decode) ? decode : {};
+}
+
+/** The same, whether graphs are on or off. */
+export function graphSizeOf(
+  flags: Settings,
+  gpu: Gpu | undefined,
+  shape: Widths,
+): Limit {
+  const own = decodeGraphs(flags);
   const flagged = (at: string) => [at, flags.text(at)?.split(",")] as const;
   const [at, sizes] = [
     ["cuda-graph-config", own.bs] as const,
@@ -92,7 +105,7 @@ export function requestCapOf(
 /** The groups that share the experts out, and the parts into which a group cuts each. An all-to-all makes each GPU a group. */
 export function expertSplitOf(
   flags: Settings,
-  shape: EngineShape,
+  shape: Widths,
 ): { groups: number; parts: number } {
   const size = tpSize(shape);
   const groups =
@@ -101,4 +114,19 @@ export function expertSplitOf(
       : size;
   const copies = flags.count("moe-dp-size") || 1;
   return { groups, parts: Math.max(1, Math.floor(size / groups / copies)) };
+}
+
+/** `is_hybrid_swa_model` in configs/model_config.py. Other models keep their windows as full layers. */
+const WINDOW_POOLS =
+  /^(?:Llama4ForC|DeepseekV4|GptOss|MiMoV2|Step3p[57]|Gemma4|Mellum|Inkling|UnlimitedOCR)/;
+
+/** Whether sliding-window layers have a pool of their own. */
+export function hasWindowPool(flags: Settings, model: Model): boolean {
+  const name = model.architecture ?? "";
+  return (
+    !flags.isOn("disable-hybrid-swa-memory") &&
+    (WINDOW_POOLS.test(name) ||
+      Boolean(model.value("is_hybrid_swa")) ||
+      (name.startsWith("Laguna") && Boolean(model.window)))
+  );
 }

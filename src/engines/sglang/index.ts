@@ -4,6 +4,7 @@ import { flagOf, readFlags } from "../flags/index.js";
 import { imageVersion } from "../image.js";
 import { RELEASE, sglangReleases } from "./catalogues.js";
 import { checkEngines } from "./check/index.js";
+import { roleBudget } from "./memory/role.js";
 import { OWNED_FLAGS } from "./plan/command-line.js";
 import { planProcesses } from "./plan/processes.js";
 import { amend } from "./probe/amend.js";
@@ -40,6 +41,7 @@ export const sglang = {
     ),
   plan: planProcesses,
   profiler: { start: "/start_profile", stop: "/stop_profile" },
+  budget: roleBudget,
   rehearsing,
   servedModel,
   resolve: resolveRole,

@@ -8,6 +8,7 @@ import {
   chunkOf,
   exchangeOf,
   graphOf,
+  hasWindowPool,
   requestCapOf,
   tokensEachOf,
 } from "./defaults.js";
@@ -20,10 +21,6 @@ const DISPATCHERS = new Map([
   ["mooncake", ["Mooncake EP", "MOONCAKE_EP"]],
 ]);
 const USUAL_LIMIT = 128;
-
-/** `is_hybrid_swa_model` in configs/model_config.py. Other models keep their windows as full layers. */
-const WINDOW_POOLS =
-  /^(?:Llama4ForC|DeepseekV4|GptOss|MiMoV2|Step3p[57]|Gemma4|Mellum|Inkling|UnlimitedOCR)/;
 
 export function resolveRole(
   job: Deployment,
@@ -51,17 +48,6 @@ export function resolveRole(
     },
     dispatch: dispatchOf(job, flags, shape, model),
   };
-}
-
-/** Whether sliding-window layers have a pool of their own. */
-export function hasWindowPool(flags: Settings, model: Model): boolean {
-  const name = model.architecture ?? "";
-  return (
-    !flags.isOn("disable-hybrid-swa-memory") &&
-    (WINDOW_POOLS.test(name) ||
-      Boolean(model.value("is_hybrid_swa")) ||
-      (name.startsWith("Laguna") && Boolean(model.window)))
-  );
 }
 
 function unslicedCache(flags: Settings, model: Model): string | undefined {

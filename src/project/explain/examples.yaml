@@ -258,6 +258,9 @@ blind-cache-routing:
   given: "router: { kind: dynamo, args: { router-mode: kv } }"
   bad: "router: { kv-events: null }"
   good: "router: { kv-events: aggregated }"
+flag-of-other-engine:
+  bad: "aggregated: { args: { context-length: 4096 } }"
+  good: "aggregated: { args: { max-model-len: 4096 } }"
 false-as-text:
   bad: 'aggregated: { args: { additional-config: { fused: "false" } } }'
   good: "aggregated: { args: { additional-config: { fused: false } } }"

@@ -1,12 +1,14 @@
 import { recipeCodes } from "../../../recipe/codes.js";
-import type { Deployment, EngineShape } from "../../engine.js";
+import { Refusal } from "../../../recipe/scalars.js";
+import type { Deployment, EngineShape, RoleInput } from "../../engine.js";
+import { checkFit, reportUnknownFit } from "../../shared-rules/memory.js";
+import { roleFitter } from "../memory/role.js";
 import { checkExperts } from "./experts.js";
 import { RoleFlags } from "./flags.js";
 import { checkLayout } from "./layout.js";
 import { checkModel } from "./model.js";
 import { checkPairing } from "./pairing.js";
 import { checkRole } from "./role.js";
-import { checkWeights } from "./weights.js";
 
 /** Reports what SGLang would refuse after the queue, or get wrong without a word. */
 export function checkEngines(
@@ -22,7 +24,7 @@ export function checkEngines(
     if (!shape) continue;
     checkLayout(job, flags, shape);
     checkExperts(job, flags, shape);
-    checkWeights(job, flags, shape);
+    checkMemory(job, input, shape);
   }
   const [prefill, decode] = roles;
   if (prefill?.role === "prefill" && decode?.role === "decode")
@@ -35,4 +37,16 @@ export function checkEngines(
       "choose another name, and put the weights in `model.path`",
     );
   }
+}
+
+function checkMemory(
+  job: Deployment,
+  input: RoleInput,
+  shape: EngineShape,
+): void {
+  const fitter = roleFitter(job, input);
+  if (!fitter) return;
+  const fit = fitter.fit(shape);
+  if (fit instanceof Refusal) reportUnknownFit(job, fit);
+  else checkFit(job, input, shape, fit, fitter);
 }

@@ -37,8 +37,13 @@ export const OWNED_FLAGS: Readonly<Record<string, string>> = {
   "gpu-id-step": BY_PLACEMENT,
 };
 
+export type Widths = Pick<
+  EngineShape,
+  "tp" | "dp" | "dpAttention" | "expertParallel"
+>;
+
 /** SGLang's `--tp-size`, which counts the ranks of data-parallel attention too. */
-export function tpSize({ tp, dp, dpAttention }: EngineShape): number {
+export function tpSize({ tp, dp, dpAttention }: Widths): number {
   return dpAttention ? tp * dp : tp;
 }
 

@@ -31,8 +31,7 @@ export function checkEngines(
   }
   for (const input of job.roles) {
     const shape = shapes.find(({ role }) => role === input.role);
-    if (shape)
-      checkMemory(job, input, shape, workloadsOf(job.recipe, job.settings));
+    if (shape) checkMemory(job, input, shape);
   }
   if (placements.some(({ node }) => node > 0)) engines.forEach(checkAddresses);
   const [prefill, decode] = engines;

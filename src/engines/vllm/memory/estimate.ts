@@ -1,6 +1,6 @@
 // One model of an engine's memory, for `fit`, for jobs and for seats.
 import { grouped, listed } from "../../../formats/plain.js";
-import type { Budget } from "../../../models/budget.js";
+import { CONTEXT, type Budget } from "../../../models/budget.js";
 import type { ModelConfig } from "../../../models/config.js";
 import type { Gpu } from "../../../models/gpus.js";
 import { weightsOf, type Stage } from "../../../models/weights.js";
@@ -9,7 +9,7 @@ import { MEASURED_VERSION } from "./defaults.js";
 import { poolOf, type Pool } from "./pool.js";
 import type { EngineSettings } from "../instance.js";
 import { memoryInputsOf, type MemoryInputs } from "./inputs.js";
-import { CONTEXT, workingOf, type Working } from "./working.js";
+import { workingOf, type Working } from "./working.js";
 
 /** One GPU of a pipeline stage. */
 export interface Rank {

@@ -1,5 +1,9 @@
 // What each layer asks of vLLM's cache: the size of a page, and the pages of a request.
-import { elementBytesOf } from "../../../models/kv.js";
+import {
+  COMPRESSED_ENTRY,
+  elementBytesOf,
+  indexEntry,
+} from "../../../models/kv.js";
 import type {
   Cache,
   StateCache,
@@ -22,7 +26,6 @@ export interface Page {
 
 // DeepSeek's FP8 layouts keep the rotary part in 16 bits, and scales beside the rest.
 const SPARSE_ENTRY = 656;
-const COMPRESSED_ENTRY = 584;
 const COMPRESSED_ALIGNMENT = 576;
 
 /** `caches` lists those of each pipeline stage. */
@@ -106,11 +109,6 @@ export function pagesOf(
       ? { ...page, kind: "full", reach: 0 }
       : page,
   );
-}
-
-/** One byte for each element, and a 32-bit scale for every 128. */
-function indexEntry({ elements }: TokenCache): number {
-  return elements + Math.floor(elements / 128) * 4;
 }
 
 function compressedPage(cache: TokenCache, stage: number): Page {

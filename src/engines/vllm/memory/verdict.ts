@@ -1,34 +1,15 @@
 // Whether an estimate boots, and how sure that is.
 import { grouped } from "../../../formats/plain.js";
 import { rememberedFor } from "../../../formats/remembered.js";
-import { inGib } from "../../../models/budget.js";
+import { CONTEXT, inGib } from "../../../models/budget.js";
+import {
+  verdictOn,
+  type Demand,
+  type Trouble,
+  type Verdict,
+} from "../../../models/fit.js";
 import { GIB } from "../../../recipe/scalars.js";
 import { longestRequest, type Estimate, type Rank } from "./estimate.js";
-import { CONTEXT } from "./working.js";
-
-export interface Verdict {
-  readonly fits: boolean;
-  /** False where the model's own error could turn the answer. */
-  readonly isSure: boolean;
-  /** Set unless it surely fits. */
-  readonly trouble?: Trouble;
-}
-
-export interface Trouble {
-  /** A whole clause, with the numbers. */
-  readonly reason: string;
-  /** The flag that is nearest to the cause; none where the layout is. */
-  readonly flag?: string;
-  /** What would fix it in the same layout. */
-  readonly fix?: string;
-}
-
-/** A demand on memory: the bytes that are left once it is met. */
-interface Test extends Trouble {
-  readonly left: number;
-  /** How far `left` may be too low, and too high. */
-  readonly error: readonly [low: number, high: number];
-}
 
 const UTILIZATION = "gpu-memory-utilization";
 const PIN = "kv-cache-memory-bytes";
@@ -37,24 +18,15 @@ const EXACT = [0, 0] as const;
 export const verdictOf = rememberedFor(judge);
 
 function judge(estimate: Estimate): Verdict {
-  const tests = [
+  const demands = [
     ...bootCheck(estimate),
-    ...estimate.ranks.flatMap((rank) => [...testsOf(estimate, rank)]),
+    ...estimate.ranks.flatMap((rank) => [...demandsOf(estimate, rank)]),
   ];
-  const failed = tests.find(({ left, error }) => left + error[0] < 0);
-  if (failed) return { fits: false, isSure: true, trouble: failed };
-  const close =
-    tests.find(({ left }) => left < 0) ??
-    tests.find(({ left, error }) => left < error[1]);
-  const trouble =
-    close ??
-    estimate.ranks.map((rank) => laterTrouble(estimate, rank)).find(Boolean);
-  return trouble
-    ? { fits: (close?.left ?? 0) >= 0, isSure: false, trouble }
-    : { fits: true, isSure: true };
+  const later = estimate.ranks.map((rank) => laterTrouble(estimate, rank));
+  return verdictOn(demands, later.find(Boolean));
 }
 
-function* bootCheck({ inputs, gpu }: Estimate): Iterable<Test> {
+function* bootCheck({ inputs, gpu }: Estimate): Iterable<Demand> {
   const [asked, free] = [
     gpu.capacity * inputs.utilization,
     gpu.capacity - CONTEXT,
@@ -73,7 +45,7 @@ function* bootCheck({ inputs, gpu }: Estimate): Iterable<Test> {
 function errorOf(
   { inputs, gpu }: Estimate,
   { weights, working }: Rank,
-): Test["error"] {
+): Demand["error"] {
   const isMeasured = inputs.gpus === 1 && gpu.computeCapability === 90;
   const base = 0.005 * weights + 0.5 * GIB;
   return [
@@ -82,7 +54,7 @@ function errorOf(
   ];
 }
 
-function* testsOf(estimate: Estimate, rank: Rank): Iterable<Test> {
+function* demandsOf(estimate: Estimate, rank: Rank): Iterable<Demand> {
   const { inputs, gpu, pool, blocks, length } = estimate;
   const { weights, working, blockBytes } = rank;
   const error = errorOf(estimate, rank);

@@ -1,13 +1,12 @@
 // What an engine takes besides weights and cache. The terms follow vLLM's allocations; the constants were measured on an H100.
 import { sum } from "../../../formats/stored/lists.js";
+import { COMMUNICATION, CONTEXT } from "../../../models/budget.js";
 import type { Layer } from "../../../models/shape/types.js";
 import { expertShare, type Stage } from "../../../models/weights.js";
 import { GIB, MIB } from "../../../recipe/scalars.js";
 import { isSince } from "./defaults.js";
 import type { MemoryInputs } from "./inputs.js";
 
-/** The CUDA context, which vLLM makes before it looks at free memory. */
-export const CONTEXT = 520 * MIB;
 /** Kernels and libraries that load later. */
 const LIBRARIES = 230 * MIB;
 /** Input buffers and the workspaces of matrix kernels. */
@@ -17,8 +16,6 @@ const FIRST_PASS = { new: 32 * MIB, old: 100 * MIB };
 /** What the driver keeps for one layer of one CUDA graph. */
 const GRAPH_LAYER = 0.2 * MIB;
 const LEAST_GRAPH_POOL = 250 * MIB;
-/** NCCL's buffers, of which half are made before vLLM starts to count. Not measured. */
-const COMMUNICATION = 1.5 * GIB;
 /** Bytes for each request and each word of the vocabulary: at the sampler's peak, and held once it is warm. */
 const SAMPLER = { new: { peak: 2, held: 8 }, old: { peak: 14, held: 18 } };
 /** The allocator keeps the blocks of every batch size that it has met: about this many of the largest pass. */
