@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from statistics import median, variance
+from statistics import NormalDist, fmean, median, stdev, variance
 from typing import NamedTuple, Optional
 
 from runner.figures import PERCENTILES, Figures, Steady, completed, percentile
@@ -18,7 +18,9 @@ BATCHES = 12
 WINDOW_AT_A_RATE = (16, 20)
 WINDOW_AT_A_CONCURRENCY = (4, 3)
 # Past this share of a limit, a burst of arrivals that has not come yet could make a rate miss.
-NEAR, NEAR_WINDOWS = 0.8, 2.5
+NEAR = 0.8
+# The further windows that it then needs, and those after which its own bursts are evidence enough.
+NEAR_WINDOWS, AMPLE_WINDOWS = 1.5, 9
 
 DOUBTS = {
     "short": "the point was too short to be sure",
@@ -108,6 +110,21 @@ def _is_growing(slo: Json, done: Sequence[Request], most: float) -> bool:
     return is_slower or any(last[key] - first[key] > most * limit for key, limit in limits_of(slo).items())
 
 
+def _may_swing_past(slo: Json, done: Sequence[Request], used: Figures, spare_windows: float) -> bool:
+    """A rate's latency swings slowly. The swings that were seen say how high a rarer one would go."""
+    if spare_windows < NEAR_WINDOWS and max(used.values()) > NEAR:
+        return True
+    size, z = len(done) // BATCHES, NormalDist().inv_cdf(slo["attainment"])
+    if spare_windows >= AMPLE_WINDOWS or not size:
+        return False
+    batches = [done[at * size : (at + 1) * size] for at in range(BATCHES)]
+    for key, limit in limits_of(slo).items():
+        highs = [percentile(_times(batch, METRICS[key]), 100 * min(0.9, slo["attainment"])) for batch in batches]
+        if fmean(highs) + z * stdev(highs) > limit:
+            return True
+    return False
+
+
 def of_requests(
     point: Point, requests: Sequence[Request], steady: Optional[Steady], unsent: int = 0, standard: Standard = FINAL
 ) -> Verdict:
@@ -139,9 +156,7 @@ def of_requests(
         doubt = "short"
     elif is_growing:
         doubt = "growing"
-    elif low < target or (
-        point.rate and window < NEAR_WINDOWS + standard.least_window - 1 and max(used.values()) > NEAR
-    ):
+    elif low < target or (point.rate and _may_swing_past(slo, done, used, window - standard.least_window)):
         doubt = "edge"
     return Verdict(met, doubt, len(meets), attainment, used, window, is_growing)
 
