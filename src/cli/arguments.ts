@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { InvalidArgumentError, type Command } from "commander";
 import { VERSION } from "../engines/version.js";
-import { NAME_RULE, readInteger } from "../recipe/fields.js";
+import { NAME_RULE, readInRange, readInteger } from "../recipe/fields.js";
 import { Refusal, badValue } from "../recipe/scalars.js";
 import { projectDir } from "./terminal.js";
 
@@ -22,6 +22,10 @@ export function optionValue<Value>(
 
 export const countValue = optionValue((typed) =>
   readInteger(typed, { min: 1, max: 1e9 }),
+);
+
+export const positiveValue = optionValue((typed) =>
+  readInRange(typed, { min: 0, aboveMin: true }),
 );
 
 export const versionValue = optionValue((typed) =>

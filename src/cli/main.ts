@@ -1,5 +1,7 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { addCandidates } from "./commands/candidates.js";
+import { addChoose } from "./commands/choose.js";
 import { addCompare } from "./commands/compare.js";
 import { addDiff } from "./commands/diff.js";
 import { addFit } from "./commands/fit.js";
@@ -42,11 +44,13 @@ function createProgram(): Command {
   addProbe(program);
   addExplain(program);
   addRehearse(program);
+  addCandidates(program);
   addDiff(program);
   addSubmit(program);
   addStatus(program);
   addReport(program);
   addCompare(program);
+  addChoose(program);
   addObserve(program);
   addFit(program);
   addKv(program);

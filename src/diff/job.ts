@@ -79,6 +79,7 @@ export function compareJob(name: string, stored: Pair): Change[] {
     "entry",
     "profiler",
     "kubernetes",
+    "estimatedSeconds",
   ];
   const changes = [
     // These two explain most of what follows them.

@@ -41,6 +41,13 @@ export function formatDuration(seconds: number): string {
   return seconds % 60 === 0 ? `${seconds / 60}m` : `${seconds}s`;
 }
 
+/** An estimate, with no more digits than it deserves: `40 s`, `12 min`, `2.5 h`. */
+export function roughDuration(seconds: number): string {
+  if (seconds < 55) return `${Math.max(10, Math.round(seconds / 10) * 10)} s`;
+  if (seconds < 5970) return `${Math.round(seconds / 60)} min`;
+  return `${grouped(Number((seconds / 3600).toPrecision(2)))} h`;
+}
+
 /** Columns that text takes in a fixed-width font. */
 export function displayWidth(text: string): number {
   // Most text is ASCII, for which the library takes far longer.

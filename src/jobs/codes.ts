@@ -56,6 +56,23 @@ export const jobCodes = defineCodes({
     "warning",
     "The time limit looks too short for the job to start.",
   ],
+  "exceeds-time-limit": [
+    "warning",
+    "By the estimate, a job outlasts its time limit, or a point `timeouts.benchmark`.",
+  ],
+  "slow-layout": [
+    "warning",
+    "Even at the GPU's peak, the job's layout cannot meet a limit of `slo`.",
+  ],
+  "unreachable-slo": [
+    "error",
+    "Even at the GPU's peak, no layout can meet a limit of `slo`.",
+    "waivable",
+  ],
+  "no-candidates": [
+    "error",
+    "`candidates` lacks what it needs of a job, or finds no layout within its limits.",
+  ],
   "bad-matrix": [
     "error",
     "A matrix has an empty axis, two axes that set one key, no points left, or an exclusion that matches nothing.",

@@ -40,6 +40,9 @@ interface Cluster {
 /** By name. A cluster that could not be read is there, but undefined. */
 type Clusters = Map<string, Cluster | undefined>;
 
+/** Ends the name of the matrix that `rigsmith candidates` writes for a job. */
+export const CANDIDATES = "-candidates";
+
 // These let the rest of a job be checked when its cluster or model is at fault.
 const STAND_INS = { cluster: "unknown", model: { name: "unknown" } };
 
@@ -158,12 +161,18 @@ function loadCluster(reader: RecipeReader, path: string): Cluster | undefined {
 
 /** Every job's recipe, with matrices expanded. None where there are too many to plan. */
 function openJobs(reader: RecipeReader): Recipe[] {
-  const paths = [...reader.list("jobs").values()];
+  const named = reader.list("jobs");
+  const paths = [...named.values()];
   const recipes = new Map<string, Recipe>();
   let counted = paths.length;
   for (const path of paths) {
     const recipe = counted <= LIMITS.jobs && reader.open(path, jobSchema);
-    const points = recipe ? expandMatrix(recipe) : [];
+    // A job with no layout is only the base of its candidates, once they are written.
+    const isBase =
+      recipe &&
+      named.has(recipe.name + CANDIDATES) &&
+      ![...ROLES, "matrix"].some((key) => recipe.has([key]));
+    const points = recipe && !isBase ? expandMatrix(recipe) : [];
     counted += Math.max(0, points.length - 1);
     if (counted > LIMITS.jobs) {
       const message = `the project has at least ${grouped(counted)} jobs, past the limit of ${grouped(LIMITS.jobs)}`;

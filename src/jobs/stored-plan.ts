@@ -119,6 +119,9 @@ export interface StoredJobPlan {
   timeoutSeconds: Record<"ready" | "benchmark" | "eval", number> & {
     stall?: number;
   };
+  /** For `boot`, and for each benchmark by its `command`. Absent unless all can be estimated. */
+  estimatedSeconds?: Record<string, number>;
+  gpuHourPrice?: number;
   /** Empty on Kubernetes, as is `slurm`. */
   logsDir: string;
   cacheDir?: string;

@@ -17,6 +17,10 @@ export const reportCodes = defineCodes({
     "error",
     "The two sides of `compare` have no point in common.",
   ],
+  "no-choice": [
+    "error",
+    "`choose` found no point that met its target, or cannot write the winner as it was measured.",
+  ],
   "no-queue": [
     "warning",
     "`squeue` failed, so a run that Slurm has lost may be shown as queued or running.",

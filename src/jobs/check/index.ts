@@ -6,6 +6,7 @@ import { checkResolvedRoles } from "./resolved-roles.js";
 import { checkPorts } from "./ports.js";
 import { checkProfiles } from "./profile.js";
 import { checkSizes } from "./sizes.js";
+import { checkSpeed } from "./speed.js";
 import { checkEngineAndRouter } from "./engine-and-router.js";
 import { checkVariables } from "./variables.js";
 
@@ -28,4 +29,5 @@ export function checkJob(draft: Draft): void {
   if (!plan) return;
   checkPorts(recipe, plan.services);
   checkProfiles(recipe, plan);
+  checkSpeed(job, plan);
 }

@@ -1,3 +1,4 @@
+import { poolsOf } from "../../engines/speed.js";
 import type { FrontEndPlan } from "../../frontends/frontend.js";
 import { commandsOf, type Port, type Service } from "../../services/service.js";
 import { variablesOf } from "../../services/variable.js";
@@ -22,6 +23,7 @@ import { expandFlags, variablesRead } from "./expansion.js";
 import type { Layout } from "./placement.js";
 import { hasWholeRoleSet } from "./shape.js";
 import { planSlurm } from "./slurm.js";
+import { planTime } from "./time.js";
 import type { Draft, JobPlan, SizedJob } from "./types.js";
 
 const DEFAULT_LOGS_DIR = { expand: "${HOME}/benchmark-logs" };
@@ -96,6 +98,9 @@ function planJob(
   commands.forEach(expandFlags);
   if (helpers) fillAddresses(commands, commandsOf(services), helpers);
   const read = variablesRead(env, commands);
+  const budgets = shapes.map((shape) =>
+    engine.budget?.(job, roleOf(job, shape), shape),
+  );
   return {
     name: recipe.name,
     source: recipe.file.path,
@@ -108,9 +113,9 @@ function planJob(
     model: { name: model.name, path: modelPath },
     engine: engine.name,
     shapes,
-    budgets: shapes.map((shape) =>
-      engine.budget?.(job, roleOf(job, shape), shape),
-    ),
+    budgets,
+    time: planTime(work, poolsOf(job, shapes, budgets)),
+    gpuHourPrice: settings["gpu-hour-price"],
     lacksForMemory: [
       ...(engine.budget && !job.gpu ? (["gpu"] as const) : []),
       ...(engine.budget && !job.modelConfig ? (["model.config"] as const) : []),

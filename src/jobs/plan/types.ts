@@ -11,6 +11,7 @@ import type { KubernetesPlan } from "../targets/kubernetes/plan/types.js";
 import type { VariablesRead } from "./expansion.js";
 import type { Layout } from "./placement.js";
 import type { RoleDemand } from "./shape.js";
+import type { JobTime } from "./time.js";
 
 export interface SizedJob {
   readonly job: Job;
@@ -41,6 +42,8 @@ export interface JobPlan {
   readonly shapes: readonly EngineShape[];
   /** What one GPU of each shape holds, where that is known. */
   readonly budgets: readonly (Budget | undefined)[];
+  readonly time: JobTime;
+  readonly gpuHourPrice: number | undefined;
   /** The keys that the job lacks for its memory to be checked. */
   readonly lacksForMemory: readonly ("gpu" | "model.config")[];
   /** All of them, in the order in which a node starts its own. */

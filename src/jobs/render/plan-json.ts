@@ -86,6 +86,8 @@ export function storedPlan(plan: JobPlan): StoredJobPlan {
     },
     serve: plan.work.serve,
     timeoutSeconds: plan.timeouts,
+    estimatedSeconds: estimatedSeconds(plan),
+    gpuHourPrice: plan.gpuHourPrice,
     logsDir: wordTextOn(coordinator, plan.logsDir),
     cacheDir: plan.cacheDir && wordTextOn(coordinator, plan.cacheDir),
     networkInterface: plan.networkInterface,
@@ -125,6 +127,14 @@ function storedKubernetes({
       })),
     },
   };
+}
+
+function estimatedSeconds({ time }: JobPlan): Record<string, number> | undefined {
+  if (time.total === undefined) return undefined;
+  const parts = time.workloads.map(
+    ({ benchmark, likely }) => [benchmark.command.name, Math.ceil(likely)] as const,
+  );
+  return { boot: Math.ceil(time.boot), ...Object.fromEntries(parts) };
 }
 
 function storedEntry({ router, coordinator }: JobPlan): StoredJobPlan["entry"] {

@@ -1,9 +1,22 @@
 import { markdownCode } from "../../formats/markdown.js";
-import { grouped, listed, plural } from "../../formats/plain.js";
+import { grouped, listed, plural, roughDuration } from "../../formats/plain.js";
 import { distinct } from "../../formats/stored/lists.js";
 import { isTrace } from "../../services/workload.js";
 import { LIMITS, type Slo } from "../../workloads/load-schema.js";
 import type { BenchmarkPlan } from "../../workloads/plan/benchmark.js";
+import type { JobPlan } from "../plan/types.js";
+
+/** Empty where no part can be estimated. */
+export function timeItem({ time, work, nodes, gpusPerNode }: JobPlan): string {
+  const { boot, workloads, total } = time;
+  const parts = workloads.map(
+    ({ benchmark: { name }, likely }) =>
+      `${roughDuration(likely)} for ${name ? markdownCode(name) : "the benchmark"}`,
+  );
+  if (total === undefined) return listed(parts);
+  const gpuHours = Number(((total * nodes * gpusPerNode) / 3600).toPrecision(2));
+  return `about ${roughDuration(total)}, or ${plural(gpuHours, "GPU-hour")}${work.eval ? ", without the evaluation" : ""}: ${listed([`${roughDuration(boot)} to boot`, ...parts])}`;
+}
 
 /** A workload's label and its line in the job's README. */
 export function workloadItem({

@@ -17,7 +17,7 @@ import { budgetPicture, type Budget } from "../../models/budget.js";
 import { engineSize } from "../plan/shape.js";
 import type { EngineProcess, EngineShape } from "../../engines/engine.js";
 import type { JobPlan } from "../plan/types.js";
-import { workloadItem } from "./readme-workload.js";
+import { timeItem, workloadItem } from "./readme-workload.js";
 import { wordText, type FlagWords } from "../../services/word.js";
 
 const MOST_ROWS = 32;
@@ -59,6 +59,7 @@ function summary(plan: JobPlan): string {
       : "on the nodes' `PATH`",
     "Set-up": plan.setup && "`setup.sh`, on each node",
     ...Object.fromEntries(plan.work.benchmarks.map(workloadItem)),
+    "Estimated time": timeItem(plan),
     Evaluation:
       plan.work.eval &&
       `${listed(plan.work.eval.tasks.map(markdownCode))}, at concurrency ${plan.work.eval.concurrency}${plan.work.eval.minScore ? `, to score at least ${plan.work.eval.minScore}` : ""}`,

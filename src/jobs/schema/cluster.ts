@@ -104,6 +104,10 @@ export const siteKeys = {
     .describe(
       "The nodes' card, such as `h200`, or its figures. With `model.config`, it lets rigsmith say what fits.",
     ),
+  "gpu-hour-price": field
+    .number({ min: 0, aboveMin: true })
+    .optional()
+    .describe("What one GPU costs for an hour, in any currency, for `choose`."),
   slurm: slurm.optional().describe("How jobs are submitted."),
   kubernetes: kubernetesSchema
     .optional()

@@ -115,6 +115,19 @@ pyxis-registry:
 short-time-limit:
   bad: 'slurm: { time-limit: "08:00" }'
   good: 'slurm: { time-limit: "08:00:00" }'
+exceeds-time-limit:
+  given: "benchmark: { isl: 1024, osl: 128, concurrency: [8], duration: 45m }"
+  bad: "slurm: { time-limit: 30m }"
+  good: "slurm: { time-limit: 1h }"
+slow-layout:
+  case: "`slo.tpot` is 10ms, and one H200 takes 14 ms to read the 64 GB of weights for each token."
+  fix: Raise `tp`, or measure the layouts that `rigsmith candidates` writes.
+unreachable-slo:
+  case: "`slo.ttft` is 20ms, and 16 H200s take 53 ms for the arithmetic of a prompt of 12,000 tokens."
+  fix: Raise the limit, or use a smaller model or a faster GPU.
+no-candidates:
+  case: "`rigsmith candidates chat` is run on a job without `model.config`."
+  fix: Write the file with `rigsmith import model`, and name it in the job.
 bad-matrix:
   given: "aggregated: {}"
   bad: "matrix: { axes: { aggregated.tp: [] } }"
@@ -985,6 +998,9 @@ unknown-gpus:
 no-common-points:
   case: "`rigsmith compare` is given two folders that each hold several jobs, of different names."
   fix: Name the folder of one job on each side, with the same lengths and concurrencies.
+no-choice:
+  case: "`rigsmith choose logs --rate 40` is run on sweeps of concurrency."
+  fix: "Ask with `--users`, or measure with `request-rate: search`."
 no-queue:
   case: "`rigsmith status` runs where `squeue` cannot reach Slurm."
   fix: Run it on a login node.
