@@ -1,5 +1,6 @@
 // The keys that say how hard a workload presses, and the target that it is held to.
 import * as z from "zod";
+import { listed } from "../formats/plain.js";
 import * as field from "../recipe/fields.js";
 import {
   Refusal,
@@ -180,11 +181,23 @@ export function loadsOf(
 }
 
 /** Whether each point has a rate of its own. */
-export function variesRate({ rates: listed, search }: Loads): boolean {
-  return listed !== undefined || search?.over === "request-rate";
+export function variesRate({ rates: given, search }: Loads): boolean {
+  return given !== undefined || search?.over === "request-rate";
 }
 
 export function hasSeveralLoads(loads: Loads): boolean {
-  const { concurrency, rates: listed = [], search } = loads;
-  return search !== undefined || concurrency.length > 1 || listed.length > 1;
+  const { concurrency, rates: given = [], search } = loads;
+  return search !== undefined || concurrency.length > 1 || given.length > 1;
 }
+
+export function targetText(slo: Slo): string {
+  const limits = LIMITS.flatMap((key) => {
+    const seconds = slo[key];
+    if (!seconds) return [];
+    return `${key.toUpperCase()} ${seconds < 1 ? `${exact(seconds * 1000)} ms` : `${seconds} s`}`;
+  });
+  return `for ${percentText(slo.attainment)} of requests within ${listed(limits)}`;
+}
+
+const exact = (value: number): number => Number(value.toPrecision(12));
+export const percentText = (share: number): string => `${exact(share * 100)}%`;

@@ -5,6 +5,7 @@ import { recipeCodes } from "../../recipe/codes.js";
 import { LIMITS } from "../../recipe/limits.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import { treeAt, type Path } from "../../recipe/tree.js";
+import { workloadsOf } from "../../services/workload.js";
 import { jobCodes } from "../codes.js";
 import type { Job } from "../load.js";
 import type { Layout } from "../plan/placement.js";
@@ -97,7 +98,7 @@ function sizeSetting(recipe: Recipe, role: Role): Path {
     .reduce((a, b) => (recipe.layerOf(b) > recipe.layerOf(a) ? b : a));
 }
 
-function reportRoleSet({ recipe, roles }: Job): void {
+function reportRoleSet({ recipe, roles, settings }: Job): void {
   const names = roles.map(({ role }) => role);
   const absent = ROLES.filter((role) => !names.includes(role));
   if (!recipe.isValid(...absent.map((role) => [role]))) return;
@@ -105,13 +106,14 @@ function reportRoleSet({ recipe, roles }: Job): void {
   const removed =
     names.length === 1 && treeAt(recipe.tree, [partner]) && partner;
   const given = listed(names.map((name) => `\`${name}\``)) || "no role";
+  const isQuestion = names.length === 0 && workloadsOf(recipe, settings).some((own) => own.settings.slo);
   recipe.report(
     jobCodes["bad-roles"],
     removed ? [removed] : names.slice(-1),
     `the job has ${given}${names.length === 1 ? " alone" : ""}`,
     removed
       ? `\`${removed}\` without a value removes the role: give it keys, or \`{}\` for its defaults`
-      : "give it both `prefill` and `decode`, or else `aggregated` alone",
+      : `give it both \`prefill\` and \`decode\`, or else \`aggregated\` alone${isQuestion ? `, or let \`rigsmith candidates ${recipe.name}\` write its layouts` : ""}`,
   );
 }
 

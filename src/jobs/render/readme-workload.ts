@@ -2,7 +2,7 @@ import { markdownCode } from "../../formats/markdown.js";
 import { grouped, listed, plural, roughDuration } from "../../formats/plain.js";
 import { distinct } from "../../formats/stored/lists.js";
 import { isTrace } from "../../services/workload.js";
-import { LIMITS, type Slo } from "../../workloads/load-schema.js";
+import { percentText, targetText } from "../../workloads/load-schema.js";
 import type { BenchmarkPlan } from "../../workloads/plan/benchmark.js";
 import type { JobPlan } from "../plan/types.js";
 
@@ -44,7 +44,7 @@ export function workloadItem({
     concurrency.length > 0 &&
       `at concurrency ${listed(concurrency.map(String))}`,
     search &&
-      `searching ${markdownCode(search.over)} from ${search.min} to ${grouped(search.max)} to within ${percent(search.within)}`,
+      `searching ${markdownCode(search.over)} from ${search.min} to ${grouped(search.max)} to within ${percentText(search.within)}`,
     slo && targetText(slo),
     repeats > 1 && `${repeats} times`,
     `with the ${markdownCode(settings.client)} client`,
@@ -56,14 +56,3 @@ export function workloadItem({
   ];
 }
 
-function targetText(slo: Slo): string {
-  const limits = LIMITS.flatMap((key) => {
-    const seconds = slo[key];
-    if (!seconds) return [];
-    return `${key.toUpperCase()} ${seconds < 1 ? `${exact(seconds * 1000)} ms` : `${seconds} s`}`;
-  });
-  return `for ${percent(slo.attainment)} of requests within ${listed(limits)}`;
-}
-
-const exact = (value: number): number => Number(value.toPrecision(12));
-const percent = (share: number): string => `${exact(share * 100)}%`;
