@@ -6,7 +6,10 @@ import { speedOf } from "../models/speed/speed.js";
 import type { Deployment, EngineShape } from "./engine.js";
 import { flagOf, readText, readTokenCount, type Flag } from "./flags/flag.js";
 
-export type SpeedShape = Pick<EngineShape, "role" | "workers" | "tp" | "pp" | "dp" | "dpAttention">;
+export type SpeedShape = Pick<
+  EngineShape,
+  "role" | "workers" | "tp" | "pp" | "dp" | "dpAttention"
+>;
 
 /** Of a GPU, for weights and cache, where the engine has no budget. */
 const USABLE = 0.88;
@@ -19,9 +22,14 @@ export function poolOf(
 ): Pool | undefined {
   const flags = roles.find(({ role }) => role === shape.role)?.flags;
   if (!config || !gpu || !flags || flags.some(isUnfollowed)) return undefined;
-  const text = (name: string): string | undefined => readText(flagOf(flags, name));
+  const text = (name: string): string | undefined =>
+    readText(flagOf(flags, name));
   const method = quantizationOf(config) ? undefined : text("quantization");
-  if (method ? !method.includes("fp8") : undeclaredFormat(settings.model.name, config))
+  if (
+    method
+      ? !method.includes("fp8")
+      : undeclaredFormat(settings.model.name, config)
+  )
     return undefined;
   const { workers, tp, pp, dp } = shape;
   const asked = text("kv-cache-dtype") ?? "auto";
@@ -30,7 +38,11 @@ export function poolOf(
     tp,
     pp,
     dp,
-    kvElementBytes: /^(?:auto|b?float|bf16)/.test(kvType) ? 2 : kvType.includes("fp8") ? 1 : 0.5,
+    kvElementBytes: /^(?:auto|b?float|bf16)/.test(kvType)
+      ? 2
+      : kvType.includes("fp8")
+        ? 1
+        : 0.5,
     toFp8: method !== undefined,
     speculates: flags.some(({ name }) => /^spec(?:ulative)?-/.test(name)),
   });
@@ -59,6 +71,8 @@ export function poolsOf(
 function isUnfollowed({ name, value }: Flag): boolean {
   return /^(?:hf-overrides|json-model-override-args)$/.test(name)
     ? /layer|_size|expert|head|quant/.test(String(value))
-    : /^(?:config|hf-config-path|cpu-offload-gb)$|context-parallel|cp-size/.test(name) ||
+    : /^(?:config|hf-config-path|cpu-offload-gb)$|context-parallel|cp-size/.test(
+        name,
+      ) ||
         (name === "load-format" && /gguf|bitsandbytes/.test(String(value)));
 }

@@ -1,6 +1,11 @@
 // `rigsmith choose --write`: the recipe that serves a job as it was measured.
 import { posix } from "node:path";
-import { DiagnosticError, hasErrors, refuse, type Diagnostic } from "../diagnostics/diagnostic.js";
+import {
+  DiagnosticError,
+  hasErrors,
+  refuse,
+  type Diagnostic,
+} from "../diagnostics/diagnostic.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { firstFew } from "../diff/change.js";
 import { compareRoles } from "../diff/roles.js";
@@ -44,16 +49,33 @@ export interface Serving {
 const ATTACHMENTS = [["model", "config"], ["setup-script"]];
 
 /** Throws a `DiagnosticError` unless the recipe is valid and has the engines that were measured. */
-export function servingRecipe(disk: Disk, name: string, cluster: string, winner: Winner): Serving {
-  const clusters = (disk.list("recipes/clusters") ?? []).map((file) => file.replace(YAML_EXTENSION, ""));
+export function servingRecipe(
+  disk: Disk,
+  name: string,
+  cluster: string,
+  winner: Winner,
+): Serving {
+  const clusters = (disk.list("recipes/clusters") ?? []).map((file) =>
+    file.replace(YAML_EXTENSION, ""),
+  );
   if (!clusters.includes(cluster))
-    refuse(recipeCodes["unknown-name"], "recipes/clusters", `there is no cluster \`${cluster}\``, didYouMean(cluster, clusters) ?? `describe it in recipes/clusters/${cluster}.yaml`);
+    refuse(
+      recipeCodes["unknown-name"],
+      "recipes/clusters",
+      `there is no cluster \`${cluster}\``,
+      didYouMean(cluster, clusters) ??
+        `describe it in recipes/clusters/${cluster}.yaml`,
+    );
   const [job, measured] = measuredJob(disk, winner);
   const keys: Keys = {
     extends: posix.basename(job.recipe.file.path),
     ...pointKeys(job),
     cluster,
-    ...Object.fromEntries(["benchmark", "benchmarks", "eval"].filter((key) => job.recipe.has([key])).map((key) => [key, null])),
+    ...Object.fromEntries(
+      ["benchmark", "benchmarks", "eval"]
+        .filter((key) => job.recipe.has([key]))
+        .map((key) => [key, null]),
+    ),
     serve: { replicas: winner.replicas },
   };
   const attempt = (): Trial => tryJob(disk, name, recipeText([], keys));
@@ -61,53 +83,97 @@ export function servingRecipe(disk: Disk, name: string, cluster: string, winner:
   const [served] = first.loaded;
   if (!served) throw new DiagnosticError(...first.diagnostics);
   if (job.gpu && served.gpu && job.gpu.name !== served.gpu.name)
-    refuse(reportCodes["no-choice"], `recipes/clusters/${cluster}.yaml`, `\`${winner.job}\` was measured on ${job.gpu.name}, and \`${cluster}\` has ${served.gpu.name}`, "measure on the GPU that will serve");
+    refuse(
+      reportCodes["no-choice"],
+      `recipes/clusters/${cluster}.yaml`,
+      `\`${winner.job}\` was measured on ${job.gpu.name}, and \`${cluster}\` has ${served.gpu.name}`,
+      "measure on the GPU that will serve",
+    );
 
   const notes = keepEngines(keys, job, measured, served);
   let trial = attempt();
-  if (trial.diagnostics.some(({ code }) => code === "bad-router") && job.frontEnd.kind === "none") {
+  if (
+    trial.diagnostics.some(({ code }) => code === "bad-router") &&
+    job.frontEnd.kind === "none"
+  ) {
     const kind = routerFor(job);
     setAt(keys, ["router", "kind"], kind);
-    notes.push(`It was measured with no router, and its copies need one: ${kind}.`);
+    notes.push(
+      `It was measured with no router, and its copies need one: ${kind}.`,
+    );
     trial = attempt();
   }
-  if (hasErrors(trial.diagnostics)) throw new DiagnosticError(...trial.diagnostics);
+  if (hasErrors(trial.diagnostics))
+    throw new DiagnosticError(...trial.diagnostics);
   const comments = [...winner.comments, ...notes].map(visible);
-  return { path: jobPath(name), text: recipeText(comments, keys), notes, warnings: trial.diagnostics };
+  return {
+    path: jobPath(name),
+    text: recipeText(comments, keys),
+    notes,
+    warnings: trial.diagnostics,
+  };
 }
 
-function measuredJob(disk: Disk, { job: name, plan: stored }: Winner): [Job, JobPlan] {
+function measuredJob(
+  disk: Disk,
+  { job: name, plan: stored }: Winner,
+): [Job, JobPlan] {
   const project = loadSelection(disk, [name]);
   const { diagnostics, jobs } = planProject(project);
   const job = project.jobs.find(({ recipe }) => recipe.name === name);
   const plan = jobs.find((own) => own.name === name);
   const hint = "restore the recipes of that run, or measure again";
   if (!job && diagnostics.every(({ code }) => code === "unknown-name"))
-    refuse(reportCodes["no-choice"], textOf(stored.source) ?? "recipes", `the winner \`${name}\` is no job of this project`, `name its project with \`-C\`, or ${hint}`);
-  if (!job || !plan || hasErrors(diagnostics)) throw new DiagnosticError(...diagnostics);
+    refuse(
+      reportCodes["no-choice"],
+      textOf(stored.source) ?? "recipes",
+      `the winner \`${name}\` is no job of this project`,
+      `name its project with \`-C\`, or ${hint}`,
+    );
+  if (!job || !plan || hasErrors(diagnostics))
+    throw new DiagnosticError(...diagnostics);
 
   const now = JSON.parse(JSON.stringify(storedPlan(plan))) as Fields;
   const differs = (section: string, key: string): string[] =>
-    fieldsOf(stored[section])[key] === fieldsOf(now[section])[key] ? [] : [`${section}.${key}`];
+    fieldsOf(stored[section])[key] === fieldsOf(now[section])[key]
+      ? []
+      : [`${section}.${key}`];
   const changes = [
-    ...compareRoles([stored, now]).map(({ scope, subject }) => `${scope} ${subject}`),
+    ...compareRoles([stored, now]).map(
+      ({ scope, subject }) => `${scope} ${subject}`,
+    ),
     ...differs("container", "image"),
     ...differs("router", "kind"),
   ];
   if (changes.length > 0)
-    refuse(reportCodes["no-choice"], plan.source, `\`${name}\` has changed since it was measured: ${firstFew(changes, 4)}`, hint);
+    refuse(
+      reportCodes["no-choice"],
+      plan.source,
+      `\`${name}\` has changed since it was measured: ${firstFew(changes, 4)}`,
+      hint,
+    );
   return [job, plan];
 }
 
 /** What a matrix sets for this job, as keys of a recipe beside it. */
 function pointKeys({ recipe }: Job): Keys {
   if (!recipe.matrix) return {};
-  const tree = recipe.layers.slice(-Object.keys(recipe.matrix.axes).length).reduce(mergeTrees);
+  const tree = recipe.layers
+    .slice(-Object.keys(recipe.matrix.axes).length)
+    .reduce(mergeTrees);
   const keys = { matrix: null, ...(asTyped(tree) as Keys) };
   for (const path of ATTACHMENTS) {
     const file = treeAt(tree, path);
-    if (file?.kind !== "scalar" || !recipe.has(path) || posix.isAbsolute(file.text)) continue;
-    const inProject = posix.join(posix.dirname(file.place.file.path), file.text);
+    if (
+      file?.kind !== "scalar" ||
+      !recipe.has(path) ||
+      posix.isAbsolute(file.text)
+    )
+      continue;
+    const inProject = posix.join(
+      posix.dirname(file.place.file.path),
+      file.text,
+    );
     setAt(keys, path, posix.relative("recipes/jobs", inProject));
   }
   // It was the measurement's, and would end the server.
@@ -116,9 +182,15 @@ function pointKeys({ recipe }: Job): Keys {
 }
 
 /** Pins what the other cluster would change. Returns what it cannot keep. */
-function keepEngines(keys: Keys, job: Job, { shapes }: JobPlan, served: Job): string[] {
+function keepEngines(
+  keys: Keys,
+  job: Job,
+  { shapes }: JobPlan,
+  served: Job,
+): string[] {
   if (served.target === "kubernetes") {
-    for (const { path, instead } of foreignKeysOf(served.recipe).refused) if (!instead) removeAt(keys, path);
+    for (const { path, instead } of foreignKeysOf(served.recipe).refused)
+      if (!instead) removeAt(keys, path);
   }
   if (served.gpusPerNode !== job.gpusPerNode) {
     for (const { role, dp } of shapes) {
@@ -127,23 +199,34 @@ function keepEngines(keys: Keys, job: Job, { shapes }: JobPlan, served: Job): st
     }
   }
   const notes: string[] = [];
-  const [before, after] = [job, served].map(({ settings }) => settings.container?.image);
-  const isPulled = (image = ""): boolean => IMAGE.test(image) && !/\.(?:sif|sqsh|squashfs)$/.test(image);
+  const [before, after] = [job, served].map(
+    ({ settings }) => settings.container?.image,
+  );
+  const isPulled = (image = ""): boolean =>
+    IMAGE.test(image) && !/\.(?:sif|sqsh|squashfs)$/.test(image);
   if (before !== after) {
-    if (isPulled(before) && isPulled(after)) setAt(keys, ["container", "image"], before);
-    else notes.push(`It was measured in ${before ?? "no image"}, and is served in ${after ?? "none"}.`);
+    if (isPulled(before) && isPulled(after))
+      setAt(keys, ["container", "image"], before);
+    else
+      notes.push(
+        `It was measured in ${before ?? "no image"}, and is served in ${after ?? "none"}.`,
+      );
   }
   const [was, is] = [job.settings.env ?? {}, served.settings.env ?? {}];
   const variables = distinct([...Object.keys(was), ...Object.keys(is)]).filter(
     (key) => JSON.stringify(was[key]) !== JSON.stringify(is[key]),
   );
-  if (variables.length > 0) notes.push(`The two clusters differ in ${listed(variables)}.`);
+  if (variables.length > 0)
+    notes.push(`The two clusters differ in ${listed(variables)}.`);
   return notes;
 }
 
 /** The engine's own router, which needs no other program. */
 function routerFor({ engine }: Job): string {
-  return FRONT_ENDS.find(({ kind }) => kind === `${engine.name}-router`)?.kind ?? engine.defaults.router;
+  return (
+    FRONT_ENDS.find(({ kind }) => kind === `${engine.name}-router`)?.kind ??
+    engine.defaults.router
+  );
 }
 
 function setAt(keys: Keys, [key = "", ...rest]: Path, value: unknown): void {

@@ -8,13 +8,23 @@ import { speedOf } from "../../src/models/speed/speed.js";
 
 // Not through support.ts, which only the test runner can load.
 const fixture = (path: string) =>
-  JSON.parse(readFileSync(join(import.meta.dirname, "../fixtures", path), "utf8"));
+  JSON.parse(
+    readFileSync(join(import.meta.dirname, "../fixtures", path), "utf8"),
+  );
 
 export const MODELS: Record<string, object> = fixture("memory/models.json");
 
-export function poolFor(model: object, card: string, layout: any, cacheBytes?: number): Pool {
+export function poolFor(
+  model: object,
+  card: string,
+  layout: any,
+  cacheBytes?: number,
+): Pool {
   const gpu = gpuNamed(card)!;
-  const config = parseModelConfig({ path: "config.json", text: JSON.stringify(model) });
+  const config = parseModelConfig({
+    path: "config.json",
+    text: JSON.stringify(model),
+  });
   const speed = speedOf(config, gpu, { pp: 1, ...layout })!;
   const room = cacheBytes ?? 0.88 * gpu.capacity - speed.weightsBytes;
   return {
@@ -29,7 +39,12 @@ export function poolFor(model: object, card: string, layout: any, cacheBytes?: n
 /** Times are in seconds, and lengths lie between 0.8 and 1 of `isl` and `osl`. */
 export function ownCurves() {
   return (fixture("curves/h200.json") as any[]).map((curve) => {
-    const pool = poolFor(MODELS[curve.model]!, curve.card, { tp: 1, dp: 1 }, curve.args["kv-cache-memory-bytes"]);
+    const pool = poolFor(
+      MODELS[curve.model]!,
+      curve.card,
+      { tp: 1, dp: 1 },
+      curve.args["kv-cache-memory-bytes"],
+    );
     return {
       ...curve,
       pools: { prefill: pool, decode: pool },

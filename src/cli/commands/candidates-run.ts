@@ -3,7 +3,12 @@ import { join } from "node:path";
 import { refuse } from "../../diagnostics/diagnostic.js";
 import { plural, visible } from "../../formats/plain.js";
 import { sum } from "../../formats/stored/lists.js";
-import { findCandidates, hoursText, isUnedited, type CandidateOptions } from "../../project/candidates/index.js";
+import {
+  findCandidates,
+  hoursText,
+  isUnedited,
+  type CandidateOptions,
+} from "../../project/candidates/index.js";
 import { recipeCodes } from "../../recipe/codes.js";
 import { folderDisk } from "../../recipe/disk.js";
 import { writeRecipe } from "../../recipe/write.js";
@@ -16,21 +21,44 @@ export interface Options extends CandidateOptions {
 }
 
 export function candidates(dir: string, job: string, options: Options): void {
-  const { name, path, text, chosen, leftOut, warnings } = findCandidates(folderDisk(dir), job, options);
+  const { name, path, text, chosen, leftOut, warnings } = findCandidates(
+    folderDisk(dir),
+    job,
+    options,
+  );
   const file = join(dir, path);
-  const mayReplace = options.force ?? (existsSync(file) && isUnedited(readFileSync(file, "utf8")));
+  const mayReplace =
+    options.force ??
+    (existsSync(file) && isUnedited(readFileSync(file, "utf8")));
   if (!writeRecipe(dir, path, text, mayReplace))
-    refuse(recipeCodes["duplicate-name"], path, `${path} was edited, or written by hand, so it is kept`, "rename it, or add `--force` to replace it");
+    refuse(
+      recipeCodes["duplicate-name"],
+      path,
+      `${path} was edited, or written by hand, so it is kept`,
+      "rename it, or add `--force` to replace it",
+    );
   printDiagnostics(warnings);
   const total = sum(chosen.map(({ gpuHours = NaN }) => gpuHours));
   const basis = options.budget ? "at most" : "about";
   const table = {
     title: `Wrote ${path}, with ${plural(chosen.length, "layout")}, the likeliest first`,
-    columns: [textColumn("layout"), { name: "GPUs used" }, { name: "GPUs held" }, { name: `takes ${basis}` }],
+    columns: [
+      textColumn("layout"),
+      { name: "GPUs used" },
+      { name: "GPUs held" },
+      { name: `takes ${basis}` },
+    ],
     rows: chosen.map(({ layout, heldGpus, gpuHours }) => ({
-      cells: [layout.label, `${layout.gpus}`, `${heldGpus}`, gpuHours ? hoursText(gpuHours) : "-"],
+      cells: [
+        layout.label,
+        `${layout.gpus}`,
+        `${heldGpus}`,
+        gpuHours ? hoursText(gpuHours) : "-",
+      ],
     })),
-    note: total ? `Together they take ${basis} ${hoursText(total)}.` : undefined,
+    note: total
+      ? `Together they take ${basis} ${hoursText(total)}.`
+      : undefined,
   };
   console.log(
     [

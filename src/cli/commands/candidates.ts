@@ -14,9 +14,16 @@ export function addCandidates(program: Command): void {
       "the most GPUs that one layout uses (default: two nodes, or what the model needs)",
       optionValue((typed) => readInteger(typed, { min: 1, max: 4096 })),
     )
-    .option("--budget <GPU_HOURS>", "the most that measuring them all may take", positiveValue)
+    .option(
+      "--budget <GPU_HOURS>",
+      "the most that measuring them all may take",
+      positiveValue,
+    )
     .option("--force", "replace a matrix that was edited")
-    .addHelpText("after", examples("candidates chat", "candidates chat --max-gpus 32 --budget 100"))
+    .addHelpText(
+      "after",
+      examples("candidates chat", "candidates chat --max-gpus 32 --budget 100"),
+    )
     .action(async (job: string, options: Options, command: Command) => {
       const { candidates } = await import("./candidates-run.js");
       candidates(projectDir(command), job, options);

@@ -6,8 +6,19 @@ import { jobFileNamed } from "../../project/trial.js";
 import { recipeCodes } from "../../recipe/codes.js";
 import { folderDisk } from "../../recipe/disk.js";
 import { writeRecipe } from "../../recipe/write.js";
-import { rankings, sloOf, type Choice, type Demand, type Ranking } from "../../runs/choose/choices.js";
-import { amountText, questionText, rankingTable, rankingsJson } from "../../runs/choose/print.js";
+import {
+  rankings,
+  sloOf,
+  type Choice,
+  type Demand,
+  type Ranking,
+} from "../../runs/choose/choices.js";
+import {
+  amountText,
+  questionText,
+  rankingTable,
+  rankingsJson,
+} from "../../runs/choose/print.js";
 import { reportCodes } from "../../runs/codes.js";
 import { readRuns } from "../../runs/read.js";
 import { buildReport, type Report } from "../../runs/report.js";
@@ -25,43 +36,105 @@ export interface ChooseOptions {
   cluster?: string;
 }
 
-export function choose(dir: string, dirs: string[], options: ChooseOptions): void {
-  const { rate, users = 1, gpuHourPrice, workload: only, write, cluster } = options;
-  const demand: Demand = { of: rate ? "rate" : "users", amount: rate ?? users, gpuHourPrice };
+export function choose(
+  dir: string,
+  dirs: string[],
+  options: ChooseOptions,
+): void {
+  const {
+    rate,
+    users = 1,
+    gpuHourPrice,
+    workload: only,
+    write,
+    cluster,
+  } = options;
+  const demand: Demand = {
+    of: rate ? "rate" : "users",
+    amount: rate ?? users,
+    gpuHourPrice,
+  };
   const report = buildReport(readRuns(dirs, "results"));
   printDiagnostics(report.warnings);
   const all = rankings(report, demand);
-  const asked = all.filter(({ workload }) => only === undefined || workload.name === only);
-  process.stdout.write(options.json ? rankingsJson(asked) : tablesText(asked.map((own) => rankingTable(own, demand))));
+  const asked = all.filter(
+    ({ workload }) => only === undefined || workload.name === only,
+  );
+  process.stdout.write(
+    options.json
+      ? rankingsJson(asked)
+      : tablesText(asked.map((own) => rankingTable(own, demand))),
+  );
 
-  const fail = (message: string, hint: string): never => refuse(reportCodes["no-choice"], dirs[0] ?? ".", message, hint);
+  const fail = (message: string, hint: string): never =>
+    refuse(reportCodes["no-choice"], dirs[0] ?? ".", message, hint);
   if (all.length === 0) fail(...whyNone(report, dirs, demand));
   const [ranking, other] = asked;
   if (!ranking) {
     const names = distinct(all.flatMap(({ workload }) => workload.name ?? []));
-    return fail(`no workload with a target is named \`${only}\``, names.length > 0 ? `use ${listed(names, "or")}` : "leave `--workload` out");
+    return fail(
+      `no workload with a target is named \`${only}\``,
+      names.length > 0
+        ? `use ${listed(names, "or")}`
+        : "leave `--workload` out",
+    );
   }
   if (asked.every(({ choices }) => choices.length === 0))
-    fail("no measured point met its target", "measure lighter loads or other layouts, or relax `slo`");
+    fail(
+      "no measured point met its target",
+      "measure lighter loads or other layouts, or relax `slo`",
+    );
   if (!write || !cluster) return;
   if (other)
-    fail(`these runs answer ${asked.length} questions, so there is no one winner to write`, "pick one with `--workload`, or name only its runs' folders");
+    fail(
+      `these runs answer ${asked.length} questions, so there is no one winner to write`,
+      "pick one with `--workload`, or name only its runs' folders",
+    );
   writeWinner(dir, write, cluster, ranking, demand);
 }
 
-function whyNone({ curves }: Report, dirs: string[], { of }: Demand): [message: string, hint: string] {
+function whyNone(
+  { curves }: Report,
+  dirs: string[],
+  { of }: Demand,
+): [message: string, hint: string] {
   const points = curves.flatMap((curve) => curve.points);
-  if (points.length === 0) return [`found no results in ${listed(dirs, "or")}`, "name the logs folder"];
-  if (!points.some(sloOf)) return ["none of these runs had a target", "give the workload an `slo`, and measure again"];
+  if (points.length === 0)
+    return [
+      `found no results in ${listed(dirs, "or")}`,
+      "name the logs folder",
+    ];
+  if (!points.some(sloOf))
+    return [
+      "none of these runs had a target",
+      "give the workload an `slo`, and measure again",
+    ];
   return of === "rate"
-    ? ["no point with a target had a request rate", "ask with `--users`, or measure with `request-rate: search`"]
-    : ["every point with a target had a request rate", "ask with `--rate`, or measure with `concurrency: search`"];
+    ? [
+        "no point with a target had a request rate",
+        "ask with `--users`, or measure with `request-rate: search`",
+      ]
+    : [
+        "every point with a target had a request rate",
+        "ask with `--rate`, or measure with `concurrency: search`",
+      ];
 }
 
-function writeWinner(dir: string, name: string, cluster: string, ranking: Ranking, { of, amount }: Demand): void {
+function writeWinner(
+  dir: string,
+  name: string,
+  cluster: string,
+  ranking: Ranking,
+  { of, amount }: Demand,
+): void {
   const disk = folderDisk(dir);
   const keep = (path: string): never =>
-    refuse(recipeCodes["duplicate-name"], path, `${path} exists, and is kept`, "give `--write` another name, or remove the file");
+    refuse(
+      recipeCodes["duplicate-name"],
+      path,
+      `${path} exists, and is kept`,
+      "give `--write` another name, or remove the file",
+    );
   const twin = jobFileNamed(disk, name);
   if (twin) keep(twin);
   const { point, load, replicas, isSure } = ranking.choices[0] as Choice;
@@ -80,5 +153,12 @@ function writeWinner(dir: string, name: string, cluster: string, ranking: Rankin
   });
   if (!writeRecipe(dir, path, text)) keep(path);
   printDiagnostics(warnings);
-  console.error([`Wrote ${path}: ${copies} of ${point.job}, as measured in ${run}.`, ...notes].map(visible).join("\n"));
+  console.error(
+    [
+      `Wrote ${path}: ${copies} of ${point.job}, as measured in ${run}.`,
+      ...notes,
+    ]
+      .map(visible)
+      .join("\n"),
+  );
 }

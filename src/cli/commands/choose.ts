@@ -1,21 +1,38 @@
 import { Option, type Command } from "commander";
-import { countValue, inputPath, positiveValue, recipeName } from "../arguments.js";
+import {
+  countValue,
+  inputPath,
+  positiveValue,
+  recipeName,
+} from "../arguments.js";
 import { examples, projectDir } from "../terminal.js";
 import type { ChooseOptions } from "./choose-run.js";
 
 export function addChoose(program: Command): void {
   program
     .command("choose")
-    .description("rank what was measured by the cost of serving a demand within its target")
+    .description(
+      "rank what was measured by the cost of serving a demand within its target",
+    )
     .argument("<DIR...>", "folders to search for runs, at any depth")
     .addOption(
-      new Option("--rate <R>", "the demand, in requests a second").argParser(positiveValue).conflicts("users"),
+      new Option("--rate <R>", "the demand, in requests a second")
+        .argParser(positiveValue)
+        .conflicts("users"),
     )
     .option("--users <N>", "the demand, in requests at once", countValue)
-    .option("--gpu-hour-price <P>", "the price of a GPU for an hour (default: the cluster's)", positiveValue)
+    .option(
+      "--gpu-hour-price <P>",
+      "the price of a GPU for an hour (default: the cluster's)",
+      positiveValue,
+    )
     .option("--workload <NAME>", "only this one of `benchmarks`")
     .option("--json", "print an array, cheapest first")
-    .option("--write <NAME>", "write recipes/jobs/NAME.yaml, which serves the winner", recipeName)
+    .option(
+      "--write <NAME>",
+      "write recipes/jobs/NAME.yaml, which serves the winner",
+      recipeName,
+    )
     .option("--cluster <C>", "where that job runs", recipeName)
     .addHelpText(
       "after",
@@ -25,12 +42,18 @@ export function addChoose(program: Command): void {
         "choose logs --rate 40 --write chat --cluster production",
       ),
     )
-    .action(async (dirs: string[], options: ChooseOptions, command: Command) => {
-      if (options.rate === undefined && options.users === undefined)
-        command.error("error: give the demand, as --rate or --users");
-      if ((options.write === undefined) !== (options.cluster === undefined))
-        command.error("error: --write and --cluster go together");
-      const { choose } = await import("./choose-run.js");
-      choose(projectDir(command), dirs.map((dir) => inputPath(command, dir)), options);
-    });
+    .action(
+      async (dirs: string[], options: ChooseOptions, command: Command) => {
+        if (options.rate === undefined && options.users === undefined)
+          command.error("error: give the demand, as --rate or --users");
+        if ((options.write === undefined) !== (options.cluster === undefined))
+          command.error("error: --write and --cluster go together");
+        const { choose } = await import("./choose-run.js");
+        choose(
+          projectDir(command),
+          dirs.map((dir) => inputPath(command, dir)),
+          options,
+        );
+      },
+    );
 }

@@ -106,7 +106,9 @@ function reportRoleSet({ recipe, roles, settings }: Job): void {
   const removed =
     names.length === 1 && treeAt(recipe.tree, [partner]) && partner;
   const given = listed(names.map((name) => `\`${name}\``)) || "no role";
-  const isQuestion = names.length === 0 && workloadsOf(recipe, settings).some((own) => own.settings.slo);
+  const isQuestion =
+    names.length === 0 &&
+    workloadsOf(recipe, settings).some((own) => own.settings.slo);
   recipe.report(
     jobCodes["bad-roles"],
     removed ? [removed] : names.slice(-1),

@@ -29,7 +29,10 @@ const WORK = {
   e2e: "the request",
 };
 
-export function excessOf(pools: Pools, settings: BenchmarkSettings): Excess | undefined {
+export function excessOf(
+  pools: Pools,
+  settings: BenchmarkSettings,
+): Excess | undefined {
   const lengths = lengthsOf(settings, "shortest");
   if (!settings.slo || !lengths) return undefined;
   const least = leastLatencies(pools, lengths);
@@ -65,7 +68,11 @@ function checkTargets(job: Job, { shapes, work }: JobPlan): void {
   );
   const widest = poolsOf(
     job,
-    shapes.map((shape) => ({ ...shape, tp, dp: Math.max(shape.dp, WIDEST_DP) })),
+    shapes.map((shape) => ({
+      ...shape,
+      tp,
+      dp: Math.max(shape.dp, WIDEST_DP),
+    })),
   );
   for (const { settings, path } of targeted) {
     const excess = excessOf(own, settings);
@@ -89,12 +96,18 @@ function checkTargets(job: Job, { shapes, work }: JobPlan): void {
   }
 }
 
-function checkTime({ recipe, settings }: Job, { time, timeouts }: JobPlan): void {
+function checkTime(
+  { recipe, settings }: Job,
+  { time, timeouts }: JobPlan,
+): void {
   const code = jobCodes["exceeds-time-limit"];
   const takes = ({ likely, least }: Seconds, limit: number): string =>
     `about ${roughDuration(likely)}${least > limit ? `, and at the least ${roughDuration(least)}` : ""}`;
-  const shorten = "or shorten the points with `precision`, `duration` or `prompts-per-concurrency`";
-  const workloads = time.workloads.filter(({ benchmark }) => recipe.isValid(benchmark.path));
+  const shorten =
+    "or shorten the points with `precision`, `duration` or `prompts-per-concurrency`";
+  const workloads = time.workloads.filter(({ benchmark }) =>
+    recipe.isValid(benchmark.path),
+  );
   for (const { benchmark, longest } of workloads) {
     if (!longest || longest.likely <= timeouts.benchmark) continue;
     const path = ["timeouts", "benchmark"];

@@ -18,17 +18,26 @@ export interface JobTime {
 const BOOT_SECONDS = 90;
 const LOADED_BYTES_A_SECOND = 250e6;
 
-export function planTime({ benchmarks }: WorkPlan, pools: Pools | undefined): JobTime {
+export function planTime(
+  { benchmarks }: WorkPlan,
+  pools: Pools | undefined,
+): JobTime {
   const workloads = benchmarks.flatMap((own) => workloadTime(own, pools) ?? []);
   const boot = pools
     ? BOOT_SECONDS +
-      Math.max(pools.prefill.speed.weightsBytes, pools.decode.speed.weightsBytes) /
+      Math.max(
+        pools.prefill.speed.weightsBytes,
+        pools.decode.speed.weightsBytes,
+      ) /
         LOADED_BYTES_A_SECOND
     : 0;
-  const isWhole = pools && workloads.length > 0 && workloads.length === benchmarks.length;
+  const isWhole =
+    pools && workloads.length > 0 && workloads.length === benchmarks.length;
   return {
     boot,
     workloads,
-    total: isWhole ? boot + sum(workloads.map(({ likely }) => likely)) : undefined,
+    total: isWhole
+      ? boot + sum(workloads.map(({ likely }) => likely))
+      : undefined,
   };
 }

@@ -129,10 +129,13 @@ function storedKubernetes({
   };
 }
 
-function estimatedSeconds({ time }: JobPlan): Record<string, number> | undefined {
+function estimatedSeconds({
+  time,
+}: JobPlan): Record<string, number> | undefined {
   if (time.total === undefined) return undefined;
   const parts = time.workloads.map(
-    ({ benchmark, likely }) => [benchmark.command.name, Math.ceil(likely)] as const,
+    ({ benchmark, likely }) =>
+      [benchmark.command.name, Math.ceil(likely)] as const,
   );
   return { boot: Math.ceil(time.boot), ...Object.fromEntries(parts) };
 }

@@ -14,7 +14,9 @@ export function timeItem({ time, work, nodes, gpusPerNode }: JobPlan): string {
       `${roughDuration(likely)} for ${name ? markdownCode(name) : "the benchmark"}`,
   );
   if (total === undefined) return listed(parts);
-  const gpuHours = Number(((total * nodes * gpusPerNode) / 3600).toPrecision(2));
+  const gpuHours = Number(
+    ((total * nodes * gpusPerNode) / 3600).toPrecision(2),
+  );
   return `about ${roughDuration(total)}, or ${plural(gpuHours, "GPU-hour")}${work.eval ? ", without the evaluation" : ""}: ${listed([`${roughDuration(boot)} to boot`, ...parts])}`;
 }
 
@@ -55,4 +57,3 @@ export function workloadItem({
     parts.filter(Boolean).join(", "),
   ];
 }
-

@@ -38,7 +38,8 @@ const MOST_REQUESTS = 1024;
 /** A limit holds for nearly all requests, so their mean must stay below it. */
 const MEAN_OF_LIMIT = 0.85;
 
-const fresh = ({ isl, cached = 0 }: Lengths): number => Math.max(1, isl - cached);
+const fresh = ({ isl, cached = 0 }: Lengths): number =>
+  Math.max(1, isl - cached);
 
 /** Those of a request that has the engines to itself, at the GPU's peak. */
 export function leastLatencies(
@@ -60,13 +61,20 @@ export function mostRate(
   return concurrency / leastLatencies(pools, lengths).e2e;
 }
 
+/** A guess: steps of unlike sizes leave a pipeline's further stages idle half of the time. */
+const busyStages = (pp: number): number => (1 + pp) / 2;
+
 /** Seconds that a busy rank spends on each prompt. */
 function promptSeconds({ speed, dp, pp }: Pool, lengths: Lengths): number {
-  return speed.likely.prefill(fresh(lengths), dp) / pp;
+  return speed.likely.prefill(fresh(lengths), dp) / busyStages(pp);
 }
 
-function stepSeconds({ speed, pp }: Pool, { isl, osl }: Lengths, batch: number): number {
-  return speed.likely.step(Math.max(1, batch / pp), isl + osl / 2);
+function stepSeconds(
+  { speed, pp }: Pool,
+  { isl, osl }: Lengths,
+  batch: number,
+): number {
+  return speed.likely.step(Math.max(1, batch / busyStages(pp)), isl + osl / 2);
 }
 
 function mostBatch({ holds }: Pool, { isl, osl }: Lengths): number {
@@ -124,7 +132,8 @@ export function likelyCapacity(
     if (tpotAt(middle) <= MEAN_OF_LIMIT * limit) batch = middle;
     else tooMany = middle;
   }
-  const share = tpotAt(1) > limit ? Math.max(1e-6, missing(limit, tpotAt(1))) : 1;
+  const share =
+    tpotAt(1) > limit ? Math.max(1e-6, missing(limit, tpotAt(1))) : 1;
   return {
     prefill: (busy * prefill.workers * prefill.dp) / prompt,
     decode: (share * ranks * batch) / (lengths.osl * (tpotAt(batch) + stall)),

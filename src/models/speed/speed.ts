@@ -98,7 +98,9 @@ export function speedOf(
       );
     const perToken = computing(dense) / losses.arithmetic;
     const perRouted =
-      (computing(expert) * expertsPerToken) / (tp * dp) / losses.expertArithmetic;
+      (computing(expert) * expertsPerToken) /
+      (tp * dp) /
+      losses.expertArithmetic;
     const sharers = experts > 0 ? tp * dp : tp;
     const fixed =
       layers *
@@ -116,14 +118,17 @@ export function speedOf(
         isBound || experts === 0
           ? expertsPerToken
           : experts * (1 - (1 - expertsPerToken / experts) ** all);
-      const bytes = dense.bytes + head.bytes + (expert.bytes * touched) / (tp * dp);
+      const bytes =
+        dense.bytes + head.bytes + (expert.bytes * touched) / (tp * dp);
       return (
         Math.max(bytes / bandwidth, tokens * perToken + all * perRouted) +
         tokens * perExchange +
         fixed
       );
     };
-    const attention = isBound ? peaks.flops[8] : peaks.flops[16] * losses.arithmetic;
+    const attention = isBound
+      ? peaks.flops[8]
+      : peaks.flops[16] * losses.arithmetic;
     return {
       prefill(tokens, ranks = 1) {
         const flops = overCaches(({ read, flops: each }) => {

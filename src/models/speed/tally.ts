@@ -61,7 +61,8 @@ function count(
   const add = (to: Weights, path: string, all: readonly Matrix[]): void => {
     for (const { name, rows, columns, type } of all) {
       const format = type ? undefined : quantization(path + name);
-      to.bytes += rows * columns * (format ? format.bits / 8 + format.scales : 2);
+      to.bytes +=
+        rows * columns * (format ? format.bits / 8 + format.scales : 2);
       to.flops.set(format, (to.flops.get(format) ?? 0) + 2 * rows * columns);
     }
   };
@@ -91,7 +92,8 @@ function count(
     stateBytes: layers
       .flatMap(({ mixer }) => mixer.caches ?? [])
       .reduce(
-        (bytes, cache) => bytes + (cache.kind === "state" ? 2 * cache.elements : 0),
+        (bytes, cache) =>
+          bytes + (cache.kind === "state" ? 2 * cache.elements : 0),
         0,
       ),
   };
@@ -101,11 +103,16 @@ function reachesOf({ caches = [], matrices }: Block, topK: number): Reach[] {
   const own = caches.filter((cache) => cache.kind !== "state");
   const isSparse = own.some(({ holds }) => holds?.endsWith("index"));
   const width = matrices.find(({ name }) => name.endsWith("o_proj"))?.columns;
-  return own.map(({ elements, reach = Infinity, compression = 1, kind }, at) => ({
-    elements: elements / compression,
-    kept: reach,
-    // A chunk starts empty, so on average half of it is there.
-    read: Math.min(kind === "chunk" ? reach / 2 : reach, isSparse ? topK : Infinity),
-    flops: at === 0 ? 4 * (width ?? 0) : 0,
-  }));
+  return own.map(
+    ({ elements, reach = Infinity, compression = 1, kind }, at) => ({
+      elements: elements / compression,
+      kept: reach,
+      // A chunk starts empty, so on average half of it is there.
+      read: Math.min(
+        kind === "chunk" ? reach / 2 : reach,
+        isSparse ? topK : Infinity,
+      ),
+      flops: at === 0 ? 4 * (width ?? 0) : 0,
+    }),
+  );
 }

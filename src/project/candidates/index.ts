@@ -1,6 +1,11 @@
 // `rigsmith candidates`: the layouts of a job that are worth measuring, as a matrix for review.
 import { createHash } from "node:crypto";
-import { DiagnosticError, hasErrors, refuse, type Diagnostic } from "../../diagnostics/diagnostic.js";
+import {
+  DiagnosticError,
+  hasErrors,
+  refuse,
+  type Diagnostic,
+} from "../../diagnostics/diagnostic.js";
 import { DiagnosticLog } from "../../diagnostics/log.js";
 import { didYouMean } from "../../diagnostics/suggest.js";
 import { grouped, listed, plural, visible } from "../../formats/plain.js";
@@ -20,7 +25,13 @@ import { workloadsOf } from "../../services/workload.js";
 import { lengthsOf } from "../../workloads/plan/time.js";
 import { jobFileNamed, jobPath, tryJob, type Trial } from "../trial.js";
 import { allowing, pointKeys, sharedKeys } from "./keys.js";
-import { layoutsOf, usualMostGpus, type Layout, type LeftOut, type Question } from "./layouts.js";
+import {
+  layoutsOf,
+  usualMostGpus,
+  type Layout,
+  type LeftOut,
+  type Question,
+} from "./layouts.js";
 
 export interface CandidateOptions {
   readonly maxGpus?: number;
@@ -61,23 +72,45 @@ function digestOf(text: string): string {
 }
 
 /** Throws a `DiagnosticError` where there is none. */
-export function findCandidates(disk: Disk, job: string, options: CandidateOptions): Candidates {
+export function findCandidates(
+  disk: Disk,
+  job: string,
+  options: CandidateOptions,
+): Candidates {
   const base = openBase(disk, job);
   const name = base.name + CANDIDATES;
   const shared = sharedKeys(base);
-  const attempt = (keys: Keys): Trial => tryJob(disk, name, recipeText([], keys));
+  const attempt = (keys: Keys): Trial =>
+    tryJob(disk, name, recipeText([], keys));
   const question = questionOf(base, attempt(shared));
   const usual = usualMostGpus(question);
   if (usual === undefined)
-    lacks(base, ["model"], "the speed of this model with these flags cannot be estimated", "`rigsmith fit` says what is not known of it; write the matrix by hand");
+    lacks(
+      base,
+      ["model"],
+      "the speed of this model with these flags cannot be estimated",
+      "`rigsmith fit` says what is not known of it; write the matrix by hand",
+    );
   const mostGpus = options.maxGpus ?? usual;
   const { layouts, leftOut } = layoutsOf(question, mostGpus);
 
-  const allow = allowing(question.job.recipe, "idle-gpus", "a layout is measured at its own size");
-  const matrixOf = (all: readonly Pick<Candidate, "layout" | "keys">[]): Keys => ({
+  const allow = allowing(
+    question.job.recipe,
+    "idle-gpus",
+    "a layout is measured at its own size",
+  );
+  const matrixOf = (
+    all: readonly Pick<Candidate, "layout" | "keys">[],
+  ): Keys => ({
     ...shared,
     allow,
-    matrix: { axes: { layout: Object.fromEntries(all.map(({ layout, keys }) => [layout.label, keys])) } },
+    matrix: {
+      axes: {
+        layout: Object.fromEntries(
+          all.map(({ layout, keys }) => [layout.label, keys]),
+        ),
+      },
+    },
   });
   const chosen: Candidate[] = [];
   const faults: Diagnostic[][] = [];
@@ -91,11 +124,20 @@ export function findCandidates(disk: Disk, job: string, options: CandidateOption
     const layout = queue.shift();
     if (!layout) continue;
     const keys = pointKeys(question, layout);
-    const { diagnostics, jobs: [plan] } = attempt(matrixOf([{ layout, keys }]));
-    const errors = diagnostics.filter(({ severity, code }) => severity === "error" || code === "slow-layout");
-    const candidate = plan && errors.length === 0 && costed(base, layout, keys, plan, budget);
+    const {
+      diagnostics,
+      jobs: [plan],
+    } = attempt(matrixOf([{ layout, keys }]));
+    const errors = diagnostics.filter(
+      ({ severity, code }) => severity === "error" || code === "slow-layout",
+    );
+    const candidate =
+      plan && errors.length === 0 && costed(base, layout, keys, plan, budget);
     const spent = sum(chosen.map(({ gpuHours = 0 }) => gpuHours));
-    if (candidate && spent + (candidate.gpuHours ?? 0) <= (budget ?? Infinity)) {
+    if (
+      candidate &&
+      spent + (candidate.gpuHours ?? 0) <= (budget ?? Infinity)
+    ) {
       chosen.push(candidate);
       queues.push(queue);
       continue;
@@ -103,20 +145,39 @@ export function findCandidates(disk: Disk, job: string, options: CandidateOption
     queues.unshift(queue);
     if (candidate) cheapest = Math.min(cheapest, candidate.gpuHours ?? 0);
     else faults.push(errors);
-    leftOut.push({ label: layout.label, reason: candidate ? "past the budget" : String(errors[0]?.message) });
+    leftOut.push({
+      label: layout.label,
+      reason: candidate ? "past the budget" : String(errors[0]?.message),
+    });
   }
   if (chosen.length === 0) {
     if (cheapest < Infinity)
-      refuse(jobCodes["no-candidates"], base.file.path, `the cheapest layout may take ${hoursText(cheapest)}, past the budget of ${budget}`, "raise `--budget`, or shorten the points with `duration`");
+      refuse(
+        jobCodes["no-candidates"],
+        base.file.path,
+        `the cheapest layout may take ${hoursText(cheapest)}, past the budget of ${budget}`,
+        "raise `--budget`, or shorten the points with `duration`",
+      );
     if (faults[0]) throw new DiagnosticError(...faults[0]);
     refuseAll(base, question, leftOut, mostGpus);
   }
-  for (const { label } of queues.flat()) leftOut.push({ label, reason: `less likely than the ${chosen.length} above` });
+  for (const { label } of queues.flat())
+    leftOut.push({
+      label,
+      reason: `less likely than the ${chosen.length} above`,
+    });
   chosen.sort((a, b) => layouts.indexOf(a.layout) - layouts.indexOf(b.layout));
 
-  const lines = [...reasonLines(leftOut), `layouts of more than ${plural(mostGpus, "GPU")}: past --max-gpus`];
+  const lines = [
+    ...reasonLines(leftOut),
+    `layouts of more than ${plural(mostGpus, "GPU")}: past --max-gpus`,
+  ];
   const body = recipeText(
-    ["The likeliest layout is first. An estimate ordered them, and only a run can tell.", "Left out:", ...lines.map((line) => `- ${visible(line)}`)],
+    [
+      "The likeliest layout is first. An estimate ordered them, and only a run can tell.",
+      "Left out:",
+      ...lines.map((line) => `- ${visible(line)}`),
+    ],
     matrixOf(chosen),
   );
   const text = `# Written by \`rigsmith candidates\` (${digestOf(body)}), which replaces this file unless it is edited.\n${body}`;
@@ -132,65 +193,148 @@ function openBase(disk: Disk, typed: string): Recipe {
   const name = typed.replace(/^.*\//, "").replace(YAML_EXTENSION, "");
   const path = jobs.get(name);
   if (!path)
-    refuse(recipeCodes["unknown-name"], "recipes", `there is no job \`${name}\``, didYouMean(name, jobs.keys()) ?? "name a file of recipes/jobs/");
+    refuse(
+      recipeCodes["unknown-name"],
+      "recipes",
+      `there is no job \`${name}\``,
+      didYouMean(name, jobs.keys()) ?? "name a file of recipes/jobs/",
+    );
   const base = reader.open(path, jobSchema);
   if (!base) throw new DiagnosticError(...reader.log.list());
   if (base.has(["matrix"]))
-    lacks(base, ["matrix"], `\`${name}\` is a matrix already`, "name a job without one");
+    lacks(
+      base,
+      ["matrix"],
+      `\`${name}\` is a matrix already`,
+      "name a job without one",
+    );
   return base;
 }
 
 function lacks(base: Recipe, path: Path, message: string, hint: string): never {
-  return refuse(jobCodes["no-candidates"], base.placeOf(path, { key: true }), message, hint);
+  return refuse(
+    jobCodes["no-candidates"],
+    base.placeOf(path, { key: true }),
+    message,
+    hint,
+  );
 }
 
-function questionOf(base: Recipe, { loaded: [job], diagnostics }: Trial): Question {
+function questionOf(
+  base: Recipe,
+  { loaded: [job], diagnostics }: Trial,
+): Question {
   // The three roles together are no job. Every other mistake that needs no layout is the user's.
-  const errors = diagnostics.filter(({ severity, code }) => severity === "error" && Object.hasOwn(recipeCodes, code));
-  if (!job || errors.length > 0 || job.gpusPerNode === undefined) throw new DiagnosticError(...errors);
+  const errors = diagnostics.filter(
+    ({ severity, code }) =>
+      severity === "error" && Object.hasOwn(recipeCodes, code),
+  );
+  if (!job || errors.length > 0 || job.gpusPerNode === undefined)
+    throw new DiagnosticError(...errors);
   const { recipe, settings, gpu, gpusPerNode, modelConfig: config } = job;
   if (!config) {
-    const unread = diagnostics.filter(({ severity, code }) => severity === "error" && code !== "bad-roles");
-    if (base.has(["model", "config"]) && unread.length > 0) throw new DiagnosticError(...unread);
-    lacks(base, ["model"], "`model.config` is missing, so nothing says what fits", "`rigsmith import model` writes the file");
+    const unread = diagnostics.filter(
+      ({ severity, code }) => severity === "error" && code !== "bad-roles",
+    );
+    if (base.has(["model", "config"]) && unread.length > 0)
+      throw new DiagnosticError(...unread);
+    lacks(
+      base,
+      ["model"],
+      "`model.config` is missing, so nothing says what fits",
+      "`rigsmith import model` writes the file",
+    );
   }
   if (!gpu || !peaksOf(gpu))
-    lacks(recipe, gpu ? ["gpu"] : ["cluster"], "the GPU has no name, so its speed is not known", "give the cluster one, such as `gpu: h200`");
+    lacks(
+      recipe,
+      gpu ? ["gpu"] : ["cluster"],
+      "the GPU has no name, so its speed is not known",
+      "give the cluster one, such as `gpu: h200`",
+    );
   const workloads = workloadsOf(recipe, settings).map((own) => own.settings);
   const sized = workloads.filter((own) => lengthsOf(own, "mean"));
   const main = sized.find(({ slo }) => slo) ?? sized[0];
   const lengths = main && lengthsOf(main, "mean");
   if (!main || !lengths)
-    lacks(base, ["benchmark"], "no workload has `isl` and `osl`, from which the layouts follow", "add one, with an `slo` and `request-rate: search`");
+    lacks(
+      base,
+      ["benchmark"],
+      "no workload has `isl` and `osl`, from which the layouts follow",
+      "add one, with an `slo` and `request-rate: search`",
+    );
   return { job, config, gpu, gpusPerNode, workloads, main, lengths };
 }
 
 /** Under a budget a job gets a time limit, so that the budget holds however wrong the estimate is. */
-function costed(base: Recipe, layout: Layout, keys: Keys, plan: JobPlan, budget: number | undefined): Candidate {
+function costed(
+  base: Recipe,
+  layout: Layout,
+  keys: Keys,
+  plan: JobPlan,
+  budget: number | undefined,
+): Candidate {
   const heldGpus = plan.nodes * plan.gpusPerNode;
   const { total } = plan.time;
-  if (budget === undefined) return { layout, keys, heldGpus, gpuHours: total && (heldGpus * total) / 3600 };
+  if (budget === undefined)
+    return {
+      layout,
+      keys,
+      heldGpus,
+      gpuHours: total && (heldGpus * total) / 3600,
+    };
   const own = plan.slurm.timeLimitSeconds ?? Infinity;
   // Half as long again as the estimate, and ten minutes for a slow boot. An evaluation has no estimate.
-  const ample = total && !plan.work.eval ? 300 * Math.ceil((1.5 * total + 600) / 300) : Infinity;
+  const ample =
+    total && !plan.work.eval
+      ? 300 * Math.ceil((1.5 * total + 600) / 300)
+      : Infinity;
   const seconds = Math.min(own, ample);
   if (seconds === Infinity)
-    lacks(base, [], "the job's time cannot be estimated, so no budget can be kept", "give it a `slurm.time-limit`");
-  const limited = seconds < own ? { ...keys, slurm: { "time-limit": `${seconds / 60}m` } } : keys;
-  return { layout, keys: limited, heldGpus, gpuHours: (heldGpus * seconds) / 3600 };
+    lacks(
+      base,
+      [],
+      "the job's time cannot be estimated, so no budget can be kept",
+      "give it a `slurm.time-limit`",
+    );
+  const limited =
+    seconds < own
+      ? { ...keys, slurm: { "time-limit": `${seconds / 60}m` } }
+      : keys;
+  return {
+    layout,
+    keys: limited,
+    heldGpus,
+    gpuHours: (heldGpus * seconds) / 3600,
+  };
 }
 
 export function hoursText(gpuHours: number): string {
   return `${grouped(Math.ceil(gpuHours * 10 - 1e-9) / 10)} GPU-hours`;
 }
 
-function refuseAll(base: Recipe, { job, main }: Question, leftOut: readonly LeftOut[], mostGpus: number): never {
+function refuseAll(
+  base: Recipe,
+  { job, main }: Question,
+  leftOut: readonly LeftOut[],
+  mostGpus: number,
+): never {
   const scope = `no layout of up to ${plural(mostGpus, "GPU")}`;
   const plain = leftOut.filter(({ label }) => !label.includes(" "));
-  const [nearest] = plain.filter(({ excess }) => excess).sort((a, b) => Number(a.excess?.ratio) - Number(b.excess?.ratio));
+  const [nearest] = plain
+    .filter(({ excess }) => excess)
+    .sort((a, b) => Number(a.excess?.ratio) - Number(b.excess?.ratio));
   if (!nearest?.excess)
-    return lacks(base, ["model"], `${scope} fits: ${plain.at(-1)?.label} ${plain.at(-1)?.reason}`, "raise `--max-gpus`, or use a quantised model");
-  const path = workloadsOf(job.recipe, job.settings).find(({ settings }) => settings === main)?.path ?? [];
+    return lacks(
+      base,
+      ["model"],
+      `${scope} fits: ${plain.at(-1)?.label} ${plain.at(-1)?.reason}`,
+      "raise `--max-gpus`, or use a quantised model",
+    );
+  const path =
+    workloadsOf(job.recipe, job.settings).find(
+      ({ settings }) => settings === main,
+    )?.path ?? [];
   return refuse(
     jobCodes["unreachable-slo"],
     base.placeOf([...path, "slo", nearest.excess.limit]),
@@ -201,10 +345,13 @@ function refuseAll(base: Recipe, { job, main }: Question, leftOut: readonly Left
 
 function reasonLines(leftOut: readonly LeftOut[]): string[] {
   return groupsOf(leftOut, ({ reason }) => reason).map((alike) => {
-    const labels = alike.map(({ label }) => label);
+    const labels = alike.map(({ label }) => label).sort((a, b) => a.length - b.length);
     // What rules an engine out altogether need not be said of each role.
-    const own = labels.filter((label) => !labels.some((other) => label.startsWith(`${other} as `)));
-    const named = own.length > 7 ? [...own.slice(0, 6), `${own.length - 6} more`] : own;
+    const own = labels.filter(
+      (label) => !labels.some((other) => label.startsWith(`${other} as `)),
+    );
+    const named =
+      own.length > 25 ? [...own.slice(0, 24), `${own.length - 24} more`] : own;
     return `${listed(named)}: ${alike[0].reason}`;
   });
 }

@@ -7,12 +7,25 @@ import { childOf, filterKeys, treeAt } from "../../recipe/tree.js";
 import { asTyped, type Keys } from "../../recipe/write.js";
 import type { Layout, Question } from "./layouts.js";
 
-const SIZE_KEYS = ["nodes", "workers", "tp", "pp", "dp", "enable-expert-parallel", "dp-attention", "spread"];
+const SIZE_KEYS = [
+  "nodes",
+  "workers",
+  "tp",
+  "pp",
+  "dp",
+  "enable-expert-parallel",
+  "dp-attention",
+  "spread",
+];
 /** Flags that only a half of a prefill/decode job has. */
 const HAND_OVER = /^(?:kv-transfer-config|disaggregation-)/;
 
 /** A role that the job lacks takes the flags and variables of its nearest kin. */
-const KIN: Record<Role, Role> = { aggregated: "decode", prefill: "aggregated", decode: "aggregated" };
+const KIN: Record<Role, Role> = {
+  aggregated: "decode",
+  prefill: "aggregated",
+  decode: "aggregated",
+};
 
 /** Gives the job all three roles, with no sizes. */
 export function sharedKeys(base: Recipe): Keys {
@@ -33,12 +46,20 @@ function borrowed(base: Recipe, role: Role): Keys {
   if (tree?.kind !== "map") return {};
   const args = childOf(tree, "args");
   return {
-    ...(asTyped(filterKeys(tree, (key) => key === "env" || key === "extra-args")) as Keys),
-    args: args?.kind === "map" ? asTyped(filterKeys(args, (flag) => !HAND_OVER.test(flag))) : undefined,
+    ...(asTyped(
+      filterKeys(tree, (key) => key === "env" || key === "extra-args"),
+    ) as Keys),
+    args:
+      args?.kind === "map"
+        ? asTyped(filterKeys(args, (flag) => !HAND_OVER.test(flag)))
+        : undefined,
   };
 }
 
-export function pointKeys({ config, gpusPerNode }: Question, { parts, gpus }: Layout): Keys {
+export function pointKeys(
+  { config, gpusPerNode }: Question,
+  { parts, gpus }: Layout,
+): Keys {
   const keys: Keys = Object.fromEntries(ROLES.map((role) => [role, null]));
   let nodes = 0;
   for (const { role, engine, workers } of parts) {
@@ -50,7 +71,9 @@ export function pointKeys({ config, gpusPerNode }: Question, { parts, gpus }: La
       pp: pp > 1 ? pp : undefined,
       // Left out, it would fill the node.
       dp: expertParallel ? dp : undefined,
-      "enable-expert-parallel": config.isMixtureOfExperts ? expertParallel : undefined,
+      "enable-expert-parallel": config.isMixtureOfExperts
+        ? expertParallel
+        : undefined,
     };
   }
   if (nodes > Math.ceil(gpus / gpusPerNode)) keys["share-nodes"] = true;

@@ -6,7 +6,11 @@ import type { Job } from "../../jobs/load.js";
 import { inGib } from "../../models/budget.js";
 import { unsplitHeads, type ModelConfig } from "../../models/config.js";
 import type { Gpu } from "../../models/gpus.js";
-import { likelyCapacity, type Lengths, type Pool } from "../../models/speed/load.js";
+import {
+  likelyCapacity,
+  type Lengths,
+  type Pool,
+} from "../../models/speed/load.js";
 import type { BenchmarkSettings } from "../../workloads/schema.js";
 
 /** A job with all three roles, whatever their sizes. */
@@ -66,21 +70,32 @@ function enginesOf({ config, gpusPerNode }: Question): EngineLayout[] {
   const engines: EngineLayout[] = [];
   for (let gpus = 1; gpus <= MOST_ENGINE_GPUS; gpus *= 2) {
     const plain = { tp: 1, pp: 1, dp: 1, expertParallel: false, gpus };
-    const splits = (tp: number): boolean => tp <= MOST_TP && !unsplitHeads(config, tp);
+    const splits = (tp: number): boolean =>
+      tp <= MOST_TP && !unsplitHeads(config, tp);
     if (splits(gpus)) engines.push({ ...plain, label: `tp${gpus}`, tp: gpus });
     if (config.isMixtureOfExperts && gpus > 1) {
       const spread = { ...plain, expertParallel: true };
       engines.push({ ...spread, label: `dep${gpus}`, dp: gpus });
-      if (splits(gpus)) engines.push({ ...spread, label: `tep${gpus}`, tp: gpus });
+      if (splits(gpus))
+        engines.push({ ...spread, label: `tep${gpus}`, tp: gpus });
     }
     const pp = gpus / gpusPerNode;
     if (Number.isInteger(pp) && pp > 1 && pp <= 4 && splits(gpusPerNode))
-      engines.push({ ...plain, label: `tp${gpusPerNode}pp${pp}`, tp: gpusPerNode, pp });
+      engines.push({
+        ...plain,
+        label: `tp${gpusPerNode}pp${pp}`,
+        tp: gpusPerNode,
+        pp,
+      });
   }
   return engines;
 }
 
-function sized({ job }: Question, role: Role, engine: EngineLayout): Sized | undefined {
+function sized(
+  { job }: Question,
+  role: Role,
+  engine: EngineLayout,
+): Sized | undefined {
   const pool = poolOf(job, { ...engine, role, workers: 1 });
   return pool && { engine, pool };
 }
@@ -88,9 +103,13 @@ function sized({ job }: Question, role: Role, engine: EngineLayout): Sized | und
 /** Two nodes, or room for both roles where the model needs more. Undefined where its speed cannot be told. */
 export function usualMostGpus(question: Question): number | undefined {
   const { lengths, gpusPerNode } = question;
-  const all = enginesOf(question).flatMap((engine) => sized(question, "aggregated", engine) ?? []);
+  const all = enginesOf(question).flatMap(
+    (engine) => sized(question, "aggregated", engine) ?? [],
+  );
   if (all.length === 0) return undefined;
-  const smallest = all.find(({ pool }) => pool.holds(lengths.isl + lengths.osl) >= 1);
+  const smallest = all.find(
+    ({ pool }) => pool.holds(lengths.isl + lengths.osl) >= 1,
+  );
   return 2 * Math.max(gpusPerNode, smallest?.engine.gpus ?? 0);
 }
 
@@ -105,19 +124,25 @@ export function layoutsOf(
     engines.flatMap((engine) => {
       const own = sized(question, role, engine);
       // The other role needs a GPU too.
-      if (!own || (role !== "aggregated" && engine.gpus === mostGpus)) return [];
+      if (!own || (role !== "aggregated" && engine.gpus === mostGpus))
+        return [];
       const fault = faultOf(question, role, own.pool);
       if (!fault) return own;
-      const label = role === "aggregated" ? engine.label : `${engine.label} as ${role}`;
+      const label =
+        role === "aggregated" ? engine.label : `${engine.label} as ${role}`;
       leftOut.push({ label, ...fault });
       return [];
     });
   const plain = able("aggregated").map((own) => aggregated(question, own));
   const [prefills, decodes] = [able("prefill"), able("decode")];
   const split = prefills.flatMap((prefill) =>
-    decodes.flatMap((decode) => balanced(question, prefill, decode, mostGpus) ?? []),
+    decodes.flatMap(
+      (decode) => balanced(question, prefill, decode, mostGpus) ?? [],
+    ),
   );
-  const layouts = [...plain, ...split].sort((a, b) => b.merit - a.merit || a.gpus - b.gpus);
+  const layouts = [...plain, ...split].sort(
+    (a, b) => b.merit - a.merit || a.gpus - b.gpus,
+  );
   return { layouts, leftOut };
 }
 
@@ -128,14 +153,24 @@ function faultOf(
 ): Omit<LeftOut, "label"> | undefined {
   const { weightsBytes } = pool.speed;
   if (weightsBytes > gpu.capacity)
-    return { reason: `does not fit: its weights take ${inGib(weightsBytes)} of a GPU's ${inGib(gpu.capacity)}` };
+    return {
+      reason: `does not fit: its weights take ${inGib(weightsBytes)} of a GPU's ${inGib(gpu.capacity)}`,
+    };
   for (const { slo, ...settings } of workloads) {
     if (!slo) continue;
     const { ttft, tpot, attainment } = slo;
     // One role of two answers only for its own limit.
-    const own = { aggregated: slo, prefill: { ttft, attainment }, decode: { tpot, attainment } }[role];
-    const excess = excessOf({ prefill: pool, decode: pool }, { ...settings, slo: own });
-    if (excess) return { reason: `cannot meet the target: ${excess.text}`, excess };
+    const own = {
+      aggregated: slo,
+      prefill: { ttft, attainment },
+      decode: { tpot, attainment },
+    }[role];
+    const excess = excessOf(
+      { prefill: pool, decode: pool },
+      { ...settings, slo: own },
+    );
+    if (excess)
+      return { reason: `cannot meet the target: ${excess.text}`, excess };
   }
   return undefined;
 }
@@ -145,7 +180,11 @@ function capacityOf(
   prefill: Pool,
   decode: Pool,
 ): ReturnType<typeof likelyCapacity> {
-  return likelyCapacity({ prefill, decode }, lengths, main.slo ?? { attainment: 0.5 });
+  return likelyCapacity(
+    { prefill, decode },
+    lengths,
+    main.slo ?? { attainment: 0.5 },
+  );
 }
 
 /** One engine: `choose` counts the copies, and so can answer with less than a node. */

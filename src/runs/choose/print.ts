@@ -6,10 +6,18 @@ import { targetText, type Slo } from "../../workloads/load-schema.js";
 import { workloadText } from "../planned.js";
 import { typedPath } from "../state.js";
 import { textColumn, type Row, type Table } from "../table.js";
-import { cheapestFirst, type Choice, type Demand, type Measured, type Ranking } from "./choices.js";
+import {
+  cheapestFirst,
+  type Choice,
+  type Demand,
+  type Measured,
+  type Ranking,
+} from "./choices.js";
 
 export function amountText(of: Demand["of"], amount: number): string {
-  return of === "rate" ? `${grouped(amount)} requests/s` : plural(amount, "user");
+  return of === "rate"
+    ? plural(amount, "request/s", "requests/s")
+    : plural(amount, "user");
 }
 
 export function questionText({ workload, slo }: Ranking): string {
@@ -20,12 +28,16 @@ const percent = (share: number): string => `${Math.round(100 * share)}%`;
 
 function money(cost: number | undefined): string {
   if (cost === undefined) return "-";
-  return cost >= 0.1 ? grouped(Math.trunc(Number(cost.toFixed(2)))) + cost.toFixed(2).slice(-3) : cost.toPrecision(2);
+  return cost >= 0.1
+    ? grouped(Math.trunc(Number(cost.toFixed(2)))) + cost.toFixed(2).slice(-3)
+    : cost.toPrecision(2);
 }
 
 export function rankingTable(ranking: Ranking, { of, amount }: Demand): Table {
   const { choices, unmet } = ranking;
-  const isPriced = choices.every(({ costPerHour }) => costPerHour !== undefined);
+  const isPriced = choices.every(
+    ({ costPerHour }) => costPerHour !== undefined,
+  );
   const clusters = distinct(choices.map(({ point }) => point.run.plan.cluster));
   const notes = [
     `For ${questionText(ranking)}.`,
@@ -55,14 +67,20 @@ export function rankingTable(ranking: Ranking, { of, amount }: Demand): Table {
 }
 
 function choiceRow(choice: Choice, cheapest: Choice, of: Demand["of"]): Row {
-  const { curve, point, load, binding, missedAbove, missedBelow, unsureAbove } = choice;
+  const { curve, point, load, binding, missedAbove, missedBelow, unsureAbove } =
+    choice;
   const at = (amount: number): string => amountText(of, amount);
   const details = [
-    !choice.isSure && "Not sure: it met the target here, but too briefly or too narrowly to prove it. Run this load for longer.",
-    unsureAbove && `It also met the target at ${at(unsureAbove)}, but not surely.`,
-    point.status === "partial" && `Some requests failed, and count as misses: ${point.reason}.`,
-    missedBelow && `It missed the target at the lighter load of ${at(missedBelow)}.`,
-    !missedAbove && "No higher load missed the target, so a copy may serve more.",
+    !choice.isSure &&
+      "Not sure: it met the target here, but too briefly or too narrowly to prove it. Run this load for longer.",
+    unsureAbove &&
+      `It also met the target at ${at(unsureAbove)}, but not surely.`,
+    point.status === "partial" &&
+      `Some requests failed, and count as misses: ${point.reason}.`,
+    missedBelow &&
+      `It missed the target at the lighter load of ${at(missedBelow)}.`,
+    !missedAbove &&
+      "No higher load missed the target, so a copy may serve more.",
     choice.isClose &&
       `Too close to tell from ${cheapest.curve.runLabel}${missedAbove ? `: a copy's limit lies between ${load} and ${at(missedAbove)}` : ""}.`,
     ...(point.flags ?? []),
@@ -76,7 +94,10 @@ function choiceRow(choice: Choice, cheapest: Choice, of: Demand["of"]): Row {
       money(choice.costPerHour),
       money(choice.costPerMillionTokens),
       percent(choice.headroom),
-      binding ? binding.limit + (binding.used === undefined ? "" : `, ${percent(binding.used)} used`) : "-",
+      binding
+        ? binding.limit +
+          (binding.used === undefined ? "" : `, ${percent(binding.used)} used`)
+        : "-",
     ],
     details: details.filter((line) => typeof line === "string"),
     curves: [curve],
@@ -92,33 +113,37 @@ function unmetRow(own: Measured, of: Demand["of"]): Row {
       : "could not be judged";
   return {
     cells: [curve.runLabel, ...Array.from({ length: 7 }, () => "-")],
-    details: [`No load met the target. The lightest, ${amountText(of, load)}, ${outcome}.`],
+    details: [
+      `No load met the target. The lightest, ${amountText(of, load)}, ${outcome}.`,
+    ],
     curves: [curve],
   };
 }
 
 export function rankingsJson(all: readonly Ranking[]): string {
-  const rows = cheapestFirst(all.flatMap(({ choices }) => choices)).map(({ point, ...choice }) => ({
-    job: point.job,
-    workload: point.workload.name ?? null,
-    model: point.workload.model ?? null,
-    isl: point.workload.isl ?? null,
-    osl: point.workload.osl ?? null,
-    run: typedPath(point.run.folder.path),
-    concurrency: point.concurrency ?? null,
-    requestRate: point.rate ?? null,
-    attainment: point.figures.attainment ?? null,
-    sure: choice.isSure,
-    replicas: choice.replicas,
-    gpus: choice.gpus,
-    costPerHour: choice.costPerHour ?? null,
-    costPerMillionTokens: choice.costPerMillionTokens ?? null,
-    costPerMillionOutputTokens: choice.costPerMillionOutputTokens ?? null,
-    headroom: choice.headroom,
-    bindingLimit: choice.binding?.limit ?? null,
-    bindingLimitUsed: choice.binding?.used ?? null,
-    missedAt: choice.missedAbove ?? null,
-    tooClose: choice.isClose,
-  }));
+  const rows = cheapestFirst(all.flatMap(({ choices }) => choices)).map(
+    ({ point, ...choice }) => ({
+      job: point.job,
+      workload: point.workload.name ?? null,
+      model: point.workload.model ?? null,
+      isl: point.workload.isl ?? null,
+      osl: point.workload.osl ?? null,
+      run: typedPath(point.run.folder.path),
+      concurrency: point.concurrency ?? null,
+      requestRate: point.rate ?? null,
+      attainment: point.figures.attainment ?? null,
+      sure: choice.isSure,
+      replicas: choice.replicas,
+      gpus: choice.gpus,
+      costPerHour: choice.costPerHour ?? null,
+      costPerMillionTokens: choice.costPerMillionTokens ?? null,
+      costPerMillionOutputTokens: choice.costPerMillionOutputTokens ?? null,
+      headroom: choice.headroom,
+      bindingLimit: choice.binding?.limit ?? null,
+      bindingLimitUsed: choice.binding?.used ?? null,
+      missedAt: choice.missedAbove ?? null,
+      tooClose: choice.isClose,
+    }),
+  );
   return jsonText(rows);
 }

@@ -62,14 +62,24 @@ export function workloadTime(
   if (times.length < loads.length) return undefined;
   const likely = sum(times.map((time) => time.likely + BETWEEN_POINTS));
   if (search)
-    return { benchmark, likely: SEARCHED_LOADS * likely, least: 0, longest: undefined };
+    return {
+      benchmark,
+      likely: SEARCHED_LOADS * likely,
+      least: 0,
+      longest: undefined,
+    };
   const longest = points
     .map((point, at) => ({ ...(times[at] as Seconds), point }))
     .reduce<WorkloadTime["longest"]>(
       (most, own) => (most && most.likely >= own.likely ? most : own),
       undefined,
     );
-  return { benchmark, likely, least: sum(times.map(({ least }) => least)), longest };
+  return {
+    benchmark,
+    likely,
+    least: sum(times.map(({ least }) => least)),
+    longest,
+  };
 }
 
 /** A search spends most of its time near its answer. */
@@ -79,15 +89,27 @@ function searchedLoad(
 ): Load | undefined {
   const lengths = lengthsOf(settings, "mean");
   if (!search || !pools || !lengths || !settings.slo) return undefined;
-  const { prefill, decode, concurrency: held } = likelyCapacity(pools, lengths, settings.slo);
+  const {
+    prefill,
+    decode,
+    concurrency: held,
+  } = likelyCapacity(pools, lengths, settings.slo);
   const bounded = (load: number): number =>
     Math.min(search.max, Math.max(search.min, load));
   if (search.over === "concurrency") {
     const concurrency = bounded(held);
-    return { concurrency, rate: undefined, prompts: promptsAt(settings, concurrency) };
+    return {
+      concurrency,
+      rate: undefined,
+      prompts: promptsAt(settings, concurrency),
+    };
   }
   const rate = bounded(Math.min(prefill, decode));
-  return { concurrency: settings.concurrency[0], rate, prompts: promptsAtRate(settings, rate) };
+  return {
+    concurrency: settings.concurrency[0],
+    rate,
+    prompts: promptsAtRate(settings, rate),
+  };
 }
 
 function pointTime(
@@ -97,15 +119,22 @@ function pointTime(
 ): Seconds | undefined {
   const { duration, precision, slo } = settings;
   const rate = own ?? settings["request-rate"];
-  const [mean, shortest] = [lengthsOf(settings, "mean"), lengthsOf(settings, "shortest")];
+  const [mean, shortest] = [
+    lengthsOf(settings, "mean"),
+    lengthsOf(settings, "shortest"),
+  ];
   const atOnce = Math.min(prompts, concurrency ?? prompts);
   const served = pools && mean && likelyAt(pools, mean, atOnce).rate;
   const last = pools && mean ? 1 / likelyAt(pools, mean, 1).rate : 0;
-  if (duration) return { likely: duration + last, least: precision ? 0 : duration };
+  if (duration)
+    return { likely: duration + last, least: precision ? 0 : duration };
   // An overloaded point of a rate ends early.
   if (own) return { likely: prompts / own + last, least: 0 };
-  if (!served || !shortest) return rate ? { likely: prompts / rate, least: 0 } : undefined;
-  const sent = precision ? Math.min(prompts, Math.max(16, PRECISE_WAVES * atOnce)) : prompts;
+  if (!served || !shortest)
+    return rate ? { likely: prompts / rate, least: 0 } : undefined;
+  const sent = precision
+    ? Math.min(prompts, Math.max(16, PRECISE_WAVES * atOnce))
+    : prompts;
   return {
     likely: sent / Math.min(served, rate ?? Infinity) + last,
     least: precision || slo ? 0 : prompts / mostRate(pools, shortest, atOnce),
