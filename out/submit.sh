@@ -5,7 +5,7 @@
 #   submit.sh [OPTION...] [NAME...] [-- SBATCH_ARGUMENT...]
 #
 #   NAME              a job, or a matrix for all of its points. With none, all jobs
-#   --dry-run         submits nothing, and lists the jobs with their GPU-hours
+#   --dry-run         submits nothing, and lists the jobs with their GPU-hours and estimated times
 #   --max-running N   lets at most N of them run at once
 #   --resume RUN      runs only what RUN, a run's folder, did not pass. May be repeated
 #
@@ -67,7 +67,8 @@ show_help() {
   exit 0
 }
 
-# Sets `plans` to a line for each: its job, its recipe's name, its GPUs and its time limit in seconds.
+# Sets `plans` to a line for each: its job, its recipe's name, its GPUs, its time limit and its estimated time in
+# seconds, and that estimate's parts in words.
 read_plans() { # PLAN...
   command -v python3 >/dev/null || die "reading a plan.json needs python3 on PATH"
   plans=$(python3 -IS -X utf8 -c '
@@ -76,7 +77,9 @@ for path in sys.argv[1:]:
     try:
         plan = json.loads(pathlib.Path(path).read_bytes())
         seconds = plan.get("slurm", {}).get("timeLimitSeconds", 0)
-        print(plan["name"], pathlib.Path(plan["source"]).stem, plan["nodes"] * plan["gpusPerNode"], seconds, sep="/")
+        gpus, times = plan["nodes"] * plan["gpusPerNode"], plan.get("estimatedSeconds", {})
+        parts = ", ".join("%s %d min" % (part, max(1, round(time / 60))) for part, time in times.items())
+        print(plan["name"], pathlib.Path(plan["source"]).stem, gpus, seconds, sum(times.values()), parts, sep="/")
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         sys.exit("submit.sh: " + path + " is cut short, or is not the plan of a job")
 ' "$@") || exit 1
@@ -117,18 +120,23 @@ refuse_other_dependencies() {
 
 # A job holds whole nodes, so all of their GPUs count.
 list_jobs() {
-  local name total=0 unlimited=0 width=0 cost unit files=() gpus seconds
+  local name total=0 unlimited=0 width=0 cost unit files=() gpus seconds estimate parts estimated=0 likely=0
   for name in "${jobs[@]}"; do ((${#name} <= width)) || width=${#name}; done
   for name in "${jobs[@]}"; do files+=("$jobs_dir/$name/plan.json"); done
   read_plans "${files[@]}"
-  while IFS=/ read -r name _ gpus seconds; do
+  while IFS=/ read -r name _ gpus seconds estimate parts; do
     total=$((total + gpus * seconds)) cost="$(hours $((gpus * seconds))) GPU-hours"
     ((seconds > 0)) || unlimited=$((unlimited + 1)) cost='no time limit'
     ((gpus == 1)) && unit=GPU || unit=GPUs
     printf '%-*s  %4d %-4s  %s\n' "$width" "$name" "$gpus" "$unit" "$cost"
+    ((estimate > 0)) || continue
+    ((seconds == 0 || estimate <= seconds)) || parts+=', which is past its time limit'
+    echo "  estimated: $parts"
+    likely=$((likely + gpus * estimate)) estimated=$((estimated + 1))
   done <<<"$plans"
   echo "Nothing was submitted. At the recipes' time limits, these take $(hours "$total") GPU-hours."
   ((unlimited == 0)) || echo "That leaves out $unlimited with no time limit."
+  ((estimated == 0)) || echo "The $estimated with an estimate would take about $(hours "$likely") GPU-hours."
 }
 
 hours() { # SECONDS

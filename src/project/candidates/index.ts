@@ -345,7 +345,9 @@ function refuseAll(
 
 function reasonLines(leftOut: readonly LeftOut[]): string[] {
   return groupsOf(leftOut, ({ reason }) => reason).map((alike) => {
-    const labels = alike.map(({ label }) => label).sort((a, b) => a.length - b.length);
+    const labels = alike
+      .map(({ label }) => label)
+      .sort((a, b) => a.length - b.length);
     // What rules an engine out altogether need not be said of each role.
     const own = labels.filter(
       (label) => !labels.some((other) => label.startsWith(`${other} as `)),
