@@ -87,6 +87,38 @@ test("a command of the user's learns each point from its environment", async () 
   );
 });
 
+test("such a command is searched and given its rates, and a miss fails nothing", async () => {
+  const command = `echo "$REQUEST_RATE" >>rates; ${REQUEST.replace("16", "+process.env.NUM_PROMPTS")}
+    printf '{"completed": %d, "output_throughput": 9, "p99_ttft_ms": %d, "p90_ttft_ms": %d, "median_ttft_ms": %d}' \\
+      "$NUM_PROMPTS" $((\${CONCURRENCY:-1} * 100)){,,} >"$RESULT_FILE"`;
+  const own = { client: "command", command, "min-prompts": 24 };
+  const job = await LoopbackJob.create({
+    job: {
+      benchmark: undefined,
+      benchmarks: {
+        rates: { ...own, "request-rate": [0.25] },
+        most: {
+          ...own,
+          concurrency: { search: { max: 4 } },
+          slo: { ttft: "250ms", attainment: "75%" },
+        },
+      },
+    },
+  });
+  await job.expectEnd("COMPLETED");
+  expect(job.read("rates")).toMatch(/^0.25\n\n/);
+  expect(job.status.searches).toMatchObject([
+    { workload: "most", state: "finished", answer: 2, sure: true, missed: 3 },
+  ]);
+  const rows = JSON.parse(await job.rigsmith("report", "--json", job.logs));
+  for (const row of [
+    { request_rate: 0.25, status: "ok" },
+    { concurrency: 2, slo_met: true, slo_sure: true },
+    { concurrency: 3, slo_met: false, status: "ok" },
+  ])
+    expect(rows).toContainEqual(expect.objectContaining(row));
+});
+
 test("a result that such a command writes is judged, and so is one that does nothing", async () => {
   const command = `case $CONCURRENCY in
     1 | 4) ${REQUEST}; echo '{"completed": 16}' >"$RESULT_FILE" ;;
