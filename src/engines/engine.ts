@@ -52,6 +52,11 @@ export interface Deployment<Own = unknown> {
   readonly pods?: { readonly drainSeconds: number };
 }
 
+/** Whether neither a run nor a router sends requests of its own to the engines. */
+export function hasOnlyUsers({ pods, settings }: Deployment): boolean {
+  return pods !== undefined && settings.router.kind === "none";
+}
+
 export interface EngineShape {
   readonly role: Role;
   readonly workers: number;

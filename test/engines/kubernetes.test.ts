@@ -122,10 +122,8 @@ test("vllm-router finds prefill and decode, KV moves, and a stopped engine drain
     },
     { HF_TOKEN: "unused" },
   );
-  const answer = await outputOf(
-    site.complete({ prompt: PROMPT, max_tokens: 4 }),
-  );
-  expect(JSON.parse(answer)).toMatchObject({
+  const answer = await site.answer({ prompt: PROMPT, max_tokens: 4 });
+  expect(answer).toMatchObject({
     model: name,
     usage: { completion_tokens: 4 },
   });
@@ -133,13 +131,14 @@ test("vllm-router finds prefill and decode, KV moves, and a stopped engine drain
   const moved = "vllm:nixl_bytes_transferred_sum";
   await until("KV to be counted", () => site.metric("decode", moved), 30);
 
+  const { machine } = site.pod("decode");
+  const first = await machine.must(["pgrep", "-of", "vllm serve"]);
   const stream = site.complete({
-    prompt: PROMPT,
-    max_tokens: 300,
+    prompt: "one", max_tokens: 600,
     stream: true,
   });
   await until(stream.output, () => stream.output().includes("data:"));
-  await site.pod("decode").machine.kill(/vllm serve/, "TERM");
+  await machine.must(["kill", "-TERM", first.trim()]);
   expect(stream.output()).not.toContain("[DONE]");
   expect(await outputOf(stream)).toMatch(
     /"finish_reason":"length"[^]*\[DONE\]/,
@@ -148,10 +147,8 @@ test("vllm-router finds prefill and decode, KV moves, and a stopped engine drain
 
 test("sglang-router finds prefill and decode, and KV moves", async () => {
   const site = await serve(plane, "sglang", "sglang", {});
-  const answer = await outputOf(
-    site.complete({ prompt: PROMPT, max_tokens: 4 }),
-  );
-  expect(JSON.parse(answer).usage.completion_tokens).toBe(4);
+  const answer = await site.answer({ prompt: PROMPT, max_tokens: 4 });
+  expect(answer.usage.completion_tokens).toBe(4);
   expect(
     await site.metric("prefill", "sglang:kv_transfer_total_mb_sum"),
   ).toBeGreaterThan(0);

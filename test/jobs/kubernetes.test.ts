@@ -171,6 +171,18 @@ test("a secret is a reference, in a variable or inside a text", () => {
   });
 });
 
+test.each(["vllm", "sglang"])("%s with no router may ask for an API key", (engine) => {
+  const job = {
+    engine,
+    router: { kind: "none" },
+    aggregated: { ...DENSE, args: { "api-key": { expand: "${CHAT_KEY}" } } },
+  };
+  expect(planFiles(servingFiles(job)).diagnostics).toEqual([]);
+  const [container] = templateOf(job, "aggregated").spec.containers;
+  const { argv } = resolved(container, (from) => from.secretKeyRef?.key);
+  expect(flagsOf(argv)["api-key"]).toBe("CHAT_KEY");
+});
+
 test("users' text reaches the engine as it was typed", () => {
   const pieces = [
     ..."$$()'\"\n: #\\é".split(""),

@@ -1,6 +1,6 @@
 // A job's role as an engine, for the checks and the memory model alike.
 import { flagName } from "../../services/word.js";
-import type { Deployment, EngineShape, RoleInput } from "../engine.js";
+import { hasOnlyUsers, type Deployment, type EngineShape, type RoleInput } from "../engine.js";
 import type { Setting } from "../flags/flag.js";
 import type { Role } from "../role.js";
 import { environmentOf } from "../environment.js";
@@ -14,13 +14,15 @@ export interface RoleEngine extends Instance {
   readonly shape: EngineShape | undefined;
   /** The role's own `kv-role` key. */
   readonly kvRole: string | undefined;
+  readonly hasOnlyUsers: boolean;
 }
 
 export function engineOf(
-  { recipe, settings, modelConfig, gpu, engineVersion }: Deployment,
+  job: Deployment,
   { role, flags, settings: own }: RoleInput,
   shape: EngineShape | undefined,
 ): RoleEngine {
+  const { recipe, settings, modelConfig, gpu, engineVersion } = job;
   const paths = {
     tp: [role, "tp"],
     pp: [role, "pp"],
@@ -47,6 +49,7 @@ export function engineOf(
     plannedFlags: shape && plannedFlags(shape, own),
     modelName: settings.model.name,
     kvRole: own["kv-role"],
+    hasOnlyUsers: hasOnlyUsers(job),
   };
 }
 

@@ -84,17 +84,28 @@ export async function serve(
   const url = `http://${endpoints[0].addresses[0]}:${ports[0].port}`;
   const curl = (...args: string[]) =>
     plane.machine.spawn(["curl", "-sSN", "--fail-with-body", ...args]);
+const complete = (request: object) =>
+      curl(
+        `${url}/v1/completions`,
+        "--json",
+        JSON.stringify({ model: model.name, ignore_eos: true, ...request }),
+      );
   return {
     pod,
     endpoints,
     hasLeftOver: (name: string) =>
       existsSync(pod(name).machine.path("/dev/shm/left-over")),
-    complete: (request: object) =>
-      curl(
-        `${url}/v1/completions`,
-        "--json",
-        JSON.stringify({ model: model.name, ignore_eos: true, ...request }),
-      ),
+    complete,
+    /** A router learns of a ready pod a moment after the API server. */
+    async answer(request: object) {
+      let last = { status: 1 as number | null, stdout: "", output: "" };
+      await until(
+        () => `${last.output}\n${pods.map(({ logs }) => logs()).join("\n")}`,
+        async () => (last = await complete(request).done).status === 0,
+        40,
+      );
+      return JSON.parse(last.stdout);
+    },
     /** The sum of a metric's samples. It throws if there is none. */
     async metric(name: string, metric: string) {
       const { stdout } = await curl("-L", `${pod(name).url("http")}/metrics`)

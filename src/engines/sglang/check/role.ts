@@ -2,7 +2,7 @@
 import { grouped } from "../../../formats/plain.js";
 import { serviceCodes } from "../../../services/codes.js";
 import { workloadsOf } from "../../../services/workload.js";
-import type { Deployment } from "../../engine.js";
+import { hasOnlyUsers, type Deployment } from "../../engine.js";
 import { checkRawSpeculation } from "../../raw-speculation.js";
 import { roleCodes } from "../../role-codes.js";
 import { engineCodes } from "../../codes.js";
@@ -35,7 +35,8 @@ export function checkRole(job: Deployment, flags: RoleFlags): void {
   }
 }
 
-function checkReach({ settings }: Deployment, flags: RoleFlags): void {
+function checkReach(job: Deployment, flags: RoleFlags): void {
+  const { settings } = job;
   // Dynamo's front end sends its workers tokens.
   if (flags.isOn("skip-tokenizer-init") && settings.router.kind !== "dynamo") {
     const message =
@@ -47,6 +48,7 @@ function checkReach({ settings }: Deployment, flags: RoleFlags): void {
     const message = `with \`--${name}\`, the engine would not speak the plain HTTP that the job does`;
     flags.report(name, CONFLICT, message, "remove it");
   }
+  if (hasOnlyUsers(job)) return;
   if (flags.isOn("api-key")) {
     const message =
       "the job's first completion carries no API key, and fails if the engine asks for one";

@@ -1,9 +1,10 @@
 import { engineCodes } from "../../codes.js";
-import { countOf, isOn, reportAt, textOf, type Instance } from "../instance.js";
+import { countOf, isOn, reportAt, textOf } from "../instance.js";
+import type { RoleEngine } from "../role-engine.js";
 import { roleCodes } from "../../role-codes.js";
 
 /** Reports flags with which an engine would boot, and then not answer the job's own requests. */
-export function checkReach(engine: Instance): void {
+export function checkReach(engine: RoleEngine): void {
   const conflict = engineCodes["flag-conflict"];
   if (countOf(engine, "api-server-count") === 0) {
     const message = "with no API server, the router could not reach the engine";
@@ -20,6 +21,7 @@ export function checkReach(engine: Instance): void {
     const message = `with \`--${name}\`, the engine would not speak the plain HTTP that the router does`;
     reportAt(engine, name, conflict, message, "remove it");
   }
+  if (engine.hasOnlyUsers) return;
   if (isOn(engine, "skip-tokenizer-init")) {
     const message =
       "with `--skip-tokenizer-init`, the engine would refuse the job's prompts, which are text";

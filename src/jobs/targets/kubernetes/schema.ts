@@ -123,7 +123,7 @@ export const kubernetesSchema = z.strictObject({
     .oneOf(["cluster", "node-port", "load-balancer"])
     .default("cluster")
     .describe(
-      "The type of the job's Service. The last two open the model beyond the cluster, with no password.",
+      "The type of the job's Service. The last two open the model beyond the cluster.",
     ),
   "drain-timeout": field.duration
     .prefault("60s")
