@@ -49,6 +49,12 @@ export function readImage(image = ""): EngineImage | undefined {
   };
 }
 
+/** An image as `docker pull` takes it, from any runtime's spelling. Undefined for a file. */
+export function pullName(image = ""): string | undefined {
+  const name = image.replace(/^docker:\/\//, "").replace("#", "/");
+  return /^$|^[./~]|:\/\//.test(name) || FILE.test(name) ? undefined : name;
+}
+
 export function imageVersion(
   image: string | undefined,
   engine: EngineImage["engine"] = "vllm",

@@ -38,6 +38,12 @@ export const hostCodes = defineCodes({
     "error",
     "A generated seat has neither `bind` nor an API key, so anyone who reaches its host could use it.",
   ],
+  "job-not-a-seat": ["error", "A seat's `job` cannot run as one container."],
+  "part-of-job": [
+    "error",
+    "A host has fewer seats of a `job` than the job has engines, so it serves less than was measured.",
+    "waivable",
+  ],
   "unfilled-variable": [
     "warning",
     "A seat's setting holds `${NAME}` where nothing fills it in.",

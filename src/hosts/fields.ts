@@ -51,6 +51,9 @@ const KV_FORMS = "write a size such as `22 GiB`, or `77056 tokens`, or `fill`";
 
 function readKvRequest(typed: string): KvRequest | Refusal {
   if (/^\s*fill\s*$/i.test(typed)) return { kind: "fill" };
+  // With a `job`, its size has taken this word's place by now.
+  if (/^job$/i.test(typed))
+    return badValue("is `job`, but the seat names none", "add `job: NAME`");
   const amount = /^(.*?)\s*tokens?\s*$/is.exec(typed)?.[1];
   if (amount === undefined) {
     const bytes = readPositiveMemory(typed);

@@ -29,11 +29,13 @@ import {
 } from "./names.js";
 import { observedSchema } from "./observed-schema.js";
 import { hostSchema, type HostSettings } from "./schema.js";
+import { withJobs, type SeatJobs } from "./seat-job.js";
 
 /** Every host of a project, each with its observed file. */
 export function loadHosts(
   reader: RecipeReader,
   catalogues: Catalogues,
+  jobs: SeatJobs,
 ): HostWithFlags[] {
   const paths = reader.list("hosts");
   const observedPaths = reader.list("observed");
@@ -45,7 +47,8 @@ export function loadHosts(
   }
   return [...paths]
     .flatMap(
-      ([name, path]) => loadHost(reader, path, observedPaths.get(name)) ?? [],
+      ([name, path]) =>
+        loadHost(reader, path, jobs, observedPaths.get(name)) ?? [],
     )
     .map((host) => loadFlags(host, catalogues));
 }
@@ -54,12 +57,14 @@ export function loadHosts(
 export function loadHost(
   reader: RecipeReader,
   path: string,
+  jobs: SeatJobs,
   observedPath?: string,
 ): Host | undefined {
   const observed = observedPath
     ? loadObserved(reader, observedPath)
     : undefined;
-  const recipe = reader.open(path, hostSchema);
+  const opened = reader.open(path, hostSchema);
+  const recipe = opened && withJobs(opened, jobs);
   const settings =
     recipe && readRecipe(recipe, hostSchema, { gpus: [{ index: 0 }] });
   if (!recipe || !settings || isOverLimit(recipe, settings)) return undefined;

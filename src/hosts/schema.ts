@@ -156,6 +156,11 @@ const seat = z.strictObject({
   service: dockerName
     .optional()
     .describe("The Compose service. By default `vllm-<seat>`."),
+  job: text
+    .optional()
+    .describe(
+      "A job whose model, image, flags and variables the seat takes. The seat's own keys win.",
+    ),
   image: matching(/^\S+$/, "an image name without spaces")
     .optional()
     .describe("An image whose entrypoint is `vllm serve`."),
@@ -172,7 +177,7 @@ const seat = z.strictObject({
   "kv-cache": kvRequest
     .optional()
     .describe(
-      "The KV cache on each GPU: a size, `N tokens`, or `fill` for what the GPU has left. Without it the seat is unpinned.",
+      "The KV cache on each GPU: a size, `N tokens`, `fill` for what the GPU has left, or `job` for what the seat's `job` had. Without it the seat is unpinned.",
     ),
   "fill-weight": number({ min: 0, aboveMin: true })
     .optional()

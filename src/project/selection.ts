@@ -1,26 +1,15 @@
 // Generating only some of a project's jobs and hosts.
-import { posix } from "node:path";
 import { diagnose, hasErrors } from "../diagnostics/diagnostic.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { recipeCodes } from "../recipe/codes.js";
 import type { Disk } from "../recipe/disk.js";
-import { YAML_EXTENSION } from "../recipe/reader.js";
-import { loadFrom, type Project } from "./load.js";
-
-const NAMED_FOLDERS = /^recipes\/(?:jobs|hosts|observed)$/;
+import { loadFrom, mayHold, stemOf, type Project } from "./load.js";
 
 /** Loads the jobs and hosts of these names. The name of a matrix's file stands for all of its points. */
 export function loadSelection(disk: Disk, names: readonly string[]): Project {
-  // A point's name starts with its file's.
-  const mayMatch = (entry: string): boolean =>
-    names.some((name) => `${name}-`.startsWith(`${stemOf(entry)}-`));
-  const project = loadFrom({
-    read: (path, maxBytes) => disk.read(path, maxBytes),
-    list: (folder) =>
-      disk
-        .list(folder)
-        ?.filter((e) => !NAMED_FOLDERS.test(folder) || mayMatch(e)),
-  });
+  const project = loadFrom(disk, undefined, (path) =>
+    names.some((name) => mayHold(path, name)),
+  );
 
   const namesOf = ({ recipe }: Project["jobs" | "hosts"][number]): string[] => [
     recipe.name,
@@ -49,8 +38,4 @@ export function loadSelection(disk: Disk, names: readonly string[]): Project {
     jobs: project.jobs.filter(isChosen),
     hosts: project.hosts.filter(isChosen),
   };
-}
-
-function stemOf(path: string): string {
-  return posix.basename(path).replace(YAML_EXTENSION, "");
 }

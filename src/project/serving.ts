@@ -76,7 +76,10 @@ export function servingRecipe(
         .filter((key) => job.recipe.has([key]))
         .map((key) => [key, null]),
     ),
-    serve: { replicas: winner.replicas },
+    serve: {
+      replicas: winner.replicas,
+      ...(job.recipe.matrix && { from: winner.job }),
+    },
   };
   const attempt = (): Trial => tryJob(disk, name, recipeText([], keys));
   const first = attempt();

@@ -1,5 +1,4 @@
 // A recipe that is not written yet, through the same pipeline as any job.
-import { posix } from "node:path";
 import type { Job } from "../jobs/load.js";
 import { memoryDisk, type Disk } from "../recipe/disk.js";
 import { YAML_EXTENSION } from "../recipe/reader.js";
@@ -16,15 +15,7 @@ export const jobPath = (name: string): string => `recipes/jobs/${name}.yaml`;
 export function tryJob(disk: Disk, name: string, text: string): Trial {
   const path = jobPath(name);
   const over = memoryDisk(new Map([[path, text]]), disk);
-  const only: Record<string, string[]> = {
-    "recipes/jobs": [posix.basename(path)],
-    "recipes/hosts": [],
-    "recipes/observed": [],
-  };
-  const project = loadFrom({
-    read: (file, maxBytes) => over.read(file, maxBytes),
-    list: (folder) => only[folder] ?? over.list(folder),
-  });
+  const project = loadFrom(over, undefined, (file) => file === path);
   return { ...planProject(project), loaded: project.jobs };
 }
 

@@ -82,6 +82,37 @@ export function filterKeys(
   return { ...tree, entries };
 }
 
+/** The sections of `tree` that lead to a path, with nothing but `value` there. */
+export function withOnly(tree: Tree, path: Path, value: Tree): MapTree {
+  const key = String(path[0]);
+  const entry = (tree.kind === "map" && tree.entries.get(key)) || undefined;
+  const below =
+    path.length > 1
+      ? withOnly(entry?.value ?? tree, path.slice(1), value)
+      : value;
+  const keyPlace = entry?.keyPlace ?? tree.place;
+  const entries = new Map([[key, { keyPlace, value: below }]]);
+  return { kind: "map", entries, place: tree.place };
+}
+
+/** Data as if it were written at one place. Text stays text, and a scalar's tree keeps its own place. */
+export function treeOf(data: unknown, place: Place): Tree {
+  if (Array.isArray(data))
+    return { kind: "list", items: data.map((d) => treeOf(d, place)), place };
+  if (typeof data !== "object" || data === null) {
+    const quoted = typeof data === "string";
+    return { kind: "scalar", text: String(data), quoted, place };
+  }
+  if ("place" in data && typeof data.place === "object") return data as Tree;
+  const entries = Object.entries(data)
+    .filter(([, value]) => value !== undefined)
+    .map(([key, value]): [string, Entry] => [
+      key,
+      { keyPlace: place, value: treeOf(value, place) },
+    ]);
+  return { kind: "map", entries: new Map(entries), place };
+}
+
 /** Plain data for a schema to read. Keys set to null are left out. */
 export function toData(tree: Tree): unknown {
   if (tree.kind === "list") return tree.items.map(toData);

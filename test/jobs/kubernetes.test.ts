@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { renderedSnapshot } from "../../src/diff/snapshot.js";
 import { summarize } from "../../src/diff/summary.js";
-import { flagsOf, planOf, plansOf } from "../support/jobs.js";
+import { driftIn, flagsOf, planOf, plansOf } from "../support/jobs.js";
 import { objectsOf, resolved, servingFiles } from "../support/kubernetes.js";
 import { planFiles, renderFiles, type Files } from "../support/project.js";
 
@@ -60,6 +60,47 @@ describe("a job that extends a measured one", () => {
       name: "GLOO_SOCKET_IFNAME",
       value: "eth0",
     });
+  });
+
+  test("lists each setting that differs from the measured job", () => {
+    const drift = (text: string) =>
+      driftIn(
+        renderFiles({
+          ...files,
+          "recipes/jobs/job.yaml": `${files["recipes/jobs/job.yaml"]}\n${text}`,
+        }).get("jobs/job/README.md")!.text,
+      );
+    const drain = "aggregated: `--shutdown-timeout` | not set | `60`";
+    expect(drift("")).toEqual([drain]);
+    expect(
+      drift(`container: { image: vllm/vllm-openai:v0.25.0 }
+env: { A: b }
+aggregated: { args: { max-num-seqs: null, enforce-eager: true } }`),
+    ).toEqual([
+      "`image` | `vllm/vllm-openai:v0.26.0` | `vllm/vllm-openai:v0.25.0`",
+      "aggregated: `--max-num-seqs` | `7` | not set",
+      "aggregated: `--enforce-eager` | not set | set",
+      drain,
+      "aggregated: `env A` | not set | `b`",
+    ]);
+  });
+
+  test("on Slurm too, from the job that `serve.from` names", () => {
+    const from = (name: string) => ({
+      ...files,
+      "recipes/jobs/job.yaml": `extends: measured.yaml\nbenchmark: null\nserve: { from: ${name} }`,
+      "recipes/jobs/sweep.yaml":
+        "extends: measured.yaml\nmatrix: { axes: { seqs: { few: { aggregated.args.max-num-seqs: 2 } } } }",
+    });
+    const readme = renderFiles(from("sweep-few")).get("jobs/job/README.md")!;
+    expect(driftIn(readme.text)).toEqual([
+      "aggregated: `--max-num-seqs` | `2` | `7`",
+    ]);
+    expect(planFiles(from("sweep")).diagnostics).toContainEqual(
+      expect.objectContaining({
+        hint: "name one job of a matrix, such as `sweep-few`",
+      }),
+    );
   });
 
   test("says which keys it left out", () => {
@@ -171,17 +212,20 @@ test("a secret is a reference, in a variable or inside a text", () => {
   });
 });
 
-test.each(["vllm", "sglang"])("%s with no router may ask for an API key", (engine) => {
-  const job = {
-    engine,
-    router: { kind: "none" },
-    aggregated: { ...DENSE, args: { "api-key": { expand: "${CHAT_KEY}" } } },
-  };
-  expect(planFiles(servingFiles(job)).diagnostics).toEqual([]);
-  const [container] = templateOf(job, "aggregated").spec.containers;
-  const { argv } = resolved(container, (from) => from.secretKeyRef?.key);
-  expect(flagsOf(argv)["api-key"]).toBe("CHAT_KEY");
-});
+test.each(["vllm", "sglang"])(
+  "%s with no router may ask for an API key",
+  (engine) => {
+    const job = {
+      engine,
+      router: { kind: "none" },
+      aggregated: { ...DENSE, args: { "api-key": { expand: "${CHAT_KEY}" } } },
+    };
+    expect(planFiles(servingFiles(job)).diagnostics).toEqual([]);
+    const [container] = templateOf(job, "aggregated").spec.containers;
+    const { argv } = resolved(container, (from) => from.secretKeyRef?.key);
+    expect(flagsOf(argv)["api-key"]).toBe("CHAT_KEY");
+  },
+);
 
 test("users' text reaches the engine as it was typed", () => {
   const pieces = [

@@ -36,3 +36,11 @@ export function flagsOf(argv: string[]) {
   }
   return flags;
 }
+
+/** The rows of a README's table of drift. */
+export function driftIn(readme: string): string[] {
+  const [, section = ""] = /^## Drift([^]*?)^## /m.exec(readme)!;
+  return [...section.matchAll(/^\| (.*?) *\|$/gm)]
+    .slice(2)
+    .map(([, row]) => row!.replaceAll(/ +/g, " "));
+}

@@ -44,8 +44,9 @@ export function addObserve(program: Command): void {
       }
       const { checkHost, observeHost } =
         await import("../../hosts/observe/observe.js");
+      const { seatJobsOf: jobsOf } = await import("../../project/load.js");
       const run = options.check ? checkHost : observeHost;
-      const outcome = run(projectDir(command), name, options);
+      const outcome = run(projectDir(command), name, { ...options, jobsOf });
       console.log(outcome.lines.map(visible).join("\n"));
       printDiagnostics(outcome.diagnostics);
       process.exitCode = outcome.isFine ? EXIT.fine : EXIT.errors;

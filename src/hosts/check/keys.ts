@@ -81,7 +81,8 @@ function checkSeat(recipe: Recipe, { path, settings, stack }: Seat): void {
       );
     }
     const hint = `the compose file of stack \`${stack.name}\` is generated, and needs it`;
-    requireKey(recipe, [...path, "image"], hint);
+    const unpulled = "the job has none that Docker can pull: name one here";
+    requireKey(recipe, [...path, "image"], settings.job ? unpulled : hint);
     requireKey(recipe, [...path, "port"], hint);
     if (!settings.model?.name && !settings.model?.path) {
       const key = settings.model ? ["model", "name"] : ["model"];

@@ -24,7 +24,7 @@ import { readHost, type Connection } from "./connect.js";
 import { driftOf } from "./drift.js";
 import { readingFaults, seatFaults } from "./faults.js";
 import { observedText } from "./observed-file.js";
-import { openHost } from "./open.js";
+import { openHost, type JobsOf } from "./open.js";
 import { snapshotOf, type Snapshot } from "./snapshot.js";
 import { pinAdvice, summaryLines } from "./summary.js";
 
@@ -33,6 +33,8 @@ export interface ObserveOptions extends Connection {
   readonly allowStopped?: boolean;
   /** In bytes. */
   readonly margin?: number;
+  /** A host that was just imported names no job, and needs none. */
+  readonly jobsOf?: JobsOf;
 }
 
 export interface Outcome {
@@ -49,7 +51,7 @@ export function observeHost(
 ): Outcome {
   const reader = new RecipeReader(folderDisk(dir), new DiagnosticLog());
   // The old observed file is left unread: a fault in it must not keep it from being replaced.
-  const host = openHost(reader, name);
+  const host = openHost(reader, name, options.jobsOf);
   const snapshot = lookAt(host, options);
   throwIfAny(seatFaults(host, snapshot, options.allowStopped ?? false));
 
@@ -58,7 +60,7 @@ export function observeHost(
   writeProjectFile(dir, path, observedText(snapshot));
   const lines = [...summaryLines(snapshot), "", `Wrote ${path}.`];
   if (!options.adopt) return { lines, diagnostics: [], isFine: true };
-  const adopted = adoptInto(dir, host, snapshot, options.margin);
+  const adopted = adoptInto(dir, host, snapshot, options);
   return {
     ...adopted,
     lines: [...lines, ...adopted.lines, ...pinAdvice(snapshot)],
@@ -69,15 +71,16 @@ export function observeHost(
 export function checkHost(
   dir: string,
   name: string,
-  connection: Connection,
+  options: ObserveOptions,
 ): Outcome {
   const reader = new RecipeReader(folderDisk(dir), new DiagnosticLog());
-  const host = openHost(reader, name, reader.list("observed").get(name));
+  const observed = reader.list("observed").get(name);
+  const host = openHost(reader, name, options.jobsOf, observed);
   const plan = planHost(loadFlags(host, new Catalogues(reader)));
   checkHostPlan(plan);
   const isPlanned = !hasErrors(reader.log.list());
   const planned = isPlanned ? { plan, files: renderHost(plan) } : undefined;
-  const drift = driftOf(host, lookAt(host, connection, true), planned);
+  const drift = driftOf(host, lookAt(host, options, true), planned);
   const { path } = host.recipe.file;
   const lines =
     drift.length === 0
@@ -109,7 +112,7 @@ function adoptInto(
   dir: string,
   host: Host,
   snapshot: Snapshot,
-  margin: number | undefined,
+  { margin, jobsOf }: ObserveOptions,
 ): Outcome {
   const { path } = host.recipe.file;
   const target = realpathSync(join(dir, path));
@@ -121,7 +124,10 @@ function adoptInto(
     const lines = outcome.isFine ? [`${path} lacks no figure.`] : [];
     return { ...outcome, lines };
   }
-  if (!bytes.equals(Buffer.from(before)) || !stillLoads(dir, host, text)) {
+  if (
+    !bytes.equals(Buffer.from(before)) ||
+    !stillLoads(dir, host, text, jobsOf)
+  ) {
     const message =
       "the file is not UTF-8, or its layout is too unusual to edit";
     const hint = `write these in: ${written.join("; ")}`;
@@ -132,11 +138,16 @@ function adoptInto(
   return { ...outcome, lines };
 }
 
-function stillLoads(dir: string, host: Host, text: string): boolean {
+function stillLoads(
+  dir: string,
+  host: Host,
+  text: string,
+  jobsOf: JobsOf | undefined,
+): boolean {
   const files = new Map([[host.recipe.file.path, text]]);
   const disk = memoryDisk(files, folderDisk(dir));
   try {
-    openHost(new RecipeReader(disk, new DiagnosticLog()), host.name);
+    openHost(new RecipeReader(disk, new DiagnosticLog()), host.name, jobsOf);
     return true;
   } catch (error) {
     if (error instanceof DiagnosticError) return false;

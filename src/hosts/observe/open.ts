@@ -7,12 +7,17 @@ import { didYouMean } from "../../diagnostics/suggest.js";
 import { recipeCodes } from "../../recipe/codes.js";
 import type { RecipeReader } from "../../recipe/reader.js";
 import { loadHost } from "../load.js";
+import type { SeatJobs } from "../seat-job.js";
 import type { Host } from "../model.js";
+
+/** Reads the jobs that seats name. */
+export type JobsOf = (reader: RecipeReader) => SeatJobs;
 
 /** One host, whose figures may still be missing. Throws a `DiagnosticError` if its file has other faults. */
 export function openHost(
   reader: RecipeReader,
   name: string,
+  jobsOf: JobsOf | undefined,
   observedPath?: string,
 ): Host {
   const paths = reader.list("hosts");
@@ -26,7 +31,8 @@ export function openHost(
         "write its file with `rigsmith import compose`",
     );
   }
-  const host = loadHost(reader, path, observedPath);
+  const jobs = jobsOf?.(reader) ?? (() => undefined);
+  const host = loadHost(reader, path, jobs, observedPath);
   const diagnostics = reader.log.list();
   if (host && !hasErrors(diagnostics)) return host;
   throw new DiagnosticError(...diagnostics);

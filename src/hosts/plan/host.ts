@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { Drift } from "../../engines/drift.js";
 import type { Host, HostWithFlags } from "../model.js";
 import { commandOf } from "./command.js";
 import { dotenvOf } from "./dotenv.js";
@@ -51,6 +52,8 @@ export interface HostPlan {
   readonly stacks: readonly StackPlan[];
   readonly rollout: Procedure;
   readonly rollback: Procedure;
+  /** By seat, of those that have a `job`. */
+  readonly drift?: ReadonlyMap<string, Drift>;
 }
 
 /** Plans whatever it is given. The plan is to be used only if `checkHostPlan` finds no error. */

@@ -1,4 +1,5 @@
 import readmeTemplate from "../../../templates/hosts/README.md.eta?raw";
+import { driftMarkdown } from "../../engines/drift.js";
 import { bashWord } from "../../formats/bash.js";
 import {
   markdownBlock,
@@ -55,6 +56,10 @@ export function hostReadme(plan: HostPlan, notice: string): string {
     leftRunning: listed(
       strangers(host, host.observed).map(([name]) => markdownCode(name)),
     ),
+    drift: [...(plan.drift ?? [])].map(([seat, drift]) => ({
+      seat: markdownCode(seat),
+      text: driftMarkdown(drift),
+    })),
     gpus: [...plan.ledger.values()].map((account) => gpuView(plan, account)),
     forms: markdownTable(
       ["Form", "Look first", "Roll out", "Undo"],

@@ -1,4 +1,5 @@
 import type { MatrixPoint } from "../../recipe/recipe.js";
+import type { Drift } from "../../engines/drift.js";
 import type { EngineShape } from "../../engines/engine.js";
 import type { FrontEndPlan, ListenAddress } from "../../frontends/frontend.js";
 import type { Budget } from "../../models/budget.js";
@@ -73,6 +74,8 @@ export interface JobPlan {
   readonly expanded: VariablesRead;
   /** The codes that the recipe allows, each with its reason. */
   readonly allowed: Record<string, string> | undefined;
+  /** Of a serving job that comes from a measured one. */
+  readonly drift?: Drift;
   readonly slurm: SlurmPlan;
   readonly container: ContainerPlan | undefined;
   /** On that target, in place of the two above. */

@@ -15,6 +15,7 @@ import {
 import { remembered } from "../../formats/remembered.js";
 import { budgetPicture, type Budget } from "../../models/budget.js";
 import { engineSize } from "../plan/shape.js";
+import { driftSection } from "../../engines/drift.js";
 import type { EngineProcess, EngineShape } from "../../engines/engine.js";
 import type { JobPlan } from "../plan/types.js";
 import { timeItem, workloadItem } from "./readme-workload.js";
@@ -35,6 +36,7 @@ export function jobReadme(plan: JobPlan): string {
       ? "To run it on this machine, call `./run.sh`. "
       : "") +
       "To run it on Slurm, copy this folder to a login node and call `./submit.sh`. Its arguments go to `sbatch`.",
+    ...driftSection(plan.drift),
     "## Topology",
     markdownBlock("mermaid", diagram(plan)),
     "## Ranks",

@@ -122,6 +122,11 @@ export const jobSchema = z
           .integer({ min: 1, max: 4096 })
           .default(1)
           .describe("Copies of the job's engines, behind one router."),
+        from: field.text
+          .optional()
+          .describe(
+            "The measured job, from which the README lists any drift. Default: the nearest job with a benchmark that this one extends, unless that is a matrix.",
+          ),
       })
       .optional()
       .describe("`{}` keeps the job up until it is cancelled."),

@@ -878,6 +878,12 @@ open-seat:
   of: host
   bad: "seats: { chat: { bind: null } }"
   good: "seats: { chat: { bind: 127.0.0.1 } }"
+job-not-a-seat:
+  case: A seat's `job` has prefill and decode, spans nodes, runs SGLang or Dynamo, or has a `setup-script` or `services`.
+  fix: Serve that job on Kubernetes or Slurm, or measure one whose vLLM engine fits a node.
+part-of-job:
+  case: "A job was measured with `workers: 4`, and one seat names it."
+  fix: "Add a seat for each engine, or write `allow: { part-of-job: WHY }`."
 secret-in-recipe:
   bad: "env: { HF_TOKEN: hf_abc }"
   good: 'env: { HF_TOKEN: { expand: "${HF_TOKEN}" } }'

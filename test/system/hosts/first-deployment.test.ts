@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { trickyName } from "../../hosts/support.js";
 import { trickyText } from "../../support/arbitrary.js";
+import { flagsOf, jobFiles, planOf } from "../../support/jobs.js";
 import { GPU_VOLUME, VLLM_IMAGE, freeMemory } from "./gpus.js";
 import { GPUS, TestHost, generate, seat, stack } from "./host.js";
 import { runPlaybook } from "./playbook-runner.js";
@@ -111,6 +112,51 @@ test.concurrent(
     expect(host.read("/opt/stacks/secrets/wide.env")).toContain(
       "WIDE_KV_CACHE_MEMORY=16106127360",
     );
+  },
+);
+
+test.concurrent(
+  "a seat made from a job runs that job's engine, with its cache",
+  async (context) => {
+    const host = await TestHost.start(context);
+    const { image, model, "kv-cache": _, ...own } = seat("chat", 8001, "");
+    const job = {
+      model: { name: model, path: "/opt/weights" },
+      container: { runtime: "pyxis", image },
+      env: { TEXT: "$HOME" },
+      aggregated: {
+        tp: 2,
+        dp: 1,
+        "enable-expert-parallel": false,
+        "extra-args": "--max-num-seqs 7 --kv-cache-memory-bytes 3221225472",
+      },
+    };
+    const out = generate(
+      {
+        gpus: GPUS,
+        stacks: { chat: stack("chat") },
+        seats: {
+          chat: { ...own, gpus: [0, 1], job: "job", "kv-cache": "job" },
+        },
+      },
+      jobFiles(job),
+    );
+
+    await host.sh("mkdir /opt/weights");
+    await host.mustApply(out);
+    const { command } = (await host.containers())["vllm-chat"]!;
+    expect(command).toMatch(/^serve \/opt\/weights /);
+    expect(flagsOf(command.split(" "))).toMatchObject({
+      ...flagsOf(planOf(job).processes[0].argv),
+      port: "8001",
+    });
+    expect(await freeMemory(host.machine)).toMatchObject({
+      0: 20_000 - 2000 - 3072,
+      1: 20_000 - 2000 - 3072,
+    });
+    expect(
+      await host.sh("docker exec vllm-chat sh -c 'echo $TEXT $UCX_TLS'"),
+    ).toBe("$HOME cuda_copy,cuda_ipc,rc,tcp\n");
   },
 );
 

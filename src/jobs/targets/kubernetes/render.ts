@@ -1,3 +1,4 @@
+import { driftSection } from "../../../engines/drift.js";
 import { bashCommand } from "../../../formats/bash.js";
 import { jsonText } from "../../../formats/json.js";
 import {
@@ -48,6 +49,7 @@ function readme(plan: JobPlan, kubernetes: KubernetesPlan): string {
     `<!-- ${generatedNotice(plan.source)} -->`,
     `# ${markdownCode(plan.name)}`,
     summary(plan, kubernetes),
+    ...driftSection(plan.drift),
     "## Objects",
     markdownBlock("mermaid", ["flowchart LR", ...picture].join("\n  ")),
     markdownTable(
