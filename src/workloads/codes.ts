@@ -2,7 +2,7 @@ import { defineCodes } from "../diagnostics/diagnostic.js";
 
 export const workloadCodes = defineCodes({
   "no-work": ["error", "A job has no `benchmark`, `eval` or `serve`."],
-  "other-endpoint": [
+  "other-target": [
     "error",
     "A flag would send the client to another server, or make it ask for another model.",
     "waivable",

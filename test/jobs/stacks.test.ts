@@ -244,6 +244,134 @@ describe("Dynamo", () => {
       ),
     );
   });
+});
+
+test.each([
+  ["vllm", "dynamo"],
+  ["vllm", "vllm-router"],
+  ["sglang", "dynamo"],
+  ["sglang", "sglang-router"],
+])("%s behind %s: programs that share a node share no port", (engine, kind) => {
+  const plan = planOf(
+    {
+      engine,
+      router: {
+        kind,
+        replicas: 3,
+        ...(kind === "dynamo" && { "kv-events": ["prefill", "decode"] }),
+      },
+      "share-nodes": true,
+      prefill: { workers: 2, dp: 2 },
+      decode: { workers: 4, ...ONE },
+    },
+    { "gpus-per-node": 8 },
+  );
+  const ports = plan.services.flatMap((s: any) =>
+    s.ports.map((p: string) => p.split(":")[1]),
+  );
+  expect(plan.nodes).toBe(1);
+  expect(ports.length).toBeGreaterThan(15);
+  expect(new Set(ports).size).toBe(ports.length);
+});
+
+test.each([
+  ["MooncakeConnector", "mooncake"],
+  ["NixlConnector", undefined],
+])("vllm-router is told that the roles use %s", (kv_connector, name) => {
+  const role = {
+    args: { "kv-transfer-config": { kv_connector, kv_role: "kv_both" } },
+  };
+  const plan = planOf({
+    router: { kind: "vllm-router" },
+    prefill: role,
+    decode: role,
+  });
+  const { argv } = serviceOf(plan, "vllm-router");
+  expect(flagsOf(argv)["kv-connector"]).toBe(name);
+});
+
+test("Docker passes on the shell's variables for SGLang and Dynamo, and not vLLM's", () => {
+  const container = { runtime: "docker", image: "example/sglang:1" };
+  const files = renderFiles(jobFiles({ ...SGLANG, ...DYNAMO, container }));
+  const [, launcher] = [...files].find(([path]) => path.endsWith("job.slurm"))!;
+  expect(launcher.text).toMatch(/SGLANG_\*.*DYN_\*/s);
+  expect(launcher.text).not.toContain("VLLM_*");
+});
+
+test("a matrix switches the engine and the router, a version stays with its own, and diff says both", () => {
+  const stack = {
+    a: {},
+    b: { "router.kind": "dynamo" },
+    c: { engine: "sglang" },
+  };
+  const versions = { "router-version": "v0.9.0", "engine-version": "0.26" };
+  const files = jobFiles({
+    ...SPLIT,
+    ...versions,
+    matrix: { axes: { stack } },
+  });
+  expect(messagesOf(files)).toBe("");
+  const plans = plansOf(files);
+  expect(plans.map((p) => [p.engine, p.router.kind, p.router.version])).toEqual(
+    [
+      ["vllm", "llm-d", undefined],
+      ["vllm", "dynamo", undefined],
+      ["sglang", "sglang-router", undefined],
+    ],
+  );
+  const changes = compareJob(
+    "job",
+    JSON.parse(JSON.stringify([plans[0], plans[2]])),
+  );
+  expect(changes).toContainEqual(
+    expect.objectContaining({ subject: "engine", after: "sglang" }),
+  );
+  expect(changes).toContainEqual(
+    expect.objectContaining({ subject: "kind", after: "sglang-router" }),
+  );
+});
+
+describe("services", () => {
+  const store = {
+    command: ["store", "--on", "${services.store.host}"],
+    ports: [7000],
+    ready: { port: 7001 },
+  };
+
+  test("run where they are told, before the engines, which can name them", () => {
+    const plan = planOf({
+      prefill: {
+        nodes: 2,
+        args: { "tokenizer-revision": "at ${services.store.address}!" },
+      },
+      decode: { nodes: 1 },
+      env: { CACHE: { expand: "${USER}@${services.cache.host}" } },
+      services: {
+        store,
+        cache: { command: "sleep 9", where: "every-node" },
+        near: { command: "x", where: "prefill" },
+      },
+    });
+    expect(
+      plan.services.slice(0, 6).map((s: any) => `${s.name}@${s.node}`),
+    ).toEqual([
+      "store@2",
+      "cache-0@0",
+      "cache-1@1",
+      "cache-2@2",
+      "near-0@0",
+      "near-1@1",
+    ]);
+    expect(serviceOf(plan, "store").argv).toEqual([
+      "store",
+      "--on",
+      "<node-2>",
+    ]);
+    const { argv, env, after } = serviceOf(plan, "vllm-prefill-1");
+    expect(argv).toContain("at <node-2>:7000!");
+    expect(env.CACHE).toBe("${USER}@<node-1>");
+    expect(after).toEqual(["store"]);
+  });
 
   test("diff shows a change of their variables and ports", () => {
     const plans = [store, { ...store, env: { LEVEL: "2" }, ports: [7002] }].map(

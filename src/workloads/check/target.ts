@@ -29,7 +29,7 @@ export function checkTarget(
   const valueOf = (name: string): string | undefined =>
     givenFlag(benchmark, name)?.slice(`--${name} `.length);
 
-  const elsewhere = workloadCodes["other-endpoint"];
+  const elsewhere = workloadCodes["other-target"];
   for (const name of ["base-url", "host", "port"]) {
     if (valueOf(name) === undefined) continue;
     const message = `the plan points the client at the job's own address, and \`--${name}\` could send it to another server`;

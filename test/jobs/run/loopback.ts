@@ -49,7 +49,7 @@ export async function holdPort(port: number, host: string): Promise<boolean> {
   );
 }
 
-/** Ports that no other test uses, with room to move up, below those that the kernel deals out. The first is the claim. */
+/** Ports that no other test uses, with room to move up, below those that the kernel assigns. The first is the claim. */
 async function claimPorts() {
   let base: number;
   do base = 21_000 + 100 * randomInt(110);
@@ -63,6 +63,8 @@ async function claimPorts() {
     vllm: base + 6,
     sidecar: base + 14,
     rpc: base + 18,
+    master: base + 26,
+    nixl: base + 30,
   };
 }
 

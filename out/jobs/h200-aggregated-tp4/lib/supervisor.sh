@@ -205,6 +205,7 @@ guard_input=''
 start_guard() {
   coproc guard { exec "$python" -BS -X utf8 "$RUN_DIR/lib/runner" guard; }
   guard_input=${guard[1]}
+  disown # or bash would announce its end
 }
 
 # Sets `answer` to a list of words.
