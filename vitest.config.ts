@@ -49,7 +49,7 @@ export default defineConfig({
         test: {
           name: "scripts",
           include: SCRIPTS,
-          globalSetup: BUILD,
+          globalSetup: [BUILD, "test/support/find-shellcheck.ts"],
           testTimeout: 120_000,
           hookTimeout: 120_000,
         },

@@ -104,6 +104,9 @@ export function compareJob(name: string, stored: Pair): Change[] {
     );
     return [
       ...compareMembers(services, (pair) => compareProgram("services", pair)),
+      ...["entry", "profiler"].flatMap((key) =>
+        compareFields(key, both(at(plans, key), fieldsOf)),
+      ),
       ...compareValues("kubernetes", "objects", at(clusters, "objects")),
     ];
   }

@@ -43,7 +43,7 @@ test.each([
 test("a trace is replayed whole unless the recipe counts its prompts", () => {
   const planned = (rest: object) =>
     planOf({ aggregated: {}, benchmark: { ...TRACE, ...rest } }).benchmark;
-  expect(planned({}).wholeTrace).toEqual({ minCompleted: 0.95 });
+  expect(planned({}).wholeTrace).toBe(true);
   expect(planned({}).points[0].argv).not.toContain("--num-prompts");
   const counted = planned({ "min-prompts": 50 });
   expect(counted.wholeTrace).toBeUndefined();

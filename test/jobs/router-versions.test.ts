@@ -5,6 +5,7 @@ import { storedPlan } from "../../src/jobs/render/plan-json.js";
 import { messagesOf, planFiles, renderFiles } from "../support/project.js";
 
 const FILE = { pluginRef: "file-discovery" };
+const EVENTS = { "kv-events-config": { enable_kv_cache_events: true } };
 
 function project(version: string, job: object = {}) {
   return {
@@ -154,7 +155,11 @@ test.each<[string, string, object]>([
   [
     "a precise cache without a tokenizer",
     "v0.9.0 v0.10.0",
-    adding({ type: "precise-prefix-cache-producer" }),
+    {
+      ...adding({ type: "precise-prefix-cache-producer" }),
+      prefill: { nodes: 1, args: EVENTS },
+      decode: { nodes: 1, args: EVENTS },
+    },
   ],
   [
     "a parameter that is gone",

@@ -15,8 +15,8 @@ test("a script that cannot be read is an error, not a pass", () => {
   expect(() => shellcheck(["no-such-script.sh"])).toThrow(/status 2/);
 });
 
-test("where it is not on PATH, the failure says how to install it", () => {
+test("a missing ShellCheck is an error, not a pass", () => {
   vi.stubEnv("PATH", tempProject());
   onTestFinished(() => void vi.unstubAllEnvs());
-  expect(() => shellcheck(["a.sh"])).toThrow(/apt-get install shellcheck/);
+  expect(() => shellcheck(["a.sh"])).toThrow(/did not run/);
 });

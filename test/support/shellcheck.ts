@@ -6,9 +6,6 @@ import { join } from "node:path";
 /** A script on disk, or one held as text under the name that findings will carry. */
 export type Script = string | { name: string; text: string };
 
-const HOW_TO_INSTALL =
-  "Install it (apt-get install shellcheck, dnf install ShellCheck or brew install shellcheck) and run the tests again.";
-
 /** ShellCheck's findings, each as `name:line:column: level: message [SC1234]`. */
 export function shellcheck(scripts: Script[], flags: string[] = []): string[] {
   if (scripts.length === 0) throw new Error("There is no script to check.");
@@ -27,10 +24,7 @@ export function shellcheck(scripts: Script[], flags: string[] = []): string[] {
       ["--norc", "--format=gcc", ...flags, ...paths],
       { encoding: "utf8", maxBuffer: 1 << 26 },
     );
-    if (error)
-      throw new Error(
-        `ShellCheck did not run (${error.message}). ${HOW_TO_INSTALL}`,
-      );
+    if (error) throw new Error(`ShellCheck did not run: ${error.message}`);
     const findings = stdout
       .split("\n")
       .filter((line) => /\[SC\d+]$/.test(line));
