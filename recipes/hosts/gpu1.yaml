@@ -1,9 +1,9 @@
-# Nine containers on four cards. `roleplay` sized its KV cache by utilization, and
+# Nine containers on four GPUs. `roleplay` sized its KV cache by utilization, and
 # took 20, 27 or 29 GiB by luck; at 29 it starved `decision`. Now every seat is pinned.
 #
-# From the incident that this retells: the cards' size; roleplay's 22 GiB at 0.47;
+# From the incident that this retells: the GPUs' size; roleplay's 22 GiB at 0.47;
 # coder's 77,056 tokens (1,104,674,816 bytes); small's 8 -> 5.5 GiB at 0.33; speech's
-# 3,840 MiB; the 8,000 MiB floor; the clear card; and the free memory of GPUs 0 and 1.
+# 3,840 MiB; the 8,000 MiB floor; the clear GPU; and the free memory of GPUs 0 and 1.
 # Invented to add up to those: the names, models, ports, overheads and all other sizes.
 address: ops@gpu1.example.net
 

@@ -1,4 +1,4 @@
-"""What each attention back end takes, found by asking its own methods about each kind of NVIDIA card."""
+"""What each attention back end takes, found by asking its own methods about each kind of NVIDIA GPU."""
 
 import ast
 import re
@@ -29,7 +29,7 @@ class WithoutImports(ast.NodeTransformer):
 
 
 def world(capability):
-    """The names that those methods use, on a card with all of its libraries installed."""
+    """The names that those methods use, on a GPU with all of its libraries installed."""
     flash_attention = {9: 3, 10: 4}.get(capability // 10, 2)
     return {
         "DeviceCapability": DeviceCapability,

@@ -23,6 +23,20 @@ import { addSubmit } from "./commands/submit.js";
 import { addValidate } from "./commands/validate.js";
 import { EXIT, examples, reportFailure } from "./terminal.js";
 
+const GROUPS = {
+  "Write recipes:": [addInit, addSchema],
+  "Check and generate:": [
+    addGenerate,
+    addValidate,
+    addProbe,
+    addExplain,
+    addDiff,
+  ],
+  "Size a deployment:": [addFit, addKv, addCandidates, addChoose],
+  "Run jobs:": [addRehearse, addSubmit, addStatus],
+  "Read results and hosts:": [addReport, addCompare, addObserve],
+};
+
 function createProgram(): Command {
   const program = new Command("rigsmith")
     .description(manifest.description)
@@ -38,26 +52,15 @@ function createProgram(): Command {
   if (!process.argv.some((word) => /^(?:vllm|sglang)-help$/.test(word)))
     program.version(manifest.version);
 
-  addInit(program);
-  addGenerate(program);
-  addValidate(program);
-  addProbe(program);
-  addExplain(program);
-  addRehearse(program);
-  addCandidates(program);
-  addDiff(program);
-  addSubmit(program);
-  addStatus(program);
-  addReport(program);
-  addCompare(program);
-  addChoose(program);
-  addObserve(program);
-  addFit(program);
-  addKv(program);
-  addSchema(program);
+  for (const [heading, commands] of Object.entries(GROUPS)) {
+    program.commandsGroup(heading);
+    for (const add of commands) add(program);
+  }
+  program.commandsGroup("More:").helpCommand(true);
 
   const importer = program
     .command("import")
+    .helpGroup("Write recipes:")
     .description("write recipes from files that you already have")
     .addHelpText(
       "after",

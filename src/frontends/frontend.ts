@@ -120,7 +120,7 @@ export interface FrontEnd<Own> {
   readonly programs: Readonly<Record<string, string>>;
   /** For Kubernetes, by the names of its commands. */
   readonly images?: Readonly<Record<string, Image>>;
-  /** Whether it deals requests over several endpoints. */
+  /** Whether it spreads requests over several endpoints. */
   readonly balances: boolean;
   /** Why it cannot serve this job, as a clause. */
   readonly refusal?: (job: Deployment) => string | undefined;

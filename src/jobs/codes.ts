@@ -33,7 +33,7 @@ export const jobCodes = defineCodes({
   ],
   "misspelt-slurm-option": [
     "error",
-    "A Slurm option is a slip away from a known one, or belongs to the other program.",
+    "A Slurm option looks like a typo of a known one, or belongs to the other program.",
     "waivable",
   ],
   "unknown-slurm-option": [

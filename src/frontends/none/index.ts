@@ -19,7 +19,7 @@ export const none = {
       (roles[0]?.settings.workers ?? 1) * (settings.serve?.replicas ?? 1);
     // On Kubernetes, the Service does.
     return engines > 1 && !pods
-      ? `nothing would deal requests over ${engines} engines`
+      ? `nothing would spread requests over ${engines} engines`
       : undefined;
   },
 

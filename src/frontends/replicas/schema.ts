@@ -20,7 +20,7 @@ const router = {
     .integer({ min: 1, max: 64 })
     .default(1)
     .describe(
-      "Copies of that program, dealt over the nodes. Envoy stands before several.",
+      "Copies of that program, spread over the nodes. Envoy stands before several.",
     ),
   "affinity-header": field
     .matching(/^[A-Za-z][\w-]*$/, "a header's name, such as `X-Session-ID`")

@@ -60,7 +60,7 @@ export function gatherFlags(
   return flags;
 }
 
-/** A parser completes a name that lacks a letter or two, which in a job would count as a slip. */
+/** A parser completes a name that lacks a letter or two, which in a job would count as a typo. */
 function completed(typed: string, catalogue: Catalogue): string {
   const { fault } = resolveName(`--${typed}`, catalogue);
   if (!fault || catalogue.everyRelease().find(`--${typed}`)) return typed;

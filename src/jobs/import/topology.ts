@@ -192,9 +192,9 @@ function demandsOf(
 ): RoleDemand[] {
   return engines.map(({ shape, nodes = shape.workers }) => {
     const packed = fewestNodes(shape.workers, shape.gpus, gpusPerNode);
-    const dealt = Math.min(nodes, shape.workers);
-    const spread = isSpread && dealt > packed;
-    return { shape, nodes: spread ? dealt : packed, spread };
+    const used = Math.min(nodes, shape.workers);
+    const spread = isSpread && used > packed;
+    return { shape, nodes: spread ? used : packed, spread };
   });
 }
 

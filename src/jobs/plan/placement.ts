@@ -66,7 +66,7 @@ function slotsFor(
   const slots: Slot[] = [];
   const end = gpusTaken.length + nodes;
   for (let node = isSharing ? 0 : gpusTaken.length; node < end; node++) {
-    // Spread engines are dealt over no more than `nodes`, once those can hold them all.
+    // Spread engines take no more than `nodes`, once those can hold them all.
     const hasEnough = slots.length >= shape.workers * shape.span;
     if (hasEnough && (!spread || nodesOf(slots) >= nodes)) break;
     let firstGpu = gpusTaken[node] ?? 0;

@@ -293,7 +293,7 @@ function allocation(
     slurm[section] = Object.fromEntries(
       sized.flatMap((option) => {
         const given = settings.slurm?.[section as "options"]?.[option];
-        // A count keeps the card's type before it, and `false` stays the site's way.
+        // A count keeps the GPU's type before it, and `false` stays the site's way.
         if (given === false) return [];
         const count = gpusPerNode * (option === "gpus" ? nodes : 1);
         return [

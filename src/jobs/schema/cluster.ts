@@ -102,7 +102,7 @@ export const siteKeys = {
   gpu: gpuType
     .optional()
     .describe(
-      "The nodes' card, such as `h200`, or its figures. With `model.config`, it lets rigsmith say what fits.",
+      "The nodes' GPU, such as `h200`, or its figures. With `model.config`, it lets rigsmith say what fits.",
     ),
   "gpu-hour-price": field
     .number({ min: 0, aboveMin: true })

@@ -127,7 +127,7 @@ function checkDecider(
     decider?.type === "always-disagg-multimodal-decider" &&
     isl !== undefined
   ) {
-    const message = `\`${name}\` picks only requests with images or sound, and the benchmark sends text`;
+    const message = `\`${name}\` picks only requests with images or audio, and the benchmark sends text`;
     recipe.report(
       NEVER,
       placeOf(decider),

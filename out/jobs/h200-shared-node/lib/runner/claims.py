@@ -14,7 +14,7 @@ from runner.launcher import rank
 from runner.listeners import ANY, is_bound, sockets
 from runner.plan import Json, port_of
 
-# Small, since Dynamo takes no port above 32767, and the kernel deals out those from 32768.
+# Small, since Dynamo takes no port above 32767, and the kernel assigns those from 32768.
 OFFSET_STEP = 20
 MOST_OFFSET = 2000
 
