@@ -4,7 +4,13 @@ import { recipeCodes } from "../recipe/codes.js";
 import { LIMITS } from "../recipe/limits.js";
 import type { RecipeReader } from "../recipe/reader.js";
 import { Recipe } from "../recipe/recipe.js";
-import { childOf, filterKeys, isNull, type MapTree } from "../recipe/tree.js";
+import {
+  treeAt,
+  childOf,
+  filterKeys,
+  isNull,
+  type MapTree,
+} from "../recipe/tree.js";
 import { readRecipe } from "../recipe/validate.js";
 import { grouped } from "../formats/plain.js";
 import { readImage } from "../engines/image.js";
@@ -159,6 +165,21 @@ function loadCluster(reader: RecipeReader, path: string): Cluster | undefined {
   };
 }
 
+/** Such a job is only the base of its candidates, once they are written. Its roles may hold their flags and variables. */
+export function hasNoLayout(recipe: Recipe): boolean {
+  return (
+    !recipe.has(["matrix"]) &&
+    ROLES.filter((role) => recipe.has([role])).every((role) => {
+      const tree = treeAt(recipe.tree, [role]);
+      const keys = tree?.kind === "map" ? [...tree.entries.keys()] : [];
+      return (
+        keys.length > 0 &&
+        keys.every((key) => ["args", "extra-args", "env"].includes(key))
+      );
+    })
+  );
+}
+
 /** Every job's recipe, with matrices expanded. None where there are too many to plan. */
 function openJobs(reader: RecipeReader): Recipe[] {
   const named = reader.list("jobs");
@@ -167,11 +188,8 @@ function openJobs(reader: RecipeReader): Recipe[] {
   let counted = paths.length;
   for (const path of paths) {
     const recipe = counted <= LIMITS.jobs && reader.open(path, jobSchema);
-    // A job with no layout is only the base of its candidates, once they are written.
     const isBase =
-      recipe &&
-      named.has(recipe.name + CANDIDATES) &&
-      ![...ROLES, "matrix"].some((key) => recipe.has([key]));
+      recipe && named.has(recipe.name + CANDIDATES) && hasNoLayout(recipe);
     const points = recipe && !isBase ? expandMatrix(recipe) : [];
     counted += Math.max(0, points.length - 1);
     if (counted > LIMITS.jobs) {

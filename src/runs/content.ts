@@ -10,6 +10,7 @@ import {
   type Fields,
 } from "../formats/stored/values.js";
 import { withoutSecrets } from "../recipe/secrets.js";
+import { resultsOfOtherClient } from "./other-clients.js";
 import { POWER_LOG, readPowerLog, type PowerLog } from "./power.js";
 
 export interface Score {
@@ -51,6 +52,8 @@ export function readContent(name: string, text: string): Content {
     return { kind: "results", results: values.map(withoutLists) };
   }
   const fields = fieldsOf(values[0]);
+  const results = resultsOfOtherClient(fields);
+  if (results.length > 0) return { kind: "results", results };
   if (name === "plan.json") {
     const fault = planFault(fields, "processes");
     return fault

@@ -11,6 +11,7 @@ import { textOf, type Fields } from "../formats/stored/values.js";
 import { encodingOf } from "../recipe/decode.js";
 import { reportCodes } from "./codes.js";
 import { SIDE_FILES, readContent, type Content } from "./content.js";
+import { AIPERF_EXTRAS, AIPERF_MARKS } from "./other-clients.js";
 import { POWER_LOG } from "./power.js";
 
 export interface FoundFile {
@@ -87,9 +88,14 @@ class Search {
     const folder = this.#folderAt(path, parent);
     folder.isSearched = true;
     const entries = readdirSync(path, { withFileTypes: true });
+    const isAiperfs = entries.some(({ name }) => AIPERF_MARKS.has(name));
+    const isRun = entries.some(({ name }) => name === "plan.json");
     for (const entry of entries.sort((a, b) => byName(a.name, b.name))) {
       const inner = join(path, entry.name);
       if (NEVER_SEARCHED.has(entry.name)) continue;
+      if (isAiperfs && AIPERF_EXTRAS.test(entry.name)) continue;
+      // What a job has judged of these lies beside its plan.
+      if (isRun && entry.name === "aiperf") continue;
       if (entry.name === ".unclaimed") folder.isUnclaimed = true;
       else if (entry.isSymbolicLink()) this.#links.push([inner, folder]);
       else if (!entry.isFile()) this.#add(inner, folder);

@@ -8,6 +8,7 @@ import {
   numberOf,
   recordsOf,
   textOf,
+  type Fields,
 } from "../formats/stored/values.js";
 import { JOB } from "./columns.js";
 import { benchmarksOf } from "./planned.js";
@@ -17,6 +18,7 @@ import type { Run } from "./runs.js";
 import {
   causeOf,
   hasEndedEarly,
+  isActive,
   jobOf,
   logOf,
   phaseOf,
@@ -42,6 +44,8 @@ export interface StatusRow {
   readonly log: string | null;
   /** What the job saw that distorts the figures of points that passed. */
   readonly warnings: readonly string[];
+  /** Those that have ended, as status.json has them. */
+  readonly searches: readonly Fields[];
   readonly versions: Versions | null;
   readonly url: string | null;
   readonly resumes: string | null;
@@ -80,6 +84,7 @@ export function statusRows(all: readonly Run[], now: number): StatusRow[] {
             : []),
           ...warningsOf(run),
         ],
+        searches: recordsOf(run.status.searches),
         versions: versionsOf(run) ?? null,
         url: textOf(run.status.url) ?? null,
         resumes: pathOf(predecessors.get(run)),
@@ -108,9 +113,12 @@ function warningsOf({ status }: Run): string[] {
 function resumeCommandOf(run: Run): string | null {
   const { plan, status, folder } = run;
   const hasSteps = benchmarksOf(run).length > 0 || plan.eval;
+  const isOutOfTime =
+    !isActive(run) &&
+    recordsOf(status.searches).some(({ state }) => state === "out-of-time");
   if (
     !hasSteps ||
-    !hasEndedEarly(run) ||
+    !(hasEndedEarly(run) || isOutOfTime) ||
     folder.isUnclaimed ||
     status.isUnreadable ||
     plan.rehearsal
@@ -158,6 +166,7 @@ export function statusTable(rows: readonly StatusRow[]): Table {
       details: [
         row.cause && `cause: ${row.cause}`,
         row.log && `log: ${row.log}`,
+        ...row.searches.map(searchText),
         row.warnings[0] && `warning: ${row.warnings[0]}`,
         row.warnings.length > 1 &&
           `${plural(row.warnings.length - 1, "more warning")}: see \`rigsmith report\``,
@@ -168,6 +177,17 @@ export function statusTable(rows: readonly StatusRow[]): Table {
     })),
     note: `${plural(rows.length, "run")}: ${counts.join(", ")}.`,
   };
+}
+
+function searchText({ workload, over, state, answer, sure }: Fields): string {
+  const load = numberOf(answer);
+  const found = load
+    ? `${loadText(over === "concurrency" ? { concurrency: load } : { concurrency: undefined, rate: load })} meets the target${sure ? "" : ", though not surely"}`
+    : "no load was shown to meet the target";
+  const end = { "out-of-time": "; it ran out of time", failed: "; it failed" }[
+    String(state)
+  ];
+  return `search${textOf(workload) ? ` of ${textOf(workload)}` : ""}: ${found}${end ?? ""}`;
 }
 
 function clockText(seconds: number | null): string {

@@ -21,6 +21,13 @@ export function isTrace({ dataset }: Pick<Requests, "dataset">): boolean {
   return dataset?.format === "trace" || dataset?.format === "mooncake";
 }
 
+/** Its points count conversations, whose turns only the client knows. */
+export function isConversations({
+  dataset,
+}: Pick<Requests, "dataset">): boolean {
+  return dataset?.format === "weka";
+}
+
 export interface WorkloadKeys<Settings = Requests> {
   readonly benchmark?: Settings;
   readonly benchmarks?: Readonly<Record<string, Settings>>;

@@ -75,6 +75,10 @@ export type Evaluator = (
 export interface Client {
   /** The others of `OPTIONAL_KEYS` are refused. */
   readonly takes?: readonly (typeof OPTIONAL_KEYS)[number][];
+  /** Of the data sets that it reads, unless it reads any. */
+  readonly formats?: readonly NonNullable<
+    BenchmarkSettings["dataset"]
+  >["format"][];
   /** The `osl` that it can ask of ShareGPT's conversations. */
   readonly sharegptAnswers?: {
     readonly least?: number;

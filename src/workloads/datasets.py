@@ -38,6 +38,15 @@ def is_readable(_job: Job, path: str, first_character: str = "") -> None:
         )
 
 
+def has_conversations(job: Job, path: str) -> None:
+    """A file for each. They can take gigabytes, so the first stands for all."""
+    first = min(Path(path).glob("*.json"), default=None) if Path(path).is_dir() else path
+    if first is None:
+        raise _refusal(f"the data set {path} has no .json file")
+    is_readable(job, str(first), "{")
+    _fields_of(str(first), 1, "".join(_lines(str(first))), ("id", "models", "block_size", "requests"))
+
+
 def prompts_have(_job: Job, path: str, *keys: str) -> None:
     for number, line in enumerate(_lines(path), 1):
         if line.strip():

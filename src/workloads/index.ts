@@ -1,3 +1,4 @@
+import { aiperf } from "./aiperf/index.js";
 import type { Client } from "./client.js";
 import { command } from "./command/index.js";
 import { inferencex } from "./inferencex/index.js";
@@ -9,6 +10,7 @@ import { vllmBench } from "./vllm-bench/index.js";
 export const CLIENTS: Record<BenchmarkSettings["client"], Client> = {
   vllm: vllmBench,
   sglang: sglangBench,
+  aiperf,
   inferencex,
   command,
 };

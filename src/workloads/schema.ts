@@ -14,10 +14,10 @@ import {
 const dataset = z.strictObject({
   path: nodePath.describe("The file, as the job sees it."),
   format: field
-    .oneOf(["jsonl", "sharegpt", "trace", "mooncake"])
+    .oneOf(["jsonl", "sharegpt", "trace", "mooncake", "weka"])
     .default("jsonl")
     .describe(
-      "Lines with a `prompt`; ShareGPT's conversations; a trace in seconds, with hashes of 16 tokens; or one in milliseconds, with hashes of 512.",
+      "Lines with a `prompt`; ShareGPT's conversations; a trace in seconds, with hashes of 16 tokens; one in milliseconds, with hashes of 512; or agents' conversations, as InferenceX replays them.",
     ),
 });
 
@@ -105,10 +105,10 @@ export const benchmarkKeys = z.strictObject({
     .default(0.95)
     .describe("The share of its requests that a point must complete to pass."),
   client: field
-    .oneOf(["vllm", "sglang", "inferencex", "command"])
+    .oneOf(["vllm", "sglang", "aiperf", "inferencex", "command"])
     .default("vllm")
     .describe(
-      "`vllm bench serve`, SGLang's own (the default under SGLang), InferenceX's `benchmark_lib.sh`, or your own `command`.",
+      "`vllm bench serve`, SGLang's own (the default under SGLang), NVIDIA's aiperf, InferenceX's `benchmark_lib.sh`, or your own `command`.",
     ),
   command: z
     .union([z.array(field.anyText).min(1), field.text])

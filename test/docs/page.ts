@@ -2,11 +2,12 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "../support/project.js";
 
-/** The pages that `test/system/walk-throughs/` follows from top to bottom. */
+/** The pages that `test/system/walk-throughs/` and `test/engines/` follow from top to bottom. */
 export const WALK_THROUGHS = [
   "docs/one-gpu.md",
   "docs/slurm-sweep.md",
   "docs/adopting-a-host.md",
+  "docs/choosing.md",
 ];
 
 /** A page of the manual. A block that starts `# recipes/...` is the `file` of that name. */

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs vLLM, SGLang and their routers for the CPU, a Kubernetes control plane, and two tiny models. All of
+# Installs vLLM, SGLang and their routers for the CPU, aiperf, a Kubernetes control plane, and two tiny models. All of
 # it goes into a cache outside the checkout, which takes 9 GB. A part is made again when one of its inputs changes.
 set -euo pipefail
 
@@ -61,6 +61,11 @@ install_sglang() {
   cp "$inputs/sgl_kernel.py" "$(site_of sglang)"
 }
 
+install_aiperf() {
+  new_environment aiperf
+  tools/bin/uv pip install -q --python aiperf --no-deps -r "$inputs/aiperf.txt"
+}
+
 # etcd and NATS, and what Mooncake links to even for TCP. Unpacked, so that no service starts.
 unpack_services() {
   local deb
@@ -97,6 +102,7 @@ flock 9
   unless_current make_models tiny_models.py
   unless_current install_vllm_routers vllm-routers.txt
   unless_current install_sglang sglang.txt sgl_kernel.py
+  unless_current install_aiperf aiperf.txt
   unless_current unpack_services /dev/null
   unless_current install_kubernetes /dev/null
 } 9>&-

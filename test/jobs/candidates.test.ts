@@ -119,3 +119,19 @@ test("every role has the job's flags and variables as they were typed, and none 
     [{ workers: 1 }],
   );
 });
+
+test("a question with flags and no sizes is not itself a job, which here would not fit", () => {
+  const more = "aggregated: { args: { kv-cache-dtype: fp8 } }";
+  const { isOnlyBase, labels } = ask("DeepSeek-R1", { more, gpu: "h100" });
+  expect(isOnlyBase).toBe(true);
+  expect(labels).toContain("tp16");
+  expect(ask("Qwen3-32B", { more: "aggregated: {}" }).isOnlyBase).toBe(false);
+});
+
+test("a mistake in the question is shown there, with no word of the unwritten matrix", () => {
+  expect(() => ask("Qwen3-32B", { slo: "tpot: 30" })).toThrow(
+    expect.objectContaining({
+      diagnostics: [expect.not.objectContaining({ note: expect.anything() })],
+    }),
+  );
+});

@@ -10,6 +10,7 @@ from runner import bracket
 from runner.judge import judge
 from runner.points import Point
 from runner.results import Result
+from runner.search import Search
 
 SLO = {"ttft": 1, "tpot": 0.012, "attainment": 0.95}
 
@@ -85,6 +86,12 @@ class Searches(unittest.TestCase):
                 own = workload({**SLO, "tpot": tpot, "ttft": 9}, "concurrency", max=40)
                 outcome = run_search(own, 1, is_hooked=is_hooked).outcome()
                 self.assertEqual((outcome["state"], outcome["answer"], outcome["missed"]), ("finished", *ends))
+
+    def test_an_overloads_queue_does_not_make_it_give_up(self):
+        search = Search(workload(SLO, start=400))
+        search.add(measure(search.next_point(), 1))
+        self.assertGreater(search.records[0]["figures"]["median_e2el"], 15)
+        self.assertLess(search.next_point(seconds_left=100).rate, 40)
 
     def test_it_stops_in_time_and_resumes(self):
         own = workload(SLO, "concurrency")

@@ -125,6 +125,40 @@ test("layouts are ranked by the cost of the demand", () => {
   );
 });
 
+test("a search that did not finish is told from one that found nothing", () => {
+  const benchmark = {
+    isl: 4000,
+    osl: 500,
+    slo: SLO,
+    search: { over: "request-rate" },
+  };
+  const files = run(
+    "cut/1",
+    plan({ aggregated: 1 }, { name: "cut", benchmark }),
+    { 8: MISSED },
+  );
+  const status = JSON.parse(String(files["logs/cut/1/status.json"]));
+  const ending = (state: string) => ({
+    ...files,
+    "logs/cut/1/status.json": json({
+      ...status,
+      jobId: "1",
+      searches: [{ over: "request-rate", state, answer: null }],
+    }),
+  });
+  expect(choose(ending("finished"), "--rate=4").stdout).not.toContain(
+    "Its search",
+  );
+  expect(choose(ending("out-of-time"), "--rate=4").stdout).toContain(
+    "Its search did not finish",
+  );
+  expect(
+    rigsmith(tempProject(ending("out-of-time")), ["status", "logs"]).stdout,
+  ).toMatch(
+    /search: no load was shown to meet the target; it ran out of time[^]*submit --resume logs\/cut\/1/,
+  );
+});
+
 test("it rests only on a valid point that met the target, a sure one first, and on the latest run", () => {
   const { rows } = choose(
     {

@@ -21,11 +21,8 @@ export interface Options extends CandidateOptions {
 }
 
 export function candidates(dir: string, job: string, options: Options): void {
-  const { name, path, text, chosen, leftOut, warnings } = findCandidates(
-    folderDisk(dir),
-    job,
-    options,
-  );
+  const { name, path, text, chosen, leftOut, isOnlyBase, warnings } =
+    findCandidates(folderDisk(dir), job, options);
   const file = join(dir, path);
   const mayReplace =
     options.force ??
@@ -66,6 +63,9 @@ export function candidates(dir: string, job: string, options: Options): void {
       "Left out:",
       ...leftOut.flatMap((line) => wrapped(visible(line), "  ")),
       "",
+      ...(isOnlyBase
+        ? ["The job has no layout of its own, so only these are generated."]
+        : []),
       `Review it, then run \`rigsmith generate\` and \`rigsmith submit ${name}\`.`,
     ].join("\n"),
   );

@@ -207,8 +207,11 @@ function work(
   plan: JobPlan,
 ): Rehearsal {
   const all = workloadsOf(recipe, settings);
-  // A command of the user's own may run for hours, whatever the point.
-  const kept = all.find((workload) => workload.settings.client !== "command");
+  // A command of the user's own may run for hours, whatever the point, and so may what aiperf replays.
+  const kept = all.find(
+    ({ settings: { client, dataset } }) =>
+      client !== "command" && !(client === "aiperf" && dataset),
+  );
   const point = {
     "prompts-per-concurrency": 2,
     "min-prompts": 1,

@@ -1,7 +1,7 @@
 import { markdownCode } from "../../formats/markdown.js";
 import { grouped, listed, plural, roughDuration } from "../../formats/plain.js";
 import { distinct } from "../../formats/stored/lists.js";
-import { isTrace } from "../../services/workload.js";
+import { isConversations, isTrace } from "../../services/workload.js";
 import { percentText, targetText } from "../../workloads/load-schema.js";
 import type { BenchmarkPlan } from "../../workloads/plan/benchmark.js";
 import type { JobPlan } from "../plan/types.js";
@@ -34,7 +34,9 @@ export function workloadItem({
   const counts = distinct(points.map(({ prompts }) => grouped(prompts)));
   const requests = wholeTrace
     ? "all requests"
-    : `${isTrace(settings) ? "the first " : ""}${listed(counts, "or")} requests`.trim();
+    : isConversations(settings)
+      ? `${settings.duration ? "" : listed(counts, "or")} conversations`.trim()
+      : `${isTrace(settings) ? "the first " : ""}${listed(counts, "or")} requests`.trim();
   const parts = [
     dataset && `${requests} of ${markdownCode(dataset.path)}`,
     isl && osl && `up to ${grouped(isl)} tokens in and ${grouped(osl)} out`,

@@ -11,7 +11,7 @@ import { didYouMean } from "../../diagnostics/suggest.js";
 import { grouped, listed, plural, visible } from "../../formats/plain.js";
 import { groupsOf, sum } from "../../formats/stored/lists.js";
 import { jobCodes } from "../../jobs/codes.js";
-import { CANDIDATES } from "../../jobs/load.js";
+import { CANDIDATES, hasNoLayout } from "../../jobs/load.js";
 import type { JobPlan } from "../../jobs/plan/types.js";
 import { jobSchema } from "../../jobs/schema/job.js";
 import { peaksOf } from "../../models/speed/peaks.js";
@@ -55,6 +55,8 @@ export interface Candidates {
   readonly chosen: readonly Candidate[];
   /** A line for each reason. */
   readonly leftOut: readonly string[];
+  /** Whether the job gives way to its candidates, and is generated no more. */
+  readonly isOnlyBase: boolean;
   readonly warnings: readonly Diagnostic[];
 }
 
@@ -158,7 +160,7 @@ export function findCandidates(
         `the cheapest layout may take ${hoursText(cheapest)}, past the budget of ${budget}`,
         "raise `--budget`, or shorten the points with `duration`",
       );
-    if (faults[0]) throw new DiagnosticError(...faults[0]);
+    if (faults[0]) throw inUsersFiles(base, faults[0]);
     refuseAll(base, question, leftOut, mostGpus);
   }
   for (const { label } of queues.flat())
@@ -184,7 +186,15 @@ export function findCandidates(
   const { diagnostics } = tryJob(disk, name, text);
   if (hasErrors(diagnostics)) throw new DiagnosticError(...diagnostics);
   const path = jobFileNamed(disk, name) ?? jobPath(name);
-  return { name, path, text, chosen, leftOut: lines, warnings: diagnostics };
+  return {
+    name,
+    path,
+    text,
+    chosen,
+    leftOut: lines,
+    isOnlyBase: hasNoLayout(base),
+    warnings: diagnostics,
+  };
 }
 
 function openBase(disk: Disk, typed: string): Recipe {
@@ -211,6 +221,20 @@ function openBase(disk: Disk, typed: string): Recipe {
   return base;
 }
 
+/** The matrix was not written, so what the user can open is said first, and alone. */
+function inUsersFiles(
+  base: Recipe,
+  all: readonly Diagnostic[],
+): DiagnosticError {
+  const matrix = jobPath(base.name + CANDIDATES);
+  const own = all.filter(({ file }) => file !== matrix);
+  return new DiagnosticError(
+    ...(own.length > 0 ? own : all).map(({ note, ...rest }) =>
+      !note || note.endsWith(matrix) ? rest : { ...rest, note },
+    ),
+  );
+}
+
 function lacks(base: Recipe, path: Path, message: string, hint: string): never {
   return refuse(
     jobCodes["no-candidates"],
@@ -230,14 +254,14 @@ function questionOf(
       severity === "error" && Object.hasOwn(recipeCodes, code),
   );
   if (!job || errors.length > 0 || job.gpusPerNode === undefined)
-    throw new DiagnosticError(...errors);
+    throw inUsersFiles(base, errors);
   const { recipe, settings, gpu, gpusPerNode, modelConfig: config } = job;
   if (!config) {
     const unread = diagnostics.filter(
       ({ severity, code }) => severity === "error" && code !== "bad-roles",
     );
     if (base.has(["model", "config"]) && unread.length > 0)
-      throw new DiagnosticError(...unread);
+      throw inUsersFiles(base, unread);
     lacks(
       base,
       ["model"],

@@ -2,9 +2,11 @@
 import { jsonText } from "../../formats/json.js";
 import { grouped, plural } from "../../formats/plain.js";
 import { distinct } from "../../formats/stored/lists.js";
+import { recordsOf, textOf } from "../../formats/stored/values.js";
 import { targetText, type Slo } from "../../workloads/load-schema.js";
-import { workloadText } from "../planned.js";
-import { typedPath } from "../state.js";
+import { benchmarksOf, workloadText } from "../planned.js";
+import type { Point } from "../points.js";
+import { isActive, typedPath } from "../state.js";
 import { textColumn, type Row, type Table } from "../table.js";
 import {
   cheapestFirst,
@@ -83,6 +85,7 @@ function choiceRow(choice: Choice, cheapest: Choice, of: Demand["of"]): Row {
       "No higher load missed the target, so a copy may serve more.",
     choice.isClose &&
       `Too close to tell from ${cheapest.curve.runLabel}${missedAbove ? `: a copy's limit lies between ${load} and ${at(missedAbove)}` : ""}.`,
+    unfinishedText(point),
     ...(point.flags ?? []),
   ];
   return {
@@ -104,6 +107,19 @@ function choiceRow(choice: Choice, cheapest: Choice, of: Demand["of"]): Row {
   };
 }
 
+/** A search that was cut short has shown less than its layout can do. */
+function unfinishedText({ run, workload }: Point): string | undefined {
+  const isOwn = (name: unknown): boolean => textOf(name) === workload.name;
+  const isSearch = benchmarksOf(run).some(
+    ({ name, search }) => isOwn(name) && search,
+  );
+  const ended = recordsOf(run.status.searches).find((own) =>
+    isOwn(own.workload),
+  );
+  if (!isSearch || ended?.state === "finished") return undefined;
+  return `Its search ${isActive(run) ? "is still running" : "did not finish, and can be resumed"}, so it may rank higher.`;
+}
+
 function unmetRow(own: Measured, of: Demand["of"]): Row {
   const { curve, point, load } = own;
   const outcome = !point.isValid
@@ -115,6 +131,7 @@ function unmetRow(own: Measured, of: Demand["of"]): Row {
     cells: [curve.runLabel, ...Array.from({ length: 7 }, () => "-")],
     details: [
       `No load met the target. The lightest, ${amountText(of, load)}, ${outcome}.`,
+      ...[unfinishedText(point) ?? []].flat(),
     ],
     curves: [curve],
   };

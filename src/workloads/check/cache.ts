@@ -40,7 +40,8 @@ export function checkSharedCache(
 
 /** What a workload's prompts follow from, unless each point has its own. */
 function promptSource(settings: BenchmarkSettings): string | undefined {
-  if (["command", "inferencex"].includes(settings.client)) return undefined;
+  if (["aiperf", "command", "inferencex"].includes(settings.client))
+    return undefined;
   if (isTrace(settings)) return undefined;
   return settings.dataset?.path ?? givenFlag(settings, "seed");
 }

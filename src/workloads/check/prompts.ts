@@ -1,8 +1,13 @@
 // What a workload says of its prompts, held against itself and its client.
+import { listed } from "../../formats/plain.js";
 import { recipeCodes } from "../../recipe/codes.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import { pathText } from "../../recipe/tree.js";
-import { isTrace, type Workload } from "../../services/workload.js";
+import {
+  isConversations,
+  isTrace,
+  type Workload,
+} from "../../services/workload.js";
 import { OPTIONAL_KEYS, usesKey } from "../client.js";
 import { CLIENTS } from "../index.js";
 import { benchmarkKeys, type BenchmarkSettings } from "../schema.js";
@@ -36,8 +41,22 @@ export function checkPrompts(
   if (client === "command" || !isValid("dataset")) return;
 
   if (dataset) {
+    const { format } = dataset;
+    if (CLIENTS[client].formats?.includes(format) === false) {
+      const readers = Object.entries(CLIENTS).flatMap(([name, { formats }]) =>
+        formats?.includes(format) ? `\`client: ${name}\`` : [],
+      );
+      recipe.report(
+        recipeCodes["conflicting-keys"],
+        [...path, "dataset", "format"],
+        `the \`${client}\` client reads no data set of the format \`${format}\``,
+        `use ${listed(readers, "or")}, in an image that has it`,
+      );
+      return;
+    }
     const unused = ["isl", "random-range-ratio", "shared-prefix", "prefixes"];
-    if (isTrace(settings)) unused.push("osl", "request-rate");
+    if (isTrace(settings) || isConversations(settings))
+      unused.push("osl", "request-rate");
     for (const key of unused.filter((key) => recipe.has([...path, key]))) {
       conflict(
         key,

@@ -2,11 +2,16 @@
 import { checkClosed } from "../../engines/flags/index.js";
 import { fixed } from "../../services/variable.js";
 import { OPTIONAL_KEYS, type Client } from "../client.js";
+import aiperf from "../aiperf/*?folder";
 import reader from "../vllm-bench/*?folder";
 import lib from "./*?folder";
 
 export const command: Client = {
-  lib: { ...reader, ...lib },
+  lib: {
+    ...reader,
+    "client_aiperf.py": aiperf["client_aiperf.py"] as string,
+    ...lib,
+  },
   takes: OPTIONAL_KEYS.filter((key) => key !== "precision"),
   program: ({ command: given = [] }) => ({
     words:

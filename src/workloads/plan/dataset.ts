@@ -35,6 +35,7 @@ export function datasetChecks(
   const { dataset, client, osl, concurrency } = settings;
   if (!dataset) return [];
   const { path, format } = dataset;
+  if (format === "weka") return [["check", "datasets.has_conversations", path]];
   // A command of the user's may read anything.
   if (client === "command") return [["check", "datasets.is_readable", path]];
   if (format === "sharegpt")

@@ -1,5 +1,5 @@
 // How many requests a point has. templates/runner/search.py follows the same rules for the loads that it picks.
-import { isTrace } from "../../services/workload.js";
+import { isConversations, isTrace } from "../../services/workload.js";
 import { CLIENTS } from "../index.js";
 import type { BenchmarkSettings } from "../schema.js";
 
@@ -33,8 +33,11 @@ export function promptsAtRate(
 
 /** Under a target, twice the count at which Wilson's interval clears it with no miss. */
 export function leastPrompts(settings: BenchmarkSettings): number {
-  // A trace has only its own lines.
-  const attainment = isTrace(settings) ? 0 : (settings.slo?.attainment ?? 0);
+  // A trace has only its own lines, and a conversation is many requests.
+  const attainment =
+    isTrace(settings) || isConversations(settings)
+      ? 0
+      : (settings.slo?.attainment ?? 0);
   const toProve = Math.ceil((1.96 ** 2 * attainment) / (1 - attainment));
   return Math.max(settings["min-prompts"], 2 * toProve);
 }

@@ -1,7 +1,6 @@
 // SGLang's own client, since its image has no `vllm`.
 import { versionRank } from "../../engines/version.js";
 import { Releases, readFlags, specsIn } from "../../engines/flags/index.js";
-import { recipeCodes } from "../../recipe/codes.js";
 import { PYTHON_LIB, pythonModule } from "../../services/python.js";
 import { fixed } from "../../services/variable.js";
 import { modelDir, type FlagWords } from "../../services/word.js";
@@ -37,6 +36,7 @@ const NO_REMOTE_CODE = fixed(
 
 export const sglangBench: Client = {
   takes: OPTIONAL_KEYS,
+  formats: ["sharegpt"],
   sharegptAnswers: { least: 4 },
   lib: { ...PYTHON_LIB, ...reader, ...lib },
 
@@ -91,14 +91,6 @@ export const sglangBench: Client = {
       ],
       "chat-template": asksChat(settings) ? [] : ["backend"],
     });
-    if (settings.dataset && settings.dataset.format !== "sharegpt") {
-      recipe.report(
-        recipeCodes["conflicting-keys"],
-        [...path, "dataset", "format"],
-        `SGLang's client reads no data set of the format \`${settings.dataset.format}\``,
-        "use `sharegpt`, or `client: vllm` in an image that has it",
-      );
-    }
     readFlags(
       recipe,
       path,

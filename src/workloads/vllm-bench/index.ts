@@ -20,6 +20,7 @@ import { promptFlags } from "./prompts.js";
 export const vllmBench: Client = {
   lib,
   takes: OPTIONAL_KEYS,
+  formats: ["jsonl", "sharegpt", "trace", "mooncake"],
   // It drops each conversation of more than 2,048 tokens, and each whose prompt has fewer than 4.
   sharegptAnswers: { most: 2044 },
 

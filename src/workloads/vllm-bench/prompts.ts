@@ -41,7 +41,7 @@ function datasetFlags(
   { format, path }: NonNullable<BenchmarkSettings["dataset"]>,
   osl: number | undefined,
 ): FlagWords[] {
-  const flags = {
+  const flags: Partial<Record<typeof format, FlagWords[]>> = {
     jsonl: [
       ["--dataset-name", "custom"],
       // -1 takes each line's `output_tokens`.
@@ -60,7 +60,7 @@ function datasetFlags(
       ["--timed-trace-sec-multiplier", "0.001"],
     ],
   };
-  return [...flags[format], ["--dataset-path", path]];
+  return [...(flags[format] ?? []), ["--dataset-path", path]];
 }
 
 /** vLLM's client draws from mean × (1 ± spread). */

@@ -25,10 +25,10 @@ const steady = (line: string) =>
 
 /**
  * Does what a page says, in order: writes its recipes, and runs each `$` line of its console blocks.
- * The lines shown below a command must be what it prints, with `...` for any that are left out.
- * It must succeed, unless they show an error.
+ * The lines shown below a command must be what it prints, with `...` for lines or words that are left out.
+ * It must succeed, unless they show an error. Gives the project's folder.
  */
-export async function follow(page: string, reader: Reader): Promise<void> {
+export async function follow(page: string, reader: Reader): Promise<string> {
   const { machine, dir, env } = reader;
   const here = Object.entries({ "/home/me": dir, ...reader.here });
   const localised = (text: string) =>
@@ -57,7 +57,10 @@ export async function follow(page: string, reader: Reader): Promise<void> {
       expect(status, context).toBe(/ error\[|has drifted/.test(step) ? 1 : 0);
     }
   }
+  return cwd;
 }
+
+const literal = (text: string) => text.replaceAll(/[^\w ]/g, "\\$&");
 
 function patternOf(shown: string[]): RegExp {
   const lines = shown
@@ -65,7 +68,7 @@ function patternOf(shown: string[]): RegExp {
     .map((line) =>
       line === "..."
         ? "(?:.*\\n)*?"
-        : `${steady(line).replaceAll(/[^\w ]/g, "\\$&")}\\n`,
+        : `${steady(line).split("...").map(literal).join(".*")}\\n`,
     );
   return new RegExp(`^${lines.join("")}$`);
 }
