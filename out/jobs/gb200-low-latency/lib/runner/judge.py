@@ -96,7 +96,8 @@ def _totals(point: Point, seen: Observation) -> Optional[Totals]:
     result = seen.result
     if result is None:
         return None
-    requested = max(point.prompts if seen.sent is None else seen.sent, result.requested or 0)
+    planned = result.completed if point.is_conversations else point.prompts if seen.sent is None else seen.sent
+    requested = max(planned, result.requested or 0)
     # A client may take an answer with no token for a success.
     completed = min(result.completed, len(measure.completed(seen.requests)) if seen.requests else result.completed)
     # The figures that are reported must be backed, whatever the totals beside them say.
@@ -276,7 +277,8 @@ def _warnings(point: Point, seen: Observation, totals: Optional[Totals]) -> list
     if seen.gained.total("generated", *ANSWERING) is None or not seen.gained.is_whole:
         warnings.append("the engines' metrics do not say what they generated, so nothing backs the client's figures")
     share = _hit_share(point, seen, totals)
-    if share is not None and "dataset" in point.workload and not point.is_trace and share > 0.05:
+    is_replay = point.is_trace or point.is_conversations
+    if share is not None and "dataset" in point.workload and not is_replay and share > 0.05:
         warnings.append(f"at least {share:.0%} of the prompts' tokens came from the prefix cache")
     if (
         share is not None

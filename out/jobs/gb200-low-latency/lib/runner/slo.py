@@ -145,8 +145,8 @@ def of_requests(
         span = steady.end - steady.start
         window = span / max(seconds, latencies * median(request.end - request.sent for request in done))
         is_offered = len(judged) >= standard.least_offered * (point.rate or 0) * span
-    # A trace's load changes as it was recorded.
-    is_growing = not point.is_trace and _is_growing(slo, done, standard.most_growth)
+    # A trace's load changes as it was recorded, and conversations grow.
+    is_growing = not (point.is_trace or point.is_conversations) and _is_growing(slo, done, standard.most_growth)
     met, doubt = attainment >= target, None
     if not met:
         # The first wave of a concurrency meets idle engines all at once, and is slower than the rest.

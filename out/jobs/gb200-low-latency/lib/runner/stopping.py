@@ -126,12 +126,14 @@ def planned_length(point: Point) -> str:
     duration, is_search = point.workload.get("durationSeconds"), "search" in point.workload
     if duration:
         return f"at most {duration} s" if is_search else f"{duration} s"
+    if point.is_conversations:
+        return f"{point.prompts} conversations"
     return "against the target" if most_requests(point) else f"{point.prompts} prompts"
 
 
 def progress(point: Point, done: int, now: float) -> str:
     duration = point.workload.get("durationSeconds")
-    if most_requests(point) and not duration:
+    if (most_requests(point) or point.is_conversations) and not duration:
         return f"{done} requests"
     left = duration - now if duration else (point.prompts - done) * now / done if done else None
     count = f"{done} requests" if duration else f"{done} of {point.prompts} requests"

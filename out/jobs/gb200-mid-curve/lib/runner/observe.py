@@ -85,22 +85,34 @@ class Observer:
             self._next_look = now + max(TICK_SECONDS, 20 * (time.monotonic() - began))
         if now >= self._next_news:
             self._next_news = now + max(PROGRESS_SECONDS, now / 5)
-            say(f"{self._point}: {stopping.progress(self._point, self._done(), now)}")
+            news = stopping.progress(self._point, self._done(), now)
+            if self.seen.ended_by:
+                news = f"{self._done()} requests; sending has ended, and the rest are finishing"
+            say(f"{self._point}: {news}")
 
     def _done(self) -> int:
         if self.seen.is_hooked:
             return len(self._requests)
-        return min(self._point.prompts, self._counters.read().since(self.before).total("finished", *ANSWERING) or 0)
+        finished = self._counters.read().since(self.before).total("finished", *ANSWERING) or 0
+        return finished if self._point.is_conversations else min(self._point.prompts, finished)
+
+    def _add_problem(self, fault: BadResult) -> None:
+        self.seen.problem = f"{self.seen.problem}, and {fault}" if self.seen.problem else str(fault)
 
     def _read_result(self) -> None:
         point, seen = self._point, self.seen
         reader = plugin(f"client_{point.workload['client']}")
+        if hasattr(reader, "collect"):
+            try:
+                reader.collect(point.result)
+            except BadResult as fault:
+                self._add_problem(fault)
         if point.result.is_file():
             written_at = point.result.stat().st_mtime
             try:
                 seen.result = reader.read(point.result, seen.sent, not DETAIL_FLAGS.isdisjoint(point.workload["argv"]))
             except BadResult as fault:
-                seen.problem = f"{seen.problem}, and {fault}" if seen.problem else str(fault)
+                self._add_problem(fault)
             self._job.secrets.hide_in_file(point.result)
         elif not getattr(reader, "RESULT_IS_OPTIONAL", False):
             seen.problem = seen.problem or "the client wrote no result"

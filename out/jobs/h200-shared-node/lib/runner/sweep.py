@@ -26,7 +26,7 @@ def listed_points(workload: Json) -> list[Point]:
     points = workload["points"]
     if "wholeTrace" in workload:
         count = plugin("datasets").requests_in(workload["dataset"]["path"])
-        flags = [] if workload["client"] == "command" else ["--num-prompts", str(count)]
+        flags = [] if workload["client"] in ("aiperf", "command") else ["--num-prompts", str(count)]
         points = [{**point, "prompts": count, "argv": point["argv"] + flags} for point in points]
     return [Point(workload, point) for point in points]
 

@@ -44,6 +44,11 @@ class Point:
     def is_trace(self) -> bool:
         return self.workload.get("dataset", {}).get("format") in ("trace", "mooncake")
 
+    @property
+    def is_conversations(self) -> bool:
+        """Then `prompts` counts those, and only the client knows their requests."""
+        return bool(self.workload.get("dataset", {}).get("format") == "weka")
+
     def must_complete(self, requested: int) -> int:
         # The small step keeps 0.95 x 20 from rounding up to 20.
         return math.ceil(requested * float(self.workload["minCompletedShare"]) - 1e-9)

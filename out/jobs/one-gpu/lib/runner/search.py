@@ -96,7 +96,7 @@ class Search:
         if not measured:
             return 0
         near = min(measured, key=lambda record: abs(math.log(self._load_of(record) / load)))
-        latency, throughput = near["figures"].get("median_e2el", 0), near["figures"]["request_throughput"]
+        latency, throughput = self._passing_latency(near), near["figures"]["request_throughput"]
         rate = load if self._is_of_rate else throughput * min(1, load / self._load_of(near))
         if not self._ends_itself():
             return float(self._count(load) / rate + latency)
@@ -104,18 +104,28 @@ class Search:
         sending = max(self._plan["leastPrompts"] / rate, seconds, (latencies + 3) * latency)
         return float(min(sending, self.workload.get("durationSeconds", math.inf)) + latency)
 
+    def _passing_latency(self, record: Json) -> float:
+        """A miss has its queue in its latency, and a load that passes has no more than the target allows."""
+        figures, limits = record["figures"], self.workload["slo"]
+        no_limit = 0 if record["status"] == "overloaded" else math.inf
+        ttft = min(figures.get("median_ttft", 0), limits.get("ttft", no_limit))
+        tpot = min(figures.get("median_tpot", 0), limits.get("tpot", math.inf))
+        return float(min(ttft + tpot * (figures.get("mean_osl", 1) - 1), limits.get("e2e", math.inf)))
+
     def _point(self, load: float, **more: object) -> Point:
         plan, template, repeat = self._plan, self._plan["point"], self._repeat(load)
         count, prefixes = self._count(load), self.workload.get("prefixes", 1)
         each = math.ceil((min(plan["pool"], 2 * count) if self._ends_itself() else count) / prefixes)
         concurrency = template.get("concurrency") if self._is_of_rate else int(load)
         warmups = plan["warmupsPerConcurrency"] * (concurrency or math.ceil(load))
+        warmups = min(warmups, plan.get("mostWarmups", warmups))
         values = {
             "load": _text(load),
             "prompts": each * prefixes,
             "prompts-per-prefix": each,
             "seed": zlib.crc32(f"{template['name']} {load} {repeat}".encode()) >> 1,
-            "warmups": min(warmups, plan.get("mostWarmups", warmups)),
+            "warmups": warmups,
+            "prompts-and-warmups": each * prefixes + warmups,
         }
 
         def filled(word: str, separator: str = "_") -> str:
