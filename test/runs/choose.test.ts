@@ -271,6 +271,9 @@ test("from a question to the recipe that serves its answer", () => {
   for (const name of ["on-slurm", "on-pods"]) {
     const served = JSON.parse(planOf(name));
     expect(served.serve).toBe(true);
+    expect(read(`out/jobs/${name}/README.md`)).toContain(
+      `those of \`${winner}\``,
+    );
     expect(served.roles).toMatchObject(
       measured.roles.map(({ role, tp, dp, workers }: any) => ({
         role,

@@ -3,6 +3,7 @@ import { format } from "prettier";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { ASSUMED } from "../../../src/hosts/recipe-text.js";
+import { jobFiles } from "../../support/jobs.js";
 import { ROOT, rigsmith } from "../../support/project.js";
 import { shellcheck } from "../../support/shellcheck.js";
 import { pretendHost, type Container, type HostState } from "./pretend-host.js";
@@ -307,4 +308,27 @@ describe("--check", () => {
     host.become(withChat({ ...UNPINNED.containers["vllm-chat"], log }));
     expect(host.observe("--check").stdout).toContain("when last observed");
   });
+});
+
+test("a seat made from a job is measured, and compared with that job's engine", () => {
+  const host = pretendHost(
+    {
+      ...jobFiles({
+        model: { name: "org/chat" },
+        container: { runtime: "docker", image: "vllm/vllm-openai:v0.26.0" },
+        aggregated: {
+          "enable-expert-parallel": false,
+          args: { "max-model-len": 4096 },
+        },
+      }),
+      [HOST]: HOST_TEXT.replace(/image:.*\n.*/, "job: job").replace(
+        / +args:.*\n/,
+        "",
+      ),
+    },
+    STATE,
+  );
+  expect(host.observe("--adopt").status).toBe(0);
+  expect(parse(host.files()[HOST]!).seats.chat.overhead).toMatch(/^\d+ MiB$/);
+  expect(host.observe("--check").stdout).toMatch(/max-model-len.*4,?096/);
 });
