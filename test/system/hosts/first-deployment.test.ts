@@ -145,9 +145,10 @@ test.concurrent(
     await host.sh("mkdir /opt/weights");
     await host.mustApply(out);
     const { command } = (await host.containers())["vllm-chat"]!;
+    const { host: _own, ...measured } = flagsOf(planOf(job).processes[0].argv);
     expect(command).toMatch(/^serve \/opt\/weights /);
     expect(flagsOf(command.split(" "))).toMatchObject({
-      ...flagsOf(planOf(job).processes[0].argv),
+      ...measured,
       port: "8001",
     });
     expect(await freeMemory(host.machine)).toMatchObject({
