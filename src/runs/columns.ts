@@ -8,6 +8,20 @@ import { textColumn, type Column } from "./table.js";
 
 export interface ColumnOf<Item> extends Column {
   readonly cellOf: (item: Item) => string;
+  /** The number behind the cell, in its unit. */
+  readonly numberOf?: (item: Item) => number | null | undefined;
+}
+
+export function numberColumn<Item>(
+  column: Column,
+  numberOf: (item: Item) => number | null,
+  textOfNumber: (value: number | null) => string,
+): ColumnOf<Item> {
+  return {
+    ...column,
+    numberOf,
+    cellOf: (item) => textOfNumber(numberOf(item)),
+  };
 }
 
 const HEADINGS: Readonly<Record<string, readonly [string, string]>> = {
@@ -81,9 +95,14 @@ export function loadColumns(points: readonly Point[]): ColumnOf<Point>[] {
     name: "rate",
     unit: "req/s",
     cellOf: (point) => String(point.rate ?? "-"),
+    numberOf: (point) => point.rate,
   };
   return [
-    { name: "conc", cellOf: (point) => String(point.concurrency ?? "-") },
+    {
+      name: "conc",
+      cellOf: (point) => String(point.concurrency ?? "-"),
+      numberOf: (point) => point.concurrency,
+    },
     ...(points.some((point) => point.rate) ? [rate] : []),
   ];
 }

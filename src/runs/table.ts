@@ -35,6 +35,8 @@ export interface Row {
   // The rest is for the page.
   /** It is shown while one of these is. */
   readonly curves?: readonly Curve[];
+  /** The numbers behind the cells, unrounded. */
+  readonly values?: readonly (number | null | undefined)[];
   /** A class of the page's style. */
   readonly look?: string;
   /** For the cells that hold a change: how much better it is, in per cent. */

@@ -6,6 +6,7 @@ import {
   headingOf,
   jobColumns,
   loadColumns,
+  numberColumn,
   workloadColumn,
   type ColumnOf,
 } from "./columns.js";
@@ -55,6 +56,7 @@ const ENERGY: Column = {
   ifNarrow: ["below", 7],
 };
 
+export const POINTS = "Points";
 export const UNFINISHED = "Runs that did not complete";
 
 type PointColumn = ColumnOf<Point>;
@@ -74,22 +76,24 @@ export function tablesOf(report: Report, isForPage = false): Table[] {
   ].filter(({ rows }) => rows.length > 0);
 }
 
-export function statusText(point: Point, { front }: Report): string {
+function statusText(point: Point, { front }: Report): string {
   if (point.reason) return `${point.status}: ${point.reason}`;
   return front.has(point) ? "ok, Pareto" : "ok";
 }
 
 /** Energy, spread and the measured lengths have a column only where some point has them. */
-export function figureColumns(points: readonly Point[]): PointColumn[] {
+function figureColumns(points: readonly Point[]): PointColumn[] {
   const hasEnergy = points.some(({ figures }) => figures.tokens_per_joule);
-  const spread: PointColumn = {
-    name: "spread",
-    unit: "of tput",
-    heading: ["spread", ""],
-    ifNarrow: ["below", 8],
-    cellOf: (point) =>
-      percentText(spreadOf(point, "tput_per_gpu", basisOf(point))),
-  };
+  const spread = numberColumn<Point>(
+    {
+      name: "spread",
+      unit: "of tput",
+      heading: ["spread", ""],
+      ifNarrow: ["below", 8],
+    },
+    (point) => spreadOf(point, "tput_per_gpu", basisOf(point)),
+    percentText,
+  );
   const lengths = { name: "tokens", unit: "in/out", cellOf: lengthsText };
   return [
     ...loadColumns(points),
@@ -97,19 +101,52 @@ export function figureColumns(points: readonly Point[]): PointColumn[] {
       name: "gpus",
       heading: ["GPUs", ""],
       cellOf: (point) => gpusText(point.gpus),
+      numberOf: (point) => point.gpus?.all,
     },
     ...(points.some((point) => lengthsText(point) !== "-") ? [lengths] : []),
-    ...[...FIGURE_COLUMNS, ...(hasEnergy ? [ENERGY] : [])].map((column) => ({
-      ...column,
-      heading: headingOf(column.name, column.unit),
-      cellOf: (point: Point) => {
-        const figure = shownFigure(point, column.name);
-        return figureText(figure && figure * (column.unit === "ms" ? 1000 : 1));
-      },
-    })),
+    ...[...FIGURE_COLUMNS, ...(hasEnergy ? [ENERGY] : [])].map((column) =>
+      numberColumn<Point>(
+        { ...column, heading: headingOf(column.name, column.unit) },
+        (point) => {
+          const figure = shownFigure(point, column.name);
+          return figure && figure * (column.unit === "ms" ? 1000 : 1);
+        },
+        figureText,
+      ),
+    ),
     ...(points.some(({ samples }) => samples) ? [spread] : []),
     ...(basesOf(points).length > 1 ? [BASIS] : []),
   ];
+}
+
+/** Those that only the page has room for, where some point has them. */
+function pageColumns(points: readonly Point[]): PointColumn[] {
+  const columns: PointColumn[] = [
+    numberColumn(
+      { name: "uncertainty", unit: "of tput", ifNarrow: ["away", 0] },
+      ({ uncertainty }) => uncertainty?.tput_per_gpu ?? null,
+      (value) => (value === null ? "-" : `±${percentText(value)}`),
+    ),
+    numberColumn(
+      { name: "goodput", unit: "req/s" },
+      ({ figures }) => figures.goodput ?? null,
+      figureText,
+    ),
+    numberColumn(
+      { name: "attainment" },
+      ({ figures: { attainment = null } }) => attainment && 100 * attainment,
+      // Down, so that a point just short of its target does not seem to reach it.
+      (value) => percentText(value && Math.floor(value * 10 + 1e-9) / 10),
+    ),
+    {
+      ...textColumn("SLO"),
+      cellOf: ({ slo }) =>
+        typeof slo?.met === "boolean"
+          ? (slo.met ? "met" : "missed") + (slo.sure ? "" : ", not surely")
+          : "-",
+    },
+  ];
+  return columns.filter(({ cellOf }) => points.some((p) => cellOf(p) !== "-"));
 }
 
 const BASIS: PointColumn = {
@@ -142,9 +179,10 @@ function pointsTable(report: Report, isForPage: boolean): Table {
   const columns = [
     ...(isForPage || isTelling ? [workload] : []),
     ...figureColumns(points),
+    ...(isForPage ? pageColumns(points) : []),
   ];
   return {
-    title: "Points",
+    title: POINTS,
     note: figuresNote(points),
     columns: [...jobs, ...columns, reasonColumn("status")],
     rows: report.curves.flatMap((curve) =>
@@ -152,6 +190,9 @@ function pointsTable(report: Report, isForPage: boolean): Table {
         curves: [curve],
         look: report.front.has(point) ? "front" : point.status,
         details: point.flags?.map((flag) => `warning: ${flag}`),
+        values: isForPage
+          ? [null, ...columns.map(({ numberOf }) => numberOf?.(point))]
+          : undefined,
         cells: [
           ...jobs.map(({ cellOf }) => cellOf(curve)),
           ...columns.map(({ cellOf }) => cellOf(point)),
@@ -175,6 +216,7 @@ function scoresTable(runs: readonly [Curve, ...Curve[]][]): Table {
       [...curves[0].run.scores.values()].map(
         ({ task, metric, score, stderr }) => ({
           curves,
+          values: [null, null, null, score, stderr],
           cells: [
             curves[0].runLabel,
             task,
@@ -256,6 +298,7 @@ function costsTable(runs: readonly [Curve, ...Curve[]][]): Table {
     columns: [JOB, { name: "GPU-hours" }, { name: "measuring" }],
     rows: costs.map(({ curves, gpuHours, measuredShare }) => ({
       curves,
+      values: [null, gpuHours, 100 * measuredShare],
       cells: [
         curves[0].runLabel,
         figureText(gpuHours),

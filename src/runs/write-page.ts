@@ -3,19 +3,14 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { refuse } from "../diagnostics/diagnostic.js";
 import { outputCodes } from "../output/codes.js";
-import type { Comparison } from "./compare/comparison.js";
-import { reportPage } from "./page.js";
-import type { Report } from "./report.js";
+import type { PageContent } from "./page/data.js";
+import { reportPage } from "./page/index.js";
 
 const PAGE_START =
   /^<!doctype html>[^]{0,999}<meta name="generator" content="rigsmith">/;
 
-export function writePage(
-  path: string,
-  report: Report,
-  comparison: Comparison,
-): void {
-  const page = reportPage(report, comparison, chartLibrary());
+export function writePage(path: string, content: PageContent): void {
+  const page = reportPage(content, chartLibrary());
   try {
     if (!isForeign(path)) {
       mkdirSync(dirname(path), { recursive: true });

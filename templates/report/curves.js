@@ -2,32 +2,59 @@
 // Every figure and verdict arrives ready, and names are only ever set as text.
 export const byId = (id) => document.getElementById(id);
 export const report = JSON.parse(byId("report").textContent);
+export const controls = document.forms.controls.elements;
+export const { columns: pointColumns = [], rows: pointRows = [] } =
+  report.tables[report.pointsTable] ?? {};
 
 const SHAPES = ["circle", "triangle", "rect", "rectRot"];
 const COLOURS = 10;
 
-const lookOf = (index) => ({
-  colour: `job-${index % COLOURS}`,
-  shape: SHAPES[Math.floor(index / COLOURS) % SHAPES.length],
+const isMeasured = ({ points }) =>
+  points.some(({ status }) => status !== "failed");
+
+// A job has one colour, and the plainest go to the jobs that are drawn.
+export const jobs = [
+  ...new Set(
+    report.curves
+      .toSorted((a, b) => isMeasured(b) - isMeasured(a))
+      .map(({ job }) => job),
+  ),
+];
+const turns = new Map(jobs.map((job, turn) => [job, turn]));
+
+/** Shapes tell workloads apart, unless there are more jobs than colours. */
+function lookOf({ job, workloads: [workload = 0] }) {
+  const turn = turns.get(job);
+  const shape = jobs.length > COLOURS ? Math.floor(turn / COLOURS) : workload;
+  return {
+    colour: `job-${turn % COLOURS}`,
+    shape: SHAPES[shape % SHAPES.length],
+  };
+}
+
+const namesakes = new Map();
+export const curves = report.curves.map((curve) => {
+  const count = (namesakes.get(curve.label) ?? 0) + 1;
+  namesakes.set(curve.label, count);
+  return Object.assign(curve, lookOf(curve), {
+    // Its name in a link, which outlasts the page's next writing.
+    id: count > 1 ? `${curve.label} ${count}` : curve.label,
+    onFront: curve.points.some((point) => point.onFront),
+    hasLoss: curve.points.some((point) => point.fellFrom),
+  });
 });
+curves
+  .flatMap((curve) =>
+    curve.points.map((point) => Object.assign(point, { curve })),
+  )
+  .forEach((point, index) => {
+    point.row = pointRows[index];
+    point.row.point = point;
+  });
 
-// The plainest looks go to the curves that are drawn. An old one is a dashed copy of its successor.
-const hasLine = ({ points, successor }) =>
-  successor === undefined &&
-  points.some(({ ttft, throughput }) => ttft || throughput);
-const turns = new Map(
-  report.curves
-    .toSorted((a, b) => hasLine(b) - hasLine(a))
-    .map((curve, turn) => [curve, turn]),
-);
-
-export const curves = report.curves.map((curve, index) => ({
-  ...curve,
-  ...lookOf(turns.get(report.curves[curve.successor ?? index])),
-  hasLine: hasLine(curve),
-  isOld: curve.successor !== undefined,
-  onFront: curve.points.some((point) => point.onFront),
-}));
+const columnOf = new Map(pointColumns.map(({ key }, index) => [key, index]));
+export const figureOf = (point, key) => point.row.values[columnOf.get(key)];
+export const cellOf = (point, key) => point.row.cells[columnOf.get(key)];
 
 /** What the reader has filtered for, picked, and points at. */
 export const view = {
@@ -36,10 +63,26 @@ export const view = {
   pointedAt: undefined,
 };
 
+export const shownPicks = () =>
+  [...view.picked].filter((curve) => view.shown.has(curve));
+
+/** The picked curves, or with none picked all that are shown. */
+export function curvesInFocus() {
+  const picks = shownPicks();
+  return picks.length > 0 ? picks : [...view.shown];
+}
+
 export function element(tag, className, ...children) {
   const made = document.createElement(tag);
-  made.className = className;
+  if (className) made.className = className;
   made.append(...children);
+  return made;
+}
+
+export function button(className, onClick, ...children) {
+  const made = element("button", className, ...children);
+  made.type = "button";
+  made.addEventListener("click", onClick);
   return made;
 }
 
@@ -49,30 +92,30 @@ export function marker({ shape, colour, isOld }) {
   return made;
 }
 
+export const headingText = ({ name, unit }) =>
+  unit ? `${name} (${unit})` : name;
+
+export const counted = (count, noun) =>
+  `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+
 /** A job's whole name means that job alone, though it may begin others. */
 export function filteredCurves() {
-  const typed = byId("filter").value.trim().toLowerCase();
+  const typed = controls.filter.value.trim().toLowerCase();
   const isNamed = ({ job }) => job.toLowerCase() === typed;
   const hasWords = ({ label }) =>
     typed.split(" ").every((word) => label.toLowerCase().includes(word));
-  const workload = byId("workload").value;
+  const workload = controls.workload.value;
   // A run that names no workload may have failed at any.
   const hasWorkload = ({ workloads }) =>
-    workload === "" ||
-    workloads.length === 0 ||
-    workloads.includes(Number(workload));
+    !workload || workloads.length === 0 || workloads.includes(Number(workload));
   return curves
     .filter(curves.some(isNamed) ? isNamed : hasWords)
     .filter(hasWorkload);
 }
 
 export function summaryOf(shown) {
-  const counted = (count, noun) =>
-    `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
   const points = shown.flatMap((curve) => curve.points);
-  const runs = [
-    ...new Map(shown.map((curve) => [curve.runLabel, curve])).values(),
-  ];
+  const runs = [...new Map(shown.map((curve) => [curve.run, curve])).values()];
   const faults = [
     "partial",
     "overloaded",

@@ -1,89 +1,129 @@
-// The two plots.
+// The plots.
 import { axis, logAxis, withTicks } from "./axes.js";
-import { byId, curves, view } from "./curves.js";
+import {
+  byId,
+  controls,
+  curves,
+  figureOf,
+  shownPicks,
+  view,
+} from "./curves.js";
+import { bestWithinLimit, limitOf } from "./limit.js";
+import { marksPlugin } from "./marks.js";
 
 const { Chart } = window;
-let theme;
-let isCrowded = false;
-let hasPicks = false;
+/** Chart.js is slow for each dataset, so past this many curves those that look alike share one. */
+const MOST_DATASETS = 60;
+export const theme = {};
 
 function readTheme() {
   const style = getComputedStyle(document.body);
-  const names = new Set([
-    "soft",
-    "rule",
-    "front",
-    "loss-line",
-    ...curves.map(({ colour }) => colour),
-  ]);
-  return Object.fromEntries(
-    [...names].map((name) => [
-      name,
-      style.getPropertyValue(`--${name}`).trim(),
-    ]),
-  );
-}
-
-/** In a crowd, the jobs that reach the front or have a loss stand out until the reader picks others. */
-function emphasisOf(curve) {
-  if (curve === view.pointedAt || view.picked.has(curve)) return "strong";
-  if (view.pointedAt || hasPicks) return "faint";
-  return isCrowded && !curve.onFront && !curve.hasLoss ? "quiet" : "plain";
+  const own = ["ink", "panel", "soft", "rule", "front", "loss-line", "target"];
+  for (const name of new Set([...own, ...curves.map(({ colour }) => colour)]))
+    theme[name] = style.getPropertyValue(`--${name}`).trim();
 }
 
 const LOOKS = {
   strong: { alpha: "ff", width: 3, radius: 5, order: 0 },
   plain: { alpha: "ff", width: 2, radius: 4, order: 1 },
+  old: { alpha: "99", width: 1.5, radius: 3, order: 1.75 },
   quiet: { alpha: "59", width: 1, radius: 3, order: 2 },
   faint: { alpha: "26", width: 1, radius: 2.5, order: 2 },
 };
 
-function styleOf({ curve, showLine }) {
-  const emphasis = emphasisOf(curve);
-  // A cross is news even in a crowd.
-  const { alpha, width, radius, order } =
-    LOOKS[emphasis === "quiet" && !showLine ? "plain" : emphasis];
-  const size = curve.shape === "circle" && showLine ? radius : radius * 1.3;
-  return {
-    order: showLine ? order : order - 0.5,
-    borderColor: theme[curve.colour] + alpha,
-    backgroundColor: theme[curve.colour] + alpha,
-    borderWidth: width,
-    borderDash: curve.isOld ? [5, 4] : [],
-    pointBorderWidth: showLine ? 0 : 2,
-    pointRadius: showLine ? size : size + 2,
+/** In a crowd, the jobs that reach the frontier or have a loss stand out until the reader picks others. */
+function emphases() {
+  const shown = [...view.shown];
+  const hasPicks = shownPicks().length > 0;
+  const isCrowded =
+    shown.filter(({ isOld, points }) => !isOld && points.length > 0).length >
+      8 && shown.some(({ onFront }) => onFront);
+  return (curve) => {
+    if (curve === view.pointedAt || view.picked.has(curve)) return "strong";
+    if (view.pointedAt || hasPicks) return "faint";
+    if (curve.isOld) return isCrowded ? "quiet" : "old";
+    return isCrowded && !curve.onFront && !curve.hasLoss ? "quiet" : "plain";
   };
 }
 
-function placed(points, x, y) {
-  return points
-    .filter((point) => point[x] > 0 && point[y] > 0)
-    .map((point) => ({ x: point[x], y: point[y], point }));
+const GAP = { x: null, y: null };
+
+/** A rate's concurrency is only a cap, unless the curve has several at one rate. */
+function hasLoad({ points }, key) {
+  const count = (own) =>
+    new Set(points.map((point) => figureOf(point, own))).size;
+  const isByRate =
+    points.some((point) => figureOf(point, "rate")) &&
+    (count("rate") > 1 || count("conc") === 1);
+  return key === "rate" ? isByRate : !isByRate;
 }
 
-/** A line through a job's complete points, and a cross for each of the others. */
-function datasetsOf(curve, x, y) {
-  const all = placed(curve.points, x, y);
-  return [true, false]
-    .map((isComplete) => ({
-      curve,
+function placed(curve, { x, y, isByLoad }) {
+  if (isByLoad && !hasLoad(curve, x)) return [];
+  return curve.points
+    .map((point) => ({ x: figureOf(point, x), y: figureOf(point, y), point }))
+    .filter((dot) => dot.x > 0 && dot.y > 0);
+}
+
+/** A line through the points that are ok, a hollow on those that missed their target, and a cross for the others. */
+function datasetsOf(curve, dots, emphasis) {
+  const isOk = ({ point }) => point.status === "ok";
+  const differs = (dot, other, key) =>
+    figureOf(dot.point, key) !== figureOf(other.point, key);
+  const parts = {
+    // Rates under several caps make a line for each cap.
+    line: dots.filter(isOk).flatMap((dot, index, all) => {
+      const last = all[index - 1];
+      const isNew =
+        last && differs(dot, last, "conc") && differs(dot, last, "rate");
+      return isNew ? [GAP, dot] : [dot];
+    }),
+    hollow: dots.filter((dot) => isOk(dot) && dot.point.hasMissed),
+    cross: dots.filter((dot) => !isOk(dot)),
+  };
+  return Object.entries(parts).flatMap(([part, data]) => {
+    if (data.length === 0) return [];
+    // A cross is news even in a crowd.
+    const isNews = emphasis === "quiet" && part === "cross" && !curve.isOld;
+    const { alpha, width, radius, order } = LOOKS[isNews ? "plain" : emphasis];
+    const size = curve.shape === "circle" ? radius : radius * 1.3;
+    const colour = theme[curve.colour] + alpha;
+    return {
       label: curve.label,
-      data: all.filter(({ point }) => (point.status === "ok") === isComplete),
-      showLine: isComplete,
-      pointStyle: isComplete ? curve.shape : "crossRot",
+      part,
+      data,
+      showLine: part === "line",
+      order: part === "line" ? order : order - 0.5,
+      borderColor: colour,
+      backgroundColor: part === "hollow" ? theme.panel : colour,
+      borderWidth: width,
+      borderDash: curve.isOld ? [5, 4] : [],
+      pointStyle: part === "cross" ? "crossRot" : curve.shape,
+      pointBorderWidth: part === "line" ? 0 : 2,
+      pointRadius: part === "cross" ? radius * 1.3 + 2 : size,
       clip: 10,
-    }))
-    .filter(({ data }) => data.length > 0);
+    };
+  });
+}
+
+function merged(datasets) {
+  const byLook = Map.groupBy(datasets, (set) =>
+    JSON.stringify({ ...set, label: 0, data: 0 }),
+  );
+  return [...byLook.values()].map((alike) => ({
+    ...alike[0],
+    data: alike.flatMap(({ data }) => [...data, GAP]),
+  }));
 }
 
 /** A stroke from where each point that got worse was to where it is. */
-function lossesOf(shown, x, y) {
-  const data = shown
-    .flatMap(({ points }) => points)
-    .map((point) => placed(point.fellFrom ? [point.fellFrom, point] : [], x, y))
-    .flatMap((ends) =>
-      ends.length === 2 ? [...ends, { x: null, y: null }] : [],
-    );
+function lossesOf(dots, { x, y }) {
+  const data = dots.flatMap((dot) => {
+    const was = dot.point.fellFrom;
+    return was?.[x] > 0 && was[y] > 0
+      ? [{ x: was[x], y: was[y] }, { x: dot.x, y: dot.y }, GAP]
+      : [];
+  });
   if (data.length === 0) return [];
   return {
     label: "Losses",
@@ -96,44 +136,104 @@ function lossesOf(shown, x, y) {
   };
 }
 
-/** A band for each workload. It breaks where a filter hides a point, so it never shows a false front. */
-function frontsOf(shown) {
-  return [
-    ...new Set(
-      shown
-        .filter(({ onFront }) => onFront)
-        .map(({ workloads }) => workloads[0]),
-    ),
-  ].map((workload) => ({
-    label: "Pareto front",
-    data: curves
-      .filter((curve) => curve.workloads[0] === workload)
-      .flatMap((curve) =>
-        curve.points
-          .filter((point) => point.onFront)
-          .map((point) => ({ point, isVisible: view.shown.has(curve) })),
-      )
-      .sort((a, b) => a.point.interactivity - b.point.interactivity)
-      .map(({ point, isVisible }) =>
-        isVisible
-          ? { x: point.interactivity, y: point.throughput }
-          : { x: null, y: null },
-      ),
-    showLine: true,
-    order: 3,
-    clip: 12,
-    borderColor: theme.front,
-    backgroundColor: theme.front,
-    borderWidth: 9,
-    borderJoinStyle: "round",
-    pointRadius: 10,
-    pointBorderWidth: 0,
-  }));
+/** A band for each workload. It breaks where a filter hides a point, so it never shows a false frontier. */
+function frontiersOf(plane) {
+  const members = curves.filter(({ onFront }) => onFront);
+  return [...Map.groupBy(members, ({ workloads }) => workloads[0]).values()]
+    .filter((own) => own.some((curve) => view.shown.has(curve)))
+    .map((own) => ({
+      label: "Pareto frontier",
+      data: own
+        .flatMap((curve) => placed(curve, plane))
+        .filter(({ point }) => point.onFront)
+        .sort((a, b) => a.x - b.x)
+        .map(({ x, y, point }) =>
+          view.shown.has(point.curve) ? { x, y } : GAP,
+        ),
+      showLine: true,
+      order: 3,
+      clip: 12,
+      borderColor: theme.front,
+      backgroundColor: theme.front,
+      borderWidth: 9,
+      borderJoinStyle: "round",
+      pointRadius: 10,
+      pointBorderWidth: 0,
+    }));
 }
 
-function createPlot(id) {
-  return new Chart(byId(id), {
+/** The targets of the plot's curves and the reader's limit, where the plot has their figure. */
+function linesOf({ x, y }, dots) {
+  const plain = (value) => Number(value.toPrecision(6));
+  const lines = new Map();
+  const add = (key, value, text, colour) => {
+    if (value && (key === x || key === y))
+      lines.set(text, { axis: key === x ? "x" : "y", value, text, colour });
+  };
+  for (const { target } of new Set(dots.map(({ point }) => point.curve))) {
+    if (!target) continue;
+    const { tpot = NaN, ttft = NaN, attainment } = target;
+    const name = `SLO: p${plain(100 * attainment)}`;
+    add(
+      "median_intvty",
+      1 / tpot,
+      `${name} TPOT ${plain(1000 * tpot)} ms`,
+      theme.target,
+    );
+    add("median_ttft", ttft, `${name} TTFT ${ttft} s`, theme.target);
+  }
+  const limit = limitOf();
+  if (limit) add(limit.key, limit.value, `Limit: ${limit.value}`, theme.ink);
+  return [...lines.values()];
+}
+
+function scalesOf({ isByLoad, title, y }, dots, lines) {
+  const heights = [
+    ...dots.map((dot) => dot.y),
+    ...dots.flatMap(({ point }) => point.fellFrom?.[y] || []),
+    ...lines.flatMap((line) => (line.axis === "y" ? line.value : [])),
+  ];
+  const perGpu = "Throughput (tokens/s per GPU)";
+  const loads = isByLoad && [...new Set(dots.map(({ x }) => x))];
+  const scales = isByLoad
+    ? {
+        x: withTicks(axis(title, "logarithmic", loads), loads),
+        y: logAxis("Median time to first token (s)", heights),
+      }
+    : {
+        x: {
+          ...axis(title, "linear"),
+          suggestedMax: Math.max(0, ...lines.map(({ value }) => value)),
+        },
+        y: controls.log.checked
+          ? logAxis(perGpu, heights)
+          : axis(perGpu, "linear"),
+      };
+  for (const scale of Object.values(scales)) {
+    scale.title.color = scale.ticks.color = theme.soft;
+    scale.grid = scale.border = { color: theme.rule };
+  }
+  return scales;
+}
+
+Chart.defaults.font.family = "system-ui, sans-serif";
+export const plots = Object.entries({
+  throughput: {
+    x: "median_intvty",
+    y: "tput_per_gpu",
+    title: "Median interactivity (tokens/s per user)",
+  },
+  ttft: { x: "conc", y: "median_ttft", title: "Concurrency", isByLoad: true },
+  rate: {
+    x: "rate",
+    y: "median_ttft",
+    title: "Request rate (requests/s)",
+    isByLoad: true,
+  },
+}).map(([id, plane]) => {
+  const plot = new Chart(byId(id), {
     type: "scatter",
+    plugins: [marksPlugin],
     options: {
       animation: false,
       maintainAspectRatio: false,
@@ -142,67 +242,44 @@ function createPlot(id) {
       plugins: { legend: { display: false }, tooltip: { enabled: false } },
     },
   });
-}
-
-Chart.defaults.font.family = "system-ui, sans-serif";
-export const plots = ["throughput", "ttft"].map(createPlot);
+  return Object.assign(plot, { plane, figure: byId(id).closest("figure") });
+});
 
 /** A plot's points, each with its place in the window. */
-export function dotsOf(plot) {
-  const { left, top } = plot.canvas.getBoundingClientRect();
-  return plot.data.datasets.flatMap(({ curve, data }, set) =>
-    (curve ? plot.getDatasetMeta(set).data : []).map(({ x, y }, index) => ({
-      curve,
-      point: data[index].point,
-      x: left + x,
-      y: top + y,
-    })),
-  );
+export function dotsOf({ canvas, scales, dots }) {
+  const { left, top } = canvas.getBoundingClientRect();
+  return dots.map(({ x, y, point }) => ({
+    point,
+    x: left + scales.x.getPixelForValue(x),
+    y: top + scales.y.getPixelForValue(y),
+  }));
 }
 
 export function drawPlots() {
-  const [throughput, ttft] = plots;
+  readTheme();
   const shown = [...view.shown];
-  theme = readTheme();
-  isCrowded =
-    shown.filter(({ hasLine }) => hasLine).length > 8 &&
-    shown.some(({ onFront }) => onFront);
-  const valuesOf = ({ data }, key) =>
-    data.datasets.flatMap((set) => set.data.flatMap((dot) => dot[key] ?? []));
-
-  throughput.data.datasets = shown
-    .flatMap((curve) => datasetsOf(curve, "interactivity", "throughput"))
-    .concat(lossesOf(shown, "interactivity", "throughput"), frontsOf(shown));
-  const perGpu = "Throughput per GPU (tok/s)";
-  throughput.options.scales = {
-    x: axis("Median interactivity (tok/s/user)", "linear"),
-    y: byId("log-scale").checked
-      ? logAxis(perGpu, valuesOf(throughput, "y"))
-      : axis(perGpu, "linear"),
-  };
-  ttft.data.datasets = shown
-    .flatMap((curve) => datasetsOf(curve, "concurrency", "ttft"))
-    .concat(lossesOf(shown, "concurrency", "ttft"));
-  const loads = valuesOf(ttft, "x");
-  ttft.options.scales = {
-    x: withTicks(axis("Concurrency", "logarithmic", loads), loads),
-    y: logAxis("Median time to first token (s)", valuesOf(ttft, "y")),
-  };
-  for (const { config } of plots) {
-    for (const scale of Object.values(config.options.scales)) {
-      scale.title.color = scale.ticks.color = theme.soft;
-      scale.grid = scale.border = { color: theme.rule };
-    }
-  }
-  restyle();
-}
-
-export function restyle() {
-  hasPicks = [...view.picked].some((curve) => view.shown.has(curve));
+  const emphasisOf = emphases();
+  const best = new Set(bestWithinLimit().values());
   for (const plot of plots) {
-    for (const set of plot.data.datasets) {
-      if (set.curve) Object.assign(set, styleOf(set));
-    }
-    plot.update();
+    const { plane } = plot;
+    const byCurve = shown.map((curve) => placed(curve, plane));
+    const dots = byCurve.flat();
+    const own = shown.flatMap((curve, index) =>
+      datasetsOf(curve, byCurve[index], emphasisOf(curve)),
+    );
+    const lines = linesOf(plane, dots);
+    plot.dots = dots;
+    plot.figure.hidden = dots.length === 0;
+    plot.data.datasets = (
+      shown.length > MOST_DATASETS ? merged(own) : own
+    ).concat(lossesOf(dots, plane), plane.isByLoad ? [] : frontiersOf(plane));
+    plot.options.scales = scalesOf(plane, dots, lines);
+    plot.marks = {
+      lines,
+      rings: dots
+        .filter(({ point }) => (limitOf() ? best.has(point) : point.isWinner))
+        .map(({ x, y }) => ({ x, y, colour: theme.ink })),
+    };
   }
+  for (const plot of plots) plot.update();
 }

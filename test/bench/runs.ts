@@ -3,7 +3,9 @@ import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { chromium } from "playwright-core";
 import { markdownTable } from "../../src/formats/markdown.js";
+import { findTool, tool } from "../system/rig/tools.js";
 
 const ROOT = resolve(import.meta.dirname, "../..");
 const ROUNDS = Number(process.argv[2] ?? 5);
@@ -106,6 +108,31 @@ function rowOf(command: string, remark = "") {
   return [`\`${command}\`${remark}`, median("wall"), median("cpu")];
 }
 const rows = commands.map((command) => rowOf(command));
+
+/** Once, until it has been drawn, with the CPU time of all the browser's processes. */
+async function openingRow() {
+  const executablePath = findTool("google-chrome") ?? tool("chromium");
+  const browser = await chromium.launch({ executablePath });
+  const page = await browser.newPage({ offline: true });
+  const session = await browser.newBrowserCDPSession();
+  const now = async () => {
+    const { processInfo } = await session.send("SystemInfo.getProcessInfo");
+    const cpu = processInfo.reduce((sum, { cpuTime }) => sum + cpuTime, 0);
+    return [performance.now() / 1000, cpu];
+  };
+  const start = await now();
+  await page.goto(`file://${scratch}/page.html`);
+  await page.evaluate(
+    "new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))",
+  );
+  const end = await now();
+  await browser.close();
+  return [
+    "Opening that page in Chromium",
+    ...end.map((time, index) => `${(time - start[index]!).toFixed(1)} s`),
+  ];
+}
+rows.push(await openingRow());
 
 // Each of a run's 16 GPUs, once a second for its 20 points.
 const samples = upTo(20 * POINT_SECONDS)

@@ -24,6 +24,8 @@ import { readRuns } from "../../runs/read.js";
 import { buildReport, type Report } from "../../runs/report.js";
 import { typedPath } from "../../runs/state.js";
 import { tablesText } from "../../runs/terminal.js";
+import { writePage } from "../../runs/write-page.js";
+import { settingsOf } from "../run-settings.js";
 import { printDiagnostics } from "../terminal.js";
 
 export interface ChooseOptions {
@@ -32,6 +34,7 @@ export interface ChooseOptions {
   gpuHourPrice?: number;
   workload?: string;
   json?: boolean;
+  html?: string;
   write?: string;
   cluster?: string;
 }
@@ -78,6 +81,14 @@ export function choose(
         ? `use ${listed(names, "or")}`
         : "leave `--workload` out",
     );
+  }
+  if (options.html !== undefined) {
+    writePage(options.html, {
+      report,
+      rankings: { all: asked, demand },
+      settingsOf,
+    });
+    console.error(`Wrote ${visible(options.html)}.`);
   }
   if (asked.every(({ choices }) => choices.length === 0))
     fail(

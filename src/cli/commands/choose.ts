@@ -7,6 +7,7 @@ import {
 } from "../arguments.js";
 import { examples, projectDir } from "../terminal.js";
 import type { ChooseOptions } from "./choose-run.js";
+import { pagePath } from "./report.js";
 
 export function addChoose(program: Command): void {
   program
@@ -28,6 +29,7 @@ export function addChoose(program: Command): void {
     )
     .option("--workload <NAME>", "only this one of `benchmarks`")
     .option("--json", "print an array, cheapest first")
+    .option("--html <FILE>", "also write a page that works offline", pagePath)
     .option(
       "--write <NAME>",
       "write recipes/jobs/NAME.yaml, which serves the winner",

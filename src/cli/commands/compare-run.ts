@@ -17,6 +17,7 @@ import { buildReport, type Curve } from "../../runs/report.js";
 import { figureNames } from "../../runs/rows.js";
 import { writePage } from "../../runs/write-page.js";
 import { runDifferences } from "../run-differences.js";
+import { settingsOf } from "../run-settings.js";
 import { EXIT, printDiagnostics } from "../terminal.js";
 
 export interface CompareOptions {
@@ -57,7 +58,13 @@ export function compare(
     runDifferences,
   );
 
-  if (options.html !== undefined) writePage(options.html, report, comparison);
+  if (options.html !== undefined)
+    writePage(options.html, {
+      report,
+      comparison,
+      baseline: others,
+      settingsOf,
+    });
   const print = options.json
     ? comparisonJson
     : options.markdown

@@ -13,6 +13,7 @@ import { tablesText } from "../../runs/terminal.js";
 import { writePage } from "../../runs/write-page.js";
 import { listed, visible } from "../../formats/plain.js";
 import { runDifferences } from "../run-differences.js";
+import { settingsOf } from "../run-settings.js";
 import { printDiagnostics } from "../terminal.js";
 
 export interface ReportOptions {
@@ -34,11 +35,15 @@ export function report(dirs: string[], options: ReportOptions): void {
   }
   if (options.html !== undefined) {
     const sides = latestAgainstEarlier(built.curves);
-    writePage(
-      options.html,
-      built,
-      compareCurves(sides, { judged: MAIN_FIGURES }, runDifferences),
-    );
+    writePage(options.html, {
+      report: built,
+      comparison: compareCurves(
+        sides,
+        { judged: MAIN_FIGURES },
+        runDifferences,
+      ),
+      settingsOf,
+    });
   }
   const print = options.json ? reportJson : options.csv && reportCsv;
   process.stdout.write(print ? print(built) : tablesText(tablesOf(built)));

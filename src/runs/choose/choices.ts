@@ -137,7 +137,9 @@ function askedOf({
 }
 
 /** The runs of a job are one layout while their engines are the same. */
-function deploymentOf({ point: { job, run } }: Measured): unknown {
+export function deploymentOf({
+  point: { job, run },
+}: Pick<Measured, "point">): unknown {
   const { cluster, container, processes, router } = run.plan;
   const engines = recordsOf(processes).map(({ argv, env, gpus }) => [
     argv,

@@ -102,6 +102,16 @@ function choiceRow(choice: Choice, cheapest: Choice, of: Demand["of"]): Row {
           (binding.used === undefined ? "" : `, ${percent(binding.used)} used`)
         : "-",
     ],
+    values: [
+      null,
+      load,
+      choice.replicas,
+      choice.gpus,
+      choice.costPerHour,
+      choice.costPerMillionTokens,
+      100 * choice.headroom,
+    ],
+    look: choice === cheapest ? "winner" : undefined,
     details: details.filter((line) => typeof line === "string"),
     curves: [curve],
   };

@@ -65,7 +65,7 @@ export function comparisonSummary({
   rules,
 }: Comparison): string {
   const counts = groupsOf(points, ({ verdict }) => verdict).map(
-    (alike) => `${alike.length} ${alike[0].verdict}`,
+    (alike) => `${alike.length} ${verdictWord(alike[0].verdict)}`,
   );
   const are = (count: number): string =>
     count > 1 ? `${count} are` : count ? "1 is" : "None is";
@@ -182,6 +182,9 @@ function changesTable(
       const { sides, figures, basis } = compared;
       const [, { point, curve }] = sides;
       const noise = figures.tput_per_gpu?.uncertainty;
+      const throughputs = sides.map((side) =>
+        shownFigure(side.point, "tput_per_gpu", basis),
+      );
       return {
         curves: [curve, sides[0].curve],
         look: compared.verdict,
@@ -190,14 +193,19 @@ function changesTable(
           ...lead.map(() => undefined),
           ...names.map((name) => gainOf(name, figures[name])),
         ],
+        values: [
+          ...(axes ?? [JOB]).map(() => null),
+          ...which.map(({ numberOf }) => numberOf?.(point)),
+          ...throughputs,
+          ...names.map((name) => figures[name]?.percent),
+          noise,
+        ],
         cells: [
           ...(axes?.map(({ cellOf }) => cellOf(curve)) ?? [
             distinct(sides.map((side) => side.curve.job)).join(" → "),
           ]),
           ...which.map(({ cellOf }) => cellOf(point)),
-          ...sides.map((side) =>
-            figureText(shownFigure(side.point, "tput_per_gpu", basis)),
-          ),
+          ...throughputs.map(figureText),
           ...names.map((name) => changeText(figures[name])),
           percentText(noise ?? null),
           verdictText(compared),
@@ -218,14 +226,18 @@ function basesText(points: readonly ComparedPoint[]): string {
     : basisNote(bases);
 }
 
-function changeText(change: FigureChange | undefined): string {
+export function changeText(change: FigureChange | undefined): string {
   if (!change) return "-";
   const size = percentText(Math.abs(change.percent));
   const sign = size === "0.0%" ? "" : change.percent > 0 ? "+" : "-";
   return (change.verdict === "same" && sign ? "~" : "") + sign + size;
 }
 
-function verdictText({
+export function verdictWord(verdict: string): string {
+  return verdict === "mended" ? "fixed" : verdict;
+}
+
+export function verdictText({
   verdict,
   isPastLimit,
   reason,
@@ -235,7 +247,7 @@ function verdictText({
   reason?: string;
 }): string {
   return (
-    verdict +
+    verdictWord(verdict) +
     (isPastLimit ? ", past the limit" : "") +
     (reason ? `: ${reason}` : "")
   );
@@ -275,6 +287,7 @@ function scoresTable({ scores }: Comparison): Table {
     rows: scores.map((score) => ({
       curves: [score.curve],
       look: score.verdict,
+      values: [null, null, null, score.old.score, score.fresh?.score],
       cells: [
         score.curve.job,
         score.old.task,
