@@ -23,6 +23,9 @@ def kind_of(action, name):
 
 
 def spec_of(action, name):
+    # SGLang keeps a removed switch, with an optional value, only to say what replaces it.
+    if action.nargs == "?" and getattr(action, "error_message", None):
+        return {"kind": "boolean"}
     others = [spelling for spelling in action.option_strings if spelling != f"--{name}"]
     is_pair = action.nargs == 0 and (isinstance(action, argparse.BooleanOptionalAction) or f"--no-{name}" in others)
     negations = [spelling for spelling in others if is_pair and spelling.startswith("--no-")]

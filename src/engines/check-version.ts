@@ -54,8 +54,8 @@ export function checkVersion(
     recipe.report(
       UNKNOWN,
       stated.text ? stated.path : image.path,
-      `rigsmith knows ${program} up to ${newest}, so for \`${version}\` that release's rules only warn`,
-      `use a release that it knows, ${allow}`,
+      `rigsmith's rules are those of ${program} up to ${newest}, so for \`${version}\` they only warn`,
+      `ask that build with \`rigsmith probe\`, and add \`allow: [unknown-version]\``,
     );
   } else if (stated.text && read?.isMoving) {
     const message = `${shown} changes with each pull, so it may not be the ${program} ${stated.text} that is checked`;

@@ -106,7 +106,7 @@ export interface FrontEnd<Own> {
     readonly owned: Readonly<Record<string, string>>;
   };
   /** Where a program of its own runs each engine. */
-  readonly wrapper?: (engine: string) => Wrapper | undefined;
+  readonly wrapper?: (engine: string, version?: string) => Wrapper | undefined;
   /** The Python with which `probe` asks that program. */
   readonly probe?: Library;
   /** Patterns of the shell's variables that a Docker container gets for it. */

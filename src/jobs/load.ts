@@ -75,7 +75,7 @@ export function loadJobs(reader: RecipeReader, recipes?: Recipe[]): Job[] {
     const engineVersion =
       settings["engine-version"] ??
       engine.versionOf(settings, runtime === "none" ? undefined : image);
-    const wrapper = frontEnd.wrapper?.(engine.name);
+    const wrapper = frontEnd.wrapper?.(engine.name, settings["router-version"]);
     // A setup script may patch the engine, and no stock image has a wrapper.
     const isUnchanged =
       runtime !== "none" && !wrapper && !settings["setup-script"];

@@ -1,6 +1,7 @@
 // The commands of a project that an engine can judge: each role's, and each seat's.
 import type { Role } from "../engines/role.js";
 import { vllm } from "../engines/vllm/index.js";
+import { untraced } from "../hosts/compose/interpolate.js";
 import type { HostPlan, SeatPlan } from "../hosts/plan/host.js";
 import { argvOf } from "../hosts/render/plan-file.js";
 import type { Job } from "../jobs/load.js";
@@ -88,7 +89,7 @@ export function seatSubjects({ host, seats }: HostPlan): Subject[] {
         settings.model?.path ??
         settings.model?.name;
       const composed = [...(own?.vllm?.environment ?? [])].flatMap(
-        ([name, value]) => (value ? { name, value } : []),
+        ([name, value]) => (value ? { name, value: untraced(value) } : []),
       );
       return {
         program: "vllm",

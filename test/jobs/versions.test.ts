@@ -118,6 +118,20 @@ test("a setup script may add flags to a stock image", () => {
   ).toEqual(["warning unknown-flag"]);
 });
 
+test("vLLM 0.36's new flags are known in it alone", () => {
+  const args = { "enable-prefill-hold": true };
+  expect(job(`${VLLM}:v0.36.0`, {}, args)).toEqual(NOTICE);
+  expect(job(`${VLLM}:v0.35.0`, {}, args)).toEqual(["error unknown-flag"]);
+});
+
+test("Dynamo's flags are those of `router-version`", () => {
+  const router = { kind: "dynamo", args: { "ais-tp-size": 2 } };
+  const at = (version: string) =>
+    job(`${VLLM}:v0.26.0`, { router, "router-version": version });
+  expect(at("1.6.1")).toEqual([]);
+  expect(at("1.4.2")).not.toEqual([]);
+});
+
 describe("SGLang", () => {
   const engine = "sglang";
 
@@ -126,6 +140,8 @@ describe("SGLang", () => {
     [`${SGLANG}:v0.5.16`, { "of-my-build": 1 }, ["error unknown-flag"]],
     [`${SGLANG}:v0.5.16`, { "disable-cuda-graph": true }, []],
     [`${SGLANG}:v0.5.20`, {}, NOTICE],
+    [`${SGLANG}:v1.0.1`, { "c128-page-size": 16 }, NOTICE],
+    [`${SGLANG}:v1.0.1`, { "of-my-build": 1 }, [...NOTICE, "error unknown-flag"]],
     [
       `${SGLANG}:v1.0.1`,
       { "disable-cuda-graph": true },

@@ -13,7 +13,7 @@ const version = optionValue((typed) =>
 );
 
 const ENGINES = [
-  ["vllm", "vLLM", "vllm serve --help=all", "0.36.0rc1"],
+  ["vllm", "vLLM", "vllm serve --help=all", "0.37.0rc1"],
   ["sglang", "SGLang", "python3 -m sglang.launch_server --help", "0.5.20"],
 ] as const;
 

@@ -6,6 +6,8 @@ import { flagCodes } from "./codes.js";
 import type { Fault } from "./fault.js";
 import { own, specsIn, type FlagSpecs } from "./spec.js";
 
+const GRAPH_UNITS = "vLLM counts tokens, and SGLang requests";
+
 /** vLLM's flag, SGLang's, and how their values differ. */
 const SAME: readonly (readonly [string, string, string?])[] = [
   ["max-model-len", "context-length"],
@@ -26,16 +28,11 @@ const SAME: readonly (readonly [string, string, string?])[] = [
   ],
   ["block-size", "page-size"],
   ["enforce-eager", "disable-cuda-graph"],
-  [
-    "max-cudagraph-capture-size",
-    "cuda-graph-max-bs",
-    "vLLM counts tokens, and SGLang requests",
-  ],
-  [
-    "cudagraph-capture-sizes",
-    "cuda-graph-bs",
-    "vLLM counts tokens, and SGLang requests",
-  ],
+  // SGLang 1.0 has only the first of each two.
+  ["max-cudagraph-capture-size", "cuda-graph-max-bs-decode", GRAPH_UNITS],
+  ["max-cudagraph-capture-size", "cuda-graph-max-bs", GRAPH_UNITS],
+  ["cudagraph-capture-sizes", "cuda-graph-bs-decode", GRAPH_UNITS],
+  ["cudagraph-capture-sizes", "cuda-graph-bs", GRAPH_UNITS],
   ["hf-overrides", "json-model-override-args"],
   ["tokenizer", "tokenizer-path"],
   ["seed", "random-seed"],
@@ -110,7 +107,7 @@ const UNDER_SGLANG: Advice = [
   ],
   [
     /^compilation-config$/,
-    "use `cuda-graph-max-bs` and `enable-torch-compile`",
+    "use `cuda-graph-max-bs-decode` and `enable-torch-compile`",
   ],
   [/^attention-config$/, "use `attention-backend`"],
   [/^eplb-config$/, "use `ep-num-redundant-experts` and the `eplb-` flags"],

@@ -3,10 +3,11 @@ import { Releases, specsIn, type FlagSpecs } from "../flags/index.js";
 import { loadUserCatalogues } from "../flags/user-catalogues.js";
 import { versionRank } from "../version.js";
 import v0516 from "./catalogues/0.5.16.json?raw";
+import v101 from "./catalogues/1.0.1.json?raw";
 
 type Loader = readonly [string, () => FlagSpecs];
 
-/** The release whose parser and source were read. */
+/** The release whose source the rules were read from. */
 export const RELEASE = "0.5.16";
 
 /** Whether a version is 1.0 or later, which dropped flags that the plan and recipes use. */
@@ -14,7 +15,7 @@ export function isSinceOne(version = RELEASE): boolean {
   return versionRank(version) >= versionRank("1.0");
 }
 
-const SHIPPED: Loader[] = [[RELEASE, () => specsIn(v0516)]];
+const SHIPPED: Loader[] = [[RELEASE, () => specsIn(v0516)], ["1.0.1", () => specsIn(v101)]];
 
 function releasesOf(own: Loader[]): Releases {
   return new Releases(

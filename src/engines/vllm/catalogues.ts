@@ -3,13 +3,15 @@ import { closestTo } from "../flags/releases.js";
 import { Catalogue } from "../flags/catalogue.js";
 import v26 from "./catalogues/0.26.0.json?raw";
 import v35 from "./catalogues/0.35.0.json?raw";
+import v36 from "./catalogues/0.36.0.json?raw";
 import bench26 from "./catalogues/bench-0.26.0.json?raw";
 import bench35 from "./catalogues/bench-0.35.0.json?raw";
+import bench36 from "./catalogues/bench-0.36.0.json?raw";
 import { joinSpecs, specsIn, type FlagSpecs } from "../flags/spec.js";
 import { loadUserCatalogues } from "../flags/user-catalogues.js";
 
 /** Oldest first. Each stays text until a recipe needs it. */
-const SHIPPED = { "0.26.0": v26, "0.35.0": v35 };
+const SHIPPED = { "0.26.0": v26, "0.35.0": v35, "0.36.0": v36 };
 
 const everyRelease: Catalogue = new Catalogue(
   `vLLM ${Object.keys(SHIPPED).join(" or ")}`,
@@ -31,7 +33,7 @@ const shipped = new Map(
 /** The flags that `vllm bench serve` has in any shipped release. */
 export const benchCatalogue: Catalogue = new Catalogue(
   "`vllm bench serve`",
-  () => [bench26, bench35].map(specsIn).reduce(joinSpecs),
+  () => [bench26, bench35, bench36].map(specsIn).reduce(joinSpecs),
   () => benchCatalogue,
 );
 

@@ -90,8 +90,8 @@ function checkWorkerFlags(
   { flags }: RoleInput,
 ): void {
   const { engine, "router-version": version = RELEASE } = settings;
-  const { lacks } = workerOf(engine);
-  const code = isRelease(version, RELEASE)
+  const { lacks, version: release } = workerOf(engine, version);
+  const code = isRelease(version, release)
     ? engineCodes["flag-conflict"]
     : flagCodes["unknown-flag"];
   for (const { name, argv, path, focus } of flags) {
@@ -99,7 +99,7 @@ function checkWorkerFlags(
     recipe.report(
       code,
       path,
-      `\`--${name}\` belongs to the engine's own server, and the worker of Dynamo ${RELEASE} does not have it`,
+      `\`--${name}\` belongs to the engine's own server, and the worker of Dynamo ${release} does not have it`,
       name === "tool-call-parser" ? "use `dyn-tool-call-parser`" : "remove it",
       focus,
     );

@@ -1,9 +1,14 @@
 import type { Wrapper } from "../../engines/engine.js";
 import { Releases, specsIn } from "../../engines/flags/index.js";
-import frontend from "./catalogues/frontend-1.4.2.json?raw";
-import sglang from "./catalogues/sglang-1.4.2.json?raw";
-import vllm from "./catalogues/vllm-1.4.2.json?raw";
+import { closestTo } from "../../engines/flags/releases.js";
+import frontend14 from "./catalogues/frontend-1.4.2.json?raw";
+import frontend16 from "./catalogues/frontend-1.6.1.json?raw";
+import sglang14 from "./catalogues/sglang-1.4.2.json?raw";
+import sglang16 from "./catalogues/sglang-1.6.1.json?raw";
+import vllm14 from "./catalogues/vllm-1.4.2.json?raw";
+import vllm16 from "./catalogues/vllm-1.6.1.json?raw";
 
+/** For a recipe that names none. */
 export const RELEASE = "1.4.2";
 
 const SHARED_OWNED = {
@@ -15,7 +20,8 @@ const SHARED_OWNED = {
 
 export const frontendFlags = {
   releases: new Releases("Dynamo's front end", [
-    [RELEASE, () => specsIn(frontend)],
+    [RELEASE, () => specsIn(frontend14)],
+["1.6.1", () => specsIn(frontend16)],
   ]),
   owned: {
     ...SHARED_OWNED,
@@ -36,20 +42,26 @@ const WORKER_OWNED = {
 };
 
 export interface Worker extends Wrapper {
+  /** The release whose parser was read. */
+  readonly version: string;
   /** The flags of the engine's own server that it does not have. */
   readonly lacks: readonly string[];
 }
 
-const CATALOGUES: Record<string, string> = { vllm, sglang };
+const CATALOGUES = new Map<string, Record<string, string>>([
+  [RELEASE, { vllm: vllm14, sglang: sglang14 }],
+  ["1.6.1", { vllm: vllm16, sglang: sglang16 }],
+]);
 const workers = new Map<string, Worker>();
 
-/** What `dynamo.ENGINE` makes of an engine's flags. */
-export function workerOf(engine: string): Worker {
-  const worker = workers.get(engine) ?? {
-    ...(JSON.parse(CATALOGUES[engine] ?? "") as Omit<Worker, "owned">),
+/** What `dynamo.ENGINE` makes of an engine's flags, in the release closest to `version`. */
+export function workerOf(engine: string, version = RELEASE): Worker {
+  const text = closestTo(version, CATALOGUES)[engine] ?? "";
+  const worker = workers.get(text) ?? {
+    ...(JSON.parse(text) as Omit<Worker, "owned">),
     owned: WORKER_OWNED,
   };
-  workers.set(engine, worker);
+  workers.set(text, worker);
   return worker;
 }
 

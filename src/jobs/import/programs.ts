@@ -1,6 +1,6 @@
 // Which engine and router an imported job gets.
 import { refuse } from "../../diagnostics/diagnostic.js";
-import { sglangReleases } from "../../engines/sglang/catalogues.js";
+import { RELEASE as SGLANG_RELEASE, sglangReleases } from "../../engines/sglang/catalogues.js";
 import { OWNED_FLAGS as SGLANG_OWNED } from "../../engines/sglang/plan/command-line.js";
 import { imageVersion } from "../../engines/image.js";
 import { VERSION } from "../../engines/version.js";
@@ -19,6 +19,9 @@ import type { EngineName, SourceRole } from "./source.js";
 /** A version for a build that the source does not name. With it, unknown flags only warn. */
 export const UNKNOWN_BUILD = "dev";
 const BUILD_BEFORE_ONE = "0.5-dev";
+
+/** Sources spell their flags as before 1.0, but may be of any build. */
+const IMPORTED_SGLANG = `${SGLANG_RELEASE}.dev`;
 
 export interface ImportedPrograms {
   readonly engine: EngineName;
@@ -77,7 +80,7 @@ export function choosePrograms(
   const isVllm = engine === "vllm";
   const catalogue = isVllm
     ? cataloguesOf(reader).for(undefined)
-    : sglangReleases(reader).for(UNKNOWN_BUILD);
+    : sglangReleases(reader).for(IMPORTED_SGLANG);
   return {
     engine,
     kind,

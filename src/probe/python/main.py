@@ -23,6 +23,7 @@ from .verdict import ParserRefusal, verdict_on, words_of
 
 MARK = "rigsmith-probe "
 MODEL = "<model>"
+UNKNOWN_MODEL = r"not recognize this architecture|Unrecognized model|architectures .* are not supported"
 SECONDS_TO_IMPORT = 900
 SECONDS_TO_ANSWER = 300
 # A login node is shared.
@@ -182,8 +183,8 @@ def judge(asker: Any, question: Question) -> Answer:
     model = tempfile.mkdtemp()
     config = write_model(Path(model), question)
     words = [word.replace(MODEL, model) for word in question["words"]]
-    os.environ.update(question["env"])
-    os.environ.update(CUDA_VISIBLE_DEVICES="", HF_HUB_OFFLINE="1")
+    os.environ.update({**question["env"], **pretend.fixed_variables})
+    os.chdir(model)
     # Some refusals are a line in the log, and then an exit.
     logged: list[str] = []
 
@@ -212,7 +213,7 @@ def judge(asker: Any, question: Question) -> Answer:
         verdict, said = verdict_on(error, words, model)
         if type(error) is SystemExit and logged:
             verdict, said = "refused", logged[-1]
-        if "auto_map" in (config or {}) and re.search(r"not recognize this architecture|Unrecognized model", said):
+        if "auto_map" in (config or {}) and re.search(UNKNOWN_MODEL, said):
             verdict, said = "unsure", "it needs the model's remote code, which the probe does not run"
         answer = {"verdict": verdict, "said": said}
     if pretend.kernels_called:

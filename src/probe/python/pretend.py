@@ -27,17 +27,25 @@ class CannotTell(Exception):
 
 # The kernels that the engine has called. What it made of their answers is not to be trusted.
 kernels_called: list[str] = []
+# Those that a command's own variables do not replace.
+fixed_variables: dict[str, str] = {}
 
 
 def load(name: str) -> Any:
     return importlib.import_module(name)
 
 
+def fix_variables(**values: str) -> None:
+    fixed_variables.update(values)
+    os.environ.update(values)
+
+
 def isolate(folder: str) -> None:
     """Keeps the engine from this machine's GPUs, caches and network."""
-    os.environ.update(CUDA_VISIBLE_DEVICES="", HF_HUB_OFFLINE="1", DO_NOT_TRACK="1", OMP_NUM_THREADS="1")
-    for name in ("XDG_CACHE_HOME", "HF_HOME", "TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "TMPDIR"):
-        os.environ[name] = folder
+    fix_variables(CUDA_VISIBLE_DEVICES="", HF_HUB_OFFLINE="1", DO_NOT_TRACK="1")
+    caches = ("XDG_CACHE_HOME", "HF_HOME", "TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "TMPDIR")
+    fix_variables(**dict.fromkeys(caches, folder))
+    os.environ["OMP_NUM_THREADS"] = "1"
 
     def refuse(event: str, args: tuple[Any, ...]) -> None:
         is_lookup = event in ("socket.getaddrinfo", "socket.gethostbyname")

@@ -16,13 +16,13 @@ JUDGES = ("vllm", "sglang", "dynamo", "transformers")
 LACKS = re.compile(
     r"not installed|pip install|please install|install (?:it|the)|No module named|failed to be inspected"
     r"|No such file|Invalid repository ID|Repo id must|offline mode|NVIDIA driver|CUDA (?:driver|error|GPUs)"
-    r"|libcuda|NVML|not compiled with CUDA|the probe does not",
+    r"|libcuda|NVML|not compiled with CUDA|the probe does not|(?:not|n't) exist|SimpleNamespace|AbsentKernel",
     re.IGNORECASE,
 )
 
 
 class ParserRefusal(SystemExit):
-    """Raised where argparse would print its usage and exit."""
+    """Raised where argparse would print its usage and exit, or where native code refuses a setting."""
 
 
 def verdict_on(error: BaseException, words: list[str], model: str) -> tuple[str, str]:
@@ -44,7 +44,7 @@ def verdict_on(error: BaseException, words: list[str], model: str) -> tuple[str,
     package = frame.f_globals.get("__name__", "").partition(".")[0]
     if package == __package__:
         return "unsure", f"the probe does not know this build's insides ({type(error).__name__}: {said})"
-    if is_validation(error) or (package in JUDGES and is_raised(error)):
+    if is_validation(error) or (package in JUDGES and (isinstance(error, ValueError) or is_raised(error))):
         return "refused", said
     return "crashed", f"{type(error).__name__}: {said} (in {frame.f_code.co_name})"
 

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any, Callable
 
-from .pretend import Gpu, load, pretend_gpu, pretend_kernels
+from .pretend import Gpu, fix_variables, load, pretend_gpu, pretend_kernels
 from .settings import fields_of, flatten
 
 KERNELS = r"sgl_kernel|flashinfer|deep_gemm|deep_ep"
 
 
 def prepare(program: str, gpu: Gpu) -> dict[str, str]:
-    os.environ["SGLANG_HOST_IP"] = "127.0.0.1"
+    fix_variables(SGLANG_HOST_IP="127.0.0.1")
     pretend_gpu(gpu)
     pretend_kernels(KERNELS)
     load("sglang.srt.plugins").load_plugins()

@@ -7,14 +7,15 @@ import functools
 import os
 from typing import Any, Callable
 
-from .pretend import Gpu, load, pretend_gpu, pretend_kernels, returning
+from .pretend import Gpu, fix_variables, load, pretend_gpu, pretend_kernels, returning
 from .settings import fields_of, flatten
+from .verdict import ParserRefusal
 
 KERNELS = r"vllm\.(?:_\w*C(?:_\w+)?|vllm_flash_attn|third_party\.deep_gemm)|flashinfer|deep_gemm|deep_ep"
 
 
 def prepare(program: str, gpu: Gpu) -> dict[str, str]:
-    os.environ.update(VLLM_HOST_IP="127.0.0.1", VLLM_NO_USAGE_STATS="1", VLLM_CACHE_ROOT=os.environ["TMPDIR"])
+    fix_variables(VLLM_HOST_IP="127.0.0.1", VLLM_NO_USAGE_STATS="1", VLLM_CACHE_ROOT=os.environ["TMPDIR"])
     pretend_gpu(gpu)
     pretend_kernels(KERNELS)
     platforms = load("vllm.platforms")
@@ -70,4 +71,7 @@ def start_worker(config: Any) -> None:
     with contextlib.suppress(ModuleNotFoundError):
         load("vllm.v1.executor.vllm_net_devices").set_worker_net_device(0, config)
     if set_allocator := getattr(load("torch")._C, "_accelerator_setAllocatorSettings", None):
-        set_allocator(os.environ.get("PYTORCH_CUDA_ALLOC_CONF", ""))
+        try:
+            set_allocator(os.environ.get("PYTORCH_CUDA_ALLOC_CONF", ""))
+        except (RuntimeError, ValueError, IndexError) as error:
+            raise ParserRefusal(f"PYTORCH_CUDA_ALLOC_CONF: {error}") from None

@@ -103,7 +103,7 @@ function withoutServerFlags(
   role: string,
   flags: readonly FlagWords[],
 ): FlagWords[] {
-  const { lacks } = workerOf(settings.engine);
+  const { lacks } = workerOf(settings.engine, settings["router-version"]);
   const given = roles.find((input) => input.role === role)?.flags ?? [];
   return flags.filter((flag) => {
     const name = flagName(flag);

@@ -13,7 +13,8 @@ from .pretend import Gpu, load
 
 def prepare(program: str, gpu: Gpu) -> dict[str, str]:
     build = (ask_vllm if program == "dynamo.vllm" else ask_sglang).prepare(program, gpu)
-    load(f"{program}.args")
+    # All of the worker: its parser also loads beside releases of the engine that the rest does not.
+    load(f"{program}.main")
     return {**build, "wrapper": f"Dynamo {importlib.metadata.version('ai-dynamo')}"}
 
 
