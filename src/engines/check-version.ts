@@ -55,7 +55,7 @@ export function checkVersion(
       UNKNOWN,
       stated.text ? stated.path : image.path,
       `rigsmith's rules are those of ${program} up to ${newest}, so for \`${version}\` they only warn`,
-      `ask that build with \`rigsmith probe\`, and add \`allow: [unknown-version]\``,
+      "ask that build with `rigsmith probe`, and add `allow: [unknown-version]`",
     );
   } else if (stated.text && read?.isMoving) {
     const message = `${shown} changes with each pull, so it may not be the ${program} ${stated.text} that is checked`;

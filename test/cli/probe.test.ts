@@ -50,7 +50,11 @@ test.each([
 });
 
 test("a refusal stands at its flag", () => {
-  const refusal = { verdict: "refused", said: "Not on this GPU", blamed: "seed" };
+  const refusal = {
+    verdict: "refused",
+    said: "Not on this GPU",
+    blamed: "seed",
+  };
   const named = probe(project(), answering(refusal));
   expect(named.stderr).toMatch(
     /j.yaml:8:\d+: error\[engine-refuses\]: vLLM 0.26.0 refuses `aggregated`: Not on this GPU/,

@@ -38,7 +38,10 @@ benchmark: { isl: 128, osl: 16, concurrency: [8] }`,
   return {
     status: run.status,
     verdicts: Object.fromEntries(
-      commands.map((c: any) => [`${c.job ?? c.host} ${c.role ?? c.seat}`, c.verdict]),
+      commands.map((c: any) => [
+        `${c.job ?? c.host} ${c.role ?? c.seat}`,
+        c.verdict,
+      ]),
     ),
     saidOf: (name: string) =>
       diagnostics
@@ -56,6 +59,9 @@ test("SGLang and its Dynamo worker judge their commands", () => {
     context-length: 4096
     enable-hierarchical-cache: true
     disable-radix-cache: true`),
+    crash: job(
+      "aggregated: { args: { speculative-algorithm: EAGLE, speculative-num-steps: 3 } }",
+    ),
     pages: job(`prefill: { args: { attention-backend: flashinfer } }
 decode: { args: { attention-backend: trtllm_mha } }`),
     draft: job(
@@ -67,6 +73,7 @@ decode: { args: { schedule-low-priority-values-first: true } }`),
   });
   expect(verdicts).toEqual({
     "caches aggregated": "refused",
+    "crash aggregated": "refused",
     "draft aggregated": "unsure",
     "pages prefill": "taken",
     "pages decode": "taken",
@@ -74,6 +81,7 @@ decode: { args: { schedule-low-priority-values-first: true } }`),
     "worker decode": "refused",
   });
   expect(saidOf("caches")).toMatch(/6: engine-refuses: .*mutually exclusive/);
+  expect(saidOf("crash")).toMatch(/engine-refuses: .*speculative_eagle_topk/);
   expect(saidOf("pages")).toMatch(/mismatch: .*`1` on prefill, but `64`/);
   expect(saidOf("draft")).toMatch(/unsure: .*draft is not on this machine/);
   expect(saidOf("worker")).toMatch(/5: engine-refuses: .*under Dynamo 1.4.2/);

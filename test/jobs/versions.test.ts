@@ -141,7 +141,11 @@ describe("SGLang", () => {
     [`${SGLANG}:v0.5.16`, { "disable-cuda-graph": true }, []],
     [`${SGLANG}:v0.5.20`, {}, NOTICE],
     [`${SGLANG}:v1.0.1`, { "c128-page-size": 16 }, NOTICE],
-    [`${SGLANG}:v1.0.1`, { "of-my-build": 1 }, [...NOTICE, "error unknown-flag"]],
+    [
+      `${SGLANG}:v1.0.1`,
+      { "of-my-build": 1 },
+      [...NOTICE, "error unknown-flag"],
+    ],
     [
       `${SGLANG}:v1.0.1`,
       { "disable-cuda-graph": true },

@@ -15,7 +15,10 @@ export function isSinceOne(version = RELEASE): boolean {
   return versionRank(version) >= versionRank("1.0");
 }
 
-const SHIPPED: Loader[] = [[RELEASE, () => specsIn(v0516)], ["1.0.1", () => specsIn(v101)]];
+const SHIPPED: Loader[] = [
+  [RELEASE, () => specsIn(v0516)],
+  ["1.0.1", () => specsIn(v101)],
+];
 
 function releasesOf(own: Loader[]): Releases {
   return new Releases(

@@ -21,7 +21,7 @@ const SHARED_OWNED = {
 export const frontendFlags = {
   releases: new Releases("Dynamo's front end", [
     [RELEASE, () => specsIn(frontend14)],
-["1.6.1", () => specsIn(frontend16)],
+    ["1.6.1", () => specsIn(frontend16)],
   ]),
   owned: {
     ...SHARED_OWNED,

@@ -1,6 +1,9 @@
 // Which engine and router an imported job gets.
 import { refuse } from "../../diagnostics/diagnostic.js";
-import { RELEASE as SGLANG_RELEASE, sglangReleases } from "../../engines/sglang/catalogues.js";
+import {
+  RELEASE as SGLANG_RELEASE,
+  sglangReleases,
+} from "../../engines/sglang/catalogues.js";
 import { OWNED_FLAGS as SGLANG_OWNED } from "../../engines/sglang/plan/command-line.js";
 import { imageVersion } from "../../engines/image.js";
 import { VERSION } from "../../engines/version.js";

@@ -46,7 +46,9 @@ def verdict_on(error: BaseException, words: list[str], model: str) -> tuple[str,
         return "unsure", f"the probe does not know this build's insides ({type(error).__name__}: {said})"
     if is_validation(error) or (package in JUDGES and (isinstance(error, ValueError) or is_raised(error))):
         return "refused", said
-    return "crashed", f"{type(error).__name__}: {said} (in {frame.f_code.co_name})"
+    # Python's words name no setting, but the line that failed often does.
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return "crashed", f"{type(error).__name__}: {said}, at `{place.line}` in {place.name}"
 
 
 def is_validation(error: BaseException) -> bool:
