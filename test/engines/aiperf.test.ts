@@ -68,5 +68,6 @@ test("aiperf is searched, and replays conversations", async (context) => {
   });
   expect(job.status.searches).toMatchObject([{ state: "finished", loads: 1 }]);
   expect(agents).toMatchObject({ status: "ok", requested: 12, completed: 12 });
-  expect(agents.engines.cacheHits).toBeGreaterThan(0);
+  // A first turn has 64 tokens and the template's.
+  expect(agents.figures.mean_isl).toBeGreaterThan(80);
 });

@@ -49,7 +49,7 @@ test("from a question to the cheapest deployment that answers it", async () => {
       "/shared/benchmark-logs": logs,
       // This bounds the test's time, however busy the machine is.
       "request-rate: search":
-        "request-rate: { search: { within: 50% } }\n  duration: 25s",
+        "request-rate: { search: { within: 50% } }\n  duration: 12s\n  warmups-per-concurrency: 0",
     },
   });
 

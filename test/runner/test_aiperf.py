@@ -50,7 +50,7 @@ class Aiperf(unittest.TestCase):
         if good:
             (own / "profile_export_aiperf.json").write_text(json.dumps(summary(good, bad)))
         path = Path(folder.name, "p_rate0.5.json")
-        client_aiperf.collect(path)
+        client_aiperf.collect(path, lambda _: None)
         return path
 
     def judged(self, path, planned, **counts):

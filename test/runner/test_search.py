@@ -53,6 +53,11 @@ class Bracket(unittest.TestCase):
         self.assertLess(median(counts), min(7, median(plain)))
         self.assertLess(median(errors), 0.1)
 
+    def test_a_pass_that_does_not_hold_is_followed_by_a_load_near_it(self):
+        shares = [(40, 9), (20, 5), (10, 3), (5.3, 1.9), (4.8, 0.8), (4.8, 1.05)]
+        trials = [bracket.Trial(tried, used < 1, {"ttft": used}) for tried, used in shares]
+        self.assertGreater(bracket.next_load(bracket.Bounds("request-rate", 0.1, 99, 0.1, 40), trials), 4)
+
     def test_it_ends_within_its_bounds_whatever_the_points_say(self):
         draw = random.Random(1)
         for _ in range(400):

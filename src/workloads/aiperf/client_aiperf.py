@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Optional
+from typing import Callable, Optional
 
 from runner.figures import PERCENTILES
 from runner.plan import Json
@@ -22,10 +22,14 @@ def _own_file(result: Path, name: str) -> Path:
     return result.parent / "aiperf" / result.stem / name
 
 
-def collect(result: Path) -> None:
+def collect(result: Path, hide_secrets: Callable[[Path], None]) -> None:
     """Moves the summary to where the point's result belongs."""
     # Every prompt, which can take gigabytes. The seed makes them again.
     _own_file(result, "inputs.json").unlink(missing_ok=True)
+    # Several of them repeat its command line.
+    for path in _own_file(result, "").rglob("*"):
+        if path.is_file():
+            hide_secrets(path)
     summary = _own_file(result, "profile_export_aiperf.json")
     if summary.is_file():
         summary.replace(result)
