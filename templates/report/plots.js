@@ -116,11 +116,12 @@ function merged(datasets) {
   }));
 }
 
-/** A stroke from where each point that got worse was to where it is. */
+/** A stroke from where each point that got worse in this plot was to where it is. */
 function lossesOf(dots, { x, y }) {
   const data = dots.flatMap((dot) => {
     const was = dot.point.fellFrom;
-    return was?.[x] > 0 && was[y] > 0
+    const isLoss = was?.lost.includes(x) || was?.lost.includes(y);
+    return isLoss && was[x] > 0 && was[y] > 0
       ? [{ x: was[x], y: was[y] }, { x: dot.x, y: dot.y }, GAP]
       : [];
   });

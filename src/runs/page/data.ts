@@ -16,7 +16,7 @@ import {
 import { paretoFrontier } from "../frontier.js";
 import { shownFigure } from "../measures.js";
 import { benchmarksOf, workloadOf, workloadText } from "../planned.js";
-import { loadText, type Point } from "../points.js";
+import { loadText } from "../points.js";
 import type { Curve, Report } from "../report.js";
 import type { Run } from "../runs.js";
 import { hasEndedEarly } from "../state.js";
@@ -51,7 +51,7 @@ export function pageData(
   const fallenFrom = new Map(
     compared
       .filter(({ verdict }) => verdict === "worse" || verdict === "broke")
-      .map(({ sides: [old, fresh] }) => [fresh.point, old.point]),
+      .map((point) => [point.sides[1].point, lossOf(point)]),
   );
   const winners = new Set(
     rankings?.all.map(({ choices }) => choices[0]?.point),
@@ -98,7 +98,7 @@ export function pageData(
         isOld: replaced.points.has(point) || undefined,
         isWinner: winners.has(point) || undefined,
         hasMissed: point.slo?.met === false || undefined,
-        fellFrom: placeOf(fallenFrom.get(point)),
+        fellFrom: fallenFrom.get(point),
         change: changeOf.get(point),
       })),
     })),
@@ -119,16 +119,21 @@ function targetOf({ points: [first] }: Curve): object | undefined {
   return slo && { ...slo, text: targetText(slo as Slo) };
 }
 
-/** Where a point lies in the plots. */
-function placeOf(point: Point | undefined): object | undefined {
+/** Where the old point lies in the plots, and which of their figures got worse. */
+function lossOf({
+  sides: [{ point }],
+  figures,
+  verdict,
+}: ComparedPoint): object {
   const plotted = ["tput_per_gpu", "median_intvty", "median_ttft"];
-  return (
-    point && {
-      conc: point.concurrency,
-      rate: point.rate,
-      ...Object.fromEntries(plotted.map((n) => [n, shownFigure(point, n)])),
-    }
-  );
+  return {
+    conc: point.concurrency,
+    rate: point.rate,
+    ...Object.fromEntries(plotted.map((n) => [n, shownFigure(point, n)])),
+    lost: plotted.filter(
+      (n) => verdict === "broke" || figures[n]?.verdict === "worse",
+    ),
+  };
 }
 
 function unitOf(name: string): string | undefined {

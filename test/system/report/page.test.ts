@@ -135,6 +135,9 @@ test("shows a loss against the run before, and each run that did not complete", 
     [50, 3000],
     [50, 2700],
   ]);
+  expect((await drawn(page, "ttft")).map(({ label }) => label)).not.toContain(
+    "Losses",
+  );
   expect(await page.locator("td.loss").allInnerTexts()).toEqual(
     Array(4).fill("-10.0%"),
   );

@@ -83,7 +83,7 @@ function searched(name: string, gpus: number, most: number): Files {
         ? {}
         : {
             status: "overloaded",
-            reason: `it served ${1.4 * most} of ${rate} requests/s`,
+            reason: `it served ${1.5 * most} of ${rate} requests/s`,
           }),
       slo: {
         met,
