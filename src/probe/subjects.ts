@@ -119,7 +119,9 @@ function seatArgv(plan: SeatPlan, model: string | undefined): Word[][] {
   const words = argvOf(plan);
   const flags: string[][] = [];
   // Python's `-m` and `-u` stand before the server's own flags.
-  const server = words.findIndex((word) => /^vllm\.entrypoints\./.test(word));
+  const server = words.findIndex((word) =>
+    word.startsWith("vllm.entrypoints."),
+  );
   for (const word of words.slice(server + 1)) {
     if (/^--?[a-zA-Z]/.test(word)) flags.push([word]);
     else if (word !== model || flags.at(-1)?.length === 1)

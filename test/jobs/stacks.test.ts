@@ -163,7 +163,7 @@ describe("SGLang", () => {
   test.each([
     [undefined, "sglang.benchmark.serving"],
     ["0.5.11", "sglang.bench_serving"],
-    ["1.0.1", "sglang.benchmark.serving"],
+    ["1.0.1", "sglang.benchmark.server_traffic"],
   ])("the client of version %s is %s", (version, module) => {
     expect(
       planOf({ ...SGLANG, "engine-version": version }).benchmark.argv[2],

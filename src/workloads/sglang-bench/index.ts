@@ -101,10 +101,12 @@ export const sglangBench: Client = {
   },
 };
 
-/** The old name is gone in 1.0. */
+/** Each old name lasts for only a few releases. */
 function moduleOf(version = "0.5.16"): string {
-  const hasNewName = versionRank(version) >= versionRank("0.5.16");
-  return hasNewName ? "sglang.benchmark.serving" : "sglang.bench_serving";
+  const rank = versionRank(version);
+  if (rank >= versionRank("1.0.1")) return "sglang.benchmark.server_traffic";
+  if (rank >= versionRank("0.5.16")) return "sglang.benchmark.serving";
+  return "sglang.bench_serving";
 }
 
 function promptFlags(settings: BenchmarkSettings): FlagWords[] {

@@ -16,6 +16,7 @@ from typing import Any
 WARM_UPS = "warmup_requests"
 ANSWER_LENGTH = "output_len"
 CALLS_SERVER = ()
+LATER_NAMES = ("sglang.benchmark.server_traffic", "sglang.benchmark.serving")
 
 
 def is_running() -> bool:
@@ -27,7 +28,7 @@ def preload() -> None:
     try:
         datasets: Any = importlib.import_module("sglang.benchmark.datasets")
         datasets.get_dataset = _with_exact_prompts(datasets.get_dataset)
-        name = "sglang.benchmark.serving" if importlib.util.find_spec("sglang.benchmark.serving") else name
+        name = next(filter(importlib.util.find_spec, LATER_NAMES), name)
     except ImportError as error:
         print("warning: prompts may be longer than this client reports:", error)
     importlib.import_module(name)
