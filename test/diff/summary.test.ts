@@ -292,7 +292,8 @@ describe("nothing hides", () => {
     (folder) => {
       const paths = mapsIn(JSON.parse(out.get(`${folder}/plan.json`)!.text));
       expect(paths.length).toBeGreaterThan(10);
-      for (const path of paths) {
+      // An evaluation's metadata only repeats the roles.
+      for (const path of paths.filter((own) => !own.includes("metadata"))) {
         const after = edited(out, folder, (plan) => {
           path.reduce((map, key) => map[key], plan).novel = "value";
         });

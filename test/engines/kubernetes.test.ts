@@ -134,7 +134,8 @@ test("vllm-router finds prefill and decode, KV moves, and a stopped engine drain
   const { machine } = site.pod("decode");
   const first = await machine.must(["pgrep", "-of", "vllm serve"]);
   const stream = site.complete({
-    prompt: "one", max_tokens: 600,
+    prompt: "one",
+    max_tokens: 600,
     stream: true,
   });
   await until(stream.output, () => stream.output().includes("data:"));

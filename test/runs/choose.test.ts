@@ -137,7 +137,7 @@ test("a search that did not finish is told from one that found nothing", () => {
     plan({ aggregated: 1 }, { name: "cut", benchmark }),
     { 8: MISSED },
   );
-  const status = JSON.parse(String(files["logs/cut/1/status.json"]));
+  const status = JSON.parse(files["logs/cut/1/status.json"] as string);
   const ending = (state: string) => ({
     ...files,
     "logs/cut/1/status.json": json({

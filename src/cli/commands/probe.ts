@@ -16,9 +16,9 @@ export function addProbe(program: Command): void {
     .option(
       "--python <COMMAND>",
       "starts the engine's Python; a second one shows what that build changes (default: the container's, else python3)",
-      (command: string, earlier: string[] = []) => {
+      (command: string, earlier: string[] | undefined) => {
         if (!command.trim()) throw new InvalidArgumentError("It is empty.");
-        return [...earlier, command.trim()];
+        return [...(earlier ?? []), command.trim()];
       },
     )
     .addOption(

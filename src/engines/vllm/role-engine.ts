@@ -1,6 +1,11 @@
 // A job's role as an engine, for the checks and the memory model alike.
 import { flagName } from "../../services/word.js";
-import { hasOnlyUsers, type Deployment, type EngineShape, type RoleInput } from "../engine.js";
+import {
+  hasOnlyUsers,
+  type Deployment,
+  type EngineShape,
+  type RoleInput,
+} from "../engine.js";
 import type { Setting } from "../flags/flag.js";
 import type { Role } from "../role.js";
 import { environmentOf } from "../environment.js";

@@ -84,12 +84,12 @@ export async function serve(
   const url = `http://${endpoints[0].addresses[0]}:${ports[0].port}`;
   const curl = (...args: string[]) =>
     plane.machine.spawn(["curl", "-sSN", "--fail-with-body", ...args]);
-const complete = (request: object) =>
-      curl(
-        `${url}/v1/completions`,
-        "--json",
-        JSON.stringify({ model: model.name, ignore_eos: true, ...request }),
-      );
+  const complete = (request: object) =>
+    curl(
+      `${url}/v1/completions`,
+      "--json",
+      JSON.stringify({ model: model.name, ignore_eos: true, ...request }),
+    );
   return {
     pod,
     endpoints,

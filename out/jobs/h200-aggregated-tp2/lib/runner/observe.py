@@ -104,7 +104,7 @@ class Observer:
         reader = plugin(f"client_{point.workload['client']}")
         if hasattr(reader, "collect"):
             try:
-                reader.collect(point.result)
+                reader.collect(point.result, self._job.secrets.hide_in_file)
             except BadResult as fault:
                 self._add_problem(fault)
         if point.result.is_file():

@@ -99,7 +99,10 @@ class Search:
         latency, throughput = self._passing_latency(near), near["figures"]["request_throughput"]
         rate = load if self._is_of_rate else throughput * min(1, load / self._load_of(near))
         if not self._ends_itself():
-            return float(self._count(load) / rate + latency)
+            # Such a client starts anew, and makes its prompts, for each point.
+            measuring = (near["endedAt"] or 0) - (near["startedAt"] or 0)
+            starting = max(0, near.get("seconds", 0) - measuring) if measuring else 0
+            return float(starting + self.workload.get("durationSeconds", self._count(load) / rate) + latency)
         latencies, seconds = slo.WINDOW_AT_A_RATE if self._is_of_rate else slo.WINDOW_AT_A_CONCURRENCY
         sending = max(self._plan["leastPrompts"] / rate, seconds, (latencies + 3) * latency)
         return float(min(sending, self.workload.get("durationSeconds", math.inf)) + latency)

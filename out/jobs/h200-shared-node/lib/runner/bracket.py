@@ -6,6 +6,7 @@ says where between them to look.
 
 import math
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple, Optional
 
 from runner.figures import Figures
@@ -59,7 +60,7 @@ def next_load(bounds: Bounds, trials: Sequence[Trial]) -> Optional[float]:
         return bounds.start
     low, high = bracket(trials)
     if not low:
-        return _descend(bounds, standing(trials))
+        return _descend(bounds, trials)
     if high and high.load > _above(bounds, low.load):
         return _narrow(bounds, trials, low, high)
     if not high and low.load < bounds.max:
@@ -126,7 +127,8 @@ def _climb(bounds: Bounds, ordered: Sequence[Trial]) -> float:
     return min(bounds.max, max(_aim(bounds, edge), _above(bounds, top.load)))
 
 
-def _descend(bounds: Bounds, ordered: Sequence[Trial]) -> Optional[float]:
+def _descend(bounds: Bounds, trials: Sequence[Trial]) -> Optional[float]:
+    ordered = standing(trials)
     bottom = ordered[0]
     if bottom.load <= bounds.min:
         return None
@@ -136,7 +138,9 @@ def _descend(bounds: Bounds, ordered: Sequence[Trial]) -> Optional[float]:
         guess = bottom.load / min(MOST_STEP[bounds.over], max([1.1, *bottom.used.values()]) ** 1.5)
         edges = _edges(bounds, bottom, ordered[1]) if len(ordered) > 1 else []
         edge = max(min(edges, default=guess), bottom.load / MOST_STEP["concurrency"])
-    most = bottom.load / (1 + bounds.within) ** (2 ** min(6, len(ordered) - 1))
+    # Steps grow with each miss in a row. A pass that did not hold was near the answer, so they then start anew.
+    misses = sum(1 for _ in takewhile(lambda trial: not trial.met, reversed(trials)))
+    most = bottom.load / (1 + bounds.within) ** (2 ** min(6, misses - 1))
     return max(bounds.min, min(_aim(bounds, min(edge, most)), _below(bounds, bottom.load)))
 
 
