@@ -1,6 +1,6 @@
 """Lists the `model_type`s whose configuration each package brings, so that they need no remote code.
 
-Usage: extract_model_types.py WHEEL...   See docs/vllm-flags.md.
+Usage: extract_model_types.py WHEEL...   See docs/contributing/catalogues.md.
 """
 
 import json

@@ -1,6 +1,6 @@
 """Prints a flag catalogue of the installed vLLM.
 
-Usage: extract_flags.py serve|bench   See docs/vllm-flags.md.
+Usage: extract_flags.py serve|bench   See docs/contributing/catalogues.md.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Prints the flags, JSON keys and choices that vLLM's wheels have and the catalogues lack.
 
-Usage: extract_names.py CATALOGUE_FOLDER WHEEL...   See docs/vllm-flags.md.
+Usage: extract_names.py CATALOGUE_FOLDER WHEEL...   See docs/contributing/catalogues.md.
 
 The wheels are read as source and never imported, so any release will do.
 """

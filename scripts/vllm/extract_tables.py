@@ -1,6 +1,6 @@
 """Writes the tables that the rules read: variables, architectures and back ends.
 
-Usage: extract_tables.py FOLDER WHEEL...   See docs/vllm-flags.md.
+Usage: extract_tables.py FOLDER WHEEL...   See docs/contributing/catalogues.md.
 
 Each entry gives its value at the releases where that changes, and null where it is gone.
 """

@@ -53,7 +53,7 @@ const FIGURE_COLUMNS: readonly Column[] = [
 const ENERGY: Column = {
   name: "tokens_per_joule",
   unit: "tok/J",
-  ifNarrow: ["below", 7],
+  ifNarrow: ["away", 2],
 };
 
 export const POINTS = "Points";
@@ -114,7 +114,7 @@ function figureColumns(points: readonly Point[]): PointColumn[] {
         figureText,
       ),
     ),
-    ...(points.some(({ samples }) => samples) ? [spread] : []),
+    ...(points.some((point) => spread.cellOf(point) !== "-") ? [spread] : []),
     ...(basesOf(points).length > 1 ? [BASIS] : []),
   ];
 }
@@ -138,16 +138,17 @@ function pageColumns(points: readonly Point[]): PointColumn[] {
       // Down, so that a point just short of its target does not seem to reach it.
       (value) => percentText(value && Math.floor(value * 10 + 1e-9) / 10),
     ),
-    {
-      ...textColumn("SLO"),
-      cellOf: ({ slo }) =>
-        typeof slo?.met === "boolean"
-          ? (slo.met ? "met" : "missed") + (slo.sure ? "" : ", not surely")
-          : "-",
-    },
   ];
   return columns.filter(({ cellOf }) => points.some((p) => cellOf(p) !== "-"));
 }
+
+const SLO: PointColumn = {
+  ...textColumn("SLO"),
+  cellOf: ({ slo }) =>
+    typeof slo?.met === "boolean"
+      ? (slo.met ? "met" : "missed") + (slo.sure ? "" : ", not surely")
+      : "-",
+};
 
 const BASIS: PointColumn = {
   ...textColumn("figures"),
@@ -180,6 +181,7 @@ function pointsTable(report: Report, isForPage: boolean): Table {
     ...(isForPage || isTelling ? [workload] : []),
     ...figureColumns(points),
     ...(isForPage ? pageColumns(points) : []),
+    ...(points.some((point) => SLO.cellOf(point) !== "-") ? [SLO] : []),
   ];
   return {
     title: POINTS,

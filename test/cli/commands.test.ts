@@ -8,7 +8,7 @@ describe("usage", () => {
   const commandsUnder = (path: string[]): string[][] => {
     const help = rigsmith(ROOT, [...path, "--help"]).stdout;
     expect(help, path.join(" ")).toContain("Examples:\n  $ rigsmith");
-    const names = help.split("Commands:")[1]?.match(/^ {2}[a-z][\w-]+/gm) ?? [];
+    const names = help.split("Options:")[1]?.match(/^ {2}[a-z][\w-]+/gm) ?? [];
     const below = names
       .map((name) => name.trim())
       .filter((name) => name !== "help");

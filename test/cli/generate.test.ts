@@ -23,7 +23,8 @@ function generated() {
   const { size } = render(plan(load({ dir })));
   expect(rigsmith(dir, ["generate"]).stdout).toBe(
     "note: to check that the weights and the KV cache of 2 jobs fit, set `gpu` on the cluster and `model.config`, which `rigsmith import model` writes.\n" +
-      `Wrote ${size} files to out/ for 2 jobs and 0 hosts.\n`,
+      `Wrote ${size} files to out/ for 2 jobs and 0 hosts.\n` +
+      "Start with out/jobs/job/README.md.\n",
   );
   return { dir, out: join(dir, "out"), before: readTree(join(dir, "out")) };
 }

@@ -5,6 +5,7 @@ import { format } from "prettier";
 import { expect, test } from "vitest";
 import { RECIPE_SCHEMAS, editorSchema } from "../../src/project/json-schema.js";
 import { jsonText } from "../../src/formats/json.js";
+import { FAMILIES } from "../../src/models/shape/families.js";
 import { ROOT } from "../support/project.js";
 import { codeSections, codeTables, keyTable, limitTable } from "./pages.js";
 
@@ -15,6 +16,11 @@ const BLOCKS: Record<string, () => string> = {
   codes: codeTables,
   explanations: codeSections,
   limits: limitTable,
+  architectures: () =>
+    [...FAMILIES.keys()]
+      .sort()
+      .map((name) => `\`${name}\``)
+      .join(", "),
   cluster: () => keyTable("cluster"),
   job: () =>
     keyTable("job", {
@@ -32,20 +38,22 @@ const BLOCKS: Record<string, () => string> = {
   observed: () => keyTable("observed"),
 };
 
-test.each(["docs/codes.md", "docs/diagnostics.md", "docs/recipes.md"])(
-  "%s is current",
-  async (path) => {
-    const page = readFileSync(join(ROOT, path), "utf8");
-    const filled = page.replaceAll(
-      /(<!-- generated: (\w+) -->\n)[^]*?(<!-- end -->)/g,
-      (_, open, name, close) => `${open}\n${BLOCKS[name]!()}\n\n${close}`,
-    );
-    expect(page).toContain("<!-- generated: ");
-    await expect(await format(filled, { filepath: path })).toMatchFileSnapshot(
-      join(ROOT, path),
-    );
-  },
-);
+test.each([
+  "docs/reference/codes.md",
+  "docs/reference/diagnostics.md",
+  "docs/reference/memory.md",
+  "docs/reference/recipes.md",
+])("%s is current", async (path) => {
+  const page = readFileSync(join(ROOT, path), "utf8");
+  const filled = page.replaceAll(
+    /(<!-- generated: (\w+) -->\n)[^]*?(<!-- end -->)/g,
+    (_, open, name, close) => `${open}\n${BLOCKS[name]!()}\n\n${close}`,
+  );
+  expect(page).toContain("<!-- generated: ");
+  await expect(await format(filled, { filepath: path })).toMatchFileSnapshot(
+    join(ROOT, path),
+  );
+});
 
 test.each(Object.keys(RECIPE_SCHEMAS))(
   "the %s schema is current",

@@ -66,19 +66,27 @@ function earlierRuns(dir: string) {
   return { BENCHMARK_LOGS_DIR: "benchmark-logs" };
 }
 
+function searchOnH100(dir: string) {
+  writeFiles(dir, {
+    "recipes/clusters/h100.yaml": "gpus-per-node: 1\ngpu: h100-80gb\n",
+    "recipes/models/Llama-3.1-8B.json": JSON.stringify(MODELS["Llama-3.1-8B"]),
+  });
+  return copy(dir, "test/fixtures/h100/chat", "benchmark-logs");
+}
+
 export const GIVEN: Record<string, (dir: string) => Record<string, string>> = {
-  "docs/memory.md": (dir) => {
+  "docs/reference/memory.md": (dir) => {
     writeFiles(dir, {
       "models/Qwen3-32B/config.json": JSON.stringify(MODELS["Qwen3-32B"]),
     });
     return {};
   },
-  "docs/live-hosts.md": runningHost,
-  "docs/seats.md": (dir) =>
+  "docs/reference/live-hosts.md": runningHost,
+  "docs/reference/seats.md": (dir) =>
     copy(dir, "recipes/models/coder.json", "config.json"),
-  "docs/migrating.md": (dir) =>
+  "docs/reference/migrating.md": (dir) =>
     copy(dir, "test/fixtures/srt-slurm/shared-node.yaml", "old/b200/job.yaml"),
-  "docs/results.md": (dir) =>
+  "docs/reference/results.md": (dir) =>
     copy(
       dir,
       "test/fixtures/results",
@@ -86,8 +94,10 @@ export const GIVEN: Record<string, (dir: string) => Record<string, string>> = {
       "logs/baseline",
       "logs/tuned",
     ),
-  "docs/sweeps.md": earlierRuns,
-  "docs/reviewing.md": repository,
-  "docs/vllm-flags.md": (dir) =>
+  "docs/reference/sweeps.md": earlierRuns,
+  "docs/guides/regression.md": earlierRuns,
+  "README.md": searchOnH100,
+  "docs/reference/reviewing.md": repository,
+  "docs/reference/flags.md": (dir) =>
     copy(dir, "test/fixtures/vllm-help.txt", "help.txt"),
 };

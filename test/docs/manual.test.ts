@@ -22,7 +22,11 @@ import { WALK_THROUGHS, readPage } from "./page.js";
 
 const PAGES = [
   "README.md",
-  ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`),
+  "CONTRIBUTING.md",
+  "CHANGELOG.md",
+  ...readdirSync(join(ROOT, "docs"), { recursive: true, encoding: "utf8" }).map(
+    (name) => `docs/${name}`,
+  ),
 ].filter((path) => path.endsWith(".md"));
 const { scripts } = JSON.parse(
   readFileSync(join(ROOT, "package.json"), "utf8"),
@@ -100,3 +104,18 @@ describe.each(PAGES)("%s", (page) => {
     }
   });
 });
+
+test.each(["README.md", "docs/guides/cheapest-deployment.md"])(
+  "the answer in %s is that of a run on a GPU",
+  (page) => {
+    const { body } = readPage(page).blocks.find((block) =>
+      block.body.includes("--rate 100"),
+    )!;
+    const { stdout } = rigsmith(ROOT, [
+      "choose",
+      "test/fixtures/h100/chat",
+      "--rate=100",
+    ]);
+    expect(stdout).toContain(body.replace(/^.*\n/, "").replace("...\n", ""));
+  },
+);

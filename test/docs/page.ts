@@ -4,10 +4,10 @@ import { ROOT } from "../support/project.js";
 
 /** The pages that `test/system/walk-throughs/` and `test/engines/` follow from top to bottom. */
 export const WALK_THROUGHS = [
-  "docs/one-gpu.md",
-  "docs/slurm-sweep.md",
-  "docs/adopting-a-host.md",
-  "docs/choosing.md",
+  "docs/guides/first-benchmark.md",
+  "docs/guides/slurm-sweep.md",
+  "docs/guides/sharing-gpus.md",
+  "docs/guides/cheapest-deployment.md",
 ];
 
 /** A page of the manual. A block that starts `# recipes/...` is the `file` of that name. */

@@ -6,7 +6,7 @@ import { Slurm } from "../system/rig/slurm.js";
 import { follow } from "../system/walk-throughs/follow.js";
 import { CPU_ENV, ENGINES, MODELS, TINY_ARGS, VLLM_BIN } from "./engine-job.js";
 
-const PAGE = "docs/choosing.md";
+const PAGE = "docs/guides/cheapest-deployment.md";
 const PRICE = 3.5;
 
 const CPU_FLAGS = Object.entries(TINY_ARGS).map(([name, value]) =>

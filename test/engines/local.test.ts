@@ -19,7 +19,8 @@ const TALKS = Array.from({ length: 20 }, (_, i) => ({
   ],
 }));
 const TRACE = Array.from({ length: 20 }, (_, i) => ({
-  timestamp: i * 100,
+  // Far enough apart that a busy machine keeps up.
+  timestamp: i * 1000,
   input_length: 600,
   output_length: 5,
   hash_ids: [0, i + 1],
@@ -107,7 +108,7 @@ test("on real SGLang, requests that are aborted in mid-stream fail their point a
   const sweep = { ...SHORT_SWEEP, args: undefined };
   const command = `until grep -q 'of aborted' run.out; do sleep 0.1; done
     until [[ -e points/benchmark-aborted-c2.json ]]; do
-      sleep 0.3; curl -s 127.0.0.1:8200/abort_request -H 'Content-Type: application/json' -d '{"abort_all": true}'
+      sleep 0.3; curl -s "$BASE_URL/abort_request" -H 'Content-Type: application/json' -d '{"abort_all": true}'
     done; exec sleep infinity`;
   await job.generate({
     cluster: { "gpus-per-node": 1 },

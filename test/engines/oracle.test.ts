@@ -14,7 +14,7 @@ import { subjectsOf } from "../../src/project/probe.js";
 import { REFUSAL_CASES } from "../support/refusals.js";
 import { VLLM_BIN, offlinePython } from "./engine-job.js";
 
-/** Another release can be the judge: docs/testing.md says how. */
+/** Another release can be the judge: docs/contributing/testing.md says how. */
 const { ORACLE_VERSION = "0.26", ORACLE_PYTHON = `${VLLM_BIN}/python` } =
   process.env;
 
@@ -208,7 +208,7 @@ test("the judge is the release that was named, and has cases", () => {
 test.each(pairs)(
   "$id: vLLM refuses the mistake, and takes the fix",
   ({ words, bad, good }) => {
-    expect(bad.answer.said).toMatch(words);
+    expect(bad.answer.said).toMatch(new RegExp(words));
     expect([bad.answer.verdict, good.answer.said]).toEqual([
       "refused",
       undefined,

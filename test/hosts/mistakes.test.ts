@@ -33,7 +33,8 @@ test("the host that the fixtures extend is sound", () => {
 });
 
 test("every code of hosts has a fixture", () => {
-  expect(NAMES.map(codeOf)).toEqual(
+  // These need a job too, and from-job.test.ts has them.
+  expect([...NAMES.map(codeOf), "job-not-a-seat", "part-of-job"]).toEqual(
     expect.arrayContaining(Object.keys(hostCodes)),
   );
 });

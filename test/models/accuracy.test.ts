@@ -1,4 +1,4 @@
-// The model against real vLLM. docs/memory.md says how the figures were taken.
+// The model against real vLLM. docs/reference/memory.md says how the figures were taken.
 import { expect, test } from "vitest";
 import { verdictOf } from "../../src/engines/vllm/memory/verdict.js";
 import { weightsOf, type Stage } from "../../src/models/weights.js";

@@ -58,6 +58,12 @@ class Bracket(unittest.TestCase):
         trials = [bracket.Trial(tried, used < 1, {"ttft": used}) for tried, used in shares]
         self.assertGreater(bracket.next_load(bracket.Bounds("request-rate", 0.1, 99, 0.1, 40), trials), 4)
 
+    def test_a_load_too_near_to_tell_is_followed_by_the_one_below_it(self):
+        # As measured on an H100.
+        shares = [(5.2, True, 0.29), (15.6, True, 0.45), (24.9, False, 1.09), (22.7, False, 0.91)]
+        trials = [bracket.Trial(tried, met, {"tpot": used}) for tried, met, used in shares]
+        self.assertEqual(bracket.next_load(bracket.Bounds("request-rate", 0.1, 99, 0.1, 5.2), trials), 20.7)
+
     def test_it_ends_within_its_bounds_whatever_the_points_say(self):
         draw = random.Random(1)
         for _ in range(400):

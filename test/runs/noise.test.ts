@@ -189,7 +189,7 @@ describe("a seeded simulation", () => {
 
   test("gives the rates of false alarms and of misses that the manual states", () => {
     const manual = readFileSync(
-      join(ROOT, "docs/sweeps.md"),
+      join(ROOT, "docs/reference/sweeps.md"),
       "utf8",
     ).replaceAll(/ +/g, " ");
     const sweeps = {

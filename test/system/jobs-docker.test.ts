@@ -1,4 +1,4 @@
-import { chownSync, globSync, readFileSync, statSync } from "node:fs";
+import { chownSync, readFileSync, readdirSync, statSync } from "node:fs";
 import { expect, test, type TestContext } from "vitest";
 import type { Scenario } from "../support/job-site.js";
 import { until } from "../support/processes.js";
@@ -228,6 +228,8 @@ chmod +x /usr/local/sbin/vllm
   );
   await run();
   expect(boot()).toBe("cold");
-  const owners = globSync(`${caches}/*/*/*`).map((path) => statSync(path).uid);
+  const owners = readdirSync(caches, { recursive: true, encoding: "utf8" })
+    .filter((path) => path.split("/").length === 3)
+    .map((path) => statSync(`${caches}/${path}`).uid);
   expect(new Set(owners)).toEqual(new Set([0, 4242]));
 });

@@ -194,7 +194,7 @@ describe.concurrent("on real Slurm", () => {
         tput_per_gpu: (16 * 75) / 8,
         scores: [{ task: "gsm8k", score: 0.5 }],
       },
-      { job: "job", concurrency: 4, status: "partial", pareto: false },
+      { job: "job", concurrency: 4, status: "failed", pareto: false },
     ]);
   });
 });

@@ -1,4 +1,4 @@
-// The figures in docs/vllm-flags.md come from here.
+// The figures in docs/reference/flags.md come from here.
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { Catalogue } from "../../src/engines/flags/catalogue.js";

@@ -104,6 +104,8 @@ async function generate(
   writeChanges(outDir, changes);
   if (changes.length > 0) noteUncheckedMemory(plan);
   console.log(closingLine(plan, files, changes));
+  const first = [...files.keys()].find((path) => path.endsWith("/README.md"));
+  if (first && !check) console.log(`Start with ${join("out", first)}.`);
   return EXIT.fine;
 }
 

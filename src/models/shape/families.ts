@@ -16,7 +16,7 @@ const GATED_DELTA = {
   partial_rotary_factor: 0.25,
 };
 
-const FAMILIES = new Map<string, Family>([
+export const FAMILIES = new Map<string, Family>([
   ...all("llama mistral ministral ministral3 smollm3 phi3 glm glm4 granite"),
   ...all("qwen2 qwen3 qwen2_vl qwen2_5_vl qwen3_vl mimo seed_oss"),
   ...all("glm4_moe glm4_moe_lite"),

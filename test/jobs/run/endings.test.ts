@@ -76,14 +76,14 @@ test.each<[Faults, number, string, string]>([
 
 test("the end of any log fits into status.json", async () => {
   const job = await LoopbackJob.create();
-  const noise = String.raw`for i in {1..50}; do echo "line $i"; done; printf '\e[31m"quoted" \\ \xff\t%%s\e[0m\r50%%\r100%%\n'`;
+  const noise = String.raw`for i in {1..50}; do echo "模型 模型 模型 modèle $i"; done; printf '\e[31m"quoted" \\ \xff\t%%s\e[0m\r50%%\r100%%\n'`;
   job.standIns.script("vllm", `${noise}; exit 1`);
   await job.run();
   const lines = job.status.cause.logTail.split("\n");
   expect(lines).toHaveLength(20);
   expect(lines.slice(-4)).toEqual([
-    "line 50",
-    '"quoted" \\  %s',
+    "模型 模型 模型 modèle 50",
+    '"quoted" \\ \uFFFD %s',
     "50%",
     "100%",
   ]);

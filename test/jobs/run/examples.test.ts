@@ -38,7 +38,7 @@ async function example(name: string) {
 
 test.each(NAMES)("%s starts exactly the services of its plan", async (name) => {
   const job = await example(name);
-  const batch = await job.startBatch();
+  const batch = await job.startBatch({ HF_TOKEN: "hush" });
   if (job.plan.serve) {
     await until(
       () => batch.output(),

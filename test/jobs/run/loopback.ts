@@ -178,6 +178,7 @@ export class LoopbackJob extends JobSite {
         .replace("<interface>", "lo")
         .replace("<rdma-ports>", "")
         .replace("<arch>", machine())
+        .replace("${HF_TOKEN}", "hush")
         .replace(/\$\{\w+\}/, "");
     const started = this.standIns
       .services()

@@ -31,5 +31,5 @@ test("adopting a host", async (context) => {
     docker commit base ${IMAGE} && docker rm base
     docker compose --project-directory /opt/llm up -d
     until curl -sf 127.0.0.1:8000/health; do sleep 0.1; done`);
-  await follow("docs/adopting-a-host.md", { machine, dir: tempProject() });
+  await follow("docs/guides/sharing-gpus.md", { machine, dir: tempProject() });
 });

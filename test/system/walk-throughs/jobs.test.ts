@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { MODELS } from "../../models/support.js";
-import { tempProject } from "../../support/project.js";
+import { ROOT, rigsmith, tempProject } from "../../support/project.js";
 import { StandIns } from "../../support/stand-ins/index.js";
 import { Machine } from "../rig/machine.js";
 import { Slurm } from "../rig/slurm.js";
@@ -34,24 +34,31 @@ http.createServer(({ url }, response) => url.endsWith("/config.json")
   : response.writeHead(404).end()
 ).listen(80, "127.0.0.1", () => console.log("up"));`;
 
-// oxlint-disable-next-line vitest/expect-expect -- follow() holds the page to the output.
 test("a benchmark on one GPU", async () => {
   const machine = await Machine.start();
   onTestFinished(() => machine.stop());
   await machine.daemon(["node", "-e", HUB, JSON.stringify(SMOL)], /up/);
   const dir = tempProject();
   const { bin } = new StandIns(join(dir, "stand-ins"), { without: [NO_POWER] });
-  await follow("docs/one-gpu.md", {
+  await follow("docs/guides/first-benchmark.md", {
     machine,
     dir,
     env: {
       PATH: `${bin}:${machine.env.PATH}`,
       HF_ENDPOINT: "http://127.0.0.1",
     },
+    // The page's table is of the same job on a GPU.
+    here: { "~/benchmark-logs": join(ROOT, "test/fixtures/h100/local") },
   });
+  const own = rigsmith(dir, ["report", "benchmark-logs", "--json"]).stdout;
+  expect(JSON.parse(own).map(({ status }: any) => status)).toEqual([
+    "ok",
+    "ok",
+    "ok",
+  ]);
 });
 
-// oxlint-disable-next-line vitest/expect-expect -- As above.
+// oxlint-disable-next-line vitest/expect-expect -- follow() holds the page to the output.
 test("a prefill/decode sweep on Slurm", async () => {
   const slurm = await Slurm.start(2, 8);
   onTestFinished(() => slurm.stop());
@@ -62,7 +69,7 @@ test("a prefill/decode sweep on Slurm", async () => {
     without: [...REAL, NO_POWER],
   });
   standIns.add(["apptainer"]);
-  await follow("docs/slurm-sweep.md", {
+  await follow("docs/guides/slurm-sweep.md", {
     machine: slurm.login,
     dir,
     env: { PATH: `${standIns.bin}:${slurm.login.env.PATH}` },

@@ -11,7 +11,7 @@ from .pretend import Gpu, fix_variables, load, pretend_gpu, pretend_kernels, ret
 from .settings import fields_of, flatten
 from .verdict import ParserRefusal
 
-KERNELS = r"vllm\.(?:_\w*C(?:_\w+)?|vllm_flash_attn|third_party\.deep_gemm)|flashinfer|deep_gemm|deep_ep"
+KERNELS = r"vllm\.(?:_\w*C(?:_\w+)?|vllm_flash_attn|third_party\.(?:deep_gemm|flashmla))|flashinfer|deep_gemm|deep_ep"
 
 
 def prepare(program: str, gpu: Gpu) -> dict[str, str]:

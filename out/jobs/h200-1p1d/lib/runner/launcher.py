@@ -18,22 +18,24 @@ def is_supervised() -> bool:
 
 
 def say(text: str) -> None:
-    _write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} [node {rank()}] {text}".encode(errors="replace"))
+    _write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} [node {rank()}] {text}")
 
 
 def tell(event: str, *fields: object) -> None:
     if not is_supervised():
         return
     words = [event, *(str(field).replace(SEPARATOR, " ").replace("\n", " ") for field in fields)]
-    rest = SEPARATOR.join(words).encode("ascii", "backslashreplace")
-    head = f"@rigsmith{SEPARATOR}{rank()}{SEPARATOR}".encode()
-    if len(rest) <= PART_BYTES:
+    rest = SEPARATOR.join(words)
+    # A character takes up to four bytes, and no part may end within one.
+    size = PART_BYTES if rest.isascii() else PART_BYTES // 4
+    head = f"@rigsmith{SEPARATOR}{rank()}{SEPARATOR}"
+    if len(rest) <= size:
         _write(head + rest)
         return
-    for at in range(0, len(rest), PART_BYTES):
-        kind = "part" if at + PART_BYTES < len(rest) else "last-part"
-        _write(head + f"{kind}{SEPARATOR}{os.getpid()}{SEPARATOR}".encode() + rest[at : at + PART_BYTES])
+    for at in range(0, len(rest), size):
+        kind = "part" if at + size < len(rest) else "last-part"
+        _write(f"{head}{kind}{SEPARATOR}{os.getpid()}{SEPARATOR}{rest[at : at + size]}")
 
 
-def _write(line: bytes) -> None:
-    os.write(sys.stdout.fileno(), line + b"\n")
+def _write(line: str) -> None:
+    os.write(sys.stdout.fileno(), f"{line}\n".encode(errors="replace"))

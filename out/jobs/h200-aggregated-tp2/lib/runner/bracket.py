@@ -145,6 +145,9 @@ def _descend(bounds: Bounds, trials: Sequence[Trial]) -> Optional[float]:
 
 
 def _narrow(bounds: Bounds, trials: Sequence[Trial], low: Trial, high: Trial) -> float:
+    # It was within its limits, but too near them to be sure, so the answer lies just below it.
+    if not high.capacity and 0.8 < max(high.used.values(), default=0) < 1 and trials[-1] == high:
+        return max(_below(bounds, high.load), _rounded(bounds, low.load * 1.00001, 1))
     middle = math.sqrt(low.load * high.load)
     edges = [edge for edge in _edges(bounds, low, high) if low.load <= edge <= high.load]
     load = _aim(bounds, min(edges)) if edges else _rounded(bounds, middle)

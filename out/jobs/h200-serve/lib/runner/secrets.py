@@ -22,6 +22,7 @@ class Secrets:
         """`named` are secret whatever they hold, and `expanded` where their value looks it."""
         names = {*named, *filter(SECRET_NAME.search, environ)}
         names.update(name for name in expanded if TOKEN_SHAPE.fullmatch(environ.get(name, "")))
+        self._names = names
         self._name_of = {
             form: name
             for name in sorted(names)
@@ -32,6 +33,10 @@ class Secrets:
     def hide(self, text: str) -> str:
         """Puts `${NAME}` in the place of each value, and of a URL's login."""
         return URL_LOGIN.sub("<hidden>", self.hide_values(text))
+
+    def hide_variable(self, name: str, value: str) -> str:
+        """A secret's own value is hidden however short it is."""
+        return "${" + name + "}" if value and (name in self._names or SECRET_NAME.search(name)) else self.hide(value)
 
     def hide_in_file(self, path: Path) -> None:
         text = path.read_bytes().decode(errors="surrogateescape")

@@ -54,9 +54,9 @@ def _expanded(plan: Json) -> Json:
             for s in plan["services"]
         ]
     )
-    hide = secrets_of(plan).hide
+    hide = secrets_of(plan).hide_variable
     return {
-        name: hide(os.environ.get(KEPT + name, os.environ.get(name, "")))
+        name: hide(name, os.environ.get(KEPT + name, os.environ.get(name, "")))
         for name in plan["expanded"]
         if re.search(rf"\$\{{{name}\b", commands) and name not in plan["secrets"] and not OF_ONE_RUN.fullmatch(name)
     }
@@ -76,7 +76,7 @@ def record_node(plan: Json) -> None:
 
 def service_facts(plan: Json, name: str, interface: str, argv: list[str], environ: Mapping[str, str]) -> Json:
     """`environ` is all that the service starts with."""
-    hide = secrets_of(plan).hide
+    secrets = secrets_of(plan)
     service = next(service for service in plan["services"] if service["name"] == name)
     planned = {key: value.replace("<interface>", interface) for key, value in service["env"].items()}
     process = _process_of(plan, name)
@@ -88,15 +88,15 @@ def service_facts(plan: Json, name: str, interface: str, argv: list[str], enviro
     inherited = [key for key in tuning if key not in planned and key in os.environ]
     overridden = [key for key in defaults if key in environ and not _fits(planned[key], environ[key])]
     differences = [
-        {"name": key, "planned": planned.get(key), "actual": hide(environ[key])}
+        {"name": key, "planned": planned.get(key), "actual": secrets.hide_variable(key, environ[key])}
         for key in sorted(inherited + overridden if process else [])
         # Where a cache lies changes no figure.
         if key not in machine.CACHE_FOLDERS and key != "FLASHINFER_CUBIN_DIR"
     ]
     return {
         "node": rank(),
-        "argv": [hide(word) for word in argv],
-        "env": {key: hide(environ[key]) for key in sorted({*planned, *tuning}) if key in environ},
+        "argv": [secrets.hide(word) for word in argv],
+        "env": {key: secrets.hide_variable(key, environ[key]) for key in sorted({*planned, *tuning}) if key in environ},
         "gpus": environ.get("CUDA_VISIBLE_DEVICES", "").split(",") if service["gpus"] else [],
         "differences": differences,
     }
