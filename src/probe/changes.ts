@@ -18,7 +18,7 @@ export function describeChanges(
         JSON.stringify(v),
       );
       return was && is && was !== is
-        ? `  ${name}: ${short(was)} -> ${short(is)}`
+        ? `  ${name}: ${differing(was, is)} -> ${differing(is, was)}`
         : [];
     });
     const list = [
@@ -33,9 +33,12 @@ export function describeChanges(
     .join("");
 }
 
-function short(text: string): string {
-  const half = WIDTH / 2;
-  return text.length > WIDTH
-    ? `${text.slice(0, half)}…${text.slice(-half)}`
-    : text;
+/** Of a long value, the part in which it starts to differ from the other. */
+function differing(text: string, other: string): string {
+  if (text.length <= WIDTH) return text;
+  let at = 0;
+  while (at < text.length && text[at] === other[at]) at++;
+  const from = Math.max(0, at - WIDTH / 3);
+  const part = text.slice(from, from + WIDTH);
+  return `${from > 0 ? "…" : ""}${part}${from + WIDTH < text.length ? "…" : ""}`;
 }

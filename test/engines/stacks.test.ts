@@ -54,7 +54,7 @@ describe("vLLM", () => {
       ...THEN_LOAD,
       router: { kind: "vllm-router" },
     });
-    await signalUnderLoad(job, 1, /^vllm::router|vllm.router/, "KILL");
+    await signalUnderLoad(job, 1, /^vllm::router|\/vllm-router --/, "KILL");
     expect(await causeOf(job)).toMatchObject({
       program: "vllm-router",
       reason: "was killed by signal KILL",
