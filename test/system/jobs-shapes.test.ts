@@ -184,14 +184,14 @@ describe.concurrent("on real Slurm", () => {
     await job.submit();
     await job.expectEnd("FAILED");
     const rows = JSON.parse(await job.rigsmith("report", "--json", job.logs));
-    // The stand-in reports 75 tokens a second for each completed request, and the job has 8 GPUs.
+    // The stand-in reports 60 tokens a second for each completed request, and the job has 8 GPUs.
     expect(rows).toMatchObject([
       {
         job: "job",
         concurrency: 1,
         status: "ok",
         pareto: true,
-        tput_per_gpu: (16 * 75) / 8,
+        tput_per_gpu: (16 * 60) / 8,
         scores: [{ task: "gsm8k", score: 0.5 }],
       },
       { job: "job", concurrency: 4, status: "failed", pareto: false },

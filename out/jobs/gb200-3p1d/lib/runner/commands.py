@@ -3,6 +3,7 @@
 Each command imports its own work, since the scripts call the small ones often.
 """
 
+import errno
 import json
 import sys
 import time
@@ -170,6 +171,9 @@ def main(arguments: list[str]) -> int:
 
         if not isinstance(error, (Failure, OSError)):
             print(secrets_of(plan).hide(traceback.format_exc()), file=sys.stderr)
-        report(plan, error if isinstance(error, Failure) else Failure("runner", f"{type(error).__name__}: {error}"))
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            report(plan, Failure("disk", f"cannot write to {Path.cwd()}: the disk is full, or a quota is spent"))
+        else:
+            report(plan, error if isinstance(error, Failure) else Failure("runner", f"{type(error).__name__}: {error}"))
         return 1
     return 0
