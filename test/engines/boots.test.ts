@@ -77,7 +77,7 @@ test.for([
   expect(status).not.toBe(0);
 });
 
-test("with all of these mended, vLLM boots", async (context) => {
+test("with all of these fixed, vLLM boots", async (context) => {
   const env = { VLLM_LOGGING_LEVEL: "info" };
   const { errors, engine } = await boot(context, {}, env);
   expect(errors).toEqual([]);

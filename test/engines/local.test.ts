@@ -29,7 +29,10 @@ const TRACE = Array.from({ length: 20 }, (_, i) => ({
 /** A point of a duration goes on past the client's own prompts, and the engines count exactly its tokens. */
 function expectTimed(job: JobSite) {
   const record = JSON.parse(job.read("points/benchmark-timed-c2.json"));
-  const result = JSON.parse(job.read(record.result));
+  // SGLang's client writes its rate as Python spells it.
+  const result = JSON.parse(
+    job.read(record.result).replace("Infinity", "null"),
+  );
   expect(record).toMatchObject({ status: "ok", requested: result.completed });
   expect(result.duration).toBeGreaterThanOrEqual(4);
   expect(result.completed).toBeGreaterThan(SHORT_SWEEP["min-prompts"]);
@@ -108,7 +111,7 @@ test("on real SGLang, requests that are aborted in mid-stream fail their point a
   const sweep = { ...SHORT_SWEEP, args: undefined };
   const command = `until grep -q 'of aborted' run.out; do sleep 0.1; done
     until [[ -e points/benchmark-aborted-c2.json ]]; do
-      sleep 0.3; curl -s "$BASE_URL/abort_request" -H 'Content-Type: application/json' -d '{"abort_all": true}'
+      sleep 0.3; curl -s 127.0.0.1:30000/abort_request -H 'Content-Type: application/json' -d '{"abort_all": true}'
     done; exec sleep infinity`;
   await job.generate({
     cluster: { "gpus-per-node": 1 },

@@ -14,7 +14,7 @@ from .pretend import CannotTell
 JUDGES = ("vllm", "sglang", "dynamo", "transformers")
 # Engines also say in plain ValueErrors that a package, a file or a device is not there.
 LACKS = re.compile(
-    r"not installed|pip install|please install|install (?:it|the)|No module named|failed to be inspected"
+    r"not installed|pip install|please install|(?<!and )install (?:it|the)|No module named|failed to be inspected"
     r"|No such file|Invalid repository ID|Repo id must|offline mode|NVIDIA driver|CUDA (?:driver|error|GPUs)"
     r"|libcuda|NVML|not compiled with CUDA|the probe does not|(?:not|n't) exist|SimpleNamespace|AbsentKernel",
     re.IGNORECASE,
