@@ -52,7 +52,7 @@ const workloads = [
   workload("100 jobs, none extending a base", wholeJobs(100)),
   workload("1,000 jobs", jobs(1000)),
   workload("One job of 1,024 nodes", jobs(1, 512)),
-  workload("One host of 16 cards and 64 seats", host(16, 64)),
+  workload("One host of 16 GPUs and 64 seats", host(16, 64)),
 ];
 // Interleaved, so that a busy moment slows every row alike.
 for (let round = 0; round < ROUNDS; round++) {
