@@ -34,7 +34,9 @@ export const versionValue = optionValue((typed) =>
 
 /** The name of a recipe to write. */
 export const recipeName = optionValue((typed) =>
-  NAME_RULE.pattern.test(typed) ? typed : badValue(`must be ${NAME_RULE.form}`),
+  NAME_RULE.pattern.test(typed)
+    ? typed.replace(/\.ya?ml$/, "")
+    : badValue(`must be ${NAME_RULE.form}`),
 );
 
 /** A file named on the command line: from the current folder, or failing that from the one that `-C` names. */

@@ -50,6 +50,7 @@ export const roleCodes = defineCodes({
     "warning",
     "An evaluation runs on an engine whose answers are not the model's.",
   ],
+  "dummy-weights": ["warning", "A job serves random weights."],
   "needs-api-key": [
     "warning",
     "An engine asks for an API key, which the job's own requests do not carry.",

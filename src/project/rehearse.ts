@@ -47,7 +47,7 @@ export function renderRehearsal(
   name: string,
   { gpus, layers }: RehearsalOptions,
 ): RenderedRehearsal {
-  const project = loadSelection(disk, [name]);
+  const project = loadSelection(disk, [name], { evenBases: true });
   const { diagnostics, jobs } = planProject(project);
   if (hasErrors(diagnostics)) throw new DiagnosticError(...diagnostics);
   const plan = choose(name, jobs);

@@ -1,4 +1,5 @@
 // A job's engine as a seat. `jobs/` and `hosts/` meet only here and in `drift.ts`.
+import { hasDummyWeights } from "../engines/flags/flag.js";
 import {
   flagOf,
   readTokenCount,
@@ -83,6 +84,7 @@ function seatJobOf(found: PlannedJob): SeatJob {
   const left = [
     ...SEAT_FLAGS,
     ...(isFolder || path === name ? ["served-model-name"] : []),
+    ...(job.roles.some(hasDummyWeights) ? ["load-format"] : []),
   ];
   const env = plan.router.processes[0]?.service.command.env ?? [];
   return {

@@ -1,14 +1,26 @@
 // Generating only some of a project's jobs and hosts.
 import { diagnose, hasErrors } from "../diagnostics/diagnostic.js";
 import { didYouMean } from "../diagnostics/suggest.js";
+import { CANDIDATES } from "../jobs/load.js";
 import { recipeCodes } from "../recipe/codes.js";
 import type { Disk } from "../recipe/disk.js";
 import { loadFrom, mayHold, stemOf, type Project } from "./load.js";
 
-/** Loads the jobs and hosts of these names. The name of a matrix's file stands for all of its points. */
-export function loadSelection(disk: Disk, names: readonly string[]): Project {
+/**
+ * Loads the jobs and hosts of these names. The name of a matrix's file stands for all of its points.
+ * A job that has given way to its candidates is loaded only with `evenBases`.
+ */
+export function loadSelection(
+  disk: Disk,
+  names: readonly string[],
+  { evenBases = false } = {},
+): Project {
   const project = loadFrom(disk, undefined, (path) =>
-    names.some((name) => mayHold(path, name)),
+    names.some(
+      (name) =>
+        mayHold(path, name) ||
+        (!evenBases && stemOf(path) === name + CANDIDATES),
+    ),
   );
 
   const namesOf = ({ recipe }: Project["jobs" | "hosts"][number]): string[] => [
@@ -24,8 +36,18 @@ export function loadSelection(disk: Disk, names: readonly string[]): Project {
     const files = ["jobs", "hosts"].flatMap(
       (f) => disk.list(`recipes/${f}`) ?? [],
     );
-    const hint = didYouMean(name, new Set([...found, ...files.map(stemOf)]));
-    const message = `there is no job or host \`${name}\``;
+    const stems = files.map(stemOf);
+    const [message, hint] = [name, name + CANDIDATES].every((own) =>
+      stems.includes(own),
+    )
+      ? [
+          `\`${name}\` has no layout, and is only the base of its candidates`,
+          `use \`${name}${CANDIDATES}\``,
+        ]
+      : [
+          `there is no job or host \`${name}\``,
+          didYouMean(name, new Set([...found, ...stems])),
+        ];
     project.log.add(
       diagnose(recipeCodes["unknown-name"], "recipes", message, hint),
     );

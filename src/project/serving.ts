@@ -9,6 +9,7 @@ import {
 import { didYouMean } from "../diagnostics/suggest.js";
 import { firstFew } from "../diff/change.js";
 import { compareRoles } from "../diff/roles.js";
+import { hasDummyWeights } from "../engines/flags/flag.js";
 import { listed, visible } from "../formats/plain.js";
 import { distinct } from "../formats/stored/lists.js";
 import { fieldsOf, textOf, type Fields } from "../formats/stored/values.js";
@@ -33,6 +34,8 @@ export interface Winner {
   /** The run's `plan.json`. */
   readonly plan: Fields;
   readonly replicas: number;
+  /** The variables that its engines had beside the plan's, as `NAME=value`. */
+  readonly unplanned: readonly string[];
   /** What it rests on, for the recipe's first lines. */
   readonly comments: readonly string[];
 }
@@ -94,7 +97,27 @@ export function servingRecipe(
     );
 
   const notes = keepEngines(keys, job, measured, served);
+  if (winner.unplanned.length > 0)
+    notes.push(
+      `Its run also had ${listed(winner.unplanned)}, which no recipe sets.`,
+    );
+  const dummies = job.roles.filter(hasDummyWeights);
+  for (const { role } of dummies)
+    setAt(keys, [role, "args", "load-format"], "auto");
+  if (dummies.length > 0)
+    notes.push("It was measured with random weights, and loads the model's.");
   let trial = attempt();
+  const volume = served.settings.kubernetes?.["model-volume"];
+  if (
+    volume &&
+    trial.diagnostics.some(({ code }) => code === "no-model-volume") &&
+    measured.model.path.startsWith("/")
+  ) {
+    const path = posix.join(volume.mount, posix.basename(measured.model.path));
+    setAt(keys, ["model", "path"], path);
+    notes.push(`The pods' volume must have the weights at ${path}.`);
+    trial = attempt();
+  }
   if (
     trial.diagnostics.some(({ code }) => code === "bad-router") &&
     job.frontEnd.kind === "none"
@@ -121,7 +144,7 @@ function measuredJob(
   disk: Disk,
   { job: name, plan: stored }: Winner,
 ): [Job, JobPlan] {
-  const project = loadSelection(disk, [name]);
+  const project = loadSelection(disk, [name], { evenBases: true });
   const { diagnostics, jobs } = planProject(project);
   const job = project.jobs.find(({ recipe }) => recipe.name === name);
   const plan = jobs.find((own) => own.name === name);

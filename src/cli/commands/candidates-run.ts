@@ -9,6 +9,7 @@ import {
   isUnedited,
   type CandidateOptions,
 } from "../../project/candidates/index.js";
+import { loadFrom } from "../../project/load.js";
 import { recipeCodes } from "../../recipe/codes.js";
 import { folderDisk } from "../../recipe/disk.js";
 import { writeRecipe } from "../../recipe/write.js";
@@ -24,9 +25,17 @@ export function candidates(dir: string, job: string, options: Options): void {
   const { name, path, text, chosen, leftOut, isOnlyBase, warnings } =
     findCandidates(folderDisk(dir), job, options);
   const file = join(dir, path);
-  const mayReplace =
-    options.force ??
-    (existsSync(file) && isUnedited(readFileSync(file, "utf8")));
+  const before = existsSync(file) ? readFileSync(file, "utf8") : "";
+  const mayReplace = options.force ?? isUnedited(before);
+  const heir =
+    mayReplace && !options.force && before !== text && heirOf(dir, path);
+  if (heir)
+    refuse(
+      recipeCodes["duplicate-name"],
+      path,
+      `${heir} extends ${path}, so it is kept`,
+      "copy the job under another name and ask for its candidates, or add `--force` to replace it",
+    );
   if (!writeRecipe(dir, path, text, mayReplace))
     refuse(
       recipeCodes["duplicate-name"],
@@ -69,4 +78,13 @@ export function candidates(dir: string, job: string, options: Options): void {
       `Review it, then run \`rigsmith generate\` and \`rigsmith submit ${name}\`.`,
     ].join("\n"),
   );
+}
+
+/** The file of a job that extends this one, such as a recipe that serves one of its layouts. */
+function heirOf(dir: string, path: string): string | undefined {
+  return loadFrom(folderDisk(dir)).jobs.find(
+    ({ recipe: { file, layers } }) =>
+      file.path !== path &&
+      layers.some(({ place }) => place.file.path === path),
+  )?.recipe.file.path;
 }

@@ -38,3 +38,7 @@ export function readTokenCount(flag: Setting | undefined): number | undefined {
   const count = readVllmSize(flag.value);
   return count !== undefined && count >= 0 ? count : undefined;
 }
+
+export function hasDummyWeights(role: { flags: readonly Flag[] }): boolean {
+  return flagOf(role.flags, "load-format")?.value === "dummy";
+}

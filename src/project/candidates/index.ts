@@ -160,7 +160,11 @@ export function findCandidates(
         `the cheapest layout may take ${hoursText(cheapest)}, past the budget of ${budget}`,
         "raise `--budget`, or shorten the points with `duration`",
       );
-    if (faults[0]) throw inUsersFiles(base, faults[0]);
+    // A role that only the matrix has repeats the mistakes of the job's own.
+    const fault =
+      faults.find((own) => own.every(({ file }) => file !== jobPath(name))) ??
+      faults[0];
+    if (fault) throw inUsersFiles(base, fault);
     refuseAll(base, question, leftOut, mostGpus);
   }
   for (const { label } of queues.flat())

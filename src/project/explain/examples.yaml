@@ -300,6 +300,10 @@ meaningless-eval:
   given: "eval: { tasks: [gsm8k] }"
   bad: "aggregated: { args: { load-format: dummy } }"
   good: "aggregated: {}"
+dummy-weights:
+  given: "benchmark: null\nserve: {}"
+  bad: "aggregated: { args: { load-format: dummy } }"
+  good: "aggregated: {}"
 needs-api-key:
   bad: "aggregated: { args: { api-key: EMPTY } }"
   good: "aggregated: {}"

@@ -6,6 +6,7 @@ import type { Curve } from "../report.js";
 import { causeOf, typedPath } from "../state.js";
 import type { Comparison } from "./comparison.js";
 import { byAge, type Sides } from "./match.js";
+import { fallenSearches } from "./searches.js";
 
 /** What fails the gate beside the points and scores that are past its limit, as sentences. */
 export function gapsOf(
@@ -48,6 +49,7 @@ export function gapsOf(
           `NEW lacks ${plural(unplanned.length, "point")} of OLD, and has no plan that leaves them out.`,
         ]
       : []),
+    ...fallenSearches(old, latestOfJobs(fresh), rules.limit),
     ...(isAnyJudged ? [] : ["No point has a judged figure on both sides."]),
   ];
 }

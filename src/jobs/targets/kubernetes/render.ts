@@ -62,7 +62,7 @@ function readme(plan: JobPlan, kubernetes: KubernetesPlan): string {
     ),
     "## Deploying",
     "The cluster must have:",
-    needs(kubernetes)
+    needs(plan, kubernetes)
       .map((need) => `- ${need}`)
       .join("\n"),
     markdownBlock("bash", commands(kubernetes)),
@@ -108,14 +108,30 @@ function runsText(plan: JobPlan, { workload }: PlannedObject): string {
   return `${plural(shape.workers, "engine")} of ${engineSize(shape)}${pods}`;
 }
 
-function needs({ settings, objects, secret }: KubernetesPlan): string[] {
+function needs(
+  { model }: JobPlan,
+  { settings, objects, secret }: KubernetesPlan,
+): string[] {
   const { namespace, "model-volume": volume } = settings;
+  const resources = [
+    settings["gpu-resource"],
+    settings["rdma-resource"] ?? [],
+  ].flat();
+  const labels = Object.entries(settings["node-selector"] ?? {}).map((pair) =>
+    markdownCode(pair.join("=")),
+  );
+  const weights =
+    volume && model.path.startsWith(volume.mount)
+      ? `, and which holds ${markdownCode(model.path)}`
+      : "";
   return [
     "Kubernetes 1.30 or later",
+    `nodes that offer ${listed(resources.map(markdownCode))}${labels.length > 0 ? `, labelled ${listed(labels)}` : ""}`,
     objects.some(({ kind }) => kind === "LeaderWorkerSet") &&
       "the controller of LeaderWorkerSet",
     namespace && `the namespace ${markdownCode(namespace)}`,
-    volume && `the PersistentVolumeClaim ${markdownCode(volume.claim)}`,
+    volume &&
+      `the PersistentVolumeClaim ${markdownCode(volume.claim)}, which all those nodes can mount at once${weights}`,
     secret.keys.length > 0 &&
       `the Secret ${markdownCode(secret.name)}, with ${listed(secret.keys.map(markdownCode))}`,
   ].filter((need) => typeof need === "string");
