@@ -14,11 +14,12 @@ import {
 } from "./engine-job.js";
 
 const REQUESTS = 5;
-/** Sends its requests, and lists the machine's listeners. */
+/** Sends its requests, and lists the machine's listeners while all of its JOBS are up. */
 const CLIENT = `for _ in $(seq ${REQUESTS}); do
   curl -fsS "$BASE_URL/v1/completions" -H 'Content-Type: application/json' -d '{"model":"tiny","prompt":"a b","max_tokens":2}' || exit
 done
-ss -Hltnp >listeners.txt`;
+await_all() { touch "$1"; until (($(ls ../*/"$1" | wc -l) >= \${JOBS:-1})); do sleep 0.1; done; }
+await_all up && ss -Hltnp >listeners.txt && await_all listed`;
 
 /** An interface that leads nowhere, so that a program could listen on more than loopback. */
 const INTERFACE =
@@ -92,7 +93,7 @@ test("two jobs that start together each count their own requests, in their own v
   const job = await run(
     "vllm",
     { ...ONE_ENGINE, router: { kind: "none" } },
-    '{ "$0" & "$0" && wait $!; }',
+    'export JOBS=2 && { "$0" & "$0" && wait $!; }',
   );
   const finished = job.runDirs().map((dir) => {
     const file = join(dir, "metrics/benchmark-c1/vllm-aggregated-0.prom");

@@ -114,8 +114,14 @@ test.concurrent(
     const killAt = async (out: string, task: string) => {
       const run = play(out);
       await until("the play to get there", () => run.output().includes(task));
-      await until("its step", () =>
-        host.machine.processes().some((command) => command.includes("--step")),
+      // On a busy machine, the step can begin and end between two looks.
+      await until(
+        "its step",
+        () =>
+          run.output().split(task)[1]!.includes("TASK [") ||
+          host.machine
+            .processes()
+            .some((command) => command.includes("--step")),
       );
       run.kill("SIGKILL");
       await run.done;
