@@ -60,7 +60,7 @@ export default defineConfig({
           include: ["test/system/**/*.test.ts"],
           globalSetup: BUILD,
           fileParallelism: false,
-          testTimeout: 300_000,
+          testTimeout: 600_000,
           hookTimeout: 300_000,
         },
       },

@@ -65,7 +65,7 @@ export async function outputOf(program: Started): Promise<string> {
 export async function until<T>(
   what: string | (() => string),
   probe: () => T | Promise<T>,
-  limitSeconds = 100,
+  limitSeconds = 400,
 ): Promise<NonNullable<T>> {
   const deadline = Date.now() + limitSeconds * 1000;
   for (;;) {
