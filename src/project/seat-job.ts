@@ -1,7 +1,7 @@
 // A job's engine as a seat. `jobs/` and `hosts/` meet only here and in `drift.ts`.
-import { hasDummyWeights } from "../engines/flags/flag.js";
 import {
   flagOf,
+  hasDummyWeights,
   readTokenCount,
   type Setting,
 } from "../engines/flags/index.js";

@@ -9,7 +9,7 @@ import {
 import { didYouMean } from "../diagnostics/suggest.js";
 import { firstFew } from "../diff/change.js";
 import { compareRoles } from "../diff/roles.js";
-import { hasDummyWeights } from "../engines/flags/flag.js";
+import { hasDummyWeights } from "../engines/flags/index.js";
 import { listed, visible } from "../formats/plain.js";
 import { distinct } from "../formats/stored/lists.js";
 import { fieldsOf, textOf, type Fields } from "../formats/stored/values.js";

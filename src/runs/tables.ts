@@ -103,7 +103,7 @@ function figureColumns(points: readonly Point[]): PointColumn[] {
       cellOf: (point) => gpusText(point.gpus),
       numberOf: (point) => point.gpus?.all,
     },
-    ...(points.some((point) => lengthsText(point) !== "-") ? [lengths] : []),
+    ...inUse([lengths], points),
     ...[...FIGURE_COLUMNS, ...(hasEnergy ? [ENERGY] : [])].map((column) =>
       numberColumn<Point>(
         { ...column, heading: headingOf(column.name, column.unit) },
@@ -114,7 +114,7 @@ function figureColumns(points: readonly Point[]): PointColumn[] {
         figureText,
       ),
     ),
-    ...(points.some((point) => spread.cellOf(point) !== "-") ? [spread] : []),
+    ...inUse([spread], points),
     ...(basesOf(points).length > 1 ? [BASIS] : []),
   ];
 }
@@ -139,6 +139,14 @@ function pageColumns(points: readonly Point[]): PointColumn[] {
       (value) => percentText(value && Math.floor(value * 10 + 1e-9) / 10),
     ),
   ];
+  return inUse(columns, points);
+}
+
+/** The columns in which some point has a value. */
+function inUse(
+  columns: readonly PointColumn[],
+  points: readonly Point[],
+): PointColumn[] {
   return columns.filter(({ cellOf }) => points.some((p) => cellOf(p) !== "-"));
 }
 
@@ -181,7 +189,7 @@ function pointsTable(report: Report, isForPage: boolean): Table {
     ...(isForPage || isTelling ? [workload] : []),
     ...figureColumns(points),
     ...(isForPage ? pageColumns(points) : []),
-    ...(points.some((point) => SLO.cellOf(point) !== "-") ? [SLO] : []),
+    ...inUse([SLO], points),
   ];
   return {
     title: POINTS,

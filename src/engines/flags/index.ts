@@ -1,5 +1,11 @@
 export type { Catalogue } from "./catalogue.js";
-export { flagOf, readTokenCount, type Flag, type Setting } from "./flag.js";
+export {
+  flagOf,
+  hasDummyWeights,
+  readTokenCount,
+  type Flag,
+  type Setting,
+} from "./flag.js";
 export { isFlagWord } from "./from-extra-args.js";
 export { passedFlags, spellingsOf, type PassedFlag } from "./passed.js";
 export { checkClosed, readFlags } from "./read.js";

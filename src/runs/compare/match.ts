@@ -34,16 +34,25 @@ function keyOf({
   return { job, name, model, isl, osl, measured, concurrency, rate };
 }
 
+/** Two such jobs are held against each other, whatever their names. */
+export function isOneJobEach(sides: Sides<readonly Curve[]>): boolean {
+  return sides.every(
+    (curves) => distinct(curves.map(({ job }) => job)).length === 1,
+  );
+}
+
 export function matchPoints([old, fresh]: Sides<readonly Curve[]>): Matches {
   // A baseline is what worked last; of the new runs, a failure is news.
   let rest: Sides<Placed[]> = [latest(old, true), latest(fresh, false)];
-  const isOneJobEach = [old, fresh].every(
-    (curves) => distinct(curves.map(({ job }) => job)).length === 1,
-  );
   const pairs: Sides<Placed>[] = [];
   // Each round lets one more thing differ, and matches only what then has a single counterpart.
   const ignored: Record<string, null> = {};
-  for (const key of [isOneJobEach ? "job" : "", "model", "name", "measured"]) {
+  for (const key of [
+    isOneJobEach([old, fresh]) ? "job" : "",
+    "model",
+    "name",
+    "measured",
+  ]) {
     ignored[key] = null;
     const found = soleMatches(rest, (placed) =>
       JSON.stringify({ ...keyOf(placed), ...ignored }),

@@ -6,7 +6,7 @@ import {
   type Fields,
 } from "../../formats/stored/values.js";
 import type { Curve } from "../report.js";
-import { byAge, type Sides } from "./match.js";
+import { byAge, isOneJobEach, type Sides } from "./match.js";
 
 /** A sentence for each search whose answer fell by more than `limit` per cent, and more than its own step. */
 export function fallenSearches(
@@ -14,11 +14,10 @@ export function fallenSearches(
   latest: readonly Curve[],
   limit: number,
 ): string[] {
-  const isOneJobEach =
-    latest.length === 1 && old.every(({ job }) => job === old[0]?.job);
+  const isAnyName = isOneJobEach([old, latest]);
   return latest.flatMap(({ job, run }) => {
     const earlier = old
-      .filter((curve) => isOneJobEach || curve.job === job)
+      .filter((curve) => isAnyName || curve.job === job)
       .toSorted(byAge)
       .flatMap((curve) => recordsOf(curve.run.status.searches));
     return recordsOf(run.status.searches).flatMap((search) => {
