@@ -15,11 +15,14 @@ const DEFAULT = /\$\{(\w{1,80}):?-([^${}]+)\}/g;
 
 const NAME = String.raw`(?<![\w.-])(?<name>[\w.-]{1,80})`;
 const VALUE = String.raw`(?<value>"[^"\n]*"|'[^'\n]*'|[^\s"';&]+)`;
-/** Inside a longer text: an assignment, a flag, a JSON value, a URL's password, a header, an issued token. */
+/** Inside a longer text: an assignment, a flag, a JSON value, a mistyped pair, a URL's password, a header, an issued token. */
 const INNER = [
   `(?<!\\$\\{)${NAME}=(?=${VALUE})`,
   String.raw`(?=--)${NAME}[\s\\]{1,40}(?!-)(?=${VALUE})`,
   String.raw`${NAME}["']\s{0,9}:\s{0,9}(?=["'])${VALUE}`,
+  // With no plain space after the colon, YAML reads a pair as one word.
+  String.raw`${NAME}:[^\S \t\r\n]\s{0,9}(?=${VALUE})`,
+  String.raw`(?<!\S)(?<name>[A-Z][A-Z\d_]{0,79}):(?=${VALUE})`,
   String.raw`://[^\s/:@]{0,99}:(?<value>[^\s/@]{1,999})@`,
   String.raw`\bBearer (?<value>[^\s"']{8,})`,
   String.raw`(?<![\w-])(?<value>(?:hf_|gh[pousr]_)[A-Za-z\d]{30,}|(?:sk|nvapi)-[\w-]{32,})`,
@@ -73,7 +76,7 @@ export function withoutSecrets<Data>(
     if (item && typeof item === "object" && !(item instanceof Literal)) {
       return Object.fromEntries(
         Object.entries(item).map(([key, one]) => [
-          key,
+          visit(key, path),
           // The `key` of a label selector names a label.
           visit(
             one,

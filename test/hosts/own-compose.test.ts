@@ -65,6 +65,9 @@ test.each(
 test.each([
   ["x-unused: {HF_TOKEN: hunter2}", 1],
   ["configs: {c: {content: password=hunter2}}", 1],
+  ["x-env:\n  HF_TOKEN:\u00a0hunter2", 2],
+  ["x-env:\n  - HF_TOKEN:hunter2", 2],
+  ["# HF_TOKEN:\u00a0hunter2", 1],
   ["# HF_TOKEN: hunter2", 1],
   ["name: a # was --api-key hunter2", 1],
   ["x-a: 1\r\n#   - DB=https://ops:hunter2@db", 2],

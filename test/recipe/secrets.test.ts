@@ -63,6 +63,7 @@ test.each([
   [`env:\n  HF_TOKEN: >-\n    ${SECRET}`],
   [`env: { HF_TOKEN: [${SECRET}] }`],
   [`env: { HF_TOKEN: ${SECRET}, 9bad: x }`],
+  [`env:\n  HF_TOKEN:\u00a0${SECRET}`],
   [`env: { ANY: hf_${SECRET}${SECRET} }`],
   [`env: { HTTPS_PROXY: "http://ops:${SECRET}@localhost:3128" }`],
   [`aggregated: { args: { api-key: ${SECRET} } }`],
@@ -92,6 +93,8 @@ test.each([
 
 test.each([
   `env: { HF_TOKEN: ${SECRET} ]`,
+  `env: { HF_TOKEN:${SECRET} }`,
+  `env: { HF_TOKEN=${SECRET} }`,
   `env:\n  HF_TOKEN: "${SECRET}`,
   `env: { HF_TOKEN: ${SECRET}, HF_TOKEN: null }`,
 ])("the fault in %s is shown without its secret", (job) => {
@@ -113,6 +116,8 @@ test("what is no secret passes", () => {
     "${T}",
     "org/model",
     "HF_TOKEN=$(cat t) go",
+    "${HF_TOKEN:?export it first}",
+    "org/api-key:v1.2.3",
   ];
   expect(secretsIn({ env, command })).toEqual([]);
   expect(
