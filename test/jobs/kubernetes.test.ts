@@ -23,6 +23,16 @@ const templateOf = (job: object, component: string, kubernetes?: object) =>
 const selects = (selector: object, { metadata }: any) =>
   Object.entries(selector).every(([key, is]) => metadata.labels[key] === is);
 
+test.each([
+  ["/models/m", true],
+  ["/models2/m", false],
+])("the README says of %s that the volume holds it: %s", (path, holds) => {
+  const allow = holds ? {} : { "no-model-volume": "the image holds it" };
+  const files = servingFiles({ ...ONE, model: { name: "m", path }, allow });
+  const readme = renderFiles(files).get("jobs/job/README.md")!.text;
+  expect(readme.includes("which holds")).toBe(holds);
+});
+
 describe("a job that extends a measured one", () => {
   const files = {
     ...servingFiles({}),

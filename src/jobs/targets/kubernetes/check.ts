@@ -116,7 +116,7 @@ function checkWeights(job: Job, { model, nodes, router }: JobPlan): void {
     ? `name a folder under \`${volume.mount}\``
     : "set `kubernetes.model-volume`";
   if (!isDownloaded(job)) {
-    if (isOnVolume(job, model.path)) return;
+    if (isOnVolume(volume, model.path)) return;
     return report(
       ["model", "path"],
       `no volume of the pods holds \`${model.path}\``,
@@ -128,7 +128,7 @@ function checkWeights(job: Job, { model, nodes, router }: JobPlan): void {
   if (!volume) return report(["model", "name"], message, fix);
   for (const { role, worker, service } of router.processes) {
     const cache = worker === 0 && cacheOf(service);
-    if (!cache || isOnVolume(job, cache.path)) continue;
+    if (!cache || isOnVolume(volume, cache.path)) continue;
     const path = ["env", cache.name];
     const own = [role, ...path];
     return report(

@@ -20,6 +20,7 @@ import type { JobPlan } from "../../plan/types.js";
 import { storedPlan } from "../../render/plan-json.js";
 import { budgetSection } from "../../render/readme.js";
 import type { KubernetesPlan, PlannedObject } from "./plan/types.js";
+import { isOnVolume } from "./plan/weights.js";
 
 const MANIFEST = "kubernetes.yaml";
 
@@ -120,10 +121,9 @@ function needs(
   const labels = Object.entries(settings["node-selector"] ?? {}).map((pair) =>
     markdownCode(pair.join("=")),
   );
-  const weights =
-    volume && model.path.startsWith(volume.mount)
-      ? `, and which holds ${markdownCode(model.path)}`
-      : "";
+  const weights = isOnVolume(volume, model.path)
+    ? `, and which holds ${markdownCode(model.path)}`
+    : "";
   return [
     "Kubernetes 1.30 or later",
     `nodes that offer ${listed(resources.map(markdownCode))}${labels.length > 0 ? `, labelled ${listed(labels)}` : ""}`,

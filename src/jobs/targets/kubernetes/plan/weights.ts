@@ -4,6 +4,7 @@ import type { Service } from "../../../../services/service.js";
 import { wordText } from "../../../../services/word.js";
 import type { Job } from "../../../load.js";
 import { kubernetesOf } from "../keys.js";
+import type { KubernetesSettings } from "../schema.js";
 
 /** Those that move the Hub's cache, the strongest first. */
 const CACHES = ["HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_HOME"];
@@ -13,8 +14,10 @@ export function isDownloaded({ settings }: Job): boolean {
   return !settings.model.path?.startsWith("/");
 }
 
-export function isOnVolume({ settings }: Job, path: string): boolean {
-  const volume = kubernetesOf(settings)["model-volume"];
+export function isOnVolume(
+  volume: KubernetesSettings["model-volume"],
+  path: string,
+): boolean {
   if (!volume) return false;
   return posix.join(path, "/").startsWith(posix.join(volume.mount, "/"));
 }
@@ -31,8 +34,9 @@ export function cacheOf({
 
 /** Whether an engine downloads into the volume, or has a variable that points there. */
 export function writesVolume(job: Job, { command }: Service): boolean {
+  const volume = kubernetesOf(job.settings)["model-volume"];
   return (
     isDownloaded(job) ||
-    command.env.some(({ value }) => isOnVolume(job, wordText(value)))
+    command.env.some(({ value }) => isOnVolume(volume, wordText(value)))
   );
 }
