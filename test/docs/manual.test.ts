@@ -105,6 +105,17 @@ describe.each(PAGES)("%s", (page) => {
   });
 });
 
+test.each([
+  "docs/guides/first-benchmark.md",
+  "docs/guides/slurm-sweep.md",
+  "docs/guides/sharing-gpus.md",
+])("%s opens with lines of the steps that CI follows", (page) => {
+  const [opening, ...steps] = readPage(page).blocks.map(({ body }) =>
+    body.split("\n"),
+  );
+  expect(steps.flat()).toEqual(expect.arrayContaining(opening!));
+});
+
 test.each(["README.md", "docs/guides/cheapest-deployment.md"])(
   "the answer in %s is that of a run on a GPU",
   (page) => {
