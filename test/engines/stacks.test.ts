@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test, type TestContext } from "vitest";
+import { tempProject } from "../support/project.js";
 import {
   ENGINES,
   INSTALLED,
@@ -111,14 +112,38 @@ describe("SGLang", () => {
     expect(rows[0].tput_per_gpu).toBeGreaterThan(0);
   });
 
-  test("behind sglang-router; then prefill's scheduler is killed", async (context) => {
-    const job = await stack(context, "sglang", THEN_LOAD);
+  test("behind sglang-router, with a data set sent twice; then prefill's scheduler is killed", async (context) => {
+    const talks = Array.from({ length: 8 }, (_, at) => ({
+      conversations: [
+        { from: "human", value: `w${100 + at} `.repeat(100) },
+        { from: "gpt", value: "an answer" },
+      ],
+    }));
+    const dir = tempProject({ "talks.json": JSON.stringify(talks) });
+    const twice = {
+      ...POINT,
+      isl: undefined,
+      osl: undefined,
+      dataset: { path: `${dir}/talks.json`, format: "sharegpt" },
+      "chat-template": true,
+      repeats: 2,
+    };
+    const job = await stack(context, "sglang", {
+      ...THEN_LOAD,
+      benchmarks: { real: POINT, twice, load: LOAD },
+    });
     await signalUnderLoad(job, 0, /^sglang::scheduler/, "KILL");
     expect(await causeOf(job)).toMatchObject({
       node: 0,
       program: "sglang-prefill-0",
       reason: expect.stringMatching(/scheduler/),
     });
+    // The router drops a chat's `cache_salt`, so only the flush keeps the second from the first's cache.
+    const { engines } = JSON.parse(
+      job.read("points/benchmark-twice-c2-r2.json"),
+    );
+    expect(engines.inputTokens).toBeGreaterThan(800);
+    expect(engines.cacheHits).toBeLessThan(80);
     expectKvMoved(job.status);
   });
 });
