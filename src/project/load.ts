@@ -61,7 +61,7 @@ export function loadFrom(
     checkSecrets(recipe, recipe.tree, (name) => {
       const source = recipe.file.path.startsWith("recipes/hosts/")
         ? "in the stack's .env on the host"
-        : "in the shell that starts the job";
+        : "in the shell that starts the job, or in its Kubernetes Secret";
       return `set ${name} ${source}, and write \`{expand: "\${${name}}"}\` as a value of \`env\` or \`args\``;
     });
   }

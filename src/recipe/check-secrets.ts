@@ -7,7 +7,7 @@ import {
 } from "../diagnostics/diagnostic.js";
 import { recipeCodes } from "./codes.js";
 import type { Recipe } from "./recipe.js";
-import { secretsIn, secretsInYaml, type Secret } from "./secrets.js";
+import { secretsIn, secretsInYaml, variableFor } from "./secrets.js";
 import { pathText, toData, treeAt, type Tree } from "./tree.js";
 
 /** `tree` is the recipe's own, or that of a file which it copies to out/. */
@@ -16,13 +16,12 @@ export function checkSecrets(
   tree: Tree,
   hintFor: (variable: string) => string,
 ): void {
-  for (const secret of secretsIn(toData(tree))) {
-    const { path, name, value } = secret;
+  for (const { path, name, value } of secretsIn(toData(tree))) {
     const { place } = treeAt(tree, path) ?? tree;
     const subject = name
       ? `\`${name}\` looks like`
       : `\`${pathText(path)}\` seems to hold`;
-    report(recipe, value, place, subject, hintFor(variableFor(secret)));
+    report(recipe, value, place, subject, hintFor(variableFor(name)));
   }
 }
 
@@ -66,11 +65,4 @@ function report(
     hint,
   );
   recipe.log.add(diagnostic);
-}
-
-function variableFor({ name = "SECRET" }: Secret): string {
-  return name
-    .replace(/^-+|^.*\./, "")
-    .replaceAll("-", "_")
-    .toUpperCase();
 }

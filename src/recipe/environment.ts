@@ -26,3 +26,9 @@ export function expandableOf(word: string): Expandable {
     )?.[1];
   return quoted ? { expand: JSON.parse(quoted) as string } : word;
 }
+
+/** Undefined for a word that is literal. */
+export function expandText(word: string): string | undefined {
+  const value = expandableOf(word);
+  return typeof value === "string" ? undefined : value.expand;
+}

@@ -2,20 +2,21 @@
 import { Literal, type Path } from "./tree.js";
 
 const SECRET_NAME =
-  /(?:key|token|secret|password|passwd|passphrase|(?:^|[-_.])pass)(?:[-_]?\d+)?$/i;
-/** A model's tokens, and the keys of tables. */
+  /(?:key|api[-_]?keys|token|secret|password|passwd|passphrase|credentials?|(?:^|[-_.])pass|[-_.](?:auth|pat|pwd))(?:[-_]?\d+|[-_](?:read|write|r[ow]))?$/i;
+/** A model's tokens, and the keys of tables and of InfiniBand's partitions. */
 const OTHER_SENSE =
-  /(?:^|[-_.])(?:(?:per|first|as|adapter|[be]os|pad|unk|sep|cls|mask|stop|start|end)[-_]token|(?:routing|tracking|config|cache|utilization|input|output|sort|partition|public)[-_]key|monkey|(?:\w+[-_])?(?:fusion|forward|single|one|two)[-_]pass)(?:[-_]?\d+)?$/i;
-/** A switch, a count, a placeholder, a tokenizer's mark such as `</s>` or `[PAD]`, or a file. */
+  /(?:^|[-_.])(?:(?:per|first|as|adapter|[be]os|pad|unk|sep|cls|mask|stop|start|end)[-_]token|(?:routing|tracking|config|cache|utilization|input|output|sort|partition|public)[-_]key|monkey|ib[-_]pkey|(?:\w+[-_])?(?:fusion|forward|single|one|two)[-_]pass)(?:[-_]?\d+)?$/i;
+/** A switch, a count, a way to log in, a placeholder, a tokenizer's mark such as `</s>` or `[PAD]`, or a file. */
 const NO_SECRET =
-  /^(?:|true|false|yes|no|on|off|null|none|empty|dummy|-?\d{1,5}|<[/|]?[a-z_]{1,20}\|?>|\[[a-z]{3,4}\])$/i;
-const FILE = /^[~.]*\/(?:[a-z\d_./-]+|[\w./-]+\.\w{1,5})$/;
+  /^(?:|true|false|yes|no|on|off|null|none|empty|dummy|basic|bearer|simple|token|oauth2?|jwt|iam|m?tls|munge|-?\d{1,5}|<[/|]?[a-z_]{1,20}\|?>|\[[a-z]{3,4}\])$/i;
+const FILE =
+  /^[~.]*\/(?:[a-z\d_./-]+|[\w./-]+\.\w{1,5})$|^[\w./-]+\.(?:key|pem|json|txt)$/;
 const FROM_VARIABLE = /\$[{(]|^\$+[A-Za-z_]\w*$/;
 const DEFAULT = /\$\{(\w{1,80}):?-([^${}]+)\}/g;
 
 const NAME = String.raw`(?<![\w.-])(?<name>[\w.-]{1,80})`;
 const VALUE = String.raw`(?<value>"[^"\n]*"|'[^'\n]*'|[^\s"';&]+)`;
-/** Inside a longer text: an assignment, a flag, a JSON value, a mistyped pair, a URL's password, a header, an issued token. */
+/** Inside a longer text: an assignment, a flag, a JSON value, a mistyped pair, a URL's password or token, a header, an issued token. */
 const INNER = [
   `(?<!\\$\\{)${NAME}=(?=${VALUE})`,
   String.raw`(?=--)${NAME}[\s\\]{1,40}(?!-)(?=${VALUE})`,
@@ -24,14 +25,17 @@ const INNER = [
   String.raw`${NAME}:[^\S \t\r\n]\s{0,9}(?=${VALUE})`,
   String.raw`(?<!\S)(?<name>[A-Z][A-Z\d_]{0,79}):(?=${VALUE})`,
   String.raw`://[^\s/:@]{0,99}:(?<value>[^\s/@]{1,999})@`,
-  String.raw`\bBearer (?<value>[^\s"']{8,})`,
-  String.raw`(?<![\w-])(?<value>(?:hf_|gh[pousr]_)[A-Za-z\d]{30,}|(?:sk|nvapi)-[\w-]{32,})`,
+  String.raw`https?://(?<value>[\w-]{16,999})@`,
+  String.raw`(?:\bBearer|[Aa]uthorization["' :=]{1,4}\w{5,6})(?: |%20)(?<value>[^\s"']{8,})`,
+  String.raw`(?<![^\s"',])(?<name>[Xx]-[\w-]{1,80}|[Aa]pi-[Kk]ey): ?(?=${VALUE})`,
+  String.raw`(?<![\w-])(?<value>(?:hf_|gh[pousr]_)[A-Za-z\d]{30,}|(?:sk-|nvapi-|github_pat_)[\w-]{32,}|glpat-[\w-]{20,})`,
 ].map((source) => new RegExp(source, "g"));
 const YAML_PAIR = new RegExp(
   String.raw`${NAME}["']?[ \t]{0,9}:[ \t]{0,9}(?=["']?(?<value>[^\s"',{}[\]|>&*][^\s"',}\]]*))`,
   "g",
 );
-const WORTH_READING = /key|token|secret|pass|@|Bearer|hf_|gh._|sk-|nvapi-/i;
+const WORTH_READING =
+  /key|token|secret|pass|auth|credential|pwd|pat(?![a-z])|@|Bearer|hf_|gh._|sk-|nvapi-/i;
 
 export const HIDDEN = "<hidden>";
 
@@ -44,6 +48,14 @@ export interface Secret {
 
 export function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name) && !OTHER_SENSE.test(name);
+}
+
+/** The variable that should hold a flag's secret. */
+export function variableFor(name = "SECRET"): string {
+  return name
+    .replace(/^-+|^.*\./, "")
+    .replaceAll("-", "_")
+    .toUpperCase();
 }
 
 function isPlainlyNoSecret(value: string): boolean {

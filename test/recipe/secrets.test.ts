@@ -7,7 +7,7 @@ import {
   formatText,
 } from "../../src/diagnostics/format.js";
 import { isSecretName, secretsIn } from "../../src/recipe/secrets.js";
-import { aggregated, imported } from "../jobs/import-support.js";
+import { aggregated, imported, tryImport } from "../jobs/import-support.js";
 import {
   ROOT,
   planFiles,
@@ -43,6 +43,12 @@ test("a name tells a secret from a model's tokens", () => {
     "--api-key",
     "apiKey",
     "DB_PASS",
+    "MYSQL_PWD",
+    "REDIS_AUTH",
+    "GITHUB_PAT",
+    "REGISTRY_CREDENTIALS",
+    "HF_TOKEN_READ",
+    "VLLM_API_KEYS",
     "AWS_SECRET_ACCESS_KEY",
   ];
   const others = [
@@ -52,6 +58,9 @@ test("a name tells a secret from a model's tokens", () => {
     "kv-cache-key",
     "--bucket-time-to-first-token",
     "BYPASS",
+    "NCCL_IB_PKEY",
+    "OLDPWD",
+    "NCCL_PAT_ENABLE",
   ];
   expect([...secret, ...others].filter(isSecretName)).toEqual(secret);
 });
@@ -75,6 +84,12 @@ test.each([
   ],
   [`benchmark: { env: { OPENAI_API_KEY: ${SECRET} } }`],
   [`benchmark: { args: { header: "Authorization=Bearer ${SECRET}" } }`],
+  [`benchmark: { args: { header: "X-API-Key: ${SECRET}" } }`],
+  [`benchmark: { args: { header: "x-api-key:${SECRET}" } }`],
+  [`benchmark: { args: { header: "Authorization: Basic ${SECRET}" } }`],
+  [`env: { OTLP_HEADERS: "Authorization=Bearer%20${SECRET}" }`],
+  [`env: { PIP_INDEX_URL: "https://${SECRET}@localhost/simple" }`],
+  [`env: { ANY: github_pat_${SECRET}${SECRET} }`],
   [`services: { db: { command: "db --password ${SECRET}" } }`],
   [`matrix: { env.HF_TOKEN: [${SECRET}, other-one] }`],
   ["", `env: { HF_TOKEN: ${SECRET} }`],
@@ -107,6 +122,9 @@ test("what is no secret passes", () => {
     HF_TOKEN: { expand: "${HF_TOKEN:-}" },
     OPENAI_API_KEY: "EMPTY",
     TLS_KEY: "/certs/server.key",
+    SSL_KEY: "certs/server.key",
+    PROXY_AUTH: "basic",
+    PIP_INDEX_URL: "https://${INDEX_TOKEN}@localhost/simple",
     STOP_TOKEN: "###",
     HF_HUB_DISABLE_IMPLICIT_TOKEN: 1,
   };
@@ -127,12 +145,22 @@ test("what is no secret passes", () => {
   ).toEqual([]);
 });
 
-test("an imported job takes a secret from the shell", () => {
-  const result = imported(
-    aggregated({}, { environment: { HF_TOKEN: SECRET } }),
-  );
-  expect(JSON.stringify(result)).toContain("${HF_TOKEN}");
+test.each([
+  aggregated({}, { environment: { HF_TOKEN: SECRET } }),
+  aggregated({ "hf-token": SECRET }),
+])("an imported job takes a secret from the shell", (source) => {
+  const result = imported(source);
+  expect(result.text).toContain('{ expand: "${HF_TOKEN}" }');
   expect(JSON.stringify(result)).not.toContain("hunter2");
+});
+
+test("a source with a secret inside other text is not imported", () => {
+  const benchmark = { type: "custom", command: `go --api-key ${SECRET}` };
+  const { written, refusals } = tryImport(aggregated({}, { benchmark }));
+  expect(written).toEqual([]);
+  expect(shown([...refusals])).toMatch(
+    /^(?![^]*hunter2)\S*old.yaml:\d+:\d+: error\[not-importable\]: `benchmark.command`/,
+  );
 });
 
 /** The first release's project, with a secret in each stored plan of a job. */

@@ -3,7 +3,7 @@ import { defineCodes } from "../../diagnostics/diagnostic.js";
 export const importCodes = defineCodes({
   "not-importable": [
     "error",
-    "A file is not an srt-slurm recipe with vLLM or SGLang workers, or its engine cannot have the router that is asked for.",
+    "A file is not an srt-slurm recipe with vLLM or SGLang workers, holds a secret inside other text, or its engine cannot have the router that is asked for.",
   ],
   "wrong-node-size": [
     "error",

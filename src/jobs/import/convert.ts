@@ -14,6 +14,7 @@ import { recipeText, unlessEmpty, type Data, type DataMap } from "./layout.js";
 import { mooncakeOf, pointAtStore } from "./mooncake.js";
 import { DROPPED, noteUnmounted, type Notes } from "./notes.js";
 import { routerOf } from "./router.js";
+import { refuseSecrets } from "./secrets.js";
 import { Section } from "./section.js";
 import { containerOf, modelOf, slurmOf } from "./site.js";
 import { openBackend, readRoles } from "./source.js";
@@ -118,26 +119,28 @@ export function convertRecipe(
   if (root !== document) noteVariants(document, notes);
   document.dropUnread(notes);
   const source = visible(posix.basename(file.path));
+  const sections = [
+    {
+      cluster: cluster.name,
+      model,
+      container,
+      "share-nodes": shareNodes || undefined,
+    },
+    {
+      engine: engine === "vllm" ? undefined : engine,
+      "engine-version": engineVersion,
+      ...router,
+    },
+    { services: mooncake && { mooncake: mooncake.service } },
+    { "x-both-roles": shared },
+    ...roles,
+    { env },
+    { ...workload, timeouts, slurm },
+  ];
+  for (const section of sections) refuseSecrets(section, file);
   const text = recipeText(
     [`Imported from ${source} (srt-slurm). What differs:`, ...notes.lines()],
-    [
-      {
-        cluster: cluster.name,
-        model,
-        container,
-        "share-nodes": shareNodes || undefined,
-      },
-      {
-        engine: engine === "vllm" ? undefined : engine,
-        "engine-version": engineVersion,
-        ...router,
-      },
-      { services: mooncake && { mooncake: mooncake.service } },
-      { "x-both-roles": shared },
-      ...roles,
-      { env },
-      { ...workload, timeouts, slurm },
-    ],
+    sections,
     shared && { name: "both-roles", map: shared, mergedInto: ownArgs },
   );
   return { text, gpusPerNode };

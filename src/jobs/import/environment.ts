@@ -1,9 +1,9 @@
 import { OWNED_VARIABLES } from "../../frontends/dynamo/flags.js";
 import { VARIABLE_RULE } from "../../recipe/fields.js";
-import { secretsIn } from "../../recipe/secrets.js";
 import { variablesIn, expanded } from "../../services/word.js";
 import type { Data } from "./layout.js";
 import { DROPPED, type Notes } from "./notes.js";
+import { fromShell } from "./secrets.js";
 import type { Setting } from "./section.js";
 import type { ImportedPrograms } from "./programs.js";
 
@@ -66,10 +66,8 @@ function reasonToDrop(
 
 function valueOf(setting: Setting, notes: Notes): Data {
   const text = setting.text();
-  if (secretsIn({ [setting.key]: text }).length > 0) {
-    notes.add(setting.key, "a secret, so it is not copied; export it instead");
-    return { expand: `\${${setting.key}}` };
-  }
+  const secret = fromShell(setting.key, text, notes);
+  if (secret) return secret;
   const expand = text.replaceAll(/\{\w+\}/g, (p) => PLACEHOLDERS[p] ?? p);
   if (expand === text) return text;
   if (variablesIn(expanded(text)).some((name) => !PLACEHOLDERS[`{${name}}`])) {

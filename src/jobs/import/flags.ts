@@ -6,6 +6,7 @@ import { spellFlag } from "../../engines/flags/settings.js";
 import { flagValue } from "./flag-values.js";
 import type { Data } from "./layout.js";
 import { DROPPED, noteUnmounted, type Notes } from "./notes.js";
+import { fromShell } from "./secrets.js";
 import type { Section, Setting } from "./section.js";
 import type { ImportedPrograms } from "./programs.js";
 
@@ -124,7 +125,7 @@ export function argsOf(
       notes.add(setting.key, reason);
       continue;
     }
-    args.set(key, value);
+    args.set(key, fromShell(key, value, notes) ?? value);
     noteUnmounted(setting.key, value, notes);
   }
   return args;

@@ -7,7 +7,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 SECRET_NAME = re.compile(
-    r"(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|(?:^|_)(?:AUTH|PASS|PAT))(?:_\d+)?$",
+    r"(?:(?<!IB_P)KEY|API_?KEYS|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|(?:^|_)(?:AUTH|PASS|PAT)|_PWD)"
+    r"(?:_(?:\d+|READ|WRITE|R[OW]))?$",
     re.IGNORECASE,
 )
 # Letters and digits in one long word, as no path, host or setting is.
