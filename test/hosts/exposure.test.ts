@@ -11,6 +11,7 @@ const hostWith = (seat: object) =>
     chat: { "kv-cache": "2 GiB", bind: undefined, ...seat },
   });
 const key = (expand: string) => ({ args: { "api-key": { expand } } });
+const ports = (...all: unknown[]) => ({ "service-options": { ports: all } });
 
 test.each([
   [{}, ["open-seat"]],
@@ -18,6 +19,17 @@ test.each([
   [key("${KEY?}"), ["open-seat"]],
   [{ env: { VLLM_API_KEY: "" } }, ["open-seat"]],
   [{ "service-options": { network_mode: "host" } }, ["open-seat"]],
+  [{ args: { "api-key": "${KEY}" } }, ["open-seat", "unfilled-variable"]],
+  [ports("8000:8000"), ["open-seat"]],
+  [ports({ target: 8000, published: 8000 }), ["open-seat"]],
+  [{ ...ports("127.0.0.1:8000:8000", 5557), bind: "127.0.0.1" }, ["open-seat"]],
+  [
+    { ...ports("8000:8000"), ...key("${KEY}"), bind: "10.0.0.1" },
+    ["open-seat"],
+  ],
+  [{ ...ports("8000:8000"), ...key("${KEY}") }, []],
+  [{ ...ports("8000:8000"), bind: "0.0.0.0" }, []],
+  [ports("127.0.0.1:8000:8000", { target: 1, host_ip: "::1" }), []],
   [key("${KEY}"), []],
   [{ env: { VLLM_API_KEY: { expand: "${KEY}" } } }, []],
   [{ bind: "0.0.0.0" }, []],
