@@ -15,7 +15,7 @@ export interface EngineImage {
 const FILE = /\.(?:sqsh|squashfs|sif|simg)$/;
 // As Docker names it, and as Enroot and Apptainer name the file that they make of it.
 const NAME =
-  /(?:^|[/+#])(?<owner>[\w.-]+[/+])?(?<name>vllm(?:-openai[a-z\d_-]*?|-cpu[a-z-]*?|-tpu|-runtime)?|sglang(?:-runtime)?)(?:(?:[:+]|[_-](?=v?\d+\.\d|nightly|latest|dev\b))(?<tag>v?\d[^/:]*|[^/:+]+))?$/;
+  /(?:^|[/+#])(?<owner>[\w.-]+[/+])?(?<name>vllm(?:-openai[a-z\d_-]*?|-cpu[a-z-]*?|-tpu|-runtime|-dev)?|sglang(?:-runtime|-dev)?|llm-d-(?:cuda|rocm|cpu|xpu))(?:(?:[:+]|[_-](?=v?\d+\.\d|nightly|latest|dev\b))(?<tag>v?\d[^/:]*|[^/:+]+))?$/;
 // One digit first, since NVIDIA tags its builds of both engines by date.
 const NUMBER = /^v?(\d\.\d+(?:\.\d+)?(?:\.post\d+|rc\d+)?)(.*)/;
 const UNNUMBERED = /(?:^|-)(nightly|latest|dev|main)(?:-|$)/;
@@ -31,9 +31,9 @@ export function readImage(image = ""): EngineImage | undefined {
   const groups = NAME.exec(reference.replace(FILE, ""))?.groups;
   if (!groups?.name) return undefined;
   const { name, owner = "" } = groups;
-  const engine = name.startsWith("vllm") ? "vllm" : "sglang";
-  // Dynamo's images count Dynamo's releases.
-  if (name.endsWith("-runtime")) return { engine };
+  const engine = name.startsWith("sglang") ? "sglang" : "vllm";
+  // Dynamo's, AMD's and llm-d's images count releases of their own.
+  if (/-runtime$|-dev$|^llm-d/.test(name)) return { engine };
   const isMakers = /^(?:vllm|lmsysorg).$/.test(owner);
   const isPulled = !isFile && !digest;
   const tag = groups.tag ?? (isPulled && isMakers ? "latest" : "");

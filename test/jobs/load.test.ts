@@ -132,3 +132,11 @@ test.each([
       expect(env[`SGLANG_DISAGGREGATION_${name}_TIMEOUT`]).toContain(seconds);
   }
 });
+
+test("a body that gets a salt cannot be expanded", () => {
+  const args = { "extra-request-body": { expand: "${BODY}" } };
+  const said = (load: object) =>
+    messagesOf(jobFiles(behind("sglang-router", { ...load, args })));
+  expect(said(TALKS)).toContain("adds a `cache_salt`");
+  expect(said(RANDOM)).toBe("");
+});

@@ -25,7 +25,14 @@ function rehearse(job: string, config?: object, options = {}) {
   const plan = JSON.parse(rendered.files.get("plan.json")!.text);
   const { argv, env } = plan.processes[0];
   const flag = (name: string) => argv[argv.indexOf(`--${name}`) + 1];
-  return { plan, env, flag, json: (name: string) => JSON.parse(flag(name)) };
+  const script = rendered.files.get("server.sh")!.text;
+  return {
+    plan,
+    env,
+    script,
+    flag,
+    json: (name: string) => JSON.parse(flag(name)),
+  };
 }
 
 const SWEEP = "benchmark: { isl: 512, osl: 512, concurrency: [64, 128] }";
@@ -171,4 +178,22 @@ test("on one node, decode publishes its KV events past prefill's ports", () => {
       /tcp:\/\/\*:(\d+)/.exec(argv.join(" "))?.[1] ?? [],
   );
   expect(ports).toEqual(["20080", "20084"]);
+});
+
+test("JSON that a rehearsal changes is still expanded", () => {
+  const speculation = {
+    model: "${S}/d",
+    num_speculative_tokens: 1,
+    draft_tensor_parallel_size: 16,
+  };
+  const { script, json } = rehearse(`${SWEEP}
+allow: [raw-speculation]
+aggregated:
+  tp: 16
+  args: { speculative-config: { expand: '${JSON.stringify(speculation)}' } }`);
+  expect(json("speculative-config")).toEqual({
+    ...speculation,
+    draft_tensor_parallel_size: 8,
+  });
+  expect(script).toContain("${S-}");
 });

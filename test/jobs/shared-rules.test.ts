@@ -1,8 +1,8 @@
 // Mistakes that no engine finds before it has its GPUs, each beside its nearest valid job.
 import { expect, test } from "vitest";
 import { MODELS } from "../models/support.js";
-import { jobFiles } from "../support/jobs.js";
-import { planFiles } from "../support/project.js";
+import { jobFiles, plansOf } from "../support/jobs.js";
+import { planFiles, renderFiles } from "../support/project.js";
 
 const ONE = { "enable-expert-parallel": false };
 const LIMIT = "SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK";
@@ -44,6 +44,21 @@ const split = (prefill: object, decode: object) => ({
   decode: { ...ONE, ...decode },
 });
 const NEXTN = { "speculative-algorithm": "NEXTN" };
+const FLASHINFER = { "attention-backend": "flashinfer" };
+const pages = (size: number) =>
+  split(
+    { args: { "page-size": size, "prefill-attention-backend": "trtllm_mha" } },
+    { args: { "page-size": size } },
+  );
+const EAGLE = { method: "eagle3", num_speculative_tokens: 3 };
+const draft = (args: object) => ({ engine: "vllm", ...role(args) });
+const lowLatency = (tokens: number) => ({
+  engine: "vllm",
+  ...role({
+    "all2all-backend": "deepep_low_latency",
+    "max-num-batched-tokens": tokens,
+  }),
+});
 const kv = (more: object = {}, args: object = {}) => ({
   router: { kind: "dynamo", args: { "router-mode": "kv", ...args }, ...more },
 });
@@ -122,6 +137,46 @@ test.each<[RegExp, object, object]>([
     /^warning dispatch-limit: at the top/,
     { ...deepep({}), load: [2048] },
     { ...deepep({ "deepep-mode": "normal" }), load: [2048] },
+  ],
+  [
+    /^warning dispatch-limit: .*NVSHMEM_QP_DEPTH` of 1,026/,
+    lowLatency(512),
+    lowLatency(511),
+  ],
+  [
+    /^warning dispatch-limit: .*but it is 2,048/,
+    { ...lowLatency(1024), env: { NVSHMEM_QP_DEPTH: 2048 } },
+    { ...lowLatency(1024), env: { NVSHMEM_QP_DEPTH: 4096 } },
+  ],
+  [
+    /^error bad-flag-value: .*at most 1, but is 85/,
+    role({ "mem-fraction-static": 85 }),
+    role({ "mem-fraction-static": 0.85 }),
+  ],
+  [
+    /^warning prefill-decode-risk: .*page size/,
+    { config: "dense", ...split({ args: FLASHINFER }, {}) },
+    { config: "dense", gpu: "h200", ...split({ args: FLASHINFER }, {}) },
+  ],
+  [/^warning prefill-decode-risk: .*page size/, pages(1), pages(32)],
+  [
+    /^warning unknown-flag-value: `zzz`/,
+    role({ "attention-backend": { expand: "${A:-zzz}" } }),
+    role({ "attention-backend": { expand: "${A:-fa3}" } }),
+  ],
+  [
+    /^error speculation-incomplete: .*needs a draft/,
+    draft({ "speculative-config": { expand: JSON.stringify(EAGLE) } }),
+    draft({
+      "speculative-config": {
+        expand: JSON.stringify({ ...EAGLE, model: "${S}/d" }),
+      },
+    }),
+  ],
+  [
+    /^error bad-json/,
+    draft({ "speculative-config": { expand: "{method}" } }),
+    draft({ "speculative-config": { expand: "${ALL}" } }),
   ],
   [
     /^error flag-conflict: NVFP4/,
@@ -235,4 +290,23 @@ test.each([
       hint: expect.stringContaining(hint),
     },
   ]);
+});
+
+test("a dotted key that is expanded joins the JSON that it is laid over", () => {
+  const files = {
+    ...jobFiles({}),
+    "recipes/base.yaml": {
+      ...jobFiles({})["recipes/jobs/job.yaml"],
+      ...role({ "speculative-config": EAGLE }),
+      allow: ["raw-speculation"],
+    },
+    "recipes/jobs/job.yaml": {
+      extends: "../base.yaml",
+      ...role({ "speculative-config.model": { expand: "${S}/d" } }),
+    },
+  };
+  expect(plansOf(files)[0].processes[0].argv).toContain(
+    JSON.stringify({ ...EAGLE, model: "${S}/d" }),
+  );
+  expect(renderFiles(files).get("jobs/job/server.sh")!.text).toContain("${S-}");
 });

@@ -60,6 +60,8 @@ describe.each([
     [`${VLLM}:v0.26.0`, "nightly", MISMATCH],
     [`${SGLANG}:v0.5.16`, undefined, MISMATCH],
     [`${SGLANG}:some-model`, undefined, MISMATCH],
+    ["rocm/sglang-dev:20260101", undefined, MISMATCH],
+    ["llm-d/llm-d-cuda:v0.8.0", "0.26", []],
     ["ai-dynamo/sglang-runtime:1.4.2", undefined, MISMATCH],
     [`${VLLM}:v0.36.0`, undefined, NOTICE],
     [`${VLLM}:v1.0.0`, "1.0", NOTICE],

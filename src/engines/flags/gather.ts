@@ -1,3 +1,4 @@
+import { expandText } from "../../recipe/environment.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import { pathText } from "../../recipe/tree.js";
 import { isJsonMap, type Json, type JsonMap } from "../../formats/json.js";
@@ -68,7 +69,10 @@ export function gatherJson(mentions: readonly Mention[]): string {
       ? [...(Array.isArray(before) ? before : []), ...String(value).split(",")]
       : jsonOrText(String(value));
   }
-  return JSON.stringify(root.value);
+  const json = JSON.stringify(root.value);
+  return mentions.some(({ value }) => expandText(String(value)))
+    ? JSON.stringify({ expand: json })
+    : json;
 }
 
 function childMap(parent: JsonMap, key: string): JsonMap {
@@ -78,5 +82,5 @@ function childMap(parent: JsonMap, key: string): JsonMap {
 
 function jsonOrText(text: string): Json {
   const value = parseJson(text);
-  return value instanceof SyntaxError ? text : value;
+  return value instanceof SyntaxError ? (expandText(text) ?? text) : value;
 }

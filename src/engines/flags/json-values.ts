@@ -1,5 +1,6 @@
 import { flagCodes } from "./codes.js";
 import { isJsonMap, type Json } from "../../formats/json.js";
+import { expandText } from "../../recipe/environment.js";
 import type { Fault } from "./fault.js";
 import { own } from "./spec.js";
 import { typoOf } from "./typos.js";
@@ -8,8 +9,9 @@ import { badValue, checkScalar, type Slot } from "./values.js";
 // vLLM fills in sizes such as `80g` before it reads a config's JSON.
 const STRING_OR_SIZE = /"(?:[^"\\]|\\.)*"|(\d+(?:\.\d+)?[kmgtKMGT])\b/g;
 
-/** The value of a flag's JSON, or why it has none. */
-export function parseJson(text: string): Json | SyntaxError {
+/** The value of a flag's JSON, or why it has none. Under `expand`, each `${NAME}` stays in its string. */
+export function parseJson(word: string): Json | SyntaxError {
+  const text = expandText(word) ?? word;
   try {
     return JSON.parse(
       text.replaceAll(STRING_OR_SIZE, (all, size) => (size ? `"${all}"` : all)),
@@ -22,6 +24,8 @@ export function parseJson(text: string): Json | SyntaxError {
 export function checkJson(text: string, slot: Slot): Fault[] {
   const value = parseJson(text);
   if (!(value instanceof SyntaxError)) return checkKeys(value, slot);
+  // It may be JSON once its variables are filled in.
+  if (expandText(text)?.includes("${")) return [];
   return [
     {
       code: flagCodes["bad-json"],

@@ -1,4 +1,5 @@
 import { recipeCodes } from "../../recipe/codes.js";
+import { REFERENCE, expandText } from "../../recipe/environment.js";
 import { LIMITS } from "../../recipe/limits.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import { treeAt, type Path } from "../../recipe/tree.js";
@@ -170,11 +171,21 @@ function checkText(text: string, slot: Slot): Fault[] {
       ? !(none && (text === "None" || text === ""))
       : kind === "json-or-text" && /^\s*\{/.test(text);
   if (isJson) return checkJson(text, slot);
+  if (kind === "text" && expandText(text)) return checkDefaults(text, slot);
   const fault = checkScalar(text, slot);
   if (fault) return [fault];
   // A parser may take as text what its program later reads as JSON.
   const json = /^\s*\{/.test(text) ? parseJson(text) : null;
   return json instanceof SyntaxError ? [] : falseAsText(json, slot.label);
+}
+
+/** Only what it is with no variable set can be known. */
+function checkDefaults(word: string, slot: Slot): Fault[] {
+  const text = expandText(word)?.replaceAll(
+    REFERENCE,
+    (all, _, operator = "") => /^:?-(.+)/.exec(operator)?.[1] ?? all,
+  );
+  return !text || text.includes("${") ? [] : checkText(text, slot);
 }
 
 function joined(mentions: Mention[]): Omit<Flag, "name"> {

@@ -15,9 +15,14 @@ export function isSinceOne(version = RELEASE): boolean {
   return versionRank(version) >= versionRank("1.0");
 }
 
+/** Its parser takes any number, and the engine then runs out of memory. */
+const RANGES: FlagSpecs = {
+  "mem-fraction-static": { kind: "number", above: 0, max: 1 },
+};
+
 const SHIPPED: Loader[] = [
-  [RELEASE, () => specsIn(v0516)],
-  ["1.0.1", () => specsIn(v101)],
+  [RELEASE, () => ({ ...specsIn(v0516), ...RANGES })],
+  ["1.0.1", () => ({ ...specsIn(v101), ...RANGES })],
 ];
 
 function releasesOf(own: Loader[]): Releases {

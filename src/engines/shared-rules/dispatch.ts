@@ -56,6 +56,23 @@ export function dispatchFindings(
   ];
 }
 
+/** DeepEP's `low_latency_dispatch` asserts this. A warning, since an image may hold another DeepEP or set the depth. */
+export function queueFindings({ queue, shape }: ResolvedRole): Finding[] {
+  if (!queue) return [];
+  const { tokens, depth } = queue;
+  const needed = 2 * (tokens.value + 1);
+  if (needed <= depth.value) return [];
+  return [
+    {
+      code: doubted(sharedCodes["dispatch-limit"], true),
+      roles: [shape.role],
+      at: tokens.at,
+      message: `DeepEP's low-latency dispatch of ${grouped(tokens.value)} tokens needs an \`${depth.at}\` of ${grouped(needed)}, but it is ${grouped(depth.value)}`,
+      hint: `keep \`${tokens.at}\` to ${Math.floor(depth.value / 2) - 1} or less, or raise \`${depth.at}\` in \`env\``,
+    },
+  ];
+}
+
 function* stepsOf(
   { dispatch, requestCap, shape }: ResolvedRole,
   { points, longestPrompt = Infinity }: Load,

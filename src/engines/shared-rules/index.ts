@@ -6,7 +6,7 @@ import type { Deployment } from "../engine.js";
 import { flagOf, hasDummyWeights } from "../flags/flag.js";
 import { roleCodes } from "../role-codes.js";
 import type { Role } from "../role.js";
-import { dispatchFindings } from "./dispatch.js";
+import { dispatchFindings, queueFindings } from "./dispatch.js";
 import { handOverFindings } from "./hand-over.js";
 import { requestFindings } from "./requests.js";
 import type { Finding, Load, ResolvedRole } from "./resolved.js";
@@ -30,6 +30,7 @@ export function checkSharedRules(
       return [
         ...requestFindings(role, load, isStated),
         ...dispatchFindings(role, load),
+        ...queueFindings(role),
       ];
     }),
     ...dummyWeights(job),

@@ -20,6 +20,9 @@ export interface ResolvedRole {
   readonly requestCap?: RequestCap | undefined;
   readonly transport?: Transport | undefined;
   readonly dispatch?: Dispatch | undefined;
+  /** Set where the engine sizes DeepEP's buffer by a batch, and leaves NVSHMEM's queue to the user. */
+  readonly queue?:
+    { readonly tokens: Limit; readonly depth: Limit } | undefined;
 }
 
 export interface RequestCap extends Limit {

@@ -1,5 +1,6 @@
 // A role as vLLM will run it, as far as the recipe shows.
 import type { Deployment, EngineShape, RoleInput } from "../engine.js";
+import { flagOf, readText } from "../flags/flag.js";
 import type {
   Limit,
   ResolvedRole,
@@ -25,7 +26,21 @@ export function resolveRole(
     pageSize: stated("block-size"),
     requestCap: cap && { ...cap, sharedBy: 1 },
     transport: transportOf(engine),
+    queue: queueOf(engine, stated("max-num-batched-tokens")),
   };
+}
+
+/** The batch sizes DeepEP's buffer in fused_moe/all2all_utils.py. Left unset, it is small enough. */
+function queueOf(
+  engine: RoleEngine,
+  tokens: Limit | undefined,
+): ResolvedRole["queue"] {
+  const { flags, expertParallel, dp = 1, environment } = engine;
+  const backEnd = readText(flagOf(flags, "all2all-backend"));
+  if (backEnd !== "deepep_low_latency" || !expertParallel || dp === 1) return;
+  const at = "NVSHMEM_QP_DEPTH";
+  const value = environment.has(at) ? Number(environment.get(at)?.value) : 1024;
+  return tokens && value > 0 ? { tokens, depth: { at, value } } : undefined;
 }
 
 function transportOf(engine: RoleEngine): Transport | undefined {

@@ -5,14 +5,16 @@ import type {
   RoleInput,
   Sizes,
 } from "../../engines/engine.js";
+import { flagOf } from "../../engines/flags/flag.js";
 import { jsonFlag } from "../../engines/flags/json-flag.js";
 import {
   KV_EVENTS,
   publisherPorts,
   withHigherPorts,
 } from "../../engines/kv-events.js";
-import type { JsonMap } from "../../formats/json.js";
+import { isJsonMap, type JsonMap } from "../../formats/json.js";
 import { grouped, listed, plural } from "../../formats/plain.js";
+import { expandText } from "../../recipe/environment.js";
 import { workloadsOf } from "../../services/workload.js";
 import type { Job } from "../load.js";
 import type { JobPlan } from "../plan/types.js";
@@ -123,7 +125,7 @@ function engines(
       workers: 1,
       ...sizes,
       ...(input.settings.spread && { spread: false }),
-      args: { ...args, ...loaderSettings(input) },
+      args: { ...stillExpanded(args, input), ...loaderSettings(input) },
       ...(partitions.length > 0 && {
         env: Object.fromEntries(partitions.map((name) => [name, null])),
       }),
@@ -164,6 +166,18 @@ function eventsApart(
     return {};
   const step = Math.max(...taken) + ranks - Math.min(...ports);
   return { [KV_EVENTS]: withHigherPorts(own, step) };
+}
+
+/** JSON that was changed keeps the `expand` that it came from. */
+function stillExpanded(args: JsonMap, { flags }: RoleInput): JsonMap {
+  return Object.fromEntries(
+    Object.entries(args).map(([name, value]) => [
+      name,
+      isJsonMap(value) && expandText(String(flagOf(flags, name)?.value))
+        ? { expand: JSON.stringify(value) }
+        : value,
+    ]),
+  );
 }
 
 /** The dummy loader refuses the settings of another. */

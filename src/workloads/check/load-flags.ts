@@ -40,6 +40,7 @@ export function checkLoadFlags(
       { key: inArgs, word: "--seed" },
     );
   }
+  checkBody(recipe, benchmark, path);
   for (const name of withUserFlags([], benchmark).map(flagName)) {
     if (!Object.hasOwn(OWNED_FLAGS, name)) continue;
     const inArgs = recipe.has([...path, "args", name]);
@@ -49,6 +50,24 @@ export function checkLoadFlags(
       `the plan sets the client's \`--${name}\``,
       `set \`${pathText(path)}.${OWNED_FLAGS[name]}\``,
       { key: inArgs, word: `--${name}` },
+    );
+  }
+}
+
+/** Each point adds its `cache_salt` to the body, so that must be known beforehand. */
+function checkBody(
+  recipe: Recipe,
+  benchmark: BenchmarkSettings,
+  path: Path,
+): void {
+  if (!benchmark.dataset && !givenFlag(benchmark, "seed")) return;
+  for (const name of ["extra-body", "extra-request-body"]) {
+    if (!recipe.has([...path, "args", name, "expand"])) continue;
+    recipe.report(
+      serviceCodes["owned-setting"],
+      [...path, "args", name],
+      `the plan adds a \`cache_salt\` to \`--${name}\`, so it cannot be filled in on the node`,
+      "write the JSON itself",
     );
   }
 }

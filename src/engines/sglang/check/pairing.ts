@@ -7,8 +7,16 @@ const MISMATCH = roleCodes["prefill-decode-mismatch"];
 const RISK = roleCodes["prefill-decode-risk"];
 const BACKEND = "disaggregation-transfer-backend";
 const PAGE = "page-size";
-/** The attention back ends that move a page size which they do not take (arg_groups/overrides.py). */
-const PAGED = /mla$|^(?:trtllm_mha|fa4)$/;
+/** The page sizes that an attention back end takes. Any other becomes the first (arg_groups/overrides.py). */
+const PAGED = new Map([
+  ["flashmla", [64]],
+  ["cutlass_mla", [128]],
+  ["trtllm_mla", [64, 32]],
+  ["tokenspeed_mla", [64, 32]],
+  ["cutedsl_mla", [64, 32]],
+  ["trtllm_mha", [64, 32, 16]],
+  ["fa4", [128]],
+]);
 const SYNONYMS = new Map([
   ["bf16", "bfloat16"],
   ["half", "float16"],
@@ -26,7 +34,7 @@ export function checkPairing(
   // The defaults of these follow from the model and the GPU, so they may still agree.
   if (prefill.lacks(PAGE) || decode.lacks(PAGE))
     checkAgree(prefill, decode, PAGE);
-  checkImpliedPages(prefill, decode);
+  checkImpliedPages(job, prefill, decode);
   checkAgree(prefill, decode, "kv-cache-dtype");
   // The weights' type matters only where the cache takes it.
   if ((decode.text("kv-cache-dtype") ?? "auto") === "auto")
@@ -49,20 +57,40 @@ export function checkPairing(
   );
 }
 
-function checkImpliedPages(prefill: RoleFlags, decode: RoleFlags): void {
+function checkImpliedPages(
+  job: Deployment,
+  prefill: RoleFlags,
+  decode: RoleFlags,
+): void {
   const name = "attention-backend";
-  const [sent, received] = [prefill, decode].map(
-    (flags) => flags.text(`decode-${name}`) ?? flags.text(name) ?? "default",
-  );
-  const mover = PAGED.test(received ?? "") ? decode : prefill;
-  if (sent === received || !prefill.lacks(PAGE) || !decode.lacks(PAGE)) return;
-  if (mover === prefill && !PAGED.test(sent ?? "")) return;
-  mover.report(
+  const [sent, received] = [prefill, decode].map((flags) => {
+    const named = ["decode-", "", "prefill-"].flatMap(
+      (phase) => flags.text(phase + name) ?? [],
+    );
+    return named.find((one) => PAGED.has(one)) ?? named[0] ?? usualBackEnd(job);
+  });
+  const [here, there] = [pageOf(prefill, sent), pageOf(decode, received)];
+  // Page sizes that differ as written have their own report.
+  if (here === there || prefill.text(PAGE) !== decode.text(PAGE)) return;
+  (decode.lacks(name) ? prefill : decode).report(
     name,
     RISK,
-    `SGLang takes an unset page size from the attention back end, which is ${sent} on prefill and ${received} on decode, and KV moves only where the page sizes agree`,
+    `SGLang fits the page size to the attention back end, which is ${sent} on prefill and ${received} on decode, and KV moves only where the page sizes agree`,
     `give both roles a \`${PAGE}\` that both back ends take`,
   );
+}
+
+function usualBackEnd({ gpu, modelConfig }: Deployment): string {
+  const isBlackwell = Math.floor((gpu?.computeCapability ?? 0) / 10) === 10;
+  return isBlackwell && modelConfig && !modelConfig.latent
+    ? "trtllm_mha"
+    : "default";
+}
+
+function pageOf(flags: RoleFlags, backEnd = ""): number {
+  const given = flags.count(PAGE) ?? 1;
+  const [usual = given, ...others] = PAGED.get(backEnd) ?? [];
+  return others.includes(given) ? given : usual;
 }
 
 function checkAgree(
