@@ -115,8 +115,12 @@ function emptyRun(folder: Folder): Run {
 function brokenStatus({ files }: Folder): Fields | undefined {
   const { kind } =
     files.find(({ path }) => basename(path) === "status.json")?.content ?? {};
-  const isOurs = files.some(({ content }) => content.kind === "plan");
-  if (kind !== "unusable" && !(kind === "foreign" && isOurs)) return undefined;
+  const has = (side: SideKind): boolean =>
+    files.some(({ content }) => content.kind === side);
+  // A job writes its status before its record.
+  const isGone = kind === undefined && has("record");
+  if (kind !== "unusable" && !((kind === "foreign" || isGone) && has("plan")))
+    return undefined;
   const reason = "status.json cannot be read, so the job's verdict is unknown";
   return { state: "LOST", isUnreadable: true, cause: { reason } };
 }

@@ -40,6 +40,19 @@ const recorded = (old: object, fresh: object): Files => ({
   ...recordedRun("old", [record("p", old)]),
   ...recordedRun("new", [record("p", fresh)]),
 });
+const failed = (folder: string, program: string) =>
+  runFiles(folder, { status: { state: "FAILED", cause: { program } } });
+const searched = (folder: string, name: string, answer?: number) => {
+  const search = { over: "concurrency" };
+  const ended = { ...search, workload: name, state: "finished", answer };
+  const files = runFiles(folder, {
+    status: { searches: answer ? [{ ...ended, missed: answer + 1 }] : [] },
+  });
+  const own = JSON.parse(files[`${folder}/plan.json`] as string);
+  own.benchmarks.push({ name, isl: 64, osl: 8, points: [], search });
+  return { ...files, [`${folder}/plan.json`]: json(own) };
+};
+const { "new/status.json": _, ...withoutStatus } = runFiles("new");
 const halved = { ...record("p").figures, total_token_throughput: 3000 };
 
 test.each<[string, Files, string]>([
@@ -92,6 +105,35 @@ test.each<[string, Files, string]>([
     "a status.json that is cut short",
     { ...OLD, ...runFiles("new"), "new/status.json": '{"state": "FAI' },
     "2 broke",
+  ],
+  [
+    "a status.json that is gone",
+    {
+      ...OLD,
+      ...withoutStatus,
+      "new/record.json": json({ format: 1, nodes: [] }),
+    },
+    "new is LOST",
+  ],
+  [
+    "an old status.json that is cut short",
+    { ...OLD, ...runFiles("new"), "old/status.json": '{"state": "COM' },
+    "old is LOST",
+  ],
+  [
+    "another failure than before",
+    { ...failed("old", "benchmark"), ...failed("new", "vllm-aggregated-0") },
+    "new is FAILED",
+  ],
+  [
+    "a search that was planned, and never ended",
+    { ...searched("old", "s", 6), ...searched("new", "s") },
+    "fell from 6 to none",
+  ],
+  [
+    "a search that fell under another name",
+    { ...searched("old", "s", 6), ...searched("new", "t", 1) },
+    "fell from 6 to 1",
   ],
   [
     "a score that fell",
@@ -158,6 +200,10 @@ test.each<[string, Files]>([
   [
     "a point that NEW's plan never had",
     { ...OLD, ...runFiles("new", { loads: [8] }) },
+  ],
+  [
+    "the same failure as before",
+    { ...failed("old", "eval"), ...failed("new", "eval") },
   ],
   [
     "a job's folder beside the new runs",

@@ -1,7 +1,7 @@
 // The gate passes only what it has seen pass.
 import { plural } from "../../formats/plain.js";
 import { groupsOf } from "../../formats/stored/lists.js";
-import { textOf } from "../../formats/stored/values.js";
+import { fieldsOf, textOf } from "../../formats/stored/values.js";
 import type { Curve } from "../report.js";
 import { causeOf, typedPath } from "../state.js";
 import type { Comparison } from "./comparison.js";
@@ -15,15 +15,17 @@ export function gapsOf(
 ): string[] {
   if (rules.limit === undefined) return [];
   // A failure that both sides have is no regression.
-  const failedBefore = new Set(
-    latestOfJobs(old)
-      .filter(({ run }) => run.status.state === "FAILED")
-      .map(({ job }) => job),
+  const known = new Set(
+    latestOfJobs(old).flatMap((one) => failureOf(one) ?? []),
   );
-  const unfinished = latestOfJobs(fresh).filter(({ job, run: { status } }) => {
-    const isKnown = status.state === "FAILED" && failedBefore.has(job);
-    return textOf(status.state) && status.state !== "COMPLETED" && !isKnown;
-  });
+  const unfinished = [
+    // What it had measured is not known, and so neither is what NEW lost.
+    ...latestOfJobs(old).filter(({ run }) => run.status.isUnreadable),
+    ...latestOfJobs(fresh).filter((curve) => {
+      const state = textOf(curve.run.status.state) ?? "COMPLETED";
+      return state !== "COMPLETED" && !known.has(failureOf(curve) ?? "");
+    }),
+  ];
   const unplanned = alone[0].filter(({ point }) => {
     const own = fresh.filter(({ job }) => job === point.job);
     return (
@@ -59,6 +61,12 @@ export function passes({ points, scores, gaps }: Comparison): boolean {
     gaps.length === 0 &&
     ![...points, ...scores].some(({ isPastLimit }) => isPastLimit)
   );
+}
+
+/** The job, and the program at fault. The words of a cause differ from run to run. */
+function failureOf({ job, run: { status } }: Curve): string | undefined {
+  if (status.state !== "FAILED") return undefined;
+  return JSON.stringify([job, fieldsOf(status.cause).program]);
 }
 
 function latestOfJobs(curves: readonly Curve[]): Curve[] {
