@@ -87,6 +87,8 @@ function latenciesOf(result: Fields): Figures {
       LATENCY.exec(key.replace("e2e_latency", "e2el")) ?? [];
     if (!statistic) continue;
     const ms = measured(result[key]);
+    // Clients write 0 where no answer had a second token.
+    if (ms === 0 && /tpot|itl/.test(metric ?? "")) continue;
     for (const name of statistic === "p50" ? ["p50", "median"] : [statistic]) {
       if (name !== statistic && `median_${metric}_ms` in result) continue;
       figures[`${name}_${metric}`] = quotient(ms, 1000);

@@ -160,6 +160,7 @@ const SLO: PointColumn = {
 
 const BASIS: PointColumn = {
   ...textColumn("figures"),
+  ifNarrow: ["below", 9],
   cellOf: (point) => basesOf([point])[0] ?? "-",
 };
 

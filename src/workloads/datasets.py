@@ -11,6 +11,8 @@ from runner.job import Job
 from runner.launcher import say
 from runner.plan import Json
 
+JITTER_SECONDS = 0.1
+
 
 def _refusal(reason: str) -> Failure:
     return Failure("preflight", reason)
@@ -65,13 +67,21 @@ def trace_suffices(_job: Job, path: str, requests: str, ticks_a_second: str = ""
             "lower min-prompts or prompts-per-concurrency"
         )
     keys = ("timestamp", "input_length", "output_length", "hash_ids") if seconds else ()
+    latest = 0.0
     for number, line in enumerate(itertools.islice(_lines(path), replayed), 1):
         if not line.strip():
             raise _refusal(f"the trace {path} has an empty line")
-        due = _fields_of(path, number, line, keys).get("timestamp")
-    if seconds and isinstance(due, (int, float)) and due / int(ticks_a_second) >= int(seconds):
+        stamp = _fields_of(path, number, line, keys).get("timestamp")
+        if not seconds or not isinstance(stamp, (int, float)):
+            continue
+        due = stamp / int(ticks_a_second)
+        # The client sends the lines in turn, so these would go in one burst.
+        if due < latest - JITTER_SECONDS:
+            raise _refusal(f"line {number} of the trace {path} is due before an earlier line; sort it by timestamp")
+        latest = max(latest, due)
+    if seconds and latest >= int(seconds):
         raise _refusal(
-            f"request {replayed} of the trace {path} is due after {due // int(ticks_a_second):.0f} s, and "
+            f"request {replayed} of the trace {path} is due after {latest:.0f} s, and "
             f"timeouts.benchmark is {seconds} s; raise that, or set min-prompts to replay fewer. "
             "Its times must count from 0, in the unit of dataset.format"
         )

@@ -17,6 +17,8 @@ HOOKED_TOLERANCE = 0.002
 TOLERANCE = 0.03
 # A chat template's tokens are in each prompt, and so in the prefix cache.
 TEMPLATE_TOKENS = 128
+# A command may take its duration from a clock that was set meanwhile.
+CLOCK_STEP_SECONDS = 60
 
 
 class Totals(NamedTuple):
@@ -143,10 +145,12 @@ def _verdict(
     fault = _fault(point, seen, totals)
     if fault:
         return "failed", fault
-    if not totals or not figures.get("output_throughput"):
+    # Without a duration, no rate can be held against the engines' counts.
+    if not totals or not figures.get("output_throughput") or not (seen.result and seen.result.seconds):
         counts = [seen.gained.total(count, *ANSWERING) for count in ("finished", "generated")]
         work = "" if None in counts else f"; the engines answered {counts[0]} requests with {counts[1]} tokens"
-        return "unmeasured", f"the client wrote no {'throughput' if totals else 'result'}{work}"
+        lacks = "duration" if figures.get("output_throughput") else "throughput" if totals else "result"
+        return "unmeasured", f"the client wrote no {lacks}{work}"
     if shortfall := _shortfall(point, seen, totals, requests, figures):
         return "overloaded", shortfall
     if distortion := _wrong_lengths(point, figures) or _unplanned_hits(point, seen, totals):
@@ -169,6 +173,9 @@ def _fault(point: Point, seen: Observation, totals: Optional[Totals]) -> str:
         return f"{totals.completed} requests completed, and they produced no output tokens"
     if seen.result and (seen.result.figures or {}).get("output_throughput") == 0:
         return "the result's throughput is 0"
+    seconds = (seen.result and seen.result.seconds) or 0
+    if point.workload["client"] == "command" and seconds > seen.ran_for + CLOCK_STEP_SECONDS:
+        return f"the result's duration is {seconds:,.0f} s, and the command ran for {seen.ran_for:,.1f} s"
     return disagreement(point, seen)
 
 
@@ -201,6 +208,19 @@ def disagreement(point: Point, seen: Observation) -> str:
     read = max(prompt or 0, gained.total("prompt", *PREFILLING) or 0)
     if read and totals.input_tokens and totals.input_tokens > read * 1.1 + 2 * totals.completed:
         return f"the client counts {totals.input_tokens:,.0f} input tokens, and the engines read {read:,}"
+    return _unbacked_rate(seen, totals, finished, read and read + generated)
+
+
+def _unbacked_rate(seen: Observation, totals: Totals, requests: Optional[int], tokens: int) -> str:
+    """Reports show the client's rates, whatever the totals beside them say."""
+    rates, seconds = (seen.result.figures or {}, seen.result.seconds or 0) if seen.result else ({}, 0)
+    for name, counted, unit, slack in (
+        ("request_throughput", requests, "requests", 1),
+        ("total_token_throughput", tokens, "tokens", 2 * totals.completed),
+    ):
+        claimed = rates.get(name, 0) * seconds
+        if counted and claimed > counted * 1.1 + slack:
+            return f"the result's `{name}` comes to {claimed:,.0f} {unit}, and the engines counted {counted:,}"
     return ""
 
 

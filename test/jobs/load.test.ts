@@ -140,3 +140,11 @@ test("a body that gets a salt cannot be expanded", () => {
   expect(said(TALKS)).toContain("adds a `cache_salt`");
   expect(said(RANDOM)).toBe("");
 });
+
+test.each([
+  ["49s", /raise `duration` to 50s/],
+  ["50s", /^$/],
+])("a rate of 0.1 for %s gives %s", (duration, said) => {
+  const load = { ...RANDOM, "request-rate": [0.1, 1], duration };
+  expect(messagesOf(jobFiles(behind("sglang-router", load)))).toMatch(said);
+});

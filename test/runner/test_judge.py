@@ -29,6 +29,22 @@ class Judge(unittest.TestCase):
         seen.result.figures["output_throughput"] *= 2
         self.assert_verdict(judge(point(), seen), "failed", "counts 3,200 output tokens")
 
+    def test_each_rate_is_held_against_the_engines(self):
+        for name, true, said in [("total_token_throughput", 9600, "tokens"), ("request_throughput", 80, "requests")]:
+            seen = observation(load(), is_hooked=False)
+            seen.result.figures[name] = true / seen.result.seconds
+            self.assertEqual(judge(point(), seen)["status"], "ok")
+            seen.result.figures[name] *= 2
+            self.assert_verdict(judge(point(), seen), "failed", f"comes to {2 * true:,} {said}")
+
+    def test_a_duration_that_is_missing_or_longer_than_the_command_ran(self):
+        seen = observation(load(), is_hooked=False)
+        seen.ran_for, true = 4, seen.result
+        seen.result = true._replace(seconds=None)
+        self.assert_verdict(judge(point(client="command"), seen), "unmeasured", "no duration")
+        seen.result = true._replace(seconds=2900, figures={"output_throughput": 1600 / 2900})
+        self.assert_verdict(judge(point(client="command"), seen), "failed", "2,900 s, and the command ran for 4.0 s")
+
     def test_prompts_that_the_engines_did_not_read_fail_it(self):
         self.assert_verdict(judge(point(), observation(load(), prompt=4000)), "failed", "8,000 input tokens")
 

@@ -6,6 +6,8 @@ import { isTrace, type Workload } from "../../services/workload.js";
 import { LIMITS, variesRate } from "../load-schema.js";
 import type { BenchmarkSettings } from "../schema.js";
 
+const FEWEST_DUE = 5;
+
 export function checkLoads(
   recipe: Recipe,
   { path, settings }: Workload<BenchmarkSettings>,
@@ -40,6 +42,16 @@ export function checkLoads(
       ["prompts-per-concurrency"],
       "`prompts-per-concurrency` would do nothing, since each point's length follows from its rate",
       "set it to `null`, and use `duration` or `min-prompts`",
+    );
+  }
+
+  const { duration, rates = [], "request-rate": rate = Infinity } = settings;
+  const lowest = Math.min(rate, ...rates);
+  if (duration && lowest * duration < FEWEST_DUE) {
+    conflict(
+      ["duration"],
+      `at ${lowest} requests/s, fewer than ${FEWEST_DUE} are due in ${duration} s, and by chance none may be`,
+      `raise \`duration\` to ${Math.ceil(FEWEST_DUE / lowest)}s or more`,
     );
   }
 

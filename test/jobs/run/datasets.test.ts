@@ -69,6 +69,7 @@ test.each([
   ["sharegpt", PROMPT, "does not start as JSON with ["],
   ["trace", at(0), "has 1 requests, but a point replays 2"],
   ["trace", `${at(0)}\n${at(1)}`, "has an empty line"],
+  ["trace", at(3) + at(1), "line 2 of the trace data is due before"],
   ["trace", at(0) + at(59_000), "is due after 59000 s"],
 ])("a %s file of %j is refused", (format, text, message) => {
   expect(refusalOf(format, text, {})).toContain(message);

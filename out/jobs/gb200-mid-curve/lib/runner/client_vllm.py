@@ -71,7 +71,9 @@ def _figures(fields: Json) -> dict[str, float]:
     for statistic in ("mean", *PERCENTILES):
         for metric, other_name in (("ttft", "ttft"), ("tpot", "tpot"), ("e2el", "e2e_latency")):
             ms = number(fields, f"{statistic}_{metric}_ms", f"{statistic}_{other_name}_ms")
-            figures[f"{statistic}_{metric}"] = ms and ms / 1000
+            # It writes a TPOT of 0 where no answer had a second token.
+            if ms or metric != "tpot":
+                figures[f"{statistic}_{metric}"] = ms and ms / 1000
     return {name: figure for name, figure in figures.items() if figure is not None}
 
 

@@ -67,6 +67,8 @@ class Observation:
     # Why the client did not end well.
     problem: str = ""
     result: Optional[Result] = None
+    # By the runner's own clock, in seconds.
+    ran_for: float = math.inf
     requests: Optional[list[Request]] = None
     # Set where the load ended by itself, and not at the point's count of prompts.
     sent: Optional[int] = None

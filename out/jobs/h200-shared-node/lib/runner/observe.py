@@ -42,6 +42,7 @@ class Observer:
                 self._on_event(client, event)
             if self._origin is not None:
                 self._look(client, time.monotonic() - self._origin)
+        self.seen.ran_for = time.monotonic() - (deadline - seconds)
         client.end()
         self._clients.pause(False)
         problem = programs.outcome(self._job.plan, point.name, status, seconds)
