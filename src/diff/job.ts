@@ -3,6 +3,7 @@ import {
   fieldsOf,
   isFields,
   itemsOf,
+  parseJson,
   recordsOf,
   textOf,
   type Fields,
@@ -53,6 +54,7 @@ export function compareJob(name: string, stored: Pair): Change[] {
   const plans = both(stored, (plan): Fields => ({
     engine: "vllm",
     ...plan,
+    ...(plan.kubernetes ? unplaced(plan) : {}),
     router: { kind: "llm-d", ...fieldsOf(plan.router) },
   }));
   // `compare` may hold one job against another.
@@ -111,6 +113,19 @@ export function compareJob(name: string, stored: Pair): Change[] {
     ];
   }
   return withoutEchoes(changes, (a, b) => ECHOES.get(a.subject) === b.subject);
+}
+
+/** The scheduler places pods, so the plan's numbers for them are in no object. */
+function unplaced({ processes, services }: Fields): Fields {
+  const anywhere = (list: unknown): Fields[] =>
+    recordsOf(
+      parseJson(JSON.stringify(list ?? []).replaceAll(/<node-\d+>/g, "<pod>")),
+    ).map((program) => ({ ...program, node: undefined }));
+  return {
+    coordinator: undefined,
+    processes: anywhere(processes),
+    services: anywhere(services),
+  };
 }
 
 /** Those that are no engine, program by program. The job's part of their environment is compared there. */

@@ -9,6 +9,10 @@ import {
 import { scriptVariable, type Word } from "../services/word.js";
 import type { Deployment, RoleInput } from "./engine.js";
 
+/** They say where a process is on its node and network, which a container or a pod has anew. */
+export const PLACING_VARIABLE =
+  /_IFNAME$|^UCX_NET_DEVICES$|^VLLM_(?:HOST_IP|PORT)$|^SGLANG_HOST_IP$|^(?:NVIDIA|ROCR|HIP)_VISIBLE_DEVICES$/;
+
 const INTERFACE = [scriptVariable("node_interface", "<interface>")];
 
 /** The name of the interface on which nodes reach each other. */

@@ -51,6 +51,10 @@ export const roleCodes = defineCodes({
     "An evaluation runs on an engine whose answers are not the model's.",
   ],
   "dummy-weights": ["warning", "A job serves random weights."],
+  "simulated-answers": [
+    "warning",
+    "A job serves with simulated acceptance or routing.",
+  ],
   "needs-api-key": [
     "warning",
     "An engine asks for an API key, which the job's own requests do not carry.",

@@ -39,6 +39,11 @@ export const hostCodes = defineCodes({
     "A generated seat has neither `bind` nor an API key, so anyone who reaches its host could use it.",
   ],
   "job-not-a-seat": ["error", "A seat's `job` cannot run as one container."],
+  "unmounted-path": [
+    "error",
+    "A seat of a `job` names a path that it does not mount.",
+    "waivable",
+  ],
   "part-of-job": [
     "error",
     "A host has fewer seats of a `job` than the job has engines, so it serves less than was measured.",

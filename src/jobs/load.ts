@@ -10,6 +10,7 @@ import {
   filterKeys,
   isNull,
   type MapTree,
+  type Path,
 } from "../recipe/tree.js";
 import { readRecipe } from "../recipe/validate.js";
 import { grouped } from "../formats/plain.js";
@@ -21,7 +22,7 @@ import { isDense, loadModelConfig } from "../models/config.js";
 import { expandMatrix } from "./matrix.js";
 import { clusterSchema, siteKeys } from "./schema/cluster.js";
 import { jobSchema, type JobSettings } from "./schema/job.js";
-import { podSettings } from "./targets/kubernetes/keys.js";
+import { podLayers, podSettings } from "./targets/kubernetes/keys.js";
 import {
   engineAndRouterOf,
   type EngineAndRouter,
@@ -33,6 +34,8 @@ export interface Job extends RoutedJob<JobSettings>, EngineAndRouter {
   /** What runs it. */
   readonly target: "slurm" | "kubernetes";
   /** Undefined after a reported fault in the cluster. */
+  /** Those that were written for another cluster, and are not in `recipe`. */
+  readonly leftOutVariables: readonly Path[];
   readonly gpusPerNode: number | undefined;
   readonly setupScript: { path: string; text: string } | undefined;
 }
@@ -60,12 +63,16 @@ export function loadJobs(reader: RecipeReader, recipes?: Recipe[]): Job[] {
   }
   return (recipes ?? openJobs(reader)).flatMap((own) => {
     const cluster = clusterOf(own, clusters);
-    const layers = cluster ? [cluster.inherited, ...own.layers] : own.layers;
+    const target = cluster?.target ?? "slurm";
+    const { layers: above, leftOut } =
+      target === "kubernetes"
+        ? podLayers(own.layers)
+        : { layers: own.layers, leftOut: [] };
+    const layers = cluster ? [cluster.inherited, ...above] : above;
     const recipe = new Recipe(own.name, own.file, layers, own.log, own.note);
     recipe.matrix = own.matrix;
     const read = readRecipe(recipe, jobSchema, STAND_INS);
     if (!read) return [];
-    const target = cluster?.target ?? "slurm";
     const inPods = target === "kubernetes" ? podSettings(read) : undefined;
     const { engine, frontEnd, settings } = engineAndRouterOf(
       recipe,
@@ -111,6 +118,7 @@ export function loadJobs(reader: RecipeReader, recipes?: Recipe[]): Job[] {
       roles,
       frontEnd,
       target,
+      leftOutVariables: leftOut,
       pods: inPods && {
         drainSeconds: Math.ceil(inPods.kubernetes["drain-timeout"]),
       },

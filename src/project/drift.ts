@@ -2,8 +2,9 @@
 import { posix } from "node:path";
 import type { Change } from "../diff/change.js";
 import { compareArgv } from "../diff/command.js";
-import { both, compareFields, type Pair } from "../diff/values.js";
+import { both, compareFields, without, type Pair } from "../diff/values.js";
 import type { Drift } from "../engines/drift.js";
+import { PLACING_VARIABLE, environmentOf } from "../engines/environment.js";
 import { flagOf, type Setting } from "../engines/flags/index.js";
 import { pullName } from "../engines/image.js";
 import {
@@ -11,7 +12,7 @@ import {
   isSince,
 } from "../engines/vllm/memory/defaults.js";
 import { distinct } from "../formats/stored/lists.js";
-import type { Fields } from "../formats/stored/values.js";
+import { fieldsOf, type Fields } from "../formats/stored/values.js";
 import { exactSize } from "../hosts/memory.js";
 import type { HostPlan, SeatPlan } from "../hosts/plan/host.js";
 import { shownValue } from "../hosts/plan/variables.js";
@@ -21,12 +22,7 @@ import { layered } from "../services/variable.js";
 import { flagName, wordText, type Word } from "../services/word.js";
 import { stemOf } from "./load.js";
 import type { NamedJobs, PlannedJob } from "./named-jobs.js";
-import {
-  NETWORK_VARIABLE,
-  engineFlags,
-  imageOf,
-  jobCache,
-} from "./seat-job.js";
+import { engineFlags, imageOf, jobCache } from "./seat-job.js";
 
 /** Undefined for a job that only measures, or that comes from none. */
 export function jobDrift(
@@ -42,6 +38,7 @@ export function jobDrift(
     changes: [
       ...compareFields("", both(pair, jobFields)),
       ...roles.flatMap((role) => roleChanges(role, pair)),
+      ...routerChanges(pair),
     ],
   };
 }
@@ -82,6 +79,29 @@ function siteFields(side: PlannedJob): Fields {
   };
 }
 
+/** By the recipes, since each target has its own flags for finding the engines. */
+function routerChanges(pair: Pair<PlannedJob>): Change[] {
+  if (pair[0].plan.router.kind !== pair[1].plan.router.kind) return [];
+  const settings = both(pair, ({ job }): Fields => ({
+    ...job.settings.router,
+    version: job.settings["router-version"],
+  }));
+  const placing = ["listen", "admin-listen"];
+  return [
+    ...compareFields(
+      "router",
+      without(settings, "args", "extra-args", "env", ...placing),
+    ),
+    ...compareEngines(
+      "router",
+      both(pair, ({ job }) => ({
+        argv: argvOf(job.routerFlags),
+        env: fieldsOf(fieldsOf(job.settings.router).env),
+      })),
+    ),
+  ];
+}
+
 function roleChanges(role: string, pair: Pair<PlannedJob>): Change[] {
   const [before, after] = both(pair, (side) => engineOf(side, role));
   const fields = both([before, after], (engine) => engine?.fields ?? {});
@@ -115,8 +135,11 @@ function engineOf(
       !["host", "model-path"].includes(flagName(flag)) &&
       !flag.some(isPlace),
   );
+  // Those that the plan sets follow from where it runs.
+  const stated = environmentOf(job.recipe, [], [role]);
   const variables = layered(service.command.env, service.env).filter(
-    ({ name, value }) => !NETWORK_VARIABLE.test(name) && !isPlace(value),
+    ({ name, value }) =>
+      (stated.has(name) || !PLACING_VARIABLE.test(name)) && !isPlace(value),
   );
   return {
     fields: {
@@ -190,9 +213,7 @@ function seatChanges(
     { name: "served-model-name", value: model?.name ?? model?.path ?? "" },
     { name: "tensor-parallel-size", value: `${tp}` },
   ].filter(({ name }) => !flagOf(own, name));
-  const variables = Object.entries(env).filter(
-    ([name]) => !NETWORK_VARIABLE.test(name),
-  );
+  const variables = Object.entries(env);
   return [
     ...compareFields("", [before, after]),
     ...compareEngines("", [

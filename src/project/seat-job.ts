@@ -1,4 +1,5 @@
 // A job's engine as a seat. `jobs/` and `hosts/` meet only here and in `drift.ts`.
+import { PLACING_VARIABLE } from "../engines/environment.js";
 import {
   flagOf,
   hasDummyWeights,
@@ -6,6 +7,11 @@ import {
   type Setting,
 } from "../engines/flags/index.js";
 import { pullName } from "../engines/image.js";
+import {
+  isSynthetic,
+  realSpeculation,
+  simulationsOf,
+} from "../engines/simulation.js";
 import { roleFlags } from "../engines/vllm/plan/command-line.js";
 import { hostCodes } from "../hosts/codes.js";
 import type { SeatJob, SeatJobs } from "../hosts/seat-job.js";
@@ -13,10 +19,6 @@ import { KV_FLAG, UTILIZATION_FLAG } from "../hosts/sizing-flags.js";
 import { treeAt } from "../recipe/tree.js";
 import { variablesIn, wordText, type Word } from "../services/word.js";
 import type { NamedJobs, PlannedJob } from "./named-jobs.js";
-
-/** They say where a process is on its network, which a container or a pod has anew. */
-export const NETWORK_VARIABLE =
-  /_IFNAME$|^UCX_NET_DEVICES$|^VLLM_(?:HOST_IP|PORT)$|^SGLANG_HOST_IP$/;
 
 /** A seat has keys for these. */
 const SEAT_FLAGS = [KV_FLAG, UTILIZATION_FLAG, "num-gpu-blocks-override"];
@@ -86,6 +88,10 @@ function seatJobOf(found: PlannedJob): SeatJob {
     ...(isFolder || path === name ? ["served-model-name"] : []),
     ...(job.roles.some(hasDummyWeights) ? ["load-format"] : []),
   ];
+  const simulated = job.roles
+    .flatMap((role) => simulationsOf(job.recipe, role))
+    .map(({ variable }) => variable);
+  const own = job.roles[0]?.flags ?? [];
   const env = plan.router.processes[0]?.service.command.env ?? [];
   return {
     model: {
@@ -94,12 +100,20 @@ function seatJobOf(found: PlannedJob): SeatJob {
     },
     image: pullName(imageOf(found)),
     version: job.engineVersion,
-    args: Object.fromEntries(
-      flags.flatMap((f) => (left.includes(f.name) ? [] : [[f.name, f.value]])),
-    ),
+    args: {
+      ...Object.fromEntries(
+        flags.flatMap((f) =>
+          left.includes(f.name) ? [] : [[f.name, f.value]],
+        ),
+      ),
+      ...(isSynthetic(own) && {
+        "speculative-config": JSON.stringify(realSpeculation(own)),
+      }),
+    },
     env: Object.fromEntries(
       env
-        .filter((variable) => !NETWORK_VARIABLE.test(variable.name))
+        .filter((variable) => !PLACING_VARIABLE.test(variable.name))
+        .filter((variable) => !simulated.includes(variable.name))
         .map((variable) => [variable.name, settingOf(variable.value)]),
     ),
     engines:

@@ -8,26 +8,33 @@ import {
 } from "../diagnostics/diagnostic.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { firstFew } from "../diff/change.js";
+import { compareProgram } from "../diff/command.js";
 import { compareRoles } from "../diff/roles.js";
-import { hasDummyWeights } from "../engines/flags/index.js";
+import { both, compareFields, compareMembers } from "../diff/values.js";
 import { listed, visible } from "../formats/plain.js";
-import { distinct } from "../formats/stored/lists.js";
+import { routingOf } from "../formats/stored/plan.js";
 import { fieldsOf, textOf, type Fields } from "../formats/stored/values.js";
-import { FRONT_ENDS } from "../frontends/index.js";
 import type { Job } from "../jobs/load.js";
 import type { JobPlan } from "../jobs/plan/types.js";
 import { storedPlan } from "../jobs/render/plan-json.js";
-import { foreignKeysOf } from "../jobs/targets/kubernetes/keys.js";
-import { IMAGE } from "../jobs/targets/kubernetes/schema.js";
+import { gpuNamed } from "../models/gpus.js";
 import { recipeCodes } from "../recipe/codes.js";
 import type { Disk } from "../recipe/disk.js";
 import { YAML_EXTENSION } from "../recipe/reader.js";
-import { mergeTrees, treeAt, type Path } from "../recipe/tree.js";
-import { asTyped, recipeText, type Keys } from "../recipe/write.js";
+import { recipeText, type Keys } from "../recipe/write.js";
 import { reportCodes } from "../runs/codes.js";
 import { planProject } from "./plan.js";
 import { loadSelection } from "./selection.js";
 import { jobPath, tryJob, type Trial } from "./trial.js";
+import {
+  answerTruly,
+  keepEngines,
+  keepImage,
+  moveToVolume,
+  pointKeys,
+  routerFor,
+  setAt,
+} from "./serving-keys.js";
 
 export interface Winner {
   readonly job: string;
@@ -36,6 +43,8 @@ export interface Winner {
   readonly replicas: number;
   /** The variables that its engines had beside the plan's, as `NAME=value`. */
   readonly unplanned: readonly string[];
+  /** As the run recorded them. */
+  readonly gpus: readonly string[];
   /** What it rests on, for the recipe's first lines. */
   readonly comments: readonly string[];
 }
@@ -48,10 +57,7 @@ export interface Serving {
   readonly warnings: readonly Diagnostic[];
 }
 
-/** Settings that name a file, relative to the recipe that has them. */
-const ATTACHMENTS = [["model", "config"], ["setup-script"]];
-
-/** Throws a `DiagnosticError` unless the recipe is valid and has the engines that were measured. */
+/** Throws a `DiagnosticError` unless the recipe is valid and has the engines and the router that were measured. */
 export function servingRecipe(
   disk: Disk,
   name: string,
@@ -88,34 +94,32 @@ export function servingRecipe(
   const first = attempt();
   const [served] = first.loaded;
   if (!served) throw new DiagnosticError(...first.diagnostics);
-  if (job.gpu && served.gpu && job.gpu.name !== served.gpu.name)
-    refuse(
-      reportCodes["no-choice"],
-      `recipes/clusters/${cluster}.yaml`,
-      `\`${winner.job}\` was measured on ${job.gpu.name}, and \`${cluster}\` has ${served.gpu.name}`,
-      "measure on the GPU that will serve",
-    );
+  // What the cluster gives a job that overrides nothing.
+  const bare = recipeText([], {
+    cluster,
+    model: { name: measured.model.name },
+  });
+  const [site = served] = tryJob(disk, name, bare).loaded;
+  // On its own cluster, a job's `gpu` picks among the kinds that are there.
+  for (const side of cluster === measured.cluster ? [served] : [site, served])
+    checkGpu(winner, job, side);
 
-  const notes = keepEngines(keys, job, measured, served);
+  const notes = [
+    ...keepImage(keys, job, served, site),
+    ...keepEngines(keys, job, measured, served),
+  ];
   if (winner.unplanned.length > 0)
     notes.push(
       `Its run also had ${listed(winner.unplanned)}, which no recipe sets.`,
     );
-  const dummies = job.roles.filter(hasDummyWeights);
-  for (const { role } of dummies)
-    setAt(keys, [role, "args", "load-format"], "auto");
-  if (dummies.length > 0)
-    notes.push("It was measured with random weights, and loads the model's.");
+  notes.push(...answerTruly(keys, job));
   let trial = attempt();
-  const volume = served.settings.kubernetes?.["model-volume"];
+  const [unmoved] = trial.loaded;
   if (
-    volume &&
-    trial.diagnostics.some(({ code }) => code === "no-model-volume") &&
-    measured.model.path.startsWith("/")
+    unmoved &&
+    trial.diagnostics.some(({ code }) => code === "no-model-volume")
   ) {
-    const path = posix.join(volume.mount, posix.basename(measured.model.path));
-    setAt(keys, ["model", "path"], path);
-    notes.push(`The pods' volume must have the weights at ${path}.`);
+    notes.push(...moveToVolume(keys, unmoved));
     trial = attempt();
   }
   if (
@@ -138,6 +142,29 @@ export function servingRecipe(
     notes,
     warnings: trial.diagnostics,
   };
+}
+
+function checkGpu(
+  winner: Winner,
+  job: Job,
+  { gpu, recipe, settings }: Job,
+): void {
+  if (!gpu) return;
+  // The recipe may have changed since the run. Only it can be held against a GPU that is given in figures.
+  const recorded = gpuNamed(gpu.name)
+    ? winner.gpus.flatMap((name) => gpuNamed(name) ?? [])
+    : [];
+  const other = (recorded.length > 0 ? recorded : [job.gpu ?? gpu]).find(
+    ({ name }) => name !== gpu.name,
+  );
+  if (!other) return;
+  const owner = recipe.layerOf(["gpu"]) > 0 ? winner.job : settings.cluster;
+  refuse(
+    reportCodes["no-choice"],
+    recipe.placeOf(["gpu"]),
+    `\`${winner.job}\` was measured on ${other.name}, and \`${owner}\` has ${gpu.name}`,
+    "measure on the GPU that will serve",
+  );
 }
 
 function measuredJob(
@@ -164,12 +191,21 @@ function measuredJob(
     fieldsOf(stored[section])[key] === fieldsOf(now[section])[key]
       ? []
       : [`${section}.${key}`];
+  const routing = both([stored, now], routingOf);
   const changes = [
-    ...compareRoles([stored, now]).map(
-      ({ scope, subject }) => `${scope} ${subject}`,
-    ),
+    ...[
+      ...compareRoles([stored, now]),
+      ...compareMembers(
+        both(routing, ({ programs }) => programs),
+        (pair) => compareProgram("router", pair),
+      ),
+    ].map(({ scope, subject }) => `${scope} ${subject}`),
     ...differs("container", "image"),
-    ...differs("router", "kind"),
+    ...compareFields(
+      "",
+      both(routing, ({ settings }) => settings),
+      "router.",
+    ).map(({ subject }) => subject),
   ];
   if (changes.length > 0)
     refuse(
@@ -179,90 +215,4 @@ function measuredJob(
       hint,
     );
   return [job, plan];
-}
-
-/** What a matrix sets for this job, as keys of a recipe beside it. */
-function pointKeys({ recipe }: Job): Keys {
-  if (!recipe.matrix) return {};
-  const tree = recipe.layers
-    .slice(-Object.keys(recipe.matrix.axes).length)
-    .reduce(mergeTrees);
-  const keys = { matrix: null, ...(asTyped(tree) as Keys) };
-  for (const path of ATTACHMENTS) {
-    const file = treeAt(tree, path);
-    if (
-      file?.kind !== "scalar" ||
-      !recipe.has(path) ||
-      posix.isAbsolute(file.text)
-    )
-      continue;
-    const inProject = posix.join(
-      posix.dirname(file.place.file.path),
-      file.text,
-    );
-    setAt(keys, path, posix.relative("recipes/jobs", inProject));
-  }
-  // It was the measurement's, and would end the server.
-  removeAt(keys, ["slurm", "time-limit"]);
-  return keys;
-}
-
-/** Pins what the other cluster would change. Returns what it cannot keep. */
-function keepEngines(
-  keys: Keys,
-  job: Job,
-  { shapes }: JobPlan,
-  served: Job,
-): string[] {
-  if (served.target === "kubernetes") {
-    for (const { path, instead } of foreignKeysOf(served.recipe).refused)
-      if (!instead) removeAt(keys, path);
-  }
-  if (served.gpusPerNode !== job.gpusPerNode) {
-    for (const { role, dp } of shapes) {
-      setAt(keys, [role, "dp"], dp);
-      if (job.recipe.has([role, "nodes"])) setAt(keys, [role, "nodes"], null);
-    }
-  }
-  const notes: string[] = [];
-  const [before, after] = [job, served].map(
-    ({ settings }) => settings.container?.image,
-  );
-  const isPulled = (image = ""): boolean =>
-    IMAGE.test(image) && !/\.(?:sif|sqsh|squashfs)$/.test(image);
-  if (before !== after) {
-    if (isPulled(before) && isPulled(after))
-      setAt(keys, ["container", "image"], before);
-    else
-      notes.push(
-        `It was measured in ${before ?? "no image"}, and is served in ${after ?? "none"}.`,
-      );
-  }
-  const [was, is] = [job.settings.env ?? {}, served.settings.env ?? {}];
-  const variables = distinct([...Object.keys(was), ...Object.keys(is)]).filter(
-    (key) => JSON.stringify(was[key]) !== JSON.stringify(is[key]),
-  );
-  if (variables.length > 0)
-    notes.push(`The two clusters differ in ${listed(variables)}.`);
-  return notes;
-}
-
-/** The engine's own router, which needs no other program. */
-function routerFor({ engine }: Job): string {
-  return (
-    FRONT_ENDS.find(({ kind }) => kind === `${engine.name}-router`)?.kind ??
-    engine.defaults.router
-  );
-}
-
-function setAt(keys: Keys, [key = "", ...rest]: Path, value: unknown): void {
-  if (rest.length === 0) keys[key] = value;
-  else setAt((keys[key] ??= {}) as Keys, rest, value);
-}
-
-function removeAt(keys: Keys, [key = "", ...rest]: Path): void {
-  const inner = keys[key] as Keys | null | undefined;
-  if (!inner) return;
-  if (rest.length > 0) removeAt(inner, rest);
-  if (rest.length === 0 || Object.keys(inner).length === 0) delete keys[key];
 }

@@ -192,3 +192,35 @@ test("generating the host alone gives the same files", () => {
   expect(alone.get(path)).toEqual(renderFiles(project()).get(path));
   expect(alone.has("jobs/job/README.md")).toBe(false);
 });
+
+test("a seat has none of its job's simulations", () => {
+  const real = {
+    method: "ngram",
+    num_speculative_tokens: 3,
+    prompt_lookup_max: 3,
+  };
+  const config = {
+    ...real,
+    rejection_sample_method: "synthetic",
+    synthetic_acceptance_length: 2,
+  };
+  const { argv, env } = seatOf({
+    env: { VLLM_MOE_ROUTING_SIMULATION_STRATEGY: "uniform_random" },
+    aggregated: { ...ENGINE, args: { "speculative-config": config } },
+  });
+  expect(flagsOf(argv)["speculative-config"]).toBe(JSON.stringify(real));
+  expect(env).not.toHaveProperty("VLLM_MOE_ROUTING_SIMULATION_STRATEGY");
+});
+
+test("a job's paths must be among its seat's volumes", () => {
+  const job = {
+    model: { name: "org/m", config: "../m.json" },
+    env: { HF_HOME: "/shared/hf" },
+    aggregated: { ...ENGINE, args: { "chat-template": "/shared/t.jinja" } },
+  };
+  expect(errorsOf(job)).toEqual([
+    "unmounted-path: no volume of seat `chat` holds `/shared/t.jinja`, which `chat-template` names",
+    "unmounted-path: no volume of seat `chat` holds `/shared/hf`, which `HF_HOME` names",
+  ]);
+  expect(errorsOf(job, { volumes: ["/data:/shared"] })).toEqual([]);
+});

@@ -11,11 +11,12 @@ function ask(
     slo = "ttft: 2s, tpot: 30ms",
     more = "",
     gpu = "h200",
+    gpusPerNode = 8,
     ...options
   }: any = {},
 ) {
   const files = {
-    "recipes/clusters/lab.yaml": `gpus-per-node: 8\ngpu: ${gpu}\n`,
+    "recipes/clusters/lab.yaml": `gpus-per-node: ${gpusPerNode}\ngpu: ${gpu}\n`,
     "recipes/m.json": JSON.stringify(MODELS[model]),
     "recipes/jobs/q.yaml": `cluster: lab\nmodel: { name: org/${model}, path: /m, config: ../m.json }\nbenchmark: { ${lengths}, slo: { ${slo} }, request-rate: search }\n${more}`,
   };
@@ -134,4 +135,26 @@ test("a mistake in the question is shown there, with no word of the unwritten ma
       diagnostics: [expect.not.objectContaining({ note: expect.anything() })],
     }),
   );
+});
+
+test("where every layout fails, the user's own recipe is named", () => {
+  const question = { gpu: "l40s", gpusPerNode: 6, slo: "tpot: 100ms" };
+  expect(() => ask("Llama-3.1-70B", question)).toThrow(
+    expect.objectContaining({
+      diagnostics: [
+        expect.objectContaining({
+          code: "no-candidates",
+          file: "recipes/jobs/q.yaml",
+          message: expect.stringMatching(/tp4, \w+ cannot boot/),
+        }),
+      ],
+    }),
+  );
+});
+
+test("a bound just past its limit has the digits that show it", () => {
+  const { leftOut } = ask("Llama-3.1-70B", {
+    slo: "tpot: 30ms",
+  });
+  expect(leftOut.join()).toMatch(/takes 30\.0\d+ ms, and `tpot` is 30 ms/);
 });

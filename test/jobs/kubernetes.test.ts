@@ -148,6 +148,11 @@ test.each<[string, string, object, object?]>([
   ],
   ["bad-router", "operator", { router: { kind: "dynamo" } }],
   ["owned-setting", "POD_IP", { env: { POD_IP: "1" } }],
+  [
+    "owned-setting",
+    "NVIDIA_VISIBLE",
+    { env: { NVIDIA_VISIBLE_DEVICES: "all" } },
+  ],
   ["owned-setting", "pool-name", { router: { "epp-args": ["--pool-name=a"] } }],
   ["bad-value", "cannot pull", { container: { image: "nvcr.io#a/b:1" } }],
   ["bad-value", "cannot pull", { container: { image: "engine.sqsh" } }],
@@ -368,4 +373,74 @@ test.each<[string, object, string]>([
     renderedSnapshot(renderFiles(servingFiles(job)));
   const { markdown } = summarize([side(SPLIT), side({ ...SPLIT, ...change })]);
   expect(markdown).toContain(`### On Kubernetes\n\n- \`job\`: ${said}`);
+});
+
+const codesOf = (job: object, kubernetes?: object) =>
+  planFiles(servingFiles({ ...ONE, ...job }, kubernetes)).diagnostics.map(
+    ({ code }) => code,
+  );
+
+test.each([
+  ["SGLANG_SIMULATE_ACC_LEN", "3", true],
+  ["SGLANG_SIMULATE_ACC_LEN", "-1", false],
+  ["SGLANG_SIMULATE_UNIFORM_EXPERTS", "1", true],
+  ["SGLANG_SIMULATE_ROUND_ROBIN_EXPERTS", "false", false],
+])("serving with %s=%s is simulated: %s", (name, value, is) => {
+  const codes = codesOf({ engine: "sglang", env: { [name]: value } });
+  expect(codes.includes("simulated-answers")).toBe(is);
+});
+
+const withArgs = (args: object) => ({ aggregated: { ...DENSE, args } });
+
+test.each([
+  [withArgs({ tokenizer: "/shared/tok" }), true],
+  [withArgs({ "lora-modules": ["a=/shared/a"] }), true],
+  [withArgs({ "speculative-config": { model: "/shared/eagle" } }), true],
+  [withArgs({ tokenizer: "/models/tok", "root-path": "/llm" }), false],
+  [withArgs({ "chat-template": "/vllm-workspace/examples/t.jinja" }), false],
+  [{ model: { name: "m", path: "./m" } }, true],
+  [
+    {
+      ...withArgs({ "download-dir": "/scratch" }),
+      model: { name: "m" },
+      serve: { replicas: 2 },
+    },
+    true,
+  ],
+])("%j names what no pod has: %s", (job, is) => {
+  expect(codesOf(job).includes("no-model-volume")).toBe(is);
+});
+
+test("a pod asks for its GPU's vendor's resource", () => {
+  const { spec } = templateOf({ ...ONE, gpu: "mi300x" }, "aggregated");
+  expect(spec.containers[0].resources.limits).toEqual({ "amd.com/gpu": "1" });
+  expect(spec.tolerations[0].key).toBe("amd.com/gpu");
+});
+
+test.each([
+  [{}, ["open-service"]],
+  [withArgs({ "api-key": { expand: "${API_KEY}" } }), []],
+  [{ env: { VLLM_API_KEY: { expand: "${API_KEY}" } } }, []],
+  [{ env: { VLLM_API_KEY: { expand: "${API_KEY:-}" } } }, ["open-service"]],
+])("a load balancer before %j gets %j", (job, codes) => {
+  const router = { kind: "vllm-router" };
+  expect(codesOf({ router, ...job }, { expose: "load-balancer" })).toEqual(
+    codes,
+  );
+});
+
+test("`diff` names no node or address where only the replicas change", () => {
+  const side = (replicas: number) =>
+    renderedSnapshot(
+      renderFiles(servingFiles({ ...SPLIT, serve: { replicas } })),
+    );
+  const { markdown } = summarize([side(3), side(4)]);
+  expect(markdown).toContain("decode: workers 3 → 4");
+  expect(markdown).not.toMatch(/<node|coordinator|: node /);
+});
+
+test("SGLang's pods behind a router are not told to drop their API key", () => {
+  const key = withArgs({ "api-key": { expand: "${API_KEY}" } });
+  const job = { engine: "sglang", router: { kind: "sglang-router" }, ...key };
+  expect(codesOf(job)).toEqual([]);
 });

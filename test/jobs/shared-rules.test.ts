@@ -296,7 +296,7 @@ test("a dotted key that is expanded joins the JSON that it is laid over", () => 
   const files = {
     ...jobFiles({}),
     "recipes/base.yaml": {
-      ...jobFiles({})["recipes/jobs/job.yaml"],
+      ...(jobFiles({})["recipes/jobs/job.yaml"] as object),
       ...role({ "speculative-config": EAGLE }),
       allow: ["raw-speculation"],
     },

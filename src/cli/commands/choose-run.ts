@@ -24,7 +24,7 @@ import { readRuns } from "../../runs/read.js";
 import { buildReport, type Report } from "../../runs/report.js";
 import { typedPath } from "../../runs/state.js";
 import { tablesText } from "../../runs/terminal.js";
-import { unplannedOf } from "../../runs/versions.js";
+import { machinesOf, unplannedOf } from "../../runs/versions.js";
 import { writePage } from "../../runs/write-page.js";
 import { settingsOf } from "../run-settings.js";
 import { printDiagnostics } from "../terminal.js";
@@ -156,6 +156,7 @@ function writeWinner(
     job: point.job,
     plan: point.run.plan,
     replicas,
+    gpus: machinesOf(point.run).GPU?.split(", ") ?? [],
     unplanned: Object.entries(unplannedOf(point.run))
       .filter(([key]) => key !== "MODEL_DIR")
       .map((pair) => pair.join("=")),

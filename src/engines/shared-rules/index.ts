@@ -3,9 +3,9 @@ import type { Focus } from "../../recipe/recipe.js";
 import type { Path } from "../../recipe/tree.js";
 import { workloadsOf } from "../../services/workload.js";
 import type { Deployment } from "../engine.js";
-import { flagOf, hasDummyWeights } from "../flags/flag.js";
-import { roleCodes } from "../role-codes.js";
+import { flagOf } from "../flags/flag.js";
 import type { Role } from "../role.js";
+import { checkAnswers } from "./answers.js";
 import { dispatchFindings, queueFindings } from "./dispatch.js";
 import { handOverFindings } from "./hand-over.js";
 import { requestFindings } from "./requests.js";
@@ -33,21 +33,10 @@ export function checkSharedRules(
         ...queueFindings(role),
       ];
     }),
-    ...dummyWeights(job),
     ...(prefill && decode ? handOverFindings(prefill, decode) : []),
   ];
   for (const finding of findings) report(job, finding);
-}
-
-function dummyWeights({ recipe, roles }: Deployment): Finding[] {
-  if (!recipe.has(["serve"])) return [];
-  return roles.filter(hasDummyWeights).map(({ role }) => ({
-    code: roleCodes["dummy-weights"],
-    roles: [role],
-    at: "load-format",
-    message: `${role} would serve random weights, so its answers mean nothing`,
-    hint: "set `load-format: auto` in the job that serves",
-  }));
+  checkAnswers(job);
 }
 
 function loadOf({ recipe, settings }: Deployment, peak: number): Load {

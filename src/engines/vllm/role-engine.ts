@@ -20,6 +20,7 @@ export interface RoleEngine extends Instance {
   /** The role's own `kv-role` key. */
   readonly kvRole: string | undefined;
   readonly hasOnlyUsers: boolean;
+  readonly isInPod: boolean;
 }
 
 export function engineOf(
@@ -55,6 +56,7 @@ export function engineOf(
     modelName: settings.model.name,
     kvRole: own["kv-role"],
     hasOnlyUsers: hasOnlyUsers(job),
+    isInPod: job.pods !== undefined,
   };
 }
 

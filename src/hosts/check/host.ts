@@ -6,6 +6,7 @@ import { checkExposure } from "./exposure.js";
 import { checkFigures } from "./figures.js";
 import { checkKeys } from "./keys.js";
 import { checkLedger } from "./ledger.js";
+import { checkMounts } from "./mounts.js";
 import { checkObserved } from "./observed.js";
 import { checkOrder } from "./order.js";
 import { checkComposeSecrets, checkOwnCompose } from "./own-compose.js";
@@ -21,6 +22,7 @@ export function checkHostPlan(plan: HostPlan): void {
   for (const seat of seats) checkCache(host, seat);
   for (const { command } of seats) checkVariables(recipe, command);
   for (const { command } of seats) checkExposure(recipe, command);
+  for (const { command } of seats) checkMounts(recipe, command);
   checkComposeSecrets(host);
   checkKeys(host);
   checkFigures(host, seats);

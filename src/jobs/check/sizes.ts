@@ -83,7 +83,7 @@ const OBSTACLES: Record<NonNullable<RoleDemand["obstacle"]>, Report> = {
     recipe.report(
       jobCodes["uneven-span"],
       [role, key],
-      `a ${role} engine of ${engineSize(shape)} would span nodes of ${gpusPerNode} GPUs unevenly`,
+      `${role === "aggregated" ? "an" : "a"} ${role} engine of ${engineSize(shape)} would span nodes of ${gpusPerNode} GPUs unevenly`,
       key === "workers"
         ? "make `nodes` a multiple of `workers`, or set `dp`"
         : `make the engine a multiple of ${gpusPerNode} GPUs, and tp × pp a divisor or a multiple of ${gpusPerNode}`,

@@ -39,15 +39,19 @@ export function excessOf(
   for (const limit of LIMITS) {
     const most = settings.slo[limit] ?? Infinity;
     if (least[limit] <= most) continue;
-    const text = `at the GPU's peak, ${WORK[limit]} takes ${timeText(least[limit])}, and \`${limit}\` is ${timeText(most)}`;
+    // As many digits as tell the two apart.
+    const digits =
+      [3, 4, 5].find((n) => timeText(least[limit], n) !== timeText(most, n)) ??
+      9;
+    const text = `at the GPU's peak, ${WORK[limit]} takes ${timeText(least[limit], digits)}, and \`${limit}\` is ${timeText(most, digits)}`;
     return { limit, ratio: least[limit] / most, text };
   }
   return undefined;
 }
 
-function timeText(seconds: number): string {
+function timeText(seconds: number, digits: number): string {
   const [value, unit] = seconds < 1 ? [seconds * 1000, "ms"] : [seconds, "s"];
-  return `${Number(value.toPrecision(3))} ${unit}`;
+  return `${Number(value.toPrecision(digits))} ${unit}`;
 }
 
 export function checkSpeed(job: Job, plan: JobPlan): void {

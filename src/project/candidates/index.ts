@@ -163,6 +163,8 @@ export function findCandidates(
     // A role that only the matrix has repeats the mistakes of the job's own.
     const fault =
       faults.find((own) => own.every(({ file }) => file !== jobPath(name))) ??
+      // This one says what would fit.
+      faults.find(([first]) => first?.code === "out-of-memory") ??
       faults[0];
     if (fault) throw inUsersFiles(base, fault);
     refuseAll(base, question, leftOut, mostGpus);
@@ -188,7 +190,11 @@ export function findCandidates(
   );
   const text = `# Written by \`rigsmith candidates\` (${digestOf(body)}), which replaces this file unless it is edited.\n${body}`;
   const { diagnostics } = tryJob(disk, name, text);
-  if (hasErrors(diagnostics)) throw new DiagnosticError(...diagnostics);
+  if (hasErrors(diagnostics))
+    throw inUsersFiles(
+      base,
+      diagnostics.filter(({ severity }) => severity === "error"),
+    );
   const path = jobFileNamed(disk, name) ?? jobPath(name);
   return {
     name,
@@ -232,8 +238,16 @@ function inUsersFiles(
 ): DiagnosticError {
   const matrix = jobPath(base.name + CANDIDATES);
   const own = all.filter(({ file }) => file !== matrix);
+  const [first] = all;
+  if (first && own.length === 0)
+    lacks(
+      base,
+      ["model"],
+      `no layout passes \`validate\`: in ${/layout=([^)]+)/.exec(first.note ?? "")?.[1] ?? "the likeliest"}, ${first.message}`,
+      first.hint ?? "write the matrix by hand",
+    );
   return new DiagnosticError(
-    ...(own.length > 0 ? own : all).map(({ note, ...rest }) =>
+    ...own.map(({ note, ...rest }) =>
       !note || note.endsWith(matrix) ? rest : { ...rest, note },
     ),
   );

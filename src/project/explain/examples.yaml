@@ -174,6 +174,13 @@ no-rdma:
   good: |
     aggregated: { tp: 16 }
     kubernetes: { rdma-resource: rdma/ib }
+open-service:
+  given: |
+    cluster: pods
+    benchmark: null
+    serve: {}
+  bad: "kubernetes: { expose: load-balancer }"
+  good: "kubernetes: { expose: cluster }"
 no-model-volume:
   given: |
     cluster: pods
@@ -304,6 +311,10 @@ dummy-weights:
   given: "benchmark: null\nserve: {}"
   bad: "aggregated: { args: { load-format: dummy } }"
   good: "aggregated: {}"
+simulated-answers:
+  given: "benchmark: null\nserve: {}"
+  bad: "env: { VLLM_MOE_ROUTING_SIMULATION_STRATEGY: uniform_random }"
+  good: "env: {}"
 needs-api-key:
   bad: "aggregated: { args: { api-key: EMPTY } }"
   good: "aggregated: {}"
@@ -888,6 +899,9 @@ job-not-a-seat:
 part-of-job:
   case: "A job was measured with `workers: 4`, and one seat names it."
   fix: "Add a seat for each engine, or write `allow: { part-of-job: WHY }`."
+unmounted-path:
+  case: "A seat's job has `chat-template: /shared/t.jinja`."
+  fix: "Add it to the seat's `volumes`."
 secret-in-recipe:
   bad: "env: { HF_TOKEN: hf_abc }"
   good: 'env: { HF_TOKEN: { expand: "${HF_TOKEN}" } }'

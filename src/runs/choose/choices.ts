@@ -1,5 +1,6 @@
 // Ranks what was measured by the cost of serving a demand within its target.
 import { byName, groupsOf } from "../../formats/stored/lists.js";
+import { routingOf } from "../../formats/stored/plan.js";
 import {
   fieldsOf,
   numberOf,
@@ -136,11 +137,12 @@ function askedOf({
   };
 }
 
-/** The runs of a job are one layout while their engines are the same. */
+/** The runs of a job are one layout while their engines and their router are the same. */
 export function deploymentOf({
   point: { job, run },
 }: Pick<Measured, "point">): unknown {
-  const { cluster, container, processes, router } = run.plan;
+  const { cluster, container, processes } = run.plan;
+  const { settings, programs } = routingOf(run.plan);
   const engines = recordsOf(processes).map(({ argv, env, gpus }) => [
     argv,
     env,
@@ -150,7 +152,8 @@ export function deploymentOf({
     job,
     cluster,
     fieldsOf(container).image,
-    fieldsOf(router).kind,
+    settings,
+    [...programs],
     engines,
   ];
 }

@@ -89,7 +89,7 @@ test("a command of the user's learns each point from its environment", async () 
 
 test("such a command is searched and given its rates, and a miss fails nothing", async () => {
   const command = `echo "$REQUEST_RATE" >>rates; ${REQUEST.replace("16", "+process.env.NUM_PROMPTS")}
-    printf '{"completed": %d, "output_throughput": 9, "p99_ttft_ms": %d, "p90_ttft_ms": %d, "median_ttft_ms": %d}' \\
+    printf '{"completed": %d, "duration": 1, "output_throughput": 9, "p99_ttft_ms": %d, "p90_ttft_ms": %d, "median_ttft_ms": %d}' \\
       "$NUM_PROMPTS" $((\${CONCURRENCY:-1} * 100)){,,} >"$RESULT_FILE"`;
   const own = { client: "command", command, "min-prompts": 24 };
   const job = await LoopbackJob.create({

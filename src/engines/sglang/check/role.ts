@@ -49,7 +49,7 @@ function checkReach(job: Deployment, flags: RoleFlags): void {
     flags.report(name, CONFLICT, message, "remove it");
   }
   if (hasOnlyUsers(job)) return;
-  if (flags.isOn("api-key")) {
+  if (!job.pods && flags.isOn("api-key")) {
     const message =
       "the job's first completion carries no API key, and fails if the engine asks for one";
     flags.report("api-key", roleCodes["needs-api-key"], message, "remove it");

@@ -1,12 +1,13 @@
 // Settings of an engine with which the job's figures would not mean what they seem to.
 import { grouped, plural } from "../../../formats/plain.js";
 import type { Workload } from "../../../services/workload.js";
-import { isOn, jsonOf, reportAt, textOf } from "../instance.js";
+import { isOn, jsonOf, reportAt } from "../instance.js";
 import { statedGraphs } from "../graphs.js";
 import { ResolvedSettings } from "../settings.js";
 import { speculationKeys } from "../speculation.js";
 import { checkRawSpeculation } from "../../raw-speculation.js";
 import { roleCodes } from "../../role-codes.js";
+import { isSynthetic } from "../../simulation.js";
 import type { RoleEngine } from "../role-engine.js";
 
 const USUAL_GRAPH = 512;
@@ -16,45 +17,14 @@ export function checkMeasurement(
   engine: RoleEngine,
   workloads: readonly Workload[],
 ): void {
-  if (engine.recipe.has(["eval"])) checkAnswers(engine);
   if (workloads.length > 0) checkDebugging(engine);
   if (engine.role === "prefill") return;
   if (engine.role === "decode") checkMetrics(engine);
   for (const workload of workloads) {
-    if (speculationKeys(engine.flags) && !isSynthetic(engine))
+    if (speculationKeys(engine.flags) && !isSynthetic(engine.flags))
       checkRawSpeculation(engine.recipe, workload);
     checkAnswerLength(engine, workload);
     checkGraphs(engine, workload);
-  }
-}
-
-function isSynthetic(engine: RoleEngine): boolean {
-  return speculationKeys(engine.flags)?.rejection_sample_method === "synthetic";
-}
-
-function checkAnswers(engine: RoleEngine): void {
-  const code = roleCodes["meaningless-eval"];
-  const hint = "remove it, or evaluate in a job of its own";
-  const because = (cause: string): string =>
-    `with ${cause} the answers are not the model's, so the evaluation's score means nothing`;
-  if (textOf(engine, "load-format") === "dummy") {
-    reportAt(engine, "load-format", code, because("dummy weights"), hint);
-  }
-  if (isSynthetic(engine) && engine.role !== "prefill") {
-    reportAt(
-      engine,
-      "speculative-config",
-      code,
-      because("synthetic acceptance"),
-      hint,
-    );
-  }
-  const routing = engine.environment.get(
-    "VLLM_MOE_ROUTING_SIMULATION_STRATEGY",
-  );
-  if (routing?.value) {
-    const message = because("simulated routing");
-    engine.recipe.report(code, routing.path, message, hint, { key: true });
   }
 }
 

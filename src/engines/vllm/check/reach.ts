@@ -32,7 +32,8 @@ export function checkReach(engine: RoleEngine): void {
       "with `--runner pooling`, the engine would give no completions, and the job asks for one first";
     reportAt(engine, "runner", conflict, message, "remove it");
   }
-  if (isOn(engine, "api-key")) {
+  // Only probes call a pod unasked, and `/health` needs no key.
+  if (!engine.isInPod && isOn(engine, "api-key")) {
     reportAt(
       engine,
       "api-key",

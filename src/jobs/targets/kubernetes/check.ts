@@ -1,4 +1,6 @@
-import { ROLES } from "../../../engines/role.js";
+import { environmentOf } from "../../../engines/environment.js";
+import { flagOf, readText } from "../../../engines/flags/flag.js";
+import { downloadFolder, filesRead } from "../../../engines/paths.js";
 import { plural } from "../../../formats/plain.js";
 import { recipeCodes } from "../../../recipe/codes.js";
 import type { Recipe } from "../../../recipe/recipe.js";
@@ -10,9 +12,9 @@ import type { Word } from "../../../services/word.js";
 import type { Job } from "../../load.js";
 import type { Draft, JobPlan } from "../../plan/types.js";
 import { kubernetesCodes } from "./codes.js";
-import { foreignKeysOf, kubernetesOf } from "./keys.js";
+import { OWNERS, foreignKeysOf, kubernetesOf } from "./keys.js";
 import { crossesPods } from "./plan/pods.js";
-import { cacheOf, isDownloaded, isOnVolume } from "./plan/weights.js";
+import { isDownloaded, isOnVolume } from "./plan/weights.js";
 import { POD_FIELDS } from "./plan/words.js";
 import { IMAGE } from "./schema.js";
 
@@ -21,6 +23,7 @@ const FOREIGN = kubernetesCodes["not-on-kubernetes"];
 export function checkKubernetes({ job, plan }: Draft): void {
   checkKeys(job.recipe);
   checkImage(job);
+  checkExposure(job);
   if (!plan) return;
   checkRouterImages(job, plan);
   checkRdma(job, plan);
@@ -43,8 +46,10 @@ function checkKeys(recipe: Recipe): void {
     ...Object.keys(POD_FIELDS),
     "LWS_LEADER_ADDRESS",
     "LWS_WORKER_INDEX",
+    // The device plugin's. Another value would give a pod the GPUs of others.
+    "NVIDIA_VISIBLE_DEVICES",
   ];
-  for (const owner of [[], ["router"], ...ROLES.map((role) => [role])]) {
+  for (const owner of [[], ...OWNERS.map((key) => [key])]) {
     for (const name of names.filter((n) => recipe.has([...owner, "env", n]))) {
       recipe.report(
         serviceCodes["owned-setting"],
@@ -78,6 +83,27 @@ function checkImage({ recipe, settings }: Job): void {
   }
 }
 
+function checkExposure({ recipe, settings, roles, engine }: Job): void {
+  const { expose } = kubernetesOf(settings);
+  const isOpen = roles.some(({ role, flags, settings: own }) => {
+    const variable =
+      engine.name === "vllm" &&
+      environmentOf(recipe, [], [role]).has("VLLM_API_KEY") &&
+      (own.env?.VLLM_API_KEY ?? settings.env?.VLLM_API_KEY);
+    // An optional key of the Secret may be absent.
+    const isSet =
+      typeof variable === "object" ? !variable.expand.endsWith("-}") : variable;
+    return role !== "prefill" && !readText(flagOf(flags, "api-key")) && !isSet;
+  });
+  if (expose === "cluster" || !isOpen) return;
+  recipe.report(
+    kubernetesCodes["open-service"],
+    ["kubernetes", "expose"],
+    `the engines ask for no API key, so anyone who reaches the ${expose.replace("-", " ")} could use them`,
+    'add `api-key: {expand: "${API_KEY}"}` to their `args`, or `open-service` to `allow` if something else guards them',
+  );
+}
+
 function checkRouterImages({ recipe }: Job, { kubernetes }: JobPlan): void {
   if (!recipe.isValid(["kubernetes", "images"])) return;
   for (const program of kubernetes?.lackImages ?? []) {
@@ -106,36 +132,36 @@ function checkRdma({ recipe, settings }: Job, { shapes }: JobPlan): void {
   );
 }
 
-function checkWeights(job: Job, { model, nodes, router }: JobPlan): void {
+function checkWeights(job: Job, { model, nodes }: JobPlan): void {
   const { recipe, settings } = job;
   const volume = kubernetesOf(settings)["model-volume"];
   if (!recipe.isValid(["model"], ["kubernetes", "model-volume"])) return;
   const report = (path: Path, message: string, hint: string): void =>
     recipe.report(kubernetesCodes["no-model-volume"], path, message, hint);
   const fix = volume
-    ? `name a folder under \`${volume.mount}\``
+    ? `name a path under \`${volume.mount}\``
     : "set `kubernetes.model-volume`";
-  if (!isDownloaded(job)) {
-    if (isOnVolume(volume, model.path)) return;
-    return report(
-      ["model", "path"],
-      `no volume of the pods holds \`${model.path}\``,
+  const files = [
+    ...(isDownloaded(job)
+      ? []
+      : [{ file: model.path, path: ["model", "path"] }]),
+    ...job.roles.flatMap(({ flags }) => filesRead(flags)),
+  ];
+  for (const { file, path } of files) {
+    if (isOnVolume(volume, file)) continue;
+    report(
+      path,
+      `no volume of the pods holds \`${file}\``,
       `${fix}. If the image holds it, give \`no-model-volume\` a reason under \`allow\``,
     );
   }
-  if (nodes === 1) return;
+  if (!isDownloaded(job) || nodes === 1) return;
   const message = `each of ${plural(nodes, "pod")} would download the model whenever it starts`;
   if (!volume) return report(["model", "name"], message, fix);
-  for (const { role, worker, service } of router.processes) {
-    const cache = worker === 0 && cacheOf(service);
-    if (!cache || isOnVolume(volume, cache.path)) continue;
-    const path = ["env", cache.name];
-    const own = [role, ...path];
-    return report(
-      recipe.has(own) ? own : path,
-      message,
-      `remove it, or ${fix}`,
-    );
+  for (const { role, flags } of job.roles) {
+    const folder = downloadFolder(flags, environmentOf(recipe, [], [role]));
+    if (folder && !isOnVolume(volume, folder.file))
+      return report(folder.path, message, `remove it, or ${fix}`);
   }
 }
 

@@ -10,9 +10,13 @@ export const kubernetesCodes = defineCodes({
     "Pods would exchange the KV cache or a model's tensors, and have no RDMA.",
     "waivable",
   ],
+  "open-service": [
+    "warning",
+    "A Service is exposed beyond the cluster with no API key.",
+  ],
   "no-model-volume": [
     "error",
-    "The weights are on no volume, so pods would not find them, or would each download them.",
+    "The weights or other files are on no volume, so pods would not find them, or would each download them.",
     "waivable",
   ],
 });

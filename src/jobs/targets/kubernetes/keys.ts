@@ -1,7 +1,8 @@
 // The keys of a job that mean nothing in a pod.
+import { PLACING_VARIABLE } from "../../../engines/environment.js";
 import { ROLES } from "../../../engines/role.js";
 import type { Recipe } from "../../../recipe/recipe.js";
-import type { Path } from "../../../recipe/tree.js";
+import { childOf, type MapTree, type Path } from "../../../recipe/tree.js";
 import type { ReadSettings } from "../../schema/job.js";
 import { kubernetesSchema, type KubernetesSettings } from "./schema.js";
 
@@ -12,6 +13,9 @@ export interface ForeignKey {
   /** Set where the job would run differently without it: what to do, beside removing it. */
   readonly instead?: string;
 }
+
+/** Beside the job, these have an `env`. */
+export const OWNERS: readonly string[] = ["router", ...ROLES];
 
 const keys = (
   dotted: string[],
@@ -85,6 +89,39 @@ export function foreignKeysOf(
   return { refused: given.filter((key) => !leftOut.includes(key)), leftOut };
 }
 
+/** A job's layers, less the variables with which those that were written for another cluster placed its processes there. */
+export function podLayers(own: readonly MapTree[]): {
+  layers: MapTree[];
+  leftOut: Path[];
+} {
+  const names = own.map((layer) => {
+    const name = childOf(layer, "cluster");
+    return name?.kind === "scalar" ? name.text : undefined;
+  });
+  const cluster = names.findLast(Boolean);
+  const other = names.findLastIndex((name) => name && name !== cluster);
+  const moved = other < 0 ? 0 : names.indexOf(cluster, other);
+  const leftOut: Path[] = [];
+  const strip = (tree: MapTree, path: Path): MapTree => {
+    const entries = new Map(tree.entries);
+    for (const [key, entry] of tree.entries) {
+      const { value } = entry;
+      if (path.at(-1) !== "env") {
+        if (value.kind === "map" && (key === "env" || OWNERS.includes(key)))
+          entries.set(key, { ...entry, value: strip(value, [...path, key]) });
+      } else if (PLACING_VARIABLE.test(key)) {
+        entries.delete(key);
+        leftOut.push([...path, key]);
+      }
+    }
+    return { ...tree, entries };
+  };
+  const layers = own.map((layer, at) =>
+    at < moved ? strip(layer, []) : layer,
+  );
+  return { layers, leftOut };
+}
+
 /** The settings as the plan of a job in pods must read them. */
 export function podSettings(
   read: ReadSettings,
@@ -99,6 +136,11 @@ export function podSettings(
   };
 }
 
-export function kubernetesOf({ kubernetes }: ReadSettings): KubernetesSettings {
-  return kubernetes ?? kubernetesSchema.parse({});
+export function kubernetesOf({
+  kubernetes,
+  gpu,
+}: ReadSettings): KubernetesSettings {
+  const settings = kubernetes ?? kubernetesSchema.parse({});
+  const resource = `${gpu?.vendor ?? "nvidia"}.com/gpu`;
+  return { ...settings, "gpu-resource": settings["gpu-resource"] ?? resource };
 }

@@ -70,8 +70,10 @@ export const kubernetesSchema = z.strictObject({
       "Taints to tolerate, as `name=value:NoSchedule`. The value and the effect are optional. Engines tolerate that of `gpu-resource` without this.",
     ),
   "gpu-resource": resource("nvidia.com/gpu")
-    .default("nvidia.com/gpu")
-    .describe("The resource that counts GPUs."),
+    .optional()
+    .describe(
+      "What counts GPUs. Default: `nvidia.com/gpu`, or AMD's `amd.com/gpu`.",
+    ),
   "rdma-resource": resource("rdma/ib")
     .optional()
     .describe(
@@ -130,4 +132,6 @@ export const kubernetesSchema = z.strictObject({
     .describe("How long a pod that is stopped may finish its requests."),
 });
 
-export type KubernetesSettings = z.output<typeof kubernetesSchema>;
+export type KubernetesSettings = z.output<typeof kubernetesSchema> & {
+  readonly "gpu-resource": string;
+};

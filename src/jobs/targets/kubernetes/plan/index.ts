@@ -63,7 +63,12 @@ export function planKubernetes(job: Job, plan: JobPlan): KubernetesPlan {
           : [],
       ),
     ),
-    leftOut: foreignKeysOf(job.recipe).leftOut.map((key) => pathText(key.path)),
+    leftOut: distinct(
+      [
+        ...foreignKeysOf(job.recipe).leftOut.map(({ path }) => path),
+        ...job.leftOutVariables,
+      ].map((path) => pathText(path)),
+    ),
   };
 }
 

@@ -7,7 +7,7 @@ import type { JobPlan } from "../../../plan/types.js";
 import { kubernetesOf } from "../keys.js";
 import { TAINT } from "../schema.js";
 import { digestOf, labelsOf, nameOf } from "./names.js";
-import { cacheOf, isDownloaded, writesVolume } from "./weights.js";
+import { isDownloaded, movesCache, writesVolume } from "./weights.js";
 import { invocationOf, shellCommand } from "./words.js";
 
 export const ROUTER = "router";
@@ -95,7 +95,7 @@ function engineContainer(
   const rdma = (crossesPods(shape) || ports.nixl) && rdmaName;
   const gpus = service.gpus.length;
   const cache =
-    volume && isDownloaded(job) && !cacheOf(service)
+    volume && isDownloaded(job) && !movesCache(service)
       ? [fixed("HF_HOME", volume.mount)]
       : [];
   const invocation = invocationOf(

@@ -1,35 +1,26 @@
 // Where a pod gets the model from.
-import { posix } from "node:path";
+import { CACHES, isLocalPath, isUnder } from "../../../../engines/paths.js";
 import type { Service } from "../../../../services/service.js";
 import { wordText } from "../../../../services/word.js";
 import type { Job } from "../../../load.js";
 import { kubernetesOf } from "../keys.js";
 import type { KubernetesSettings } from "../schema.js";
 
-/** Those that move the Hub's cache, the strongest first. */
-const CACHES = ["HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_HOME"];
-
 /** Any other `model.path` names a model of the Hub. */
 export function isDownloaded({ settings }: Job): boolean {
-  return !settings.model.path?.startsWith("/");
+  return !isLocalPath(settings.model.path ?? "");
 }
 
 export function isOnVolume(
   volume: KubernetesSettings["model-volume"],
   path: string,
 ): boolean {
-  if (!volume) return false;
-  return posix.join(path, "/").startsWith(posix.join(volume.mount, "/"));
+  return volume !== undefined && isUnder(volume.mount, path);
 }
 
-/** The recipe's own choice of the folder that downloads go to. */
-export function cacheOf({
-  command,
-}: Service): { name: string; path: string } | undefined {
-  const [set] = CACHES.flatMap((name) =>
-    command.env.filter((variable) => variable.name === name),
-  );
-  return set && { name: set.name, path: wordText(set.value) };
+/** Whether the recipe chooses the Hub's cache itself. */
+export function movesCache({ command }: Service): boolean {
+  return command.env.some(({ name }) => CACHES.includes(name));
 }
 
 /** Whether an engine downloads into the volume, or has a variable that points there. */
