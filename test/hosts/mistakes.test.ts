@@ -1,4 +1,4 @@
-// A fixture's name starts with the one code that it must give. NAME.seen is its observed file.
+// A fixture's name starts with the one code that it must give. NAME.seen is its observed file, and NAME.job its job.
 import { readFileSync, readdirSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -33,8 +33,7 @@ test("the host that the fixtures extend is sound", () => {
 });
 
 test("every code of hosts has a fixture", () => {
-  // These need a job too, and from-job.test.ts has them.
-  expect([...NAMES.map(codeOf), "job-not-a-seat", "part-of-job"]).toEqual(
+  expect(NAMES.map(codeOf)).toEqual(
     expect.arrayContaining(Object.keys(hostCodes)),
   );
 });
@@ -46,6 +45,12 @@ test.each(NAMES)("%s", async (name) => {
   if (existsSync(`${fixture}.seen`)) {
     writeFiles(dir, {
       "recipes/observed/h.yaml": readFileSync(`${fixture}.seen`),
+    });
+  }
+  if (existsSync(`${fixture}.job`)) {
+    writeFiles(dir, {
+      "recipes/clusters/c.yaml": "gpus-per-node: 2\nallow: [idle-gpus]",
+      "recipes/jobs/j.yaml": readFileSync(`${fixture}.job`),
     });
   }
 
