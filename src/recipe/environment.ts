@@ -32,3 +32,8 @@ export function expandText(word: string): string | undefined {
   const value = expandableOf(word);
   return typeof value === "string" ? undefined : value.expand;
 }
+
+/** A word's text, with any `${NAME}` of its `expand` still in it. */
+export function writtenText(word: string): string {
+  return expandText(word) ?? word;
+}

@@ -112,20 +112,22 @@ function emptyRun(folder: Folder): Run {
 }
 
 /** Without its verdicts, nothing that a job rejected could be told from what it passed. */
-function brokenStatus({ files }: Folder): Fields | undefined {
+function brokenStatus(folder: Folder): Fields | undefined {
+  const { files } = folder;
   const { kind } =
     files.find(({ path }) => basename(path) === "status.json")?.content ?? {};
-  const has = (side: SideKind): boolean =>
-    files.some(({ content }) => content.kind === side);
   // A job writes its status before its record.
-  const isGone = kind === undefined && has("record");
-  if (kind !== "unusable" && !((kind === "foreign" || isGone) && has("plan")))
+  const isGone = kind === undefined && holds({ folder }, "record");
+  if (
+    kind !== "unusable" &&
+    !((kind === "foreign" || isGone) && holds({ folder }, "plan"))
+  )
     return undefined;
   const reason = "status.json cannot be read, so the job's verdict is unknown";
   return { state: "LOST", isUnreadable: true, cause: { reason } };
 }
 
-function holds({ folder }: Run, ...kinds: string[]): boolean {
+function holds({ folder }: Pick<Run, "folder">, ...kinds: string[]): boolean {
   return folder.files.some(({ content }) => kinds.includes(content.kind));
 }
 

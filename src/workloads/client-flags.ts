@@ -63,6 +63,11 @@ export function flagsToCheck(settings: BenchmarkSettings): BenchmarkSettings {
   return { ...settings, args: Object.fromEntries(given) };
 }
 
+/** Whether its points send the same prompts. */
+export function needsSalt(settings: BenchmarkSettings): boolean {
+  return Boolean(settings.dataset) || givenFlag(settings, "seed") !== undefined;
+}
+
 /**
  * Keeps a point from finding another's prompts in the prefix cache: by a seed of its own, or by a salt
  * where the prompts are a file's or the recipe fixes the seed. `bodyFlag` adds JSON to each request.
@@ -74,7 +79,7 @@ export function cacheFlags(
 ): string[] {
   const hasOwnSeed = givenFlag(settings, "seed") !== undefined;
   const seeded = hasOwnSeed ? [] : ["--seed", `${seed}`];
-  if (!settings.dataset && !hasOwnSeed) return seeded;
+  if (!needsSalt(settings)) return seeded;
   const given = givenFlag(settings, bodyFlag)?.replace(/^[\w-]+[ =]/, "");
   const body = { cache_salt: `${seed}`, ...fieldsOf(parseJson(given ?? "")) };
   return [...seeded, `--${bodyFlag}`, JSON.stringify(body)];

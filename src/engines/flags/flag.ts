@@ -1,4 +1,4 @@
-import { expandText } from "../../recipe/environment.js";
+import { writtenText } from "../../recipe/environment.js";
 import type { Focus } from "../../recipe/recipe.js";
 import type { Path } from "../../recipe/tree.js";
 import { readVllmSize } from "./numbers.js";
@@ -30,7 +30,7 @@ export function flagOf<Found extends Setting>(
 /** Undefined for an absent or faulty flag, and for Python's `None`. */
 export function readText(flag: Setting | undefined): string | undefined {
   if (!flag || flag.refused || flag.value === "None") return undefined;
-  return expandText(String(flag.value)) ?? String(flag.value);
+  return writtenText(String(flag.value));
 }
 
 /** The number in `4096`, `32k` or `22G`. Undefined for an absent or faulty flag, `auto` and `-1`. */

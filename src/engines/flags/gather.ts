@@ -1,4 +1,4 @@
-import { expandText } from "../../recipe/environment.js";
+import { expandText, writtenText } from "../../recipe/environment.js";
 import type { Recipe } from "../../recipe/recipe.js";
 import { pathText } from "../../recipe/tree.js";
 import { isJsonMap, type Json, type JsonMap } from "../../formats/json.js";
@@ -82,5 +82,5 @@ function childMap(parent: JsonMap, key: string): JsonMap {
 
 function jsonOrText(text: string): Json {
   const value = parseJson(text);
-  return value instanceof SyntaxError ? (expandText(text) ?? text) : value;
+  return value instanceof SyntaxError ? writtenText(text) : value;
 }

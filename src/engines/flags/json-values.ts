@@ -1,6 +1,6 @@
 import { flagCodes } from "./codes.js";
 import { isJsonMap, type Json } from "../../formats/json.js";
-import { expandText } from "../../recipe/environment.js";
+import { expandText, writtenText } from "../../recipe/environment.js";
 import type { Fault } from "./fault.js";
 import { own } from "./spec.js";
 import { typoOf } from "./typos.js";
@@ -11,7 +11,7 @@ const STRING_OR_SIZE = /"(?:[^"\\]|\\.)*"|(\d+(?:\.\d+)?[kmgtKMGT])\b/g;
 
 /** The value of a flag's JSON, or why it has none. Under `expand`, each `${NAME}` stays in its string. */
 export function parseJson(word: string): Json | SyntaxError {
-  const text = expandText(word) ?? word;
+  const text = writtenText(word);
   try {
     return JSON.parse(
       text.replaceAll(STRING_OR_SIZE, (all, size) => (size ? `"${all}"` : all)),

@@ -14,14 +14,13 @@ export function gapsOf(
   { points, scores, alone, rules }: Omit<Comparison, "gaps">,
 ): string[] {
   if (rules.limit === undefined) return [];
+  const [latestOld, latestNew] = [latestOfJobs(old), latestOfJobs(fresh)];
   // A failure that both sides have is no regression.
-  const known = new Set(
-    latestOfJobs(old).flatMap((one) => failureOf(one) ?? []),
-  );
+  const known = new Set(latestOld.flatMap((one) => failureOf(one) ?? []));
   const unfinished = [
     // What it had measured is not known, and so neither is what NEW lost.
-    ...latestOfJobs(old).filter(({ run }) => run.status.isUnreadable),
-    ...latestOfJobs(fresh).filter((curve) => {
+    ...latestOld.filter(({ run }) => run.status.isUnreadable),
+    ...latestNew.filter((curve) => {
       const state = textOf(curve.run.status.state) ?? "COMPLETED";
       return state !== "COMPLETED" && !known.has(failureOf(curve) ?? "");
     }),
@@ -51,7 +50,7 @@ export function gapsOf(
           `NEW lacks ${plural(unplanned.length, "point")} of OLD, and has no plan that leaves them out.`,
         ]
       : []),
-    ...fallenSearches(old, latestOfJobs(fresh), rules.limit),
+    ...fallenSearches(old, latestNew, rules.limit),
     ...(isAnyJudged ? [] : ["No point has a judged figure on both sides."]),
   ];
 }

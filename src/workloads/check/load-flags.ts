@@ -3,7 +3,7 @@ import type { Recipe } from "../../recipe/recipe.js";
 import { pathText, type Path } from "../../recipe/tree.js";
 import { serviceCodes } from "../../services/codes.js";
 import { flagName } from "../../services/word.js";
-import { givenFlag, withUserFlags } from "../client-flags.js";
+import { givenFlag, needsSalt, withUserFlags } from "../client-flags.js";
 import { OPTIONAL_KEYS, usesKey } from "../client.js";
 import { workloadCodes } from "../codes.js";
 import { hasSeveralLoads } from "../load-schema.js";
@@ -60,7 +60,7 @@ function checkBody(
   benchmark: BenchmarkSettings,
   path: Path,
 ): void {
-  if (!benchmark.dataset && !givenFlag(benchmark, "seed")) return;
+  if (!needsSalt(benchmark)) return;
   for (const name of ["extra-body", "extra-request-body"]) {
     if (!recipe.has([...path, "args", name, "expand"])) continue;
     recipe.report(
